@@ -1,0 +1,1 @@
+"""Wiring: the command line, the main window, its presenters and its threads."""

@@ -1,0 +1,1 @@
+"""Algorithms and devices, with no Qt and no SQL."""

@@ -1,0 +1,1 @@
+"""Moving the arm to a purpose: servoing, searching and inserting."""

@@ -1,0 +1,1 @@
+"""Boards, their markers, and the lens."""

@@ -1,0 +1,33 @@
+"""Photos whose place round the board is known."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from core.arrays import Array, Image
+from core.geometry import Pose
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """Loaded on demand, so that a thousand photos need the memory of a few."""
+
+    name: str
+    load: Callable[[], Image]
+
+
+@dataclass(frozen=True, eq=False)
+class Markers:
+    """What one photo shows of a board."""
+
+    points: Array  # (n, 3) on the board
+    pixels: Array  # (n, 2)
+    outlines: Array  # (m, 4, 2) pixels, for drawing
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    photo: Photo
+    camera_from_board: Pose
+    markers: Markers | None = None  # None where a robot or a gantry gave the pose

@@ -1,0 +1,1 @@
+"""Finding a connector's landmarks in a picture."""

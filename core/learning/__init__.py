@@ -1,0 +1,1 @@
+"""The networks, their data and their training: the only importer of torch."""

@@ -1,0 +1,1 @@
+"""Teaching a part from photos, then finding and following it."""

@@ -1,0 +1,1 @@
+"""The simulated cell: one more set of devices."""

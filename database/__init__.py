@@ -1,0 +1,1 @@
+"""The workspace: a catalog in SQLite, with its pictures and arrays in files beside it."""
