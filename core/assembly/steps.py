@@ -1,0 +1,31 @@
+"""The steps that a job is made of. Metres, radians, seconds and newtons; stored as JSON."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+Point = tuple[float, float, float]
+
+
+class Insert(BaseModel):
+    """Find a socket by its two landmarks and seat the held plug in it. The defaults are the demo cell's DB-25."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    kind: Literal["insert"] = "insert"
+    connector: Literal["db25"] = "db25"  # names the landmark network
+    start: Point = (0.40, 0.33, 0.13)  # of the plug's tip in the base's frame, with the socket in view
+    socket_height: float = 0.03  # of its face in the base's frame, to within a few millimetres
+    landmarks: tuple[Point, Point] = ((-0.019, 0.004, 0.0), (0.019, 0.004, 0.0))  # in the tool's frame, as it enters
+    depth: float = Field(0.0059, gt=0.002, le=0.03)  # from the socket's face to seated
+    search_force: float = Field(5.0, ge=2, le=10)
+    search_radius: float = Field(0.0035, gt=0, le=0.01)
+    seat_force: float = Field(10.0, ge=2, le=15)
+    force_limit: float = Field(20.0, ge=5, le=30)
+    attempts: int = Field(3, ge=1, le=10)
+
+
+Step = Annotated[Insert, Field(discriminator="kind")]
+STEPS = TypeAdapter(tuple[Step, ...])  # `validate_json` and `dump_json` for a job's whole list

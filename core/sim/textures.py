@@ -1,0 +1,62 @@
+"""Procedural pictures: the print on the demo parts, and the surfaces round them."""
+
+from __future__ import annotations
+
+from string import ascii_uppercase, digits
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from core.arrays import Image
+
+FONTS = (cv2.FONT_HERSHEY_SIMPLEX, cv2.FONT_HERSHEY_DUPLEX, cv2.FONT_HERSHEY_TRIPLEX)
+LETTERS = list(ascii_uppercase + digits)
+# Large marks first, so that the print has detail at every scale: (size in pixels, pixels of picture for each mark).
+LAYERS = ((90, 30_000), (40, 5_000), (18, 1_700), (9, 1_300))
+
+
+def printed(rng: Generator, size: tuple[int, int]) -> Image:
+    """Packaging print of a width and height: shapes, bars and lettering in a few inks. It never repeats."""
+    inks = _inks(rng)
+    picture = clouds(rng, size, inks[-1], inks[-2], cell=120)
+    for reach, area in LAYERS:
+        for _ in range(size[0] * size[1] // area + 1):
+            _mark(picture, rng, reach * rng.uniform(0.6, 1.3), inks[rng.integers(len(inks))])
+    return picture
+
+
+def clouds(rng: Generator, size: tuple[int, int], one: list[int], other: list[int], cell: int) -> Image:
+    """Smooth noise between two colours, with blotches about `cell` pixels wide."""
+    knots = rng.random((size[1] // cell + 2, size[0] // cell + 2), np.float32)
+    share = cv2.resize(knots, size, interpolation=cv2.INTER_CUBIC).clip(0, 1)[..., None]
+    return (share * np.array(one, np.float32) + (1 - share) * np.array(other, np.float32)).astype(np.uint8)
+
+
+def _inks(rng: Generator) -> list[list[int]]:
+    """From dark to light, so that the print keeps its contrast in grey."""
+    lightness = np.array([20, 45, 75, 105, 140, 185, 220, 240])
+    hues = (rng.uniform(0, 180) + rng.choice([0, 15, 85, 105], len(lightness))) % 180
+    hls = np.column_stack([hues, lightness, rng.uniform(110, 230, len(lightness))]).astype(np.uint8)
+    return cv2.cvtColor(hls[None], cv2.COLOR_HLS2BGR)[0].tolist()
+
+
+def _mark(picture: Image, rng: Generator, reach: float, ink: list[int]) -> None:
+    at = rng.uniform(0, picture.shape[1::-1])
+    centre = (int(at[0]), int(at[1]))
+    stroke = max(2, int(reach / 7))
+    match rng.integers(5):
+        case 0:
+            corners = at + rng.uniform(-reach, reach, (rng.integers(3, 6), 2))
+            cv2.fillPoly(picture, [corners.astype(np.int32)], ink, cv2.LINE_AA)
+        case 1:
+            cv2.circle(picture, centre, int(reach / 2), ink, stroke if rng.random() < 0.5 else -1, cv2.LINE_AA)
+        case 2:
+            far = at + rng.uniform(0.3, 1.2, 2) * reach
+            cv2.rectangle(picture, centre, (int(far[0]), int(far[1])), ink, stroke if rng.random() < 0.4 else -1)
+        case 3:
+            bends = at + np.cumsum(rng.uniform(-reach, reach, (4, 2)), axis=0) / 1.5
+            cv2.polylines(picture, [bends.astype(np.int32)], False, ink, stroke, cv2.LINE_AA)
+        case _:
+            word = "".join(rng.choice(LETTERS, rng.integers(2, 6)))
+            cv2.putText(picture, word, centre, FONTS[rng.integers(len(FONTS))], reach / 24, ink, stroke, cv2.LINE_AA)
