@@ -1,0 +1,196 @@
+"""What a board file may say. A board's origin is its top left corner, with x across, y down and z into the table."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import cv2
+import numpy as np
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+
+from core.arrays import Array, Image
+from core.calibration.text_file import read_json
+from core.errors import BadInput
+from core.geometry import Pose
+
+DICTIONARIES = {name.upper(): getattr(cv2.aruco, name) for name in dir(cv2.aruco) if name.startswith("DICT_")}
+UNIT_SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])  # clockwise from the top left, as detectors give corners
+MOST_CODES = 1000
+
+
+def dictionary_named(name: str) -> cv2.aruco.Dictionary:
+    return cv2.aruco.getPredefinedDictionary(DICTIONARIES[name.upper()])
+
+
+def _known(name: str) -> str:
+    if name.upper() not in DICTIONARIES:
+        raise ValueError(f"{name} is not one of {', '.join(DICTIONARIES)}")
+    return name
+
+
+Length = Annotated[float, Field(ge=0.5, le=5000)]  # the lower bound catches metres given for millimetres
+Offset = Annotated[float, Field(ge=-100_000, le=100_000)]
+Squares = Annotated[int, Field(ge=3, le=100)]
+Count = Annotated[int, Field(ge=1, le=100)]
+DictionaryName = Annotated[str, AfterValidator(_known)]
+Text = Annotated[str, Field(min_length=1, max_length=200)]
+Layout = Annotated[dict[Text, tuple[Offset, Offset, Offset]], Field(max_length=MOST_CODES)]
+
+
+class _Board(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class _Chequered(_Board):
+    """The top left square is black."""
+
+    squares: tuple[Squares, Squares]
+    square_mm: Length
+
+    @property
+    def crossings(self) -> Array:
+        """(n, 2) column and row of each inner corner, row by row."""
+        columns, rows = self.squares
+        return np.mgrid[1:rows, 1:columns][::-1].reshape(2, -1).T
+
+
+class Chessboard(_Chequered):
+    type: Literal["chessboard"] = "chessboard"
+
+
+class CharucoBoard(_Chequered):
+    type: Literal["charuco"] = "charuco"
+    marker_mm: Length
+    dictionary: DictionaryName
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.marker_mm >= self.square_mm:
+            raise ValueError("marker_mm must be less than square_mm")
+        _require_ids(self.dictionary, self.squares[0] * self.squares[1] // 2 - 1)
+        return self
+
+    @property
+    def code_mm(self) -> float:
+        return self.marker_mm
+
+    @property
+    def places(self) -> dict[str, Pose]:
+        """`board_from_code` by each code's name. A code's frame is a board's, with the origin at its own top left."""
+        columns, rows = self.squares
+        white = np.array([(x, y) for y in range(rows) for x in range(columns) if (x + y) % 2])
+        corners = white * self.square_mm + (self.square_mm - self.marker_mm) / 2
+        return {str(number): _placed(*corner) for number, corner in enumerate(corners)}
+
+
+class GridBoard(_Board):
+    type: Literal["grid"] = "grid"
+    markers: tuple[Count, Count]
+    marker_mm: Length
+    gap_mm: Annotated[float, Field(gt=0, le=5000)]
+    dictionary: DictionaryName
+    ids: tuple[Annotated[int, Field(ge=0)], ...] | None = None
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        count = self.markers[0] * self.markers[1]
+        if self.ids is not None and not len(self.ids) == len(set(self.ids)) == count:
+            raise ValueError(f"ids must be {count} different numbers, one for each marker")
+        _require_ids(self.dictionary, max(self.ids or [count - 1]))
+        return self
+
+    @property
+    def code_mm(self) -> float:
+        return self.marker_mm
+
+    @property
+    def places(self) -> dict[str, Pose]:
+        columns, rows = self.markers
+        pitch, ids = self.marker_mm + self.gap_mm, self.ids or range(columns * rows)
+        return {str(number): _placed(n % columns * pitch, n // columns * pitch) for n, number in enumerate(ids)}
+
+
+class QrSheet(_Board):
+    type: Literal["qr"] = "qr"
+    size_mm: Length
+    codes: Annotated[dict[Text, tuple[Offset, Offset]], Field(min_length=1, max_length=MOST_CODES)]
+
+    @model_validator(mode="after")
+    def _apart(self) -> Self:
+        corners = np.array(list(self.codes.values()))
+        if (np.abs(corners[:, None] - corners).max(axis=2) < self.size_mm).sum() > len(corners):
+            raise ValueError("the codes overlap: their corners must be at least size_mm apart")
+        return self
+
+    @property
+    def code_mm(self) -> float:
+        return self.size_mm
+
+    @property
+    def places(self) -> dict[str, Pose]:
+        return {text: _placed(*corner) for text, corner in self.codes.items()}
+
+
+class _Loose(_Board):
+    """Codes laid flat anywhere on the table. `layout` is worked out from the photos: x and y in mm, then degrees."""
+
+    layout: Layout = {}
+
+    @property
+    def places(self) -> dict[str, Pose]:
+        return {name: _placed(*place) for name, place in self.layout.items()}
+
+
+class LooseQr(_Loose):
+    type: Literal["loose-qr"] = "loose-qr"
+    size_mm: Length
+
+    @property
+    def code_mm(self) -> float:
+        return self.size_mm
+
+
+class LooseMarkers(_Loose):
+    type: Literal["loose-markers"] = "loose-markers"
+    marker_mm: Length
+    dictionary: DictionaryName
+
+    @property
+    def code_mm(self) -> float:
+        return self.marker_mm
+
+
+LooseBoard = LooseQr | LooseMarkers
+QrBoard = QrSheet | LooseQr
+CodedBoard = CharucoBoard | GridBoard | QrSheet | LooseBoard
+Board = Annotated[Chessboard | CodedBoard, Field(discriminator="type")]
+BOARD: TypeAdapter[Board] = TypeAdapter(Board)
+
+
+def read_board(path: Path) -> Board:
+    try:
+        return BOARD.validate_python(read_json(path, "board file"))
+    except ValidationError as error:
+        raise BadInput(f"{path.name} does not describe a board: {faults_of(error)}. Correct it.") from None
+
+
+def faults_of(error: ValidationError) -> str:
+    faults = ((".".join(map(str, fault["loc"][1:])), fault["msg"]) for fault in error.errors()[:3])
+    return "; ".join(f"{key}: {why}" if key else why.removeprefix("Value error, ") for key, why in faults)
+
+
+def _require_ids(dictionary: str, highest: int) -> None:
+    if highest >= (size := len(dictionary_named(dictionary).bytesList)):
+        raise ValueError(f"it needs marker {highest}, but {dictionary} ends at {size - 1}")
+
+
+def _placed(x_mm: float, y_mm: float, degrees: float = 0.0) -> Pose:
+    return Pose.from_rotvec((0, 0, np.radians(degrees)), (x_mm / 1000, y_mm / 1000, 0))
+
+
+def board_picture(board: Board, px_per_m: float) -> Image:
+    """The board in grey, with no margin. The picture's top left corner is the origin, unless codes lie beyond it."""
+    from core.calibration.artwork import artwork  # which itself needs the boards
+
+    return artwork(board).picture(px_per_m)
