@@ -1,0 +1,104 @@
+"""A part under construction: its shots, its patches and the matches between them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.arrays import Array
+from core.calibration.views import View
+from core.errors import BadInput
+from core.geometry import Box, Intrinsics
+from core.pose.bundle import Anchors, adjust
+from core.pose.isolate import Table, find_table, main_body, room_for, seeds_on_part
+from core.pose.seeds import Seeds, find_seeds
+from core.pose.shots import Shot
+from core.pose.surface import Surface, grow_surface, observe, well_seen, with_polished_normals
+from core.progress import Progress
+
+LEAST_SEEDS = 12
+LEAST_PATCHES = 40
+MOST_SPAN = 640  # pixels across the part's box; larger photos are halved
+MARGIN = 24  # pixels round the part
+ROUGH, EXACT = 2.5, 1.2  # pixels that a match may miss by, before and after the poses are adjusted
+PATCH_GAP = 0.15  # of the part's diagonal: patches further than this from the rest lie on something else
+NO_PART = (
+    "No part could be made out above the board. Check that the part is in the photos and has print or texture, "
+    "that it did not move between them, and that the calibration belongs to this camera."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    camera: Intrinsics
+    names: list[str]
+    shots: list[Shot]
+    anchors: list[Anchors]
+    surface: Surface
+    matches: Array  # (patches, shots, 6)
+    table: Table | None
+
+    @staticmethod
+    def grown(views: Sequence[View], camera: Intrinsics, progress: Progress) -> Draft:
+        """From photos of a part that lies one way up."""
+        seeds = find_seeds(views, camera, progress.stretch(0, 0.4))
+        table = find_table(views, camera, seeds.points)
+        seeds = seeds.where(seeds_on_part(seeds.points, views, table))
+        if len(seeds.points) < LEAST_SEEDS:
+            raise BadInput(NO_PART)
+        box = Box.around(seeds.points)
+        shots = _cut(views, camera, box, room_for(seeds.points), progress.stretch(0.4, 0.45))
+        seeds = seeds.where(np.isin(seeds.views, list(shots)))
+        seeds = Seeds(seeds.points, np.searchsorted(list(shots), seeds.views))
+        surface = grow_surface(list(shots.values()), seeds, room_for(seeds.points), table, progress.stretch(0.45, 0.8))
+        bare = Draft(camera, [], [], [], surface, np.zeros((len(surface.points), 0, 6)), table)
+        draft = bare._with(views, shots, box).observed(ROUGH, progress.stretch(0.8, 0.85)).adjusted()
+        surface = with_polished_normals(draft.shots, draft.surface, draft.matches, progress.stretch(0.85, 0.95))
+        draft = replace(draft, surface=surface).observed(EXACT, progress.stretch(0.95, 1))
+        points = draft.surface.points
+        on_part = main_body(points, PATCH_GAP * box.diagonal, np.ones(len(points)))
+        return draft._keeping(on_part & (table.clears(points) if table else True))
+
+    @property
+    def box(self) -> Box:
+        return Box.around(self.surface.points)
+
+    def with_views(self, views: Sequence[View], progress: Progress) -> Draft:
+        """More photos of the same patches. Their matches are still to be observed."""
+        room = Box.around(self.surface.points, 0.05 * self.box.diagonal)
+        return self._with(views, _cut(views, self.camera, self.box, room, progress), self.box)
+
+    def observed(self, tolerance: float, progress: Progress) -> Draft:
+        matches = observe(self.shots, self.surface, tolerance, progress)
+        return replace(self, matches=matches)._keeping(well_seen(self.shots, self.surface, matches))
+
+    def adjusted(self) -> Draft:
+        shots, points = adjust(self.shots, self.anchors, self.surface.points, self.matches)
+        return replace(self, shots=shots, surface=replace(self.surface, points=points))
+
+    def _with(self, views: Sequence[View], shots: dict[int, Shot], box: Box) -> Draft:
+        return replace(
+            self,
+            names=self.names + [views[number].photo.name for number in shots],
+            shots=self.shots + list(shots.values()),
+            anchors=self.anchors + [Anchors.of(views[number], self.camera, box) for number in shots],
+        )
+
+    def _keeping(self, kept: Array) -> Draft:
+        if np.count_nonzero(kept) < LEAST_PATCHES:
+            raise BadInput(NO_PART)
+        return replace(self, surface=self.surface.where(kept), matches=self.matches[kept])
+
+
+def _cut(views: Sequence[View], camera: Intrinsics, box: Box, room: Box, progress: Progress) -> dict[int, Shot]:
+    """The shot of each view that has the room in its picture, by the view's number."""
+
+    def cut(view: View) -> Shot | None:
+        shot = Shot.cut(view.photo.load(), camera, view.camera_from_board, room.corners, MARGIN)
+        while shot and shot.span(box) > MOST_SPAN:
+            shot = shot.halved()
+        return shot if shot and min(shot.image.shape) > 2 * MARGIN else None
+
+    return {number: shot for number, shot in enumerate(progress.map(cut, views, "Cutting out the part")) if shot}

@@ -1,0 +1,116 @@
+"""A part's features from every taught view and scale, filed for quick look-up."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from core.arrays import Array
+from core.compiled import kernel
+from core.pose.features import Features, ScaleSpace
+from core.pose.shots import Shot
+from core.pose.surface import Surface
+
+SPANS = 330 / 1.26 ** np.arange(8)  # sizes of the part, in pixels across its box, at which it is described
+TILE = 5
+DIMENSIONS = 32
+CELL_SIZE = 200  # features
+PROBES = 3
+STEPS_PER_UNIT = 127
+
+
+@dataclass(frozen=True, eq=False)
+class Described:
+    """Features that know where they lie on the part."""
+
+    descriptors: Array
+    points: Array  # (n, 3)
+    axes: Array  # (n, 2, 3): the descriptor's x and y in the board's axes, each in its own pixels a metre
+
+
+def describe(shot: Shot, span: float, shown: Surface, inside: Array) -> Described:
+    """The features of one shot. Each lies on the plane of the nearest patch."""
+    space = ScaleSpace(shot.image)
+    shrinks = [span / wanted for wanted in SPANS if span / wanted > 0.75] or [1.0]
+    found = [space.features(shrink, TILE, inside, second_heading=0.75) for shrink in shrinks]
+    pixels, headings = np.vstack([f.pixels for f in found]), np.concatenate([f.headings for f in found])
+    shrink = np.concatenate([np.full(len(f.pixels), f.shrink) for f in found])
+    apart, nearest = KDTree(shot.project(shown.points)).query(pixels)
+    patches, rays = shown.where(nearest), shot.rays(pixels)
+    depths = np.sum((patches.points - shot.eye) * patches.normals, axis=1) / np.sum(rays * patches.normals, axis=1)
+    cos, sin = np.cos(headings), np.sin(headings)
+    axes = np.moveaxis(np.array([[cos, sin], [-sin, cos]]), 2, 0) @ shot.camera_from_board.rotation[:2]
+    axes *= (shot.camera.focal / depths / shrink)[:, None, None]
+    kept = apart < 10 + 2 * shrink
+    descriptors = np.vstack([f.descriptors for f in found])
+    return Described(descriptors[kept], (shot.eye + rays * depths[:, None])[kept], axes[kept])
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureIndex:
+    """An inverted file: descriptors, cut to their main directions, sorted into cells by k-means."""
+
+    mean: Array  # (LENGTH,)
+    basis: Array  # (LENGTH, DIMENSIONS)
+    centres: Array  # (cells, DIMENSIONS)
+    starts: Array  # (cells + 1,)
+    codes: Array  # (n, DIMENSIONS) int8
+    points: Array
+    axes: Array
+
+    @staticmethod
+    def of(described: Sequence[Described]) -> FeatureIndex:
+        descriptors, points, axes = (np.concatenate([getattr(d, f.name) for d in described]) for f in fields(Described))
+        some = np.random.default_rng(0).permutation(len(descriptors))[:16_000]
+        mean = descriptors[some].mean(axis=0)
+        variances, directions = np.linalg.eigh(np.cov(descriptors[some].T))
+        # Half whitened: the first few directions say little more than "an edge".
+        basis = (directions[:, -DIMENSIONS:] / (variances[-DIMENSIONS:] + 1e-9) ** 0.25).astype(np.float32)
+        codes = _unit((descriptors - mean) @ basis)
+        sample = codes[some]
+        centres = sample[: len(codes) // CELL_SIZE + PROBES].copy()
+        for _ in range(4):
+            np.add.at(centres, np.argmax(sample @ centres.T, axis=1), sample)
+            centres = _unit(centres)
+        cells = np.concatenate([np.argmax(batch @ centres.T, axis=1) for batch in np.array_split(codes, 16)])
+        order = np.argsort(cells, kind="stable")
+        starts = np.searchsorted(cells[order], np.arange(len(centres) + 1))
+        codes = np.round(codes[order] * STEPS_PER_UNIT).astype(np.int8)
+        return FeatureIndex(
+            mean, basis, centres, starts, codes, points[order].astype(np.float32), axes[order].astype(np.float32)
+        )
+
+    def nearest(self, features: Features) -> tuple[Array, Array]:
+        """For each feature, the most alike entry, and the cosine between the two."""
+        queries = _unit((features.descriptors - self.mean) @ self.basis)
+        whole = np.round(queries * STEPS_PER_UNIT).astype(np.int8)
+        entries, products = _probe(queries @ self.centres.T, self.starts, self.codes, whole)
+        return entries, products / STEPS_PER_UNIT**2
+
+
+def _unit(vectors: Array) -> Array:
+    return vectors / np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + np.float32(1e-12))[:, None]
+
+
+@kernel
+def _probe(nearness: Array, starts: Array, codes: Array, queries: Array) -> tuple[Array, Array]:
+    entries, products = np.zeros(len(queries), np.int64), np.zeros(len(queries))
+    for index in range(len(queries)):
+        best, query, own = 0, queries[index], nearness[index]
+        for _ in range(PROBES):
+            cell, nearest = 0, own[0]
+            for other in range(len(own)):
+                if own[other] > nearest:
+                    cell, nearest = other, own[other]
+            own[cell] = -2
+            for entry in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
+                product = np.int32(0)
+                for k in range(queries.shape[1]):
+                    product = np.int32(product + np.int32(query[k]) * np.int32(codes[entry, k]))
+                if product > best:
+                    best, entries[index] = product, entry
+        products[index] = best
+    return entries, products

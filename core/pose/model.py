@@ -1,0 +1,97 @@
+"""A taught part, and its file."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any, BinaryIO
+from zipfile import BadZipFile
+
+import numpy as np
+
+from core.arrays import Array
+from core.errors import BadInput
+from core.geometry import Box, Intrinsics, Pose
+from core.pose.feature_index import FeatureIndex
+from core.pose.frame import PartFrame
+from core.pose.shots import Shot
+from core.pose.verdict import Verdict
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class PartModel:
+    """All geometry is in the board's frame, so a change of `frame` needs no new build."""
+
+    frame: PartFrame
+    camera: Intrinsics  # that taught it
+    views: dict[str, Pose]  # camera_from_board, by the photo's name
+    points: Array  # (n, 3) patch centres, ordered so that any first few are spread over the part
+    normals: Array  # (n, 3)
+    shades: Array  # (n,) uint8, for drawing
+    shots: list[Shot]  # the real patches, with everything round the part painted out
+    reach: Array  # (n, shots) uint8: pixels from a patch to the part's outline; 0 where that shot does not show it
+    index: FeatureIndex
+    verdict: Verdict | None = None
+
+    def save(self, stream: BinaryIO) -> None:
+        header = {
+            "format": FORMAT,
+            "board_from_part": self.frame.board_from_part.matrix,
+            "box": asdict(self.frame.box),
+            "named_points": dict(self.frame.points),
+            "camera": asdict(self.camera),
+            "views": {name: pose.matrix for name, pose in self.views.items()},
+            "shots": [{"camera": asdict(shot.camera), "pose": shot.camera_from_board.matrix} for shot in self.shots],
+            "verdict": self.verdict and asdict(self.verdict),
+        }
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        arrays |= {f"index.{field.name}": getattr(self.index, field.name) for field in fields(FeatureIndex)}
+        arrays |= {f"shot.{number}": shot.image for number, shot in enumerate(self.shots)}
+        text = json.dumps(header, default=np.ndarray.tolist)
+        np.savez(stream, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+    @staticmethod
+    def load(path: Path) -> PartModel:
+        try:
+            with path.open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
+                header = json.loads(arrays["header"].tobytes())
+                if header["format"] > FORMAT:
+                    raise BadInput(f"{path.name} was built by a newer Pegwright. Upgrade, or build the part again.")
+                return _from(header, arrays)
+        except (OSError, EOFError, KeyError, ValueError, BadZipFile, zlib.error) as error:
+            raise BadInput(f"The part's model {path.name} is missing or damaged. Build the part again.") from error
+
+
+_ARRAYS = ("points", "normals", "shades", "reach")
+
+
+def _from(header: dict[str, Any], arrays: Mapping[str, Array]) -> PartModel:
+    box, verdict = header["box"], header["verdict"]
+    return PartModel(
+        frame=PartFrame(
+            Pose.from_matrix(header["board_from_part"]),
+            Box(np.array(box["low"]), np.array(box["high"])),
+            {name: np.array(point) for name, point in header["named_points"].items()},
+        ),
+        camera=_camera(header["camera"]),
+        views={name: Pose.from_matrix(matrix) for name, matrix in header["views"].items()},
+        shots=[
+            Shot(arrays[f"shot.{number}"], _camera(shot["camera"]), Pose.from_matrix(shot["pose"]))
+            for number, shot in enumerate(header["shots"])
+        ],
+        index=FeatureIndex(*(arrays[f"index.{field.name}"] for field in fields(FeatureIndex))),
+        verdict=verdict and Verdict(**verdict | {"advice": tuple(verdict["advice"])}),
+        points=arrays["points"],
+        normals=arrays["normals"],
+        shades=arrays["shades"],
+        reach=arrays["reach"],
+    )
+
+
+def _camera(stored: dict[str, Any]) -> Intrinsics:
+    return Intrinsics(tuple(stored["size"]), np.array(stored["matrix"]), np.array(stored["distortion"]))

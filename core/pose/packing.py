@@ -1,0 +1,88 @@
+"""Turning a draft into the model that is stored and tracked."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from core.arrays import Array
+from core.geometry import Box, Pose
+from core.pose.draft import Draft
+from core.pose.feature_index import Described, FeatureIndex, describe
+from core.pose.frame import PartFrame
+from core.pose.isolate import BOARD_UP, Table
+from core.pose.model import PartModel
+from core.pose.shots import Shot, tangents
+from core.pose.surface import outline_of
+from core.progress import Progress
+
+RIM, FADE = 4, 6  # pixels beyond the outline that are kept, and over which they then fade to flat grey
+LEAST_SHOWN = 8  # patches, for a shot to be worth keeping
+
+
+def pack(draft: Draft, progress: Progress) -> PartModel:
+    order = _spread_order(draft.surface.points, draft.matches)
+    surface, shown = draft.surface.where(order), draft.matches[order, :, 5] > 0
+    kept = np.flatnonzero(shown.sum(axis=0) >= LEAST_SHOWN)
+
+    def packed(view: int) -> tuple[Shot, Array, Array, Described]:
+        shot, own = draft.shots[view], surface.where(shown[:, view])
+        outline = outline_of(shot, own.points)
+        columns, rows = np.clip(np.round(shot.project(own.points)).astype(int), 0, np.array(shot.camera.size) - 1).T
+        reach, shades = np.zeros((2, len(order)), np.uint8)
+        reach[shown[:, view]] = np.clip(outline[rows, columns], 1, 255)
+        shades[shown[:, view]] = shot.image[rows, columns]
+        shot = _painted_out(shot, outline)
+        return shot, reach, shades, describe(shot, shot.span(draft.box), own, outline > 0)
+
+    shots, reach, shades, described = zip(*progress.map(packed, kept, "Storing the patches"), strict=True)
+    return PartModel(
+        frame=propose_frame(surface.points, draft.table),
+        camera=draft.camera,
+        views={name: shot.camera_from_board for name, shot in zip(draft.names, draft.shots, strict=True)},
+        points=surface.points,
+        normals=surface.normals,
+        shades=(np.sum(shades, axis=0) / np.maximum(shown[:, kept].sum(axis=1), 1)).astype(np.uint8),
+        shots=[_trimmed(shot, surface.points[shown[:, view]]) for shot, view in zip(shots, kept, strict=True)],
+        reach=np.column_stack(reach),
+        index=FeatureIndex.of(described),
+    )
+
+
+def _spread_order(points: Array, matches: Array) -> Array:
+    """Patches by their distance to the nearest better one: the best of each neighbourhood come first."""
+    xx, xy, yy = np.moveaxis(matches[:, :, 2:5], 2, 0)
+    quality = np.sum(np.sqrt(np.maximum(xx * yy - xy * xy, 0)), axis=1)
+    distances, neighbours = KDTree(points).query(points, min(len(points), 200))
+    return np.lexsort((-quality, -np.where(quality[neighbours] > quality[:, None], distances, np.inf).min(axis=1)))
+
+
+def _painted_out(shot: Shot, outline: Array) -> Shot:
+    flat = np.float32(shot.image[outline > 0].mean())
+    image = flat + np.clip((outline + RIM + FADE) / FADE, 0, 1) * (shot.image - flat)
+    return replace(shot, image=np.round(image).astype(np.uint8))
+
+
+def _trimmed(shot: Shot, points: Array) -> Shot:
+    piece = Shot.cut(shot.image, shot.camera, shot.camera_from_board, points, 32)
+    return replace(piece, image=piece.image.copy()) if piece else shot
+
+
+def propose_frame(points: Array, table: Table | None) -> PartFrame:
+    """The smallest upright box, standing on the table. The origin is in the middle of its base, with x lengthways."""
+    up = table.up if table else BOARD_UP
+    across = np.array(tangents(tuple(up)))
+    corners = cv2.boxPoints(cv2.minAreaRect((points @ across.T).astype(np.float32)))
+    lengthways = max(corners[1] - corners[0], corners[2] - corners[1], key=np.linalg.norm) @ across
+    lengthways *= np.sign(lengthways[np.argmax(np.abs(lengthways))]) / np.linalg.norm(lengthways)
+    axes = np.column_stack([lengthways, np.cross(up, lengthways), up])
+    box = Box.around(points @ axes)
+    origin = np.array([*box.centre[:2], table.level if table else box.low[2]])
+    low, high = box.low - origin, box.high - origin
+    rim = 0.01 * box.diagonal  # a patch's centre lies some way in from the edge
+    return PartFrame(
+        Pose(axes, axes @ origin), Box(np.array([*(low[:2] - rim), min(low[2], 0)]), high + rim * np.array([1, 1, 0]))
+    )
