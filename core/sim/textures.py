@@ -13,7 +13,7 @@ from core.arrays import Image
 FONTS = (cv2.FONT_HERSHEY_SIMPLEX, cv2.FONT_HERSHEY_DUPLEX, cv2.FONT_HERSHEY_TRIPLEX)
 LETTERS = list(ascii_uppercase + digits)
 # Large marks first, so that the print has detail at every scale: (size in pixels, pixels of picture for each mark).
-LAYERS = ((90, 30_000), (40, 5_000), (18, 1_700), (9, 1_300))
+LAYERS = ((90, 14_000), (40, 2_400), (18, 900), (9, 900))
 
 
 def printed(rng: Generator, size: tuple[int, int]) -> Image:

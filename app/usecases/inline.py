@@ -1,0 +1,30 @@
+"""Running the simulated cell with no threads: repeatable, and faster than real time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from core.arrays import Image
+from core.assembly.activity import PERIOD, Activity, Sight
+from core.assembly.loop import ControlLoop
+from core.assembly.sweep import Sweep
+from core.progress import Progress
+from core.sim.cell import Cell
+
+
+def run_inline(cell: Cell, activity: Activity, each_tick: Callable[[Sight | None], None] = lambda sight: None) -> None:
+    """Run an activity to its end. Raises `Failed` or `Stopped`. `each_tick` is shown the newest sight."""
+    loop, sight = ControlLoop(cell.robot, cell.gripper), None
+    while loop.tick(activity, sight):
+        cell.wait(PERIOD)
+        if activity.looking and cell.camera.ready:
+            frame = cell.camera.read()
+            sight = Sight.of(frame, loop.pose_at(frame.time), activity.analysis)
+        each_tick(sight)
+
+
+def photograph_part(cell: Cell, progress: Progress) -> list[Image]:
+    """Go round whatever lies on the board. The arm ends up looking at it."""
+    sweep = Sweep(cell.rig)
+    run_inline(cell, sweep, lambda sight: progress.report(len(sweep.photos) / sweep.count, "Photographing the part"))
+    return sweep.photos

@@ -1,0 +1,128 @@
+"""The thread that reads the camera and analyses each frame. Only the newest result is kept."""
+
+from __future__ import annotations
+
+import logging
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from queue import SimpleQueue
+from threading import Event, Thread
+from time import monotonic
+
+from core.arrays import Image
+from core.assembly.activity import Activity, Analysis, Sight
+from core.devices.protocols import Camera
+from core.errors import PegwrightError
+from core.geometry import Pose
+
+PLAYBACK_PERIOD = 1 / 30  # recordings are played no faster than this
+OVERVIEW_PERIOD = 1 / 12
+RETRY_PERIOD = 0.5
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class _Watch:
+    analysis: Analysis | None
+    overview: bool
+
+
+class VisionWorker:
+    """Call and read from any thread. It sleeps until someone watches or an activity runs."""
+
+    def __init__(self, wrist: Camera, pose_at: Callable[[float], Pose], draw_overview: Callable[[], Image]) -> None:
+        self._wrist, self._pose_at, self._draw_overview = wrist, pose_at, draw_overview
+        self._recording: Camera | None = None
+        self._changes: SimpleQueue[Camera | None] = SimpleQueue()
+        self._watch: _Watch | None = None
+        self._activity: Activity | None = None
+        self._arrivals: deque[float] = deque(maxlen=30)
+        self._played_at = self._overview_at = 0.0
+        self._closing = False
+        self._wake = Event()
+
+        self.latest: Sight | None = None  # a new object for each frame; its `analysis` says whose result it holds
+        self.overview: Image | None = None  # of the whole cell, while it is watched
+        self.ended = False  # the recording has run out, and `latest` holds its last frame
+        self.fault: str | None = None  # why there are no frames or no results
+
+        self._thread = Thread(target=self._run, name="vision")
+        self._thread.start()
+
+    @property
+    def rate(self) -> float:
+        """Frames a second, over the last second or so."""
+        times = self._arrivals.copy()
+        return (len(times) - 1) / (times[-1] - times[0]) if len(times) > 2 and monotonic() - times[-1] < 1 else 0.0
+
+    def watch(self, analysis: Analysis | None = None, overview: bool = False) -> None:
+        """Read frames and run `analysis` on each, in place of whatever was being watched."""
+        self._watch = _Watch(analysis, overview)
+        self._wake.set()
+
+    def rest(self) -> None:
+        self._watch = None
+
+    def use(self, recording: Camera | None) -> None:
+        """Switch to a folder or a video, or with None back to the wrist camera. The worker closes the recording."""
+        self._changes.put(recording)
+        self._wake.set()
+
+    def serve(self, activity: Activity | None) -> None:
+        """For the station. While an activity runs, it has the wrist camera, and its own analysis comes first."""
+        self._activity = activity
+        self._wake.set()
+
+    def close(self) -> None:
+        self._closing = True
+        self._wake.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while not self._closing:
+            self._wake.clear()
+            self._switch()
+            watch, activity = self._watch, self._activity
+            if not activity and (not watch or self.ended):
+                self._arrivals.clear()
+                self._wake.wait()
+                continue
+            try:
+                self._look(watch, activity)
+                self.fault = None
+            except Exception as error:  # the thread must outlive a bad frame or a faulty analysis
+                if not isinstance(error, PegwrightError) and not self.fault:
+                    log.exception("A frame could not be read or analysed")
+                self.fault = str(error) or type(error).__name__
+                self._wake.wait(RETRY_PERIOD)
+        self._changes.put(None)
+        self._switch()
+        self._wrist.close()
+
+    def _switch(self) -> None:
+        while not self._changes.empty():
+            if self._recording:
+                self._recording.close()
+            self._recording = self._changes.get()
+            self.latest, self.ended, self.fault = None, False, None
+
+    def _look(self, watch: _Watch | None, activity: Activity | None) -> None:
+        recording = None if activity else self._recording
+        if recording:
+            if self._wake.wait(self._played_at + PLAYBACK_PERIOD - monotonic()):
+                return
+            self._played_at = max(self._played_at + PLAYBACK_PERIOD, monotonic() - PLAYBACK_PERIOD)
+        frame = (recording or self._wrist).read()
+        if frame is None:
+            self.ended = True
+            return
+        # The watcher's analysis expects the recording's frames, if it has chosen one.
+        analysis = watch.analysis if watch and recording is self._recording else None
+        if activity and activity.analysis:
+            analysis = activity.analysis
+        self.latest = Sight.of(frame, None if recording else self._pose_at(frame.time), analysis)
+        self._arrivals.append(monotonic())
+        if watch and watch.overview and monotonic() - self._overview_at >= OVERVIEW_PERIOD:
+            self.overview, self._overview_at = self._draw_overview(), monotonic()

@@ -1,0 +1,71 @@
+"""Something that the arm does over time, one tick at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+from core.arrays import Array
+from core.devices.protocols import Frame, RobotState
+from core.errors import PegwrightError
+from core.geometry import Pose
+
+PERIOD = 0.01  # of the control loop
+
+Analysis = Callable[[Frame], Any]
+
+
+class Failed(PegwrightError):
+    """An activity gave up, and left the arm at rest."""
+
+
+class Stopped(PegwrightError):
+    """The guard has latched."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """A frame, and what was made of it."""
+
+    frame: Frame
+    base_from_tool: Pose | None  # at the exposure; None unless the wrist camera took it
+    analysis: Analysis | None
+    result: Any  # of `analysis(frame)`
+    seconds: float  # that the analysis took
+
+    @staticmethod
+    def of(frame: Frame, base_from_tool: Pose | None, analysis: Analysis | None) -> Sight:
+        began = perf_counter()
+        result = analysis(frame) if analysis else None
+        return Sight(frame, base_from_tool, analysis, result, perf_counter() - began)
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    arm: RobotState
+    holding: bool
+    sight: Sight | None  # the wrist camera's newest, however old
+
+
+@dataclass(frozen=True, eq=False)
+class Command:
+    base_from_tool: Pose
+    stiffness: Array | None = None
+
+
+class Activity:
+    """Made for one use. Other threads may read its public fields while it runs."""
+
+    doing = ""  # in a technician's words
+    analysis: Analysis | None = None  # that it needs run on each wrist frame
+
+    @property
+    def looking(self) -> bool:
+        """Whether it has a use for frames just now. Running inline, no others are drawn."""
+        return False
+
+    def step(self, seen: Observation) -> Command | None:
+        """What to do for the next `PERIOD`, or None once it is done. Never blocks. Raises `Failed`."""
+        raise NotImplementedError

@@ -1,0 +1,47 @@
+"""One tick of control: read, step, command."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import deque
+
+from core.assembly.activity import Activity, Observation, Sight, Stopped
+from core.devices.guard import LIFETIME, Guard
+from core.devices.protocols import Gripper, RobotState
+from core.geometry import Pose
+
+REMEMBERED = 500  # ticks
+
+
+class ControlLoop:
+    def __init__(self, robot: Guard, gripper: Gripper) -> None:
+        self._robot, self._gripper = robot, gripper
+        self._states: deque[RobotState] = deque([robot.state()], REMEMBERED)
+
+    @property
+    def state(self) -> RobotState:
+        return self._states[-1]
+
+    def tick(self, activity: Activity | None, sight: Sight | None) -> bool:
+        """Whether the activity goes on. Raises `Stopped` or `Failed`; with no further command, the arm then holds."""
+        state = self._robot.state()
+        self._states.append(state)
+        if activity is None:
+            return False
+        if state.fault:
+            raise Stopped(state.fault)
+        command = activity.step(Observation(state, self._gripper.holding(), sight))
+        if command:
+            self._robot.command(command.base_from_tool, command.stiffness, state.time + LIFETIME)
+        return command is not None
+
+    def pose_at(self, time: float) -> Pose:
+        """`base_from_tool` at a recent time, such as a frame's exposure. From any thread."""
+        states = list(self._states.copy())
+        index = min(bisect_left(states, time, key=lambda state: state.time), len(states) - 1)
+        before, after = states[max(index - 1, 0)], states[index]
+        if not before.time < time < after.time:
+            return after.base_from_tool
+        share = (time - before.time) / (after.time - before.time)
+        step = before.base_from_tool.inverse() @ after.base_from_tool
+        return before.base_from_tool @ Pose.from_rotvec(share * step.rotvec, share * step.translation)

@@ -1,0 +1,102 @@
+"""The one guard round every arm. Its stop is a function of this program, not a safety-rated emergency stop."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from threading import RLock
+
+import numpy as np
+
+from core.arrays import Array
+from core.devices.protocols import Clock, Robot, RobotState
+from core.geometry import Box, Pose
+
+LIFETIME = 0.06  # of a command, in seconds
+JITTER = 0.03  # commands may bunch up by this many seconds' worth of travel
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    workspace: Box  # of the tool's tip, in the base's frame
+    speed: float = 0.25
+    turn_speed: float = 1.5
+    force: float = 40.0
+    lead: float = 0.03  # of a command over the arm
+    stiffness: float = 5000.0
+
+
+class Guard:
+    """A `Robot` that passes on only safe commands. Anything else stops the arm and latches until `reset`."""
+
+    def __init__(self, robot: Robot, clock: Clock, limits: Limits) -> None:
+        self._robot, self._clock, self._limits = robot, clock, limits
+        self._lock = RLock()  # so that no command can slip in after a stop from another thread
+        self._latch: str | None = None
+        self._last: tuple[float, Pose] | None = None
+        self._credit = JITTER
+
+    @property
+    def latch(self) -> str | None:
+        """Why the arm is stopped, or None while it may move."""
+        return self._latch
+
+    def state(self) -> RobotState:
+        state = self._robot.state()
+        force = 0.0 if state.wrench is None else float(np.linalg.norm(state.wrench[:3]))
+        if state.fault:
+            self.stop(state.fault)
+        elif not np.isfinite(force) or not np.isfinite(state.base_from_tool.matrix).all():
+            self.stop("The arm sent a reading that is not a number. Check its cable and controller.")
+        elif force > self._limits.force:
+            self.stop(f"The tool met {force:.0f} N, over the limit of {self._limits.force:.0f} N. Clear its way.")
+        return replace(state, fault=self._latch)
+
+    def command(self, base_from_tool: Pose, stiffness: Array | None, expires: float) -> None:
+        with self._lock:
+            if self._latch:
+                return
+            now = self._clock.now()
+            if objection := self._objection(base_from_tool, stiffness, expires, now):
+                self.stop(objection)
+                return
+            self._last = now, base_from_tool
+            self._robot.command(base_from_tool, stiffness, min(expires, now + LIFETIME))
+
+    def stop(self, reason: str = "Stop was pressed.") -> None:
+        """From any thread. The first reason is kept."""
+        with self._lock:
+            self._latch = self._latch or reason
+            self._last = None
+            self._robot.stop()
+
+    def reset(self) -> None:
+        """Clear the latch. Nothing moves until the next command."""
+        with self._lock:
+            self._latch = None
+
+    def _objection(self, target: Pose, stiffness: Array | None, expires: float, now: float) -> str | None:
+        limits = self._limits
+        if not np.isfinite(target.matrix).all() or np.isnan(expires):
+            return "A command was not a number."
+        if stiffness is not None and not np.all((stiffness > 0) & (stiffness <= limits.stiffness)):
+            return "A command asked for a stiffness that the arm does not have."
+        if expires < now:
+            return "A command came too late. Close other programs that keep the computer busy."
+        present = self._robot.state().base_from_tool
+        if self._outside(target) > self._outside(present) + (0.001 if self._outside(present) else 0):
+            return "A move would have left the arm's workspace. Bring the work nearer."
+        if np.linalg.norm(target.translation - present.translation) > limits.lead:
+            return "The arm fell behind its commands. Check that the place is within reach and nothing is in the way."
+        since, previous = self._last if self._last and now - self._last[0] <= LIFETIME else (now - JITTER, present)
+        step = previous.inverse() @ target
+        needed = max(step.distance / limits.speed, step.angle / limits.turn_speed)
+        self._credit = min(self._credit + now - since, max(JITTER, now - since)) - needed
+        if self._credit < 0:
+            self._credit = 0
+            return f"A move was faster than the limit of {limits.speed * 1000:.0f} mm/s."
+        return None
+
+    def _outside(self, pose: Pose) -> float:
+        """How far out of the workspace. An arm that finds itself outside may still come back."""
+        box = self._limits.workspace
+        return float(np.linalg.norm(pose.translation - pose.translation.clip(box.low, box.high)))

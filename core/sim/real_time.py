@@ -1,0 +1,51 @@
+"""Running the cell at the pace of the wall clock, with its camera on another thread."""
+
+from __future__ import annotations
+
+from threading import Event
+from time import monotonic, sleep
+
+from core.errors import Cancelled
+from core.sim.cell import Cell
+
+CATCH_UP = 0.1  # seconds of lateness that are made good; more is let go
+MOST_UNREAD = 3  # frames
+PATIENCE = 1.0  # seconds, after which a reader counts as gone
+
+
+class RealTime:
+    """A `Clock`. On a computer too busy to draw every frame, the cell's time slows down.
+
+    Drawing is a cost that a real camera does not have, so it must not make frames stale.
+    """
+
+    def __init__(self, cell: Cell) -> None:
+        self._cell = cell
+        self._due = monotonic()
+        self._read_at = -PATIENCE
+        self._ticked = Event()
+        self._closed = False
+        cell.camera.wait = self._await_tick
+
+    def now(self) -> float:
+        return self._cell.now()
+
+    def wait(self, seconds: float) -> None:
+        self._due = max(self._due + seconds, monotonic() - CATCH_UP)
+        sleep(max(self._due - monotonic(), 0))
+        while self._cell.camera.unread >= MOST_UNREAD and monotonic() - self._read_at < PATIENCE and not self._closed:
+            sleep(seconds / 2)
+        self._cell.wait(seconds)
+        if self._cell.camera.unread < MOST_UNREAD:
+            self._read_at = monotonic()
+        self._ticked.set()
+
+    def close(self) -> None:
+        """Release whoever waits for a frame."""
+        self._closed = True
+
+    def _await_tick(self, seconds: float) -> None:
+        if self._closed:
+            raise Cancelled("The cell was shut down.")
+        self._ticked.wait(seconds)
+        self._ticked.clear()

@@ -1,0 +1,63 @@
+"""The demo cell's layout, and its MuJoCo model."""
+
+from __future__ import annotations
+
+import mujoco
+import numpy as np
+
+from core.arrays import Array
+from core.assembly.rig import Rig, pointing_down
+from core.calibration.boards import CharucoBoard, board_picture
+from core.devices.guard import Limits
+from core.geometry import Box, Intrinsics, Pose
+from core.sim import db25, parts
+from core.sim.meshes import add_flat, add_picture
+from resources import RESOURCES
+
+BOARD = CharucoBoard(type="charuco", squares=(11, 8), square_mm=28, marker_mm=21, dictionary="DICT_5X5_100")
+BOARD_SIZE = np.array([0.308, 0.224, 0])
+BOARD_CENTRE = np.array([0.45, 0.0, 0.0002])
+BASE_FROM_BOARD = pointing_down(BOARD_CENTRE) @ Pose.from_translation(-BOARD_SIZE / 2)
+BASE_FROM_SOCKET = pointing_down((0.43, 0.38, 0.03), np.radians(3))  # until it is moved
+
+RIG = Rig(
+    camera=Intrinsics.pinhole((640, 480), 617.0),  # a RealSense D435's colour picture
+    # Tilted until the plug's tip shows at the top of the picture, which leaves the rest clear.
+    tool_from_camera=Pose.from_rotvec((np.radians(17.5), 0, 0), (0, 0.075, -0.110)),
+    teaching_spot=BOARD_CENTRE + np.array([0, 0, 0.02]),
+    viewing_distance=0.3,
+    free_height=0.045,
+    crossing_height=0.11,
+)
+LIMITS = Limits(workspace=Box(np.array([0.15, -0.45, 0.015]), np.array([0.75, 0.55, 0.5])))
+
+OVERVIEW = Intrinsics.pinhole((480, 360), 560.0)
+BASE_FROM_OVERVIEW = Pose.looking_at((1.5, -0.2, 0.66), (0.3, 0.14, 0.3), (0, 0, -1))
+
+
+def build_model() -> tuple[mujoco.MjModel, dict[str, Array]]:
+    """The model, and the size of each part in it by name."""
+    spec = mujoco.MjSpec.from_string((RESOURCES / "scenes" / "cell.xml").read_text(encoding="utf-8"))
+    db25.add_socket(spec, spec.body("socket"))
+    db25.add_plug(spec, spec.body("held plug"), solid=True)
+    db25.add_plug(spec, spec.body("loose plug"), solid=False)
+    _add_board(spec)
+    shapes = {"carton": parts.carton(), "tin": parts.tin()}
+    for name, shape in shapes.items():
+        add_picture(spec, name, shape.picture)
+    sizes = {}
+    for name, kind in (("carton", "carton"), ("second carton", "carton"), ("tin", "tin")):
+        body = spec.worldbody.add_body(name=name, mocap=True)
+        add_flat(spec, body, shapes[kind].polygons, kind, shapes[kind].places)
+        sizes[name] = shapes[kind].size
+    return spec.compile(), sizes
+
+
+def _add_board(spec: mujoco.MjSpec) -> None:
+    px_per_m, margin = 4000, 0.014
+    picture = np.pad(board_picture(BOARD, px_per_m), round(margin * px_per_m), constant_values=255)
+    ink, paper = 25, 240
+    add_picture(spec, "board", np.dstack([ink + picture * np.float32((paper - ink) / 255)] * 3).astype(np.uint8))
+    places = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
+    corners = np.column_stack([places * (BOARD_SIZE[:2] + 2 * margin) - margin, np.zeros(4)])
+    add_flat(spec, spec.worldbody, [BASE_FROM_BOARD.apply(corners)], "board", [places])
