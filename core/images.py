@@ -19,6 +19,7 @@ from core.errors import BadInput
 SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
 MOST_PIXELS = 80_000_000
+LONGEST_SIDE = 32_000  # the most that OpenCV resamples
 
 # Our own limit is the lower one, and its message says what to do.
 warnings.simplefilter("ignore", Pillow.DecompressionBombWarning)
@@ -26,10 +27,12 @@ warnings.simplefilter("ignore", Pillow.DecompressionBombWarning)
 
 def read_image(path: Path) -> Image:
     """The picture upright, in 8-bit BGR. What is transparent becomes white, as on paper."""
-    too_large = BadInput(f"{path.name} has more than {MOST_PIXELS // 10**6} megapixels. Save it at a smaller size.")
+    too_large = BadInput(
+        f"{path.name} is over {MOST_PIXELS // 10**6} megapixels or {LONGEST_SIDE} pixels a side. Save it smaller."
+    )
     try:
         with Pillow.open(path, formats=FORMATS) as picture:
-            if picture.width * picture.height > MOST_PIXELS:
+            if picture.width * picture.height > MOST_PIXELS or max(picture.size) > LONGEST_SIDE:
                 raise too_large
             ImageOps.exif_transpose(picture, in_place=True)
             return _bgr(picture)

@@ -40,7 +40,7 @@ class Artwork:
 def artwork(board: Board) -> Artwork:
     inks = []
     if isinstance(board, Chessboard | CharucoBoard):
-        inks.append(_runs(np.indices(board.squares[::-1]).sum(axis=0) % 2 == 0) * board.square_mm / 1000)
+        inks.append(_runs(board.black) * board.square_mm / 1000)
     if not isinstance(board, Chessboard):
         for name, corner in _corners(board).items():
             dark = dark_modules(board, name)

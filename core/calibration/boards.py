@@ -31,7 +31,7 @@ def _known(name: str) -> str:
 
 Length = Annotated[float, Field(ge=0.5, le=5000)]  # the lower bound catches metres given for millimetres
 Offset = Annotated[float, Field(ge=-100_000, le=100_000)]
-Squares = Annotated[int, Field(ge=3, le=100)]
+Squares = Annotated[int, Field(ge=3, le=40)]
 Count = Annotated[int, Field(ge=1, le=100)]
 DictionaryName = Annotated[str, AfterValidator(_known)]
 Text = Annotated[str, Field(min_length=1, max_length=200)]
@@ -43,8 +43,6 @@ class _Board(BaseModel):
 
 
 class _Chequered(_Board):
-    """The top left square is black."""
-
     squares: tuple[Squares, Squares]
     square_mm: Length
 
@@ -54,15 +52,26 @@ class _Chequered(_Board):
         columns, rows = self.squares
         return np.mgrid[1:rows, 1:columns][::-1].reshape(2, -1).T
 
+    @property
+    def black(self) -> Array:
+        """(rows, columns) bool: which squares are black."""
+        return np.indices(self.squares[::-1]).sum(axis=0) % 2 == 0
+
 
 class Chessboard(_Chequered):
     type: Literal["chessboard"] = "chessboard"
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether it looks the same after half a turn."""
+        return sum(self.squares) % 2 == 0
 
 
 class CharucoBoard(_Chequered):
     type: Literal["charuco"] = "charuco"
     marker_mm: Length
     dictionary: DictionaryName
+    legacy: bool = False  # as OpenCV drew it before 4.6: black at the bottom left, not the top left
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
@@ -76,11 +85,13 @@ class CharucoBoard(_Chequered):
         return self.marker_mm
 
     @property
+    def black(self) -> Array:
+        return super().black[::-1] if self.legacy else super().black
+
+    @property
     def places(self) -> dict[str, Pose]:
         """`board_from_code` by each code's name. A code's frame is a board's, with the origin at its own top left."""
-        columns, rows = self.squares
-        white = np.array([(x, y) for y in range(rows) for x in range(columns) if (x + y) % 2])
-        corners = white * self.square_mm + (self.square_mm - self.marker_mm) / 2
+        corners = np.argwhere(~self.black)[:, ::-1] * self.square_mm + (self.square_mm - self.marker_mm) / 2
         return {str(number): _placed(*corner) for number, corner in enumerate(corners)}
 
 
