@@ -1,0 +1,66 @@
+"""The one training loop, and the way out to ONNX Runtime."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from core.files import written_whole
+from core.progress import Progress
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+REPORT_EVERY = 10  # steps; reading the loss makes the CPU wait for the GPU
+
+
+def train(
+    network: nn.Module,
+    batches: Iterable[Sequence[Tensor]],
+    loss: Callable[[Tensor, Tensor], Tensor],
+    steps: int,
+    progress: Progress,
+    rate: float = 3e-3,
+) -> list[float]:
+    """Leave `network` trained, on the CPU and ready to infer. Returns the loss at every tenth step.
+
+    A batch is the network's inputs and then the truth; `loss` is given the network's output and the truth.
+    """
+    network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.02, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min(20 * (step + 1), steps - step) / steps)
+    # Where the processor has to emulate bfloat16, it is slower than float32.
+    halved = DEVICE.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    losses = []
+    for step, batch in enumerate(islice(batches, steps)):
+        *inputs, truth = (tensor.to(DEVICE) for tensor in batch)
+        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=halved):
+            output = network(*inputs)
+        error = loss(output.float(), truth)
+        optimiser.zero_grad()
+        error.backward()
+        optimiser.step()
+        schedule.step()
+        if step % REPORT_EVERY == 0:
+            losses.append(error.item())
+            progress.report(step / steps, f"Training (loss {losses[-1]:.3g})")
+    network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    return losses
+
+
+def export_onnx(
+    network: nn.Module, examples: Mapping[str, Tensor], path: Path, free_axes: Sequence[int] = (0,)
+) -> None:
+    """`examples` names the inputs. Along `free_axes` they may have any size, but the examples' must be above 1."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists the optional packages that it did not find
+    shapes = [dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC) for _ in examples]
+    program = torch.onnx.export(
+        network, tuple(examples.values()), input_names=list(examples), dynamic_shapes=shapes, verbose=False
+    )
+    assert program is not None
+    model = program.model_proto
+    for item in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.value_info):
+        del item.metadata_props[:]  # stack traces, with the paths of this machine
+    with written_whole(path) as stream:
+        stream.write(model.SerializeToString())
