@@ -23,7 +23,7 @@ LENS_TERMS = 8  # fx fy cx cy k1 k2 p1 p2, in the order of OpenCV's derivatives
 
 
 def laid_out(board: LooseBoard, photos: Sequence[Seen], camera: Intrinsics, *, lens_known: bool) -> LooseBoard:
-    """`board` with a layout, in the frame of the first code by name. Codes that no photo links to the rest are left out.
+    """`board` with a layout, in the frame of the first code by name, less any codes that no photo links to the rest.
 
     Unless `lens_known`, `camera` is only a first guess, and the lens is adjusted along with the layout.
     """

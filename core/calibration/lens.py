@@ -18,7 +18,7 @@ FEWEST_PHOTOS, MOST_PHOTOS = 5, 60
 FEWEST_POINTS = 8
 LEAST_SPREAD = np.radians(15)  # between the two most different slants of the board
 MOST_DOUBT = 0.01  # in focal lengths: the standard deviation of the focal length and of the picture's centre
-REMEDY = "Add photos at a slant from several sides, with the board filling the picture, or give a camera file."
+REMEDY = "Add photos from high and from low, with the board filling the picture, or give a camera file."
 
 
 def calibrate(sightings: Sequence[Markers], size: tuple[int, int]) -> Intrinsics:

@@ -109,7 +109,7 @@ def _in_agreement(codes: list[Code], places: Mapping[str, Pose], board: CodedBoa
     outlines = np.array([code.outline for code in codes])
     half_side = np.linalg.norm(outlines[:, 0] - outlines[:, 2], axis=1).max() / 3  # room for any lens's bending
     _, fits = cv2.findHomography(spots, outlines.reshape(-1, 2), cv2.RANSAC, half_side)
-    kept = {code.name: code for code, whole in zip(codes, fits.reshape(-1, 4).all(axis=1), strict=True) if whole}
+    kept = {code.name: code for code, corners in zip(codes, fits.reshape(-1, 4), strict=True) if corners.all()}
     return list(kept.values()) if len(kept) >= LEAST_CONSENSUS * len({code.name for code in codes}) else []
 
 
@@ -143,8 +143,9 @@ def _chessboard(shades: Image, board: Chessboard) -> Markers | None:
     columns, rows = (count - 1 for count in board.squares)
     scale = min(1, WORKING_SIDE / max(shades.shape))
     small = cv2.resize(shades, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    found, corners = cv2.findChessboardCornersSB(small, (columns, rows))
-    if not found:
+    tries = (cv2.findChessboardCornersSB(small, (columns, rows), flags=f) for f in (0, cv2.CALIB_CB_NORMALIZE_IMAGE))
+    corners = next((corners for found, corners in tries if found), None)
+    if corners is None:
         return None
     grid = (corners.reshape(rows, columns, 2).astype(float) + 0.5) / scale - 0.5
     if np.linalg.det([grid[0, -1] - grid[0, 0], grid[-1, 0] - grid[0, 0]]) < 0:

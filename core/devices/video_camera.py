@@ -1,0 +1,35 @@
+"""A video file, played as a camera."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import cv2
+
+from core.devices.protocols import Frame
+from core.errors import BadInput
+
+SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm")
+
+
+class VideoCamera:
+    def __init__(self, path: Path) -> None:
+        if not path.is_file():
+            raise BadInput(f"There is no video file {path}. Check the name.")
+        self._video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+        self._next = self._decoded()
+        if self._next is None:
+            self.close()
+            raise BadInput(f"{path.name} is damaged or not a video. Choose an MP4, MOV, AVI, MKV or WebM file.")
+
+    def read(self) -> Frame | None:
+        frame, self._next = self._next, self._decoded()
+        return frame
+
+    def close(self) -> None:
+        self._next = None
+        self._video.release()
+
+    def _decoded(self) -> Frame | None:
+        decoded, image = self._video.read()
+        return Frame(image, self._video.get(cv2.CAP_PROP_POS_MSEC) / 1000) if decoded else None
