@@ -1,0 +1,76 @@
+"""Column types that hold the program's own values as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+from sqlalchemy import JSON, DateTime, Dialect, TypeDecorator
+
+from core.assembly import steps
+from core.calibration import boards
+from core.geometry import Box, Intrinsics, Pose
+from core.pose.frame import PartFrame
+
+
+class Coded(TypeDecorator[Any]):
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def __init__(self, encode: Callable[[Any], Any], decode: Callable[[Any], Any]) -> None:
+        super().__init__()
+        self.encode, self.decode = encode, decode
+
+    def process_bind_param(self, value: object, dialect: Dialect) -> object:
+        return None if value is None else self.encode(value)
+
+    def process_result_value(self, value: object, dialect: Dialect) -> object:
+        return None if value is None else self.decode(value)
+
+
+class Moment(TypeDecorator[datetime]):
+    """SQLite keeps no time zone, so every time is stored in UTC."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def _validated(adapter: TypeAdapter[Any]) -> Coded:
+    return Coded(lambda value: adapter.dump_python(value, mode="json"), adapter.validate_python)
+
+
+def _encode_camera(camera: Intrinsics) -> dict[str, Any]:
+    return {"size": list(camera.size), "matrix": camera.matrix.tolist(), "distortion": camera.distortion.tolist()}
+
+
+def _decode_camera(fields: dict[str, Any]) -> Intrinsics:
+    return Intrinsics(tuple(fields["size"]), np.array(fields["matrix"]), np.array(fields["distortion"]))
+
+
+def _encode_frame(frame: PartFrame) -> dict[str, Any]:
+    return {
+        "board_from_part": frame.board_from_part.matrix.tolist(),
+        "box": [frame.box.low.tolist(), frame.box.high.tolist()],
+        "points": {name: point.tolist() for name, point in frame.points.items()},
+    }
+
+
+def _decode_frame(fields: dict[str, Any]) -> PartFrame:
+    points = {name: np.array(point) for name, point in fields["points"].items()}
+    return PartFrame(Pose.from_matrix(fields["board_from_part"]), Box(*np.array(fields["box"])), points)
+
+
+BOARD = _validated(boards.BOARD)
+STEPS = _validated(steps.STEPS)
+POSE = Coded(lambda pose: pose.matrix.tolist(), Pose.from_matrix)
+CAMERA = Coded(_encode_camera, _decode_camera)
+FRAME = Coded(_encode_frame, _decode_frame)

@@ -1,0 +1,52 @@
+"""Queries that parts and jobs share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from core.errors import BadInput
+from core.geometry import Intrinsics
+from database.names import tidy
+from database.tables import CalibrationRow, JobRow, PartRow
+
+Transaction = Callable[[], AbstractContextManager[Session]]
+Named = TypeVar("Named", PartRow, JobRow)
+
+_WORDS = {PartRow: "part", JobRow: "job"}
+_MOST_LISTED = 12
+
+
+def numbered(session: Session, table: type[Named], number: int) -> Named:
+    if row := session.get(table, number):
+        return row
+    raise BadInput(f"That {_WORDS[table]} has been deleted. Choose another in the catalog.")
+
+
+def named(session: Session, table: type[Named], name: str) -> Named:
+    if row := session.scalar(select(table).where(table.name == tidy(name))):
+        return row
+    word, known = _WORDS[table], session.scalars(select(table.name).order_by(table.name)).all()
+    listed = ", ".join(known[:_MOST_LISTED]) + (", ..." if len(known) > _MOST_LISTED else "")
+    remedy = f"Teach it first, or choose one of: {listed}." if known else "Teach it first, or check the workspace."
+    raise BadInput(f"This workspace has no {word} named '{name}'. {remedy}")
+
+
+def free_name(session: Session, table: type[Named], name: str, owner: int | None = None) -> str:
+    name = tidy(name)
+    if session.scalar(select(table.id).where(table.name == name)) not in (None, owner):
+        raise BadInput(f"There is already a {_WORDS[table]} named '{name}'. Choose another name.")
+    return name
+
+
+def calibration_of(session: Session, camera: Intrinsics) -> int:
+    """The number of the calibration with exactly these values, which is added if it is new."""
+    if number := session.scalar(select(CalibrationRow.id).where(CalibrationRow.camera == camera)):
+        return number
+    session.add(row := CalibrationRow(camera=camera))
+    session.flush()
+    return row.id

@@ -1,0 +1,75 @@
+"""Parts with their views, calibrations, and jobs with their runs."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def _table(name: str, *columns: sa.schema.SchemaItem) -> None:
+    op.create_table(
+        name,
+        sa.Column("id", sa.Integer, nullable=False),
+        sa.Column("created", sa.DateTime, nullable=False),
+        *columns,
+        sa.PrimaryKeyConstraint("id", name=f"pk_{name}"),
+        sqlite_autoincrement=True,
+    )
+
+
+def _link(table: str, column: str, target: str, *, ondelete: str | None = None, nullable: bool = False) -> sa.Column:
+    key = sa.ForeignKey(f"{target}.id", name=f"fk_{table}_{column}", ondelete=ondelete)
+    return sa.Column(column, sa.Integer, key, nullable=nullable)
+
+
+def upgrade() -> None:
+    _table("calibrations", sa.Column("camera", sa.JSON, nullable=False))
+    _table(
+        "parts",
+        sa.Column("name", sa.String, nullable=False),
+        sa.Column("frame", sa.JSON),
+        sa.Column("build", sa.Integer, nullable=False),
+        sa.Column("model_file", sa.String),
+        sa.Column("thumbnail_file", sa.String),
+        sa.Column("good", sa.Boolean, nullable=False),
+        sa.Column("outdated", sa.Boolean, nullable=False),
+        sa.UniqueConstraint("name", name="uq_parts_name"),
+    )
+    _table(
+        "views",
+        _link("views", "part_id", "parts", ondelete="CASCADE"),
+        sa.Column("name", sa.String, nullable=False),
+        sa.Column("file", sa.String, nullable=False),
+        sa.Column("side", sa.Integer, nullable=False),
+        sa.Column("board", sa.JSON),
+        _link("views", "calibration_id", "calibrations", nullable=True),
+        sa.Column("camera_from_board", sa.JSON),
+        sa.Column("set_aside", sa.String, nullable=False),
+        sa.UniqueConstraint("part_id", "name", name="uq_views_part_id_name"),
+    )
+    _table("jobs", sa.Column("name", sa.String, nullable=False), sa.UniqueConstraint("name", name="uq_jobs_name"))
+    _table(
+        "revisions",
+        _link("revisions", "job_id", "jobs", ondelete="CASCADE"),
+        sa.Column("number", sa.Integer, nullable=False),
+        sa.Column("steps", sa.JSON, nullable=False),
+        sa.UniqueConstraint("job_id", "number", name="uq_revisions_job_id_number"),
+    )
+    _table(
+        "runs",
+        _link("runs", "revision_id", "revisions", ondelete="CASCADE"),
+        _link("runs", "calibration_id", "calibrations"),
+        sa.Column("simulated", sa.Boolean, nullable=False),
+    )
+    _table(
+        "cycles",
+        _link("cycles", "run_id", "runs", ondelete="CASCADE"),
+        sa.Column("succeeded", sa.Boolean, nullable=False),
+        sa.Column("cause", sa.String, nullable=False),
+        sa.Column("seconds", sa.Double, nullable=False),
+        sa.Column("peak_force", sa.Double, nullable=False),
+        sa.Column("versions", sa.JSON, nullable=False),
+    )
+    op.create_index("ix_runs_revision_id", "runs", ["revision_id"])
+    op.create_index("ix_cycles_run_id", "cycles", ["run_id"])

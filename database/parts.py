@@ -1,0 +1,200 @@
+"""Parts, their photos and their models."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from core.arrays import Image
+from core.calibration.views import Photo
+from core.errors import BadInput
+from core.images import read_image
+from core.pose.frame import PartFrame
+from core.progress import Progress
+from database import names
+from database.lookup import Transaction, calibration_of, free_name, named, numbered
+from database.records import Build, NewView, Part, Side, StoredView
+from database.store import Keep, Store
+from database.tables import PartRow, ViewRow
+
+if TYPE_CHECKING:
+    from core.pose.model import PartModel
+
+_SILENT = Progress()
+
+
+class Parts:
+    """Each call is one transaction, and may come from any thread."""
+
+    def __init__(self, transaction: Transaction, store: Store) -> None:
+        self._transaction, self._store = transaction, store
+
+    def all(self) -> list[Part]:
+        with self._transaction() as session:
+            counted = select(PartRow, func.count(ViewRow.id)).outerjoin(ViewRow).group_by(PartRow.id)
+            return [self._part(row, photos) for row, photos in session.execute(counted.order_by(PartRow.id))]
+
+    def get(self, part_id: int) -> Part:
+        with self._transaction() as session:
+            return self._counted(session, numbered(session, PartRow, part_id))
+
+    def named(self, name: str) -> Part:
+        with self._transaction() as session:
+            return self._counted(session, named(session, PartRow, name))
+
+    def create(self, name: str) -> Part:
+        with self._transaction() as session:
+            session.add(row := PartRow(name=free_name(session, PartRow, name)))
+            return self._counted(session, row)
+
+    def rename(self, part_id: int, name: str) -> None:
+        with self._transaction() as session:
+            numbered(session, PartRow, part_id).name = free_name(session, PartRow, name, part_id)
+
+    def delete(self, part_id: int) -> None:
+        with self._transaction() as session:
+            row = numbered(session, PartRow, part_id)
+            photos = session.scalars(select(ViewRow.file).where(ViewRow.part_id == part_id))
+            files = [row.model_file, row.thumbnail_file, *photos]
+            session.delete(row)
+        self._store.remove(files)
+
+    def views(self, part_id: int) -> list[StoredView]:
+        """In the order in which they were added."""
+        with self._transaction() as session:
+            return [self._view(row) for row in _views(session, part_id)]
+
+    def add_views(self, part_id: int, views: Sequence[NewView], progress: Progress = _SILENT) -> list[StoredView]:
+        """All of them or none. A name that the part already has gets a number."""
+        with self._store.adding() as keep:
+            files = _keep_photos(keep, views, progress)
+            with self._transaction() as session:
+                rows = _add_views(session, numbered(session, PartRow, part_id), views, files)
+                return [self._view(row) for row in rows]
+
+    def remove_views(self, part_id: int, view_ids: Collection[int]) -> None:
+        with self._transaction() as session:
+            part = numbered(session, PartRow, part_id)
+            removal = delete(ViewRow).where(ViewRow.part_id == part_id, ViewRow.id.in_(view_ids))
+            files = session.scalars(removal.returning(ViewRow.file)).all()
+            part.outdated |= bool(files and part.build)
+        self._store.remove(files)
+
+    def model(self, part_id: int) -> PartModel:
+        """With the technician's frame, if there is one."""
+        from core.pose.model import PartModel  # brings Numba, which listing the catalog does not need
+
+        with self._transaction() as session:
+            row = numbered(session, PartRow, part_id)
+        if row.model_file is None:
+            raise BadInput(f"'{row.name}' has not been built yet. Press Build in the Build tab.")
+        model = PartModel.load(self._store.path(row.model_file))
+        return replace(model, frame=row.frame) if row.frame else model
+
+    def set_frame(self, part_id: int, frame: PartFrame | None) -> None:
+        """Needs no rebuild, and outlasts one. None goes back to the frame that the build proposed."""
+        with self._transaction() as session:
+            numbered(session, PartRow, part_id).frame = frame
+
+    def save_build(self, part_id: int, build: Build) -> None:
+        with self._store.adding() as keep:
+            files = _keep_build(keep, build)
+            with self._transaction() as session:
+                part = numbered(session, PartRow, part_id)
+                earlier = part.model_file, part.thumbnail_file
+                _record_build(part, _views(session, part_id), build, files)
+        self._store.remove(earlier)
+
+    def add_built(
+        self, name: str, views: Sequence[NewView], build: Build, progress: Progress = _SILENT
+    ) -> tuple[Part, str | None]:
+        """A part with its photos and its model, all at once.
+
+        A part that had the name stays in the catalog under another, which is returned with the new part.
+        """
+        name, kept_as = names.tidy(name), None
+        with self._store.adding() as keep:
+            photos, files = _keep_photos(keep, views, progress), _keep_build(keep, build)
+            with self._transaction() as session:
+                if earlier := session.scalar(select(PartRow).where(PartRow.name == name)):
+                    taken = set(session.scalars(select(PartRow.name)))
+                    earlier.name = kept_as = names.unused(f"{name[: names.LONGEST - 16]} earlier", taken)
+                    session.flush()
+                session.add(part := PartRow(name=name))
+                session.flush()
+                _record_build(part, _add_views(session, part, views, photos), build, files)
+                return self._part(part, len(views)), kept_as
+
+    def _counted(self, session: Session, row: PartRow) -> Part:
+        session.flush()
+        return self._part(row, session.scalar(select(func.count()).where(ViewRow.part_id == row.id)) or 0)
+
+    def _part(self, row: PartRow, photos: int) -> Part:
+        thumbnail = self._store.path(row.thumbnail_file) if row.thumbnail_file else None
+        return Part(row.id, row.name, photos, row.build, row.good, row.outdated, row.frame is not None, thumbnail)
+
+    def _view(self, row: ViewRow) -> StoredView:
+        photo = Photo(row.name, partial(read_image, self._store.path(row.file)))
+        camera = row.calibration.camera if row.calibration else None
+        return StoredView(row.id, photo, Side(row.side), row.board, camera, row.camera_from_board, row.set_aside)
+
+
+def _views(session: Session, part_id: int) -> Sequence[ViewRow]:
+    return session.scalars(select(ViewRow).where(ViewRow.part_id == part_id).order_by(ViewRow.id)).all()
+
+
+def _add_views(session: Session, part: PartRow, views: Sequence[NewView], files: Sequence[str]) -> list[ViewRow]:
+    earlier = session.execute(select(ViewRow.name, ViewRow.side).where(ViewRow.part_id == part.id)).all()
+    if all(side != Side.FIRST for _, side in earlier):
+        part.frame = None  # it was measured on the part as it lay in photos that are all gone
+    taken = {name for name, _ in earlier}
+    calibrations = {camera: calibration_of(session, camera) for camera in {view.camera for view in views} if camera}
+    rows = []
+    for view, file in zip(views, files, strict=True):
+        taken.add(name := names.unused(names.printable(view.name), taken))
+        row = ViewRow(part_id=part.id, name=name, file=file, side=view.side, board=view.board)
+        row.calibration_id = calibrations[view.camera] if view.camera else None
+        row.camera_from_board = view.camera_from_board
+        rows.append(row)
+    session.add_all(rows)
+    session.flush()
+    part.outdated |= bool(rows and part.build)
+    return rows
+
+
+def _record_build(part: PartRow, views: Sequence[ViewRow], build: Build, files: tuple[str, str]) -> None:
+    part.model_file, part.thumbnail_file = files
+    part.build += 1
+    part.good = bool(build.model.verdict and build.model.verdict.good)
+    part.outdated = {view.name for view in views} != {*build.poses, *build.set_aside}  # changed while it was building
+    for view in views:
+        view.set_aside = build.set_aside.get(view.name, "")
+        view.camera_from_board = build.poses.get(view.name, view.camera_from_board)
+
+
+def _keep_photos(keep: Keep, views: Sequence[NewView], progress: Progress) -> list[str]:
+    def keep_photo(view: NewView) -> str:
+        if not isinstance(view.source, Path):
+            return _keep_picture(keep, view.source)
+        try:
+            content = view.source.read_bytes()
+        except OSError as error:
+            raise BadInput(f"{view.source} cannot be read: {error.strerror}. Check that it is still there.") from error
+        return keep(view.source.suffix.lower(), lambda stream: stream.write(content))
+
+    return progress.map(keep_photo, views, "Storing the photos")
+
+
+def _keep_picture(keep: Keep, image: Image) -> str:
+    return keep(".png", lambda stream: stream.write(cv2.imencode(".png", image)[1].data))
+
+
+def _keep_build(keep: Keep, build: Build) -> tuple[str, str]:
+    return keep(".npz", build.model.save), _keep_picture(keep, build.thumbnail)

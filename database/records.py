@@ -1,0 +1,94 @@
+"""The plain values that go into the catalog and come out of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from core.arrays import Image
+from core.assembly.steps import Step
+from core.calibration.boards import Board
+from core.calibration.views import Photo
+from core.geometry import Intrinsics, Pose
+
+if TYPE_CHECKING:
+    from core.pose.model import PartModel
+
+
+class Side(IntEnum):
+    FIRST = 0
+    TURNED = 1  # the part turned over
+
+
+@dataclass(frozen=True)
+class Part:
+    id: int
+    name: str
+    photos: int
+    build: int  # 0 until it is built; each build counts one more
+    good: bool  # the last build's verdict
+    outdated: bool  # photos were added or removed since the last build
+    own_frame: bool  # the technician has changed the proposed frame
+    thumbnail: Path | None
+
+
+@dataclass(frozen=True, eq=False)
+class NewView:
+    name: str
+    source: Path | Image  # a file is kept byte for byte; a picture is kept as PNG
+    side: Side = Side.FIRST
+    board: Board | None = None  # None where a robot or a gantry gave the pose
+    camera: Intrinsics | None = None  # None to calibrate from the photos at each build
+    camera_from_board: Pose | None = None  # with a board, only a preview: each build measures it again
+
+
+@dataclass(frozen=True, eq=False)
+class StoredView:
+    id: int
+    photo: Photo  # its name is unique within the part
+    side: Side
+    board: Board | None
+    camera: Intrinsics | None  # the views of one calibration share one object
+    camera_from_board: Pose | None
+    set_aside: str  # why the last build did not use it, if it did not
+
+
+@dataclass(frozen=True, eq=False)
+class Build:
+    model: PartModel
+    thumbnail: Image
+    poses: Mapping[str, Pose]  # photo name -> camera_from_board, each side in the frame of its own board
+    set_aside: Mapping[str, str]  # photo name -> why
+
+
+@dataclass(frozen=True)
+class Job:
+    """One revision of a job."""
+
+    id: int
+    name: str
+    revision: int
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Cycle:
+    succeeded: bool
+    cause: str  # of a failure
+    seconds: float
+    peak_force: float
+    versions: Mapping[str, str] = field(default_factory=dict)  # of each model that it used
+
+
+@dataclass(frozen=True)
+class StoredCycle:
+    cycle: Cycle
+    ended: datetime
+    run: int
+    revision: int
+    calibration: int
+    simulated: bool

@@ -1,0 +1,110 @@
+"""The catalog's tables. A change here needs a migration: see `database/schema.py`."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey, MetaData, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from core.assembly.steps import Step
+from core.calibration.boards import Board
+from core.geometry import Intrinsics, Pose
+from core.pose.frame import PartFrame
+from database.columns import BOARD, CAMERA, FRAME, POSE, STEPS, Moment
+
+# Numbers are never used twice, so one that a cycle or an open window remembers cannot come to mean something else.
+_NUMBERED_ONCE = {"sqlite_autoincrement": True}
+
+
+class Row(DeclarativeBase):
+    # SQLite alters a table by copying it, and Alembic can only carry over the constraints that have names.
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    __table_args__: Any = _NUMBERED_ONCE
+
+    id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+    created: Mapped[datetime] = mapped_column(Moment, default=lambda: datetime.now(UTC), sort_order=-1)
+
+
+class CalibrationRow(Row):
+    """Never changed: calibrating again adds a row."""
+
+    __tablename__ = "calibrations"
+
+    camera: Mapped[Intrinsics] = mapped_column(CAMERA)
+
+
+class PartRow(Row):
+    __tablename__ = "parts"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    frame: Mapped[PartFrame | None] = mapped_column(FRAME)  # None until the technician changes the proposed one
+    build: Mapped[int] = mapped_column(default=0)  # counts the builds
+    model_file: Mapped[str | None]
+    thumbnail_file: Mapped[str | None]
+    good: Mapped[bool] = mapped_column(default=False)
+    outdated: Mapped[bool] = mapped_column(default=False)
+
+
+class ViewRow(Row):
+    __tablename__ = "views"
+    __table_args__ = (UniqueConstraint("part_id", "name"), _NUMBERED_ONCE)
+
+    part_id: Mapped[int] = mapped_column(ForeignKey("parts.id", ondelete="CASCADE"))
+    name: Mapped[str]
+    file: Mapped[str]
+    side: Mapped[int]
+    board: Mapped[Board | None] = mapped_column(BOARD)
+    calibration_id: Mapped[int | None] = mapped_column(ForeignKey("calibrations.id"))
+    camera_from_board: Mapped[Pose | None] = mapped_column(POSE)
+    set_aside: Mapped[str] = mapped_column(default="")
+
+    calibration: Mapped[CalibrationRow | None] = relationship(lazy="selectin")
+
+
+class JobRow(Row):
+    __tablename__ = "jobs"
+
+    name: Mapped[str] = mapped_column(unique=True)
+
+
+class RevisionRow(Row):
+    """Never changed: editing a job adds a row."""
+
+    __tablename__ = "revisions"
+    __table_args__ = (UniqueConstraint("job_id", "number"), _NUMBERED_ONCE)
+
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
+    number: Mapped[int]
+    steps: Mapped[tuple[Step, ...]] = mapped_column(STEPS)
+
+
+class RunRow(Row):
+    __tablename__ = "runs"
+
+    revision_id: Mapped[int] = mapped_column(ForeignKey("revisions.id", ondelete="CASCADE"), index=True)
+    calibration_id: Mapped[int] = mapped_column(ForeignKey("calibrations.id"))
+    simulated: Mapped[bool]
+
+
+class CycleRow(Row):
+    __tablename__ = "cycles"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    succeeded: Mapped[bool]
+    cause: Mapped[str]
+    seconds: Mapped[float]
+    peak_force: Mapped[float]
+    versions: Mapped[dict[str, str]] = mapped_column(JSON)
+
+
+# A file in the store that none of these names is a leftover, and is removed when the workspace opens.
+FILE_COLUMNS = (PartRow.model_file, PartRow.thumbnail_file, ViewRow.file)
