@@ -1,0 +1,47 @@
+"""What every command shares. Results go to standard output as JSON lines, and all else to standard error."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+from core.progress import Progress
+
+if TYPE_CHECKING:
+    from database import Workspace
+
+
+def emit(row: Mapping[str, object]) -> None:
+    print(json.dumps(row, allow_nan=False), flush=True)
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def open_workspace(context: typer.Context) -> Workspace:
+    """The one that `--workspace` names. It closes when the command ends."""
+    from database import Workspace
+
+    return context.with_resource(Workspace(context.obj))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """With the time left, on a terminal. A log or a pipe gets nothing."""
+    if not sys.stderr.isatty():
+        yield Progress()
+        return
+    from rich import progress as rich
+    from rich.console import Console
+
+    doing = rich.TextColumn("{task.description}", markup=False)
+    columns = doing, rich.BarColumn(), rich.TaskProgressColumn(), rich.TimeRemainingColumn(compact=True)
+    with rich.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield Progress(lambda share, doing: bar.update(task, completed=share, description=doing))

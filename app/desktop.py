@@ -1,0 +1,65 @@
+"""Opening the window, and what it remembers between starts."""
+
+from __future__ import annotations
+
+import gc
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtWidgets import QApplication
+
+from app.main_window import MainWindow
+from app.station import Station
+from app.workbench import Workbench
+from core.errors import PegwrightError
+from database import Workspace
+from widgets.dialogs import refuse_start
+from widgets.theme import apply_theme
+
+FIRST_SIZE = 1366, 768
+
+
+def run_window(folder: Path) -> None:
+    application = QApplication(["Pegwright", "-style", "Fusion"])
+    try:
+        with opened_window(application, folder) as window:
+            signal.signal(signal.SIGINT, lambda *_: window.close())
+            gc.freeze()  # the libraries' objects are never garbage, and walking them all would stall a frame
+            application.exec()
+    except PegwrightError as error:
+        refuse_start(str(error))
+        raise
+
+
+@contextmanager
+def opened_window(application: QApplication, folder: Path) -> Iterator[MainWindow]:
+    with Workspace(folder) as workspace, closing(Station()) as station:
+        settings = QSettings(str(workspace.folder / "window.ini"), QSettings.Format.IniFormat)
+        system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        dark = bool(settings.value("dark", system_is_dark, type=bool))
+
+        def switch_theme() -> None:
+            nonlocal dark
+            settings.setValue("dark", dark := not dark)
+            apply_theme(application, dark=dark)
+
+        apply_theme(application, dark=dark)
+        window = MainWindow(Workbench(workspace, station))
+        window.theme.clicked.connect(switch_theme)
+        if not window.restoreGeometry(QByteArray(settings.value("geometry", b""))):  # type: ignore[call-overload]
+            window.resize(*FIRST_SIZE)
+            window.resize(window.size().boundedTo(window.screen().availableSize()))
+        window.show()
+        # Qt hands an exception in a slot to this hook, and carries on.
+        usual_hook, sys.excepthook = sys.excepthook, lambda kind, error, trace: window.bench.complain(error)
+        try:
+            yield window
+        finally:
+            sys.excepthook = usual_hook
+            window.close()
+            settings.setValue("geometry", window.saveGeometry())
+            settings.sync()

@@ -1,0 +1,118 @@
+"""The window: the shell, with a presenter behind each tab."""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QShortcut
+
+from app.presenters.base import Presenter
+from app.presenters.catalog import CatalogPresenter
+from app.workbench import Workbench
+from widgets.controls import Level
+from widgets.shell import Shell
+
+TABS: list[type[Presenter]] = []
+TICK_MS = 15
+
+Wanted = TypeVar("Wanted", bound=Presenter)
+
+
+class MainWindow(Shell):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.bench = bench
+        self._catalog = CatalogPresenter(bench, self.parts, self.jobs)
+        self._presenters = [kind(bench) for kind in TABS]
+        self._in_sight: Presenter | None = None
+        for number, presenter in enumerate(self._presenters, 1):
+            self.add_tab(presenter.title, presenter.icon, presenter.tab)
+            QShortcut(f"Ctrl+{number}", self, lambda title=presenter.title: self.go_to(title))
+        self.setWindowTitle(f"Pegwright - {bench.workspace.folder}")
+
+        # On the way down, not on release: the click need not be finished, nor even end on the button.
+        self.stop.pressed.connect(self._stop)
+        QShortcut(Qt.Key.Key_Escape, self, self._stop, context=Qt.ShortcutContext.ApplicationShortcut)
+        self.reset.clicked.connect(lambda: bench.station.reset())
+        self.task_line.cancel.clicked.connect(self._cancel_task)
+        self.tabs.currentChanged.connect(self._turn_to)
+        bench.said.connect(self.banner.say)
+        bench.tab_wanted.connect(self.go_to)
+        bench.changed.connect(self._refresh)
+        bench.tasks.changed.connect(self._show_task)
+        self._timer = QTimer(self, interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+        self._show_task()
+        self._show_status()
+        if self._presenters:
+            self._turn_to(0)
+
+    def presenter(self, kind: type[Wanted]) -> Wanted:
+        return next(presenter for presenter in self._presenters if isinstance(presenter, kind))
+
+    def go_to(self, title: str) -> None:
+        self.tabs.setCurrentIndex([presenter.title for presenter in self._presenters].index(title))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._timer.isActive():
+            self._timer.stop()
+            self.bench.station.stop("The program was closed.")
+            self._leave()
+            for presenter in self._presenters:
+                presenter.close()
+            self.bench.tasks.close()
+        super().closeEvent(event)
+
+    def _stop(self) -> None:
+        self.bench.station.stop()
+        self._show_status()
+
+    def _turn_to(self, place: int) -> None:
+        self._leave()
+        self.banner.hide()
+        self._in_sight = self._presenters[place]
+        self._in_sight.enter()
+        self._refresh()
+
+    def _leave(self) -> None:
+        if self._in_sight:
+            self._in_sight.leave()
+        self._in_sight = None
+        self.bench.station.vision.rest()
+        self.bench.station.vision.use(None)
+
+    def _refresh(self) -> None:
+        if self._in_sight:
+            self._in_sight.refresh()
+
+    def _tick(self) -> None:
+        self._show_status()
+        if self._in_sight:
+            self._in_sight.tick()
+
+    def _show_status(self) -> None:
+        status = self.bench.station.status()
+        self.simulated.setVisible(status.simulated)
+        self.reset.setVisible(bool(status.stopped))
+        if status.camera_fault:
+            self.camera_lamp.set(Level.BAD, "Camera fault", status.camera_fault)
+        else:
+            self.camera_lamp.set(Level.GOOD, "Camera ready")
+        if status.stopped:
+            self.robot_lamp.set(Level.BAD, "Robot stopped", status.stopped)
+        elif status.doing is not None:
+            self.robot_lamp.set(Level.WARNING, "Robot moving", status.doing)
+        else:
+            self.robot_lamp.set(Level.GOOD, "Robot ready")
+
+    def _show_task(self) -> None:
+        task = self.bench.tasks.in_front
+        self.task_line.setVisible(task is not None)
+        if task:
+            self.task_line.show_progress(f"{task.title}: {task.doing or 'Starting'}", task.share, task.seconds_left)
+
+    def _cancel_task(self) -> None:
+        if task := self.bench.tasks.in_front:
+            task.cancel()

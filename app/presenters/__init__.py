@@ -1,0 +1,1 @@
+"""The workflow behind each tab, and behind the catalog."""

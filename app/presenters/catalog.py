@@ -1,0 +1,103 @@
+"""Choosing, adding, renaming and deleting parts and jobs."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QObject
+
+from app.usecases.wording import counted, next_step
+from app.workbench import Workbench
+from core.assembly.steps import Insert
+from core.errors import BadInput
+from database import Job
+from database.names import unused
+from widgets.catalog import Entry, Shelf
+from widgets.dialogs import ask_name, confirm
+
+
+class CatalogPresenter(QObject):
+    def __init__(self, bench: Workbench, parts: Shelf, jobs: Shelf) -> None:
+        super().__init__()
+        self._bench, self._parts, self._jobs = bench, parts, jobs
+        self._workspace = bench.workspace
+        parts.chosen.connect(lambda part_id: bench.reload(part_id=part_id))
+        parts.opened.connect(lambda: bench.go_to(next_step(bench.part)[0]) if bench.part else None)
+        parts.new.clicked.connect(self._new_part)
+        parts.rename.clicked.connect(self._rename_part)
+        parts.delete.clicked.connect(self._delete_part)
+        jobs.chosen.connect(lambda job_id: bench.reload(job_id=job_id))
+        jobs.opened.connect(lambda: bench.go_to("Assemble"))
+        jobs.new.clicked.connect(self._new_job)
+        jobs.rename.clicked.connect(self._rename_job)
+        jobs.delete.clicked.connect(self._delete_job)
+        bench.changed.connect(self._show)
+        self._show()
+
+    def _show(self) -> None:
+        bench = self._bench
+        parts = [Entry(part.id, part.name, next_step(part)[1], part.thumbnail) for part in bench.parts]
+        self._parts.show_entries(parts, bench.part.id if bench.part else None)
+        jobs = [Entry(job.id, job.name, self._record_of(job)) for job in bench.jobs]
+        self._jobs.show_entries(jobs, bench.job.id if bench.job else None)
+
+    def _record_of(self, job: Job) -> str:
+        succeeded, count = self._workspace.jobs.tally(job.id)
+        return f"{succeeded} of {counted(count, 'cycle')} good" if count else "Ready to run"
+
+    def _new_part(self) -> None:
+        def create(name: str) -> None:
+            self._bench.reload(part_id=self._workspace.parts.create(name).id)
+            self._bench.go_to("Capture")
+
+        suggested = unused("New part", {part.name for part in self._bench.parts})
+        ask_name(self._parts, "Name the new part", suggested, "Create", create)
+
+    def _new_job(self) -> None:
+        def create(name: str) -> None:
+            self._bench.reload(job_id=self._workspace.jobs.create(name, [Insert()]).id)
+            self._bench.go_to("Assemble")
+
+        suggested = unused("New job", {job.name for job in self._bench.jobs})
+        ask_name(self._jobs, "Name the new insertion job", suggested, "Create", create)
+
+    def _rename_part(self) -> None:
+        if part := self._bench.part:
+
+            def rename(name: str) -> None:
+                self._workspace.parts.rename(part.id, name)
+                self._bench.reload()
+
+            ask_name(self._parts, "Rename the part", part.name, "Rename", rename)
+
+    def _rename_job(self) -> None:
+        if job := self._bench.job:
+
+            def rename(name: str) -> None:
+                self._workspace.jobs.rename(job.id, name)
+                self._bench.reload()
+
+            ask_name(self._jobs, "Rename the job", job.name, "Rename", rename)
+
+    def _delete_part(self) -> None:
+        if part := self._bench.part:
+
+            def delete() -> None:
+                self._require_idle_arm()
+                self._bench.tasks.submit("", lambda _: self._workspace.parts.delete(part.id), ended=self._bench.reload)
+
+            loss = f"'{part.name}' will be deleted, with its {counted(part.photos, 'photo')}. This cannot be undone."
+            confirm(self._parts, "Delete this part?", loss, "Delete", delete)
+
+    def _delete_job(self) -> None:
+        if job := self._bench.job:
+
+            def delete() -> None:
+                self._require_idle_arm()
+                self._bench.tasks.submit("", lambda _: self._workspace.jobs.delete(job.id), ended=self._bench.reload)
+
+            cycles = counted(self._workspace.jobs.tally(job.id)[1], "cycle")
+            loss = f"'{job.name}' will be deleted, with the record of its {cycles}. This cannot be undone."
+            confirm(self._jobs, "Delete this job?", loss, "Delete", delete)
+
+    def _require_idle_arm(self) -> None:
+        if self._bench.station.status().doing is not None:
+            raise BadInput("The arm is at work, and may be using it. Wait for the arm, or press Stop.")

@@ -1,0 +1,109 @@
+"""The one runner of slow work, so that the window never waits for any."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from threading import Event
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from core.errors import Cancelled
+from core.progress import Progress
+
+Result = TypeVar("Result")
+THREADS = 4  # so that loading a photo does not queue behind a build
+_REPORT_EVERY = 0.05  # seconds
+
+
+@dataclass(eq=False)
+class Task:
+    title: str
+    done: Callable[[Any], object] | None
+    ended: Callable[[], object] | None
+    share: float = 0.0
+    doing: str = ""
+    began: float = field(default_factory=time.monotonic)
+    cancelled: Event = field(default_factory=Event)
+
+    def cancel(self) -> None:
+        self.cancelled.set()
+
+    @property
+    def seconds_left(self) -> float | None:
+        """None while too little is done to tell."""
+        spent = time.monotonic() - self.began
+        return spent * (1 - self.share) / self.share if self.share > 0.05 and spent > 1 else None
+
+
+class Tasks(QObject):
+    changed = Signal()  # a task began, got further or ended
+    failed = Signal(Exception)
+    _progressed = Signal()
+    _finished = Signal(Task, Future)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.running: list[Task] = []
+        self._pool = ThreadPoolExecutor(THREADS, thread_name_prefix="task")
+        self._progressed.connect(self.changed, Qt.ConnectionType.QueuedConnection)
+        self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def in_front(self) -> Task | None:
+        """The newest task that has a title."""
+        return next((task for task in reversed(self.running) if task.title), None)
+
+    def submit(
+        self,
+        title: str,
+        work: Callable[[Progress], Result],
+        done: Callable[[Result], object] | None = None,
+        ended: Callable[[], object] | None = None,
+    ) -> Task:
+        """Run `work` on another thread. A task with a title shows its progress and can be cancelled.
+
+        Back on the window's thread, `done` gets the result of a task that succeeded, a failure is shown as a message,
+        and `ended` is called last, whatever happened.
+        """
+        task, reported = Task(title, done, ended), 0.0
+
+        def listen(share: float, doing: str) -> None:
+            nonlocal reported
+            task.share, task.doing = share, doing
+            if (now := time.monotonic()) - reported > _REPORT_EVERY:
+                reported = now
+                self._progressed.emit()
+
+        self.running.append(task)
+        future = self._pool.submit(work, Progress(listen, task.cancelled))
+        future.add_done_callback(lambda future: self._finished.emit(task, future))
+        self.changed.emit()
+        return task
+
+    def close(self) -> None:
+        """Cancel everything and wait for it. No callback comes afterwards."""
+        for task in self.running:
+            task.cancel()
+        self.running.clear()
+        self._pool.shutdown()
+
+    def _finish(self, task: Task, future: Future[Any]) -> None:
+        if task not in self.running:
+            return
+        self.running.remove(task)
+        try:
+            result = future.result()
+            if task.done:
+                task.done(result)
+        except Cancelled:
+            pass
+        except Exception as error:
+            self.failed.emit(error)
+        finally:
+            if task.ended:
+                task.ended()
+            self.changed.emit()

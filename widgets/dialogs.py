@@ -1,0 +1,94 @@
+"""Questions to the technician. None is modal, because a modal dialog would lock the Stop button away."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox, QWidget
+
+from core.errors import PegwrightError
+from widgets.controls import Button, Lamp, Level, Text, column, row
+
+
+class Question(QDialog):
+    """Stays open, with the reason, when the answer is refused."""
+
+    def __init__(self, parent: QWidget, title: str, body: QWidget, yes: Button, then: Callable[[], object]) -> None:
+        super().__init__(parent)
+        self.yes, self.no, self.refusal = yes, Button("Cancel"), Lamp(wrap=True)
+        self._then = then
+        self.setWindowTitle(title)
+        self.setMinimumWidth(400)
+        self.refusal.hide()
+        layout = column(Text(title, "figure"), body, self.refusal, row(None, self.no, yes), gap=12)
+        layout.setContentsMargins(18, 16, 18, 16)
+        self.setLayout(layout)
+        yes.clicked.connect(self._answer)
+        self.no.clicked.connect(self.reject)
+
+    def _answer(self) -> None:
+        try:
+            self._then()
+        except PegwrightError as error:
+            self.refusal.set(Level.BAD, str(error))
+            self.refusal.show()
+        else:
+            self.accept()
+
+
+def confirm(parent: QWidget, title: str, consequence: str, verb: str, then: Callable[[], object]) -> None:
+    """Before something that cannot be undone."""
+    _show(Question(parent, title, Text(consequence), Button(verb, kind="danger"), then))
+
+
+def ask_name(parent: QWidget, title: str, name: str, verb: str, then: Callable[[str], object]) -> None:
+    field = QLineEdit(name)
+    field.selectAll()
+    question = Question(parent, title, field, Button(verb, kind="primary"), lambda: then(field.text()))
+    question.yes.setDefault(True)
+    _show(question)
+    field.setFocus()
+
+
+def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    dialog = _file_dialog(parent, title, "", then)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    _show(dialog)
+
+
+def choose_file(parent: QWidget, title: str, kinds: str, then: Callable[[Path], object]) -> None:
+    """`kinds` is a filter of Qt's, such as `Boards (*.json)`."""
+    dialog = _file_dialog(parent, title, kinds, then)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    _show(dialog)
+
+
+def choose_save(parent: QWidget, title: str, suggested: str, then: Callable[[Path], object]) -> None:
+    """The suffix of the suggested name is the kind of file."""
+    suffix = Path(suggested).suffix
+    dialog = _file_dialog(parent, title, f"{suffix[1:].upper()} files (*{suffix})", then)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
+    dialog.selectFile(suggested)
+    _show(dialog)
+
+
+def refuse_start(reason: str) -> None:
+    """For when there is no window to hold a message. Whoever started from an icon sees no terminal."""
+    box = QMessageBox(QMessageBox.Icon.Critical, "Pegwright cannot start", reason)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.exec()
+
+
+def _file_dialog(parent: QWidget, title: str, kinds: str, then: Callable[[Path], object]) -> QFileDialog:
+    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog.setOption(QFileDialog.Option.DontUseNativeDialog)  # Windows' own disables the window behind it
+    dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
+    return dialog
+
+
+def _show(dialog: QDialog) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.show()

@@ -1,0 +1,40 @@
+"""Small plots that look right in light and dark."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import pyqtgraph
+
+from core.arrays import Array
+from widgets.controls import Card, Text, row
+
+_INK = "#848fa0"  # readable on both themes
+
+
+class Plot(Card):
+    """Curves by name and colour. The title carries the unit."""
+
+    def __init__(self, title: str, curves: Mapping[str, str]) -> None:
+        self.graph = pyqtgraph.PlotWidget(background=None, enableMenu=False)
+        self.graph.setMouseEnabled(False, False)
+        self.graph.hideButtons()
+        self.graph.setMinimumSize(120, 70)
+        self.graph.setStyleSheet("background: transparent")
+        for side in ("left", "bottom"):
+            axis = self.graph.getAxis(side)
+            axis.setPen(_INK)
+            axis.setTextPen(_INK)
+            axis.setStyle(maxTickLevel=0)
+        self.graph.getAxis("left").setWidth(38)
+        self.curves = {name: self.graph.plot(pen=colour, connect="finite") for name, colour in curves.items()}
+        legend = [Text(name, "heading") for name in curves]
+        for label, colour in zip(legend, curves.values(), strict=True):
+            label.setStyleSheet(f"border-bottom: 2px solid {colour}")
+        super().__init__("", row(Text(title, "heading"), None, *legend), self.graph)
+        self.body.setContentsMargins(10, 8, 10, 4)
+        self.body.setSpacing(2)
+
+    def show_curve(self, name: str, x: Array, y: Array) -> None:
+        """A NaN leaves a gap."""
+        self.curves[name].setData(x, y)

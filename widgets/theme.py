@@ -1,0 +1,63 @@
+"""The window's colours, in light and dark."""
+
+from __future__ import annotations
+
+from string import Template
+
+import qtawesome
+from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from resources import RESOURCES
+
+_LIGHT_AND_DARK = {
+    "window": ("#eef1f5", "#14171c"),
+    "surface": ("#ffffff", "#1d2128"),
+    "raised": ("#f5f7fa", "#282d36"),
+    "chosen": ("#dfeafd", "#233a5e"),
+    "line": ("#d5dbe4", "#343b46"),
+    "text": ("#1a212c", "#e7ebf1"),
+    "muted": ("#576274", "#9ba6b6"),
+    "faint": ("#98a2b1", "#646e7d"),
+    "accent": ("#1f63d6", "#5ba2ff"),
+    "action": ("#1f63d6", "#2b6fe0"),
+    "good": ("#12804a", "#3ecf86"),
+    "warning": ("#a35c00", "#f5b041"),
+    "bad": ("#c92a2a", "#ff6b6b"),
+    "alarm": ("#d01f1f", "#d92626"),
+    "stage": ("#1b2028", "#0b0d10"),  # behind pictures: dark in both, so that overlays keep their colours
+    "on_stage": ("#aab4c2", "#9ba6b6"),
+    "white": ("#ffffff", "#ffffff"),
+}
+_ROLES = {
+    QPalette.ColorRole.Window: "window",
+    QPalette.ColorRole.Base: "raised",
+    QPalette.ColorRole.AlternateBase: "surface",
+    QPalette.ColorRole.Button: "raised",
+    QPalette.ColorRole.WindowText: "text",
+    QPalette.ColorRole.Text: "text",
+    QPalette.ColorRole.ButtonText: "text",
+    QPalette.ColorRole.PlaceholderText: "muted",
+    QPalette.ColorRole.Highlight: "action",
+    QPalette.ColorRole.HighlightedText: "white",
+    QPalette.ColorRole.Accent: "action",
+}
+
+# A change of theme alters these objects in place, so icons and painters that hold one follow it with no wiring.
+COLOURS = {name: QColor(light) for name, (light, _) in _LIGHT_AND_DARK.items()}
+
+
+def apply_theme(application: QApplication, *, dark: bool) -> None:
+    for name, pair in _LIGHT_AND_DARK.items():
+        COLOURS[name].setRgba(QColor(pair[dark]).rgba())
+    palette = QPalette(COLOURS["raised"], COLOURS["window"])
+    for role, name in _ROLES.items():
+        palette.setColor(role, COLOURS[name])
+    application.setPalette(palette)
+    sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
+    application.setStyleSheet(sheet.substitute({name: colour.name() for name, colour in COLOURS.items()}))
+
+
+def icon(name: str, colour: str = "text") -> QIcon:
+    """One of the Material Design icons, such as `camera-outline`."""
+    return qtawesome.icon(f"mdi6.{name}", color=COLOURS[colour], color_disabled=COLOURS["faint"])
