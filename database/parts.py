@@ -138,12 +138,20 @@ class Parts:
 
     def _part(self, row: PartRow, photos: int) -> Part:
         thumbnail = self._store.path(row.thumbnail_file) if row.thumbnail_file else None
-        return Part(row.id, row.name, photos, row.build, row.good, row.outdated, row.frame is not None, thumbnail)
+        own_frame = row.frame is not None
+        return Part(row.id, row.name, photos, row.build, row.good, row.outdated, own_frame, row.board, thumbnail)
 
     def _view(self, row: ViewRow) -> StoredView:
-        photo = Photo(row.name, partial(read_image, self._store.path(row.file)))
+        photo = Photo(row.name, partial(_read_photo, self._store.path(row.file), row.name))
         camera = row.calibration.camera if row.calibration else None
         return StoredView(row.id, photo, Side(row.side), row.board, camera, row.camera_from_board, row.set_aside)
+
+
+def _read_photo(path: Path, name: str) -> Image:
+    try:
+        return read_image(path)
+    except BadInput as error:
+        raise BadInput(f"The stored photo {name} is missing or damaged. Remove it in the Capture tab.") from error
 
 
 def _views(session: Session, part_id: int) -> Sequence[ViewRow]:
@@ -172,6 +180,7 @@ def _add_views(session: Session, part: PartRow, views: Sequence[NewView], files:
 def _record_build(part: PartRow, views: Sequence[ViewRow], build: Build, files: tuple[str, str]) -> None:
     part.model_file, part.thumbnail_file = files
     part.build += 1
+    part.board = build.board
     part.good = bool(build.model.verdict and build.model.verdict.good)
     part.outdated = {view.name for view in views} != {*build.poses, *build.set_aside}  # changed while it was building
     for view in views:

@@ -33,6 +33,7 @@ class Part:
     good: bool  # the last build's verdict
     outdated: bool  # photos were added or removed since the last build
     own_frame: bool  # the technician has changed the proposed frame
+    board: Board | None  # that the last build measured from
     thumbnail: Path | None
 
 
@@ -60,6 +61,7 @@ class StoredView:
 @dataclass(frozen=True, eq=False)
 class Build:
     model: PartModel
+    board: Board | None
     thumbnail: Image
     poses: Mapping[str, Pose]  # photo name -> camera_from_board, each side in the frame of its own board
     set_aside: Mapping[str, str]  # photo name -> why

@@ -48,6 +48,7 @@ class PartRow(Row):
     name: Mapped[str] = mapped_column(unique=True)
     frame: Mapped[PartFrame | None] = mapped_column(FRAME)  # None until the technician changes the proposed one
     build: Mapped[int] = mapped_column(default=0)  # counts the builds
+    board: Mapped[Board | None] = mapped_column(BOARD)  # of the last build, with any loose markers laid out
     model_file: Mapped[str | None]
     thumbnail_file: Mapped[str | None]
     good: Mapped[bool] = mapped_column(default=False)

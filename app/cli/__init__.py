@@ -8,9 +8,17 @@ from typing import Annotated
 import typer
 from platformdirs import user_data_path
 
+from app.cli.networks import networks
+from app.cli.trials import trials
+
+from app.cli import parts
+
 USUAL_WORKSPACE = user_data_path("pegwright", appauthor=False) / "workspace"
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+cli.add_typer(parts.commands)
+cli.add_typer(trials, name="trials")
+cli.add_typer(networks, name="networks")
 
 
 @cli.callback(invoke_without_command=True)

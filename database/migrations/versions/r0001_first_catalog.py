@@ -30,6 +30,7 @@ def upgrade() -> None:
         sa.Column("name", sa.String, nullable=False),
         sa.Column("frame", sa.JSON),
         sa.Column("build", sa.Integer, nullable=False),
+        sa.Column("board", sa.JSON),
         sa.Column("model_file", sa.String),
         sa.Column("thumbnail_file", sa.String),
         sa.Column("good", sa.Boolean, nullable=False),

@@ -1,0 +1,105 @@
+"""Teaching, locating and listing parts."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.common import emit, open_workspace, progress_bar, say
+from core.errors import BadInput
+
+commands = typer.Typer()
+
+PartName = Annotated[str, typer.Argument(metavar="PART", help="The part's name.")]
+Photos = Annotated[Path, typer.Argument(metavar="PHOTOS", help="A folder of photos.")]
+
+
+@commands.command()
+def teach(
+    context: typer.Context,
+    name: PartName,
+    photos: Photos,
+    board: Annotated[Path | None, typer.Option(metavar="FILE", help="The marker board in the photos.")] = None,
+    poses: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Each photo's camera_from_board, in place of a board.")
+    ] = None,
+    camera: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The camera's calibration. By default the photos give it.")
+    ] = None,
+) -> None:
+    """Teach a part from photos, and print its board_from_part."""
+    if (board is None) == (poses is None):
+        raise BadInput("Teaching needs to know where each photo was taken. Give either --board FILE or --poses FILE.")
+    from app.usecases.teach import folder_views, teach_new_part
+    from app.usecases.wording import findings, headline
+    from core.calibration.boards import read_board
+    from core.calibration.camera_file import read_camera
+    from core.calibration.pose_file import read_poses
+
+    lens = read_camera(camera) if camera else None
+    views = folder_views(photos, read_board(board) if board else None, lens, read_poses(poses) if poses else {})
+    with progress_bar() as progress:
+        part, build, earlier = teach_new_part(open_workspace(context), name, views, progress)
+
+    if earlier:
+        say(f"The part that was named '{part.name}' is kept, with its photos, as '{earlier}'.")
+    for photo, why in build.set_aside.items():
+        say(f"{photo} was set aside: {why}.")
+    if verdict := build.model.verdict:
+        say(f"'{part.name}': {headline(verdict).lower()}.")
+        for line in (*(f"{figure}: {value}" for figure, value in findings(verdict).items()), *verdict.advice):
+            say(f"  {line}")
+    frame = build.model.frame
+    box = [frame.box.low.tolist(), frame.box.high.tolist()]
+    emit({"part": part.name, "board_from_part": frame.board_from_part.matrix.tolist(), "box": box, "good": part.good})
+
+
+@commands.command()
+def locate(
+    context: typer.Context,
+    name: PartName,
+    photos: Photos,
+    camera: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The camera's calibration. By default, that of teaching.")
+    ] = None,
+    start: Annotated[Path | None, typer.Option(metavar="FILE", help="A rough camera_from_part for each photo.")] = None,
+    track: Annotated[bool, typer.Option("--track", help="The photos are frames of a video.")] = False,
+) -> None:
+    """Find a part in each photo, and print its state and camera_from_part."""
+    from app.usecases.locate import locate_photos
+    from core.calibration.camera_file import read_camera
+    from core.calibration.pose_file import read_poses
+    from core.images import photos_in
+
+    with open_workspace(context) as workspace:  # closed before the slow part, so that the window can open meanwhile
+        part = workspace.parts.named(name)
+        model = workspace.parts.model(part.id)
+    lens, starts = read_camera(camera) if camera else model.camera, read_poses(start) if start else {}
+    for photo, sighting, seconds in locate_photos(part.name, model, photos_in(photos), lens, starts, track=track):
+        emit(
+            {
+                "image": photo.name,
+                "state": sighting.state,
+                "camera_from_part": sighting.camera_from_part.matrix.tolist() if sighting.camera_from_part else None,
+                "ms": 1000 * seconds,
+                "shift_bound_mm": _finite(1000 * sighting.shift_bound),
+                "turn_bound_deg": _finite(math.degrees(sighting.turn_bound)),
+                "coverage": _finite(sighting.coverage),
+                "doubt": sighting.doubt,
+            }
+        )
+
+
+@commands.command()
+def parts(context: typer.Context) -> None:
+    """List the parts of the workspace."""
+    for part in open_workspace(context).parts.all():
+        row = {"part": part.name, "photos": part.photos, "build": part.build}
+        emit(row | {"good": part.good, "outdated": part.outdated})
+
+
+def _finite(number: float) -> float | None:
+    return float(number) if math.isfinite(number) else None

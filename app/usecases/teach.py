@@ -1,0 +1,136 @@
+"""From photos to a part in the catalog."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from core.arrays import Image
+from core.calibration.boards import Board
+from core.calibration.survey import survey
+from core.calibration.views import Photo, View
+from core.errors import BadInput
+from core.geometry import Intrinsics, Pose
+from core.images import grey, photo_paths, read_image
+from core.pose.model import PartModel
+from core.pose.teach import teach
+from core.progress import Progress
+from database import Build, NewView, Part, Side, StoredView, Workspace
+from database.names import printable, tidy
+
+KEPT_PIXELS = 200_000_000  # of decoded photos, at a byte each
+THUMBNAIL = 128
+OTHER_CAMERA = "it has another camera calibration than most of the photos"
+OTHER_BOARD = "it was taken on another board than most of the photos"
+NO_POSE = "the poses file does not name it"
+UNUSED = "the part could not be made out in it"
+
+
+def folder_views(
+    folder: Path, board: Board | None, camera: Intrinsics | None, poses: Mapping[str, Pose]
+) -> list[NewView]:
+    paths = photo_paths(folder)
+    return [NewView(printable(path.name), path, Side.FIRST, board, camera, poses.get(path.name)) for path in paths]
+
+
+def teach_new_part(
+    workspace: Workspace, name: str, views: Sequence[NewView], progress: Progress
+) -> tuple[Part, Build, str | None]:
+    """Nothing is stored unless the part can be taught. Also gives the new name of a part that had this one."""
+    name = tidy(name)
+    build = _build([_as_if_stored(view) for view in views], progress.stretch(0, 0.96))
+    part, earlier = workspace.parts.add_built(name, views, build, progress.stretch(0.96, 1))
+    return part, build, earlier
+
+
+def build_part(workspace: Workspace, part_id: int, progress: Progress) -> None:
+    """From the photos that it has now. If this fails or is cancelled, its last model stays."""
+    build = _build(workspace.parts.views(part_id), progress)
+    progress.report(1, "Saving")
+    workspace.parts.save_build(part_id, build)
+
+
+def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
+    if all(view.side != Side.FIRST for view in stored):
+        raise BadInput("There are no photos of the part's first side. Take some in the Capture tab.")
+    given = Counter(view.camera for view in stored if view.side == Side.FIRST).most_common(1)[0][0]
+    set_aside = {view.photo.name: OTHER_CAMERA for view in stored if view.camera is not given}
+    usable = [view for view in stored if view.camera is given]
+    photos, camera = _DecodedOnce(given), given
+    placed: dict[Side, list[View]] = {side: [] for side in Side}
+    boards: dict[Side, Board | None] = {}
+    surveyed = 0.0
+    for side in Side:
+        if not (views := [view for view in usable if view.side == side]):
+            continue
+        views, strays = _on_one_board(views)
+        set_aside |= strays
+        stretch = progress.stretch(surveyed, surveyed := surveyed + 0.25 * len(views) / len(usable))
+        if board := views[0].board:
+            found = survey([photos.of(view) for view in views], board, camera, stretch)
+            placed[side], boards[side], camera = found.views, found.board, found.camera
+            set_aside |= found.set_aside
+        else:
+            placed[side] = [View(photos.of(view), view.camera_from_board) for view in views if view.camera_from_board]
+            set_aside |= {view.photo.name: NO_POSE for view in views if not view.camera_from_board}
+    if camera is None:
+        raise BadInput("Photos with no board cannot calibrate the camera. Give its calibration file with the poses.")
+    if not placed[Side.FIRST]:
+        raise BadInput("The poses file names none of the photos. Its keys must be their file names, such as 001.jpg.")
+
+    model = teach(placed[Side.FIRST], camera, progress.stretch(surveyed, 1), placed[Side.TURNED])
+    poses = {view.photo.name: view.camera_from_board for views in placed.values() for view in views}
+    set_aside |= {name: UNUSED for name in poses if name not in model.views}
+    return Build(model, boards.get(Side.FIRST), _thumbnail(model, usable), poses, set_aside)
+
+
+class _DecodedOnce:
+    """Teaching looks at each photo several times, in grey. As many as fit are kept in memory for that."""
+
+    def __init__(self, camera: Intrinsics | None) -> None:
+        self._camera = camera
+        self._kept: dict[str, Image] = {}
+
+    def of(self, view: StoredView) -> Photo:
+        return Photo(view.photo.name, partial(self._load, view.photo))
+
+    def _load(self, photo: Photo) -> Image:
+        if (image := self._kept.get(photo.name)) is None:
+            image = grey(photo.load())
+            if self._camera:
+                self._camera.require_size(image, photo.name)
+            if (len(self._kept) + 1) * image.size <= KEPT_PIXELS:
+                self._kept[photo.name] = image
+        return image
+
+
+def _as_if_stored(view: NewView) -> StoredView:
+    source = view.source
+    photo = Photo(view.name, lambda: read_image(source) if isinstance(source, Path) else source)
+    return StoredView(0, photo, view.side, view.board, view.camera, view.camera_from_board, "")
+
+
+def _on_one_board(views: Sequence[StoredView]) -> tuple[list[StoredView], dict[str, str]]:
+    boards = [repr(view.board) for view in views]
+    usual = Counter(boards).most_common(1)[0][0]
+    kept = [view for view, board in zip(views, boards, strict=True) if board == usual]
+    return kept, {view.photo.name: OTHER_BOARD for view, board in zip(views, boards, strict=True) if board != usual}
+
+
+def _thumbnail(model: PartModel, views: Sequence[StoredView]) -> Image:
+    """A square round the part, from the photo that looks down on it most nearly at 50 degrees."""
+
+    def steepness_off(view: StoredView) -> float:
+        return abs(model.views[view.photo.name].rotation[2, 2] - np.sin(np.radians(50)))
+
+    view = min((view for view in views if view.photo.name in model.views), key=steepness_off)
+    pixels = model.camera.project(model.views[view.photo.name].apply(model.points))
+    low, high = pixels.min(axis=0), pixels.max(axis=0)
+    side = min(round(1.15 * (high - low).max()), max(model.camera.size))
+    square = cv2.getRectSubPix(view.photo.load(), (side, side), ((low + high) / 2).tolist())
+    return cv2.resize(square, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
