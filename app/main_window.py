@@ -8,12 +8,13 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShortcut
 
 from app.presenters.base import Presenter
+from app.presenters.capture import CapturePresenter
 from app.presenters.catalog import CatalogPresenter
 from app.workbench import Workbench
 from widgets.controls import Level
 from widgets.shell import Shell
 
-TABS: list[type[Presenter]] = []
+TABS: list[type[Presenter]] = [CapturePresenter]
 TICK_MS = 15
 
 Wanted = TypeVar("Wanted", bound=Presenter)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -180,15 +181,22 @@ BOARD: TypeAdapter[Board] = TypeAdapter(Board)
 
 
 def read_board(path: Path) -> Board:
+    return board_from(read_json(path, "board file"), path.name)
+
+
+def board_from(content: object, source: str) -> Board:
     try:
-        return BOARD.validate_python(read_json(path, "board file"))
+        return BOARD.validate_python(content)
     except ValidationError as error:
-        raise BadInput(f"{path.name} does not describe a board: {faults_of(error)}. Correct it.") from None
+        faults = "; ".join(
+            ": ".join([*map(str, fault["loc"][1:2]), fault["msg"].removeprefix("Value error, ")])
+            for fault in error.errors()[:3]
+        )
+        raise BadInput(f"{source} does not describe a board ({faults}). Correct it.") from None
 
 
-def faults_of(error: ValidationError) -> str:
-    faults = ((".".join(map(str, fault["loc"][1:])), fault["msg"]) for fault in error.errors()[:3])
-    return "; ".join(f"{key}: {why}" if key else why.removeprefix("Value error, ") for key, why in faults)
+def board_json(board: Board) -> str:
+    return json.dumps({"type": board.type} | board.model_dump(mode="json", exclude_defaults=True))
 
 
 def _require_ids(dictionary: str, highest: int) -> None:

@@ -18,13 +18,14 @@ from core.geometry import Intrinsics
 Seen = Mapping[str, Array]  # of one photo: the pixels (4, 2) of each code's anchors
 MOST_CODES = 100
 MOST_ROUNDS = 30
-SETTLED = 1e-7  # metres or radians
+SETTLED = 2e-6  # metres or radians
 LENS_TERMS = 8  # fx fy cx cy k1 k2 p1 p2, in the order of OpenCV's derivatives
 
 
 def laid_out(board: LooseBoard, photos: Sequence[Seen], camera: Intrinsics, *, lens_known: bool) -> LooseBoard:
-    """`board` with a layout, in the frame of the first code by name, less any codes that no photo links to the rest.
+    """`board` with the layout of the codes that the photos link together.
 
+    The first code keeps its place in any earlier layout, so that the board's frame lasts; or else it is the origin.
     Unless `lens_known`, `camera` is only a first guess, and the lens is adjusted along with the layout.
     """
     anchors = ANCHORS * board.code_mm / 1000
@@ -35,9 +36,11 @@ def laid_out(board: LooseBoard, photos: Sequence[Seen], camera: Intrinsics, *, l
         places = _adjusted(places, linking, anchors, camera, lens_known)
     layout = {}
     for name in names:
-        x, y, turn = places[name] - places[names[0]]
-        x, y = _moved(np.array([x, y]), np.array([0, 0, -places[names[0]][2]]))
-        layout[name] = (float(1000 * x), float(1000 * y), float((np.degrees(turn) + 180) % 360 - 180))
+        first = next((earlier for earlier in board.layout if earlier in places), names[0])
+        x, y, degrees = board.layout.get(first, (0, 0, 0))
+        offset, turn = places[name] - places[first], np.radians(degrees) - places[first][2]
+        x, y = _moved(1000 * offset[:2], np.array([x, y, turn])).tolist()
+        layout[name] = x, y, float((degrees + np.degrees(offset[2]) + 180) % 360 - 180)
     return board.model_copy(update={"layout": layout})
 
 

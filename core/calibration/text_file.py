@@ -1,4 +1,4 @@
-"""Reading the small text files that describe boards, cameras and poses."""
+"""Reading and writing the small files that describe boards, cameras and poses."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 
 from core.errors import BadInput
+from core.files import written_whole
 
 MOST_BYTES = 32 * 2**20
 
@@ -27,3 +28,12 @@ def read_json(path: Path, kind: str) -> object:
         return json.loads(read_text(path, kind))
     except (ValueError, RecursionError) as error:
         raise BadInput(f"The {kind} {path.name} is not valid JSON: {error}. Correct it or choose another.") from None
+
+
+def save(path: Path, content: bytes) -> None:
+    """Write a file that the technician named."""
+    try:
+        with written_whole(path) as stream:
+            stream.write(content)
+    except OSError as error:
+        raise BadInput(f"{path} cannot be written: {error.strerror}. Choose another place.") from None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -11,9 +10,10 @@ import cv2
 import numpy as np
 
 from core.arrays import Array, Image
-from core.calibration.boards import Board, CharucoBoard, Chessboard
+from core.calibration.boards import Board, CharucoBoard, Chessboard, GridBoard, LooseBoard, QrSheet
+from core.calibration.layout import laid_out
 from core.calibration.lens import evenly
-from core.calibration.markers import board_pose, find_markers
+from core.calibration.markers import board_pose, find_markers, markers_of, measured_codes
 from core.calibration.views import Markers
 from core.geometry import Intrinsics, Pose
 from core.images import grey
@@ -26,6 +26,7 @@ FEWEST_POINTS = 8  # of the board: two codes
 RINGS = ((15, 6), (32, 10), (48, 14), (62, 18))  # tilts from straight down in degrees, each with its number of views
 COVERS = np.radians(12)  # a photo stands for the views this near it
 NEW = np.radians(8)
+NEAR_ENOUGH = 3  # degrees from a target
 STILL_SECONDS, STILL_DRIFT = 0.4, 0.006  # and how far the board may move meanwhile, as a share of its distance
 
 
@@ -46,6 +47,7 @@ REMEDIES = {
 class Glance:
     """What one picture is worth for teaching."""
 
+    board: Board  # with the picture's loose codes added to its layout
     markers: Markers | None
     camera_from_board: Pose | None
     flags: tuple[Flag, ...]
@@ -53,16 +55,29 @@ class Glance:
 
 def glance(image: Image, board: Board, camera: Intrinsics) -> Glance:
     shades = grey(image)
-    markers = find_markers(shades, board)
+    if isinstance(board, LooseBoard):
+        board, markers = _with_codes_in(shades, board, camera)
+    else:
+        markers = find_markers(shades, board)
     pose = board_pose(markers, camera) if markers else None
-    wanted = FEWEST_POINTS if isinstance(board, Chessboard) else min(FEWEST_POINTS, 4 * len(board.places))
-    missing = (Flag.MARKERS,) if not markers or not pose or len(markers.points) < wanted else ()
-    return Glance(markers, pose, missing + flaws(shades, markers))
+    lone_code = isinstance(board, GridBoard | QrSheet) and len(board.places) == 1
+    enough = markers and pose and (lone_code or len(markers.points) >= FEWEST_POINTS)
+    return Glance(board, markers, pose, (() if enough else (Flag.MARKERS,)) + _flaws(shades, markers))
 
 
-def flaws(image: Image, markers: Markers | None) -> tuple[Flag, ...]:
+def _with_codes_in(shades: Image, board: LooseBoard, camera: Intrinsics) -> tuple[LooseBoard, Markers | None]:
+    """A layout grows from picture to picture, each of which must show a code that is already in it."""
+    seen, _ = measured_codes(shades, board)
+    if not seen or (board.layout and board.layout.keys().isdisjoint(seen)):
+        return board, None
+    here = laid_out(board, [seen], camera, lens_known=True)
+    grown = board.model_copy(update={"layout": board.layout | here.layout})
+    return grown, markers_of({name: seen[name] for name in here.layout}, grown)
+
+
+def _flaws(shades: Image, markers: Markers | None) -> tuple[Flag, ...]:
     """Blur is judged on the markers, whose edges are known to be sharp, so a plain part does not pass for it."""
-    shades, outlines = grey(image), markers.outlines if markers else np.zeros((0, 4, 2))
+    outlines = markers.outlines if markers else np.zeros((0, 4, 2))
     if (scale := JUDGED_SIDE / max(shades.shape)) < 1:
         shades, outlines = cv2.resize(shades, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), outlines * scale
     widths = [_edge_width(shades, outline) for outline in evenly(list(outlines), 7)]
@@ -101,6 +116,16 @@ def direction_of(camera_from_board: Pose, middle: Array) -> Array:
     """The unit vector from `middle` to the camera, in the board's frame: straight above is (0, 0, -1)."""
     way = camera_from_board.inverse().translation - middle
     return way / np.linalg.norm(way)
+
+
+def way_to(target: Array, camera_from_board: Pose, middle: Array) -> str:
+    """How to move the camera round the part to a target, as its holder sees it."""
+    present = direction_of(camera_from_board, middle)
+    degrees = np.degrees(np.arccos(np.clip(target @ present, -1, 1)))
+    right, down, _ = camera_from_board.rotation @ (target - present * (target @ present))
+    ways = [("right" if right > 0 else "left", abs(right)), ("down" if down > 0 else "up", abs(down))]
+    words = " and ".join(word for word, share in ways if share >= 0.4 * max(abs(right), abs(down)))
+    return f"{degrees:.0f}° {words}" if degrees >= NEAR_ENOUGH else "here"
 
 
 def even_targets() -> Array:
@@ -156,7 +181,3 @@ class Shutter:
 
     def _drifted(self, spots: Array) -> bool:
         return any(np.abs(earlier - spots).max() > STILL_DRIFT for _, earlier in self._recent)
-
-
-def dome_of(poses: Sequence[Pose], middle: Array, targets: Array) -> Dome:
-    return Dome(targets, np.array([direction_of(pose, middle) for pose in poses]).reshape(-1, 3))

@@ -1,0 +1,38 @@
+"""Printing a board."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.common import say
+from core.errors import BadInput
+
+KINDS = "charuco, grid, qr, loose-qr, loose-markers or chessboard"
+
+
+def board(
+    which: Annotated[str, typer.Argument(metavar="BOARD", help=f"A board file, or a stock board: {KINDS}.")],
+    pdf: Annotated[Path, typer.Argument(metavar="PDF", help="The file to write.")],
+) -> None:
+    """Write a board as a PDF at true size, and print its board file."""
+    from PySide6.QtGui import QGuiApplication
+
+    from core.calibration.boards import board_json, read_board
+    from core.calibration.stock import STOCK
+    from widgets.board_pdf import write_board_pdf
+
+    if pdf.suffix.lower() != ".pdf":
+        raise BadInput(f"{pdf.name} is not a name for a PDF. End it in .pdf.")
+    if which not in STOCK and not Path(which).exists():
+        raise BadInput(f"There is no board file {which}. Give one, or one of {KINDS}.")
+    chosen = STOCK.get(which) or read_board(Path(which))
+    # Fonts need an application. Linux may have no display, and on Windows only the usual platform has fonts.
+    platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
+    _application = QGuiApplication.instance() or QGuiApplication(["pegwright", *platform])
+    paper = write_board_pdf(chosen, pdf)
+    say(f"Wrote {pdf}. Print it on {paper} at 100 %, and check the scale bar with a rule.")
+    print(board_json(chosen))

@@ -1,0 +1,317 @@
+"""Taking, importing and judging a part's teaching photos."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from app.presenters.base import Presenter
+from app.presenters.capture_photos import PhotosPresenter, marked
+from app.tasks import Task
+from app.usecases.capture import Capture, why_not_camera
+from app.usecases.wording import counted
+from app.workbench import Workbench
+from core.arrays import Array
+from core.assembly.activity import Sight
+from core.assembly.dome import dome
+from core.assembly.sweep import Sweep, look_at_board
+from core.assembly.travel import Travel
+from core.calibration.boards import Board, board_json, read_board
+from core.calibration.stock import described
+from core.calibration.survey import require_one_way_round
+from core.calibration.text_file import save
+from core.devices.protocols import Frame
+from core.errors import BadInput
+from core.geometry import Pose
+from core.images import photo_paths
+from core.pose.guide import Dome, Flag, Glance, Shutter, direction_of, even_targets, glance, middle_of, way_to
+from core.progress import Progress
+from database import Side, StoredView
+from widgets.board_pdf import write_board_pdf
+from widgets.capture_forms import BoardForm, ImportForm
+from widgets.capture_tab import CaptureTab
+from widgets.controls import Button, Level
+from widgets.dialogs import Question, choose_folder, choose_save
+
+Result = TypeVar("Result")
+NO_PART = "Add a part first, with the + beside Parts."
+MOST_NAMED = 5  # photos in a message
+
+
+class CapturePresenter(Presenter):
+    title, icon = "Capture", "camera-outline"
+    _stored = Signal()  # from a task's thread
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.tab: CaptureTab = CaptureTab()
+        self._station, self._rig = bench.station, bench.station.rig
+        self._photos, self._shutter = PhotosPresenter(bench, self.tab), Shutter()
+        self._arm_views = dome(self._rig)
+        self._arm_eyes = np.array([(pose @ self._rig.tool_from_camera).translation for pose in self._arm_views])
+        self._part_id: int | None = None
+        self._views: list[StoredView] = []  # of both sides
+        self._chosen_board: Board = bench.station.board  # for a side that has no photos yet
+        self._board: Board = self._chosen_board
+        self._first_view: int | None = None
+        self._middle, self._taken = middle_of(self._board), np.zeros((0, 3))
+        self._board_from_base: Pose | None = None  # as the wrist camera last saw it
+        self._sight: Sight | None = None
+        self._adding: Task | None = None
+        self._move: Future[None] | None = None
+        self._in_sight = False
+
+        tab = self.tab
+        tab.take.clicked.connect(self._take)
+        tab.sweep.clicked.connect(self._sweep)
+        tab.import_folder.clicked.connect(lambda: choose_folder(tab, "Choose a folder of photos", self.ask_to_import))
+        tab.look.clicked.connect(lambda: self._travel(look_at_board(self._rig)))
+        tab.dome.picked.connect(self._go_to_view)
+        tab.sides.idClicked.connect(self.refresh)
+        tab.sample.currentIndexChanged.connect(self._set_stage)
+        tab.choose_board.clicked.connect(self._ask_for_board)
+        tab.print_board.clicked.connect(lambda: choose_save(tab, "Save the board", "board.pdf", self.print_board))
+        tab.next.clicked.connect(lambda: bench.go_to("Build"))
+        self._stored.connect(self._reload)
+
+    def enter(self) -> None:
+        self._in_sight, self._sight = True, None
+        self.tab.sample.setCurrentIndex(max(self.tab.sample.findData(self._station.stage.parts), 0))
+        self._station.vision.watch(self._glance)
+
+    def leave(self) -> None:
+        self._in_sight = False
+        self.tab.automatic.setChecked(False)
+        self._set_stage()
+
+    def refresh(self) -> None:
+        part, tab = self.bench.part, self.tab
+        if (part_id := part.id if part else None) != self._part_id:
+            self._part_id = part_id
+            tab.first_side.setChecked(True)
+            tab.automatic.setChecked(False)
+        self._views = self.bench.workspace.parts.views(part.id) if part else []
+        views = self._side_views
+        self._photos.show_views(views)
+        if views and self._foreign and not tab.strip.chosen:
+            tab.strip.setCurrentRow(0)
+
+        board = next((view.board for view in views if view.board), self._chosen_board)
+        if not views or views[0].id != self._first_view:  # else keep what has been added to a loose layout
+            self._use_board(board)
+        self._first_view = views[0].id if views else None
+        poses = [view.camera_from_board for view in views if view.camera_from_board]
+        self._taken = np.array([direction_of(pose, self._middle) for pose in poses]).reshape(-1, 3)
+        where = " of the turned side" if self._side is Side.TURNED else ""
+        tab.count.setText((counted(len(views), "photo") + where).upper())
+        tab.board.setText(described(board))
+        self._set_stage()
+        self._show_dome()
+        self._show_buttons()
+
+    def tick(self) -> None:
+        self._photos.tick()
+        sight = self._station.vision.latest
+        if sight is not self._sight and sight and sight.analysis == self._glance:
+            self._sight = sight
+            self._see(sight)
+        if self._move and self._move.done():
+            move, self._move = self._move, None
+            if error := move.exception():
+                self.bench.complain(error)
+        self._show_buttons()
+
+    def ask_to_import(self, folder: Path) -> None:
+        form = ImportForm(folder, counted(len(photo_paths(folder)), "photo"), described(self._board))
+        capture = self._capture()
+
+        def begin() -> None:
+            placed_by = form.poses.path or (read_board(form.board.path) if form.board.path else self._board)
+            self._add("Importing", partial(capture.import_folder, folder, placed_by, form.camera.path), imported)
+
+        def imported(outcome: tuple[int, list[str]]) -> None:
+            count, set_aside = outcome
+            text = f"Imported {counted(count, 'photo')}."
+            if set_aside:
+                names = ", ".join(set_aside[:MOST_NAMED]) + ", ..." * (len(set_aside) > MOST_NAMED)
+                text += f" The build will set aside {len(set_aside)} that cannot be placed: {names}"
+            self.bench.say(text, Level.WARNING if set_aside else Level.GOOD)
+
+        self._ask("Import photos", form, "Import", begin)
+
+    def print_board(self, path: Path) -> None:
+        paper = write_board_pdf(self._board, path)
+        text = f"Saved {path.name}. Print it on {paper} at 100 %, check the bar with a rule, and glue it down flat."
+        if not (beside := path.with_suffix(".json")).exists():
+            save(beside, board_json(self._board).encode())
+            text += f" Its board file is {beside.name}."
+        self.bench.say(text, Level.GOOD)
+
+    @property
+    def _side(self) -> Side:
+        return Side(self.tab.sides.checkedId())
+
+    @property
+    def _side_views(self) -> list[StoredView]:
+        return [view for view in self._views if view.side == self._side]
+
+    @property
+    def _foreign(self) -> str:
+        """Why the wrist camera cannot add to this part's photos."""
+        return why_not_camera(self._views, self._rig.camera)
+
+    def _capture(self) -> Capture:
+        if self._part_id is None:
+            raise BadInput(NO_PART)
+        return Capture(self.bench.workspace, self._part_id, self._side)
+
+    def _reload(self) -> None:
+        self.bench.reload()
+
+    def _glance(self, frame: Frame) -> Glance:
+        """On the vision thread."""
+        return glance(frame.image, self._board, self._rig.camera)
+
+    def _use_board(self, board: Board) -> None:
+        if board != self._board:
+            self._board, self._middle, self._board_from_base, self._sight = board, middle_of(board), None, None
+
+    def _see(self, sight: Sight) -> None:
+        seen, tab = sight.result, self.tab
+        if seen.camera_from_board and sight.base_from_tool and self._station.status().doing is None:
+            base_from_camera = sight.base_from_tool @ self._rig.tool_from_camera
+            self._board_from_base = (base_from_camera @ seen.camera_from_board).inverse()
+            if not self._side_views:
+                self._middle = middle_of(seen.board)
+        self._show_dome()
+        if self._photos.reviewed:
+            return
+        if self._foreign:
+            tab.canvas.clear("This part's photos come from another camera. Choose one below, or import more.")
+            tab.show_flags(None)
+            return
+        tab.canvas.show_image(sight.frame.image, marked(seen))
+        tab.canvas.set_caption("Live")
+        tab.show_flags(seen.flags)
+        armed = tab.automatic.isChecked() and not self._why_not_take()
+        if armed and self._shutter.fires(sight.frame.time, seen, tab.dome.dome, self._middle):
+            self._take()
+
+    def _targets(self) -> Array:
+        """The views that the arm can reach, if it is the arm that takes the photos."""
+        if self._foreign or not self._board_from_base:
+            return even_targets()
+        ways = self._board_from_base.apply(self._arm_eyes) - self._middle
+        return ways / np.linalg.norm(ways, axis=1, keepdims=True)
+
+    def _show_dome(self) -> None:
+        reviewed, view = self._photos.reviewed, self.tab.dome
+        live = self._sight.result.camera_from_board if self._sight and not self._foreign else None
+        pose = reviewed.camera_from_board if reviewed else live
+        view.show_dome(Dome(self._targets(), self._taken), direction_of(pose, self._middle) if pose else None)
+        text = f"{view.dome.covered.sum()} of {len(view.dome.targets)} covered."
+        if view.next is not None and pose:
+            text += f" Next: {way_to(view.dome.targets[view.next], pose, self._middle)}."
+        self.tab.covered.setText(text + ("" if self._foreign else "\nClick a view to send the arm there."))
+
+    def _why_not_add(self) -> str:
+        return NO_PART if self._part_id is None else "Photos are still being added." if self._adding else ""
+
+    def _why_not_take(self) -> str:
+        fault = self._station.vision.fault
+        if self._photos.reviewed and not self._foreign:
+            return "Go back to the live picture first."
+        if reason := self._why_not_add() or self._foreign or fault:
+            return reason
+        if not self._sight or Flag.MARKERS in self._sight.result.flags:
+            return "Too little of the board is in sight. Press Look at the board, and check that it is the right board."
+        return ""
+
+    def _show_buttons(self) -> None:
+        tab, arm_busy = self.tab, self._station.status().why_not_start or ""
+        all_covered = "Every view is covered. Remove photos to take them again." if tab.dome.next is None else ""
+        adding = self._why_not_add() if self._adding and self._adding.title else ""
+        tab.take.block(self._why_not_take())
+        tab.sweep.block(self._why_not_add() or self._foreign or arm_busy or all_covered)
+        tab.import_folder.block(self._why_not_add())
+        tab.look.block(arm_busy)
+        tab.live.setVisible(bool(self._photos.reviewed) and not self._foreign)
+        tab.look.setVisible(not self._photos.reviewed and not self._foreign)
+        tab.first_side.block(adding)
+        tab.turned_side.block(adding or ("" if self._views else "Photograph the first side before you turn it over."))
+        tab.sample.setEnabled(not adding)
+        tab.choose_board.block("This side's photos show this board. Remove them first." if self._side_views else adding)
+        tab.next.block(adding or ("" if self._views else "Take or import photos first."))
+
+    def _set_stage(self) -> None:
+        """In the simulated cell, do what the technician's hands would. A sweep keeps its part, whatever is in sight."""
+        if self._adding and self._adding.title:
+            return
+        stage = self._station.stage
+        stage.turned_over = self._in_sight and self._side is Side.TURNED
+        if self._in_sight:
+            stage.parts, stage.covered = self.tab.sample.currentData(), False
+            stage.centre_parts()
+
+    def _add(self, title: str, work: Callable[[Progress], Result], done: Callable[[Result], object] | None) -> None:
+        def ended() -> None:
+            self._adding = None
+            self._set_stage()
+            self.bench.reload()
+
+        if reason := self._why_not_add():
+            raise BadInput(reason)
+        self._adding = self.bench.tasks.submit(title, work, done, ended)
+
+    def _take(self) -> None:
+        if (sight := self._sight) and not self._why_not_take():
+            capture, seen = self._capture(), sight.result
+            self._board = seen.board
+            self._add("", lambda _: capture.add_photo(sight.frame.image, seen, self._rig.camera), None)
+
+    def _sweep(self) -> None:
+        def swept(count: int) -> None:
+            self.bench.say(f"The arm took {counted(count, 'photo')}. Next, build the part.", Level.GOOD)
+
+        capture, covered = self._capture(), self.tab.dome.dome.covered
+        known = self._board_from_base is not None
+        sweep = Sweep(self._rig, [pose for n, pose in enumerate(self._arm_views) if not (known and covered[n])])
+        self.tab.strip.clearSelection()
+        outcome, stop = self._station.run(sweep), partial(self._station.stop, "Going round the part was cut short.")
+        work = partial(capture.keep_sweep, sweep, outcome, self._board, self._rig.camera, stop, self._stored.emit)
+        self._add("Going round the part", work, swept)
+
+    def _go_to_view(self, number: int) -> None:
+        if self._foreign:
+            return
+        unseen = "" if self._board_from_base else "The camera has not seen the board. Press Look at the board first."
+        if reason := self._station.status().why_not_start or unseen:
+            self.bench.say(reason, Level.WARNING)
+        else:
+            self._travel(Travel(self._rig, self._arm_views[number], "Moving to the view"))
+
+    def _travel(self, travel: Travel) -> None:
+        self._move = self._station.run(travel)
+        self.tab.strip.clearSelection()
+
+    def _ask_for_board(self) -> None:
+        def choose() -> None:
+            require_one_way_round(board := form.board())
+            self._chosen_board = board
+            self.refresh()
+
+        form = BoardForm(self._board)
+        self._ask("Choose the board", form, "Use this board", choose)
+
+    def _ask(self, title: str, form: QWidget, verb: str, then: Callable[[], object]) -> None:
+        question = Question(self.tab, title, form, Button(verb, kind="primary"), then)
+        question.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        question.setMinimumWidth(question.minimumSizeHint().width())
+        question.show()

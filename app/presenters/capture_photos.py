@@ -1,0 +1,121 @@
+"""The Capture tab's film strip: thumbnails, a closer look at one photo, and removal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QShortcut
+
+from app.usecases.wording import counted
+from app.workbench import Workbench
+from core.arrays import Image
+from core.errors import BadInput
+from core.geometry import Intrinsics
+from core.overlays import GREEN, YELLOW, Dots, Overlay, outlines
+from core.pose.guide import Flag, Glance, glance
+from database import StoredView
+from widgets.capture_tab import CaptureTab
+from widgets.dialogs import confirm
+from widgets.film_strip import THUMBNAIL, Thumbnail
+
+
+@dataclass(frozen=True, eq=False)
+class _Review:
+    image: Image | None
+    seen: Glance | None
+    trouble: str
+
+
+class PhotosPresenter(QObject):
+    def __init__(self, bench: Workbench, tab: CaptureTab) -> None:
+        super().__init__()
+        self._bench, self._tab = bench, tab
+        self._views: dict[int, StoredView] = {}
+        self._build = 0
+        self._loading = False
+        tab.strip.itemSelectionChanged.connect(self._review)
+        tab.live.clicked.connect(tab.strip.clearSelection)
+        tab.remove.clicked.connect(self._remove)
+        QShortcut(Qt.Key.Key_Delete, tab.strip, self._remove, context=Qt.ShortcutContext.WidgetShortcut)
+
+    @property
+    def reviewed(self) -> StoredView | None:
+        """The photo that is shown in place of the live picture."""
+        chosen = self._tab.strip.chosen
+        return self._views.get(chosen[-1]) if chosen else None
+
+    def show_views(self, views: Sequence[StoredView]) -> None:
+        self._views = {view.id: view for view in views}
+        self._tab.strip.show_photos({view.id: view.photo.name for view in views})
+        if self._bench.part and self._bench.part.build != self._build:  # a build says anew which are set aside
+            self._build = self._bench.part.build
+            self._tab.strip.forget_thumbnails()
+
+    def tick(self) -> None:
+        self._tab.remove.block("" if self.reviewed else "Choose photos in the strip first.")
+        if not self._loading and (wanted := [self._views[key] for key in self._tab.strip.wanted()[:4]]):
+            self._loading = True
+            self._bench.tasks.submit(
+                "",
+                lambda _: {view.id: _thumbnail(view) for view in wanted},
+                self._tab.strip.show_thumbnails,
+                lambda: setattr(self, "_loading", False),
+            )
+
+    def _review(self) -> None:
+        def show(review: _Review) -> None:
+            if view and self.reviewed and self.reviewed.id == view.id:
+                self._tab.canvas.placeholder = review.trouble
+                self._tab.canvas.show_image(review.image, marked(review.seen))
+                self._tab.canvas.set_caption(view.photo.name)
+                self._tab.show_flags(review.seen.flags if review.seen else None, _why_set_aside(view))
+
+        if view := self.reviewed:
+            self._bench.tasks.submit("", lambda _: _reviewed(view), show)
+
+    def _remove(self) -> None:
+        part, chosen = self._bench.part, self._tab.strip.chosen
+        if part and chosen:
+
+            def remove() -> None:
+                parts = self._bench.workspace.parts
+                self._bench.tasks.submit("", lambda _: parts.remove_views(part.id, chosen), ended=self._bench.reload)
+
+            loss = f"{counted(len(chosen), 'photo')} will be removed from '{part.name}'. This cannot be undone."
+            confirm(self._tab, "Remove the chosen photos?", loss, "Remove", remove)
+
+
+def marked(seen: Glance | None) -> list[Overlay]:
+    if not seen or not seen.markers:
+        return []
+    return [outlines(seen.markers.outlines, GREEN, 1.5), Dots(seen.markers.pixels, YELLOW, 2)]
+
+
+def _reviewed(view: StoredView) -> _Review:
+    try:
+        image = view.photo.load()
+    except BadInput:
+        return _Review(None, None, "The workspace's copy of this photo is missing or damaged. Remove it.")
+    if not view.board:
+        return _Review(image, None, _why_set_aside(view) or ("" if view.camera_from_board else "No pose"))
+    camera = view.camera or Intrinsics.pinhole(image.shape[1::-1], max(image.shape))
+    seen = glance(image, view.board, camera)
+    if view.camera_from_board:  # which had the whole set's calibration and layout to go by
+        flags = tuple(flag for flag in seen.flags if flag is not Flag.MARKERS)
+        seen = Glance(seen.board, seen.markers, view.camera_from_board, flags)
+    return _Review(image, seen, _why_set_aside(view) or ", ".join(seen.flags))
+
+
+def _why_set_aside(view: StoredView) -> str:
+    return view.set_aside and f"Set aside: {view.set_aside}"
+
+
+def _thumbnail(view: StoredView) -> Thumbnail:
+    review = _reviewed(view)
+    if review.image is None:
+        return Thumbnail(None, review.trouble)
+    scale = 2 * THUMBNAIL.width() / max(review.image.shape)
+    return Thumbnail(cv2.resize(review.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), review.trouble)

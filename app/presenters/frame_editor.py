@@ -1,0 +1,227 @@
+"""Setting a part's origin, axes, box and named points by clicking on its photos."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from app.workbench import Workbench
+from core.arrays import Array, Image
+from core.calibration.views import View
+from core.errors import BadInput
+from core.overlays import BLUE, ORANGE, WHITE, YELLOW, Dots, Label, Lines, Overlay, axes, box_lines
+from core.pose import clicks
+from core.pose.frame import PartFrame
+from core.pose.guide import direction_of
+from database import Part, Side
+from widgets.controls import Level
+from widgets.frame_editor import FrameEditor
+
+if TYPE_CHECKING:
+    from core.pose.model import PartModel
+
+FIRST_TILT, PARALLAX = np.radians(45), np.radians(35)  # of the two photos that it opens with
+NO_POINT = "Click one spot of the part in both photos first."
+
+
+@dataclass(eq=False)
+class _Session:
+    part: Part
+    model: PartModel
+    views: list[View]  # in order round the part
+    frames: list[PartFrame]  # the last is the present one
+    clicks: list[clicks.Click | None]  # in each pane
+    point: Array | None = None  # in the board's frame
+
+    @property
+    def frame(self) -> PartFrame:
+        return self.frames[-1]
+
+
+class FrameEditorPresenter(QObject):
+    """Each change is saved as it is made."""
+
+    closed = Signal()
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench, self.page = bench, FrameEditor()
+        self._session: _Session | None = None
+        self._shown: list[View | None] = [None, None]
+        page = self.page
+        for number, pane in enumerate(page.panes):
+            pane.slider.valueChanged.connect(partial(self._load, number))
+            pane.canvas.clicked.connect(partial(self._click, number))
+        page.origin.clicked.connect(lambda: self._use(clicks.with_origin))
+        page.corner.clicked.connect(lambda: self._use(clicks.with_box_corner))
+        for axis, button in enumerate(page.axes):
+            button.clicked.connect(lambda _=False, axis=axis: self._use(partial(self._with_axis, axis)))
+        page.add_point.clicked.connect(self._add_point)
+        page.name.returnPressed.connect(self._add_point)
+        page.remove_point.clicked.connect(self._remove_point)
+        page.upright.toggled.connect(lambda: self._show())
+        page.undo.clicked.connect(self._undo)
+        page.done.clicked.connect(self.close)
+        bench.changed.connect(self._check_part)
+
+    def open(self, model: PartModel) -> None:
+        """On the chosen part, whose model this is."""
+        part, middle = self._bench.part, model.frame.board_from_part.apply(model.frame.box.centre)
+        stored = self._bench.workspace.parts.views(part.id) if part else []
+        stored = [view for view in stored if view.photo.name in model.views]
+        if not part or len(stored) < 2:
+            raise BadInput("The photos that this part was built from have been removed. Add photos and build again.")
+        ways = np.array([direction_of(model.views[view.photo.name], middle) for view in stored])
+        order = np.lexsort((np.arctan2(ways[:, 1], ways[:, 0]), [view.side != Side.FIRST for view in stored]))
+        ways, views = ways[order], [View(stored[n].photo, model.views[stored[n].photo.name]) for n in order]
+        first = int(np.argmin(np.abs(-ways[:, 2] - np.cos(FIRST_TILT))))
+        second = int(np.argmin(np.abs(ways @ ways[first] - np.cos(PARALLAX)) + np.abs(ways[:, 2] - ways[first, 2]) / 4))
+
+        self._session, self._shown = None, [None, None]
+        for pane, place in zip(self.page.panes, (first, second), strict=True):
+            pane.canvas.clear("Loading the photo")
+            pane.slider.setMaximum(len(views) - 1)
+            pane.slider.setValue(place)
+        self._session = _Session(part, model, views, [model.frame], [None, None])
+        self._load(0, first)
+        self._load(1, second)
+        self._show()
+
+    def close(self) -> None:
+        if self._session:
+            self._session = None
+            self.closed.emit()
+
+    def _check_part(self) -> None:
+        part, session = self._bench.part, self._session
+        if session and (not part or (part.id, part.build) != (session.part.id, session.part.build)):
+            self.close()
+
+    def _load(self, number: int, place: int) -> None:
+        if not (session := self._session):
+            return
+        pane, view = self.page.panes[number], session.views[place]
+
+        def loaded(image: Image) -> None:
+            if session is self._session and pane.slider.value() == place:
+                self._shown[number], session.clicks[number] = view, None
+                corners = (view.camera_from_board @ session.frame.board_from_part).apply(session.frame.box.corners)
+                pane.canvas.show_image(image)
+                pane.canvas.set_caption(view.photo.name)
+                pane.canvas.zoom_to(session.model.camera.project(corners))
+                self._show()
+
+        self._bench.tasks.submit("", lambda _: view.photo.load(), loaded)
+
+    def _click(self, number: int, x: float, y: float) -> None:
+        session, view = self._session, self._shown[number]
+        if not session or not view:
+            return
+        session.clicks[number], session.point, refusal = (
+            clicks.Click(view.camera_from_board, np.array([x, y])),
+            None,
+            "",
+        )
+        first, second = session.clicks
+        if first and second:
+            try:
+                session.point = clicks.clicked_point(first, second, session.model.camera)
+            except BadInput as error:
+                refusal = str(error)
+        self._show(refusal)
+
+    def _with_axis(self, axis: int, frame: PartFrame, point: Array) -> PartFrame:
+        about = 2 if self.page.upright.isChecked() else None if axis == 0 else 0
+        surface = self._session.model.points if self._session else np.zeros((0, 3))
+        return clicks.with_axis(frame, axis, point, surface, about)
+
+    def _add_point(self) -> None:
+        if self._use(lambda frame, point: clicks.with_point(frame, self.page.name.text(), point)):
+            self.page.name.clear()
+
+    def _use(self, edit: Callable[[PartFrame, Array], PartFrame]) -> bool:
+        if not (session := self._session) or session.point is None:
+            return False
+        try:
+            edited = edit(session.frame, session.point)
+        except BadInput as error:
+            self._show(str(error))
+            return False
+        session.point, session.clicks = None, [None, None]
+        self._save(session, [*session.frames, edited])
+        return True
+
+    def _remove_point(self) -> None:
+        if session := self._session:
+            self._save(session, [*session.frames, clicks.without_point(session.frame, self.page.points.currentData())])
+
+    def _undo(self) -> None:
+        if (session := self._session) and len(session.frames) > 1:
+            self._save(session, session.frames[:-1])
+
+    def _save(self, session: _Session, frames: list[PartFrame]) -> None:
+        as_proposed = len(frames) == 1 and not session.part.own_frame
+        self._bench.workspace.parts.set_frame(session.part.id, None if as_proposed else frames[-1])
+        session.frames = frames
+        self._show()
+        self._bench.reload()
+
+    def _show(self, refusal: str = "") -> None:
+        if not (session := self._session):
+            return
+        page, frame = self.page, session.frame
+        for number, (pane, view) in enumerate(zip(page.panes, self._shown, strict=True)):
+            pane.canvas.show_overlays(_overlays(session, view, number) if view else [])
+        page.step.set(*((Level.BAD, refusal) if refusal else _step_of(session)))
+        page.size_note.setText("Box: {:.1f} x {:.1f} x {:.1f} mm".format(*frame.box.size * 1000))
+        chosen = page.points.currentData()
+        page.points.clear()
+        for name, point in frame.points.items():
+            page.points.addItem(f"{name}: {_in_mm(point)}", name)
+        page.points.setCurrentIndex(place if (place := page.points.findData(chosen)) >= 0 else page.points.count() - 1)
+
+        no_point = NO_POINT if session.point is None else ""
+        for button in page.origin, page.corner, page.add_point, *page.axes[:2]:
+            button.block(no_point)
+        page.axes[2].block(no_point or ("Untick Keep Z as it is first." if page.upright.isChecked() else ""))
+        page.remove_point.block("" if frame.points else "The part has no named points.")
+        page.undo.block("" if len(session.frames) > 1 else "Nothing has been changed yet.")
+
+
+def _step_of(session: _Session) -> tuple[Level, str]:
+    if session.point is not None:
+        place = _in_mm(session.frame.board_from_part.inverse().apply(session.point))
+        return Level.GOOD, f"The point is at {place}. Choose what to use it as, or click again to move it."
+    if any(session.clicks):
+        return Level.INFO, "Click the same spot in the other photo. It lies on the yellow line."
+    return Level.INFO, "Click a spot of the part in one photo. The wheel zooms, and a drag pans."
+
+
+def _overlays(session: _Session, view: View, number: int) -> list[Overlay]:
+    camera, frame = session.model.camera, session.frame
+    camera_from_part = view.camera_from_board @ frame.board_from_part
+    overlays = [
+        box_lines(camera, camera_from_part, frame.box, BLUE),
+        *axes(camera, camera_from_part, frame.box.diagonal / 3),
+    ]
+    for name, point in frame.points.items():
+        pixel = camera.project(camera_from_part.apply(point))
+        overlays += [Dots(pixel, ORANGE, 4), Label(name, pixel[0], ORANGE)]
+    own, other = session.clicks[number], session.clicks[1 - number]
+    if session.point is not None:
+        overlays.append(Dots(camera.project(view.camera_from_board.apply(session.point)), WHITE, 2.5))
+    elif other:
+        line = clicks.epipolar_line(other, view.camera_from_board, camera, frame)
+        overlays.append(Lines(np.stack([line[:-1], line[1:]], axis=1), YELLOW, 1.5))
+    if own:
+        overlays.append(Dots(own.pixel[None], YELLOW, 7, filled=False))
+    return overlays
+
+
+def _in_mm(point: Array) -> str:
+    return "{:z.1f}, {:z.1f}, {:z.1f} mm".format(*point * 1000)

@@ -1,0 +1,123 @@
+"""Adding teaching photos to a part. All of a part's photos share one camera, and all of a side's share one board."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from core.arrays import Image
+from core.assembly.sweep import Sweep
+from core.calibration.boards import Board, LooseBoard
+from core.calibration.camera_file import read_camera
+from core.calibration.pose_file import read_poses
+from core.calibration.stock import described
+from core.calibration.survey import survey
+from core.errors import BadInput
+from core.geometry import Intrinsics
+from core.images import photo_paths, photos_in
+from core.pose.guide import Glance, glance
+from core.progress import Progress
+from database import NewView, Side, StoredView, Workspace
+
+POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Capture:
+    """Where new photos go."""
+
+    workspace: Workspace
+    part_id: int
+    side: Side
+
+    def add_photo(self, image: Image, seen: Glance, camera: Intrinsics) -> None:
+        earlier = self.workspace.parts.views(self.part_id)
+        board = self._admitted(earlier, seen.board, camera)
+        number = max((int(view.photo.name) for view in earlier if view.photo.name.isdecimal()), default=0) + 1
+        view = NewView(f"{number:03}", image, self.side, board, camera, seen.camera_from_board)
+        self.workspace.parts.add_views(self.part_id, [view])
+
+    def keep_sweep(
+        self,
+        sweep: Sweep,
+        outcome: Future[None],
+        board: Board,
+        camera: Intrinsics,
+        stop_arm: Callable[[], object],
+        kept_one: Callable[[], object],
+        progress: Progress,
+    ) -> int:
+        """Store a running sweep's photos as they come, so that a stop or a kill loses none. Gives their number."""
+        kept, over = 0, False
+        try:
+            while not over:
+                over = bool(wait([outcome], POLL_SECONDS).done)
+                for image in sweep.photos[kept:]:
+                    seen = glance(image, board, camera)
+                    self.add_photo(image, seen, camera)
+                    board, kept = seen.board, kept + 1
+                    kept_one()
+                progress.report(kept / sweep.count, sweep.doing)
+        finally:
+            if not outcome.done():
+                stop_arm()
+        outcome.result()
+        return kept
+
+    def import_folder(
+        self, folder: Path, placed_by: Board | Path, camera_file: Path | None, progress: Progress
+    ) -> tuple[int, list[str]]:
+        """`placed_by` is the board in the photos, or a poses file. Gives the count, and the names of any unplaced."""
+        earlier = self.workspace.parts.views(self.part_id)
+        camera = read_camera(camera_file) if camera_file else None
+        board = self._admitted(earlier, None if isinstance(placed_by, Path) else placed_by, camera)
+        paths, photos, reading = photo_paths(folder), photos_in(folder), progress.stretch(0, 0.8)
+        if board:
+            # A few more photos cannot calibrate a camera or link loose codes without those that came before.
+            alone = camera and not isinstance(board, LooseBoard)
+            others = [] if alone else [view.photo for view in earlier if view.side == self.side]
+            found = survey([*others, *photos], board, camera, reading)
+            poses = {view.photo.name: view.camera_from_board for view in found.views if view.photo not in others}
+            board = board if others else found.board
+        elif camera and isinstance(placed_by, Path):
+            poses = read_poses(placed_by)
+            if not any(photo.name in poses for photo in photos):
+                raise BadInput(f"{placed_by.name} names none of the photos. Its keys must be their file names.")
+            reading.map(lambda photo: camera.require_size(photo.load(), photo.name), photos, "Checking the photos")
+        else:
+            raise BadInput("Photos with no board cannot calibrate the camera. Choose a camera file too.")
+        views = [NewView(path.name, path, self.side, board, camera, poses.get(path.name)) for path in paths]
+        self.workspace.parts.add_views(self.part_id, views, progress.stretch(0.8, 1))
+        return len(views), [view.name for view in views if not view.camera_from_board]
+
+    def _admitted(self, earlier: Sequence[StoredView], board: Board | None, camera: Intrinsics | None) -> Board | None:
+        """The board to store with new photos: that of the side's first, so that a loose layout keeps its frame."""
+        if reason := why_not_camera(earlier, camera):
+            raise BadInput(reason)
+        first = next((view for view in earlier if view.side == self.side), None)
+        if first and _kind_of(first.board) != _kind_of(board):
+            used = f"another board ({described(first.board)})" if first.board else "a poses file"
+            raise BadInput(f"This side's photos were placed by {used}. Use the same, or remove them first.")
+        return first.board if first else board
+
+
+def why_not_camera(earlier: Sequence[StoredView], camera: Intrinsics | None) -> str:
+    if not earlier or _same(earlier[0].camera, camera):
+        return ""
+    used = "have another camera calibration" if earlier[0].camera else "calibrate their own camera"
+    return f"This part's photos {used}. Import more in the same way, remove them, or start a new part."
+
+
+def _same(one: Intrinsics | None, other: Intrinsics | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    alike = np.array_equal(one.matrix, other.matrix) and np.array_equal(one.distortion, other.distortion)
+    return alike and one.size == other.size
+
+
+def _kind_of(board: Board | None) -> object:
+    return board and board.model_dump(exclude={"layout"})

@@ -1,0 +1,60 @@
+"""Two teaching photos side by side, and what a point clicked in both can be used for."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QWidget
+
+from core.pose.clicks import LONGEST_NAME
+from widgets.canvas import ImageCanvas
+from widgets.controls import GAP, Button, Card, Lamp, Text, column, row
+
+
+class PhotoPane(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.canvas = ImageCanvas("Loading the photo")
+        self.canvas.setCursor(Qt.CursorShape.CrossCursor)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setPageStep(1)
+        label = Text("Walk round the part", "note")
+        label.setWordWrap(False)
+        self.setLayout(column(self.canvas, row(label, self.slider, gap=GAP), gap=6))
+
+
+class FrameEditor(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.panes = PhotoPane(), PhotoPane()
+        self.step, self.size_note = Lamp(wrap=True), Text(role="note")
+        self.origin = Button("Origin", "axis-arrow", tip="Move the origin to the point.")
+        self.axes = [
+            Button(f"{letter} axis", tip=f"Turn the axes until {letter} runs to the point.") for letter in "XYZ"
+        ]
+        self.corner = Button("Box corner", "cube-outline", tip="Move the box's nearest corner to the point.")
+        self.upright = QCheckBox("Keep Z as it is")
+        self.upright.setChecked(True)
+        self.upright.setToolTip("X and Y then turn only about Z. Otherwise set X first: Y and Z turn about it.")
+        self.name = QLineEdit(placeholderText="Name, such as grip", maxLength=LONGEST_NAME)
+        self.add_point, self.remove_point = Button("Add", "map-marker-plus-outline"), Button("Remove", "delete-outline")
+        self.points = QComboBox()
+        self.points.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.undo = Button("Undo", "undo", tip="Take back the last change (Ctrl+Z).")
+        self.undo.setShortcut("Ctrl+Z")
+        self.done = Button("Done", "check", "primary", "Every change is already saved.")
+
+        top = row(self.step, self.undo, self.done, gap=GAP)
+        top.setStretch(0, 1)
+        top.setAlignment(self.step, Qt.AlignmentFlag.AlignVCenter)
+        named = row(self.points, self.remove_point)
+        named.setStretch(0, 1)
+        uses = Card(
+            "Use the point as", row(self.origin, *self.axes, self.corner), row(self.upright, None, self.size_note)
+        )
+        self.size_note.setWordWrap(False)
+        tools = row(uses, Card("Named points", row(self.name, self.add_point), named), gap=GAP)
+        tools.setStretch(0, 1)
+        tools.setStretch(1, 1)
+        layout = column(top, row(*self.panes, gap=GAP), tools)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
