@@ -8,9 +8,9 @@ them and has no seams or poles, so opening the node with the nearest box, again 
 from heapq import heappop, heappush
 
 import numpy as np
-from numba import njit
 
 from core.arrays import Array
+from core.compiled import kernel
 
 CELL = np.radians(20)
 VIEWING_DIRECTION = 6  # where row 2 begins in a flattened rotation
@@ -45,7 +45,7 @@ def _euler_angles(entries: Array) -> Array:
     return np.column_stack([np.arctan2(-r20, np.hypot(r21, r22)), np.arctan2(r21, r22), np.arctan2(r10, r00)])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _search(children: Array, views: Array, boxes: Array, query: Array, first_entry: int, count: int) -> Array:
     nearest, found = np.empty(count, np.int64), 0
     waiting = [(0.0, root) for root in range(min(len(views), 1))]

@@ -7,9 +7,9 @@ A ray is (x, y, 1) in the camera's frame, so lens distortion is the caller's aff
 
 import cv2
 import numpy as np
-from numba import njit
 
 from core.arrays import Array, Image
+from core.compiled import kernel
 
 SAMPLES = 16  # in a pixel that an outline crosses
 # A lattice in which no two samples share a row or a column, so that upright edges get 16 shades too.
@@ -34,7 +34,7 @@ def samples_round(rays: Array, pixel: float) -> Array:
     return (rays[:, None] + _LATTICE * pixel).astype(np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def cover(rays: Array, edges: Array, mapping: Array, face: int, faces: Array, nearness: Array) -> None:
     """Enter `face` and its 1 / depth for those of `rays` (h, w, 2) on which it is the nearest so far."""
     for row in range(len(rays)):
@@ -49,7 +49,7 @@ def cover(rays: Array, edges: Array, mapping: Array, face: int, faces: Array, ne
                     faces[row, column], nearness[row, column] = face, near
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel
 def paint(rays: Array, pixel: float, mapping: Array, texels: Array, layout: Array, weights: Array, out: Array) -> None:
     """Add a face's colour at `rays` (h, w, 2), times `weights` (h, w), to `out` (h, w, 3)."""
     (ux, uy, u1), (vx, vy, v1), (nx, ny, n1) = mapping
@@ -80,7 +80,7 @@ def paint(rays: Array, pixel: float, mapping: Array, texels: Array, layout: Arra
             out[row, column, 2] += weight * red
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel
 def _filter(ux: float, uy: float, vx: float, vy: float, levels: int) -> tuple[int, float, float, int, float]:
     """From the texels to a pixel: the taps, the step between them, the finer level, and the coarser one's share.
 
@@ -102,7 +102,7 @@ def _filter(ux: float, uy: float, vx: float, vy: float, levels: int) -> tuple[in
     return taps, step_u, step_v, level, min((wanted - 1) / 3, 1.0) if wanted > 1.01 else 0.0
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel
 def _bilinear(texels: Array, layout: Array, level: int, u: float, v: float) -> tuple[float, float, float]:
     start, width, height = layout[level, 0], layout[level, 1], layout[level, 2]
     u, v = min(max(u, 0.0), width - 1.001), min(max(v, 0.0), height - 1.001)
