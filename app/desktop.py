@@ -13,7 +13,9 @@ from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
 from app.main_window import MainWindow
+from app.presenters.first_start import offer_demo
 from app.station import Station
+from app.usecases.wording import next_step
 from app.workbench import Workbench
 from core.errors import PegwrightError
 from database import Workspace
@@ -28,6 +30,10 @@ def run_window(folder: Path) -> None:
     try:
         with opened_window(application, folder) as window:
             signal.signal(signal.SIGINT, lambda *_: window.close())
+            if not window.bench.parts:
+                offer_demo(window.bench)
+            elif window.bench.part:
+                window.go_to(next_step(window.bench.part)[0])
             gc.freeze()  # the libraries' objects are never garbage, and walking them all would stall a frame
             application.exec()
     except PegwrightError as error:

@@ -8,13 +8,15 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShortcut
 
 from app.presenters.base import Presenter
+from app.presenters.build import BuildPresenter
 from app.presenters.capture import CapturePresenter
 from app.presenters.catalog import CatalogPresenter
+from app.presenters.live import LivePresenter
 from app.workbench import Workbench
 from widgets.controls import Level
 from widgets.shell import Shell
 
-TABS: list[type[Presenter]] = [CapturePresenter]
+TABS: list[type[Presenter]] = [CapturePresenter, BuildPresenter, LivePresenter]
 TICK_MS = 15
 
 Wanted = TypeVar("Wanted", bound=Presenter)
@@ -47,8 +49,7 @@ class MainWindow(Shell):
         self._timer.start()
         self._show_task()
         self._show_status()
-        if self._presenters:
-            self._turn_to(0)
+        self._turn_to(0)
 
     def presenter(self, kind: type[Wanted]) -> Wanted:
         return next(presenter for presenter in self._presenters if isinstance(presenter, kind))

@@ -63,8 +63,10 @@ def projected(camera: Intrinsics, segments: Array) -> Array:
     return camera.project(pieces[seen.all(axis=1)]).reshape(-1, 2, 2)
 
 
-def box_lines(camera: Intrinsics, camera_from_part: Pose, box: Box, colour: str, *, dashed: bool = False) -> Lines:
-    return Lines(projected(camera, camera_from_part.apply(box.corners)[np.array(EDGES)]), colour, dashed=dashed)
+def box_lines(
+    camera: Intrinsics, camera_from_part: Pose, box: Box, colour: str, width: float = 2.0, *, dashed: bool = False
+) -> Lines:
+    return Lines(projected(camera, camera_from_part.apply(box.corners)[np.array(EDGES)]), colour, width, dashed)
 
 
 def axes(camera: Intrinsics, camera_from_part: Pose, length: float) -> list[Overlay]:

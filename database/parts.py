@@ -101,7 +101,8 @@ class Parts:
     def set_frame(self, part_id: int, frame: PartFrame | None) -> None:
         """Needs no rebuild, and outlasts one. None goes back to the frame that the build proposed."""
         with self._transaction() as session:
-            numbered(session, PartRow, part_id).frame = frame
+            part = numbered(session, PartRow, part_id)
+            part.frame, part.frame_edits = frame, part.frame_edits + 1
 
     def save_build(self, part_id: int, build: Build) -> None:
         with self._store.adding() as keep:
@@ -137,9 +138,18 @@ class Parts:
         return self._part(row, session.scalar(select(func.count()).where(ViewRow.part_id == row.id)) or 0)
 
     def _part(self, row: PartRow, photos: int) -> Part:
-        thumbnail = self._store.path(row.thumbnail_file) if row.thumbnail_file else None
-        own_frame = row.frame is not None
-        return Part(row.id, row.name, photos, row.build, row.good, row.outdated, own_frame, row.board, thumbnail)
+        return Part(
+            id=row.id,
+            name=row.name,
+            photos=photos,
+            build=row.build,
+            good=row.good,
+            outdated=row.outdated,
+            own_frame=row.frame is not None,
+            frame_edits=row.frame_edits,
+            board=row.board,
+            thumbnail=self._store.path(row.thumbnail_file) if row.thumbnail_file else None,
+        )
 
     def _view(self, row: ViewRow) -> StoredView:
         photo = Photo(row.name, partial(_read_photo, self._store.path(row.file), row.name))

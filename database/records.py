@@ -33,6 +33,7 @@ class Part:
     good: bool  # the last build's verdict
     outdated: bool  # photos were added or removed since the last build
     own_frame: bool  # the technician has changed the proposed frame
+    frame_edits: int  # so that whoever holds its model can tell when to load it again
     board: Board | None  # that the last build measured from
     thumbnail: Path | None
 

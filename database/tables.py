@@ -47,6 +47,7 @@ class PartRow(Row):
 
     name: Mapped[str] = mapped_column(unique=True)
     frame: Mapped[PartFrame | None] = mapped_column(FRAME)  # None until the technician changes the proposed one
+    frame_edits: Mapped[int] = mapped_column(default=0)
     build: Mapped[int] = mapped_column(default=0)  # counts the builds
     board: Mapped[Board | None] = mapped_column(BOARD)  # of the last build, with any loose markers laid out
     model_file: Mapped[str | None]

@@ -14,7 +14,7 @@ from core.overlays import Dots, Label, Lines, Overlay
 from widgets.theme import COLOURS
 
 LARGEST_PIXEL = 40  # screen pixels for one of the picture's
-_SHADE = QColor(0, 0, 0, 150)
+_SHADE = QColor(10, 12, 16, 200)
 
 
 def to_qimage(image: Image) -> QImage:
@@ -89,6 +89,13 @@ class ImageCanvas(Stage):
         self._zoom, self._middle = 1.0, np.full(2, 0.5)
         self.update()
 
+    def zoom_to(self, pixels: Array) -> None:
+        """So that these (n, 2) fill about two thirds of the widget."""
+        low, high = pixels.min(axis=0), pixels.max(axis=0)
+        self.fit()
+        self._zoom = max(1.0, min(2 / 3 * (self._room / (high - low + 1)).min(), LARGEST_PIXEL) / self.scale)
+        self._pan((low + high) / 2 + 0.5 - self._picture_size / 2)
+
     @property
     def scale(self) -> float:
         """Screen pixels for one of the picture's."""
@@ -160,9 +167,11 @@ class ImageCanvas(Stage):
         colour = QColor(overlay.colour)
         match overlay:
             case Lines():
-                paint_lines(painter, self.to_widget(overlay.segments), colour, overlay.width, dashed=overlay.dashed)
+                segments = self.to_widget(overlay.segments)
+                paint_lines(painter, segments, _SHADE, overlay.width + 2)  # so that it shows on any print
+                paint_lines(painter, segments, colour, overlay.width, dashed=overlay.dashed)
             case Dots():
-                painter.setPen(Qt.PenStyle.NoPen if overlay.filled else QPen(colour, 1.5))
+                painter.setPen(QPen(_SHADE, 1) if overlay.filled else QPen(colour, 1.5))
                 painter.setBrush(colour if overlay.filled else Qt.BrushStyle.NoBrush)
                 for x, y in self.to_widget(overlay.pixels).tolist():
                     painter.drawEllipse(QPointF(x, y), overlay.radius, overlay.radius)

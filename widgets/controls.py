@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from enum import Enum
 from html import escape
 from typing import Literal
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
 from widgets.theme import icon
 
@@ -122,6 +133,41 @@ class Card(QFrame):
         self.body = column(*([Text(title.upper(), "heading")] if title else []), *items, gap=7)
         self.body.setContentsMargins(12, 10, 12, 12)
         self.setLayout(self.body)
+
+
+class Figures(QWidget):
+    """Named values, one a line."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.values: dict[str, Text] = {}
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.setVerticalSpacing(4)
+
+    def show_values(self, values: Mapping[str, str]) -> None:
+        if list(values) != list(self.values):
+            while self._form.rowCount():
+                self._form.removeRow(0)
+            self.values = {name: Text() for name in values}
+            for name, label in self.values.items():
+                (title := Text(name, "note")).setWordWrap(False)
+                label.setAlignment(Qt.AlignmentFlag.AlignRight)
+                self._form.addRow(title, label)
+        for name, value in values.items():
+            self.values[name].setText(value)
+
+
+def legend(colours: Mapping[str, str], gap: int = 8) -> QHBoxLayout:
+    """Names, each after a swatch of its colour."""
+    keys = []
+    for name, colour in colours.items():
+        swatch, label = QFrame(), Text(name, "note")
+        swatch.setFixedSize(9, 9)
+        swatch.setStyleSheet(f"background: {colour}; border-radius: 2px")
+        label.setWordWrap(False)
+        keys.append(row(swatch, label, gap=4))
+    return row(*keys, gap=gap)
 
 
 def row(*items: QWidget | QLayout | None, gap: int = 6) -> QHBoxLayout:

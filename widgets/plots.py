@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import pyqtgraph
+from PySide6.QtGui import QFont
 
 from core.arrays import Array
-from widgets.controls import Card, Text, row
+from widgets.controls import Card, Text, legend, row
 
 _INK = "#848fa0"  # readable on both themes
 
@@ -21,17 +22,16 @@ class Plot(Card):
         self.graph.hideButtons()
         self.graph.setMinimumSize(120, 70)
         self.graph.setStyleSheet("background: transparent")
+        self.graph.getPlotItem().setContentsMargins(0, 7, 6, 0)  # room for the outermost numbers
+        (small := QFont()).setPixelSize(10)
         for side in ("left", "bottom"):
             axis = self.graph.getAxis(side)
             axis.setPen(_INK)
             axis.setTextPen(_INK)
-            axis.setStyle(maxTickLevel=0)
-        self.graph.getAxis("left").setWidth(38)
+            axis.setStyle(maxTickLevel=0, tickFont=small, hideOverlappingLabels=False)
+        self.graph.getAxis("left").setWidth(32)
         self.curves = {name: self.graph.plot(pen=colour, connect="finite") for name, colour in curves.items()}
-        legend = [Text(name, "heading") for name in curves]
-        for label, colour in zip(legend, curves.values(), strict=True):
-            label.setStyleSheet(f"border-bottom: 2px solid {colour}")
-        super().__init__("", row(Text(title, "heading"), None, *legend), self.graph)
+        super().__init__("", row(Text(title, "heading"), None, legend(curves)), self.graph)
         self.body.setContentsMargins(10, 8, 10, 4)
         self.body.setSpacing(2)
 

@@ -63,8 +63,11 @@ class Shell(QMainWindow):
         return header
 
     def _footer(self) -> QFrame:
-        layout = row(self.camera_lamp, self.robot_lamp, None, self.task_line, gap=18)
-        layout.setStretch(3, 1)
+        layout = row(self.camera_lamp, self.robot_lamp, self.task_line, gap=18)
+        layout.setStretch(2, 1)
+        keeps_its_room = self.task_line.sizePolicy()
+        keeps_its_room.setRetainSizeWhenHidden(True)
+        self.task_line.setSizePolicy(keeps_its_room)
         footer = _strip("footer", layout, (GAP + 2, 0, GAP, 0))
         footer.setFixedHeight(32)
         return footer

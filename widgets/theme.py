@@ -54,8 +54,9 @@ def apply_theme(application: QApplication, *, dark: bool) -> None:
     for role, name in _ROLES.items():
         palette.setColor(role, COLOURS[name])
     application.setPalette(palette)
+    colours = {name: colour.name() for name, colour in COLOURS.items()}
     sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
-    application.setStyleSheet(sheet.substitute({name: colour.name() for name, colour in COLOURS.items()}))
+    application.setStyleSheet(sheet.substitute(colours, icons=(RESOURCES / "icons").as_posix()))
 
 
 def icon(name: str, colour: str = "text") -> QIcon:

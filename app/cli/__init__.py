@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from platformdirs import user_data_path
 
+from app.cli import parts
+from app.cli.board import board
+from app.cli.common import say
+from app.cli.demo import demo
+from app.cli.matcher import matcher
 from app.cli.networks import networks
 from app.cli.trials import trials
-
-from app.cli import parts
 
 USUAL_WORKSPACE = user_data_path("pegwright", appauthor=False) / "workspace"
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+cli.command()(demo)
 cli.add_typer(parts.commands)
+cli.command()(board)
 cli.add_typer(trials, name="trials")
+networks.command()(matcher)
 cli.add_typer(networks, name="networks")
 
 
@@ -31,6 +39,10 @@ def pegwright(
     """A workstation for vision-guided robot assembly. With no command, it opens the window."""
     context.obj = workspace
     if context.invoked_subcommand:
+        return
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        say("There is no display to open the window on, so the demo runs instead.")
+        demo(context)
         return
     from app.desktop import run_window
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -69,7 +68,7 @@ def locate(
     track: Annotated[bool, typer.Option("--track", help="The photos are frames of a video.")] = False,
 ) -> None:
     """Find a part in each photo, and print its state and camera_from_part."""
-    from app.usecases.locate import locate_photos
+    from app.usecases.locate import described, locate_photos
     from core.calibration.camera_file import read_camera
     from core.calibration.pose_file import read_poses
     from core.images import photos_in
@@ -79,18 +78,7 @@ def locate(
         model = workspace.parts.model(part.id)
     lens, starts = read_camera(camera) if camera else model.camera, read_poses(start) if start else {}
     for photo, sighting, seconds in locate_photos(part.name, model, photos_in(photos), lens, starts, track=track):
-        emit(
-            {
-                "image": photo.name,
-                "state": sighting.state,
-                "camera_from_part": sighting.camera_from_part.matrix.tolist() if sighting.camera_from_part else None,
-                "ms": 1000 * seconds,
-                "shift_bound_mm": _finite(1000 * sighting.shift_bound),
-                "turn_bound_deg": _finite(math.degrees(sighting.turn_bound)),
-                "coverage": _finite(sighting.coverage),
-                "doubt": sighting.doubt,
-            }
-        )
+        emit({"image": photo.name, "ms": 1000 * seconds} | described(sighting))
 
 
 @commands.command()
@@ -99,7 +87,3 @@ def parts(context: typer.Context) -> None:
     for part in open_workspace(context).parts.all():
         row = {"part": part.name, "photos": part.photos, "build": part.build}
         emit(row | {"good": part.good, "outdated": part.outdated})
-
-
-def _finite(number: float) -> float | None:
-    return float(number) if math.isfinite(number) else None

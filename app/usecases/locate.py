@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from time import perf_counter
 
@@ -32,3 +33,19 @@ def locate_photos(
         else:
             sightings = tracker.track(image) if track else tracker.locate(image)
         yield photo, sightings[0], perf_counter() - began
+
+
+def described(sighting: Sighting) -> dict[str, object]:
+    """As JSON can hold it."""
+    return {
+        "state": sighting.state,
+        "camera_from_part": sighting.camera_from_part.matrix.tolist() if sighting.camera_from_part else None,
+        "shift_bound_mm": _finite(1000 * sighting.shift_bound),
+        "turn_bound_deg": _finite(math.degrees(sighting.turn_bound)),
+        "coverage": _finite(sighting.coverage),
+        "doubt": sighting.doubt,
+    }
+
+
+def _finite(number: float) -> float | None:
+    return float(number) if math.isfinite(number) else None

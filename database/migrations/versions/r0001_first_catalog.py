@@ -29,6 +29,7 @@ def upgrade() -> None:
         "parts",
         sa.Column("name", sa.String, nullable=False),
         sa.Column("frame", sa.JSON),
+        sa.Column("frame_edits", sa.Integer, nullable=False),
         sa.Column("build", sa.Integer, nullable=False),
         sa.Column("board", sa.JSON),
         sa.Column("model_file", sa.String),

@@ -1,0 +1,157 @@
+"""Building a part from its photos, and judging the result."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from app.presenters.base import Presenter
+from app.presenters.frame_editor import FrameEditorPresenter
+from app.tasks import Task
+from app.usecases.teach import build_part
+from app.usecases.wording import counted, findings, headline
+from app.workbench import Workbench
+from core.geometry import Box
+from core.pose.frame import PartFrame
+from core.pose.model import PartModel
+from core.progress import Progress
+from database import Part
+from widgets.build_tab import BuildTab
+from widgets.controls import Level
+from widgets.dialogs import confirm
+from widgets.messages import time_left
+from widgets.orbit_view import Scene
+
+
+class BuildPresenter(Presenter):
+    title, icon = "Build", "cube-scan"
+    tab: BuildTab
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.editor = FrameEditorPresenter(bench)
+        self.tab = tab = BuildTab(self.editor.page)
+        self._building: dict[int, Task] = {}  # by the part's id
+        self._shown: Part | None = None
+        self._model: PartModel | None = None
+        tab.build.clicked.connect(self._build)
+        tab.cancel.clicked.connect(self._cancel)
+        tab.watch.clicked.connect(lambda: bench.go_to("Live"))
+        tab.part_view.box_dragged.connect(self._set_box)
+        tab.edit_frame.clicked.connect(self._edit_frame)
+        tab.propose.clicked.connect(self._propose_frame)
+        self.editor.closed.connect(lambda: tab.pages.setCurrentWidget(tab.overview))
+        bench.tasks.changed.connect(self._show_progress)
+        self._show_model(None, {})
+
+    def refresh(self) -> None:
+        part, shown = self.bench.part, self._shown
+        self._show_progress()
+        if part and part == shown:
+            return
+        self._shown = part
+        if not (part and shown and part.id == shown.id):
+            self._show_model(None, {})
+        if part and part.build:
+            self._model = None  # an edit made to the old one would undo whatever has changed
+            self.tab.edit_frame.block("The part is still loading.")
+            self.bench.tasks.submit("", partial(self._load, part), partial(self._loaded, part))
+
+    def _load(self, part: Part, progress: Progress) -> tuple[PartModel, dict[str, str]]:
+        parts = self.bench.workspace.parts
+        return parts.model(part.id), {view.photo.name: view.set_aside for view in parts.views(part.id)}
+
+    def _loaded(self, part: Part, loaded: tuple[PartModel, dict[str, str]]) -> None:
+        if part is self._shown:
+            self._show_model(*loaded)
+
+    def _build(self) -> None:
+        if not (part := self.bench.part):
+            return
+
+        def ended() -> None:
+            del self._building[part.id]
+            self.bench.reload()
+
+        work = partial(build_part, self.bench.workspace, part.id)
+        self._building[part.id] = self.bench.tasks.submit(f"Building {part.name}", work, ended=ended)
+        self._show_progress()
+
+    def _cancel(self) -> None:
+        if self.bench.part and (task := self._building.get(self.bench.part.id)):
+            task.cancel()
+
+    def _set_box(self, box: Box) -> None:
+        if self._shown and self._model:
+            self._save_frame(self._shown, replace(self._model.frame, box=box))
+
+    def _edit_frame(self) -> None:
+        if self._model:
+            self.editor.open(self._model)
+            self.tab.pages.setCurrentWidget(self.editor.page)
+
+    def _propose_frame(self) -> None:
+        if part := self._shown:
+            loss = f"Your box, origin, axes and named points of '{part.name}' will be discarded."
+            confirm(self.tab, "Go back to the proposed frame?", loss, "Discard", lambda: self._save_frame(part, None))
+
+    def _save_frame(self, part: Part, frame: PartFrame | None) -> None:
+        # One small row, written here so that two quick drags cannot be saved in the wrong order.
+        self.bench.workspace.parts.set_frame(part.id, frame)
+        self.bench.reload()
+
+    def _show_progress(self) -> None:
+        tab, part = self.tab, self.bench.part
+        task = self._building.get(part.id) if part else None
+        tab.build.setVisible(not task)
+        tab.bar.setVisible(bool(task))
+        tab.cancel.setVisible(bool(task))
+        tab.build.setText("Build again" if part and part.build else "Build")
+        tab.build.block("" if part and part.photos else _state_of(part))
+        tab.propose.block("" if part and part.own_frame else "This is the proposed frame.")
+        tab.state.setText(f"{task.doing or 'Starting'}… {time_left(task.seconds_left)}" if task else _state_of(part))
+        tab.bar.setValue(round(1000 * task.share) if task else 0)
+        tab.part_view.placeholder = "Building…" if task else "" if part and part.build else _state_of(part)
+        tab.part_view.update()
+
+    def _show_model(self, model: PartModel | None, photos: dict[str, str]) -> None:
+        tab, self._model = self.tab, model
+        tab.edit_frame.block("")
+        tab.frame.setVisible(bool(model))
+        tab.verdict.setVisible(bool(model and model.verdict))
+        tab.set_aside.clear()
+        tab.set_aside.addItems([f"{name}: {why}" for name, why in photos.items() if why])
+        if not model:
+            tab.part_view.show_scene(None)
+            tab.camera_view.show_scene(None)
+            tab.photos_used.setText("Any photo that a build cannot use is listed here, with the reason.")
+            return
+        frame = model.frame
+        part_from_board = frame.board_from_part.inverse()
+        normals = model.normals @ part_from_board.rotation.T
+        scene = Scene(part_from_board.apply(model.points), normals, model.shades, frame.box, (), dict(frame.points))
+        tab.part_view.show_scene(scene)
+        tab.camera_view.show_scene(
+            replace(scene, cameras=[part_from_board @ v.inverse() for v in model.views.values()])
+        )
+        tab.camera_view.set_caption("Where the photos were taken")
+        aside = f"{tab.set_aside.count()} set aside:" if tab.set_aside.count() else "None was set aside."
+        tab.photos_used.setText(f"{counted(len(model.views), 'photo')} gave {len(model.points)} patches. {aside}")
+        tab.box_size.show_values({"Box": " x ".join(f"{1000 * side:.1f}" for side in frame.box.size) + " mm"})
+        if verdict := model.verdict:
+            tab.headline.set(Level.GOOD if verdict.good else Level.WARNING, headline(verdict))
+            tab.findings.show_values(findings(verdict))
+            tab.advice.setText("\n\n".join(verdict.advice))
+            tab.advice.setVisible(bool(verdict.advice))
+
+
+def _state_of(part: Part | None) -> str:
+    if not part:
+        return "There is no part yet. Press + beside Parts to add one."
+    if not part.photos:
+        return f"'{part.name}' has no photos. Take some in the Capture tab."
+    if not part.build:
+        return f"'{part.name}' has {counted(part.photos, 'photo')}. Press Build."
+    if part.outdated:
+        return f"The photos of '{part.name}' have changed since it was built."
+    return f"'{part.name}' is built from its {counted(part.photos, 'photo')}."

@@ -1,0 +1,266 @@
+"""Watching parts being followed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from time import monotonic
+
+import numpy as np
+
+from app.presenters.base import Presenter
+from app.presenters.live_cell import CellControls
+from app.presenters.live_results import Results
+from app.usecases.live import Seen
+from app.usecases.live_session import Footage, LiveSession
+from app.usecases.pose_log import figures_of
+from app.workbench import Workbench
+from core.assembly.activity import Sight
+from core.devices import video_camera
+from core.devices.protocols import Camera
+from core.errors import PegwrightError
+from core.pose.sighting import Sighting, State
+from core.progress import Progress
+from database import Part
+from widgets.controls import Level
+from widgets.dialogs import choose_file, choose_folder
+from widgets.live_tab import CELL, FOLDER, PLOTTED_SECONDS, VIDEO, LiveTab
+
+FIGURES_EVERY = 0.15  # seconds: faster than this, numbers cannot be read
+_LEVELS = {State.FOUND: Level.GOOD, State.UNCERTAIN: Level.WARNING, State.LOST: Level.BAD}
+
+
+@dataclass(frozen=True)
+class _Wish:
+    parts: tuple[Part, ...]
+    copies: int
+    footage: Footage | None  # None for the cell's camera
+
+
+class LivePresenter(Presenter):
+    title, icon = "Live", "eye-outline"
+    tab: LiveTab
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.tab = tab = LiveTab()
+        self._vision = bench.station.vision
+        self._cell, self._results = CellControls(bench, tab), Results(bench, tab)
+        self._footage: Footage | None = None
+        self._wish: _Wish | None = None
+        self._session: LiveSession | None = None
+        self._trouble = ""  # why the wish could not be met
+        self._chosen_id: int | None = None  # the catalog's choice, when it was last followed
+        self._pointed_at: tuple[str, int] | None = None  # the part and copy whose pose is shown
+        self.sight: Sight | None = None  # that is on the screen
+        self._figures_at = 0.0
+
+        tab.source.activated.connect(self._choose_source)
+        tab.calibration.clicked.connect(self._choose_calibration)
+        tab.parts.itemChanged.connect(lambda: self._follow())
+        tab.copies.valueChanged.connect(lambda: self._follow())
+        tab.freeze.toggled.connect(self._watch)
+        tab.step.clicked.connect(lambda: self._vision.watch(self._session))
+        tab.inspect.toggled.connect(self._inspect)
+        tab.measure.clicked.connect(self._measure)
+        tab.snapshot.clicked.connect(lambda: self._results.snapshot(self.sight if self._seen else None))
+        tab.replay.clicked.connect(self._replay)
+        tab.canvas.clicked.connect(self._point_at)
+        tab.legend.hide()
+
+    def enter(self) -> None:
+        self._cell.enter()
+
+    def refresh(self) -> None:
+        bench, ticked = self.bench, self.tab.ticked
+        built = {part.id: part.name for part in bench.parts if part.build}
+        if bench.part and bench.part.id in built and bench.part.id != self._chosen_id:
+            self._chosen_id, ticked = bench.part.id, {bench.part.id}
+        self.tab.show_parts(built, ticked)
+        self._follow()
+
+    def tick(self) -> None:
+        sight = self._vision.latest
+        plain_will_do = not (self._footage or self.tab.freeze.isChecked())
+        if sight and sight is not self.sight and (plain_will_do or (self._session and sight.analysis is self._session)):
+            self.sight = sight
+            self._draw()
+        if monotonic() - self._figures_at > FIGURES_EVERY:
+            self._show_figures()
+
+    def leave(self) -> None:
+        self._results.use(None)
+        self._wish = self._session = self.sight = None
+
+    def play(self, footage: Footage | None) -> None:
+        """From its start. None goes back to the cell's camera."""
+        self._footage, self._wish = footage, None
+        self.tab.source.setCurrentIndex(CELL if not footage else FOLDER if footage.path.is_dir() else VIDEO)
+        self.tab.canvas.fit()
+        self._follow()
+
+    def _follow(self) -> None:
+        """Make the session fit what is ticked and chosen."""
+        tab, ticked = self.tab, self.tab.ticked
+        wish = _Wish(tuple(part for part in self.bench.parts if part.id in ticked), tab.copies.value(), self._footage)
+        if wish == self._wish:
+            return
+        self._wish, self._session, self._trouble = wish, None, ""
+        self._results.use(None)
+        self._vision.use(None)
+        tab.freeze.setChecked(False)
+        self._watch()
+        if wish.footage:
+            self.sight = None
+            tab.canvas.clear(f"{wish.footage.path.name} plays once a part is followed.")
+        if wish.parts:
+            self.bench.tasks.submit("", partial(self._prepare, wish), partial(self._begin, wish))
+        self._show_figures()
+
+    def _prepare(self, wish: _Wish, progress: Progress) -> tuple[LiveSession, Camera | None] | PegwrightError:
+        source = wish.footage or self.bench.station.rig.camera
+        try:
+            session = LiveSession(self.bench.workspace, wish.parts, source, wish.copies)
+            return session, wish.footage.open() if wish.footage else None
+        except PegwrightError as error:
+            return error
+
+    def _begin(self, wish: _Wish, prepared: tuple[LiveSession, Camera | None] | PegwrightError) -> None:
+        if wish is not self._wish:
+            return
+        if isinstance(prepared, PegwrightError):
+            self._trouble = str(prepared)
+            self.bench.complain(prepared)
+            return
+        self._session, source = prepared
+        self._session.with_markers = self.tab.inspect.isChecked()
+        self._results.use(self._session)
+        self._results.measure(self._part_shown() if self.tab.measure.isChecked() else None)
+        self._vision.use(source)
+        self._watch()
+
+    def _watch(self) -> None:
+        frozen = self.tab.freeze.isChecked()
+        if self._session:
+            self._session.after_frame = self._vision.rest if frozen else None
+        if frozen or (self._footage and not self._session):
+            self._vision.rest()
+        else:
+            self._vision.watch(self._session)
+
+    def _choose_source(self, kind: int) -> None:
+        shown = CELL if not self._footage else FOLDER if self._footage.path.is_dir() else VIDEO
+        self.tab.source.setCurrentIndex(shown)  # until a dialog is answered
+        if kind == CELL:
+            self.play(None)
+        elif kind == FOLDER:
+            choose_folder(self.tab, "Choose a folder of photos", lambda path: self.play(Footage(path)))
+        else:
+            kinds = f"Videos ({' '.join('*' + suffix for suffix in video_camera.SUFFIXES)})"
+            choose_file(self.tab, "Choose a video", kinds, lambda path: self.play(Footage(path)))
+
+    def _choose_calibration(self) -> None:
+        def use(path: Path) -> None:
+            if self._footage:
+                self.play(replace(self._footage, camera_file=path))
+
+        choose_file(self.tab, "Choose the camera's calibration", "Calibrations (*.yml *.yaml *.xml *.json)", use)
+
+    def _replay(self) -> None:
+        if footage := self._footage or self._results.recorded:
+            self.play(footage)
+
+    def _inspect(self, wanted: bool) -> None:
+        self.tab.legend.setVisible(wanted)
+        if self._session:
+            self._session.with_markers = wanted
+        self._draw()
+
+    def _measure(self, wanted: bool) -> None:
+        self._results.measure(self._part_shown() if wanted else None)
+        if wanted:
+            self.tab.inspect.setChecked(True)
+            if self._footage:
+                self.play(self._footage)  # from the start, so that every frame counts
+
+    def _point_at(self, x: float, y: float) -> None:
+        if not (self._session and (seen := self._seen)):
+            return
+        follower = self._session.follower
+        gaps = {
+            (one.part, one.identity): np.linalg.norm(follower.middle_of(one.part, one.camera_from_part) - (x, y))
+            for one in seen.sightings
+            if one.camera_from_part
+        }
+        self._pointed_at = min(gaps, key=lambda key: float(gaps[key]), default=None)
+
+    @property
+    def _seen(self) -> Seen | None:
+        return self.sight.result if self.sight and self._session and self.sight.analysis is self._session else None
+
+    def _sighting_shown(self) -> Sighting | None:
+        if not (seen := self._seen):
+            return None
+        pointed_at = (one for one in seen.sightings if (one.part, one.identity) == self._pointed_at)
+        return next(pointed_at, None) or max(seen.sightings, key=lambda one: one.state == State.FOUND)
+
+    def _part_shown(self) -> str | None:
+        if not self._session:
+            return None
+        if sighting := self._sighting_shown():
+            return sighting.part
+        names = list(self._session.follower.parts)
+        return self._pointed_at[0] if self._pointed_at and self._pointed_at[0] in names else names[0]
+
+    def _draw(self) -> None:
+        if self.sight:
+            session, seen, stages = self._session, self._seen, self.tab.inspect.isChecked()
+            overlays = session.follower.overlays(seen, stages=stages) if session and seen else []
+            self.tab.canvas.show_image(self.sight.frame.image, overlays)
+
+    def _show_figures(self) -> None:
+        tab, session, sighting, footage = self.tab, self._session, self._sighting_shown(), self._footage
+        self._figures_at = monotonic()
+        frozen, ended = tab.freeze.isChecked(), bool(footage and session and self._vision.ended)
+        if self._vision.fault:
+            tab.pose.show_pose(Level.BAD, "No picture", self._vision.fault)
+        elif session and sighting:
+            reason = self._reason(session, sighting)
+            tab.pose.show_pose(_LEVELS[sighting.state], sighting.state.title(), reason, figures_of(sighting))
+            tab.show_history(*session.log.recent(sighting.part, sighting.identity, PLOTTED_SECONDS))
+        else:
+            tab.pose.show_pose(*self._why_no_pose())
+            tab.show_history(np.zeros(0), np.zeros((0, 8)))
+        running = self.sight if sighting and not (frozen or ended) else None
+        tab.pose.rate.setText(f"{self._vision.rate:.0f} fps, {1000 * running.seconds:.1f} ms" if running else "")
+
+        name = self.sight.frame.name if self.sight else ""
+        words = footage.path.name if footage else "", name, "frozen" * frozen, "the end" * ended, self._results.doing
+        tab.canvas.set_caption(" · ".join(filter(None, words)))
+        tab.calibration.setVisible(bool(footage))
+        tab.step.block("That was the last frame." if ended else "" if frozen and session else "Freeze it first.")
+        tab.replay.block("" if footage or self._results.recorded else "Record first, or choose a folder or a video.")
+        tab.snapshot.block("" if sighting else "Follow a part first.")
+        self._cell.show(wanted=not footage and not tab.measure.isChecked())
+        self._results.show(self._part_shown(), live=not footage)
+
+    def _reason(self, session: LiveSession, sighting: Sighting) -> str:
+        name = session.follower.name_of(sighting)
+        if sighting.state != State.FOUND:
+            return f"{name}: {sighting.doubt or 'it is not in sight. It is found again by itself.'}"
+        others = self._seen and sum(bool(one.camera_from_part) for one in self._seen.sightings) > 1
+        return f"{name}: {sighting.coverage:.0%} of its patches agree." + " Click another to see its pose." * bool(
+            others
+        )
+
+    def _why_no_pose(self) -> tuple[Level, str, str]:
+        if self._trouble:
+            return Level.BAD, "Cannot follow", self._trouble
+        if self._session and self.bench.station.status().doing is not None:
+            return Level.OFF, "Waiting", "The arm's job is using the camera."
+        if self._wish and self._wish.parts:
+            return Level.OFF, "Getting ready", "The first time on a PC, this takes up to a minute."
+        if self.tab.parts.count():
+            return Level.OFF, "Idle", "Tick a part below to follow it."
+        return Level.OFF, "No part yet", "A part can be followed once it is built."

@@ -1,0 +1,59 @@
+"""What a technician's hands would do in front of the camera, done by buttons in the simulated cell."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+
+from PySide6.QtCore import QObject
+
+from app.workbench import Workbench
+from core.assembly.dome import looking_at_board
+from core.assembly.sweep import look_at_board
+from widgets.live_tab import LiveTab
+
+AT_THE_BOARD = 0.01  # metres from the place where the arm watches it
+
+
+class CellControls(QObject):
+    def __init__(self, bench: Workbench, tab: LiveTab) -> None:
+        super().__init__()
+        self._bench, self._tab, self._station = bench, tab, bench.station
+        self._watching_pose = looking_at_board(bench.station.rig)
+        self._move: Future[None] | None = None
+        tab.on_board.activated.connect(self._arrange)
+        tab.slide.clicked.connect(self._arrange)
+        tab.cover.clicked.connect(self._arrange)
+        tab.put_back.clicked.connect(self._put_back)
+        tab.look.clicked.connect(self._look)
+
+    def enter(self) -> None:
+        tab, stage = self._tab, self._station.stage
+        tab.on_board.setCurrentIndex(tab.on_board.findData(stage.parts))
+        tab.slide.setChecked(stage.moving)
+        tab.cover.setChecked(stage.covered)
+
+    def show(self, *, wanted: bool) -> None:
+        tab, status = self._tab, self._station.status()
+        tab.cell.setVisible(wanted and status.simulated)
+        tab.look.setVisible((self._watching_pose.inverse() @ status.base_from_tool).distance > AT_THE_BOARD)
+        tab.look.block(status.why_not_start or "")
+        in_use = "The arm is at work. Leave the parts alone until it is done." if status.doing is not None else ""
+        tab.on_board.setEnabled(not in_use)
+        for button in (tab.slide, tab.cover, tab.put_back):
+            button.block(in_use)
+        if self._move and self._move.done():
+            move, self._move = self._move, None
+            if error := move.exception():
+                self._bench.complain(error)
+
+    def _arrange(self) -> None:
+        tab, stage = self._tab, self._station.stage
+        stage.parts, stage.moving = tab.on_board.currentData(), tab.slide.isChecked()
+        stage.covered = tab.cover.isChecked()
+
+    def _put_back(self) -> None:
+        self._station.stage.centre_parts()
+        self.enter()
+
+    def _look(self) -> None:
+        self._move = self._station.run(look_at_board(self._station.rig))

@@ -1,0 +1,54 @@
+"""The pose paper's measure of accuracy: ADD against the pose that the markers give."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from app.usecases.live import Followed, Seen
+from core.geometry import Box, Pose
+from core.geometry.measures import add
+from core.pose.sighting import State
+
+THRESHOLDS = (0.1, 0.01, 0.005, 0.0025)  # shares of d
+SAME_PLACE, SAME_TURN = 0.001, np.radians(0.2)
+
+
+class Accuracy:
+    """Of one part, which must lie on its board just as it was taught. A frame where it is not found is a miss."""
+
+    def __init__(self, name: str, part: Followed) -> None:
+        self.name, self._frame = name, part.model.frame
+        self._points = self._frame.board_from_part.inverse().apply(part.model.points)
+        self._taught_from = np.array([pose.matrix for pose in part.taught_from]).reshape(-1, 4, 4)
+        self.diagonal = Box.around(self._points).diagonal  # d; a box that was dragged larger must not flatter it
+        self.errors: list[float] = []  # ADD over d; infinite for a miss
+        self.taught_on = self.without_board = 0  # frames left out
+
+    def score(self, seen: Seen) -> None:
+        if not (camera_from_board := seen.camera_from_board.get(self.name)):
+            self.without_board += 1
+        elif self._is_teaching_view(camera_from_board):
+            self.taught_on += 1
+        else:
+            true = camera_from_board @ self._frame.board_from_part
+            found = (
+                one.camera_from_part for one in seen.sightings if (one.part, one.state) == (self.name, State.FOUND)
+            )
+            nearest = min((add(pose, true, self._points) for pose in found if pose), default=np.inf)
+            self.errors.append(nearest / self.diagonal)
+
+    def report(self) -> dict[str, str]:
+        errors = np.array(self.errors)
+        lines = {"Frames scored": str(len(errors))}
+        for share in THRESHOLDS:
+            within = f"{100 * np.mean(errors < share):.1f} %" if len(errors) else "-"
+            lines[f"Within {share} d ({1000 * share * self.diagonal:.2f} mm)"] = within
+        median = np.median(errors) if len(errors) else np.inf
+        lines["Median ADD"] = f"{1000 * median * self.diagonal:.3f} mm" if np.isfinite(median) else "-"
+        return lines | {"Left out: teaching views": str(self.taught_on), "Left out: no board": str(self.without_board)}
+
+    def _is_teaching_view(self, camera_from_board: Pose) -> bool:
+        """Told by where it was taken from, which also catches a teaching photo that was renamed or saved again."""
+        gaps = self._taught_from - camera_from_board.matrix
+        near = np.linalg.norm(gaps[:, :3, 3], axis=1) < SAME_PLACE
+        return bool(np.any(near & (np.linalg.norm(gaps[:, :3, :3], axis=(1, 2)) < np.sqrt(2) * SAME_TURN)))
