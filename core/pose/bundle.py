@@ -11,13 +11,12 @@ from core.arrays import Array
 from core.calibration.views import View
 from core.compiled import kernel
 from core.geometry import Box, Intrinsics, Pose
-from core.pose.fit import TOLERANCE, add_match, misses_of, nudge, pixel_rates
+from core.pose.fit import SHARED_ERROR, TOLERANCE, add_match, misses_of, nudge, pixel_rates
 from core.pose.shots import Shot, Vector, lens_of, moved, row
 
 STEPS = 4
 GANTRY_SIGMA = 0.15  # pixels: how far a robot's pose may be out, at the corners of the part's box
-LEAST_MARKER_SIGMA = 0.03  # pixels
-SHARED_ERROR = 4.0  # patches overlap and share their faults, so each counts for this much less than it claims
+LEAST_MARKER_SIGMA = 0.02  # pixels
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,31 +1,77 @@
-"""Whether a fitted pose may be called found."""
+"""Whether a fitted pose may be called found. Each check gives its doubt in a technician's words, or nothing."""
 
 from __future__ import annotations
 
+from collections import Counter
+
+import cv2
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
-from core.pose.refine import Fit
+from core.arrays import Array
+from core.pose.patches import SIDE
+from core.pose.refine import WHOLE, Fit
 
-LEAST_COVERAGE = 0.35
-LOST_COVERAGE = 0.15
+LEAST_COVERAGE = 0.3
 LEAST_PATCHES = 15
-MOST_SHIFT = 0.012  # of the part's diagonal
-MOST_TURN = np.radians(1.0)
-SHIFT_SIGMAS = 3.0
-TURN_SIGMAS = 3.0
+MOST_MISPLACED = 0.15
+MOST_UNEXPLAINED = 0.14  # of the patches
+NEIGHBOURS = 7
+MOST_SHIFT = 0.015  # of the part's diagonal
+MOST_TURN = np.radians(1.5)
+# From the fit's standard deviations to bounds that hold in 95 % of frames; `benchmarks/bounds.py` measures them.
+SHIFT_SIGMAS, TURN_SIGMAS = 2.4, 2.1
 
 
 def bounds_of(fit: Fit) -> tuple[float, float]:
-    """How far the part's centre may be out in metres, and its turn in radians, in 95 % of frames."""
-    variances = np.diag(fit.covariance)
+    """How far the part's centre may be out in metres, and its turn in radians."""
+    variances = fit.covariance.diagonal()
     return SHIFT_SIGMAS * float(np.sqrt(variances[3:].sum())), TURN_SIGMAS * float(np.sqrt(variances[:3].sum()))
 
 
-def doubt_of(fit: Fit, diagonal: float) -> str:
-    """Why the pose is not to be acted on, or nothing."""
+def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) -> str:
+    """`pixels` are where the pose puts the fit's patches, in a picture of `size`."""
     shift, turn = bounds_of(fit)
     if fit.coverage < LEAST_COVERAGE or np.count_nonzero(fit.agrees) < LEAST_PATCHES:
-        return f"Only {fit.coverage:.0%} of it looks as taught: it is covered, or it is another part."
+        return f"Only {fit.coverage:.0%} of it looks as taught. Uncover it, or check that it is the right part."
+    if fit.misplaced > MOST_MISPLACED:
+        return "Its print does not fit the taught shape. Check the part and the camera's calibration."
+    inside = np.all((pixels > SIDE / 2) & (pixels < np.subtract(size, SIDE / 2)), axis=1) | fit.agrees
+    if fit.coverage < WHOLE and unexplained_share(pixels[inside], fit.agrees[inside]) > MOST_UNEXPLAINED:
+        return "It differs from the taught part in several places. Check that it is the right part."
     if not (shift < MOST_SHIFT * diagonal and turn < MOST_TURN):
-        return "Too little of it shows to fix its pose. Come closer, or uncover it."
+        return "Too little of it shows to fix its pose. Come closer, or show it from another side."
     return ""
+
+
+def unexplained_share(pixels: Array, agrees: Array) -> float:
+    """The share of the patches whose state one rounded thing in front of the part does not explain.
+
+    A hand or a tool hides one region. A look-alike differs here and there, and agrees in between.
+    """
+    neighbours = KDTree(pixels).query(pixels, NEIGHBOURS)[1]
+    fails = agrees[neighbours].mean(axis=1) < 0.4  # by regions: single patches fail for many small reasons
+    if not fails.any():
+        return 0.0
+    first, second = np.repeat(np.arange(len(pixels)), NEIGHBOURS), neighbours.ravel()
+    linked = fails[first] & fails[second]
+    graph = coo_array((np.ones(linked.sum()), (first[linked], second[linked])), shape=(len(pixels),) * 2)
+    regions = connected_components(graph, directed=False)[1]
+    # Plain stretches of a part split one hidden region into several, so let the cover grow while that explains more.
+    covered, least = np.zeros(len(pixels), bool), float(fails.mean())
+    for region, _ in Counter(regions[fails].tolist()).most_common(8):
+        wider = covered | (regions == region)
+        share = float(np.mean(_within_hull(pixels, pixels[wider]) != fails))
+        if share < least:
+            covered, least = wider, share
+    return least
+
+
+def _within_hull(pixels: Array, corners: Array) -> Array:
+    hull = cv2.convexHull(corners.astype(np.float32)).reshape(-1, 2)
+    if len(hull) < 3:
+        return np.zeros(len(pixels), bool)
+    sides, ways = np.roll(hull, -1, axis=0) - hull, pixels[:, None] - hull
+    return np.all(sides[:, 0] * ways[..., 1] - sides[:, 1] * ways[..., 0] > -0.1, axis=1)

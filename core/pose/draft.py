@@ -12,18 +12,18 @@ from core.calibration.views import View
 from core.errors import BadInput
 from core.geometry import Box, Intrinsics
 from core.pose.bundle import Anchors, adjust
-from core.pose.isolate import Table, find_table, main_body, room_for, seeds_on_part
-from core.pose.seeds import Seeds, find_seeds
+from core.pose.isolate import Table, find_table, on_part, room_for
+from core.pose.seeds import find_seeds
 from core.pose.shots import Shot
 from core.pose.surface import Surface, grow_surface, observe, well_seen, with_polished_normals
 from core.progress import Progress
 
 LEAST_SEEDS = 12
 LEAST_PATCHES = 40
+MOST_WIDENINGS = 3
 MOST_SPAN = 640  # pixels across the part's box; larger photos are halved
 MARGIN = 24  # pixels round the part
 ROUGH, EXACT = 2.5, 1.2  # pixels that a match may miss by, before and after the poses are adjusted
-PATCH_GAP = 0.15  # of the part's diagonal: patches further than this from the rest lie on something else
 NO_PART = (
     "No part could be made out above the board. Check that the part is in the photos and has print or texture, "
     "that it did not move between them, and that the calibration belongs to this camera."
@@ -43,23 +43,26 @@ class Draft:
     @staticmethod
     def grown(views: Sequence[View], camera: Intrinsics, progress: Progress) -> Draft:
         """From photos of a part that lies one way up."""
-        seeds = find_seeds(views, camera, progress.stretch(0, 0.4))
-        table = find_table(views, camera, seeds.points)
-        seeds = seeds.where(seeds_on_part(seeds.points, views, table))
+        scene = find_seeds(views, camera, progress.stretch(0, 0.4))
+        table = find_table(views, camera, scene.points)
+        seeds = scene.where(on_part(scene.points, scene.points, views, camera, table))
         if len(seeds.points) < LEAST_SEEDS:
             raise BadInput(NO_PART)
-        box = Box.around(seeds.points)
-        shots = _cut(views, camera, box, room_for(seeds.points), progress.stretch(0.4, 0.45))
-        seeds = seeds.where(np.isin(seeds.views, list(shots)))
-        seeds = Seeds(seeds.points, np.searchsorted(list(shots), seeds.views))
-        surface = grow_surface(list(shots.values()), seeds, room_for(seeds.points), table, progress.stretch(0.45, 0.8))
-        bare = Draft(camera, [], [], [], surface, np.zeros((len(surface.points), 0, 6)), table)
-        draft = bare._with(views, shots, box).observed(ROUGH, progress.stretch(0.8, 0.85)).adjusted()
+        known = seeds.points
+        for _ in range(MOST_WIDENINGS if table else 1):
+            box, room = Box.around(known), room_for(known, table)
+            shots = _cut(views, camera, box, room, progress.stretch(0.4, 0.45))
+            sown = [seeds.points[seeds.views == number] for number in shots]
+            surface = grow_surface(list(shots.values()), sown, room, table, progress.stretch(0.45, 0.8))
+            draft = Draft(camera, [], [], [], surface, np.zeros(0), table)._with(views, shots, box)
+            draft = draft.observed(ROUGH, progress.stretch(0.8, 0.85))
+            draft = draft._keeping(on_part(draft.surface.points, scene.points, views, camera, table))
+            known = draft.surface.points
+            if room.contains(known, -0.02 * room.diagonal).all():  # else the part may go on beyond the room
+                break
+        draft = draft.adjusted()
         surface = with_polished_normals(draft.shots, draft.surface, draft.matches, progress.stretch(0.85, 0.95))
-        draft = replace(draft, surface=surface).observed(EXACT, progress.stretch(0.95, 1))
-        points = draft.surface.points
-        on_part = main_body(points, PATCH_GAP * box.diagonal, np.ones(len(points)))
-        return draft._keeping(on_part & (table.clears(points) if table else True))
+        return replace(draft, surface=surface).observed(EXACT, progress.stretch(0.95, 1)).adjusted()
 
     @property
     def box(self) -> Box:

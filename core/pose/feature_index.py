@@ -15,9 +15,9 @@ from core.pose.shots import Shot
 from core.pose.surface import Surface
 
 SPANS = 330 / 1.26 ** np.arange(8)  # sizes of the part, in pixels across its box, at which it is described
-TILE = 5
+TILE = 6
 DIMENSIONS = 32
-CELL_SIZE = 200  # features
+CELL_SIZE = 300  # features
 PROBES = 3
 STEPS_PER_UNIT = 127
 
@@ -57,7 +57,7 @@ class FeatureIndex:
     basis: Array  # (LENGTH, DIMENSIONS)
     centres: Array  # (cells, DIMENSIONS)
     starts: Array  # (cells + 1,)
-    codes: Array  # (n, DIMENSIONS) int8
+    codes: Array  # (DIMENSIONS, n) int8
     points: Array
     axes: Array
 
@@ -78,7 +78,7 @@ class FeatureIndex:
         cells = np.concatenate([np.argmax(batch @ centres.T, axis=1) for batch in np.array_split(codes, 16)])
         order = np.argsort(cells, kind="stable")
         starts = np.searchsorted(cells[order], np.arange(len(centres) + 1))
-        codes = np.round(codes[order] * STEPS_PER_UNIT).astype(np.int8)
+        codes = np.round(codes[order].T * STEPS_PER_UNIT).astype(np.int8, order="C")
         return FeatureIndex(
             mean, basis, centres, starts, codes, points[order].astype(np.float32), axes[order].astype(np.float32)
         )
@@ -87,7 +87,8 @@ class FeatureIndex:
         """For each feature, the most alike entry, and the cosine between the two."""
         queries = _unit((features.descriptors - self.mean) @ self.basis)
         whole = np.round(queries * STEPS_PER_UNIT).astype(np.int8)
-        entries, products = _probe(queries @ self.centres.T, self.starts, self.codes, whole)
+        nearness = (queries * STEPS_PER_UNIT**2 @ self.centres.T).astype(np.int16)
+        entries, products = _probe(nearness, self.starts, self.codes, whole)
         return entries, products / STEPS_PER_UNIT**2
 
 
@@ -97,20 +98,31 @@ def _unit(vectors: Array) -> Array:
 
 @kernel
 def _probe(nearness: Array, starts: Array, codes: Array, queries: Array) -> tuple[Array, Array]:
-    entries, products = np.zeros(len(queries), np.int64), np.zeros(len(queries))
+    entries, products = np.zeros(len(queries), np.int64), np.zeros(len(queries), np.int16)
+    sums = np.empty(codes.shape[1], np.int16)  # enough: the vectors are of unit length
     for index in range(len(queries)):
-        best, query, own = 0, queries[index], nearness[index]
+        own, query = nearness[index], queries[index]
         for _ in range(PROBES):
-            cell, nearest = 0, own[0]
-            for other in range(len(own)):
-                if own[other] > nearest:
-                    cell, nearest = other, own[other]
-            own[cell] = -2
-            for entry in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
-                product = np.int32(0)
-                for k in range(queries.shape[1]):
-                    product = np.int32(product + np.int32(query[k]) * np.int32(codes[entry, k]))
-                if product > best:
-                    best, entries[index] = product, entry
-        products[index] = best
+            cell = _highest(own)
+            own[cell], first, count = -(1 << 15), starts[cell], starts[cell + 1] - starts[cell]
+            sums[:count] = 0
+            for k in range(0, DIMENSIONS, 4):
+                a, b, c, d = codes[k, first:], codes[k + 1, first:], codes[k + 2, first:], codes[k + 3, first:]
+                p, q, r, s = query[k], query[k + 1], query[k + 2], query[k + 3]
+                for entry in range(count):
+                    sums[entry] += p * a[entry] + q * b[entry] + r * c[entry] + s * d[entry]
+            best = _highest(sums[:count])
+            if count > 0 and sums[best] > products[index]:
+                entries[index], products[index] = first + best, sums[best]
     return entries, products
+
+
+@kernel
+def _highest(values: Array) -> int:
+    """`argmax` in two sweeps, which unlike one can run as vectors."""
+    top, place = values[0], np.int32(0)
+    for k in range(len(values)):
+        top = max(top, values[k])
+    for k in range(len(values)):
+        place = max(place, np.int32(k) if values[k] == top else np.int32(0))
+    return place

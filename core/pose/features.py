@@ -15,7 +15,7 @@ from core.arrays import Array, Image
 from core.compiled import kernel
 
 BLUR = 1.1
-LEAST_RESPONSE = 0.6  # the Hessian's determinant, in grey levels squared
+LEAST_RESPONSE = 1.5  # the Hessian's determinant, in grey levels squared
 GRID, PITCH = 12, 1.5  # a descriptor's samples each way, and the pixels between them
 CELLS, BINS = 4, 8
 LENGTH = CELLS * CELLS * BINS

@@ -8,7 +8,8 @@ from core.arrays import Array
 from core.compiled import kernel
 from core.pose.shots import Vector, along, moved, project, row
 
-MOST_STEPS = 12
+MOST_STEPS = 20
+SHARED_ERROR = 4.0  # patches overlap and share their faults, so it takes this many to count as one
 TOLERANCE = 4.0  # a match this many times the typical squared miss counts half
 
 
@@ -84,11 +85,11 @@ def misses_of(lens: Array, pose: Array, points: Array, matches: Array, out: Arra
 
 
 @kernel
-def fit_pose(lens: Array, pose: Array, centre: Vector, points: Array, matches: Array) -> tuple[Array, Array]:
+def fit_pose(lens: Array, pose: Array, centre: Vector, points: Array, matches: Array) -> tuple[Array, Array, float]:
     """Improve `pose` in place, by Gauss-Newton with Cauchy's weights.
 
-    Returns the covariance (6, 6) of a turn about `centre` and a shift, in the camera's axes, and each match's miss
-    in pixels, counted only in the directions that its patch can tell.
+    Returns the covariance (6, 6) of a turn about `centre` and a shift, in the camera's axes; each match's miss
+    in pixels, counted only in the directions that its patch can tell; and the typical weighted square of the misses.
     """
     misses, rates, step = np.empty((len(points), 3)), np.empty((2, 6)), np.empty(6)
     covariance = np.empty((6, 6))
@@ -118,4 +119,4 @@ def fit_pose(lens: Array, pose: Array, centre: Vector, points: Array, matches: A
     for i in range(6):
         for j in range(6):
             covariance[i, j] *= typical
-    return covariance, apart
+    return covariance, apart, typical

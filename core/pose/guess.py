@@ -17,7 +17,10 @@ from core.pose.features import Features
 MOST_MATCHES = 900
 LEAST_COSINE = 0.6
 LEAST_SUPPORT = 4
-MOST_TURN = np.radians(45)  # between the poses that two matches of one part suggest
+# How far the poses that two matches of one part suggest may differ:
+MOST_TURN = np.radians(45)
+MOST_STRETCH = 1.7
+MOST_MISS = 0.32  # of the way from one to the other
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,53 +41,58 @@ def guesses(features: Features, index: FeatureIndex, camera: Intrinsics, diagona
     points, pixels = index.points[entries[best]].astype(float), features.pixels[best]
     cos, sin = np.cos(features.headings[best]), np.sin(features.headings[best])
     axes = np.moveaxis(np.array([[cos, -sin], [sin, cos]]), 2, 0) @ index.axes[entries[best]] * features.shrink
-    agrees = _agreements(points, pixels, axes, diagonal, 2 * features.shrink)
-    votes = agrees.sum(axis=1, dtype=np.int32)
+    columns = (np.ascontiguousarray(each.T, np.float32) for each in (points, pixels, axes.reshape(-1, 6)))
+    agrees = _agreements(*columns, diagonal, 2 * features.shrink)
+    votes = agrees.view(np.uint8).sum(axis=1, dtype=np.int16)
     for _ in range(most):
         if votes.max(initial=0) < LEAST_SUPPORT:
             return
         group = np.flatnonzero(agrees[np.argmax(votes)])
-        pose, inliers = solve_pose(points[group], pixels[group], camera, 1.5 * features.shrink)
+        pose = solve_pose(points[group], pixels[group], camera, 1.5 * features.shrink)
         if pose is not None:
             # The pose also explains matches outside the group, which would only suggest it again.
             inliers = np.linalg.norm(camera.project(pose.apply(points)) - pixels, axis=1) < 2.5 * features.shrink
             yield Guess(pose, int(inliers.sum()))
             group = np.union1d(group, np.flatnonzero(inliers))
-        votes -= agrees[:, group].sum(axis=1, dtype=np.int32)
+        votes -= agrees[:, group].sum(axis=1, dtype=np.int16)
         agrees[:, group], votes[group] = False, 0
 
 
-def solve_pose(points: Array, pixels: Array, camera: Intrinsics, tolerance: float) -> tuple[Pose | None, Array]:
-    """Robust PnP: the pose, if enough matches agree on one, and which do."""
+def solve_pose(points: Array, pixels: Array, camera: Intrinsics, tolerance: float) -> Pose | None:
+    """Robust PnP: the pose, if enough matches agree on one."""
     pinhole = {"model": "SIMPLE_PINHOLE", "width": 0, "height": 0, "params": [camera.focal, 0, 0]}
     options = {"max_reproj_error": tolerance, "min_iterations": 20, "max_iterations": 150}
     straight = camera.rays(pixels)[:, :2] * camera.focal
     pose, report = poselib.estimate_absolute_pose(straight, points, pinhole, options, {"max_iterations": 10})
-    inliers = np.array(report["inliers"], bool)
-    solved = inliers.sum() >= LEAST_SUPPORT and np.isfinite(pose.Rt).all()
-    return Pose(np.array(pose.R), np.array(pose.t)) if solved else None, inliers
+    solved = report["num_inliers"] >= LEAST_SUPPORT and np.isfinite(pose.Rt).all()
+    return Pose(np.array(pose.R), np.array(pose.t)) if solved else None
 
 
 @kernel
 def _agreements(points: Array, pixels: Array, axes: Array, diagonal: float, slack: float) -> Array:
-    """[i, j]: whether match j lies where match i expects it, and is turned and scaled alike."""
-    count = len(points)
-    agrees, scales = np.zeros((count, count), np.bool_), np.empty(count)
+    """[i, j]: whether match j lies where match i expects it, and is turned and scaled alike.
+
+    The arguments have one match a column, in float32, so that the inner loop runs as vectors.
+    """
+    count = points.shape[1]
+    agrees, scales = np.empty((count, count), np.bool_), np.empty(count, np.float32)
     for i in range(count):
-        scales[i] = np.sqrt(axes[i, 0, 0] ** 2 + axes[i, 0, 1] ** 2 + axes[i, 0, 2] ** 2)
+        scales[i] = np.sqrt(axes[0, i] ** 2 + axes[1, i] ** 2 + axes[2, i] ** 2)
+    least_alike, slack, stretch = np.float32(2 * np.cos(MOST_TURN)), np.float32(slack**2), np.float32(MOST_STRETCH)
     for i in range(count):
+        a, b, c, d, e, f = axes[0, i], axes[1, i], axes[2, i], axes[3, i], axes[4, i], axes[5, i]
+        x0, y0, z0, u0, v0, scale = points[0, i], points[1, i], points[2, i], pixels[0, i], pixels[1, i], scales[i]
+        reach, out = np.float32((0.6 * diagonal * scale) ** 2), agrees[i]
         for j in range(count):
-            dx, dy = pixels[j, 0] - pixels[i, 0], pixels[j, 1] - pixels[i, 1]
-            if dx * dx + dy * dy > (0.6 * diagonal * scales[i]) ** 2:
-                continue
-            miss_x, miss_y, alike = dx, dy, 0.0
-            for k in range(3):
-                miss_x -= axes[i, 0, k] * (points[j, k] - points[i, k])
-                miss_y -= axes[i, 1, k] * (points[j, k] - points[i, k])
-                alike += axes[i, 0, k] * axes[j, 0, k] + axes[i, 1, k] * axes[j, 1, k]
-            agrees[i, j] = (
-                (miss_x * miss_x + miss_y * miss_y < slack * slack + 0.1 * (dx * dx + dy * dy))
-                & (alike > 2 * np.cos(MOST_TURN) * scales[i] * scales[j])
-                & (max(scales[i], scales[j]) < 1.7 * min(scales[i], scales[j]))
+            x, y, z = points[0, j] - x0, points[1, j] - y0, points[2, j] - z0
+            u, v = pixels[0, j] - u0, pixels[1, j] - v0
+            miss_u, miss_v, apart = u - a * x - b * y - c * z, v - d * x - e * y - f * z, u * u + v * v
+            alike = a * axes[0, j] + b * axes[1, j] + c * axes[2, j] + d * axes[3, j] + e * axes[4, j] + f * axes[5, j]
+            out[j] = (
+                (apart < reach)
+                & (miss_u * miss_u + miss_v * miss_v < slack + np.float32(MOST_MISS**2) * apart)
+                & (alike > least_alike * scale * scales[j])
+                & (scale < stretch * scales[j])
+                & (scales[j] < stretch * scale)
             )
     return agrees

@@ -17,7 +17,11 @@ from core.pose.seeds import aim_of
 
 BOARD_UP = np.array([0.0, 0.0, -1.0])
 LEAST_CLEARANCE = 3.0  # pixels' worth of height, below which a point counts as the table's
-SEED_GAP = 0.04  # of the viewing distance: seeds further apart than this belong to different things
+LEAST_IN_PICTURE = 0.6  # of the photos: what is outside most of them is background
+# Shares of the viewing distance:
+STRAY = 0.025  # a point with few others this near is a false match
+CUBE = 0.015
+WIDEST_PLAIN = 0.12  # print further apart than this is taken to be on different things
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,31 +81,44 @@ def _viewing_distance(views: Sequence[View]) -> float:
     return float(np.median([np.linalg.norm(pose.apply(aim)) for pose in poses]))
 
 
-def seeds_on_part(seeds: Array, views: Sequence[View], table: Table | None) -> Array:
-    """Which seeds belong to the thing that the cameras go round."""
+def on_part(points: Array, seeds: Array, views: Sequence[View], camera: Intrinsics, table: Table | None) -> Array:
+    """Which points lie on the thing that the cameras go round. `seeds` show where the table is bare."""
     distance = _viewing_distance(views)
-    off_aim = np.linalg.norm(seeds - aim_of([view.camera_from_board for view in views]), axis=1) / distance
-    kept = (off_aim < 0.6) & (table.clears(seeds) if table else True)
-    kept[kept] = main_body(seeds[kept], SEED_GAP * distance, np.exp(-((off_aim[kept] / 0.15) ** 2)))
+    bare = seeds[np.abs(table.height(seeds)) < table.clearance] if table else np.zeros((0, 3))
+    kept = np.mean([_in_picture(points, view, camera) for view in views], axis=0) > LEAST_IN_PICTURE
+    kept &= table.clears(points) if table else True
+    # A false match stands alone, or among points of the table.
+    apart, neighbours = KDTree(np.vstack([points[kept], bare])).query(points[kept], 7)
+    kept[kept] = (apart[:, 4] < STRAY * distance) & (np.mean(neighbours < kept.sum(), axis=1) > 0.8)
+    if kept.any():
+        bodies = _bodies(points[kept], bare, table, distance)
+        off_aim = np.linalg.norm(points[kept] - aim_of([view.camera_from_board for view in views]), axis=1)
+        kept[kept] = bodies == np.argmax(np.bincount(bodies, np.exp(-((off_aim / distance / 0.15) ** 2))))
     return kept
 
 
-def main_body(points: Array, gap: float, weights: Array) -> Array:
-    """Which points form the heaviest body, once strays are dropped. Bodies lie more than `gap` apart."""
-    if not len(points):
-        return np.zeros(0, bool)
-    crowded = KDTree(points).query(points, [4])[0][:, 0] < gap / 2
+def _in_picture(points: Array, view: View, camera: Intrinsics) -> Array:
+    straight = view.camera_from_board.apply(points) @ camera.matrix.T
+    return np.all((straight[:, :2] > 0) & (straight[:, :2] < straight[:, 2:] * camera.size), axis=1)
+
+
+def _bodies(points: Array, bare: Array, table: Table | None, distance: float) -> Array:
+    """A number for each point's body. Islands of print belong together unless bare table shows between them."""
+    if table:
+        points, bare = (each - np.outer(table.height(each), table.up) for each in (points, bare))
     # One point for each small cube keeps the graph small, however dense the cloud.
-    cubes, cube_of = np.unique(np.floor(points[crowded] / (gap / 4)), axis=0, return_inverse=True)
-    if not len(cubes):
-        return crowded
-    first, second = KDTree(cubes).query_pairs(4, output_type="ndarray").T
-    graph = coo_array((np.ones(len(first)), (first, second)), shape=(len(cubes), len(cubes)))
-    bodies = connected_components(graph, directed=False)[1][cube_of]
-    crowded[crowded] = bodies == np.argmax(np.bincount(bodies, weights[crowded]))
-    return crowded
+    _, firsts, cube_of = np.unique(points // (CUBE * distance), axis=0, return_index=True, return_inverse=True)
+    spots = points[firsts]
+    first, second = KDTree(spots).query_pairs(WIDEST_PLAIN * distance, output_type="ndarray").T
+    linked = np.linalg.norm(spots[first] - spots[second], axis=1) < 2 * CUBE * distance
+    between = np.linspace(spots[first], spots[second], 7)[1:-1]
+    linked |= np.isinf(KDTree(bare).query(between, distance_upper_bound=CUBE * distance)[0]).all(axis=0)
+    graph = coo_array((np.ones(linked.sum()), (first[linked], second[linked])), shape=(len(spots), len(spots)))
+    return connected_components(graph, directed=False)[1][cube_of]
 
 
-def room_for(seeds: Array) -> Box:
-    """Where to look for more of the part: seeds miss its plainer ends."""
-    return Box.around(seeds, 0.2 * Box.around(seeds).diagonal)
+def room_for(points: Array, table: Table | None) -> Box:
+    """Where to look for more of the part: beyond the points found so far, and down to the table."""
+    if table:
+        points = np.vstack([points, points - np.outer(table.height(points), table.up)])
+    return Box.around(points, 0.2 * Box.around(points).diagonal)

@@ -1,4 +1,8 @@
-"""Warping a taught patch to another view, and finding it there to a fraction of a pixel."""
+"""Warping a taught patch to another view, and finding it there to a fraction of a pixel.
+
+A patch is a small disc on the part's surface. Seen from further off or at a slant it covers fewer pixels, and only
+those count: the rest would show the background or the next face.
+"""
 
 from __future__ import annotations
 
@@ -8,15 +12,20 @@ import numpy as np
 
 from core.arrays import Array
 from core.compiled import kernel
-from core.pose.shots import LEVELS, Pyramids, Vector, Warp, along, project, row, sample, tangents
+from core.pose.shots import LEVELS, Pyramids, Vector, Warp, along, moved, project, row, sample, tangents
 
-SIDE = 16
+SIDE = 16  # of the square of pixels that holds a patch
 AREA = SIDE * SIDE
+RADIUS = 10.0  # of a patch, in taught pixels
+THINNEST = 2.0  # pixels from a patch's middle to its edge, however far off or slanted
 FARTHEST = 4.0  # pixels that a patch may slide
 MOST_STEPS = 8
 SETTLED = 0.04  # pixels
 FINEST = 0.04  # pixels; however clean a patch, its surface is not quite flat and its taught pose not quite right
 BLUR_AT = 1.45  # taught pixels to a picture's pixel, above which the next level is sampled so as not to alias
+UNSEEN = -2.0  # the likeness of a patch that does not lie wholly in both pictures
+
+_DOWN, _ACROSS = (np.indices((SIDE, SIDE)).reshape(2, AREA) - (SIDE - 1) / 2).astype(np.float32)
 
 
 class Match(NamedTuple):
@@ -30,30 +39,26 @@ class Match(NamedTuple):
     likeness: float  # normalised cross-correlation, or UNSEEN
 
 
-UNSEEN = -2.0  # the patch does not lie wholly in both pictures
-
-
 class Scratch(NamedTuple):
     bordered: Array  # the template, with one more pixel all round for its gradients
-    basis: Array  # (3, AREA): the template, and its gradients along x and y
+    basis: Array  # (4, AREA): the template, its gradients along x and y, and each pixel's weight
     window: Array  # (AREA,) of the picture
 
 
 @kernel
 def scratch() -> Scratch:
-    return Scratch(
-        np.empty((SIDE + 2, SIDE + 2), np.float32), np.empty((3, AREA), np.float32), np.empty(AREA, np.float32)
-    )
+    bordered, basis = np.empty((SIDE + 2, SIDE + 2), np.float32), np.empty((4, AREA), np.float32)
+    return Scratch(bordered, basis, np.empty(AREA, np.float32))
 
 
 @kernel
 def _footprint(lens: Array, pose: Array, point: Vector, normal: Vector) -> tuple[float, float, Warp]:
-    """The point's pixel, and how it moves for a small step along each tangent."""
+    """The point's pixel, and the pixels that it moves for each metre along each tangent."""
     first, second = tangents(normal)
     x, y = project(lens, pose, point)
     x1, y1 = project(lens, pose, along(point, first, 1e-6))
     x2, y2 = project(lens, pose, along(point, second, 1e-6))
-    return x, y, (x1 - x, x2 - x, y1 - y, y2 - y)
+    return x, y, (1e6 * (x1 - x), 1e6 * (x2 - x), 1e6 * (y1 - y), 1e6 * (y2 - y))
 
 
 @kernel
@@ -82,31 +87,47 @@ def warp_template(
 
 
 @kernel
-def _prepare(bordered: Array, basis: Array) -> tuple[float, float, float, float]:
+def _weigh(footprint: Warp, radius: float, weights: Array) -> None:
+    """1 inside the ellipse that a disc of `radius` metres projects to, fading to 0 at its edge."""
+    a, b, c, d = footprint
+    xx, yy = radius**2 * (a * a + b * b) + THINNEST**2, radius**2 * (c * c + d * d) + THINNEST**2
+    xy = radius**2 * (a * c + b * d)
+    det = xx * yy - xy * xy
+    p, q, r = np.float32(yy / det), np.float32(-2 * xy / det), np.float32(xx / det)
+    for k in range(AREA):
+        x, y = _ACROSS[k], _DOWN[k]
+        fade = np.float32(2) * (np.float32(1) - p * x * x - q * x * y - r * y * y)
+        fade = fade if fade > 0 else np.float32(0)
+        weights[k] = fade if fade < 1 else np.float32(1)
+
+
+@kernel
+def _prepare(bordered: Array, basis: Array) -> tuple[float, float, float, float, float]:
     """Take brightness out of the template, and brightness and contrast out of its gradients.
 
-    Returns the template's squared length and its gradient matrix.
+    Returns the sum of the weights, the template's squared length and its gradient matrix.
     """
-    t, gx, gy, half = basis[0], basis[1], basis[2], np.float32(0.5)
+    t, gx, gy, weights, half = basis[0], basis[1], basis[2], basis[3], np.float32(0.5)
     for i in range(SIDE):
         for j in range(SIDE):
             t[i * SIDE + j] = bordered[i + 1, j + 1]
             gx[i * SIDE + j] = half * (bordered[i + 1, j + 2] - bordered[i + 1, j])
             gy[i * SIDE + j] = half * (bordered[i + 2, j + 1] - bordered[i, j + 1])
-    mean = mean_x = mean_y = tt = tx = ty = xx = xy = yy = np.float32(0)
+    area = mean = mean_x = mean_y = tt = tx = ty = xx = xy = yy = np.float32(0)
     for k in range(AREA):
-        mean, mean_x, mean_y = mean + t[k], mean_x + gx[k], mean_y + gy[k]
-    mean, mean_x, mean_y = mean / np.float32(AREA), mean_x / np.float32(AREA), mean_y / np.float32(AREA)
+        w = weights[k]
+        area, mean, mean_x, mean_y = area + w, mean + w * t[k], mean_x + w * gx[k], mean_y + w * gy[k]
+    mean, mean_x, mean_y = mean / area, mean_x / area, mean_y / area
     for k in range(AREA):
         t[k] -= mean
-        tt, tx, ty = tt + t[k] * t[k], tx + t[k] * gx[k], ty + t[k] * gy[k]
+        part = weights[k] * t[k]
+        tt, tx, ty = tt + part * t[k], tx + part * gx[k], ty + part * gy[k]
     tt += np.float32(1e-3)
     tx, ty = tx / tt, ty / tt
     for k in range(AREA):
-        gx[k] -= mean_x + tx * t[k]
-        gy[k] -= mean_y + ty * t[k]
-        xx, xy, yy = xx + gx[k] * gx[k], xy + gx[k] * gy[k], yy + gy[k] * gy[k]
-    return float(tt), float(xx), float(xy), float(yy)
+        x, y, w = gx[k] - mean_x - tx * t[k], gy[k] - mean_y - ty * t[k], weights[k]
+        gx[k], gy[k], xx, xy, yy = x, y, xx + w * x * x, xy + w * x * y, yy + w * y * y
+    return float(area), float(tt), float(xx), float(xy), float(yy)
 
 
 @kernel
@@ -128,18 +149,15 @@ def _cut(pixels: Array, place: Array, left: float, top: float, window: Array) ->
 
 
 @kernel
-def _compare(basis: Array, window: Array) -> tuple[float, float, float, float]:
+def _compare(basis: Array, window: Array, area: float) -> tuple[float, float, float, float]:
     """The window's squared length about its mean, and its products with the template and its gradients."""
     total = squares = with_t = with_x = with_y = np.float32(0)
     for k in range(AREA):
-        value = window[k] - window[0]  # keeps the sums small enough for float32
-        total, squares = total + value, squares + value * value
-        with_t, with_x, with_y = (
-            with_t + value * basis[0, k],
-            with_x + value * basis[1, k],
-            with_y + value * basis[2, k],
-        )
-    return float(squares) - float(total) ** 2 / AREA + 1e-3, float(with_t), float(with_x), float(with_y)
+        value = window[k] - window[(AREA + SIDE) // 2]  # keeps the sums small enough for float32
+        part = basis[3, k] * value
+        total, squares = total + part, squares + part * value
+        with_t, with_x, with_y = with_t + part * basis[0, k], with_x + part * basis[1, k], with_y + part * basis[2, k]
+    return max(float(squares) - float(total) ** 2 / area, 1e-3), float(with_t), float(with_x), float(with_y)
 
 
 @kernel
@@ -150,14 +168,16 @@ def match(
     made, x, y, left, top = warp_template(taught, source, seen, target, level, point, normal, work.bordered)
     if not made:
         return Match(0.0, 0.0, 0.0, 0.0, 0.0, UNSEEN)
-    tt, xx, xy, yy = _prepare(work.bordered, work.basis)
+    radius = RADIUS * moved(taught.poses[source], point)[2] / taught.lenses[source, 0]
+    _weigh(_footprint(seen.lenses[target], seen.poses[target], point, normal)[2], radius, work.basis[3])
+    area, tt, xx, xy, yy = _prepare(work.bordered, work.basis)
     damping = 0.01 * (xx + yy) + 1e-3  # keeps a patch on an edge from sliding along it
     det = (xx + damping) * (yy + damping) - xy * xy
     dx = dy = likeness = 0.0
     for attempt in range(MOST_STEPS):
         if not _cut(seen.pixels, seen.layout[target, level], left + 1 + dx, top + 1 + dy, work.window):
             return Match(0.0, 0.0, 0.0, 0.0, 0.0, 0.0 if attempt else UNSEEN)
-        ww, with_t, with_x, with_y = _compare(work.basis, work.window)
+        ww, with_t, with_x, with_y = _compare(work.basis, work.window, area)
         likeness, scale = with_t / np.sqrt(tt * ww), np.sqrt(tt / ww) / det
         step_x = scale * ((yy + damping) * with_x - xy * with_y)
         step_y = scale * ((xx + damping) * with_y - xy * with_x)
@@ -167,7 +187,7 @@ def match(
         if step_x * step_x + step_y * step_y < SETTLED**2:
             break
     # What is left unexplained is taken as noise, of which neighbouring pixels share much.
-    noise = 8 * tt * max(1 - likeness * likeness, 1e-3) / AREA
+    noise = 8 * tt * max(1 - likeness * likeness, 1e-3) / area
     xx, xy, yy = xx / noise, xy / noise, yy / noise
     floor = FINEST**2 * (xx * yy - xy * xy)  # adds FINEST^2 to the covariance, without inverting a singular matrix
     size = float(1 << level)

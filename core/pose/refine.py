@@ -10,20 +10,22 @@ import numpy as np
 from core.arrays import Array, Image
 from core.compiled import kernel
 from core.geometry import Box, Intrinsics, Pose
-from core.pose.fit import fit_pose
+from core.pose.fit import SHARED_ERROR, fit_pose
 from core.pose.model import PartModel
 from core.pose.patches import SIDE, match_all
 from core.pose.shots import Pyramids, Shot, Vector, facing, moved, row, tangents, unit
+from core.pose.stereo import LEAST_FACING
 from core.pose.view_index import ViewIndex
 
 NEAREST_VIEWS = 6
 SHARING_VIEWS = 3  # patches come from this many views in turn, so that no one view's error decides
-LEAST_FACING = 0.3  # cosine
 LEAST_LIKENESS = 0.65
 LEAST_MATCHES = 6
+WHOLE = 0.8  # the coverage of a part in plain sight, at the least
+MOST_REPEATS = 4
 MOST_MISS = 1.0  # pixels
 MOST_MAGNIFIED = 1.5  # beyond this the picture is halved: the patches hold no finer detail
-MARGIN = 56  # pixels round the part's box
+FLAT = 0.93  # the length of the normals' mean, above which they are those of one face
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,13 @@ class Pass:
 class Fit:
     camera_from_board: Pose
     covariance: Array  # (6, 6) of a turn about the part's centre and a shift, in the camera's axes
-    tried: Array  # the numbers of the patches that should be in sight
-    agrees: Array  # for each of them, whether it is where the pose puts it
-    miss: float  # of those that agree, in pixels: the root mean square
+    points: Array  # (n, 3) of the patches that should be in sight
+    agrees: Array  # (n,) whether each is where the pose puts it
+    misplaced: float  # the share of the matched patches that are somewhere else
 
     @property
     def coverage(self) -> float:
-        return float(np.count_nonzero(self.agrees) / len(self.agrees))
+        return np.count_nonzero(self.agrees) / len(self.agrees)
 
 
 class Refiner:
@@ -50,60 +52,101 @@ class Refiner:
         self.model = model
         self.box = Box.around(model.points)
         self.centre: Vector = tuple(self.box.centre)
-        self.span = float(np.median([shot.span(self.box) for shot in model.shots]))
         self.taught = Pyramids.of(model.shots)
-        self._corners = model.points[_outermost(model.points)]
+        self._pixels_per_metre = float(np.median([shot.span(self.box) for shot in model.shots])) / self.box.diagonal
+        self._least_distance = self.box.diagonal / 2
+        self._outermost = _outermost(model.points)
         self._views = ViewIndex(np.array([_aimed(pose, self.centre) for pose in self.taught.poses]))
 
     def refine(self, image: Image, camera: Intrinsics, camera_from_board: Pose, passes: Sequence[Pass]) -> Fit | None:
         """Match and fit once for each pass. None as soon as too few patches match."""
-        if (cut := self.cut(image, camera, camera_from_board)) is None:
+        if (seen := self.cut(image, camera, camera_from_board, SIDE << passes[0].level)) is None:
             return None
-        seen, shrunk = cut
-        pose = seen.poses[0]
         for each in passes:
-            tried, sources = self.choose(pose, each.patches, each.level and SIDE / 2 * 2**each.level * shrunk)
-            points = self.model.points[tried]
-            matches = match_all(self.taught, sources, seen, 0, each.level, points, self.model.normals[tried])
-            agrees = matches[:, 5] > LEAST_LIKENESS
-            if np.count_nonzero(agrees) < LEAST_MATCHES:
+            if (fit := self._pass(seen, each)) is None:
                 return None
-            covariance, misses = fit_pose(seen.lenses[0], pose, self.centre, points[agrees], matches[agrees])
-            near = misses < MOST_MISS * 2**each.level
-            if np.count_nonzero(near) < LEAST_MATCHES:
-                return None
-            agrees[agrees] = near
-        miss = float(np.sqrt(np.mean(misses[near] ** 2)))
-        return Fit(Pose(pose[:3, :3].copy(), pose[:3, 3].copy()), covariance, tried, agrees, miss)
+        # Patches that were out of reach may be within it now, and show that the pose has further to go.
+        for _ in range(MOST_REPEATS if fit and fit.coverage < WHOLE else 0):
+            before, fit = fit, self._pass(seen, passes[-1])
+            if fit is None or fit.coverage < before.coverage + 0.02:
+                break
+        return fit
 
-    def cut(self, image: Image, camera: Intrinsics, camera_from_board: Pose) -> tuple[Pyramids, float] | None:
-        """The piece of the picture that should show the part, and how many taught pixels each of its own spans."""
-        distance = float(np.linalg.norm(camera_from_board.apply(self.centre)))
-        if not distance > self.box.diagonal / 2:
+    def _pass(self, seen: Pyramids, each: Pass) -> Fit | None:
+        """Moves the pose in `seen`."""
+        lens, pose = seen.lenses[0], seen.poses[0]
+        points, normals, sources = self.choose(pose, each.patches, each.level and SIDE / 2 * 2**each.level)
+        matches = match_all(self.taught, sources, seen, 0, each.level, points, normals)
+        agrees = matches[:, 5] > LEAST_LIKENESS
+        if np.count_nonzero(agrees) < LEAST_MATCHES:
             return None
-        magnified, halvings = camera.focal * self.box.diagonal / distance / self.span, 0
-        while magnified > MOST_MAGNIFIED:
-            magnified, halvings = magnified / 2, halvings + 1
-        shot = Shot.cut(image, camera, camera_from_board, self._corners, MARGIN << halvings)
+        covariance, misses = self._fit(lens, pose, points[agrees], normals[agrees], matches[agrees], each.level)
+        agrees[agrees] = misses < MOST_MISS * 2**each.level
+        agreeing = np.count_nonzero(agrees)
+        if agreeing < LEAST_MATCHES:
+            return None
+        return Fit(_as_pose(pose), covariance, points, agrees, 1 - agreeing / len(misses))
+
+    def cut(self, image: Image, camera: Intrinsics, camera_from_board: Pose, margin: int) -> Pyramids | None:
+        """The piece of the picture that should show the part, not much finer than it was taught."""
+        distance = float(np.linalg.norm(camera_from_board.apply(self.centre)))
+        if not distance > self._least_distance:
+            return None
+        magnified = camera.focal / distance / self._pixels_per_metre
+        halvings = max(0, int(np.ceil(np.log2(magnified / MOST_MAGNIFIED))))
+        shot = Shot.cut(image, camera, camera_from_board, self._outermost, margin << halvings)
         if shot is None:
             return None
         for _ in range(halvings):
             shot = shot.halved()
-        return Pyramids.of([shot]), 1 / magnified
+        return Pyramids.of([shot], exact=False)
 
-    def choose(self, pose: Array, count: int, radius: float) -> tuple[Array, Array]:
-        """Patches that should be in sight from `pose` (4, 4), and the taught shot to cut each from.
+    def choose(self, pose: Array, count: int, radius: float) -> tuple[Array, Array, Array]:
+        """Points and normals of patches that should be in sight from `pose` (4, 4), and the shots to cut them from.
 
         Those with `radius` taught pixels of the part all round them are preferred.
         """
-        views = self._views.nearest(_aimed(pose, self.centre), NEAREST_VIEWS, any_roll=True)
-        return _choose(self.model.points, self.model.normals, self.model.reach, views, pose, count, radius)
+        model, views = self.model, self._views.nearest(_aimed(pose, self.centre), NEAREST_VIEWS, any_roll=True)
+        chosen, sources = _choose(model.points, model.normals, model.reach, views, pose, count, float(radius))
+        return model.points[chosen], model.normals[chosen], sources
+
+    def _fit(
+        self, lens: Array, pose: Array, points: Array, normals: Array, matches: Array, level: int
+    ) -> tuple[Array, Array]:
+        """`fit_pose`, minding that one flat face looks much the same when it leans the other way."""
+        covariance, misses, typical = fit_pose(lens, pose, self.centre, points, matches)
+        normal = normals.sum(axis=0) / len(normals)
+        if level or not normal @ normal > FLAT**2 or not np.isfinite(typical):
+            return covariance, misses
+        other = _leaning_back(pose, points.mean(axis=0), normal)
+        other_covariance, other_misses, other_typical = fit_pose(lens, other, self.centre, points, matches)
+        if not np.isfinite(other_typical):
+            return covariance, misses
+        one, two = _as_pose(pose), _as_pose(other)
+        apart = np.concatenate([(two @ one.inverse()).rotvec, two.apply(self.centre) - one.apply(self.centre)])
+        if other_typical < typical:
+            pose[:], covariance, misses = other, other_covariance, other_misses
+        # Where neither fits clearly better, the pose may be out by the whole difference.
+        odds = np.exp(-len(points) / SHARED_ERROR * abs(np.log(other_typical / typical)))
+        return covariance + np.outer(apart, apart) * odds / (1 + odds), misses
+
+
+def _as_pose(matrix: Array) -> Pose:
+    return Pose(matrix[:3, :3].copy(), matrix[:3, 3].copy())
+
+
+def _leaning_back(pose: Array, middle: Array, normal: Array) -> Array:
+    """The pose that shows a face's `normal` mirrored about the line of sight to its `middle`."""
+    pivot = pose[:3, :3] @ middle + pose[:3, 3]
+    sight, normal = pivot / np.linalg.norm(pivot), pose[:3, :3] @ normal / np.linalg.norm(normal)
+    turn = (np.eye(3) - 2 * np.outer(sight, sight)) @ (np.eye(3) - 2 * np.outer(normal, normal))
+    return Pose(turn, pivot - turn @ pivot).matrix @ pose
 
 
 def _outermost(points: Array) -> Array:
-    """The points that reach farthest in 26 directions: they outline the part more tightly than its box."""
-    directions = np.argwhere(np.ones((3, 3, 3))) - 1
-    return np.unique(np.argmax(points @ directions.T, axis=0))
+    """The points that reach farthest in many directions: they outline the part more tightly than its box."""
+    directions = np.argwhere(np.ones((5, 5, 5))) - 2
+    return points[np.unique(np.argmax(points @ directions.T, axis=0))]
 
 
 @kernel
@@ -127,13 +170,11 @@ def _choose(
     for share in (1.0, 0.6, 0.0):
         found = 0
         for index in range(len(points)):
-            shown, source = 0, -1
+            source = -1
             for rank, view in enumerate(views):
-                if reach[index, view] > share * radius:
-                    shown += 1
-                    if source < 0 or rank <= index % SHARING_VIEWS:
-                        source = view
-            if shown >= min(2, len(views)) and facing(pose, row(points, index), row(normals, index)) > LEAST_FACING:
+                if reach[index, view] > share * radius and (source < 0 or rank <= index % SHARING_VIEWS):
+                    source = view
+            if source >= 0 and facing(pose, row(points, index), row(normals, index)) > LEAST_FACING:
                 chosen[found], sources[found], found = index, source, found + 1
                 if found == count:
                     break

@@ -40,7 +40,7 @@ class Shot:
         return Shot(grey(image[top:bottom, left:right]), piece, camera_from_board)
 
     def halved(self) -> Shot:
-        image = cv2.pyrDown(self.image)
+        image = _halved_as_light(self.image)
         matrix = np.diag([0.5, 0.5, 1]) @ self.camera.matrix
         return replace(self, image=image, camera=Intrinsics(image.shape[1::-1], matrix, self.camera.distortion))
 
@@ -69,12 +69,14 @@ class Pyramids(NamedTuple):
     poses: Array  # (shots, 4, 4) camera_from_board
 
     @staticmethod
-    def of(shots: Sequence[Shot]) -> Pyramids:
+    def of(shots: Sequence[Shot], exact: bool = True) -> Pyramids:
+        """Upper levels need not be `exact` if they only lead the way to level 0."""
+        halved = _halved_as_light if exact else cv2.pyrDown
         images, layout, start = [], [], 0
         for shot in shots:
             image = shot.image
             for level in range(LEVELS):
-                image = cv2.pyrDown(image) if level else image
+                image = halved(image) if level else image
                 images.append(image.ravel())
                 layout.append((start, image.shape[1], image.shape[0]))
                 start += image.size
@@ -84,6 +86,12 @@ class Pyramids(NamedTuple):
             np.array([lens_of(shot.camera) for shot in shots]),
             np.array([shot.camera_from_board.matrix for shot in shots]),
         )
+
+
+def _halved_as_light(image: Image) -> Image:
+    """A lens blurs light, which is about the square of a grey level. Blurring the levels would misplace edges."""
+    light = cv2.pyrDown(np.square(image, dtype=np.uint16))
+    return cv2.convertScaleAbs(np.sqrt(light, dtype=np.float32))
 
 
 def lens_of(camera: Intrinsics) -> Array:

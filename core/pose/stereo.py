@@ -11,7 +11,7 @@ from core.pose.shots import Pyramids, Vector, along, facing, project, row, sampl
 
 SWEEP_SIDE = 8  # at level 1, so that it covers as much as a patch
 SWEEP_LIKENESS = 0.55
-LEAST_FACING = 0.25  # cosine
+LEAST_FACING = 0.17  # cosine
 
 
 @kernel

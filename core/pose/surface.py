@@ -13,7 +13,7 @@ from core.arrays import Array
 from core.geometry import Box, Pose
 from core.pose.isolate import BOARD_UP, Table
 from core.pose.patches import SIDE, UNSEEN, match_all
-from core.pose.seeds import Seeds, directions_from, partners_of
+from core.pose.seeds import directions_from, partners_of
 from core.pose.shots import Pyramids, Shot
 from core.pose.stereo import LEAST_FACING, place_patches, polish_normals
 from core.progress import Progress
@@ -50,15 +50,17 @@ class Surface:
         return np.einsum("ij,ij->i", ways, self.normals) / np.linalg.norm(ways, axis=1)
 
 
-def grow_surface(shots: Sequence[Shot], seeds: Seeds, room: Box, table: Table | None, progress: Progress) -> Surface:
-    """Try a patch at every seed and corner of each shot that no earlier patch covers."""
+def grow_surface(
+    shots: Sequence[Shot], seeds: Sequence[Array], room: Box, table: Table | None, progress: Progress
+) -> Surface:
+    """Try a patch at each shot's seeds and corners, wherever no earlier patch covers."""
     pyramids = Pyramids.of(shots)
     partners = partners_of(directions_from(room.centre, [shot.camera_from_board for shot in shots]), PARTNERS)
     corners = progress.stretch(0, 0.1).map(_corners, shots, "Choosing patches")
     surface = Surface(np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0, np.int64))
 
     def grow(own: int) -> Surface:
-        shot, sown = shots[own], seeds.points[seeds.views == own]
+        shot, sown = shots[own], seeds[own]
         pixels = np.vstack([shot.project(sown), corners[own]])
         rays = shot.rays(pixels)
         depths = _depth_ranges(shot.eye, rays, room, table)
@@ -125,7 +127,9 @@ def well_seen(shots: Sequence[Shot], surface: Surface, matches: Array) -> Array:
     """Which patches show in enough of the shots that face them. A chance match shows in few."""
     shown = matches[:, :, 5] > 0
     frontal = np.column_stack([surface.facing(shot) > 0.6 for shot in shots])
-    return (shown.sum(axis=1) >= LEAST_VIEWS) & ((shown & frontal).sum(axis=1) >= 0.3 * frontal.sum(axis=1))
+    return (shown.sum(axis=1) >= LEAST_VIEWS + (len(shots) > 30)) & (
+        (shown & frontal).sum(axis=1) >= 0.3 * frontal.sum(axis=1)
+    )
 
 
 def with_polished_normals(shots: Sequence[Shot], surface: Surface, matches: Array, progress: Progress) -> Surface:

@@ -1,0 +1,55 @@
+"""Poses that a picture suggests, and which of them stand when several claim the same pixels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.arrays import Array
+from core.geometry import Pose
+from core.geometry.measures import add
+from core.pose.refine import Fit
+
+SAME_POSE = 0.05  # of the part's diagonal
+SHARED_CELLS = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    part: str
+    diagonal: float
+    start: Pose  # camera_from_board, before refinement
+    fit: Fit
+    pixels: Array  # of the patches that agree
+    doubt: str
+    contested: bool = False  # another pose or part explains the same pixels as well
+
+    def lies_at(self, part: str, camera_from_board: Pose) -> bool:
+        gap = add(self.fit.camera_from_board, camera_from_board, self.fit.points[:32])
+        return part == self.part and gap < SAME_POSE * self.diagonal
+
+    def overlaps(self, other: Candidate) -> bool:
+        cell = max(np.ptp(self.pixels, axis=0).max(), np.ptp(other.pixels, axis=0).max()) / 8
+        mine, theirs = (set((each.pixels // cell @ [1, 1 << 16]).tolist()) for each in (self, other))
+        return len(mine & theirs) > SHARED_CELLS * min(len(mine), len(theirs))
+
+
+def winners(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """The best candidate for each place in the picture, the surest first. A close contest leaves it in doubt."""
+    standing: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda each: -each.fit.coverage):
+        place = next((place for place, held in enumerate(standing) if held.overlaps(candidate)), None)
+        if place is None:
+            standing.append(candidate)
+            continue
+        held = standing[place]
+        if held.lies_at(candidate.part, candidate.fit.camera_from_board):
+            if held.doubt and not held.contested and not candidate.doubt:
+                standing[place] = candidate
+        elif held.fit.coverage - candidate.fit.coverage < min(0.12, 0.03 + (1 - held.fit.coverage) / 2):
+            rival = "the same part turned another way" if held.part == candidate.part else candidate.part
+            doubt = f"It could as well be {rival}. Show a side that tells them apart."
+            standing[place] = replace(held, doubt=doubt, contested=True)
+    return sorted(standing, key=lambda each: bool(each.doubt))

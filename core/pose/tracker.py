@@ -1,0 +1,162 @@
+"""Finding taught parts in a picture, and following them through a video."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from core.arrays import Array, Image
+from core.geometry import Intrinsics, Pose
+from core.pose.candidates import Candidate, winners
+from core.pose.check import bounds_of
+from core.pose.fit import nudge
+from core.pose.locator import Locator, Picture
+from core.pose.matcher import Matcher
+from core.pose.model import PartModel
+from core.pose.sighting import Sighting, State
+
+NO_STARTS: Mapping[str, Pose] = MappingProxyType({})
+FAR = 1e3  # metres: where a copy that was never seen counts as being
+
+
+@dataclass
+class Track:
+    """One copy of a part. It keeps its identity while lost, for the next find near its last place."""
+
+    place: Array | None = None  # of its box's centre, in the camera's frame
+    followed: Candidate | None = None  # in the last frame, if the next can start from there
+    motion: Pose | None = None  # from the frame before the last to the last
+
+    def expected(self, last: Candidate) -> Pose:
+        if self.motion is None:
+            return last.fit.camera_from_board
+        # Through a rotation vector: carried on as a matrix, rounding errors would double with every frame.
+        ahead = self.motion @ last.fit.camera_from_board
+        return Pose.from_rotvec(ahead.rotvec, ahead.translation)
+
+    def move_to(self, candidate: Candidate | None) -> None:
+        # A pose that was never sure, or that has a rival, must win a search before it is trusted.
+        trusted = candidate and (not candidate.doubt or (self.followed and not candidate.contested))
+        last, self.followed, self.motion = self.followed, candidate if trusted else None, None
+        if last and self.followed:
+            self.motion = self.followed.fit.camera_from_board @ last.fit.camera_from_board.inverse()
+
+
+class Tracker:
+    def __init__(self, models: Mapping[str, PartModel], camera: Intrinsics, copies: int = 1) -> None:
+        """Looks for up to `copies` of each part. Everything is compiled here, so that no frame waits for it."""
+        matcher = Matcher()
+        self._camera, self._copies = camera, copies
+        self._locators = {part: Locator(part, model, matcher) for part, model in models.items()}
+        self._tracks = {part: [Track() for _ in range(copies)] for part in models}
+        self._looks = {part: locator.looks(camera) for part, locator in self._locators.items()}
+        self._chores = deque((part, look) for part, looks in self._looks.items() for look in looks)
+        self._just_lost = set(models)
+        for locator in list(self._locators.values())[:1]:
+            _warm_up(locator)
+
+    def locate(
+        self, image: Image, depth: Array | None = None, starts: Mapping[str, Pose] = NO_STARTS
+    ) -> list[Sighting]:
+        """The parts in a photo that stands alone. `starts` has a rough `camera_from_part` for any of them."""
+        picture, candidates = Picture(image, self._camera, depth), []
+        for part, camera_from_part in starts.items():
+            locator = self._locators[part]
+            rough = camera_from_part @ locator.model.frame.board_from_part.inverse()
+            candidates += filter(None, [locator.from_rough(picture, rough)])
+        for locator in self._locators.values():
+            candidates += locator.find(picture, self._copies, candidates)
+        standing = winners(candidates)
+        return [sighting for part in self._locators for sighting in self._sightings(part, self._of(part, standing))]
+
+    def track(self, image: Image, depth: Array | None = None) -> list[Sighting]:
+        """The parts in the next frame of a video."""
+        picture, candidates = Picture(image, self._camera, depth), []
+        for part, tracks in self._tracks.items():
+            for track in tracks:
+                if last := track.followed:
+                    candidate = self._locators[part].follow(picture, track.expected(last), last.fit.coverage)
+                    candidates += filter(None, [candidate])
+                    if not last.doubt and (candidate is None or candidate.doubt):
+                        self._just_lost.add(part)
+        standing = winners(candidates)
+        if found := self._search(picture, standing):
+            standing = winners(candidates + found)
+        sightings = []
+        for part, tracks in self._tracks.items():
+            own = self._identified(part, self._of(part, standing))
+            for track, candidate in zip(tracks, own, strict=True):
+                track.move_to(candidate)
+            sightings += self._sightings(part, own)
+        return sightings
+
+    def _search(self, picture: Picture, known: list[Candidate]) -> list[Candidate]:
+        """All looks for a part just lost; otherwise one look a frame, so that an absent part costs little."""
+        sure = [candidate.part for candidate in known if not candidate.doubt]
+        missing = [part for part in self._locators if sure.count(part) < self._copies]
+        thorough, self._just_lost = self._just_lost.intersection(missing), set()
+        found: list[Candidate] = []
+        if missing and not thorough:
+            while self._chores[0][0] not in missing:
+                self._chores.rotate(-1)
+            part, look = self._chores[0]
+            found = self._locators[part].search(picture, look, self._copies, known)
+            if all(candidate.doubt for candidate in found):
+                self._chores.rotate(-1)
+        for part in missing:
+            # What one part has just claimed may be another that looks like it.
+            if part in thorough or any(each.part != part and not each.doubt for each in found):
+                found += self._locators[part].find(picture, self._copies, known + found)
+        return found
+
+    def _of(self, part: str, standing: list[Candidate]) -> list[Candidate]:
+        return [candidate for candidate in standing if candidate.part == part][: self._copies]
+
+    def _identified(self, part: str, candidates: list[Candidate]) -> list[Candidate | None]:
+        """For each of the part's tracks, the candidate that is nearest to where it was."""
+        frame, tracks = self._locators[part].model.frame, self._tracks[part]
+        centre = frame.board_from_part.apply(frame.box.centre)
+        places = [candidate.fit.camera_from_board.apply(centre) for candidate in candidates]
+        gaps = np.array(
+            [
+                [FAR + n if t.place is None else np.linalg.norm(t.place - p) for p in places]
+                for n, t in enumerate(tracks)
+            ]
+        )
+        own: list[Candidate | None] = [None] * len(tracks)
+        for identity, number in zip(*linear_sum_assignment(gaps), strict=True):
+            own[identity], tracks[identity].place = candidates[number], places[number]
+        return own
+
+    def _sightings(self, part: str, candidates: Iterable[Candidate | None]) -> list[Sighting]:
+        board_from_part = self._locators[part].model.frame.board_from_part
+        seen = [
+            Sighting(
+                part,
+                State.UNCERTAIN if candidate.doubt else State.FOUND,
+                candidate.fit.camera_from_board @ board_from_part,
+                identity,
+                candidate.doubt,
+                *bounds_of(candidate.fit),
+                candidate.fit.coverage,
+                candidate.start @ board_from_part,
+                candidate.pixels,
+            )
+            for identity, candidate in enumerate(candidates)
+            if candidate
+        ]
+        return seen or [Sighting(part, State.LOST, doubt="It is not in the picture, or too little of it shows.")]
+
+
+def _warm_up(locator: Locator) -> None:
+    """Take every way to a pose once, on a taught shot."""
+    shot = locator.model.shots[0]
+    picture = Picture(shot.image, shot.camera)
+    locator.search(picture, locator.looks(shot.camera)[0], 1, [])
+    locator.from_rough(picture, shot.camera_from_board)
+    nudge(np.eye(4), (0.0, 0.0, 0.0), np.zeros(6))
