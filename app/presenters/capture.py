@@ -19,7 +19,7 @@ from app.usecases.capture import Capture, why_not_camera
 from app.usecases.wording import counted
 from app.workbench import Workbench
 from core.arrays import Array
-from core.assembly.activity import Sight
+from core.assembly.activity import Analysis, Sight
 from core.assembly.dome import dome
 from core.assembly.sweep import Sweep, look_at_board
 from core.assembly.travel import Travel
@@ -27,11 +27,10 @@ from core.calibration.boards import Board, board_json, read_board
 from core.calibration.stock import described
 from core.calibration.survey import require_one_way_round
 from core.calibration.text_file import save
-from core.devices.protocols import Frame
 from core.errors import BadInput
 from core.geometry import Pose
 from core.images import photo_paths
-from core.pose.guide import Dome, Flag, Glance, Shutter, direction_of, even_targets, glance, middle_of, way_to
+from core.pose.guide import Dome, Flag, Shutter, direction_of, even_targets, glance, middle_of, way_to
 from core.progress import Progress
 from database import Side, StoredView
 from widgets.board_pdf import write_board_pdf
@@ -63,6 +62,7 @@ class CapturePresenter(Presenter):
         self._first_view: int | None = None
         self._middle, self._taken = middle_of(self._board), np.zeros((0, 3))
         self._board_from_base: Pose | None = None  # as the wrist camera last saw it
+        self._analysis: Analysis | None = None
         self._sight: Sight | None = None
         self._adding: Task | None = None
         self._move: Future[None] | None = None
@@ -82,9 +82,9 @@ class CapturePresenter(Presenter):
         self._stored.connect(self._reload)
 
     def enter(self) -> None:
-        self._in_sight, self._sight = True, None
+        self._in_sight = True
         self.tab.sample.setCurrentIndex(max(self.tab.sample.findData(self._station.stage.parts), 0))
-        self._station.vision.watch(self._glance)
+        self._watch()
 
     def leave(self) -> None:
         self._in_sight = False
@@ -119,7 +119,7 @@ class CapturePresenter(Presenter):
     def tick(self) -> None:
         self._photos.tick()
         sight = self._station.vision.latest
-        if sight is not self._sight and sight and sight.analysis == self._glance:
+        if sight and sight is not self._sight and sight.analysis is self._analysis:
             self._sight = sight
             self._see(sight)
         if self._move and self._move.done():
@@ -175,13 +175,15 @@ class CapturePresenter(Presenter):
     def _reload(self) -> None:
         self.bench.reload()
 
-    def _glance(self, frame: Frame) -> Glance:
-        """On the vision thread."""
-        return glance(frame.image, self._board, self._rig.camera)
+    def _watch(self) -> None:
+        """With a new analysis, so that a frame that was judged by an earlier board is not taken for this one's."""
+        self._sight, self._analysis = None, lambda frame: glance(frame.image, self._board, self._rig.camera)
+        self._station.vision.watch(self._analysis)
 
     def _use_board(self, board: Board) -> None:
         if board != self._board:
-            self._board, self._middle, self._board_from_base, self._sight = board, middle_of(board), None, None
+            self._board, self._middle, self._board_from_base = board, middle_of(board), None
+            self._watch()
 
     def _see(self, sight: Sight) -> None:
         seen, tab = sight.result, self.tab
@@ -305,7 +307,7 @@ class CapturePresenter(Presenter):
         def choose() -> None:
             require_one_way_round(board := form.board())
             self._chosen_board = board
-            self.refresh()
+            self._reload()
 
         form = BoardForm(self._board)
         self._ask("Choose the board", form, "Use this board", choose)

@@ -1,0 +1,136 @@
+import json
+from contextlib import suppress
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core.calibration.boards import board_from, board_json, board_picture, dictionary_named, read_board
+from core.calibration.camera_file import read_camera
+from core.calibration.pose_file import read_poses
+from core.calibration.stock import STOCK
+from core.errors import BadInput
+from core.geometry import Pose
+
+MATRIX = np.array([[800.0, 0, 320], [0, 801, 240], [0, 0, 1]])
+CHARUCO = {"type": "charuco", "squares": [5, 4], "square_mm": 40, "marker_mm": 28, "dictionary": "DICT_5X5_100"}
+GRID = {"type": "grid", "markers": [2, 1], "marker_mm": 35, "gap_mm": 5, "dictionary": "DICT_5X5_100", "ids": [7, 3]}
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
+    max_leaves=8,
+)
+
+
+def camera_file(path, **changes):
+    storage = cv2.FileStorage(path.suffix, cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
+    usual = {"image_width": 640, "image_height": 480, "camera_matrix": MATRIX}
+    for key, value in (usual | {"distortion_coefficients": np.array([[0.1, -0.2, 0, 0, 0.3]])} | changes).items():
+        if value is not None:
+            storage.write(key, value)
+    path.write_text(storage.releaseAndGetString())
+    return path
+
+
+@pytest.mark.parametrize("board", STOCK.values(), ids=STOCK)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_saved_board_reads_back(tmp_path, board, encoding):
+    (tmp_path / "b.json").write_text(board_json(board), encoding)
+    assert read_board(tmp_path / "b.json") == board
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CHARUCO | {"type": "dots"}, "dots"),
+        (CHARUCO | {"marker_mm": 41}, "less than square_mm"),
+        (CHARUCO | {"square_mm": 0.04}, "square_mm"),
+        (CHARUCO | {"squares": [20, 20]}, "ends at 99"),
+        (CHARUCO | {"dictionary": "DICT_9X9"}, "DICT_4X4_50"),
+        (CHARUCO | {"legasy": True}, "legasy"),
+        (GRID | {"ids": [7, 7]}, "different"),
+        ({"type": "qr", "size_mm": 70, "codes": {"a": [0, 0], "b": [50, 0]}}, "overlap"),
+        ({"type": "qr", "size_mm": float("nan"), "codes": {"a": [0, 0]}}, "size_mm"),
+        ([1], "board"),
+    ],
+)
+def test_a_wrong_board_file_names_its_fault(tmp_path, content, cause):
+    (tmp_path / "b.json").write_text(json.dumps(content))
+    with pytest.raises(BadInput, match=f"b.json.*{cause}"):
+        read_board(tmp_path / "b.json")
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.sampled_from(list(STOCK.values())), st.integers(0, 9), JSON)
+def test_any_value_in_a_board_file_is_taken_or_refused(board, place, value):
+    fields = board.model_dump(mode="json")
+    with suppress(BadInput):
+        changed = board_from(fields | {list(fields)[place % len(fields)]: value}, "b.json")
+        assert board_from(json.loads(board_json(changed)), "b.json") == changed
+
+
+@pytest.mark.parametrize("legacy", [False, True])
+def test_a_charuco_board_is_drawn_as_opencv_draws_it(legacy):
+    theirs = cv2.aruco.CharucoBoard((5, 4), 40, 28, dictionary_named("DICT_5X5_100"))
+    theirs.setLegacyPattern(legacy)
+    ours = board_picture(board_from(CHARUCO | {"legacy": legacy}, ""), 1000)
+    assert np.array_equal(ours, theirs.generateImage((200, 160)))
+
+
+def test_a_grid_is_drawn_as_opencv_draws_it():
+    theirs = cv2.aruco.GridBoard((2, 1), 35, 5, dictionary_named("DICT_5X5_100"), np.array([7, 3]))
+    assert np.array_equal(board_picture(board_from(GRID, ""), 1000), theirs.generateImage((75, 35)))
+
+
+@pytest.mark.parametrize("suffix", [".yml", ".xml", ".json"])
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_a_camera_file_reads_however_it_was_saved(tmp_path, suffix, encoding, newline):
+    path = camera_file(tmp_path / f"Kamera ä{suffix}")
+    path.write_text(path.read_text(), encoding, newline=newline)
+    camera = read_camera(path)
+    assert (camera.size, camera.matrix.tolist()) == ((640, 480), MATRIX.tolist())
+    assert camera.distortion.tolist() == [0.1, -0.2, 0, 0, 0.3]
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"image_width": None}, "no image_width"),
+        ({"image_height": "tall"}, "image size"),
+        ({"camera_matrix": MATRIX.T.copy()}, "form"),
+        ({"camera_matrix": MATRIX * np.nan}, "3 x 3"),
+        ({"camera_matrix": 5}, "format"),
+        ({"distortion_coefficients": np.ones((1, 14))}, "4, 5 or 8"),
+        ({"fisheye_model": 1}, "lens model"),
+        ({"distortion_model": "equidistant"}, "lens model"),
+    ],
+)
+def test_a_camera_that_we_cannot_model_is_refused(tmp_path, changes, cause):
+    with pytest.raises(BadInput, match=cause):
+        read_camera(camera_file(tmp_path / "c.yml", **changes))
+
+
+@pytest.mark.parametrize("reader", [read_board, read_camera, read_poses])
+@pytest.mark.parametrize("content", [b"", b"\xff\xd8\xff\x00\x10JFIF", b"cam0:\n  model: pinhole", b"[" * 4000, None])
+def test_another_kind_of_file_is_refused_by_name(tmp_path, reader, content):
+    if content is not None:
+        (tmp_path / "other").write_bytes(content)
+    with pytest.raises(BadInput, match="other"):
+        reader(tmp_path / "other")
+
+
+def test_poses_read_back_even_when_rounded(tmp_path):
+    pose = Pose.from_rotvec((0.3, -1, 2), (0.1, 0.2, 0.6))
+    (tmp_path / "p.json").write_text(json.dumps({"a.jpg": pose.matrix.round(5).tolist()}))
+    assert read_poses(tmp_path / "p.json")["a.jpg"].matrix == pytest.approx(pose.matrix, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "matrix", [np.diag([2, 2, 2, 1]).tolist(), np.diag([1, 1, -1, 1]).tolist(), [[1], []], {}, "x"]
+)
+def test_what_is_not_rigid_is_no_pose(tmp_path, matrix):
+    (tmp_path / "p.json").write_text(json.dumps({"a.jpg": matrix}))
+    with pytest.raises(BadInput, match=r"a\.jpg"):
+        read_poses(tmp_path / "p.json")

@@ -1,0 +1,185 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from app.presenters.capture import CapturePresenter
+from core.calibration.boards import board_json, read_board
+from core.calibration.stock import STOCK
+from core.pose.guide import Flag
+from database import Side
+from tests.calibration.scenes import CAMERA, round_the_board
+from widgets.capture_forms import BoardForm, ImportForm
+from widgets.controls import Level
+from widgets.dialogs import Question
+
+PATIENCE = 60_000
+
+
+@pytest.fixture
+def capture(window):
+    window.bench.reload(part_id=window.bench.workspace.parts.create("Bracket").id)
+    window.go_to("Capture")
+    return window.presenter(CapturePresenter)
+
+
+@pytest.fixture
+def until(qtbot):
+    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def photographed(tmp_path_factory):
+    """Six photos on a QR sheet and a blank one, with the board and camera files beside their folder."""
+    root = tmp_path_factory.mktemp("import")
+    (root / "photos").mkdir()
+    images, poses = round_the_board(STOCK["qr"], 6)
+    for number, image in enumerate([*images, np.full_like(images[0], 90)]):
+        cv2.imwrite(str(root / "photos" / f"{number}.png"), image)
+    (root / "board.json").write_text(board_json(STOCK["qr"]))
+    (root / "gantry.json").write_text(json.dumps({f"{n}.png": pose.matrix.tolist() for n, pose in enumerate(poses)}))
+    storage = cv2.FileStorage(str(root / "camera.yml"), cv2.FILE_STORAGE_WRITE)
+    for key, value in zip(("image_width", "image_height"), CAMERA.size, strict=True):
+        storage.write(key, value)
+    storage.write("camera_matrix", CAMERA.matrix)
+    storage.write("distortion_coefficients", CAMERA.distortion[None])
+    storage.release()
+    return root / "photos", poses
+
+
+def views(capture):
+    return capture.bench.workspace.parts.views(capture.bench.part.id)
+
+
+def question(capture):
+    return next(dialog for dialog in capture.tab.findChildren(Question) if dialog.isVisible())
+
+
+def take(capture, until):
+    before = capture.tab.strip.count()
+    until(capture.tab.take.isEnabled)
+    capture.tab.take.click()
+    until(lambda: capture.tab.strip.count() == before + 1)
+
+
+def import_folder(capture, until, folder, **fields):
+    capture.ask_to_import(folder)
+    for name, text in fields.items():
+        getattr(question(capture).findChild(ImportForm), name).field.setText(str(text))
+    question(capture).yes.click()
+    until(lambda: not any(task.title for task in capture.bench.tasks.running))
+
+
+def test_a_photo_is_taken_reviewed_and_removed(capture, until):
+    tab = capture.tab
+    take(capture, until)
+    assert {lamp.sign.level for lamp in tab.lamps.values()} == {Level.GOOD}
+    assert len(tab.canvas.overlays[0].segments) > 40
+    assert tab.dome.dome.covered.any()
+    assert not tab.choose_board.isEnabled()
+
+    tab.strip.setCurrentRow(0)
+    until(lambda: tab.canvas.caption == "001" and tab.remove.isEnabled())
+    assert np.array_equal(tab.canvas.image, views(capture)[0].photo.load())
+    tab.remove.click()
+    question(capture).yes.click()
+    until(lambda: tab.strip.count() == 0 and tab.canvas.caption == "Live")
+    assert not views(capture)
+    assert not tab.dome.dome.covered.any()
+
+
+def test_a_covered_lens_is_flagged_and_gives_no_photo(capture, until):
+    until(capture.tab.take.isEnabled)
+    capture.bench.station.stage.lens_covered = True
+    until(lambda: not capture.tab.take.isEnabled())
+    assert capture.tab.lamps[Flag.MARKERS].sign.level is Level.WARNING
+    assert "board" in capture.tab.take.why_not
+
+
+def test_a_click_on_the_dome_sends_the_arm_and_the_shutter_fires_once_it_is_there(capture, until, qtbot):
+    tab, target = capture.tab, 14
+    take(capture, until)
+    tab.automatic.setChecked(True)
+    assert not tab.dome.dome.covered[target]
+    qtbot.mouseClick(
+        tab.dome, Qt.MouseButton.LeftButton, pos=tab.dome.place_of(tab.dome.dome.targets[target]).toPoint()
+    )
+    until(lambda: tab.dome.dome.covered[target])
+    assert len(views(capture)) == 2
+    assert np.degrees(np.arccos(tab.dome.dome.taken[-1] @ tab.dome.dome.targets[target])) < 1
+
+
+@pytest.mark.parametrize("how", ["stop", "cancel"])
+def test_a_sweep_that_is_cut_short_stops_the_arm_and_keeps_its_photos(window, capture, until, how):
+    until(capture.tab.take.isEnabled)
+    capture.tab.sweep.click()
+    until(lambda: capture.tab.strip.count() >= 2)
+    (window.stop if how == "stop" else window.task_line.cancel).click()
+    until(capture.tab.import_folder.isEnabled)
+    assert capture.bench.station.status().stopped
+    assert "Reset" in capture.tab.sweep.why_not
+    assert 2 <= len(views(capture)) == capture.tab.strip.count() < 48
+    assert all(view.camera_from_board for view in views(capture))
+
+
+def test_the_other_side_has_its_own_photos(window, capture, until):
+    tab, stage = capture.tab, capture.bench.station.stage
+    until(lambda: not tab.turned_side.isEnabled())
+    take(capture, until)
+    until(tab.turned_side.isEnabled)
+    tab.turned_side.click()
+    assert stage.turned_over
+    assert tab.strip.count() == 0
+    take(capture, until)
+    assert [view.side for view in views(capture)] == [Side.FIRST, Side.TURNED]
+    window.go_to("Build")
+    assert not stage.turned_over
+
+
+def test_loose_markers_are_chosen_printed_and_photographed(capture, until, tmp_path):
+    capture.tab.choose_board.click()
+    form = question(capture).findChild(BoardForm)
+    form.lengths["marker_mm"].setValue(40)
+    question(capture).yes.click()
+    assert "less than square_mm" in question(capture).refusal.label.text()
+    form.kind.setCurrentIndex(form.kind.findData("loose-markers"))
+    form.lengths["marker_mm"].setValue(21)  # those of the cell's sheet, with no word of where they lie
+    question(capture).yes.click()
+
+    capture.print_board(tmp_path / "mine.pdf")
+    assert (tmp_path / "mine.pdf").read_bytes().startswith(b"%PDF")
+    assert read_board(tmp_path / "mine.json") == STOCK["loose-markers"].model_copy(update={"marker_mm": 21})
+    take(capture, until)
+    take(capture, until)
+    first, second = views(capture)
+    assert first.board == second.board
+    assert len(first.board.layout) > 15
+    assert (first.camera_from_board.inverse() @ second.camera_from_board).distance < 0.003
+
+
+@pytest.mark.parametrize("how", ["files", "uncalibrated", "poses"])
+def test_a_folder_is_imported_and_its_bad_photo_named(window, capture, until, photographed, how):
+    folder, poses = photographed
+    fields = {"files": {}, "uncalibrated": {"camera": ""}, "poses": {"poses": folder.parent / "gantry.json"}}[how]
+    import_folder(capture, until, folder, **fields)
+    *placed, blank = views(capture)
+    assert "6.png" in window.banner.lamp.label.text()
+    assert blank.camera_from_board is None
+    for view, pose in zip(placed, poses, strict=True):
+        assert (view.camera_from_board.inverse() @ pose).distance < 0.003
+        assert (view.camera is None, view.board is None) == (how == "uncalibrated", how == "poses")
+    until(lambda: capture.tab.strip.item(6).toolTip() and capture.tab.canvas.caption == "0.png")
+    assert "good" in capture.tab.strip.item(0).toolTip()
+    assert "good" not in capture.tab.strip.item(6).toolTip()
+    assert "camera" in capture.tab.take.why_not
+
+
+def test_photos_of_the_wrong_board_or_camera_add_nothing(window, capture, until, photographed):
+    import_folder(capture, until, photographed[0], board="")
+    assert "No photo shows the board" in window.banner.lamp.label.text()
+    take(capture, until)
+    import_folder(capture, until, photographed[0])
+    assert "another camera" in window.banner.lamp.label.text()
+    assert len(views(capture)) == 1
