@@ -7,6 +7,7 @@ from typing import TypeVar
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShortcut
 
+from app.presenters.assemble import AssemblePresenter
 from app.presenters.base import Presenter
 from app.presenters.build import BuildPresenter
 from app.presenters.capture import CapturePresenter
@@ -16,7 +17,7 @@ from app.workbench import Workbench
 from widgets.controls import Level
 from widgets.shell import Shell
 
-TABS: list[type[Presenter]] = [CapturePresenter, BuildPresenter, LivePresenter]
+TABS: list[type[Presenter]] = [CapturePresenter, BuildPresenter, LivePresenter, AssemblePresenter]
 TICK_MS = 15
 
 Wanted = TypeVar("Wanted", bound=Presenter)

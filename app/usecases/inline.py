@@ -11,8 +11,14 @@ from core.assembly.sweep import Sweep
 from core.progress import Progress
 from core.sim.cell import Cell
 
+Watcher = Callable[[Sight | None], None]
 
-def run_inline(cell: Cell, activity: Activity, each_tick: Callable[[Sight | None], None] = lambda sight: None) -> None:
+
+def ignore(sight: Sight | None) -> None:
+    pass
+
+
+def run_inline(cell: Cell, activity: Activity, each_tick: Watcher = ignore) -> None:
     """Run an activity to its end. Raises `Failed` or `Stopped`. `each_tick` is shown the newest sight."""
     loop, sight = ControlLoop(cell.robot, cell.gripper), None
     while loop.tick(activity, sight):

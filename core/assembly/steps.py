@@ -19,12 +19,12 @@ class Insert(BaseModel):
     start: Point = (0.40, 0.33, 0.13)  # of the plug's tip in the base's frame, with the socket in view
     socket_height: float = 0.03  # of its face in the base's frame, to within a few millimetres
     landmarks: tuple[Point, Point] = ((-0.0168, 0.0037, 0.0), (0.0168, 0.0037, 0.0))  # in the entering tool's frame
-    depth: float = Field(0.0059, gt=0.002, le=0.03)  # from the socket's face to seated
-    search_force: float = Field(5.0, ge=2, le=10)
-    search_radius: float = Field(0.0035, gt=0, le=0.01)
-    seat_force: float = Field(10.0, ge=2, le=15)
-    force_limit: float = Field(20.0, ge=5, le=30)
-    attempts: int = Field(3, ge=1, le=10)
+    depth: float = Field(default=0.0059, gt=0.002, le=0.03)  # from the socket's face to seated
+    search_force: float = Field(default=5.0, ge=2, le=10)
+    search_radius: float = Field(default=0.0035, gt=0, le=0.01)
+    seat_force: float = Field(default=10.0, ge=2, le=15)
+    force_limit: float = Field(default=20.0, ge=5, le=30)
+    attempts: int = Field(default=3, ge=1, le=10)
 
 
 Step = Annotated[Insert, Field(discriminator="kind")]

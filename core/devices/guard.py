@@ -83,11 +83,11 @@ class Guard:
         if expires < now:
             return "A command came too late. Close other programs that keep the computer busy."
         present = self._robot.state().base_from_tool
-        if self._outside(target) > self._outside(present) + (0.001 if self._outside(present) else 0):
+        since, previous = self._last if self._last and now - self._last[0] <= LIFETIME else (now - JITTER, present)
+        if self._outside(target) > self._outside(previous) + 1e-9:
             return "A move would have left the arm's workspace. Bring the work nearer."
         if np.linalg.norm(target.translation - present.translation) > limits.lead:
             return "The arm fell behind its commands. Check that the place is within reach and nothing is in the way."
-        since, previous = self._last if self._last and now - self._last[0] <= LIFETIME else (now - JITTER, present)
         step = previous.inverse() @ target
         needed = max(step.distance / limits.speed, step.angle / limits.turn_speed)
         self._credit = min(self._credit + now - since, max(JITTER, now - since)) - needed

@@ -32,7 +32,7 @@ RIG = Rig(
 LIMITS = Limits(workspace=Box(np.array([0.15, -0.45, 0.015]), np.array([0.75, 0.55, 0.5])))
 
 OVERVIEW = Intrinsics.pinhole((480, 360), 560.0)
-BASE_FROM_OVERVIEW = Pose.looking_at((1.5, -0.2, 0.66), (0.3, 0.14, 0.3), (0, 0, -1))
+BASE_FROM_OVERVIEW = Pose.looking_at((1.56, -0.22, 0.68), (0.3, 0.14, 0.32), (0, 0, -1))
 
 
 def build_model() -> tuple[mujoco.MjModel, dict[str, Array]]:

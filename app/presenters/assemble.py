@@ -1,0 +1,178 @@
+"""Running a job from the window."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QTimer
+
+from app.presenters.base import Presenter
+from app.usecases.runs import cycle_of, overlays_of, record_of, save_run, spotter_for
+from app.workbench import Workbench
+from core.assembly.activity import Sight, Stopped
+from core.assembly.alignment import SocketSpotter
+from core.assembly.cycle import JobCycle
+from core.assembly.insertion import Insertion, Phase
+from core.assembly.rig import pointing_down
+from core.assembly.travel import Travel
+from core.errors import BadInput
+from core.sim.starts import socket_in_view
+from database.records import Job, StoredCycle
+from widgets.assemble_tab import RECENT_CYCLES, AssembleTab
+from widgets.controls import Level
+
+STAGES = (Phase.APPROACH, Phase.SERVO, Phase.CONTACT, Phase.SPIRAL, Phase.INSERT, Phase.CONFIRM)
+FOLLOW_MS = 80
+
+
+@dataclass(frozen=True)
+class _Run:
+    job: Job
+    cycle: JobCycle
+    outcome: Future[None]
+
+
+class AssemblePresenter(Presenter):
+    title = "Assemble"
+    icon = "robot-industrial-outline"
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.tab: AssembleTab = AssembleTab(STAGES)
+        self._run: _Run | None = None
+        self._withdrawal: Future[None] | None = None
+        self._shown: Sight | None = None
+        self._rng = np.random.default_rng()
+        self._timer = QTimer(self, interval=FOLLOW_MS)  # its own, since a run goes on while another tab is in sight
+        self._timer.timeout.connect(self._follow)
+
+        tab, station = self.tab, bench.station
+        tab.start.clicked.connect(self._start)
+        tab.stop.pressed.connect(lambda: station.stop())
+        tab.reset.clicked.connect(lambda: station.reset())
+        tab.withdraw.clicked.connect(self._withdraw)
+        tab.move_socket.clicked.connect(lambda: self._place_socket(present=True))
+        tab.remove_socket.clicked.connect(lambda away: self._place_socket(present=not away))
+        tab.block_socket.toggled.connect(lambda blocked: setattr(station.stage, "socket_blocked", blocked))
+        tab.cover_camera.toggled.connect(lambda covered: setattr(station.stage, "lens_covered", covered))
+
+    def refresh(self) -> None:
+        job, jobs = self.bench.job, self.bench.workspace.jobs
+        spotter = spotter_for(job.steps[0], self.bench.station.rig) if job and job.steps else None
+        self.bench.station.vision.watch(spotter, overview=True)
+        succeeded, count = jobs.tally(job.id) if job else (0, 0)
+        recent = jobs.cycles(job.id, RECENT_CYCLES) if job else []
+        self.tab.show_cycles(f"{succeeded} of {count} seated" if count else "None yet", list(map(_line, recent)))
+        self._show_buttons()
+
+    def tick(self) -> None:
+        self._show_buttons()
+        vision = self.bench.station.vision
+        sight = vision.latest
+        if sight and sight is not self._shown and isinstance(sight.analysis, SocketSpotter):
+            self._shown = sight
+            self.tab.wrist.show_image(sight.frame.image, overlays_of(sight.result))
+            found = "dots mark the socket, rings the targets" if sight.result else "the socket does not show"
+            self.tab.wrist.set_caption(f"Wrist camera: {found}")
+        if vision.overview is not self.tab.overview.image:
+            self.tab.overview.show_image(vision.overview)
+
+    def leave(self) -> None:
+        self.tab.cover_camera.setChecked(False)  # or the other tabs would be dark, with no button to mend it
+
+    def close(self) -> None:
+        self._follow()
+
+    def _show_buttons(self) -> None:
+        tab, station = self.tab, self.bench.station
+        status, job = station.status(), self._run.job if self._run else self.bench.job
+        no_job = "" if job and job.steps else "There is no job to run. Add one in the catalog."
+        why_not = no_job or status.why_not_start or ("The last cycle is ending." if self._run else "")
+        tab.job.setText(job.name if job else "No job")
+        tab.hint.setText(why_not or "Start finds the socket and inserts.")
+        tab.start.block(why_not)
+        tab.withdraw.block(why_not)
+        tab.reset.block("" if status.stopped else "The arm is not stopped.")
+        low = status.base_from_tool.translation[2] < station.rig.free_height
+        in_the_way = no_job or ("Withdraw the plug first." if low else "")
+        for button in (tab.move_socket, tab.remove_socket, tab.block_socket):
+            button.block("Wait until the arm is at rest." if status.doing is not None else in_the_way)
+
+    def _start(self) -> None:
+        if (job := self.bench.job) is None:
+            return
+        try:
+            cycle = cycle_of(job, self.bench.station.rig)
+            self._run = _Run(job, cycle, self.bench.station.run(cycle))
+        except BadInput as error:
+            self.bench.complain(error)
+            return
+        self._timer.start()
+        self._show_buttons()
+
+    def _withdraw(self) -> None:
+        if (job := self.bench.job) is None:
+            return
+        station = self.bench.station
+        try:
+            self._withdrawal = station.run(Travel(station.rig, pointing_down(job.steps[0].start), Phase.APPROACH))
+        except BadInput as error:
+            self.bench.complain(error)
+            return
+        self.tab.state.set(Level.INFO, "Withdrawing")
+        self.tab.show_stage(0, Level.OFF)
+        self._timer.start()
+
+    def _place_socket(self, present: bool) -> None:
+        if job := self.bench.job:
+            start = pointing_down(job.steps[0].start)
+            self.bench.station.stage.base_from_socket = socket_in_view(self._rng, start) if present else None
+            self.tab.remove_socket.setChecked(not present)
+
+    def _follow(self) -> None:
+        if self._withdrawal and self._withdrawal.done():
+            self._show_outcome(self._withdrawal.exception(), Level.OFF, "Ready")
+            self._withdrawal = None
+        if run := self._run:
+            done = run.outcome.done()  # read first, so that what is shown below is final if it is
+            self._show_progress(run, done)
+            if done:
+                self._run = None
+                self._finish(run)
+        elif not self._withdrawal:
+            self._timer.stop()
+
+    def _show_progress(self, run: _Run, done: bool) -> None:
+        insertion = run.cycle.current
+        assert isinstance(insertion, Insertion)
+        phase = insertion.failed_in or insertion.phase
+        failed = insertion.failed_in or (done and run.outcome.exception())
+        self.tab.show_stage(
+            STAGES.index(phase) if phase in STAGES else len(STAGES), Level.BAD if failed else Level.INFO
+        )
+        attempt = f", try {insertion.attempt}" if insertion.attempt > 1 else ""
+        self.tab.state.set(Level.INFO, Phase.RETREAT if insertion.failed_in else f"Running{attempt}", run.cycle.doing)
+        self.tab.show_trace(run.cycle.trace)
+
+    def _finish(self, run: _Run) -> None:
+        bench, error = self.bench, run.outcome.exception()
+        self._show_outcome(error, Level.GOOD, f"Seated in {run.cycle.seconds:.1f} s")
+        record = record_of(run.cycle, run.job.steps, error)
+        bench.tasks.submit(
+            "", lambda _: save_run(bench.workspace, run.job, bench.station.rig, record), lambda _: bench.reload()
+        )
+
+    def _show_outcome(self, error: BaseException | None, level: Level, success: str) -> None:
+        if error is None:
+            self.tab.state.set(level, success)
+            return
+        self.tab.state.set(Level.BAD, "Stopped" if isinstance(error, Stopped) else "Not seated", str(error))
+        self.bench.complain(error)
+
+
+def _line(stored: StoredCycle) -> tuple[Level, str, str]:
+    cycle = stored.cycle
+    outcome = f"seated, {cycle.seconds:.1f} s, {cycle.peak_force:.0f} N" if cycle.succeeded else "not seated"
+    return Level.GOOD if cycle.succeeded else Level.BAD, f"{stored.ended.astimezone():%H:%M:%S}  {outcome}", cycle.cause

@@ -1,0 +1,61 @@
+"""Turning a job into something that the arm can do, and what it did into a record."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from hashlib import sha256
+
+import numpy as np
+
+from core.assembly.alignment import SocketSeen, SocketSpotter
+from core.assembly.cycle import JobCycle
+from core.assembly.insertion import Insertion
+from core.assembly.rig import Rig
+from core.assembly.steps import Step
+from core.errors import BadInput
+from core.landmarks.finder import LandmarkFinder, shipped_network
+from core.overlays import GREEN, RED, WHITE, Dots, Lines, Overlay
+from database import Cycle, Job, Workspace
+
+
+def cycle_of(job: Job, rig: Rig) -> JobCycle:
+    if not job.steps:
+        raise BadInput(f"The job {job.name} has no steps. Choose another job.")
+    return JobCycle([Insertion(spotter_for(step, rig)) for step in job.steps])
+
+
+def spotter_for(step: Step, rig: Rig) -> SocketSpotter:
+    return SocketSpotter(_finder(step.connector).find, step, rig)
+
+
+def record_of(cycle: JobCycle, steps: Sequence[Step], error: BaseException | None) -> Cycle:
+    """`error` is what ended it, if it did not succeed."""
+    versions = {shipped_network(step.connector).stem: _version(step.connector) for step in steps}
+    return Cycle(error is None, str(error or ""), cycle.seconds, cycle.peak_force, versions)
+
+
+def save_run(workspace: Workspace, job: Job, rig: Rig, cycle: Cycle) -> None:
+    """A run of one cycle."""
+    workspace.jobs.record(workspace.jobs.start_run(job, rig.camera, simulated=True), cycle)
+
+
+def overlays_of(seen: SocketSeen | None) -> list[Overlay]:
+    """The socket's landmarks as dots, each joined to the ring that is its target."""
+    if seen is None:
+        return []
+    pairs = np.stack([seen.landmarks.pixels, seen.correction.targets], axis=1)
+    overlays: list[Overlay] = [Lines(pairs, WHITE, 1, dashed=True)]
+    for pair, colour in zip(pairs, (RED, GREEN), strict=True):
+        overlays += [Dots(pair[:1], colour, 4), Dots(pair[1:], colour, 8, filled=False)]
+    return overlays
+
+
+@cache
+def _finder(connector: str) -> LandmarkFinder:
+    return LandmarkFinder(shipped_network(connector))
+
+
+@cache
+def _version(connector: str) -> str:
+    return sha256(shipped_network(connector).read_bytes()).hexdigest()[:12]

@@ -1,0 +1,29 @@
+"""Where the socket may lie at the start of an insertion: the paper's range."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.random import Generator
+
+from core.assembly.rig import pointing_down
+from core.geometry import Pose
+from core.sim.scene import BASE_FROM_SOCKET, RIG
+
+RADIUS = 0.1
+MOST_YAW = np.radians(5)
+FLANGE = np.array([(x * 0.0265, y * 0.00625, 0.0062) for x in (-1, 1) for y in (-1, 1)])
+HELD = np.array([(0.031, 0.008, -0.022), (0, 0.0046, 0)])  # a finger's corner and the plug's lip, in the tool's frame
+
+
+def socket_in_view(rng: Generator, base_from_tool: Pose) -> Pose:
+    """`base_from_socket`, evenly among the places in range where the wrist camera sees the whole socket."""
+    camera, camera_from_tool = RIG.camera, RIG.tool_from_camera.inverse()
+    (finger, _), (_, lip) = camera.project(camera_from_tool.apply(HELD))
+    while True:
+        shift, yaw = rng.uniform(-RADIUS, RADIUS, 2), rng.uniform(-MOST_YAW, MOST_YAW)
+        place = *(base_from_tool.translation[:2] + shift), BASE_FROM_SOCKET.translation[2]
+        base_from_socket = pointing_down(place, yaw)
+        pixels = camera.project((camera_from_tool @ base_from_tool.inverse() @ base_from_socket).apply(FLANGE))
+        hidden = (pixels[:, 1] < lip) & (np.abs(pixels[:, 0] - camera.size[0] / 2) < finger - camera.size[0] / 2)
+        if np.hypot(*shift) <= RADIUS and np.all((pixels >= 0) & (pixels < camera.size)) and not hidden.any():
+            return base_from_socket

@@ -1,0 +1,21 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from core.assembly.dome import looking_at_board
+from core.sim.cell import Cell
+from core.sim.stage import Stage
+
+
+@pytest.fixture(scope="module")
+def built_cell():
+    with closing(Cell()) as cell:
+        yield cell
+
+
+@pytest.fixture
+def cell(built_cell):
+    built_cell.camera.tool_from_camera = built_cell.rig.tool_from_camera
+    built_cell.reset(np.random.default_rng(0), looking_at_board(built_cell.rig), Stage())
+    return built_cell

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+
+from core.devices.guard import LIFETIME, Guard, Limits
+from core.devices.protocols import RobotState
+from core.geometry import Box, Pose
+
+
+class Arm:
+    """Goes at once wherever it is told. It is its own clock."""
+
+    def __init__(self):
+        self.time, self.pose, self.wrench, self.fault = 0.0, Pose.identity(), np.zeros(6), None
+        self.expiries, self.stops = [], 0
+
+    def now(self):
+        return self.time
+
+    def state(self):
+        return RobotState(self.time, self.pose, self.wrench, self.fault)
+
+    def command(self, pose, stiffness, expires):
+        self.pose = pose
+        self.expiries.append(expires)
+
+    def stop(self):
+        self.stops += 1
+
+
+@pytest.fixture
+def arm():
+    return Arm()
+
+
+@pytest.fixture
+def guard(arm):
+    return Guard(arm, arm, Limits(Box(np.full(3, -0.2), np.full(3, 0.2))))
+
+
+def drive(arm, guard, speed, ticks, period=0.01):
+    for _ in range(ticks):
+        arm.time += period
+        guard.command(Pose.from_translation((speed * 0.01, 0, 0)) @ arm.pose, None, arm.time + 1)
+
+
+def test_a_move_within_the_limits_passes_with_a_short_life(arm, guard):
+    drive(arm, guard, 0.24, 50)
+    assert guard.latch is None
+    assert arm.pose.translation[0] == pytest.approx(0.12)
+    assert arm.expiries[-1] == pytest.approx(arm.time + LIFETIME)
+
+
+@pytest.mark.parametrize(("speed", "period"), [(0.3, 0.01), (0.1, 0.0)], ids=["long strides", "a burst"])
+def test_too_fast_is_stopped(arm, guard, speed, period):
+    drive(arm, guard, speed, 50, period)
+    assert "faster" in guard.latch
+    assert arm.pose.translation[0] < 0.05
+
+
+def test_the_workspace_cannot_be_left_even_by_creeping(arm, guard):
+    arm.pose = Pose.from_translation((0.19, 0, 0))
+    drive(arm, guard, 0.01, 500)
+    assert "workspace" in guard.latch
+    assert arm.pose.translation[0] <= 0.2 + 1e-9
+
+
+def test_an_arm_outside_the_workspace_may_come_back_but_go_no_further(arm, guard):
+    arm.pose = Pose.from_translation((0.22, 0, 0))
+    drive(arm, guard, 0.01, 500)
+    assert arm.pose.translation[0] <= 0.222
+    guard.reset()
+    drive(arm, guard, -0.1, 50)
+    assert guard.latch is None
+    assert arm.pose.translation[0] < 0.2
+
+
+@pytest.mark.parametrize(
+    ("pose", "stiffness", "expires"),
+    [
+        (Pose.from_translation((np.nan, 0, 0)), None, 1),
+        (Pose(np.full((3, 3), np.inf), np.zeros(3)), None, 1),
+        (Pose.identity(), np.full(6, np.nan), 1),
+        (Pose.identity(), np.full(6, -1.0), 1),
+        (Pose.identity(), None, np.nan),
+        (Pose.identity(), None, -1),
+        (Pose.from_translation((0.1, 0, 0)), None, 1),
+        (Pose.from_rotvec((0, 0, 0.5)), None, 1),
+    ],
+)
+def test_a_bad_command_never_reaches_the_arm(arm, guard, pose, stiffness, expires):
+    guard.command(pose, stiffness, expires)
+    assert (arm.expiries, arm.stops) == ([], 1)
+    assert guard.state().fault
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "cause"),
+    [
+        ("wrench", np.array([30.0, 0, 30, 0, 0, 0]), "42 N"),
+        ("wrench", np.full(6, np.nan), "number"),
+        ("fault", "Reflex", "Reflex"),
+    ],
+)
+def test_a_bad_reading_latches_even_after_it_has_passed(arm, guard, field, value, cause):
+    before = getattr(arm, field)
+    setattr(arm, field, value)
+    guard.state()
+    setattr(arm, field, before)
+    assert cause in guard.state().fault
+    assert arm.stops
+
+
+def test_stop_latches_and_reset_moves_nothing(arm, guard):
+    guard.stop()
+    drive(arm, guard, 0.1, 10)
+    guard.reset()
+    assert arm.expiries == []
+    drive(arm, guard, 0.1, 10)
+    assert len(arm.expiries) == 10

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core.assembly.activity import PERIOD
+from core.assembly.rig import pointing_down
+from core.assembly.servo import FREE_AXES, correction, image_jacobian, tool_jacobian
+from core.assembly.steps import STEPS, Insert
+from core.assembly.touch import SPIRAL_PITCH, SPIRAL_SPEED, spiral
+from core.assembly.trajectory import Trajectory
+from core.geometry import Pose
+from core.sim.scene import RIG
+
+quick = settings(derandomize=True, max_examples=40, deadline=None)
+PLUG = np.array(Insert().landmarks)
+CAMERA_FROM_TOOL = RIG.tool_from_camera.inverse()
+places = st.tuples(st.floats(-0.1, 0.1), st.floats(-0.1, 0.1), st.floats(0.001, 0.15))
+
+
+def differences(points, camera_from_body, axes):
+    """How the points' images move as the body that carries the camera moves along each of its axes."""
+
+    def image(twist):
+        moved = camera_from_body @ Pose.from_rotvec(twist[3:], twist[:3]).inverse() @ camera_from_body.inverse()
+        seen = moved.apply(points)
+        return (seen[:, :2] / seen[:, 2:]).ravel()
+
+    return np.column_stack([(image(1e-6 * axis) - image(-1e-6 * axis)) / 2e-6 for axis in np.eye(6)[axes]])
+
+
+@quick
+@given(places)
+def test_the_jacobians_agree_with_finite_differences(place):
+    points = CAMERA_FROM_TOOL.apply(PLUG + place)
+    assert image_jacobian(points) == pytest.approx(differences(points, Pose.identity(), slice(6)), abs=1e-5)
+    expected = differences(points, CAMERA_FROM_TOOL, FREE_AXES)
+    assert tool_jacobian(points, CAMERA_FROM_TOOL) == pytest.approx(expected, abs=1e-5)
+
+
+@quick
+@given(places, st.floats(-3.1, 3.1))
+def test_the_correction_leads_to_the_socket(place, yaw):
+    tool_from_socket = Pose.from_rotvec((0, 0, yaw), place)
+    pixels = RIG.camera.project((CAMERA_FROM_TOOL @ tool_from_socket).apply(PLUG))
+    assert correction(pixels, PLUG, RIG).tool_from_entry.matrix == pytest.approx(tool_from_socket.matrix, abs=2e-5)
+
+
+def test_two_landmarks_on_one_spot_are_no_socket():
+    assert correction(np.full((2, 2), 100.0), PLUG, RIG) is None
+
+
+@quick
+@given(places, places, st.booleans())
+def test_a_trajectory_keeps_its_limits_when_the_goal_changes(first, second, straight):
+    trajectory, path = Trajectory(pointing_down((0, 0, 0)), straight=straight), [np.zeros(3)] * 2
+    trajectory.aim(pointing_down(first))
+    path += [trajectory.advance().translation for _ in range(25)]
+    trajectory.aim(pointing_down(second, 0.1))
+    path += [trajectory.advance().translation for _ in range(250)]
+    assert trajectory.advance().matrix == pytest.approx(pointing_down(second, 0.1).matrix, abs=1e-7)
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() / PERIOD <= 0.25
+    assert np.linalg.norm(np.diff(path, 2, axis=0), axis=1).max() / PERIOD**2 <= 2
+
+
+def test_the_spiral_leaves_no_gap_and_makes_no_jump():
+    points = np.array(list(spiral(np.array([0, -0.001]), 0.0035)))
+    assert np.linalg.norm(np.diff(points, axis=0), axis=1).max() < 1.1 * SPIRAL_SPEED * PERIOD
+    assert np.linalg.norm(points, axis=1).max() <= 0.0035
+    for hole in np.random.default_rng(0).uniform(-0.002, 0.002, (200, 2)):
+        assert np.linalg.norm(points - hole, axis=1).min() < 1.25 * SPIRAL_PITCH
+
+
+@pytest.mark.parametrize(
+    "wrong", ['"kind": "weld"', '"kind": "insert", "force_limit": 500', '"kind": "insert", "x": 1']
+)
+def test_steps_survive_json_and_wrong_ones_are_refused(wrong):
+    assert STEPS.validate_json(STEPS.dump_json((Insert(attempts=2),))) == (Insert(attempts=2),)
+    with pytest.raises(ValueError, match="validation error"):
+        STEPS.validate_json("[{" + wrong + "}]")
