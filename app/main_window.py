@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShortcut
+from PySide6.QtWidgets import QApplication, QDialog
 
 from app.presenters.assemble import AssemblePresenter
 from app.presenters.base import Presenter
@@ -37,7 +38,7 @@ class MainWindow(Shell):
 
         # On the way down, not on release: the click need not be finished, nor even end on the button.
         self.stop.pressed.connect(self._stop)
-        QShortcut(Qt.Key.Key_Escape, self, self._stop, context=Qt.ShortcutContext.ApplicationShortcut)
+        QShortcut(Qt.Key.Key_Escape, self, self._escape).setContext(Qt.ShortcutContext.ApplicationShortcut)
         self.reset.clicked.connect(lambda: bench.station.reset())
         self.task_line.cancel.clicked.connect(self._cancel_task)
         self.tabs.currentChanged.connect(self._turn_to)
@@ -71,6 +72,11 @@ class MainWindow(Shell):
     def _stop(self) -> None:
         self.bench.station.stop()
         self._show_status()
+
+    def _escape(self) -> None:
+        self._stop()
+        if isinstance(dialog := QApplication.activeWindow(), QDialog):
+            dialog.reject()
 
     def _turn_to(self, place: int) -> None:
         self._leave()

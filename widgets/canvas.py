@@ -99,7 +99,7 @@ class ImageCanvas(Stage):
     @property
     def scale(self) -> float:
         """Screen pixels for one of the picture's."""
-        return self._zoom * float((self._room / self._picture_size).min())
+        return float(self._zoom * (self._room / self._picture_size).min())
 
     def to_widget(self, pixels: Array) -> Array:
         return (np.asarray(pixels) + 0.5 - self._middle * self._picture_size) * self.scale + self._room / 2

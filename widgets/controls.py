@@ -25,6 +25,7 @@ from widgets.theme import icon
 
 PANEL_WIDTH = 300
 GAP = 10
+LONGEST_WORD = 150  # pixels
 
 Role = Literal["body", "note", "heading", "figure", "badge", "brand"]
 
@@ -53,6 +54,11 @@ class Text(QLabel):
         self.setText(text)
         self.setProperty("role", role)
         self.setWordWrap(role in ("body", "note"))
+
+    def minimumSizeHint(self) -> QSize:
+        """A long name or path with no space in it is cut off, where Qt would widen the window for it."""
+        hint = super().minimumSizeHint()
+        return QSize(min(hint.width(), LONGEST_WORD), hint.height())
 
 
 class Button(QPushButton):
