@@ -21,6 +21,7 @@ from core.images import grey
 
 LEAST_CONSENSUS = 0.75  # the share of the codes read that must lie as the board file says
 FEWEST_CROSSINGS = 6
+FEWEST_TO_OUTVOTE = 12  # points
 OUTLIER_FLOOR, OUTLIER_RATIO = 0.15, 4.0  # pixels, and times the median miss
 MOST_MISS = 0.002  # median, in focal lengths: more means another lens or a bent board
 NOISE_FLOOR = 0.05  # pixels
@@ -69,7 +70,7 @@ def board_pose(markers: Markers, camera: Intrinsics) -> Pose | None:
 
 def pose_and_inliers(markers: Markers, camera: Intrinsics) -> tuple[Pose, Markers] | None:
     """`camera_from_board`, and the markers less the points that disagree with it."""
-    good = np.ones(len(markers.points), bool)
+    good = _majority(markers, camera)
     for _ in range(5):
         kept = replace(markers, points=markers.points[good], pixels=markers.pixels[good])
         poses = _planar_poses(kept, camera)
@@ -85,6 +86,17 @@ def pose_and_inliers(markers: Markers, camera: Intrinsics) -> tuple[Pose, Marker
     variance = max(best / (kept.pixels.size - 6), NOISE_FLOOR**2)
     ambiguous = other - best < DECISIVE * variance and (poses[0].inverse() @ poses[1]).angle > SAME_POSE
     return None if ambiguous or np.median(misses) > MOST_MISS * camera.focal else (poses[0], kept)
+
+
+def _majority(markers: Markers, camera: Intrinsics) -> Array:
+    """A first choice of points. A code that has slipped would drag a fit of them all, and so hide in it."""
+    everything = np.ones(len(markers.points), bool)
+    if len(everything) < FEWEST_TO_OUTVOTE:
+        return everything
+    homography, fits = cv2.findHomography(
+        markers.points[:, :2], camera.rays(markers.pixels)[:, :2] * camera.focal, cv2.LMEDS
+    )
+    return everything if homography is None or fits.sum() < len(everything) / 2 else fits.ravel() > 0
 
 
 def _planar_poses(markers: Markers, camera: Intrinsics) -> list[Pose]:

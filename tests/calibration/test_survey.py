@@ -86,6 +86,15 @@ def test_a_loose_code_that_was_printed_twice_is_left_out():
     assert list(found.board.layout) == ["0", "1", "3", "4", "5"]
 
 
+def test_a_loose_code_that_slipped_is_outvoted():
+    images, poses, _, solids = loose_scene("loose-markers")
+    slipped = [*solids[:-1], solids[-1].moved(Pose.from_translation((0.006, 0, 0)))]
+    images = [*images[:7], *(shot(pose, slipped) for pose in poses[7:])]
+    found = survey(photos_of(images), STOCK["loose-markers"], CAMERA, Progress())
+    for view, pose in zip(found.views, poses, strict=True):
+        assert np.linalg.norm(shift_mm(view.camera_from_board, pose, np.array([0.11, 0.11, 0]))) < 0.3
+
+
 def test_the_photos_calibrate_the_camera():
     camera = survey(photos_of(scene("charuco")[0]), CHARUCO, None, Progress()).camera
     pixels = np.mgrid[150:850:100, 100:650:100].reshape(2, -1).T
