@@ -18,11 +18,12 @@ LEAST_COVERAGE = 0.3
 LEAST_PATCHES = 15
 MOST_MISPLACED = 0.15
 MOST_UNEXPLAINED = 0.14  # of the patches
+MOST_SHOWING_THROUGH = 0.055  # of the patches that agree
 NEIGHBOURS = 7
 MOST_SHIFT = 0.015  # of the part's diagonal
 MOST_TURN = np.radians(1.5)
-# From the fit's standard deviations to bounds that hold in 95 % of frames; `benchmarks/bounds.py` measures them.
-SHIFT_SIGMAS, TURN_SIGMAS = 2.4, 2.1
+# From the fit's standard deviations to bounds that hold in 95 % of frames; `benchmarks/pose.py` measures that.
+SHIFT_SIGMAS, TURN_SIGMAS = 2.4, 1.9
 
 
 def bounds_of(fit: Fit) -> tuple[float, float]:
@@ -39,22 +40,20 @@ def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) ->
     if fit.misplaced > MOST_MISPLACED:
         return "Its print does not fit the taught shape. Check the part and the camera's calibration."
     inside = np.all((pixels > SIDE / 2) & (pixels < np.subtract(size, SIDE / 2)), axis=1) | fit.agrees
-    if fit.coverage < WHOLE and unexplained_share(pixels[inside], fit.agrees[inside]) > MOST_UNEXPLAINED:
+    if fit.coverage < WHOLE and not _one_cover_explains(pixels[inside], fit.agrees[inside]):
         return "It differs from the taught part in several places. Check that it is the right part."
     if not (shift < MOST_SHIFT * diagonal and turn < MOST_TURN):
         return "Too little of it shows to fix its pose. Come closer, or show it from another side."
     return ""
 
 
-def unexplained_share(pixels: Array, agrees: Array) -> float:
-    """The share of the patches whose state one rounded thing in front of the part does not explain.
+def _one_cover_explains(pixels: Array, agrees: Array) -> bool:
+    """Whether one convex thing in front of the part accounts for the patches that fail.
 
-    A hand or a tool hides one region. A look-alike differs here and there, and agrees in between.
+    A hand or a tool hides one region, wholly. A look-alike differs here and there, and its edges agree in between.
     """
     neighbours = KDTree(pixels).query(pixels, NEIGHBOURS)[1]
     fails = agrees[neighbours].mean(axis=1) < 0.4  # by regions: single patches fail for many small reasons
-    if not fails.any():
-        return 0.0
     first, second = np.repeat(np.arange(len(pixels)), NEIGHBOURS), neighbours.ravel()
     linked = fails[first] & fails[second]
     graph = coo_array((np.ones(linked.sum()), (first[linked], second[linked])), shape=(len(pixels),) * 2)
@@ -62,11 +61,11 @@ def unexplained_share(pixels: Array, agrees: Array) -> float:
     # Plain stretches of a part split one hidden region into several, so let the cover grow while that explains more.
     covered, least = np.zeros(len(pixels), bool), float(fails.mean())
     for region, _ in Counter(regions[fails].tolist()).most_common(8):
-        wider = covered | (regions == region)
-        share = float(np.mean(_within_hull(pixels, pixels[wider]) != fails))
+        wider = _within_hull(pixels, pixels[covered | (regions == region)])
+        share = float(np.mean(wider != fails))
         if share < least:
             covered, least = wider, share
-    return least
+    return least < MOST_UNEXPLAINED and bool(agrees[covered].sum() < MOST_SHOWING_THROUGH * agrees.sum())
 
 
 def _within_hull(pixels: Array, corners: Array) -> Array:

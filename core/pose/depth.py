@@ -8,11 +8,13 @@ import numpy as np
 
 from core.arrays import Array
 from core.geometry import Pose
-from core.pose.fit import nudge
+from core.pose.fit import SHARED_ERROR, nudge
 from core.pose.refine import Fit
 from core.pose.shots import Vector
 
 LEAST_READINGS = 10
+MEASURED = [0, 1, 5]  # of a fit's six unknowns: the turns about x and y, and the shift along z
+TILT_BIAS = np.radians(0.2)
 # Shares of the distance:
 BIAS = 0.003  # what a depth camera gets wrong however many of its pixels are averaged, as a standard deviation
 MOST_GAP = 0.03
@@ -34,9 +36,20 @@ def with_depth(fit: Fit, pixels: Array, depth: Array, centre: Vector) -> tuple[F
         return fit, f"The depth camera puts it {abs(gap) * 1000:.0f} mm away from there. It may be of another size."
     if np.mean(~agrees & (np.abs(gaps - gap) < ON_SURFACE * distance)) > MOST_MISPRINTED:
         return fit, "Nothing covers it, yet its print differs from the taught part. Check that it is the right part."
-    # One Kalman update, with the distance along the optical axis as the measurement.
-    gain = fit.covariance[5] / (fit.covariance[5, 5] + (BIAS * distance) ** 2 + np.var(gaps[agrees]) / agrees.sum())
+    steady = agrees & (np.abs(gaps - gap) <= ON_SURFACE * distance + np.median(np.abs(gaps[agrees] - gap)))
+    return _tightened(fit, fit.points[read][steady], gaps[steady], centre), ""
+
+
+def _tightened(fit: Fit, points: Array, gaps: Array, centre: Vector) -> Fit:
+    """One Kalman update. The plane through the gaps measures two tilts and the distance: what patches tell worst."""
+    pivot = fit.camera_from_board.apply(centre)
+    x, y, _ = (fit.camera_from_board.apply(points) - pivot).T
+    rates = np.column_stack([y, -x, np.ones(len(points))])
+    spread = np.linalg.inv(rates.T @ rates + 1e-12 * np.eye(3))
+    measured = spread @ rates.T @ gaps
+    noise = SHARED_ERROR * np.var(gaps - rates @ measured) * spread + np.diag([TILT_BIAS, TILT_BIAS, BIAS * pivot[2]]) ** 2
+    gain = fit.covariance[:, MEASURED] @ np.linalg.inv(fit.covariance[np.ix_(MEASURED, MEASURED)] + noise)
     pose = fit.camera_from_board.matrix
-    nudge(pose, tuple(fit.camera_from_board.apply(centre)), gain * gap)
-    covariance = fit.covariance - np.outer(gain, fit.covariance[5])
-    return replace(fit, camera_from_board=Pose(pose[:3, :3], pose[:3, 3]), covariance=covariance), ""
+    nudge(pose, tuple(pivot), gain @ measured)
+    covariance = fit.covariance - gain @ fit.covariance[MEASURED]
+    return replace(fit, camera_from_board=Pose(pose[:3, :3], pose[:3, 3]), covariance=covariance)

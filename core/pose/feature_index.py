@@ -125,4 +125,4 @@ def _highest(values: Array) -> int:
         top = max(top, values[k])
     for k in range(len(values)):
         place = max(place, np.int32(k) if values[k] == top else np.int32(0))
-    return place
+    return int(place)

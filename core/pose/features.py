@@ -46,8 +46,8 @@ class ScaleSpace:
         while len(self._octaves) <= octave:
             self._octaves.append(cv2.pyrDown(self._octaves[-1]))
         rest = shrink / 2**octave
-        small = cv2.resize(self._octaves[octave], None, fx=1 / rest, fy=1 / rest).astype(np.float32)
-        small = cv2.GaussianBlur(small, (7, 7), BLUR)
+        resized = cv2.resize(self._octaves[octave], None, fx=1 / rest, fy=1 / rest)
+        small = cv2.GaussianBlur(resized.astype(np.float32), (7, 7), BLUR)
         spots = _blobs(small, tile)
 
         def in_whole(pixels: Array) -> Array:
@@ -56,8 +56,9 @@ class ScaleSpace:
         if mask is not None:
             columns, rows = np.round(in_whole(spots)).astype(int).T
             spots = spots[mask[rows, columns]]
-        slopes = (cv2.Sobel(small, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1)))
-        spots, headings, descriptors = _describe(*cv2.cartToPolar(*slopes), spots, second_heading)
+        across, down = cv2.Sobel(small, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(small, cv2.CV_32F, 0, 1, ksize=1)
+        strengths, angles = cv2.cartToPolar(across, down)
+        spots, headings, descriptors = _describe(strengths, angles, spots, second_heading)
         return Features(in_whole(spots), headings, descriptors, shrink)
 
 
@@ -99,14 +100,14 @@ def _vertex(before: float, peak: float, after: float) -> float:
     return 0.5 * (before - after) / (before - 2 * peak + after - 1e-12)
 
 
-def _bell(offsets: Array, sigma: float) -> Array:
-    return np.exp(-(offsets[:, None] ** 2 + offsets**2) / (2 * sigma**2)).astype(np.float32)
+def _disc(reach: int) -> Array:
+    """A bell, cut round so that it favours no direction."""
+    squares = np.sum(np.square(np.indices((2 * reach + 1,) * 2) - reach), axis=0)
+    return (np.exp(-2 * squares / reach**2) * (squares < (reach + 0.5) ** 2)).astype(np.float32)
 
 
 _OFFSETS = np.arange(GRID) - (GRID - 1) / 2
-_HEADING_WEIGHTS = _bell(np.arange(-HEADING_REACH, HEADING_REACH + 1), 3.0) * (
-    _bell(np.arange(-HEADING_REACH, HEADING_REACH + 1), 3.0) > 0.1
-)
+_HEADING_WEIGHTS = _disc(HEADING_REACH)
 # How much each row or column of samples gives to each row or column of cells.
 _POOLING = (
     np.maximum(1 - np.abs(_OFFSETS * CELLS / GRID - (np.arange(CELLS)[:, None] - (CELLS - 1) / 2)), 0)
@@ -146,8 +147,8 @@ def _vote(strengths: Array, angles: Array, x: int, y: int, votes: Array, smooth:
     for i in range(2 * HEADING_REACH + 1):
         for j in range(2 * HEADING_REACH + 1):
             v, u = np.uint32(y + i - HEADING_REACH), np.uint32(x + j - HEADING_REACH)
-            k = np.uint32(angles[v, u] * np.float32(HEADING_BINS / (2 * np.pi))) & np.uint32(HEADING_BINS - 1)
-            votes[k] += strengths[v, u] * _HEADING_WEIGHTS[i, j]
+            turn = np.uint32(angles[v, u] * np.float32(HEADING_BINS / (2 * np.pi)))
+            votes[turn & np.uint32(HEADING_BINS - 1)] += strengths[v, u] * _HEADING_WEIGHTS[i, j]
     smooth[:] = 0
     for k in range(HEADING_BINS):
         for offset in range(-3, 4):

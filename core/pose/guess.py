@@ -41,8 +41,9 @@ def guesses(features: Features, index: FeatureIndex, camera: Intrinsics, diagona
     points, pixels = index.points[entries[best]].astype(float), features.pixels[best]
     cos, sin = np.cos(features.headings[best]), np.sin(features.headings[best])
     axes = np.moveaxis(np.array([[cos, -sin], [sin, cos]]), 2, 0) @ index.axes[entries[best]] * features.shrink
-    columns = (np.ascontiguousarray(each.T, np.float32) for each in (points, pixels, axes.reshape(-1, 6)))
-    agrees = _agreements(*columns, diagonal, 2 * features.shrink)
+    agrees = _agreements(
+        _columns(points), _columns(pixels), _columns(axes.reshape(-1, 6)), diagonal, 2 * features.shrink
+    )
     votes = agrees.view(np.uint8).sum(axis=1, dtype=np.int16)
     for _ in range(most):
         if votes.max(initial=0) < LEAST_SUPPORT:
@@ -68,6 +69,10 @@ def solve_pose(points: Array, pixels: Array, camera: Intrinsics, tolerance: floa
     return Pose(np.array(pose.R), np.array(pose.t)) if solved else None
 
 
+def _columns(rows: Array) -> Array:
+    return np.ascontiguousarray(rows.T, np.float32)
+
+
 @kernel
 def _agreements(points: Array, pixels: Array, axes: Array, diagonal: float, slack: float) -> Array:
     """[i, j]: whether match j lies where match i expects it, and is turned and scaled alike.
@@ -78,7 +83,7 @@ def _agreements(points: Array, pixels: Array, axes: Array, diagonal: float, slac
     agrees, scales = np.empty((count, count), np.bool_), np.empty(count, np.float32)
     for i in range(count):
         scales[i] = np.sqrt(axes[0, i] ** 2 + axes[1, i] ** 2 + axes[2, i] ** 2)
-    least_alike, slack, stretch = np.float32(2 * np.cos(MOST_TURN)), np.float32(slack**2), np.float32(MOST_STRETCH)
+    least_alike, leeway, stretch = np.float32(2 * np.cos(MOST_TURN)), np.float32(slack**2), np.float32(MOST_STRETCH)
     for i in range(count):
         a, b, c, d, e, f = axes[0, i], axes[1, i], axes[2, i], axes[3, i], axes[4, i], axes[5, i]
         x0, y0, z0, u0, v0, scale = points[0, i], points[1, i], points[2, i], pixels[0, i], pixels[1, i], scales[i]
@@ -90,7 +95,7 @@ def _agreements(points: Array, pixels: Array, axes: Array, diagonal: float, slac
             alike = a * axes[0, j] + b * axes[1, j] + c * axes[2, j] + d * axes[3, j] + e * axes[4, j] + f * axes[5, j]
             out[j] = (
                 (apart < reach)
-                & (miss_u * miss_u + miss_v * miss_v < slack + np.float32(MOST_MISS**2) * apart)
+                & (miss_u * miss_u + miss_v * miss_v < leeway + np.float32(MOST_MISS**2) * apart)
                 & (alike > least_alike * scale * scales[j])
                 & (scale < stretch * scales[j])
                 & (scales[j] < stretch * scale)

@@ -26,15 +26,15 @@ LEAST_SHOWN = 8  # patches, for a shot to be worth keeping
 def pack(draft: Draft, progress: Progress) -> PartModel:
     order = _spread_order(draft.surface.points, draft.matches)
     surface, shown = draft.surface.where(order), draft.matches[order, :, 5] > 0
-    kept = np.flatnonzero(shown.sum(axis=0) >= LEAST_SHOWN)
+    kept = np.flatnonzero(shown.sum(axis=0) >= LEAST_SHOWN).tolist()
 
     def packed(view: int) -> tuple[Shot, Array, Array, Described]:
         shot, own = draft.shots[view], surface.where(shown[:, view])
         outline = outline_of(shot, own.points)
-        columns, rows = np.clip(np.round(shot.project(own.points)).astype(int), 0, np.array(shot.camera.size) - 1).T
+        places = shot.places_of(own.points)
         reach, shades = np.zeros((2, len(order)), np.uint8)
-        reach[shown[:, view]] = np.clip(outline[rows, columns], 1, 255)
-        shades[shown[:, view]] = shot.image[rows, columns]
+        reach[shown[:, view]] = np.clip(outline[places], 1, 255)
+        shades[shown[:, view]] = shot.image[places]
         shot = _painted_out(shot, outline)
         return shot, reach, shades, describe(shot, shot.span(draft.box), own, outline > 0)
 
@@ -81,8 +81,5 @@ def propose_frame(points: Array, table: Table | None) -> PartFrame:
     axes = np.column_stack([lengthways, np.cross(up, lengthways), up])
     box = Box.around(points @ axes)
     origin = np.array([*box.centre[:2], table.level if table else box.low[2]])
-    low, high = box.low - origin, box.high - origin
-    rim = 0.01 * box.diagonal  # a patch's centre lies some way in from the edge
-    return PartFrame(
-        Pose(axes, axes @ origin), Box(np.array([*(low[:2] - rim), min(low[2], 0)]), high + rim * np.array([1, 1, 0]))
-    )
+    low = np.minimum(box.low - origin, 0)  # down to the table, though no patch lies so low
+    return PartFrame(Pose(axes, axes @ origin), Box(low, box.high - origin))

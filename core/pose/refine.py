@@ -22,7 +22,7 @@ SHARING_VIEWS = 3  # patches come from this many views in turn, so that no one v
 LEAST_LIKENESS = 0.65
 LEAST_MATCHES = 6
 WHOLE = 0.8  # the coverage of a part in plain sight, at the least
-MOST_REPEATS = 4
+LEAST_GAIN = 0.02  # of coverage, for the last pass to be repeated again
 MOST_MISS = 1.0  # pixels
 MOST_MAGNIFIED = 1.5  # beyond this the picture is halved: the patches hold no finer detail
 FLAT = 0.93  # the length of the normals' mean, above which they are those of one face
@@ -66,10 +66,9 @@ class Refiner:
             if (fit := self._pass(seen, each)) is None:
                 return None
         # Patches that were out of reach may be within it now, and show that the pose has further to go.
-        for _ in range(MOST_REPEATS if fit and fit.coverage < WHOLE else 0):
-            before, fit = fit, self._pass(seen, passes[-1])
-            if fit is None or fit.coverage < before.coverage + 0.02:
-                break
+        before = 0.0
+        while fit and before + LEAST_GAIN < fit.coverage < WHOLE:
+            before, fit = fit.coverage, self._pass(seen, passes[-1])
         return fit
 
     def _pass(self, seen: Pyramids, each: Pass) -> Fit | None:

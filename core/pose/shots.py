@@ -51,6 +51,11 @@ class Shot:
     def project(self, points: Array) -> Array:
         return self.camera.project(self.camera_from_board.apply(points))
 
+    def places_of(self, points: Array) -> tuple[Array, Array]:
+        """Rows and columns that index the image at the points, or as near as it reaches."""
+        columns, rows = np.clip(np.round(self.project(points)), 0, np.subtract(self.camera.size, 1)).astype(int).T
+        return rows, columns
+
     def rays(self, pixels: Array) -> Array:
         """In the board's axes, each one unit deep."""
         return self.camera.rays(pixels) @ self.camera_from_board.rotation

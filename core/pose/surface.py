@@ -152,9 +152,8 @@ def with_polished_normals(shots: Sequence[Shot], surface: Surface, matches: Arra
 def outline_of(shot: Shot, points: Array) -> Array:
     """For each pixel, how far inside the part it lies, as far as the patches that the shot shows can tell."""
     gap = 2 * SIDE
-    marks = np.ones(np.add(shot.image.shape, 2 * gap), np.uint8)
-    columns, rows = np.round(shot.project(points)).astype(int).T + gap
-    marks[np.clip(rows, 0, marks.shape[0] - 1), np.clip(columns, 0, marks.shape[1] - 1)] = 0
-    near = cv2.distanceTransform(marks, cv2.DIST_L2, 5) < gap
+    marks = np.ones_like(shot.image)
+    marks[shot.places_of(points)] = 0
+    near = cv2.distanceTransform(np.pad(marks, gap, constant_values=1), cv2.DIST_L2, 5) < gap
     depth = cv2.distanceTransform(near.astype(np.uint8), cv2.DIST_L2, 5) - (gap - SIDE / 2)
     return depth[gap:-gap, gap:-gap]

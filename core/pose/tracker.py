@@ -64,7 +64,8 @@ class Tracker:
         self, image: Image, depth: Array | None = None, starts: Mapping[str, Pose] = NO_STARTS
     ) -> list[Sighting]:
         """The parts in a photo that stands alone. `starts` has a rough `camera_from_part` for any of them."""
-        picture, candidates = Picture(image, self._camera, depth), []
+        picture = Picture(image, self._camera, depth)
+        candidates: list[Candidate] = []
         for part, camera_from_part in starts.items():
             locator = self._locators[part]
             rough = camera_from_part @ locator.model.frame.board_from_part.inverse()
@@ -76,7 +77,8 @@ class Tracker:
 
     def track(self, image: Image, depth: Array | None = None) -> list[Sighting]:
         """The parts in the next frame of a video."""
-        picture, candidates = Picture(image, self._camera, depth), []
+        picture = Picture(image, self._camera, depth)
+        candidates: list[Candidate] = []
         for part, tracks in self._tracks.items():
             for track in tracks:
                 if last := track.followed:

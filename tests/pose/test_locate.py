@@ -1,0 +1,157 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from core.errors import BadInput
+from core.geometry import Intrinsics, Pose
+from core.geometry.measures import gap
+from core.pose.locator import Locator, Picture
+from core.pose.matcher import Matcher
+from core.pose.tracker import Tracker
+from core.sim.solids import Solid, cuboid, stepped_box
+from core.sim.studio import Studio, camera_at
+
+HALF_TURN = Pose.from_rotvec((0, 0, np.pi))
+
+
+def cover(camera_from_board, across, width=0.12):
+    """A card between the camera and the part, with its middle `across` metres off the part's."""
+    card = cuboid((width, 0.2, 0.002), seed=99)
+    middle = camera_from_board.apply((0, 0, -0.025)) * 0.75 + (across, 0, 0)
+    return card.moved(camera_from_board.inverse() @ Pose.from_translation(middle))
+
+
+@pytest.mark.parametrize(("times", "bound"), [(0.5, 0.0025), (1, 0.0025), (2, 0.01)])
+def test_a_part_is_found_at_any_roll_from_half_to_twice_the_taught_distance(bench, block, tin, times, bound):
+    for taught in (block, tin):
+        tracker = bench.tracker(part=taught)
+        for seed, pose in enumerate(bench.poses(6, seed=1, distance=times * bench.distance)):
+            [seen] = tracker.locate(bench.photo(pose, taught.solid, seed=seed).image)
+            assert seen.state == "found", seen.doubt
+            assert taught.error(seen, pose) < bound
+
+
+@pytest.mark.parametrize("camera", [Intrinsics.pinhole((640, 480), 620), Intrinsics.pinhole((1920, 1080), 2400)])
+def test_another_camera_finds_it(bench, block, camera):
+    tracker, studio = Tracker({"part": block.model}, camera), Studio(camera)
+    for pose in bench.poses(3, seed=2):
+        [seen] = tracker.locate(bench.photo(pose, block.solid, studio=studio).image)
+        assert seen.state == "found"
+        assert block.error(seen, pose) < 0.004
+
+
+def test_a_picture_of_another_size_is_refused(bench, block):
+    with pytest.raises(BadInput, match="calibration is for 800 x 600"):
+        bench.tracker(part=block).locate(np.zeros((480, 640, 3), np.uint8))
+
+
+def test_the_stated_bounds_hold_in_90_to_99_percent_of_frames(bench, block, tin):
+    held = []
+    for taught in (block, tin):
+        tracker, frame = bench.tracker(part=taught), taught.model.frame
+        for distance in (0.35, 0.45, 0.6, 0.75):
+            for seed, pose in enumerate(bench.poses(25, seed=int(distance * 100), distance=distance)):
+                [seen] = tracker.locate(bench.photo(pose, taught.solid, seed=seed).image)
+                shift, turn = gap(seen.camera_from_part, pose @ frame.board_from_part, frame.box.centre)
+                held.append((shift <= seen.shift_bound, turn <= seen.turn_bound))
+    assert np.mean(held, axis=0) == pytest.approx([0.945, 0.945], abs=0.045)
+
+
+def test_m_r_net_closes_a_gap_that_alignment_cannot(bench, block):
+    plain, bridged = Locator("part", block.model, None), Locator("part", block.model, Matcher())
+    rng, found = np.random.default_rng(4), np.zeros(2)
+    for pose in bench.poses(10, seed=4):
+        picture, way = Picture(bench.photo(pose, block.solid).image, bench.camera), rng.uniform(0, 2 * np.pi)
+        rough = Pose.from_translation((0.01 * np.cos(way), 0.01 * np.sin(way), 0.01)) @ pose
+        candidates = [locator.from_rough(picture, rough) for locator in (plain, bridged)]
+        found += [bool(each and not each.doubt and each.lies_at("part", pose)) for each in candidates]
+    assert found[1] >= 9 and found[0] <= 6
+
+
+def test_a_start_that_is_far_out_does_no_harm(bench, block):
+    [pose] = bench.poses(1, seed=5)
+    image = bench.photo(pose, block.solid).image
+    for start in (
+        pose @ HALF_TURN,
+        Pose.from_translation((0, 0, -1)),
+        Pose.identity(),
+        Pose.from_translation((9, 0, 1)),
+    ):
+        [seen] = bench.tracker(part=block).locate(image, starts={"part": start})
+        assert block.error(seen, pose) < 0.0025
+
+
+def test_a_third_hidden_is_still_found(bench, block):
+    tracker = bench.tracker(part=block)
+    for pose in bench.poses(8, seed=6):
+        [seen] = tracker.locate(bench.photo(pose, block.solid, cover(pose, 0.07)).image)
+        assert seen.state == "found", seen.doubt
+        assert seen.coverage < 0.9
+        assert block.error(seen, pose) < 0.005
+
+
+@pytest.mark.parametrize("scene", ["empty", "covered", "mirrored", "other print", "half reprinted"])
+def test_found_is_never_said_of_what_is_not_the_part(bench, block, scene):
+    tracker = bench.tracker(part=block)
+    for pose in bench.poses(10, seed=7):
+        solids = {
+            "empty": lambda: [],
+            "covered": lambda: [block.solid, cover(pose, 0.03)],  # noqa: B023
+            "mirrored": lambda: [block.solid.mirrored()],
+            "other print": lambda: [stepped_box((0.11, 0.07, 0.05), seed=13)],
+            "half reprinted": lambda: [block.solid.look_alike(3, changed=0.5)],
+        }[scene]()
+        assert tracker.locate(bench.photo(pose, *solids).image)[0].state != "found"
+
+
+@pytest.mark.parametrize("shade", [0, 128, 255])
+def test_a_blank_picture_is_lost(bench, block, shade):
+    [seen] = bench.tracker(part=block).locate(np.full((600, 800, 3), shade, np.uint8))
+    assert (seen.state, seen.camera_from_part) == ("lost", None)
+
+
+def test_two_taught_look_alikes_are_told_apart(bench, block):
+    twin = bench.teach(block.solid.look_alike(3, changed=0.3))
+    for pose in bench.poses(4, seed=8):
+        image = bench.photo(pose, twin.solid).image
+        for look in ("locate", "track"):
+            sightings = getattr(bench.tracker(block=block, twin=twin), look)(image)
+            assert {seen.part: seen.state for seen in sightings} == {"block": "lost", "twin": "found"}
+
+
+def test_a_part_that_looks_the_same_both_ways_round_is_uncertain(bench):
+    half = cuboid((0.05, 0.07, 0.05), seed=31).moved(Pose.from_translation((0.025, 0, 0)))
+    symmetric = bench.teach(Solid(half.faces + half.moved(HALF_TURN).faces))
+    assert not symmetric.model.verdict.good
+    assert "same from several sides" in symmetric.model.verdict.advice[0]
+    tracker = bench.tracker(part=symmetric)
+    for pose in bench.poses(5, seed=9):
+        image = bench.photo(pose, symmetric.solid).image
+        assert [tracker.locate(image)[0].state, *(tracker.track(image)[0].state for _ in range(2))] == ["uncertain"] * 3
+
+
+def test_depth_exposes_a_larger_copy(bench, block):
+    larger = Solid(
+        tuple(
+            replace(f, corners=f.corners * 1.1, origin=f.origin * 1.1, steps=f.steps * 1.1) for f in block.solid.faces
+        )
+    )
+    tracker, [pose] = bench.tracker(part=block), bench.poses(1, seed=10)
+    frame = bench.photo(pose, larger, depth=True)
+    [seen] = tracker.locate(frame.image, frame.depth)
+    assert seen.state == "uncertain"
+    assert "depth camera" in seen.doubt
+
+
+def test_depth_tightens_a_distant_flat_face_and_is_never_required(bench, tin):
+    tracker, errors = bench.tracker(part=tin), []
+    for turn in range(6):
+        pose = camera_at(turn, np.radians(87), 0.9, tin.solid.box.centre)
+        frame = bench.photo(pose, tin.solid, seed=turn, depth=True)
+        without, tightened, blind = (tracker.locate(frame.image, d)[0] for d in (None, frame.depth, 0 * frame.depth))
+        assert tightened.state == "found"
+        assert tightened.turn_bound < without.turn_bound == blind.turn_bound
+        errors.append([tin.error(seen, pose) for seen in (tightened, without)])
+    with_depth, without_depth = np.mean(errors, axis=0)
+    assert with_depth < 0.9 * without_depth
