@@ -30,15 +30,20 @@ def run_window(folder: Path) -> None:
     try:
         with opened_window(application, folder) as window:
             signal.signal(signal.SIGINT, lambda *_: window.close())
-            if not window.bench.parts:
-                offer_demo(window.bench)
-            elif window.bench.part:
-                window.go_to(next_step(window.bench.part)[0])
-            gc.freeze()  # the libraries' objects are never garbage, and walking them all would stall a frame
+            begin(window)
             application.exec()
     except PegwrightError as error:
         refuse_start(str(error))
         raise
+
+
+def begin(window: MainWindow) -> None:
+    """Go to where the work goes on."""
+    if part := window.bench.part:
+        window.go_to(next_step(part)[0])
+    else:
+        offer_demo(window.bench)
+    gc.freeze()  # the libraries' objects are never garbage, and walking them all would stall a frame
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 import os
+import shutil
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 import pytest
 
+from core.progress import Progress
 from database import Workspace
 
 
@@ -13,9 +15,27 @@ def workspace(tmp_path):
         yield opened
 
 
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    from app.usecases.demo import KINDS, add_demo_part
+    from app.usecases.demo_job import demo_job
+
+    with Workspace(tmp_path_factory.mktemp("demo")) as taught:
+        demo_job(taught)
+        for kind in KINDS:
+            add_demo_part(taught, kind, Progress())
+    return taught.folder
+
+
+@pytest.fixture
+def with_demo(demo_folder, tmp_path):
+    """Ask for it before `workspace` or `window`, and they hold the demo carton, the demo tin and the demo job."""
+    return shutil.copytree(demo_folder, tmp_path / "workspace")
+
+
 @pytest.fixture
 def window(qapp, tmp_path, caplog):
-    """The real window on an empty workspace, with the simulated cell running. An unforeseen error fails the test."""
+    """The real window, with the simulated cell running. An unforeseen error fails the test."""
     from app.desktop import opened_window
 
     qapp.setStyle("Fusion")

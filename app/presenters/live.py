@@ -194,6 +194,7 @@ class LivePresenter(Presenter):
             if one.camera_from_part
         }
         self._pointed_at = min(gaps, key=lambda key: float(gaps[key]), default=None)
+        self._show_figures()
 
     @property
     def _seen(self) -> Seen | None:
@@ -248,7 +249,7 @@ class LivePresenter(Presenter):
     def _reason(self, session: LiveSession, sighting: Sighting) -> str:
         name = session.follower.name_of(sighting)
         if sighting.state != State.FOUND:
-            return f"{name}: {sighting.doubt or 'it is not in sight. It is found again by itself.'}"
+            return f"{name}: {sighting.doubt}"
         others = self._seen and sum(bool(one.camera_from_part) for one in self._seen.sightings) > 1
         return f"{name}: {sighting.coverage:.0%} of its patches agree." + " Click another to see its pose." * bool(
             others

@@ -1,0 +1,60 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QLineEdit
+
+from widgets.dialogs import Question
+
+PATIENCE_MS = 240_000  # the first test on a PC also waits for the compiler
+
+
+class Technician:
+    """Works the window with mouse and keyboard."""
+
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+
+    def wait(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+
+    def wait_for_tasks(self):
+        self.wait(lambda: not self.window.bench.tasks.running)
+
+    def click(self, button):
+        self.wait(lambda: button.isVisible() and button.isEnabled())
+        self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+
+    def open_tab(self, kind):
+        tabs = self.window.tabs
+        place = [tabs.tabText(number) for number in range(tabs.count())].index(kind.title)
+        self.qtbot.mouseClick(tabs, Qt.MouseButton.LeftButton, pos=tabs.tabRect(place).center())
+        return self.window.presenter(kind).tab
+
+    def pick(self, box, text):
+        box.setCurrentIndex(box.findText(text))
+        box.activated.emit(box.currentIndex())
+
+    def dialog(self, kind=Question):
+        (dialog,) = (dialog for dialog in self.window.findChildren(kind) if dialog.isVisible())
+        assert not dialog.isModal()
+        return dialog
+
+    def answer(self, text=None):
+        question = self.dialog()
+        if text is not None:
+            self.qtbot.keyClicks(question.findChild(QLineEdit), text)
+        self.click(question.yes)
+        return question
+
+    def choose(self, path):
+        dialog = self.dialog(QFileDialog)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    @property
+    def message(self):
+        return self.window.banner.lamp.label.text() if self.window.banner.isVisible() else ""
+
+
+@pytest.fixture
+def user(qtbot, window):
+    return Technician(qtbot, window)

@@ -1,0 +1,110 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QScrollArea
+
+from app.desktop import opened_window
+from app.main_window import TABS
+from core.assembly.sweep import Sweep
+from core.errors import BadInput
+from widgets.catalog import ENTRY
+from widgets.theme import COLOURS
+
+
+def names_in(shelf):
+    return [shelf.list.item(place).data(ENTRY).name for place in range(shelf.list.count())]
+
+
+def test_parts_are_added_renamed_and_deleted_only_after_asking(user, window):
+    assert "no part yet" in window.parts.delete.toolTip()
+    for name in ("cup", "pot"):
+        user.click(window.parts.new)
+        user.answer(name)
+    user.click(window.parts.rename)
+    question = user.answer("cup")
+    assert "already a part named 'cup'" in question.refusal.label.text()
+    question.findChild(QLineEdit).selectAll()
+    user.answer("pan")
+    assert names_in(window.parts) == ["cup", "pan"]
+
+    user.click(window.parts.delete)
+    user.click(user.dialog().no)
+    assert len(window.bench.workspace.parts.all()) == 2
+    user.click(window.parts.delete)
+    user.answer()
+    user.wait(lambda: names_in(window.parts) == ["cup"])
+    assert window.bench.part.name == "cup"
+
+
+def test_stop_acts_on_the_way_down_and_latches_until_reset(user, window, qtbot):
+    station = window.bench.station
+    moving = station.run(Sweep(station.rig))
+    qtbot.mousePress(window.stop, Qt.MouseButton.LeftButton)
+    assert moving.done()
+    assert window.robot_lamp.label.text() == "Robot stopped"
+    qtbot.mouseRelease(window.stop, Qt.MouseButton.LeftButton)
+    user.click(window.reset)
+    assert (station.status().stopped, station.status().doing) == (None, None)
+
+
+def test_escape_stops_the_arm_even_while_a_name_is_being_typed(user, window, qtbot):
+    user.click(window.parts.new)
+    dialog = user.dialog()
+    dialog.activateWindow()
+    user.wait(dialog.isActiveWindow)
+    qtbot.keyClick(dialog.findChild(QLineEdit), Qt.Key.Key_Escape)
+    assert window.bench.station.status().stopped
+
+
+def test_nothing_is_deleted_while_the_arm_is_at_work(with_demo, user, window):
+    window.bench.station.run(Sweep(window.bench.station.rig))
+    user.click(window.jobs.delete)
+    assert "The arm is at work" in user.answer().refusal.label.text()
+    assert window.bench.workspace.jobs.all()
+
+
+def test_a_foreseen_failure_is_a_message_and_any_other_also_stops_the_arm(user, window, caplog):
+    def fail(error):
+        def work(progress):
+            raise error
+
+        window.bench.tasks.submit("Failing", work)
+        user.wait_for_tasks()
+
+    fail(BadInput("<b>No</b> photos."))
+    assert (user.message, window.bench.station.status().stopped) == ("<b>No</b> photos.", None)
+    fail(KeyError("oops"))
+    assert "KeyError" in user.message
+    assert window.bench.station.status().stopped
+    assert "Traceback" in caplog.text
+    caplog.clear()
+
+
+@pytest.mark.parametrize("kind", TABS, ids=lambda kind: kind.title)
+def test_each_tab_fits_a_small_screen_keeps_names_as_text_and_explains_disabled_buttons(with_demo, user, window, kind):
+    bench, name = window.bench, "<b>x</b> " + "W" * 70
+    bench.workspace.parts.rename(bench.part.id, name)
+    bench.workspace.jobs.rename(bench.job.id, name)
+    bench.reload()
+    tab = user.open_tab(kind)
+    user.wait_for_tasks()
+    QApplication.processEvents()
+    assert window.minimumSizeHint().width() <= 1366
+    assert window.minimumSizeHint().height() <= 690  # what a title bar and a task bar leave of 768
+    for panel in tab.findChildren(QScrollArea):
+        assert not panel.isVisible() or panel.widget().width() <= panel.viewport().width()
+    assert all(
+        label.textFormat() == Qt.TextFormat.PlainText for label in tab.findChildren(QLabel) if "<b>" in label.text()
+    )
+    assert all(one.toolTip() for one in window.findChildren(QAbstractButton) if one.isVisible() and not one.isEnabled())
+
+
+def test_the_theme_is_remembered(qapp, tmp_path):
+    with opened_window(qapp, tmp_path) as first:
+        before = COLOURS["window"].lightness()
+        first.theme.click()
+        after = COLOURS["window"].lightness()
+    with opened_window(qapp, tmp_path) as second:
+        assert COLOURS["window"].lightness() == after
+    assert abs(after - before) > 150
+    first.deleteLater()
+    second.deleteLater()

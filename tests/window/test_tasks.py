@@ -1,0 +1,50 @@
+import threading
+import time
+
+import pytest
+
+from app.tasks import Task, Tasks
+
+
+@pytest.fixture
+def tasks(qapp):
+    yield (runner := Tasks())
+    runner.close()
+
+
+def until_cancelled(progress):
+    while True:
+        progress.report(0.5, "Spinning")
+        progress.cancel.wait()
+
+
+def test_work_runs_elsewhere_and_its_result_comes_back_to_the_windows_thread(tasks, qtbot):
+    calls = []
+    tasks.submit("", lambda _: threading.get_ident(), lambda ran_on: calls.extend([ran_on, threading.get_ident()]))
+    qtbot.waitUntil(lambda: bool(calls))
+    assert calls[0] != calls[1] == threading.get_ident()
+
+
+def test_a_cancelled_task_ends_with_no_result_and_no_complaint(tasks, qtbot):
+    calls = []
+    tasks.failed.connect(calls.append)
+    task = tasks.submit("Spinning", until_cancelled, calls.append, lambda: calls.append("ended"))
+    qtbot.waitUntil(lambda: task.share == 0.5)
+    assert tasks.in_front is task
+    task.cancel()
+    qtbot.waitUntil(lambda: not tasks.running)
+    assert calls == ["ended"]
+
+
+def test_closing_cancels_and_calls_nothing_back(tasks, qapp):
+    calls = []
+    tasks.submit("Spinning", until_cancelled, calls.append, lambda: calls.append("ended"))
+    tasks.close()
+    qapp.processEvents()
+    assert calls == []
+
+
+def test_time_left_follows_from_the_pace_so_far():
+    began = time.monotonic() - 1000
+    assert Task("", None, None, share=0.25, began=began).seconds_left == pytest.approx(3000, rel=0.05)
+    assert Task("", None, None, share=0.01, began=began).seconds_left is None
