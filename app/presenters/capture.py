@@ -246,9 +246,10 @@ class CapturePresenter(Presenter):
         tab.look.block(arm_busy)
         tab.live.setVisible(bool(self._photos.reviewed) and not self._foreign)
         tab.look.setVisible(not self._photos.reviewed and not self._foreign)
-        tab.first_side.block(adding)
-        tab.turned_side.block(adding or ("" if self._views else "Photograph the first side before you turn it over."))
-        tab.sample.setEnabled(not adding)
+        tab.first_side.block("" if self._side is Side.FIRST else adding)
+        too_soon = "" if self._views else "Photograph the first side before you turn it over."
+        tab.turned_side.block("" if self._side is Side.TURNED else adding or too_soon)
+        tab.sample.setEnabled(not adding and not self._foreign)
         tab.choose_board.block("This side's photos show this board. Remove them first." if self._side_views else adding)
         tab.next.block(adding or ("" if self._views else "Take or import photos first."))
 
@@ -279,8 +280,10 @@ class CapturePresenter(Presenter):
             self._add("", lambda _: capture.add_photo(sight.frame.image, seen, self._rig.camera), None)
 
     def _sweep(self) -> None:
-        def swept(count: int) -> None:
-            self.bench.say(f"The arm took {counted(count, 'photo')}. Next, build the part.", Level.GOOD)
+        def swept(flagged: int) -> None:
+            remark = f"Check the {flagged} marked in the strip." if flagged else "Next, build the part."
+            text = f"The arm took {counted(sweep.count, 'photo')}. {remark}"
+            self.bench.say(text, Level.WARNING if flagged else Level.GOOD)
 
         capture, covered = self._capture(), self.tab.dome.dome.covered
         known = self._board_from_base is not None

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from core.pose.model import PartModel
 
 FIRST_TILT, PARALLAX = np.radians(45), np.radians(35)  # of the two photos that it opens with
+MARK = ("#000000", 6.5), (YELLOW, 8), (YELLOW, 9), ("#000000", 10.5)  # rings that show on any print
 NO_POINT = "Click one spot of the part in both photos first."
 
 
@@ -53,6 +54,7 @@ class FrameEditorPresenter(QObject):
         self._bench, self.page = bench, FrameEditor()
         self._session: _Session | None = None
         self._shown: list[View | None] = [None, None]
+        self._wanted: list[View | None] = [None, None]
         page = self.page
         for number, pane in enumerate(page.panes):
             pane.slider.valueChanged.connect(partial(self._load, number))
@@ -107,8 +109,10 @@ class FrameEditorPresenter(QObject):
             return
         pane, view = self.page.panes[number], session.views[place]
 
-        def loaded(image: Image) -> None:
-            if session is self._session and pane.slider.value() == place:
+        self._wanted[number] = view
+
+        def loaded(image: Image | None) -> None:
+            if image is not None and session is self._session and self._wanted[number] is view:
                 self._shown[number], session.clicks[number] = view, None
                 corners = (view.camera_from_board @ session.frame.board_from_part).apply(session.frame.box.corners)
                 pane.canvas.show_image(image)
@@ -116,7 +120,8 @@ class FrameEditorPresenter(QObject):
                 pane.canvas.zoom_to(session.model.camera.project(corners))
                 self._show()
 
-        self._bench.tasks.submit("", lambda _: view.photo.load(), loaded)
+        # A drag of the slider asks for every photo on its way.
+        self._bench.tasks.submit("", lambda _: view.photo.load() if self._wanted[number] is view else None, loaded)
 
     def _click(self, number: int, x: float, y: float) -> None:
         session, view = self._session, self._shown[number]
@@ -219,7 +224,7 @@ def _overlays(session: _Session, view: View, number: int) -> list[Overlay]:
         line = clicks.epipolar_line(other, view.camera_from_board, camera, frame)
         overlays.append(Lines(np.stack([line[:-1], line[1:]], axis=1), YELLOW, 1.5))
     if own:
-        overlays.append(Dots(own.pixel[None], YELLOW, 7, filled=False))
+        overlays += [Dots(own.pixel[None], ink, size, filled=False) for ink, size in MARK]
     return overlays
 
 

@@ -51,22 +51,22 @@ class Capture:
         kept_one: Callable[[], object],
         progress: Progress,
     ) -> int:
-        """Store a running sweep's photos as they come, so that a stop or a kill loses none. Gives their number."""
-        kept, over = 0, False
+        """Store a running sweep's photos as they come, so that a stop loses none. Gives the number flagged."""
+        kept, flagged, over = 0, 0, False
         try:
             while not over:
                 over = bool(wait([outcome], POLL_SECONDS).done)
                 for image in sweep.photos[kept:]:
                     seen = glance(image, board, camera)
                     self.add_photo(image, seen, camera)
-                    board, kept = seen.board, kept + 1
+                    board, kept, flagged = seen.board, kept + 1, flagged + bool(seen.flags)
                     kept_one()
                 progress.report(kept / sweep.count, sweep.doing)
         finally:
             if not outcome.done():
                 stop_arm()
         outcome.result()
-        return kept
+        return flagged
 
     def import_folder(
         self, folder: Path, placed_by: Board | Path, camera_file: Path | None, progress: Progress

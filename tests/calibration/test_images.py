@@ -64,6 +64,7 @@ def test_a_file_cut_short_is_refused_by_name(tmp_path, suffix, share):
 
 
 @pytest.mark.parametrize("size", [(10_000, 9_000), (60_000, 60_000), (40_000, 10)])
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_a_huge_picture_is_refused_from_its_header(tmp_path, size):
     content = bytearray(write(path := tmp_path / "huge.png").read_bytes())
     content[16:24] = struct.pack(">II", *size)
