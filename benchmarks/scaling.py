@@ -82,9 +82,8 @@ def by_parts() -> None:
             found += sum(seen.state == State.FOUND for seen in tracker.track(image))
             ms.append(1000 * (time.perf_counter() - began))
         added = (process.memory_info().rss - before) / 1e6
-        print(
-            f"{chosen:12} {shown:8} {100 * found / shown / FRAMES:8.1f} {np.median(ms):10.2f} {max(ms[1:]):27.1f} {added:9.0f}"
-        )
+        share = 100 * found / shown / FRAMES
+        print(f"{chosen:12} {shown:8} {share:8.1f} {np.median(ms):10.2f} {max(ms[1:]):27.1f} {added:9.0f}")
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ RANGE_PHOTOS = 3
 GOOD_SHARE = 0.8  # found, of the photos tested
 GOOD_SHIFT = 0.01  # of the part's diagonal
 WIDEST_GAP = np.radians(50)  # round the part, between photos
+SIDE_ON, FROM_ABOVE = np.radians(65), np.radians(55)  # elevations below and above which a photo shows that
 LEAST_SHOWN = 30  # patches in one photo
 MOST_NAMED = 3
 
@@ -79,7 +80,7 @@ def coverage_advice(model: PartModel) -> Iterator[str]:
     centre = frame.board_from_part.apply(frame.box.centre)
     directions = directions_from(centre, list(model.views.values()))
     x, y, z = (directions @ frame.board_from_part.rotation).T
-    side_on = np.flatnonzero(np.abs(z) < np.sin(np.radians(55)))
+    side_on = np.flatnonzero(np.abs(z) < np.sin(SIDE_ON))
     if len(side_on) < 2:
         yield "The photos hardly show the part's sides. Add some from lower down, all round."
     else:
@@ -87,7 +88,7 @@ def coverage_advice(model: PartModel) -> Iterator[str]:
         turns = np.arctan2(y, x)[order]
         for place in np.flatnonzero(np.diff(turns, append=turns[0] + 2 * np.pi) > WIDEST_GAP)[:MOST_NAMED]:
             yield f"There is a gap between {names[order[place]]} and {names[order[(place + 1) % len(order)]]}. Fill it."
-    if z.max() < np.sin(np.radians(60)):
+    if z.max() < np.sin(FROM_ABOVE):
         yield "No photo looks down on the part. Add a few from above, if it will be seen from there."
     rich = directions_from(centre, [shot.camera_from_board for shot in model.shots])
     rich = rich[np.count_nonzero(model.reach, axis=0) >= LEAST_SHOWN]
