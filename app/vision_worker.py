@@ -81,8 +81,10 @@ class VisionWorker:
         self._thread.join()
 
     def _run(self) -> None:
-        while not self._closing:
-            self._wake.clear()
+        while True:
+            self._wake.clear()  # before anything is read, so that no change can be slept through
+            if self._closing:
+                break
             self._switch()
             watch, activity = self._watch, self._activity
             if not activity and (not watch or self.ended):

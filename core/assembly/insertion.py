@@ -7,6 +7,7 @@ that "seated" rests on a drop that was felt and not on the camera or the job.
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterator
 from enum import StrEnum
 
 import numpy as np
@@ -53,6 +54,14 @@ class Missed(Failed):
 class Insertion(Activity):
     """Ends with the plug seated and still held, or else backs away to the start and raises `Failed`."""
 
+    # Each is set on entering the phase that first needs it.
+    _landing: Array
+    _alignment: Alignment
+    _touch: Touch
+    _face: float
+    _spiral: Iterator[Array]
+    _sideways: list[float]
+
     def __init__(self, spotter: SocketSpotter) -> None:
         self.analysis = self._spotter = spotter
         self._step, self._rig = spotter.step, spotter.rig
@@ -98,33 +107,36 @@ class Insertion(Activity):
             self._touch.feel(seen.arm.base_from_tool, force)
         match self.phase:
             case Phase.APPROACH:
-                return self._travel.step(seen) or self._enter(Phase.SERVO, seen)
+                command, then = self._travel.step(seen), Phase.SERVO
             case Phase.SERVO:
                 self._unloaded.append(force)
-                return self._alignment.step(seen) or self._enter(Phase.CONTACT, seen)
+                command, then = self._alignment.step(seen), Phase.CONTACT
             case Phase.CONTACT:
-                return self._descend() or self._enter(Phase.SPIRAL, seen)
+                command, then = self._descend(), Phase.SPIRAL
             case Phase.SPIRAL:
-                return self._search() or self._enter(Phase.INSERT, seen)
+                command, then = self._search(), Phase.INSERT
             case Phase.INSERT:
-                return self._push() or self._enter(Phase.CONFIRM, seen)
+                command, then = self._push(), Phase.CONFIRM
             case Phase.CONFIRM:
-                return self._tug(seen.arm.time - self._entered) or self._enter(Phase.SEATED, seen)
+                command, then = self._tug(seen.arm.time - self._entered), Phase.SEATED
             case _:
                 if command := self._travel.step(seen):
                     return command
                 raise Failed(self._failure)
+        if command is None:
+            self._enter(then, seen)
+        return command
 
-    def _enter(self, phase: Phase, seen: Observation) -> Command | None:
+    def _enter(self, phase: Phase, seen: Observation) -> None:
         self.phase, self._entered = phase, seen.arm.time
         match phase:
             case Phase.SERVO:
                 # The other side next time: an error of sight may be just what carried the plug past the rim.
-                self._landing: Array = np.array([0, RIM * (-1) ** self.attempt])
-                self._alignment: Alignment = Alignment(self._spotter, np.append(self._landing, -HOVER), seen)
+                self._landing = np.array([0, RIM * (-1) ** self.attempt])
+                self._alignment = Alignment(self._spotter, np.append(self._landing, -HOVER), seen)
             case Phase.CONTACT:
                 no_load = np.mean(self._unloaded, axis=0)
-                self._touch: Touch = Touch(self._alignment.base_from_socket, seen.arm.base_from_tool, no_load)
+                self._touch = Touch(self._alignment.base_from_socket, seen.arm.base_from_tool, no_load)
                 self._touch.target[:2] = self._landing
             case Phase.SPIRAL:
                 self._face = self._touch.place[2]
@@ -133,7 +145,6 @@ class Insertion(Activity):
                 self._touch.target[:2] = self._touch.place[:2]
             case Phase.CONFIRM:
                 self._sideways = [self._touch.place[1]]
-        return None
 
     def _check_limits(self, seen: Observation, force: Array) -> None:
         if (newtons := np.linalg.norm(force)) > self._step.force_limit:

@@ -27,38 +27,38 @@ class Cell:
     board = BOARD
 
     def __init__(self, seed: int = 0) -> None:
-        self.world = World()
-        self._arm = SimArm(self.world)
-        self._painter = Painter(self.world.model)
-        self.gripper = SimGripper(self.world)
-        self.camera = WristCamera(self.world, self._painter, lambda: self.stage.lens_covered)
-        self.truth = Truth(self.world, self._arm, self.gripper, self.camera)
+        self._world = World()
+        self._arm = SimArm(self._world)
+        self._painter = Painter(self._world.model)
+        self.gripper = SimGripper(self._world)
+        self.camera = WristCamera(self._world, self._painter, lambda: self.stage.lens_covered)
+        self.truth = Truth(self._world, self._arm, self.gripper, self.camera)
         self.reset(np.random.default_rng(seed), looking_at_board(RIG), Stage())
 
     def reset(self, rng: np.random.Generator, base_from_tool: Pose, stage: Stage) -> None:
         """Begin afresh, with the arm at rest at a pose. Not while threads are using the cell."""
         for_arm, for_camera = rng.spawn(2)
-        self.world.clear()
+        self._world.clear()
         self.stage = stage
-        self.stage.tick(self.world)
+        self.stage.tick(self._world)
         self._arm.reset(base_from_tool, for_arm)
         self.robot = Guard(self._arm, self, LIMITS)
         self.gripper.reset()
         self.camera.reset(for_camera, self.wait)
-        self.world.remember()
+        self._world.remember()
 
     def now(self) -> float:
-        return self.world.time
+        return self._world.time
 
     def wait(self, seconds: float) -> None:
         for _ in range(round(seconds / TICK)):
-            self.stage.tick(self.world)
+            self.stage.tick(self._world)
             self._arm.tick()
-            self.world.remember()
+            self._world.remember()
 
     def overview(self) -> Image:
         """The whole cell, for people to look at. On the thread that reads the camera."""
-        return self._painter.draw(self.world.moment(), BASE_FROM_OVERVIEW, OVERVIEW, arm=True)
+        return self._painter.draw(self._world.moment(), BASE_FROM_OVERVIEW, OVERVIEW, arm=True)
 
     def close(self) -> None:
         """On the thread that read the camera."""

@@ -1,0 +1,66 @@
+"""What a label file says of one photo, whichever its format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from core.arrays import Array
+from core.errors import BadInput
+
+Fields = TypeVar("Fields", bound=BaseModel)
+Instance = Mapping[str, tuple[float, float]]  # pixels by label, with pixel centres at whole numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    source: str  # the label file's name
+    picture: Path  # only a name, where the picture is embedded
+    instances: Sequence[Instance] | None = None  # None where the file does not say what is in the photo
+    size: tuple[int, int] | None = None  # as the labelling program showed it
+    turned: bool = True  # whether that program follows EXIF, if the size does not tell
+    embedded: Callable[[], bytes] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Exported:
+    name: str  # of the photo's file
+    size: tuple[int, int]
+    instances: Array
+
+
+class Pictures:
+    """Finds a photo by the path that another computer knew it under."""
+
+    def __init__(self, folder: Path, paths: Sequence[Path]) -> None:
+        self._folder = folder
+        self._by_name = {path.name.casefold(): path for path in paths}
+        self._by_stem = {path.stem.casefold(): path for path in paths}
+
+    def find(self, written: str, stem: str = "") -> Path | None:
+        """`stem` is the label file's own, which is the photo's if both were renamed."""
+        foreign = PureWindowsPath(written)  # which takes both kinds of slash
+        places = [] if foreign.anchor else [self._folder.joinpath(*foreign.parts)]
+        places += [self._folder / foreign.name, self._folder / "images" / foreign.name]
+        found = next(filter(_is_file, places), None)
+        return found or self._by_name.get(foreign.name.casefold()) or self._by_stem.get(stem.casefold())
+
+
+def parsed(kind: type[Fields], content: object, what: str) -> Fields:
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "its content"
+        raise BadInput(f"{what} is damaged at {place}: {first['msg'].lower()}. Correct it or save it again.") from None
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # a name that is too long, for one
+        return False

@@ -1,0 +1,138 @@
+"""Reading a folder of photos with whatever labels lie in it. One broken file never keeps the others out."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from natsort import natsorted, ns
+
+from core.arrays import Array
+from core.calibration.text_file import read_json
+from core.errors import BadInput
+from core.images import SUFFIXES, files_in, orientation_of, read_image
+from core.landmarks.coco import is_coco, read_coco
+from core.landmarks.label_file import Entry, Instance, Pictures
+from core.landmarks.labelme import read_labelme
+from core.landmarks.labels import MOST_INSTANCES, checked_names
+from core.progress import Progress
+
+NOT_LABELS = ("board.json", "poses.json", "camera.json")
+STRAY_AMONG = 5  # labelled photos, from which on a label that only one has is taken for a slip of the keyboard
+EDGE = 1.0  # pixels by which a label may lie outside its photo
+
+
+@dataclass(frozen=True, eq=False)
+class FoundPhoto:
+    name: str
+    read: Callable[[], bytes]
+    instances: Array | None  # as in `LabelledPhoto`; None for a photo with no labels
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    names: tuple[str, ...]  # none if no file names a landmark
+    photos: list[FoundPhoto]
+    notes: list[str]  # what was skipped, and why
+
+
+def read_folder(place: Path, connector: str, known: Sequence[str], progress: Progress) -> Found:
+    """`place` is a folder or one label file. `known` are the landmarks' names, if they are settled."""
+    alone = place.is_file()
+    folder = place.parent if alone else place
+    paths, notes = files_in(folder, SUFFIXES), list[str]()
+    pictures, listed, entries = Pictures(folder, paths), list[str](), list[Entry]()
+    files = [place] if alone else [path for path in files_in(folder, (".json",)) if path.name not in NOT_LABELS]
+    for path in progress.stretch(0, 0.2).over(files, "Reading the labels"):
+        try:
+            if is_coco(content := read_json(path, "label file")):
+                order, more = read_coco(path, content, connector, pictures, notes)
+                listed, entries = listed or list(order), entries + more
+            else:
+                entries.append(read_labelme(path, content, pictures, notes))
+        except BadInput as error:
+            notes.append(str(error))
+    names = tuple(known or listed) or _names_in(entries)
+    described = {entry.picture for entry in entries}
+    entries += [] if alone else [Entry(path.name, path) for path in paths if path not in described]
+    entries = natsorted(entries, key=lambda entry: entry.picture.name, alg=ns.PATH | ns.IGNORECASE)
+    checked = progress.stretch(0.2, 1).map(partial(_checked, names), entries, "Checking the photos")
+    notes += [note for _, note in checked if note]
+    if not (photos := [photo for photo, _ in checked if photo]):
+        raise BadInput(" ".join([f"No photo could be read from {place}.", *(notes[:3] or ["Choose another folder."])]))
+    return Found(names, photos, notes)
+
+
+def _names_in(entries: Sequence[Entry]) -> tuple[str, ...]:
+    """Sorted, so that the order in which they were clicked does not matter."""
+    labelled = [{label for instance in entry.instances for label in instance} for entry in entries if entry.instances]
+    spellings = Counter(label for labels in labelled for label in sorted(labels))
+    photos = Counter(key for labels in labelled for key in {label.casefold() for label in labels})
+    usual = {label.casefold(): label for label, _ in reversed(spellings.most_common())}
+    names = [label for key, label in usual.items() if label and (photos[key] > 1 or len(labelled) < STRAY_AMONG)]
+    return checked_names(natsorted(names, alg=ns.IGNORECASE)) if names else ()
+
+
+def _checked(names: Sequence[str], entry: Entry) -> tuple[FoundPhoto | None, str]:
+    """The photo, if it can be read, with its labels, if they can be used; and what is wrong."""
+    read, name = entry.embedded or partial(_bytes_of, entry.picture), entry.picture.name
+    try:
+        content = entry.embedded() if entry.embedded else None
+        size = read_image(Path(entry.source) if entry.embedded else entry.picture, content).shape[1::-1]
+        if entry.instances is None:
+            return FoundPhoto(name, read, None), ""
+        orientation = orientation_of(content or read())
+    except BadInput as error:
+        return None, str(error)
+    try:
+        instances = _upright(_arranged(entry.instances, names, entry), entry, size, orientation)
+    except BadInput as error:
+        return FoundPhoto(name, read, None), str(error)
+    outside = (np.abs(instances - np.subtract(size, 1) / 2) > np.divide(size, 2) + EDGE).any(axis=2)
+    instances[outside] = np.nan
+    note = f"{entry.source}: a point lies outside {name}, and counts as hidden." if outside.any() else ""
+    return FoundPhoto(name, read, instances), note
+
+
+def _arranged(instances: Sequence[Instance], names: Sequence[str], entry: Entry) -> Array:
+    if len(instances) > MOST_INSTANCES:
+        raise BadInput(f"{entry.source} has over {MOST_INSTANCES} instances in {entry.picture.name}. Remove some.")
+    places = {name.casefold(): place for place, name in enumerate(names)}
+    pixels = np.full((len(instances), len(names), 2), np.nan)
+    for number, instance in enumerate(instances):
+        for label, pixel in instance.items():
+            if (place := places.get(label.casefold())) is None:
+                raise BadInput(
+                    f"{entry.source} has the label '{label}', but the landmarks are {', '.join(names) or 'unnamed'}. "
+                    f"Correct it: {entry.picture.name} is left unlabelled."
+                )
+            if np.isfinite(pixels[number, place]).all():
+                raise BadInput(f"{entry.source} has '{label}' twice in one instance. Remove one.")
+            pixels[number, place] = pixel
+    return pixels
+
+
+def _upright(pixels: Array, entry: Entry, size: Sequence[int], orientation: int) -> Array:
+    """In the photo as EXIF turns it, which has `size`, whether or not the labelling program turned it."""
+    sideways, size = orientation >= 5, tuple(size)
+    if entry.size not in (None, size, size[::-1] if sideways else size):
+        raise BadInput(
+            f"{entry.source} was drawn on a photo of another size than {entry.picture.name}, which is {size[0]} x "
+            f"{size[1]} pixels. Use the photo that was labelled."
+        )
+    telling = sideways and entry.size and size[0] != size[1]
+    if (entry.size == size) if telling else entry.turned:
+        return pixels
+    pixels = pixels[..., ::-1] if sideways else pixels
+    return np.where([orientation in (2, 3, 6, 7), orientation in (3, 4, 7, 8)], np.subtract(size, 1) - pixels, pixels)
+
+
+def _bytes_of(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}. Check that it is still there.") from None
