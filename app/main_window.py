@@ -63,6 +63,7 @@ class MainWindow(Shell):
         if self._timer.isActive():
             self._timer.stop()
             self.bench.station.stop("The program was closed.")
+            self.hide()  # a task may take a moment to notice that it is cancelled
             self._leave()
             for presenter in self._presenters:
                 presenter.close()

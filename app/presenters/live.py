@@ -28,6 +28,7 @@ from widgets.dialogs import choose_file, choose_folder
 from widgets.live_tab import CELL, FOLDER, PLOTTED_SECONDS, VIDEO, LiveTab
 
 FIGURES_EVERY = 0.15  # seconds: faster than this, numbers cannot be read
+STALE_AFTER = 2.0  # seconds, after which the last pose is no longer shown as the present one
 _LEVELS = {State.FOUND: Level.GOOD, State.UNCERTAIN: Level.WARNING, State.LOST: Level.BAD}
 
 
@@ -54,7 +55,7 @@ class LivePresenter(Presenter):
         self._chosen_id: int | None = None  # the catalog's choice, when it was last followed
         self._pointed_at: tuple[str, int] | None = None  # the part and copy whose pose is shown
         self.sight: Sight | None = None  # that is on the screen
-        self._figures_at = 0.0
+        self._sight_at = self._figures_at = 0.0
 
         tab.source.activated.connect(self._choose_source)
         tab.calibration.clicked.connect(self._choose_calibration)
@@ -84,7 +85,7 @@ class LivePresenter(Presenter):
         sight = self._vision.latest
         plain_will_do = not (self._footage or self.tab.freeze.isChecked())
         if sight and sight is not self.sight and (plain_will_do or (self._session and sight.analysis is self._session)):
-            self.sight = sight
+            self.sight, self._sight_at = sight, monotonic()
             self._draw()
         if monotonic() - self._figures_at > FIGURES_EVERY:
             self._show_figures()
@@ -141,7 +142,7 @@ class LivePresenter(Presenter):
         self._watch()
 
     def _watch(self) -> None:
-        frozen = self.tab.freeze.isChecked()
+        frozen, self._sight_at = self.tab.freeze.isChecked(), monotonic()
         if self._session:
             self._session.after_frame = self._vision.rest if frozen else None
         if frozen or (self._footage and not self._session):
@@ -224,8 +225,9 @@ class LivePresenter(Presenter):
         tab, session, sighting, footage = self.tab, self._session, self._sighting_shown(), self._footage
         self._figures_at = monotonic()
         frozen, ended = tab.freeze.isChecked(), bool(footage and session and self._vision.ended)
-        if self._vision.fault:
-            tab.pose.show_pose(Level.BAD, "No picture", self._vision.fault)
+        stale = sighting and not (frozen or ended) and monotonic() - self._sight_at > STALE_AFTER
+        if self._vision.fault or stale:
+            tab.pose.show_pose(Level.BAD, "No picture", self._vision.fault or "No new frame is coming.")
         elif session and sighting:
             reason = self._reason(session, sighting)
             tab.pose.show_pose(_LEVELS[sighting.state], sighting.state.title(), reason, figures_of(sighting))

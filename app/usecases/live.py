@@ -77,7 +77,7 @@ class Follower:
             if len(corners := edges.segments.reshape(-1, 2)):
                 name = self.name_of(sighting)
                 drawn.append(Label(name if found else f"{name}: uncertain", corners[corners[:, 1].argmin()]))
-        return drawn
+        return sorted(drawn, key=lambda overlay: isinstance(overlay, Label))  # so that no line crosses a name
 
     def _boards_in(self, frame: Frame) -> dict[str, Pose]:
         poses: dict[str, Pose | None] = {}  # parts that share a board share the search for it
