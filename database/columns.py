@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sqlalchemy import JSON, DateTime, Dialect, TypeDecorator
 from core.assembly import steps
 from core.calibration import boards
 from core.geometry import Box, Intrinsics, Pose
+from core.landmarks.labels import Marking, Origin
 from core.pose.frame import PartFrame
 
 
@@ -69,8 +71,26 @@ def _decode_frame(fields: dict[str, Any]) -> PartFrame:
     return PartFrame(Pose.from_matrix(fields["board_from_part"]), Box(*np.array(fields["box"])), points)
 
 
+def _encode_marking(marking: Marking) -> dict[str, Any]:
+    """A landmark is its pixel, "hidden", or null while it has yet to be clicked."""
+    instances = [
+        ["hidden" if hidden else None if isnan(pixel[0]) else pixel for pixel, hidden in zip(*instance, strict=True)]
+        for instance in zip(marking.pixels.tolist(), marking.hidden.tolist(), strict=True)
+    ]
+    fields = {"landmarks": marking.hidden.shape[1], "origin": marking.origin, "doubt": marking.doubt}
+    return fields | {"instances": instances}
+
+
+def _decode_marking(fields: dict[str, Any]) -> Marking:
+    marks, shape = [mark for instance in fields["instances"] for mark in instance], (-1, fields["landmarks"])
+    pixels = np.array([mark if isinstance(mark, list) else (np.nan, np.nan) for mark in marks], float)
+    hidden = np.array([mark == "hidden" for mark in marks], bool)
+    return Marking(pixels.reshape(*shape, 2), hidden.reshape(shape), Origin(fields["origin"]), fields["doubt"])
+
+
 BOARD = _validated(boards.BOARD)
 STEPS = _validated(steps.STEPS)
 POSE = Coded(lambda pose: pose.matrix.tolist(), Pose.from_matrix)
 CAMERA = Coded(_encode_camera, _decode_camera)
 FRAME = Coded(_encode_frame, _decode_frame)
+MARKING = Coded(_encode_marking, _decode_marking)

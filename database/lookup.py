@@ -1,4 +1,4 @@
-"""Queries that parts and jobs share."""
+"""Queries that parts, connectors and jobs share."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from sqlalchemy.orm import Session
 from core.errors import BadInput
 from core.geometry import Intrinsics
 from database.names import tidy
-from database.tables import CalibrationRow, JobRow, PartRow
+from database.tables import CalibrationRow, ConnectorRow, JobRow, PartRow
 
 Transaction = Callable[[], AbstractContextManager[Session]]
-Named = TypeVar("Named", PartRow, JobRow)
+Named = TypeVar("Named", PartRow, ConnectorRow, JobRow)
 
-_WORDS = {PartRow: "part", JobRow: "job"}
+_WORDS = {PartRow: "part", ConnectorRow: "connector", JobRow: "job"}
 _MOST_LISTED = 12
 
 

@@ -1,4 +1,4 @@
-"""What parts and jobs may be called. A name is only ever text: no file is named after it."""
+"""What parts, connectors and jobs may be called. A name is only ever text: no file is named after it."""
 
 from __future__ import annotations
 
@@ -19,9 +19,9 @@ def tidy(name: str) -> str:
     return name
 
 
-def unused(name: str, taken: Container[str]) -> str:
+def unused(name: str, taken: Container[str], suffix: str = "") -> str:
     """`name`, or else the first of `name (2)`, `name (3)`, ... that is free."""
-    return next(free for n in count(1) if (free := name if n == 1 else f"{name} ({n})") not in taken)
+    return next(free for n in count(1) if (free := (name if n == 1 else f"{name} ({n})") + suffix) not in taken)
 
 
 def printable(file_name: str) -> str:

@@ -4,24 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from core.arrays import Image
-from core.calibration.views import Photo
 from core.errors import BadInput
-from core.images import read_image
 from core.pose.frame import PartFrame
 from core.progress import Progress
 from database import names
 from database.lookup import Transaction, calibration_of, free_name, named, numbered
 from database.records import Build, NewView, Part, Side, StoredView
-from database.store import Keep, Store
+from database.store import Keep, Store, keep_picture
 from database.tables import PartRow, ViewRow
 
 if TYPE_CHECKING:
@@ -152,16 +147,9 @@ class Parts:
         )
 
     def _view(self, row: ViewRow) -> StoredView:
-        photo = Photo(row.name, partial(_read_photo, self._store.path(row.file), row.name))
+        photo = self._store.photo(row.file, row.name, "Capture")
         camera = row.calibration.camera if row.calibration else None
         return StoredView(row.id, photo, Side(row.side), row.board, camera, row.camera_from_board, row.set_aside)
-
-
-def _read_photo(path: Path, name: str) -> Image:
-    try:
-        return read_image(path)
-    except BadInput as error:
-        raise BadInput(f"The stored photo {name} is missing or damaged. Remove it in the Capture tab.") from error
 
 
 def _views(session: Session, part_id: int) -> Sequence[ViewRow]:
@@ -201,7 +189,7 @@ def _record_build(part: PartRow, views: Sequence[ViewRow], build: Build, files: 
 def _keep_photos(keep: Keep, views: Sequence[NewView], progress: Progress) -> list[str]:
     def keep_photo(view: NewView) -> str:
         if not isinstance(view.source, Path):
-            return _keep_picture(keep, view.source)
+            return keep_picture(keep, view.source)
         try:
             content = view.source.read_bytes()
         except OSError as error:
@@ -211,9 +199,5 @@ def _keep_photos(keep: Keep, views: Sequence[NewView], progress: Progress) -> li
     return progress.map(keep_photo, views, "Storing the photos")
 
 
-def _keep_picture(keep: Keep, image: Image) -> str:
-    return keep(".png", lambda stream: stream.write(cv2.imencode(".png", image)[1].data))
-
-
 def _keep_build(keep: Keep, build: Build) -> tuple[str, str]:
-    return keep(".npz", build.model.save), _keep_picture(keep, build.thumbnail)
+    return keep(".npz", build.model.save), keep_picture(keep, build.thumbnail)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from core.arrays import Image
 from core.assembly.steps import Step
 from core.calibration.boards import Board
 from core.calibration.views import Photo
 from core.geometry import Intrinsics, Pose
+from core.landmarks.labels import Marking
 
 if TYPE_CHECKING:
     from core.pose.model import PartModel
@@ -66,6 +67,57 @@ class Build:
     thumbnail: Image
     poses: Mapping[str, Pose]  # photo name -> camera_from_board, each side in the frame of its own board
     set_aside: Mapping[str, str]  # photo name -> why
+
+
+@dataclass(frozen=True)
+class Connector:
+    id: int
+    name: str
+    landmarks: tuple[str, ...]
+    photos: int
+    labelled: int  # of those, the ones fit to train on
+    edits: int  # so that whoever holds its photos can tell when to load them again
+    versions: int
+    trained_at: int | None  # the count of edits that its newest network learnt from
+    thumbnail: Path | None
+
+
+@dataclass(frozen=True, eq=False)
+class NewPhoto:
+    name: str
+    source: Callable[[], bytes] | Image  # a file is kept byte for byte; a picture is kept as PNG
+    camera: Intrinsics | None = None
+    camera_from_board: Pose | None = None
+    marking: Marking | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class StoredPhoto:
+    id: int
+    photo: Photo  # its name is unique within the connector
+    file: Path
+    scene: int  # shared by photos between which the connector stood still, so that their poses share a frame
+    camera: Intrinsics | None
+    camera_from_board: Pose | None
+    marking: Marking | None
+
+
+class Method(StrEnum):
+    P2HNET = "p2hnet"
+    ORB = "orb"
+
+
+@dataclass(frozen=True, eq=False)
+class LandmarkModel:
+    id: int
+    connector_id: int
+    connector: str
+    version: int
+    method: Method
+    landmarks: tuple[str, ...]  # as they were named when it was made
+    file: Path
+    report: Mapping[str, Any]
+    created: datetime
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 from core.assembly.steps import Step
 from core.calibration.boards import Board
 from core.geometry import Intrinsics, Pose
+from core.landmarks.labels import Marking
 from core.pose.frame import PartFrame
-from database.columns import BOARD, CAMERA, FRAME, POSE, STEPS, Moment
+from database.columns import BOARD, CAMERA, FRAME, MARKING, POSE, STEPS, Moment
 
 # Numbers are never used twice, so one that a cycle or an open window remembers cannot come to mean something else.
 _NUMBERED_ONCE = {"sqlite_autoincrement": True}
@@ -72,6 +73,49 @@ class ViewRow(Row):
     calibration: Mapped[CalibrationRow | None] = relationship(lazy="selectin")
 
 
+class ConnectorRow(Row):
+    __tablename__ = "connectors"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    landmarks: Mapped[list[str]] = mapped_column(JSON)
+    edits: Mapped[int] = mapped_column(default=0)  # counts the changes to its photos and labels
+    thumbnail_file: Mapped[str | None]
+
+
+class PhotoRow(Row):
+    __tablename__ = "photos"
+    __table_args__ = (UniqueConstraint("connector_id", "name"), _NUMBERED_ONCE)
+
+    connector_id: Mapped[int] = mapped_column(ForeignKey("connectors.id", ondelete="CASCADE"))
+    name: Mapped[str]
+    file: Mapped[str]
+    digest: Mapped[str]  # of the file, to know it when it is imported again
+    scene: Mapped[int]
+    calibration_id: Mapped[int | None] = mapped_column(ForeignKey("calibrations.id"))
+    camera_from_board: Mapped[Pose | None] = mapped_column(POSE)
+    marking: Mapped[Marking | None] = mapped_column(MARKING)
+    usable: Mapped[bool] = mapped_column(default=False)  # the marking's, so that the catalog can count it
+
+    calibration: Mapped[CalibrationRow | None] = relationship(lazy="selectin")
+
+
+class LandmarkModelRow(Row):
+    """Never changed: training again adds a row."""
+
+    __tablename__ = "landmark_models"
+    __table_args__ = (UniqueConstraint("connector_id", "version"), _NUMBERED_ONCE)
+
+    connector_id: Mapped[int] = mapped_column(ForeignKey("connectors.id", ondelete="CASCADE"))
+    version: Mapped[int]
+    method: Mapped[str]
+    file: Mapped[str]
+    landmarks: Mapped[list[str]] = mapped_column(JSON)
+    edits: Mapped[int]  # the connector's, when its labels were read
+    report: Mapped[dict[str, Any]] = mapped_column(JSON)
+
+    connector: Mapped[ConnectorRow] = relationship()
+
+
 class JobRow(Row):
     __tablename__ = "jobs"
 
@@ -109,4 +153,11 @@ class CycleRow(Row):
 
 
 # A file in the store that none of these names is a leftover, and is removed when the workspace opens.
-FILE_COLUMNS = (PartRow.model_file, PartRow.thumbnail_file, ViewRow.file)
+FILE_COLUMNS = (
+    PartRow.model_file,
+    PartRow.thumbnail_file,
+    ViewRow.file,
+    ConnectorRow.thumbnail_file,
+    PhotoRow.file,
+    LandmarkModelRow.file,
+)

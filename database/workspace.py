@@ -16,6 +16,7 @@ from sqlalchemy import select, union_all
 from sqlalchemy.orm import Session
 
 from database import schema
+from database.connectors import Connectors
 from database.errors import WorkspaceError, disk_trouble_explained
 from database.jobs import Jobs
 from database.parts import Parts
@@ -40,6 +41,7 @@ class Workspace:
             self._clear_leftovers()
             self._opened = opened.pop_all()
         self.parts = Parts(self._transaction, self._store)
+        self.connectors = Connectors(self._transaction, self._store)
         self.jobs = Jobs(self._transaction)
 
     def close(self) -> None:

@@ -16,8 +16,9 @@ from core.calibration.camera_file import read_camera
 from core.calibration.pose_file import read_poses
 from core.calibration.stock import described
 from core.calibration.survey import survey
+from core.calibration.views import Photo
 from core.errors import BadInput
-from core.geometry import Intrinsics
+from core.geometry import Intrinsics, Pose
 from core.images import photo_paths, photos_in
 from core.pose.guide import Glance, glance
 from core.progress import Progress
@@ -51,21 +52,17 @@ class Capture:
         kept_one: Callable[[], object],
         progress: Progress,
     ) -> int:
-        """Store a running sweep's photos as they come, so that a stop loses none. Gives the number flagged."""
-        kept, flagged, over = 0, 0, False
-        try:
-            while not over:
-                over = bool(wait([outcome], POLL_SECONDS).done)
-                for image in sweep.photos[kept:]:
-                    seen = glance(image, board, camera)
-                    self.add_photo(image, seen, camera)
-                    board, kept, flagged = seen.board, kept + 1, flagged + bool(seen.flags)
-                    kept_one()
-                progress.report(kept / sweep.count, sweep.doing)
-        finally:
-            if not outcome.done():
-                stop_arm()
-        outcome.result()
+        """Gives the number of photos that were flagged."""
+        flagged = 0
+
+        def keep(number: int) -> None:
+            nonlocal board, flagged
+            seen = glance(image := sweep.photos[number], board, camera)
+            self.add_photo(image, seen, camera)
+            board, flagged = seen.board, flagged + bool(seen.flags)
+            kept_one()
+
+        follow_sweep(sweep, outcome, keep, stop_arm, progress)
         return flagged
 
     def import_folder(
@@ -83,13 +80,8 @@ class Capture:
             found = survey([*others, *photos], board, camera, reading)
             poses = {view.photo.name: view.camera_from_board for view in found.views if view.photo not in others}
             board = board if others else found.board
-        elif camera and isinstance(placed_by, Path):
-            poses = read_poses(placed_by)
-            if not any(photo.name in poses for photo in photos):
-                raise BadInput(f"{placed_by.name} names none of the photos. Its keys must be their file names.")
-            reading.map(lambda photo: camera.require_size(photo.load(), photo.name), photos, "Checking the photos")
-        else:
-            raise BadInput("Photos with no board cannot calibrate the camera. Choose a camera file too.")
+        elif isinstance(placed_by, Path):
+            poses = placed_by_file(photos, placed_by, camera, reading)
         views = [NewView(path.name, path, self.side, board, camera, poses.get(path.name)) for path in paths]
         self.workspace.parts.add_views(self.part_id, views, progress.stretch(0.8, 1))
         return len(views), [view.name for view in views if not view.camera_from_board]
@@ -103,6 +95,41 @@ class Capture:
             used = f"another board ({described(first.board)})" if first.board else "a poses file"
             raise BadInput(f"This side's photos were placed by {used}. Use the same, or remove them first.")
         return first.board if first else board
+
+
+def follow_sweep(
+    sweep: Sweep,
+    outcome: Future[None],
+    keep: Callable[[int], object],
+    stop_arm: Callable[[], object],
+    progress: Progress,
+) -> None:
+    """Call `keep` with the number of each photo of a running sweep as it comes, so that a stop loses none."""
+    kept, over = 0, False
+    try:
+        while not over:
+            over = bool(wait([outcome], POLL_SECONDS).done)
+            while kept < len(sweep.photos):
+                keep(kept)
+                kept += 1
+            progress.report(kept / sweep.count, sweep.doing)
+    finally:
+        if not outcome.done():
+            stop_arm()
+    outcome.result()
+
+
+def placed_by_file(
+    photos: Sequence[Photo], path: Path, camera: Intrinsics | None, progress: Progress
+) -> dict[str, Pose]:
+    """The poses of a poses file, once it is known to fit the photos."""
+    if camera is None:
+        raise BadInput("Photos with no board cannot calibrate the camera. Choose a camera file too.")
+    poses = read_poses(path)
+    if not any(photo.name in poses for photo in photos):
+        raise BadInput(f"{path.name} names none of the photos. Its keys must be their file names.")
+    progress.map(lambda photo: camera.require_size(photo.load(), photo.name), photos, "Checking the photos")
+    return poses
 
 
 def why_not_camera(earlier: Sequence[StoredView], camera: Intrinsics | None) -> str:

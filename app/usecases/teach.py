@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from core.arrays import Image
@@ -16,7 +15,7 @@ from core.calibration.survey import survey
 from core.calibration.views import Photo, View
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
-from core.images import grey, photo_paths, read_image
+from core.images import grey, photo_paths, read_image, thumbnail_round
 from core.pose.model import PartModel
 from core.pose.teach import teach
 from core.progress import Progress
@@ -24,7 +23,6 @@ from database import Build, NewView, Part, Side, StoredView, Workspace
 from database.names import printable, tidy
 
 KEPT_PIXELS = 200_000_000  # of decoded photos, at a byte each
-THUMBNAIL = 128
 OTHER_CAMERA = "it has another camera calibration than most of the photos"
 OTHER_BOARD = "it was taken on another board than most of the photos"
 NO_POSE = "the poses file does not name it"
@@ -131,6 +129,4 @@ def _thumbnail(model: PartModel, views: Sequence[StoredView]) -> Image:
     view = min((view for view in views if view.photo.name in model.views), key=steepness_off)
     pixels = model.camera.project(model.views[view.photo.name].apply(model.points))
     low, high = pixels.min(axis=0), pixels.max(axis=0)
-    side = min(round(1.15 * (high - low).max()), max(model.camera.size))
-    square = cv2.getRectSubPix(view.photo.load(), (side, side), ((low + high) / 2).tolist())
-    return cv2.resize(square, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
+    return thumbnail_round(view.photo.load(), (low + high) / 2, 1.15 * (high - low).max())

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from math import degrees
 
+from core.landmarks.scoring import Report
 from core.pose.verdict import Verdict
-from database import Part
+from database import Connector, Part
 
 
 def counted(count: int, thing: str) -> str:
@@ -25,6 +26,17 @@ def next_step(part: Part) -> tuple[str, str]:
     return "Live", f"Ready, {counted(part.photos, 'photo')}"
 
 
+def next_step_for(connector: Connector) -> tuple[str, str]:
+    """The same for a connector."""
+    if not connector.photos:
+        return "Annotate", "Next: take photos"
+    if connector.trained_at == connector.edits:
+        return "Train", f"Ready, {counted(connector.versions, 'version')}"
+    if 2 * connector.labelled < connector.photos:
+        return "Annotate", f"Next: label, {connector.photos - connector.labelled} left"
+    return "Train", "Next: train" if connector.trained_at is None else "Next: train again"
+
+
 def headline(verdict: Verdict) -> str:
     return "Ready to use" if verdict.good else "Needs more photos"
 
@@ -38,4 +50,14 @@ def findings(verdict: Verdict) -> dict[str, str]:
         "Found in": f"{verdict.found} of {counted(verdict.tested, 'held-out photo')}",
         "Error": error,
         "Works at": f"{1000 * verdict.nearest:.0f} to {1000 * verdict.farthest:.0f} mm",
+    }
+
+
+def scores(report: Report) -> dict[str, str]:
+    """How a landmark model did, by a short name for each figure."""
+    return {
+        "Median error": "not measured" if report.median is None else f"{report.median:.2f} px",
+        "Within 2 px": f"{100 * report.share_within(2):.0f} %",
+        "Found": f"{report.found} of {report.instances}",
+        "False": str(report.false),
     }

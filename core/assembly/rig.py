@@ -17,6 +17,7 @@ class Rig:
     tool_from_camera: Pose
     teaching_spot: Array  # (3,) in the base's frame: the middle of a part that lies on the board
     viewing_distance: float  # from there to the camera
+    socket_spot: Array  # (3,) in the base's frame: the face of a socket in its usual place, to a few centimetres
     free_height: float  # a plug's tip below this may be in a socket
     crossing_height: float  # a plug's tip above this clears everything on the table
 

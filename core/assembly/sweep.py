@@ -1,4 +1,4 @@
-"""Going round a part and photographing it."""
+"""Going round a part or a socket and photographing it."""
 
 from __future__ import annotations
 
@@ -21,17 +21,21 @@ def look_at_board(rig: Rig) -> Travel:
 
 
 class Sweep(Activity):
-    """Takes a photo at rest from each pose, by default those of the dome, then looks at the board again.
+    """Takes a photo at rest from each pose, by default those of the dome, then goes `home`, by default to the board.
 
-    `photos` grows as it goes, so that those taken before a stop are not lost.
+    `photos` grows as it goes, so that those taken before a stop are not lost. `between` is the rig for the moves
+    from one pose to the next, if they need not rise as high as the first.
     """
 
-    def __init__(self, rig: Rig, poses: Sequence[Pose] = ()) -> None:
-        self._rig, self._poses = rig, poses or dome(rig)
+    def __init__(
+        self, rig: Rig, poses: Sequence[Pose] = (), between: Rig | None = None, home: Travel | None = None
+    ) -> None:
+        self._rig, self._poses, self._home = between or rig, poses or dome(rig), home or look_at_board(rig)
         self._travel = Travel(rig, self._poses[0])
         self._at_rest_since = np.inf
         self.count = len(self._poses)
         self.photos: list[Image] = []
+        self.taken_from: list[Pose] = []  # base_from_tool at each exposure
 
     @property
     def looking(self) -> bool:
@@ -46,11 +50,12 @@ class Sweep(Activity):
         if not self.looking and (command := self._travel.step(seen)):
             return command
         self._at_rest_since = min(self._at_rest_since, seen.arm.time)
-        if seen.sight and seen.sight.frame.time >= self._at_rest_since:
+        if seen.sight and seen.sight.base_from_tool and seen.sight.frame.time >= self._at_rest_since:
+            self.taken_from.append(seen.sight.base_from_tool)
             self.photos.append(seen.sight.frame.image)
             self._at_rest_since = np.inf
             last = taken + 1 == self.count
-            self._travel = look_at_board(self._rig) if last else Travel(self._rig, self._poses[taken + 1])
+            self._travel = self._home if last else Travel(self._rig, self._poses[taken + 1])
         elif seen.arm.time - self._at_rest_since > PATIENCE:
             raise Failed("The wrist camera sends no pictures. Check its cable.")
         return Command(self._poses[taken])

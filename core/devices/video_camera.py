@@ -22,6 +22,12 @@ class VideoCamera:
             self.close()
             raise BadInput(f"{path.name} is damaged or not a video. Choose an MP4, MOV, AVI, MKV or WebM file.")
 
+    @property
+    def seconds(self) -> float:
+        """Its length, or 0 if the file does not tell."""
+        rate = self._video.get(cv2.CAP_PROP_FPS)
+        return max(self._video.get(cv2.CAP_PROP_FRAME_COUNT) / rate, 0) if rate > 0 else 0.0
+
     def read(self) -> Frame | None:
         frame, self._next = self._next, self._decoded()
         return frame

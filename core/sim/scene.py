@@ -26,6 +26,7 @@ RIG = Rig(
     tool_from_camera=Pose.from_rotvec((np.radians(17.5), 0, 0), (0, 0.075, -0.110)),
     teaching_spot=BOARD_CENTRE + np.array([0, 0, 0.02]),
     viewing_distance=0.3,
+    socket_spot=np.array([0.43, 0.38, 0.03]),
     free_height=0.045,
     crossing_height=0.11,
 )

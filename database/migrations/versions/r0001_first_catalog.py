@@ -1,4 +1,4 @@
-"""Parts with their views, calibrations, and jobs with their runs."""
+"""Parts with their views, connectors with their photos and models, calibrations, and jobs with their runs."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -49,6 +49,38 @@ def upgrade() -> None:
         sa.Column("camera_from_board", sa.JSON),
         sa.Column("set_aside", sa.String, nullable=False),
         sa.UniqueConstraint("part_id", "name", name="uq_views_part_id_name"),
+    )
+    _table(
+        "connectors",
+        sa.Column("name", sa.String, nullable=False),
+        sa.Column("landmarks", sa.JSON, nullable=False),
+        sa.Column("edits", sa.Integer, nullable=False),
+        sa.Column("thumbnail_file", sa.String),
+        sa.UniqueConstraint("name", name="uq_connectors_name"),
+    )
+    _table(
+        "photos",
+        _link("photos", "connector_id", "connectors", ondelete="CASCADE"),
+        sa.Column("name", sa.String, nullable=False),
+        sa.Column("file", sa.String, nullable=False),
+        sa.Column("digest", sa.String, nullable=False),
+        sa.Column("scene", sa.Integer, nullable=False),
+        _link("photos", "calibration_id", "calibrations", nullable=True),
+        sa.Column("camera_from_board", sa.JSON),
+        sa.Column("marking", sa.JSON),
+        sa.Column("usable", sa.Boolean, nullable=False),
+        sa.UniqueConstraint("connector_id", "name", name="uq_photos_connector_id_name"),
+    )
+    _table(
+        "landmark_models",
+        _link("landmark_models", "connector_id", "connectors", ondelete="CASCADE"),
+        sa.Column("version", sa.Integer, nullable=False),
+        sa.Column("method", sa.String, nullable=False),
+        sa.Column("file", sa.String, nullable=False),
+        sa.Column("landmarks", sa.JSON, nullable=False),
+        sa.Column("edits", sa.Integer, nullable=False),
+        sa.Column("report", sa.JSON, nullable=False),
+        sa.UniqueConstraint("connector_id", "version", name="uq_landmark_models_connector_id_version"),
     )
     _table("jobs", sa.Column("name", sa.String, nullable=False), sa.UniqueConstraint("name", name="uq_jobs_name"))
     _table(
