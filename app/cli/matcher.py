@@ -14,8 +14,8 @@ from app.cli.networks import require_training
 
 def matcher(
     output: Annotated[Path, typer.Argument(metavar="FILE", dir_okay=False, help="The ONNX file to write.")],
-    steps: Annotated[int, typer.Option(min=1)] = 5000,
-    batch: Annotated[int, typer.Option(min=2, max=1024, help="Pairs in each step. Each takes 5 MB of memory.")] = 32,
+    steps: Annotated[int, typer.Option(min=1)] = 15_000,
+    batch: Annotated[int, typer.Option(min=2, max=1024, help="Pairs in each step.")] = 32,
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Train M_R_Net, the patch matcher that serves all parts, on drawn pictures, and print its last loss."""

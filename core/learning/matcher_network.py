@@ -8,14 +8,14 @@ from core.pose.matcher import OFFSETS, REACH
 
 FEATURES = 11  # a side of the template's features, which lie 2 pixels apart
 PLACES = REACH + 1  # a side of the places that they can take in the window's
-TAPS = torch.arange(1, FEATURES, 2)  # the rows and columns of the template's features that are compared
+TAPS = torch.arange(0, FEATURES, 2)  # the rows and columns of the template's features that are compared
 RADIUS = 1.0  # pixels round the truth that count as a match
 
 
 class MRNet(nn.Module):
     """The paper sums the correlation over the template, which blurs the peak once the template is turned or scaled.
 
-    Here each of 5 x 5 pieces of the template keeps its own correlation map, and convolutions add these up. They learn
+    Here each of 6 x 6 pieces of the template keeps its own correlation map, and convolutions add these up. They learn
     the patterns in which the pieces' peaks drift apart under a warp, and where the centre then lies.
     """
 
