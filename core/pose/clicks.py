@@ -44,11 +44,20 @@ def epipolar_line(click: Click, other_from_board: Pose, camera: Intrinsics, fram
     """Pixels (n, 2) in another photo of the stretch of the click's line of sight that passes the part."""
     eye, way = click.ray(camera)
     middle = (frame.board_from_part.apply(frame.box.centre) - eye) @ way
-    depths = middle + np.linspace(-1.5, 1.5, 61) * frame.box.diagonal
+    return line_of_sight(click, other_from_board, camera, middle + np.linspace(-1.5, 1.5, 61) * frame.box.diagonal)
+
+
+def line_of_sight(click: Click, other_from_board: Pose, camera: Intrinsics, depths: Array) -> Array:
+    """The same for any stretch of it."""
+    eye, way = click.ray(camera)
     points = other_from_board.apply(eye + depths[depths > 0, None] * way)
-    # Far outside the picture a lens model folds back on itself.
+    return camera.project(points[in_sight(points, camera)])
+
+
+def in_sight(points: Array, camera: Intrinsics) -> Array:
+    """Which of the points (n, 3) in the camera's frame can be projected. Far outside, a lens model folds back."""
     widest = np.abs(camera.rays([(0, 0), camera.size])[:, :2]).max(axis=0)
-    return camera.project(points[np.all(np.abs(points[:, :2]) < widest * points[:, 2:], axis=1)])
+    return np.all(np.abs(points[:, :2]) < widest * points[:, 2:], axis=1)
 
 
 def with_origin(frame: PartFrame, point: Array) -> PartFrame:
