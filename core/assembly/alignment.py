@@ -91,7 +91,7 @@ class Alignment(Activity):
             self._trouble = (
                 "The wrist camera sees only darkness. Uncover it, or turn on the light."
                 if sight.frame.image[::8, ::8].mean() < DARK
-                else "The socket is not in view. Put it under the camera and clear what hides it."
+                else "The socket is not in view. Put it under the camera, uncovered and facing as the plug does."
             )
             return
         base_from_socket = base_from_tool @ sight.result.correction.tool_from_entry

@@ -86,7 +86,8 @@ def test_a_socket_higher_than_the_job_says_is_seated_all_the_same(cell):
     [
         ({"base_from_socket": None}, "not in view"),
         ({"lens_covered": True}, "darkness"),
-        ({"base_from_socket": BASE_FROM_SOCKET @ Pose.from_rotvec((0, 0, np.pi))}, "turned by 1"),
+        ({"base_from_socket": BASE_FROM_SOCKET @ Pose.from_rotvec((0, 0, 0.6))}, "turned by 3"),
+        ({"base_from_socket": BASE_FROM_SOCKET @ Pose.from_rotvec((0, 0, np.pi))}, "turned by 1|facing"),
         ({"base_from_socket": Pose.from_translation((0, 0, 0.02)) @ BASE_FROM_SOCKET}, "usual height"),
     ],
 )
