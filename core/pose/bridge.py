@@ -25,7 +25,7 @@ def bridge(refiner: Refiner, matcher: Matcher, image: Image, camera: Intrinsics,
     start, width, height = seen.layout[0, level]
     padded = np.pad(seen.pixels[start : start + width * height].reshape(height, width), REACH, mode="edge")
     points, windows, templates, expected = [], [], [], []
-    for point, normal, source in zip(*refiner.choose(pose, PATCHES, TEMPLATE / 3 * 2**level), strict=True):
+    for point, normal, source, _ in zip(*refiner.choose(pose, PATCHES, TEMPLATE / 3 * 2**level), strict=True):
         template = np.empty((TEMPLATE, TEMPLATE), np.float32)
         # The warp is the paper's scale normalisation, with slant and roll besides.
         made, x, y, left, top = warp_template(

@@ -12,10 +12,13 @@ from core.calibration.views import View
 from core.compiled import kernel
 from core.geometry import Box, Intrinsics, Pose
 from core.pose.fit import SHARED_ERROR, TOLERANCE, add_match, misses_of, nudge, pixel_rates
+from core.pose.seeds import Seeds
 from core.pose.shots import Shot, Vector, lens_of, moved, row
 
 STEPS = 4
-GANTRY_SIGMA = 0.15  # pixels: how far a robot's pose may be out, at the corners of the part's box
+SEED_SIGMA = 0.15  # pixels of the shrunken photo
+MOST_SEEDS = 4000
+GANTRY_SIGMA = 0.3  # pixels: how far a robot's pose may be out, at the corners of the part's box
 LEAST_MARKER_SIGMA = 0.02  # pixels
 
 
@@ -39,6 +42,22 @@ class Anchors:
     def matches_in(self, shot: Shot) -> Array:
         weight = 1 / (self.sigma * shot.camera.focal) ** 2
         return np.column_stack([shot.camera.project(self.rays), np.tile([weight, 0, weight, 1], (len(self.rays), 1))])
+
+
+def steadied(views: Sequence[View], camera: Intrinsics, seeds: Seeds) -> list[View]:
+    """Views that agree on their seeds, where a rough hand-eye or a bent board had them pixels apart."""
+    seeds = seeds.where(np.random.default_rng(0).permutation(len(seeds.points))[:MOST_SEEDS])
+    numbers, slots = np.nonzero(np.isfinite(seeds.sights[..., 0]))
+    sights, weight = seeds.sights[numbers, slots], (SEED_SIGMA * seeds.shrink) ** -2
+    matches = np.zeros((len(seeds.points), len(views), 6))
+    matches[numbers, sights[:, 0].astype(int)] = np.c_[sights[:, 1:], np.tile([weight, 0, weight, 1], (len(sights), 1))]
+    middle = Box(*np.quantile(seeds.points, [0.1, 0.9], axis=0))
+    sigma = 3 * seeds.miss * seeds.shrink / camera.focal
+    anchors = [replace(Anchors.of(view, camera, middle), sigma=sigma) for view in views]
+    shots, points = [Shot(np.zeros((0, 0)), camera, view.camera_from_board) for view in views], seeds.points
+    for _ in range(2):
+        shots, points = adjust(shots, anchors, points, matches)
+    return [replace(v, camera_from_board=s.camera_from_board) for v, s in zip(views, shots, strict=True)]
 
 
 def adjust(

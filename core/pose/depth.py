@@ -47,7 +47,9 @@ def _tightened(fit: Fit, points: Array, gaps: Array, centre: Vector) -> Fit:
     rates = np.column_stack([y, -x, np.ones(len(points))])
     spread = np.linalg.inv(rates.T @ rates + 1e-12 * np.eye(3))
     measured = spread @ rates.T @ gaps
-    noise = SHARED_ERROR * np.var(gaps - rates @ measured) * spread + np.diag([TILT_BIAS, TILT_BIAS, BIAS * pivot[2]]) ** 2
+    noise = (
+        SHARED_ERROR * np.var(gaps - rates @ measured) * spread + np.diag([TILT_BIAS, TILT_BIAS, BIAS * pivot[2]]) ** 2
+    )
     gain = fit.covariance[:, MEASURED] @ np.linalg.inv(fit.covariance[np.ix_(MEASURED, MEASURED)] + noise)
     pose = fit.camera_from_board.matrix
     nudge(pose, tuple(pivot), gain @ measured)

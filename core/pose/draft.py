@@ -11,14 +11,15 @@ from core.arrays import Array
 from core.calibration.views import View
 from core.errors import BadInput
 from core.geometry import Box, Intrinsics
-from core.pose.bundle import Anchors, adjust
+from core.pose.bundle import Anchors, adjust, steadied
 from core.pose.isolate import Table, find_table, on_part, room_for
 from core.pose.seeds import find_seeds
 from core.pose.shots import Shot
 from core.pose.surface import Surface, grow_surface, observe, well_seen, with_polished_normals
 from core.progress import Progress
 
-LEAST_SEEDS = 12
+ROUGH_POSES = 0.35  # seeds that miss by more show that the poses are too rough to grow patches on
+LEAST_SEEDS = 6
 LEAST_PATCHES = 40
 MOST_WIDENINGS = 3
 MOST_SPAN = 640  # pixels across the part's box; larger photos are halved
@@ -43,16 +44,19 @@ class Draft:
     @staticmethod
     def grown(views: Sequence[View], camera: Intrinsics, progress: Progress) -> Draft:
         """From photos of a part that lies one way up."""
-        scene = find_seeds(views, camera, progress.stretch(0, 0.4))
+        scene = find_seeds(views, camera, progress.stretch(0, 0.3))
+        if scene.miss > ROUGH_POSES and len(scene.points) >= LEAST_SEEDS:
+            views = steadied(views, camera, scene)
+            scene = find_seeds(views, camera, progress.stretch(0.3, 0.4))
         table = find_table(views, camera, scene.points)
         seeds = scene.where(on_part(scene.points, scene.points, views, camera, table))
         if len(seeds.points) < LEAST_SEEDS:
             raise BadInput(NO_PART)
         known = seeds.points
         for _ in range(MOST_WIDENINGS if table else 1):
-            box, room = Box.around(known), room_for(known, table)
+            box, room = Box.around(known), room_for(known, views, table)
             shots = _cut(views, camera, box, room, progress.stretch(0.4, 0.45))
-            sown = [seeds.points[seeds.views == number] for number in shots]
+            sown = [seeds.found_in(number) for number in shots]
             surface = grow_surface(list(shots.values()), sown, room, table, progress.stretch(0.45, 0.8))
             draft = Draft(camera, [], [], [], surface, np.zeros(0), table)._with(views, shots, box)
             draft = draft.observed(ROUGH, progress.stretch(0.8, 0.85))

@@ -21,6 +21,7 @@ LEAST_IN_PICTURE = 0.6  # of the photos: what is outside most of them is backgro
 # Shares of the viewing distance:
 STRAY = 0.025  # a point with few others this near is a false match
 CUBE = 0.015
+LEAST_ROOM = 0.06
 WIDEST_PLAIN = 0.12  # print further apart than this is taken to be on different things
 
 
@@ -117,8 +118,8 @@ def _bodies(points: Array, bare: Array, table: Table | None, distance: float) ->
     return connected_components(graph, directed=False)[1][cube_of]
 
 
-def room_for(points: Array, table: Table | None) -> Box:
+def room_for(points: Array, views: Sequence[View], table: Table | None) -> Box:
     """Where to look for more of the part: beyond the points found so far, and down to the table."""
     if table:
         points = np.vstack([points, points - np.outer(table.height(points), table.up)])
-    return Box.around(points, 0.2 * Box.around(points).diagonal)
+    return Box.around(points, max(0.2 * Box.around(points).diagonal, LEAST_ROOM * _viewing_distance(views)))

@@ -74,7 +74,7 @@ class Refiner:
     def _pass(self, seen: Pyramids, each: Pass) -> Fit | None:
         """Moves the pose in `seen`."""
         lens, pose = seen.lenses[0], seen.poses[0]
-        points, normals, sources = self.choose(pose, each.patches, each.level and SIDE / 2 * 2**each.level)
+        points, normals, sources, certain = self.choose(pose, each.patches, each.level and SIDE / 2 * 2**each.level)
         matches = match_all(self.taught, sources, seen, 0, each.level, points, normals)
         agrees = matches[:, 5] > LEAST_LIKENESS
         if np.count_nonzero(agrees) < LEAST_MATCHES:
@@ -84,7 +84,8 @@ class Refiner:
         agreeing = np.count_nonzero(agrees)
         if agreeing < LEAST_MATCHES:
             return None
-        return Fit(_as_pose(pose), covariance, points, agrees, 1 - agreeing / len(misses))
+        counted = agrees | certain  # the part itself may hide the others from here
+        return Fit(_as_pose(pose), covariance, points[counted], agrees[counted], 1 - agreeing / len(misses))
 
     def cut(self, image: Image, camera: Intrinsics, camera_from_board: Pose, margin: int) -> Pyramids | None:
         """The piece of the picture that should show the part, not much finer than it was taught."""
@@ -100,14 +101,15 @@ class Refiner:
             shot = shot.halved()
         return Pyramids.of([shot], exact=False)
 
-    def choose(self, pose: Array, count: int, radius: float) -> tuple[Array, Array, Array]:
-        """Points and normals of patches that should be in sight from `pose` (4, 4), and the shots to cut them from.
+    def choose(self, pose: Array, count: int, radius: float) -> tuple[Array, Array, Array, Array]:
+        """Patches that may be in sight from `pose` (4, 4): points, normals, the shots to cut them from, and whether
+        most of the nearest shots show them.
 
         Those with `radius` taught pixels of the part all round them are preferred.
         """
         model, views = self.model, self._views.nearest(_aimed(pose, self.centre), NEAREST_VIEWS, any_roll=True)
-        chosen, sources = _choose(model.points, model.normals, model.reach, views, pose, count, float(radius))
-        return model.points[chosen], model.normals[chosen], sources
+        chosen, sources, certain = _choose(model.points, model.normals, model.reach, views, pose, count, float(radius))
+        return model.points[chosen], model.normals[chosen], sources, certain
 
     def _fit(
         self, lens: Array, pose: Array, points: Array, normals: Array, matches: Array, level: int
@@ -164,19 +166,21 @@ def _aimed(pose: Array, centre: Vector) -> Array:
 @kernel
 def _choose(
     points: Array, normals: Array, reach: Array, views: Array, pose: Array, count: int, radius: float
-) -> tuple[Array, Array]:
-    chosen, sources, found = np.empty(count, np.int64), np.empty(count, np.int64), 0
+) -> tuple[Array, Array, Array]:
+    chosen, sources, certain, found = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count, np.bool_), 0
     for share in (1.0, 0.6, 0.0):
         found = 0
         for index in range(len(points)):
-            source = -1
+            source, shown = -1, 0
             for rank, view in enumerate(views):
+                shown += rank < SHARING_VIEWS and reach[index, view] > 0
                 if reach[index, view] > share * radius and (source < 0 or rank <= index % SHARING_VIEWS):
                     source = view
             if source >= 0 and facing(pose, row(points, index), row(normals, index)) > LEAST_FACING:
-                chosen[found], sources[found], found = index, source, found + 1
+                chosen[found], sources[found], certain[found] = index, source, 2 * shown > SHARING_VIEWS
+                found += 1
                 if found == count:
                     break
         if found == count or radius == 0:
             break
-    return chosen[:found], sources[:found]
+    return chosen[:found], sources[:found], certain[:found]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -15,9 +15,10 @@ from core.images import grey
 from core.progress import Progress
 
 LOOK_PIXELS = 330_000  # photos are shrunk to this: seeds only show where the part is
-MOST_FEATURES = 1500
+MOST_FEATURES = 3000
 RATIO = 0.8
-MISS = 1.5  # pixels of the shrunken photo
+PARTNERS = 3
+LEAST_TOLERANCE, WORST_MISS = 1.5, 15  # pixels of the shrunken photo; the rougher the poses, the more is allowed
 LEAST_PARALLAX = np.radians(4)
 BEST_PARALLAX = np.radians(12)
 
@@ -25,10 +26,15 @@ BEST_PARALLAX = np.radians(12)
 @dataclass(frozen=True, eq=False)
 class Seeds:
     points: Array  # (n, 3)
-    views: Array  # (n,) the view that each was found in
+    sights: Array  # (n, 1 + PARTNERS, 3): a view's number and the pixel there, or NaN. The first is where it was found
+    shrink: float
+    miss: float  # the median by which matched rays pass each other, in pixels of the shrunken photo
 
     def where(self, kept: Array) -> Seeds:
-        return Seeds(self.points[kept], self.views[kept])
+        return replace(self, points=self.points[kept], sights=self.sights[kept])
+
+    def found_in(self, view: int) -> Array:
+        return self.points[self.sights[:, 0, 0] == view]
 
 
 def aim_of(poses: Sequence[Pose]) -> Array:
@@ -57,39 +63,50 @@ def find_seeds(views: Sequence[View], camera: Intrinsics, progress: Progress) ->
     size = np.round(np.array(camera.size) / shrink).astype(int)
     poses = [view.camera_from_board for view in views]
     eyes = [pose.inverse().translation for pose in poses]
-    partners = partners_of(directions_from(aim_of(poses), poses), 3)
+    partners = partners_of(directions_from(aim_of(poses), poses), PARTNERS)
 
     def features(view: View) -> tuple[Array, Array]:
         small = cv2.resize(grey(view.photo.load()), size.tolist(), interpolation=cv2.INTER_AREA)
         keypoints, descriptors = cv2.SIFT.create(MOST_FEATURES, contrastThreshold=0.02).detectAndCompute(small, None)
         # OpenCV's SIFT reports a quarter of a pixel too far right and down.
-        pixels = (np.reshape([keypoint.pt for keypoint in keypoints], (-1, 2)) + 0.25) * camera.size / size - 0.5
-        return camera.rays(pixels) @ view.camera_from_board.rotation, descriptors
+        return (np.reshape([each.pt for each in keypoints], (-1, 2)) + 0.25) * camera.size / size - 0.5, descriptors
 
-    rays, descriptors = zip(*progress.stretch(0, 0.7).map(features, views, "Finding features"), strict=True)
+    pixels, descriptors = zip(*progress.stretch(0, 0.7).map(features, views, "Finding features"), strict=True)
+    rays = [camera.rays(own) @ pose.rotation for own, pose in zip(pixels, poses, strict=True)]
 
-    def triangulate(own: int) -> Array:
-        depths = np.full((len(partners[own]), len(rays[own])), np.nan)
-        others = [(slot, other) for slot, other in enumerate(partners[own]) if len(rays[other])]
-        if len(rays[own]) < 2 or len(others) < 2:
-            return np.zeros((0, 3))
+    def matched(own: int) -> Array:
+        """(features, PARTNERS, 5): the partner's number and pixel, the depth, and the miss in pixels. NaN for none."""
+        table = np.full((len(rays[own]), PARTNERS, 5), np.nan)
+        if len(table) < 2:
+            return table
         cv2.setRNGSeed(0)  # the tree is randomised, and a build should repeat
         index = cv2.flann.Index(descriptors[own], {"algorithm": 1, "trees": 1})
-        for slot, other in others:
+        for slot, other in enumerate(other for other in partners[own] if len(rays[other])):
             nearest, squares = index.knnSearch(descriptors[other], 2, params={"checks": 24})
             theirs = np.flatnonzero(squares[:, 0] < RATIO**2 * squares[:, 1])
             mine = nearest[theirs, 0]
-            depth, miss = _meet(eyes[own], rays[own][mine], eyes[other], rays[other][theirs])
-            good = (depth > 0) & (miss < MISS * shrink / camera.focal * depth)
-            depths[slot, mine[good]] = depth[good]
-        depths = np.sort(depths, axis=0)
-        agree = np.diff(depths, axis=0) < 0.01 * depths[1:]
-        kept = np.flatnonzero(agree.any(axis=0))
-        first = agree.argmax(axis=0)[kept]
-        return eyes[own] + rays[own][kept] * (depths[first, kept] + depths[first + 1, kept])[:, None] / 2
+            depth, gap = _meet(eyes[own], rays[own][mine], eyes[other], rays[other][theirs])
+            rows = np.column_stack(
+                [np.full(len(mine), other), pixels[other][theirs], depth, gap / depth * camera.focal]
+            )
+            plausible = (depth > 0) & (rows[:, 4] < WORST_MISS * shrink)
+            table[mine[plausible], slot] = rows[plausible]
+        return table
 
-    clouds = progress.stretch(0.7, 1).map(triangulate, range(len(views)), "Matching photos")
-    return Seeds(np.vstack(clouds), np.repeat(np.arange(len(views)), [len(cloud) for cloud in clouds]))
+    tables = progress.stretch(0.7, 1).map(matched, range(len(views)), "Matching photos")
+    owners, table = np.repeat(np.arange(len(views)), [len(each) for each in tables]), np.concatenate(tables)
+    misses = table[..., 4][np.isfinite(table[..., 4])]
+    miss = float(np.median(misses)) / shrink if len(misses) else 0.0
+    tolerance = max(LEAST_TOLERANCE, 4 * miss) * shrink
+    depths = np.where(table[..., 4] < tolerance, table[..., 3], np.nan)
+    apart = np.abs(depths[:, :, None] / depths[:, None] - 1)
+    agrees = np.sum(apart < tolerance / camera.focal / BEST_PARALLAX, axis=2) >= 2
+    kept = agrees.any(axis=1)
+    depth = np.mean(depths[kept], axis=1, where=agrees[kept])
+    own = np.column_stack([owners, np.vstack(pixels)])[:, None]
+    sights = np.concatenate([own, np.where(agrees[..., None], table[..., :3], np.nan)], axis=1)[kept]
+    points = np.array(eyes)[owners[kept]] + np.vstack(rays)[kept] * depth[:, None]
+    return Seeds(points, sights, shrink, miss)
 
 
 def _meet(eye: Array, rays: Array, other_eye: Array, other_rays: Array) -> tuple[Array, Array]:
