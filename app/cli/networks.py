@@ -2,39 +2,57 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli.common import emit, progress_bar
 from core.errors import BadInput
 
+if TYPE_CHECKING:
+    from core.landmarks.scoring import Report
+
 networks = typer.Typer(help="Train the networks that ship with the program.", no_args_is_help=True)
+
+Output = Annotated[Path, typer.Argument(metavar="FILE", dir_okay=False, help="The file to write.")]
+Pictures = Annotated[int, typer.Option(min=20, max=3000, help="Each takes half a megabyte of memory.")]
+Steps = Annotated[int, typer.Option(min=1)]
+Seed = Annotated[int, typer.Option(min=0)]
 
 
 @networks.command()
-def p2hnet(
-    output: Annotated[Path, typer.Argument(metavar="FILE", dir_okay=False, help="The ONNX file to write.")],
-    pictures: Annotated[int, typer.Option(min=1, max=50_000, help="Each takes 0.3 MB of memory.")] = 12_000,
-    steps: Annotated[int, typer.Option(min=1)] = 12_000,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-) -> None:
-    """Train P2HNet on synthetic pictures of the DB-25 socket, and print its score on others."""
-    require_training(output)
-    from app.usecases.landmark_network import score_socket_network, train_socket_network
+def pretrain(output: Output, pictures: Pictures = 3000, steps: Steps = 15_000, seed: Seed = 0) -> None:
+    """Pre-train P2HNet on synthetic pegs and holes, to a .npz file, and print its score on held-out pictures."""
+    require_training(output, ".npz")
+    from app.usecases import landmark_network
 
     with progress_bar() as progress:
-        train_socket_network(output, pictures, steps, seed, progress.stretch(0, 0.98))
-        score = score_socket_network(output, seed + 1, progress.stretch(0.98, 1))
-    emit(asdict(score))
+        report = landmark_network.pretrain(output, pictures, steps, seed, progress)
+    _emit_summary(report)
 
 
-def require_training(output: Path) -> None:
+@networks.command()
+def p2hnet(output: Output, pictures: Pictures = 3000, steps: Steps = 15_000, seed: Seed = 0) -> None:
+    """Fine-tune P2HNet on synthetic pictures of the DB-25 socket, to a .onnx file, and print its score likewise."""
+    require_training(output)
+    from app.usecases import landmark_network
+
+    with progress_bar() as progress:
+        report = landmark_network.train_socket_network(output, pictures, steps, seed, progress)
+    _emit_summary(report)
+
+
+def require_training(output: Path, suffix: str = ".onnx") -> None:
     """Refuse now what would otherwise fail after the long part."""
-    if not all(find_spec(package) for package in ("torch", "onnxscript")):
-        raise BadInput("Training needs PyTorch. Install Pegwright with its extra: pip install 'pegwright[train]'.")
+    from core.landmarks.lesson import require_torch
+
+    require_torch()
     if not output.absolute().parent.is_dir():
         raise BadInput(f"The folder {output.parent} does not exist. Create it, or choose another file.")
+    if output.suffix.lower() != suffix:
+        raise BadInput(f"{output.name} would hold a {suffix} file. Give it a name that ends so.")
+
+
+def _emit_summary(report: Report) -> None:
+    emit({"in_view": report.instances, "found": report.found, "false": report.false, "median_px": report.median})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -24,6 +25,11 @@ REACH = 4  # cells round a peak that count towards its place
 class Landmarks:
     pixels: Array  # (n, 2), in the network's order
     confidence: float  # the lowest of their peaks, from 0 to 1
+
+
+class Finder(Protocol):
+    def find(self, image: Image) -> list[Landmarks]:
+        """Each instance that shows all of its landmarks, the surest first."""
 
 
 def shipped_network(connector: str) -> Path:

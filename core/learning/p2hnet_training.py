@@ -1,69 +1,148 @@
-"""Training P2HNet on crops of labelled pictures."""
+"""Training P2HNet: the one recipe for the pre-trained weights, the shipped DB-25 and every user's connector."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import torch
-from numpy.random import Generator
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from core.arrays import Array, Image
-from core.landmarks.finder import CROP, STRIDE, crop_round, halved
+from core.landmarks.cuttings import Cuttings
+from core.landmarks.looks import CROP, Layout, as_points, crop
+from core.landmarks.network import CLOSE, GLIMPSE, placed
 from core.learning.p2hnet import P2HNet
-from core.learning.training import DEVICE, export_onnx, train
+from core.learning.p2hnet_crops import Crops
+from core.learning.training import DEVICE, as_onnx, train
 from core.progress import Progress
 
-SIGMA = 3.0  # pixels, as in the paper
-BATCH = 64
-NOWHERE = -1000.0  # the place of a hidden landmark, whose heatmap is then empty
+BATCH = 16  # of each look
+RATE = 5e-3
+FOCUS = 0
+MOSAIC = False
+WEIGHTS = 1.0, 2.0
+VALIDATE_EVERY = 50  # steps
+MOST_MARKS = 256
+EASING = 0.8
+EASE_FROM = 400  # steps
+MOST_SLIP = 3.0  # pixels of a close look; a larger miss is the network's own
 
 
 def train_p2hnet(
-    pictures: Iterable[tuple[Image, Array]], path: Path, steps: int, seed: int, progress: Progress
-) -> list[float]:
-    """Each picture comes with its landmarks' pixels (n, 2), NaN where hidden. Writes ONNX and returns the losses."""
+    photos: Sequence[Cuttings],
+    held_out: Sequence[Cuttings],
+    layout: Layout,
+    start: Path | None,
+    steps: int,
+    seconds: float,
+    progress: Progress,
+    on_point: Callable[[int, float, float], None],
+    seed: int = 0,
+) -> P2HNet:
+    """`on_point` is given the step, the mean loss since its last call, and the validation error in pixels."""
     torch.manual_seed(seed)
-    rng = np.random.default_rng(seed)
-    crops, labels = zip(*(sample for picture in pictures for sample in _samples(rng, *picture)), strict=True)
-    network = P2HNet(len(labels[0]))
-    batches = _batches(torch.from_numpy(np.stack(crops)), torch.from_numpy(np.stack(labels)).float())
-    losses = train(network, batches, functional.binary_cross_entropy_with_logits, steps, progress)
-    examples = {"pictures": torch.zeros(2, 3, CROP, CROP)}
-    export_onnx(nn.Sequential(network, nn.Sigmoid()).eval(), examples, path, free_axes=(0, 2, 3))
-    return losses
+    torch.set_num_threads(1)  # the other core draws the crops; two would stall whenever the window needed one
+    network, labels, validation, losses = P2HNet(len(layout.names)), _Marks(photos), _Marks(held_out), []
+    if start:
+        network.start_from(start)
+
+    def watch(step: int, loss: float) -> None:
+        losses.append(loss)
+        if step % VALIDATE_EVERY == 0:
+            on_point(step, float(np.mean(losses)), validation.error(network))
+            losses.clear()
+            if labels.all_of_them and step >= EASE_FROM:  # more labels than that are too many to learn by heart
+                labels.ease(network)
+
+    train(network, _batches(Crops(photos, layout, seed)), p2hnet_loss, steps, progress, RATE, seconds, watch)
+    return network
 
 
-def heatmaps(pixels: Tensor) -> Tensor:
-    """The paper's equation 2 for landmarks (..., 2) in a crop."""
-    cells = torch.arange(0, CROP, STRIDE, device=pixels.device)
-    across, down = torch.exp(-((cells - pixels[..., None]) ** 2) / (2 * SIGMA**2)).unbind(-2)
-    return down[..., :, None] * across[..., None, :]
+def exported(network: P2HNet, layout: Layout) -> bytes:
+    return as_onnx(network, {"pictures": torch.zeros(2, 3, CROP, CROP)}, (0, 2, 3), layout.model_dump_json())
 
 
-def _samples(rng: Generator, image: Image, pixels: Array) -> Iterator[tuple[Image, Array]]:
-    """Crops such as the finder looks at: one close up, one at half size, and one from anywhere."""
-    close, far = (image, pixels), (halved(image), (pixels - 0.5) / 2)
-    for (picture, marks), aimed in ((close, True), (far, True), (far if rng.random() < 0.7 else close, False)):
-        centre = rng.choice(marks) + rng.uniform(-0.3, 0.3, 2) * CROP
-        if not aimed or np.isnan(centre).any():
-            centre = rng.uniform(0, picture.shape[1::-1])
-        crop, corner = crop_round(picture, centre)
-        yield crop.copy(), np.nan_to_num(marks - corner, nan=NOWHERE)
+def p2hnet_loss(maps: Tensor, truth: Tensor) -> Tensor:
+    """The batch's first half is glimpses and its second is close looks. Each is judged on its own set of maps."""
+    total = torch.zeros((), device=maps.device)
+    for look, drawn, true in zip((GLIMPSE, CLOSE), maps.chunk(2), truth.chunk(2), strict=True):
+        drawn, heat = drawn.unflatten(1, (2, 3, -1))[:, look], true[:, 0]
+        heat_errors = functional.binary_cross_entropy_with_logits(drawn[:, 0], heat, reduction="none")
+        if FOCUS:
+            heat_errors = 4 * heat_errors * (drawn[:, 0].sigmoid() - heat).abs() ** FOCUS
+        else:
+            heat_errors = heat_errors - functional.binary_cross_entropy(heat, heat, reduction="none")
+        vector_errors = functional.smooth_l1_loss(drawn[:, 1:], true[:, 1:].nan_to_num(), reduction="none", beta=0.1)
+        vector_errors = vector_errors.sum(1) * heat * true[:, 1].isfinite()
+        total += (heat_errors.sum() + WEIGHTS[look] * vector_errors.sum()) / (heat.sum() + 1)
+    return total
 
 
-def _batches(crops: Tensor, labels: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-    """With fresh exposure, colour balance and noise each time."""
-    crops, labels = crops.to(DEVICE), labels.to(DEVICE)
+def _batches(crops: Crops) -> Iterator[tuple[Tensor, Tensor]]:
+    """Each is drawn on another thread while the network learns from the one before."""
 
-    def between(low: float, high: float, channels: int = 1) -> Tensor:
-        return torch.empty(BATCH, channels, 1, 1, device=DEVICE).uniform_(low, high)
+    def batch() -> tuple[Tensor, Tensor]:
+        images, truths = zip(*(draw() for draw in (crops.glimpse, crops.close_look) for _ in range(BATCH)), strict=True)
+        pictures, truth = _as_pictures(images), torch.from_numpy(np.stack(truths))
+        if MOSAIC:
+            pictures, truth = _tiled(pictures).contiguous(memory_format=torch.channels_last), _tiled(truth)
+        return pictures, truth
 
-    while True:
-        chosen = torch.randint(len(crops), (BATCH,), device=DEVICE)
-        pictures = crops[chosen].permute(0, 3, 1, 2) * (between(0.5, 1.3) * between(0.85, 1.15, 3)) + between(-15, 20)
-        pictures += between(0, 6) * torch.randn_like(pictures)
-        yield pictures.clamp(0, 255), heatmaps(labels[chosen])
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(batch)
+        while True:
+            ready, coming = coming.result(), pool.submit(batch)
+            yield ready
+
+
+def _tiled(crops: Tensor) -> Tensor:
+    left, right = crops.unflatten(0, (-1, 2)).unbind(1)
+    top, bottom = torch.cat([left, right], -1).unflatten(0, (-1, 2)).unbind(1)
+    return torch.cat([top, bottom], -2)
+
+
+def _as_pictures(images: Sequence[Image]) -> Tensor:
+    return torch.from_numpy(np.stack(images)).to(DEVICE).permute(0, 3, 1, 2).float()
+
+
+class _Marks:
+    """Labelled landmarks, and close looks at them that are a little off centre, as a glimpse would leave them."""
+
+    def __init__(self, photos: Sequence[Cuttings]) -> None:
+        cuttings = [cutting for photo in photos for cutting in photo.close]
+        self._marks = [(cutting, n) for cutting in cuttings for n in np.flatnonzero(np.isfinite(cutting.instances[0]))]
+        self.all_of_them = len(self._marks) <= MOST_MARKS
+        del self._marks[MOST_MARKS:]
+        self._clicks = np.array([cutting.instances[0, n] for cutting, n in self._marks])
+        self._steps = np.array([cutting.step for cutting, _ in self._marks])
+        self._drift = np.zeros_like(self._clicks)
+        self._rng = np.random.default_rng(0)
+
+    def error(self, network: P2HNet) -> float:
+        """The median, in the photos' own pixels."""
+        return float(np.median(np.abs(self._misses(network)) * [cutting.factor for cutting, _ in self._marks]))
+
+    def ease(self, network: P2HNet) -> None:
+        """Move each label most of the way to where the network has lately put it.
+
+        A network soon learns what all the clicks have in common, and then each photo's own slip by heart. This takes
+        most of the reward out of the second.
+        """
+        misses = self._misses(network)
+        misses[np.abs(misses / self._steps) > MOST_SLIP] = 0
+        self._drift += 0.3 * (misses - self._drift)
+        for (cutting, n), point in zip(self._marks, self._clicks + EASING * self._drift, strict=True):
+            cutting.instances[0, n] = point
+
+    def _misses(self, network: P2HNet) -> Array:
+        centres = self._clicks + self._steps * as_points(self._rng.uniform(-3, 3, (len(self._clicks), 2)))
+        looks = [crop(cutting.image, at, cutting.step) for (cutting, _), at in zip(self._marks, centres, strict=True)]
+        with torch.no_grad():
+            maps = network.eval()(_as_pictures(looks)).unflatten(1, (2, 3, -1))[:, CLOSE].cpu().numpy()
+        network.train()
+        shifts = [placed(*own[:, n])[0] for own, (_, n) in zip(maps, self._marks, strict=True)]
+        return centres + self._steps * shifts - self._clicks

@@ -1,9 +1,11 @@
 """The one training loop, and the way out to ONNX Runtime."""
 
 import logging
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import islice
+from math import inf
 from pathlib import Path
+from time import monotonic
 
 import torch
 from torch import Tensor, nn
@@ -22,18 +24,25 @@ def train(
     steps: int,
     progress: Progress,
     rate: float = 3e-3,
+    seconds: float = inf,
+    watch: Callable[[int, float], None] = lambda step, loss: None,
 ) -> list[float]:
     """Leave `network` trained, on the CPU and ready to infer. Returns the loss at every tenth step.
 
     A batch is the network's inputs and then the truth; `loss` is given the network's output and the truth.
+    The rate's one cycle ends with `steps` or with `seconds`, whichever runs out first.
     """
     network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.02, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min(20 * (step + 1), steps - step) / steps)
     # Where the processor has to emulate bfloat16, it is slower than float32.
     halved = DEVICE.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    losses = []
-    for step, batch in enumerate(islice(batches, steps)):
+    losses: list[float] = []
+    began = monotonic()
+    for step, batch in enumerate(batches):
+        share = max(step / steps, (monotonic() - began) / seconds if step else 0)
+        if share >= 1:
+            break
+        optimiser.param_groups[0]["lr"] = rate * min(20 * (share + 1 / steps), 1 - share)
         *inputs, truth = (tensor.to(DEVICE) for tensor in batch)
         with torch.autocast(DEVICE.type, torch.bfloat16, enabled=halved):
             output = network(*inputs)
@@ -41,26 +50,32 @@ def train(
         optimiser.zero_grad()
         error.backward()
         optimiser.step()
-        schedule.step()
         if step % REPORT_EVERY == 0:
             losses.append(error.item())
-            progress.report(step / steps, f"Training (loss {losses[-1]:.3g})")
+            progress.report(share, f"Training (loss {losses[-1]:.3g})")
+            watch(step, losses[-1])
     network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
     return losses
 
 
-def export_onnx(
-    network: nn.Module, examples: Mapping[str, Tensor], path: Path, free_axes: Sequence[int] = (0,)
-) -> None:
+def export_onnx(network: nn.Module, examples: Mapping[str, Tensor], path: Path) -> None:
+    with written_whole(path) as stream:
+        stream.write(as_onnx(network, examples))
+
+
+def as_onnx(
+    network: nn.Module, examples: Mapping[str, Tensor], free_axes: Sequence[int] = (0,), description: str = ""
+) -> bytes:
     """`examples` names the inputs. Along `free_axes` they may have any size, but the examples' must be above 1."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists the optional packages that it did not find
     shapes = [dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC) for _ in examples]
-    program = torch.onnx.export(
-        network, tuple(examples.values()), input_names=list(examples), dynamic_shapes=shapes, verbose=False
-    )
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # torch's, about its own code
+        program = torch.onnx.export(
+            network, tuple(examples.values()), input_names=list(examples), dynamic_shapes=shapes, verbose=False
+        )
     assert program is not None
     model = program.model_proto
     for item in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output, *model.graph.value_info):
         del item.metadata_props[:]  # stack traces, with the paths of this machine
-    with written_whole(path) as stream:
-        stream.write(model.SerializeToString())
+    model.doc_string = description
+    return model.SerializeToString()

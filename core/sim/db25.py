@@ -10,7 +10,7 @@ import mujoco
 import numpy as np
 
 from core.arrays import Array
-from core.sim.meshes import add_flat, add_hull
+from core.sim.meshes import add_box, add_flat, add_hull
 
 FEMALE = (0.03851, 0.00803)  # length and width outside
 SHELL = (0.03883, 0.00823)  # inside
@@ -21,6 +21,7 @@ DEPTH = 0.0059
 FEMALE_HEIGHT = 0.0062
 FEMALE_CHAMFER = 0.0003
 SHELL_CHAMFER = 0.0001
+HEIGHT = 0.007  # of the face above the fixture
 PIN_PITCH = (0.00277, 0.00284)
 LANDMARKS = np.array([[-0.0168, 0.0037, 0], [0.0168, 0.0037, 0]])  # the ends of the face's long straight edge
 
@@ -47,6 +48,11 @@ def add_socket(spec: mujoco.MjSpec, body: mujoco.MjsBody) -> None:
         [(np.arange(25) - 12) * PIN_PITCH[0] / 2, (-1) ** np.arange(25) * PIN_PITCH[1] / 2, np.zeros(25)]
     )
     add_flat(spec, body, [hole + pin for pin in pins], material="holes")
+    add_box(body, (-0.0265, -0.00625, FEMALE_HEIGHT), (0.0265, 0.00625, HEIGHT), material="steel", conaffinity=1)
+    cylinder = mujoco.mjtGeom.mjGEOM_CYLINDER
+    for x in (-0.0235, 0.0235):
+        body.add_geom(type=cylinder, pos=(x, 0, 0.0042), size=(0.0025, 0.002, 0), material="plated")
+        body.add_geom(type=cylinder, pos=(x, 0, 0.0022), size=(0.0013, 0.00005, 0), material="holes")
 
 
 def add_plug(spec: mujoco.MjSpec, body: mujoco.MjsBody, solid: bool) -> None:
@@ -63,8 +69,7 @@ def add_plug(spec: mujoco.MjSpec, body: mujoco.MjsBody, solid: bool) -> None:
         add_hull(spec, body, rings[:, [piece - 1, piece]].reshape(-1, 3), material="plated", contype=solid)
     cap = np.vstack([outline(SHELL, -DEPTH, WALL), outline(SHELL, -DEPTH - 0.002, WALL)])
     add_hull(spec, body, cap, material="plated", contype=solid)
-    box = mujoco.mjtGeom.mjGEOM_BOX
-    body.add_geom(type=box, pos=(0, 0, -0.0068), size=(0.0265, 0.00625, 0.0004), material="plated")
+    add_box(body, (-0.0265, -0.00625, -0.0072), (0.0265, 0.00625, -0.0064), material="plated")
     hood = [
         (x * half, y * 0.007, z)
         for half, z in ((0.0215, -0.0072), (0.021, -0.034), (0.01, -0.048))

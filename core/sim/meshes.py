@@ -7,8 +7,14 @@ from typing import Any
 
 import mujoco
 import numpy as np
+from numpy.typing import ArrayLike
 
 from core.arrays import Array, Image
+
+
+def add_box(body: mujoco.MjsBody, corner: ArrayLike, opposite: ArrayLike, **geom: Any) -> None:  # noqa: ANN401
+    middle, size = np.add(corner, opposite) / 2, np.abs(np.subtract(corner, opposite)) / 2
+    body.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=middle, size=size, **geom)
 
 
 def add_hull(spec: mujoco.MjSpec, body: mujoco.MjsBody, points: Array, **geom: Any) -> None:  # noqa: ANN401

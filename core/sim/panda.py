@@ -118,8 +118,6 @@ class SimGripper:
     def __init__(self, world: World) -> None:
         self._world = world
         model = world.model
-        self._plug = np.flatnonzero(model.geom_bodyid == model.body("held plug").id)
-        self._solid = model.geom_contype[self._plug].copy()
         self._fingers = [model.geom(name).id for name in ("left finger", "right finger")]
         self._closed = model.geom_pos[self._fingers, 0].copy()
         self._loose: Pose | None = None  # where the plug was let go
@@ -143,6 +141,5 @@ class SimGripper:
         model = self._world.model
         self._loose = loose
         self._world.put("loose plug", loose or OFF_STAGE)
-        model.geom_contype[self._plug] = 0 if loose else self._solid
-        model.geom_group[self._plug] = 5 if loose else 0
+        self._world.fit(self._world.connector, held=loose is None)
         model.geom_pos[self._fingers, 0] = fingers

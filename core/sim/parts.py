@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Array, Image
-from core.sim.textures import printed
+from core.textures import printed
 
 PX_PER_M = 3200  # half as fine again as the wrist camera sees it
 

@@ -10,8 +10,9 @@ from core.assembly.rig import Rig, pointing_down
 from core.calibration.boards import CharucoBoard, board_picture
 from core.devices.guard import Limits
 from core.geometry import Box, Intrinsics, Pose
-from core.sim import db25, parts
-from core.sim.meshes import add_flat, add_picture
+from core.sim import parts
+from core.sim.connectors import CONNECTORS
+from core.sim.meshes import add_box, add_flat, add_picture
 from resources import RESOURCES
 
 BOARD = CharucoBoard(type="charuco", squares=(11, 8), square_mm=28, marker_mm=21, dictionary="DICT_5X5_100")
@@ -19,6 +20,7 @@ BOARD_SIZE = np.array([0.308, 0.224, 0])
 BOARD_CENTRE = np.array([0.45, 0.0, 0.0002])
 BASE_FROM_BOARD = pointing_down(BOARD_CENTRE) @ Pose.from_translation(-BOARD_SIZE / 2)
 BASE_FROM_SOCKET = pointing_down((0.43, 0.38, 0.03), np.radians(3))  # until it is moved
+CONNECTOR_PLACES = "socket", "held plug", "loose plug"
 
 RIG = Rig(
     camera=Intrinsics.pinhole((640, 480), 617.0),  # a RealSense D435's colour picture
@@ -39,9 +41,7 @@ BASE_FROM_OVERVIEW = Pose.looking_at((1.56, -0.22, 0.68), (0.3, 0.14, 0.32), (0,
 def build_model() -> tuple[mujoco.MjModel, dict[str, Array]]:
     """The model, and the size of each part in it by name."""
     spec = mujoco.MjSpec.from_string((RESOURCES / "scenes" / "cell.xml").read_text(encoding="utf-8"))
-    db25.add_socket(spec, spec.body("socket"))
-    db25.add_plug(spec, spec.body("held plug"), solid=True)
-    db25.add_plug(spec, spec.body("loose plug"), solid=False)
+    _add_connectors(spec)
     _add_board(spec)
     shapes = {"carton": parts.carton(), "tin": parts.tin()}
     for name, shape in shapes.items():
@@ -52,6 +52,19 @@ def build_model() -> tuple[mujoco.MjModel, dict[str, Array]]:
         add_flat(spec, body, shapes[kind].polygons, kind, shapes[kind].places)
         sizes[name] = shapes[kind].size
     return spec.compile(), sizes
+
+
+def _add_connectors(spec: mujoco.MjSpec) -> None:
+    """All of them in the same places. The world shows one pair at a time."""
+    for name, connector in CONNECTORS.items():
+        socket, held, loose = (spec.body(place).add_body(name=f"{name} {place}") for place in CONNECTOR_PLACES)
+        connector.add_socket(spec, socket)
+        top, bottom = (-0.038, -0.02, connector.height), (0.038, 0.02, BASE_FROM_SOCKET.translation[2])
+        add_box(socket, top, bottom, name=f"{name} fixture", material="fixture", conaffinity=1)
+        connector.add_plug(spec, held, True)
+        connector.add_plug(spec, loose, False)
+        for geom in held.geoms:
+            geom.density *= name == "db25"  # the arm carries the mass of one plug
 
 
 def _add_board(spec: mujoco.MjSpec) -> None:

@@ -1,46 +1,50 @@
-"""Labelled pictures of the DB-25 socket, with everything else varied (domain randomisation)."""
+"""Labelled photos of a socket in the cell, with everything else varied (domain randomisation)."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import closing
 
-import cv2
 import mujoco
 import numpy as np
 from numpy.random import Generator
 
-from core.arrays import Array, Image
 from core.assembly.rig import pointing_down
 from core.geometry import Pose
+from core.landmarks.labels import LabelledPhoto
 from core.progress import Progress
-from core.sim import db25, textures
-from core.sim.cameras import Painter
+from core.sim.connectors import CONNECTORS
 from core.sim.panda import SimArm
+from core.sim.photographer import Photographer, tinted
 from core.sim.scene import RIG
-from core.sim.world import OFF_STAGE, World
+from core.sim.world import OFF_STAGE, UNSEEN, World
 
-BACKDROPS = 60
-HIDDEN_BY = 0.002  # something this much nearer than a landmark hides it
+# The range of each material's grey, and how far it is tinted.
+PAINTS = {
+    "steel": (0.5, 0.9, 0.08),
+    "plated": (0.5, 0.9, 0.1),
+    "insulator": (0.25, 0.6, 0.35),
+    "fixture": (0.1, 0.7, 0.15),
+    "hood": (0.1, 0.8, 0.1),
+}
 
 
-def socket_pictures(count: int, seed: int, progress: Progress) -> Iterator[tuple[Image, Array]]:
-    """Each with the pixels (2, 2) of its landmarks, NaN where one is hidden, outside or absent."""
-    rng, world = np.random.default_rng(seed), World()
+def socket_pictures(
+    count: int, seed: int, progress: Progress, connector: str = "db25", repainted: bool = True
+) -> list[LabelledPhoto]:
+    """Light, backdrop and clutter always change. If `repainted`, so do the materials and the fixture's size."""
+    rng, world, photos = np.random.default_rng(seed), World(), []
     arm = SimArm(world)
-    world.model.geom("table").group = 5  # backdrops show through where it was
-    backdrops = [_backdrop(rng) for _ in range(min(count, BACKDROPS))]
-    depth = np.empty(RIG.camera.size[::-1], np.float32)
-    with closing(Painter(world.model)) as painter:
+    world.fit(connector, held=True)
+    world.model.geom("table").group = UNSEEN  # backdrops show through where it was
+    with closing(Photographer(world.model, rng)) as photographer:
         for _ in progress.over(range(count), "Drawing pictures of the socket"):
-            base_from_socket = _arrange(rng, world, arm)
-            _dress(rng, world.model)
+            landmarks = _arrange(rng, world, arm).apply(CONNECTORS[connector].landmarks)
+            if repainted:
+                _repaint(rng, world.model, connector)
             mount = Pose.from_rotvec(rng.normal(0, 0.015, 3), rng.normal(0, 0.002, 3))
             base_from_camera = world.base_from_tool @ RIG.tool_from_camera @ mount
-            image = painter.draw(world.moment(), base_from_camera, RIG.camera, depth=depth)
-            cv2.copyTo(backdrops[rng.integers(len(backdrops))], (depth == 0).view(np.uint8), image)
-            points = (base_from_camera.inverse() @ base_from_socket).apply(db25.LANDMARKS)
-            yield cv2.GaussianBlur(image, (7, 7), rng.uniform(0.3, 1.2)), _seen(points, depth)
+            photos.append(photographer.photo(world.moment(), base_from_camera, landmarks))
+    return photos
 
 
 def _arrange(rng: Generator, world: World, arm: SimArm) -> Pose:
@@ -61,37 +65,8 @@ def _arrange(rng: Generator, world: World, arm: SimArm) -> Pose:
     return base_from_socket
 
 
-def _dress(rng: Generator, model: mujoco.MjModel) -> None:
-    def tinted(low: float, high: float, tint: float) -> Array:
-        return (rng.uniform(low, high) + rng.uniform(-tint, tint, 3)).clip(0, 1)
-
-    for name, colour in {
-        "steel": tinted(0.5, 0.9, 0.08),
-        "plated": tinted(0.5, 0.9, 0.1),
-        "insulator": tinted(0.25, 0.6, 0.35),
-        "fixture": tinted(0.1, 0.7, 0.15),
-        "hood": tinted(0.1, 0.8, 0.1),
-    }.items():
-        model.material(name).rgba[:3] = colour
+def _repaint(rng: Generator, model: mujoco.MjModel, connector: str) -> None:
+    for name, paint in PAINTS.items():
+        model.material(name).rgba[:3] = tinted(rng, *paint)
         model.material(name).specular = rng.uniform(0, 0.8)
-    model.geom("fixture").size[:2] = rng.uniform((0.03, 0.01), (0.07, 0.05))
-    slant = np.array([*rng.normal(0, 0.5, 2), -1])
-    model.light("lamp").dir, model.light("lamp").diffuse = slant / np.linalg.norm(slant), tinted(0.15, 0.7, 0.06)
-    model.vis.headlight.ambient = tinted(0.25, 0.6, 0.03)
-
-
-def _backdrop(rng: Generator) -> Image:
-    if rng.random() < 0.4:
-        return textures.printed(rng, RIG.camera.size)
-    one, other = (rng.uniform(30, 225) + rng.uniform(-30, 30, (2, 3))).tolist()
-    return textures.clouds(rng, RIG.camera.size, one, other, cell=int(rng.choice([6, 30, 300])))
-
-
-def _seen(points: Array, depth: Array) -> Array:
-    pixels = RIG.camera.project(points)
-    for pixel, distance in zip(pixels, points[:, 2], strict=True):
-        column, row = np.rint(pixel).astype(int)
-        inside = 0 <= row < depth.shape[0] and 0 <= column < depth.shape[1]
-        if not inside or depth[row, column] < distance - HIDDEN_BY:
-            pixel[:] = np.nan
-    return pixels
+    model.geom(f"{connector} fixture").size[:2] = rng.uniform((0.03, 0.01), (0.07, 0.05))

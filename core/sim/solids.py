@@ -18,7 +18,7 @@ from core.arrays import Array, Image
 from core.calibration.boards import Board, board_picture
 from core.geometry import Box, Pose
 from core.sim.raster import pyramid
-from core.sim.textures import clouds, printed
+from core.textures import clouds, printed
 
 TEXELS_PER_M = 3000
 TABLE_SIDE = 2.0

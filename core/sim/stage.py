@@ -29,6 +29,7 @@ class Stage:
     turned_over: bool = False
     lens_covered: bool = False
     base_from_socket: Pose | None = BASE_FROM_SOCKET  # None takes it off the table
+    connector: str = "db25"  # of CONNECTORS: the socket on the fixture, and the plug in the hand
     socket_blocked: bool = False
     _moved_for: float = 0.0
     _glove_in: float = 0.0
@@ -38,6 +39,8 @@ class Stage:
         self.moving, self._moved_for = False, 0.0
 
     def tick(self, world: World) -> None:
+        if self.connector != world.connector:
+            world.fit(self.connector, world.held)
         self._moved_for += TICK * self.moving
         self._glove_in = min(max(self._glove_in + (1 if self.covered else -1) * TICK / GLOVE_SECONDS, 0), 1)
         socket, blocked = self.base_from_socket, self.socket_blocked

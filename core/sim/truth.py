@@ -8,6 +8,7 @@ from core.arrays import Array
 from core.geometry import Pose
 from core.sim import db25
 from core.sim.cameras import WristCamera
+from core.sim.connectors import CONNECTORS
 from core.sim.panda import SimArm, SimGripper
 from core.sim.scene import BASE_FROM_BOARD, RIG
 from core.sim.world import World
@@ -51,9 +52,9 @@ class Truth:
         return self.camera_from_board(time) @ self.board_from_part(name, time)
 
     def landmarks(self, time: float = np.inf) -> Array:
-        """(2, 2) pixels of the socket's landmarks in the wrist picture, whether or not they can be seen."""
+        """(n, 2) pixels of the socket's landmarks in the wrist picture, whether or not they can be seen."""
         camera_from_socket = self._camera_from_base(time) @ self._world.where("socket", self._world.moment(time))
-        return RIG.camera.project(camera_from_socket.apply(db25.LANDMARKS))
+        return RIG.camera.project(camera_from_socket.apply(CONNECTORS[self._world.connector].landmarks))
 
     def _camera_from_base(self, time: float) -> Pose:
         return (self._world.moment(time).base_from_tool @ self._camera.tool_from_camera).inverse()

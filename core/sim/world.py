@@ -10,10 +10,12 @@ import numpy as np
 
 from core.arrays import Array
 from core.geometry import Pose
-from core.sim.scene import build_model
+from core.sim.connectors import CONNECTORS
+from core.sim.scene import CONNECTOR_PLACES, build_model
 
 TICK = 0.01  # the world moves on by whole ticks
 REMEMBERED = 300  # ticks
+UNSEEN = 5  # a group of geoms that is not drawn
 OFF_STAGE = Pose.from_translation((0, 0, -20))  # beyond the reach of any camera
 
 
@@ -34,6 +36,8 @@ class World:
         self.data = mujoco.MjData(self.model)
         self.ticks = 0
         self._moments: deque[Moment] = deque(maxlen=REMEMBERED)
+        self._contacts = self.model.geom_contype.copy(), self.model.geom_conaffinity.copy()
+        self.fit("db25", held=True)
 
     @property
     def time(self) -> float:
@@ -48,6 +52,18 @@ class World:
         mujoco.mj_resetData(self.model, self.data)
         self.ticks = 0
         self._moments.clear()
+
+    def fit(self, connector: str, held: bool) -> None:
+        """Make one pair of connectors seen and felt, and its plug in the hand only if it is held."""
+        self.connector, self.held, model = connector, held, self.model
+        for name in CONNECTORS:
+            for place in CONNECTOR_PLACES:
+                geoms = model.geom_bodyid == model.body(f"{name} {place}").id
+                there = name == connector and (held or place != "held plug")
+                model.geom_group[geoms] = 0 if there else UNSEEN
+                model.geom_contype[geoms], model.geom_conaffinity[geoms] = (
+                    bits[geoms] * there for bits in self._contacts
+                )
 
     def put(self, body: str, base_from_body: Pose) -> None:
         index = self.model.body(body).mocapid[0]

@@ -1,4 +1,4 @@
-<!-- The demo cell. core/sim/scene.py adds the meshes and textures: the DB-25 pair, the board and the parts. -->
+<!-- The demo cell. core/sim/scene.py adds the meshes and textures: the connectors, the board and the parts. -->
 <mujoco model="cell">
   <compiler angle="radian" inertiagrouprange="0 1"/>
   <!-- No gravity: the arm is taken to compensate for it exactly. -->
@@ -31,6 +31,9 @@
     <material name="holes" rgba="0.03 0.03 0.03 1" specular="0"/>
     <material name="fixture" rgba="0.24 0.25 0.27 1" specular="0.1"/>
     <material name="hood" rgba="0.42 0.44 0.47 1" specular="0.2"/>
+    <material name="gold" rgba="0.83 0.66 0.22 1" specular="0.7" shininess="0.4"/>
+    <material name="ivory" rgba="0.88 0.87 0.82 1" specular="0.1"/>
+    <material name="shade" rgba="0.13 0.13 0.14 1" specular="0"/>
     <material name="table" rgba="0.62 0.64 0.66 1" specular="0"/>
   </asset>
 
@@ -103,14 +106,7 @@
     <body name="loose plug" mocap="true"/>
 
     <!-- The socket's frame: origin in the middle of its face, axes as the tool's when the plug goes in. -->
-    <body name="socket" mocap="true">
-      <geom class="obstacle" type="box" pos="0 0 0.0066" size="0.0265 0.00625 0.0004" material="steel"/>
-      <geom name="fixture" class="obstacle" type="box" pos="0 0 0.0185" size="0.038 0.02 0.0115" material="fixture"/>
-      <geom type="cylinder" pos="-0.0235 0 0.0042" size="0.0025 0.002" material="plated"/>
-      <geom type="cylinder" pos="0.0235 0 0.0042" size="0.0025 0.002" material="plated"/>
-      <geom type="cylinder" pos="-0.0235 0 0.0022" size="0.0013 0.00005" material="holes"/>
-      <geom type="cylinder" pos="0.0235 0 0.0022" size="0.0013 0.00005" material="holes"/>
-    </body>
+    <body name="socket" mocap="true"/>
     <!-- A chip that has fallen beside the socket's shell and keeps the plug 2 mm from home. -->
     <body name="chip" mocap="true">
       <geom class="obstacle" type="box" pos="0 -0.0052 0.005" size="0.006 0.0011 0.0011" rgba="0.7 0.45 0.2 1"/>

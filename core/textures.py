@@ -33,6 +33,23 @@ def clouds(rng: Generator, size: tuple[int, int], one: list[int], other: list[in
     return (share * np.array(one, np.float32) + (1 - share) * np.array(other, np.float32)).astype(np.uint8)
 
 
+def backdrop(rng: Generator, size: tuple[int, int]) -> Image:
+    """Any surface that a connector might be seen against: plain, mottled, grained, chequered or printed."""
+    one, other = (rng.uniform(20, 235, (2, 1)) + rng.uniform(-1, 1, (2, 3)) * rng.uniform(0, 70)).clip(0, 255).tolist()
+    match rng.integers(6):
+        case 0:
+            return cv2.addWeighted(clouds(rng, size, one, other, 200), 0.8, clouds(rng, size, one, other, 3), 0.2, 0)
+        case 1:
+            return clouds(rng, size, one, other, int(rng.choice([2, 4, 8, 16, 40])))
+        case 2:
+            return cv2.resize(clouds(rng, (size[0] // 16, size[1]), one, other, int(rng.integers(2, 8))), size)
+        case 3:
+            squares = np.array([one, other], np.uint8)[rng.integers(2, size=(rng.integers(6, 40),) * 2)]
+            return cv2.resize(squares, size, interpolation=cv2.INTER_NEAREST)
+        case _:
+            return printed(rng, size)
+
+
 def _inks(rng: Generator) -> list[list[int]]:
     """From dark to light, so that the print keeps its contrast in grey."""
     lightness = np.array([20, 45, 75, 105, 140, 185, 220, 240])

@@ -1,0 +1,180 @@
+"""P2HNet in ONNX Runtime. A glimpse proposes instances, and a close look at each landmark checks and places it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+
+from core.arrays import Array, Image
+from core.errors import BadInput
+from core.landmarks.finder import Landmarks
+from core.landmarks.looks import (
+    CROP,
+    GLIMPSE_SPAN,
+    GREY,
+    MIDDLE,
+    MULTIPLE,
+    OFFSET_UNIT,
+    STRIDE,
+    Layout,
+    as_pixels,
+    crop,
+    diagonal_of,
+    halved,
+)
+
+GLIMPSE, CLOSE = 0, 1  # the network's two sets of maps
+LEAST_PEAK = 0.08
+LEAST_GLIMPSE = 0.2  # the mean of an instance's peaks that earns a close look
+SECOND_LOOK = 0.25  # the confidence that earns another, if the first was off centre by more than
+OFF_CENTRE = 3.0  # pixels of the close look
+LEAST_CONFIDENCE = 0.5
+MOST_INSTANCES = 64
+PAIRING = 0.4  # spans between where a landmark is expected and the peak that is taken for it
+SAME_PLACE = 0.07  # spans
+RIVAL, RIVAL_MARGIN = 0.35, 0.15  # spans between the middles of two readings of one connector, and the better's lead
+REACH = 2  # cells round a peak that count towards its place
+
+_CELLS = STRIDE * (np.arange(CROP // STRIDE) + 1j * np.arange(CROP // STRIDE)[:, None])
+_OUTSKIRTS = np.where(np.abs(_CELLS - MIDDLE) > 0.35 * CROP, -np.inf, 0)  # a peak there is a neighbour's
+
+
+@dataclass(frozen=True, eq=False)
+class _Guess:
+    points: Array  # (landmarks,)
+    stance: complex
+    confidence: float
+
+
+class NetworkFinder:
+    def __init__(self, network: Path | bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # the other core draws the window and runs the arm
+        try:
+            content = network.read_bytes() if isinstance(network, Path) else network
+            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+            self._layout = Layout.model_validate_json(self._session.get_modelmeta().description)
+        except Exception as error:  # ONNX Runtime's errors have no other base
+            raise BadInput("The landmark network's file is missing or damaged. Train the connector again.") from error
+        self.names = self._layout.names
+
+    def find(self, image: Image) -> list[Landmarks]:
+        guesses = [self._looked_at(image, guess) for guess in self._proposals(image)]
+        kept: list[_Guess] = []
+        for guess in sorted(guesses, key=lambda guess: -guess.confidence):
+            if guess.confidence >= LEAST_CONFIDENCE and not any(_displaces(other, guess) for other in kept):
+                kept.append(guess)
+        return [Landmarks(as_pixels(guess.points), guess.confidence) for guess in kept]
+
+    def heatmaps(self, image: Image) -> Array:
+        """The glimpse's (landmarks, h, w), from 0 to 1. Stretched, they cover the picture."""
+        return _sigmoid(self._glimpse(image)[0][0])
+
+    def _glimpse(self, image: Image) -> tuple[Array, float]:
+        """Its maps, and the picture's pixels to each of its own."""
+        step = diagonal_of(image) / self._layout.glimpse_diagonal
+        small, factor = halved(image, step)
+        shrink = max(factor / step, 1 / min(small.shape[:2]))
+        small = cv2.resize(small, None, fx=shrink, fy=shrink)
+        height, width = small.shape[:2]
+        padded = cv2.copyMakeBorder(small, 0, -height % MULTIPLE, 0, -width % MULTIPLE, cv2.BORDER_CONSTANT, value=GREY)
+        return self._maps(padded[None])[0, GLIMPSE, ..., : -(-height // STRIDE), : -(-width // STRIDE)], factor / shrink
+
+    def _proposals(self, image: Image) -> Iterator[_Guess]:
+        maps, step = self._glimpse(image)
+        usual = self._layout.span_share * diagonal_of(image)
+        for points, height in paired([peaks(*maps[:, n]) for n in range(len(self.names))], self._layout.shape):
+            points = step * points + (step - 1) / 2 * (1 + 1j)
+            yield _Guess(points, self._stance(points, usual), height)
+
+    def _looked_at(self, image: Image, guess: _Guess, again: bool = True) -> _Guess:
+        step = guess.stance / self._layout.close_span
+        maps = self._maps(np.stack([crop(image, point, step) for point in guess.points]))[:, CLOSE]
+        shifts, heights = zip(*(placed(*maps[n, :, n]) for n in range(len(maps))), strict=True)
+        points = guess.points + step * np.array(shifts)
+        better = _Guess(points, self._stance(points, guess.stance), min(heights))
+        if again and better.confidence > SECOND_LOOK and max(map(abs, shifts)) > OFF_CENTRE:
+            return self._looked_at(image, better, again=False)
+        return better
+
+    def _stance(self, points: Array, otherwise: complex) -> complex:
+        stance = self._layout.stance(points)
+        return stance if abs(stance) >= 1 else otherwise
+
+    def _maps(self, pictures: Array) -> Array:
+        """(pictures, look, 3, landmarks, h, w). The three are a heatmap's logit, and a vector's x and y."""
+        maps = self._session.run(None, {"pictures": pictures.transpose(0, 3, 1, 2).astype(np.float32, order="C")})[0]
+        return maps.reshape(len(maps), 2, 3, -1, *maps.shape[2:])
+
+
+def peaks(logits: Array, across: Array, down: Array) -> list[_Guess]:
+    """A landmark's peaks in the glimpse, each with the stance of the instance that it belongs to."""
+    tops = (logits > np.log(LEAST_PEAK / (1 - LEAST_PEAK))) & (logits == cv2.dilate(logits, np.ones((3, 3), np.uint8)))
+    cells = np.flatnonzero(tops)
+    found = []
+    for cell in cells[np.argsort(-logits.flat[cells])[:MOST_INSTANCES]]:
+        near, weights, height = _round_peak(logits, cell)
+        rows, columns = np.indices(weights.shape)
+        point = STRIDE * (complex(near[1].start, near[0].start) + np.vdot(weights, columns + 1j * rows))
+        found.append(_Guess(point, GLIMPSE_SPAN * np.vdot(weights, across[near] + 1j * down[near]), height))
+    return found
+
+
+def paired(all_peaks: list[list[_Guess]], shape: Array) -> list[tuple[Array, float]]:
+    """Instances' points with the mean height of their peaks.
+
+    Each peak says where its fellows should be, and takes the peaks there that say the same of it. A fellow that the
+    glimpse missed is left where it was expected, for the close look to judge.
+    """
+    instances: dict[tuple[_Guess | None, ...], tuple[Array, float]] = {}
+    for own, own_peaks in enumerate(all_peaks):
+        for peak in own_peaks:
+            expected = peak.points + peak.stance * (shape - shape[own])
+            fellows = tuple(
+                peak if other == own else _fellow(all_peaks[other], expected[other], peak.stance)
+                for other in range(len(shape))
+            )
+            points = [fellow.points if fellow else point for fellow, point in zip(fellows, expected, strict=True)]
+            instances[fellows] = np.array(points), sum(fellow.confidence for fellow in fellows if fellow) / len(shape)
+    likely = (instance for instance in instances.values() if instance[1] >= LEAST_GLIMPSE)
+    return sorted(likely, key=lambda instance: -instance[1])[:MOST_INSTANCES]
+
+
+def placed(logits: Array, across: Array, down: Array) -> tuple[complex, float]:
+    """A landmark's place from the middle of a close look, as the cells round its peak vote, and the peak's height."""
+    near, weights, height = _round_peak(logits, int((logits + _OUTSKIRTS).argmax()))
+    return complex(np.vdot(weights, _CELLS[near] + OFFSET_UNIT * (across[near] + 1j * down[near]))) - MIDDLE, height
+
+
+def _fellow(candidates: list[_Guess], expected: complex, stance: complex) -> _Guess | None:
+    def gap(peak: _Guess) -> float:
+        return abs(peak.points - expected) + abs(peak.stance - stance) / 2
+
+    best = min(candidates, key=gap, default=None)
+    return best if best and gap(best) < PAIRING * abs(stance) else None
+
+
+def _round_peak(logits: Array, cell: int) -> tuple[tuple[slice, slice], Array, float]:
+    row, column = divmod(cell, logits.shape[1])
+    near = slice(max(row - REACH, 0), row + REACH + 1), slice(max(column - REACH, 0), column + REACH + 1)
+    weights = _sigmoid(logits[near]) ** 2
+    return near, weights / weights.sum(), float(_sigmoid(logits[row, column]))
+
+
+def _displaces(surer: _Guess, other: _Guess) -> bool:
+    """They share a landmark, or the other is a poorer reading of a connector that looks much the same turned round."""
+    span = abs(surer.stance)
+    if np.abs(surer.points - other.points).min() < SAME_PLACE * span:
+        return True
+    turned_round = len(surer.points) > 1 and abs(surer.stance + other.stance) < RIVAL * span
+    on_top = abs(surer.points.mean() - other.points.mean()) < RIVAL * span
+    return turned_round and on_top and surer.confidence - other.confidence > RIVAL_MARGIN
+
+
+def _sigmoid(logits: Array) -> Array:
+    return 1 / (1 + np.exp(-np.maximum(logits, -30)))
