@@ -8,7 +8,7 @@ from core.arrays import Array, Image
 from core.geometry import Intrinsics, Pose
 from core.sim.solids import cuboid, prism, sheet, stepped_box
 from core.sim.studio import Look, Studio, camera_at
-from core.sim.textures import FONTS, LETTERS, printed
+from core.textures import FONTS, LETTERS, printed
 
 SIDE = 320
 MARGIN = 50  # round each spot, for its window and its template
