@@ -8,17 +8,26 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QShortcut
 from PySide6.QtWidgets import QApplication, QDialog
 
+from app.presenters.annotate import AnnotatePresenter
 from app.presenters.assemble import AssemblePresenter
 from app.presenters.base import Presenter
 from app.presenters.build import BuildPresenter
 from app.presenters.capture import CapturePresenter
 from app.presenters.catalog import CatalogPresenter
 from app.presenters.live import LivePresenter
+from app.presenters.train import TrainPresenter
 from app.workbench import Workbench
 from widgets.controls import Level
 from widgets.shell import Shell
 
-TABS: list[type[Presenter]] = [CapturePresenter, BuildPresenter, LivePresenter, AssemblePresenter]
+TABS: list[type[Presenter]] = [
+    CapturePresenter,
+    BuildPresenter,
+    AnnotatePresenter,
+    TrainPresenter,
+    LivePresenter,
+    AssemblePresenter,
+]
 TICK_MS = 15
 
 Wanted = TypeVar("Wanted", bound=Presenter)
@@ -28,7 +37,7 @@ class MainWindow(Shell):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.bench = bench
-        self._catalog = CatalogPresenter(bench, self.parts, self.jobs)
+        self._catalog = CatalogPresenter(bench, self.parts, self.connectors, self.jobs)
         self._presenters = [kind(bench) for kind in TABS]
         self._in_sight: Presenter | None = None
         for number, presenter in enumerate(self._presenters, 1):

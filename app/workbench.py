@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Sequence
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from app.station import Station
 from app.tasks import Tasks
 from core.errors import PegwrightError
-from database import Job, Part, Workspace
+from database import Connector, Job, Part, Workspace
 from widgets.controls import Level
+
+Listed = TypeVar("Listed", Part, Connector, Job)
 
 log = logging.getLogger(__name__)
 
@@ -26,19 +30,21 @@ class Workbench(QObject):
         super().__init__()
         self.workspace, self.station, self.tasks = workspace, station, Tasks()
         self.parts: list[Part] = []
+        self.connectors: list[Connector] = []
         self.jobs: list[Job] = []
         self.part: Part | None = None  # None only while there are no parts
+        self.connector: Connector | None = None
         self.job: Job | None = None
         self.tasks.failed.connect(self.complain)
         self.reload()
 
-    def reload(self, *, part_id: int | None = None, job_id: int | None = None) -> None:
-        """Call this after any change to the workspace. An id chooses that part or job."""
-        self.parts, self.jobs = self.workspace.parts.all(), self.workspace.jobs.all()
-        part_id = part_id or (self.part.id if self.part else None)
-        job_id = job_id or (self.job.id if self.job else None)
-        self.part = next((part for part in self.parts if part.id == part_id), self.parts[0] if self.parts else None)
-        self.job = next((job for job in self.jobs if job.id == job_id), self.jobs[0] if self.jobs else None)
+    def reload(self, *, part_id: int | None = None, connector_id: int | None = None, job_id: int | None = None) -> None:
+        """Call this after any change to the workspace. An id chooses that part, connector or job."""
+        workspace = self.workspace
+        self.parts, self.connectors, self.jobs = workspace.parts.all(), workspace.connectors.all(), workspace.jobs.all()
+        self.part = _chosen(self.parts, part_id, self.part)
+        self.connector = _chosen(self.connectors, connector_id, self.connector)
+        self.job = _chosen(self.jobs, job_id, self.job)
         self.changed.emit()
 
     def say(self, text: str, level: Level = Level.INFO) -> None:
@@ -59,3 +65,8 @@ class Workbench(QObject):
             "Press Reset and try again.",
             Level.BAD,
         )
+
+
+def _chosen(listed: Sequence[Listed], wanted: int | None, earlier: Listed | None) -> Listed | None:
+    wanted = wanted or (earlier.id if earlier else None)
+    return next((one for one in listed if one.id == wanted), listed[0] if listed else None)

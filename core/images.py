@@ -54,7 +54,7 @@ def orientation_of(content: bytes) -> int:
     """EXIF's number, from 1 to 8, for how `read_image` turns a picture that it can read."""
     with Pillow.open(BytesIO(content), formats=FORMATS) as picture:
         orientation = picture.getexif().get(ExifTags.Base.Orientation)
-    return orientation if orientation in range(1, 9) else 1
+    return int(orientation or 1) if orientation in range(1, 9) else 1
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:

@@ -43,6 +43,8 @@ class Label:
     text: str
     pixel: Array  # (2,); the text stands above it and to its right
     colour: str = WHITE
+    gap: int = 4  # screen pixels between the two
+    leftwards: bool = False  # in the window, it stands to the left instead
 
 
 Overlay = Lines | Dots | Label
@@ -94,6 +96,6 @@ def drawn_on(image: Image, overlays: Iterable[Overlay]) -> Image:
                 for centre in np.rint(overlay.pixels * 2**bits).astype(int).tolist():
                     cv2.circle(picture, centre, round(overlay.radius * 2**bits), bgr, thickness, cv2.LINE_AA, bits)
             case Label():
-                corner = round(overlay.pixel[0]) + 4, round(overlay.pixel[1]) - 4
+                corner = round(overlay.pixel[0]) + overlay.gap, round(overlay.pixel[1]) - overlay.gap
                 cv2.putText(picture, overlay.text, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.55, bgr, 1, cv2.LINE_AA)
     return picture

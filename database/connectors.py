@@ -18,6 +18,7 @@ from core.images import SUFFIXES
 from core.landmarks.labels import USUAL_NAMES, Marking, checked_names
 from core.progress import Progress
 from database import names
+from database.jobs import require_unused
 from database.lookup import Transaction, calibration_of, free_name, named, numbered
 from database.records import Connector, LandmarkModel, Method, NewPhoto, StoredPhoto
 from database.store import Keep, Store, Writer, as_png, keep_picture
@@ -58,9 +59,10 @@ class Connectors:
             numbered(session, ConnectorRow, connector_id).name = free_name(session, ConnectorRow, name, connector_id)
 
     def delete(self, connector_id: int) -> None:
-        """With its photos and models."""
+        """With its photos and models, unless a job uses one."""
         with self._transaction() as session:
             row = numbered(session, ConnectorRow, connector_id)
+            require_unused(session, session.scalars(select(LandmarkModelRow.id).filter_by(connector_id=row.id)).all())
             photos = session.scalars(select(PhotoRow.file).filter_by(connector_id=connector_id)).all()
             models = session.scalars(select(LandmarkModelRow.file).filter_by(connector_id=connector_id)).all()
             session.delete(row)
@@ -168,7 +170,8 @@ class Connectors:
         )
 
     def _photo(self, row: PhotoRow) -> StoredPhoto:
-        photo, camera = self._store.photo(row.file, row.name, "Annotate"), row.calibration and row.calibration.camera
+        photo = self._store.photo(row.file, row.name, "Annotate")
+        camera = row.calibration.camera if row.calibration else None
         return StoredPhoto(
             row.id, photo, self._store.path(row.file), row.scene, camera, row.camera_from_board, row.marking
         )

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from core.assembly.steps import Step
+from core.errors import BadInput
 from core.geometry import Intrinsics
 from database.lookup import Transaction, calibration_of, free_name, named, numbered
 from database.records import Cycle, Job, StoredCycle
@@ -42,6 +43,13 @@ class Jobs:
             row = numbered(session, JobRow, job_id)
             session.add(RevisionRow(job_id=job_id, number=_newest(session, row).revision + 1, steps=tuple(steps)))
             return _newest(session, row)
+
+    def history(self, job_id: int) -> list[Job]:
+        """Every revision, the newest first."""
+        with self._transaction() as session:
+            job = numbered(session, JobRow, job_id)
+            rows = session.scalars(select(RevisionRow).filter_by(job_id=job_id).order_by(RevisionRow.number.desc()))
+            return [Job(job.id, job.name, row.number, row.steps) for row in rows]
 
     def rename(self, job_id: int, name: str) -> None:
         with self._transaction() as session:
@@ -89,6 +97,15 @@ class Jobs:
                 )
                 for row, run, revision in rows
             ]
+
+
+def require_unused(session: Session, model_ids: Collection[int]) -> None:
+    """Raises `BadInput` if a job runs on one of these landmark models."""
+    for job in session.scalars(select(JobRow)):
+        if any(step.model in model_ids for step in _newest(session, job).steps):
+            raise BadInput(
+                f"The job '{job.name}' uses one of its models. Give that job another in the Train tab first."
+            )
 
 
 def _newest(session: Session, job: JobRow) -> Job:

@@ -14,6 +14,7 @@ from core.overlays import Dots, Label, Lines, Overlay
 from widgets.theme import COLOURS
 
 LARGEST_PIXEL = 40  # screen pixels for one of the picture's
+_PADDING = 12  # of a label's plate
 _SHADE = QColor(10, 12, 16, 200)
 
 
@@ -89,12 +90,16 @@ class ImageCanvas(Stage):
         self._zoom, self._middle = 1.0, np.full(2, 0.5)
         self.update()
 
-    def zoom_to(self, pixels: Array) -> None:
-        """So that these (n, 2) fill about two thirds of the widget."""
+    def zoom_to(self, pixels: Array, least: float = 1) -> None:
+        """So that these (n, 2), or `least` pixels round them, fill about two thirds of the widget."""
         low, high = pixels.min(axis=0), pixels.max(axis=0)
         self.fit()
-        self._zoom = max(1.0, min(2 / 3 * (self._room / (high - low + 1)).min(), LARGEST_PIXEL) / self.scale)
+        self._zoom = max(1.0, min(2 / 3 * (self._room / (high - low + least)).min(), LARGEST_PIXEL) / self.scale)
         self._pan((low + high) / 2 + 0.5 - self._picture_size / 2)
+
+    @property
+    def zoomed(self) -> bool:
+        return self._zoom > 1
 
     @property
     def scale(self) -> float:
@@ -176,7 +181,10 @@ class ImageCanvas(Stage):
                 for x, y in self.to_widget(overlay.pixels).tolist():
                     painter.drawEllipse(QPointF(x, y), overlay.radius, overlay.radius)
             case Label():
-                paint_label(painter, overlay.text, QPointF(*self.to_widget(overlay.pixel)) + QPointF(4, -4), colour)
+                width = painter.fontMetrics().horizontalAdvance(overlay.text) + _PADDING
+                aside = -overlay.gap - width if overlay.leftwards else overlay.gap
+                corner = QPointF(*self.to_widget(overlay.pixel)) + QPointF(aside, -overlay.gap)
+                paint_label(painter, overlay.text, corner, colour)
 
 
 def paint_lines(painter: QPainter, segments: Array, colour: QColor, width: float, *, dashed: bool = False) -> None:
@@ -188,7 +196,7 @@ def paint_lines(painter: QPainter, segments: Array, colour: QColor, width: float
 def paint_label(painter: QPainter, text: str, bottom_left: QPointF, colour: QColor) -> None:
     """On a dark plate, so that it can be read on any picture."""
     metrics = painter.fontMetrics()
-    plate = QRectF(0, 0, metrics.horizontalAdvance(text) + 12, metrics.height() + 6)
+    plate = QRectF(0, 0, metrics.horizontalAdvance(text) + _PADDING, metrics.height() + 6)
     plate.moveBottomLeft(bottom_left)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(_SHADE)

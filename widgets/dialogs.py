@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox, QPlainTextEdit, QWidget
 
 from core.errors import PegwrightError
 from widgets.controls import Button, Lamp, Level, Text, column, row
@@ -36,6 +36,20 @@ class Question(QDialog):
             self.refusal.show()
         else:
             self.accept()
+
+
+def ask(parent: QWidget, title: str, form: QWidget, verb: str, then: Callable[[], object]) -> Question:
+    question = Question(parent, title, form, Button(verb, kind="primary"), then)
+    question.setMinimumWidth(max(question.minimumWidth(), question.minimumSizeHint().width()))
+    _show(question)
+    return question
+
+
+def tell(parent: QWidget, title: str, lines: Sequence[str]) -> None:
+    """For more than a message holds."""
+    page = QPlainTextEdit("\n".join(lines), readOnly=True)
+    page.setMinimumSize(640, 240)
+    ask(parent, title, page, "Close", lambda: None).no.hide()
 
 
 def confirm(parent: QWidget, title: str, consequence: str, verb: str, then: Callable[[], object]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from math import log10
 
 import pyqtgraph
 from PySide6.QtGui import QFont
@@ -16,7 +17,7 @@ _INK = "#848fa0"  # readable on both themes
 class Plot(Card):
     """Curves by name and colour. The title carries the unit."""
 
-    def __init__(self, title: str, curves: Mapping[str, str]) -> None:
+    def __init__(self, title: str, curves: Mapping[str, str], *, logarithmic: bool = False) -> None:
         self.graph = pyqtgraph.PlotWidget(background=None, enableMenu=False)
         self.graph.setMouseEnabled(False, False)
         self.graph.hideButtons()
@@ -30,6 +31,12 @@ class Plot(Card):
             axis.setTextPen(_INK)
             axis.setStyle(maxTickLevel=0, tickFont=small, hideOverlappingLabels=False)
         self.graph.getAxis("left").setWidth(32)
+        if logarithmic:
+            self.graph.setLogMode(y=True)
+            ticks = [(log10(value := step * 10.0**power), f"{value:g}") for power in range(-4, 4) for step in (1, 3)]
+            self.graph.getAxis("left").setTicks([ticks])
+            self.graph.getAxis("left").setWidth(40)
+            self.graph.setLimits(minYRange=1)
         self.curves = {name: self.graph.plot(pen=colour, connect="finite") for name, colour in curves.items()}
         super().__init__("", row(Text(title, "heading"), None, legend(curves)), self.graph)
         self.body.setContentsMargins(10, 8, 10, 4)

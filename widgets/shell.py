@@ -18,6 +18,7 @@ class Shell(QMainWindow):
         super().__init__()
         self.setWindowIcon(icon("robot-industrial", "accent"))
         self.parts, self.jobs = Shelf("part", "cube-outline"), Shelf("job", "robot-industrial-outline")
+        self.connectors = Shelf("connector", "serial-port")
         self.tabs, self.pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), QStackedWidget()
         self.tabs.setObjectName("tabs")
         self.tabs.setIconSize(QSize(20, 20))
@@ -48,9 +49,9 @@ class Shell(QMainWindow):
         logo.setPixmap(self.windowIcon().pixmap(28, 28))
         brand = row(logo, Text("Pegwright", "brand"), None, self.theme, gap=8)
         brand.setContentsMargins(6, 0, 0, 10)
-        layout = column(brand, self.parts, self.jobs)
-        layout.setStretch(1, 5)
-        layout.setStretch(2, 3)
+        layout = column(brand, self.parts, self.connectors, self.jobs)
+        for place, stretch in enumerate((4, 3, 3), 1):
+            layout.setStretch(place, stretch)
         sidebar = _strip("sidebar", layout, (8, 15, 8, 8))
         sidebar.setFixedWidth(228)
         return sidebar

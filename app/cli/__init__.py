@@ -14,6 +14,7 @@ from app.cli import parts
 from app.cli.board import board
 from app.cli.common import say
 from app.cli.demo import demo
+from app.cli.landmarks import landmarks
 from app.cli.matcher import matcher
 from app.cli.networks import networks
 from app.cli.trials import trials
@@ -24,6 +25,7 @@ cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 cli.command()(demo)
 cli.add_typer(parts.commands)
 cli.command()(board)
+cli.add_typer(landmarks, name="landmarks")
 cli.add_typer(trials, name="trials")
 networks.command()(matcher)
 cli.add_typer(networks, name="networks")

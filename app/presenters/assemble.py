@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QTimer
 
 from app.presenters.base import Presenter
-from app.usecases.runs import cycle_of, overlays_of, record_of, save_run, spotter_for
+from app.usecases.runs import Models, cycle_of, models_of, overlays_of, record_of, save_run, spotter_for
 from app.workbench import Workbench
 from core.assembly.activity import Sight, Stopped
 from core.assembly.alignment import SocketSpotter
@@ -30,6 +30,7 @@ FOLLOW_MS = 80
 @dataclass(frozen=True)
 class _Run:
     job: Job
+    models: Models
     cycle: JobCycle
     outcome: Future[None]
 
@@ -60,8 +61,7 @@ class AssemblePresenter(Presenter):
 
     def refresh(self) -> None:
         job, jobs = self.bench.job, self.bench.workspace.jobs
-        spotter = spotter_for(job.steps[0], self.bench.station.rig) if job and job.steps else None
-        self.bench.station.vision.watch(spotter, overview=True)
+        self.bench.station.vision.watch(self._spotter(job) if job and job.steps else None, overview=True)
         succeeded, count = jobs.tally(job.id) if job else (0, 0)
         recent = jobs.cycles(job.id, RECENT_CYCLES) if job else []
         self.tab.show_cycles(f"{succeeded} of {count} seated" if count else "None yet", list(map(_line, recent)))
@@ -85,6 +85,17 @@ class AssemblePresenter(Presenter):
     def close(self) -> None:
         self._follow()
 
+    def _spotter(self, job: Job) -> SocketSpotter | None:
+        """In the simulated cell, it also fits the job's pair of connectors, as the technician would."""
+        station, status = self.bench.station, self.bench.station.status()
+        if status.doing is None:
+            station.stage.connector = job.steps[0].connector
+        try:
+            return spotter_for(job.steps[0], station.rig, models_of(self.bench.workspace, job))
+        except BadInput as error:
+            self.bench.complain(error)
+            return None
+
     def _show_buttons(self) -> None:
         tab, station = self.tab, self.bench.station
         status, job = station.status(), self._run.job if self._run else self.bench.job
@@ -104,8 +115,9 @@ class AssemblePresenter(Presenter):
         if (job := self.bench.job) is None:
             return
         try:
-            cycle = cycle_of(job, self.bench.station.rig)
-            self._run = _Run(job, cycle, self.bench.station.run(cycle))
+            models = models_of(self.bench.workspace, job)
+            cycle = cycle_of(job, self.bench.station.rig, models)
+            self._run = _Run(job, models, cycle, self.bench.station.run(cycle))
         except BadInput as error:
             self.bench.complain(error)
             return
@@ -159,7 +171,7 @@ class AssemblePresenter(Presenter):
     def _finish(self, run: _Run) -> None:
         bench, error = self.bench, run.outcome.exception()
         self._show_outcome(error, Level.GOOD, f"Seated in {run.cycle.seconds:.1f} s")
-        record = record_of(run.cycle, run.job.steps, error)
+        record = record_of(run.cycle, run.job.steps, error, run.models)
         bench.tasks.submit(
             "", lambda _: save_run(bench.workspace, run.job, bench.station.rig, record), lambda _: bench.reload()
         )
@@ -175,4 +187,6 @@ class AssemblePresenter(Presenter):
 def _line(stored: StoredCycle) -> tuple[Level, str, str]:
     cycle = stored.cycle
     outcome = f"seated, {cycle.seconds:.1f} s, {cycle.peak_force:.0f} N" if cycle.succeeded else "not seated"
-    return Level.GOOD if cycle.succeeded else Level.BAD, f"{stored.ended.astimezone():%H:%M:%S}  {outcome}", cycle.cause
+    used = ", ".join(f"{name} ({version})" for name, version in cycle.versions.items())
+    tip = f"{cycle.cause} Model: {used}".strip()
+    return Level.GOOD if cycle.succeeded else Level.BAD, f"{stored.ended.astimezone():%H:%M:%S}  {outcome}", tip

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Signal
 
 from app.presenters.base import Presenter
 from app.presenters.capture_photos import PhotosPresenter, marked
@@ -36,8 +35,8 @@ from database import Side, StoredView
 from widgets.board_pdf import write_board_pdf
 from widgets.capture_forms import BoardForm, ImportForm
 from widgets.capture_tab import CaptureTab
-from widgets.controls import Button, Level
-from widgets.dialogs import Question, choose_folder, choose_save
+from widgets.controls import Level
+from widgets.dialogs import ask, choose_folder, choose_save
 
 Result = TypeVar("Result")
 NO_PART = "Add a part first, with the + beside Parts."
@@ -144,7 +143,7 @@ class CapturePresenter(Presenter):
                 text += f" The build will set aside {len(set_aside)} that cannot be placed: {names}"
             self.bench.say(text, Level.WARNING if set_aside else Level.GOOD)
 
-        self._ask("Import photos", form, "Import", begin)
+        ask(self.tab, "Import photos", form, "Import", begin)
 
     def print_board(self, path: Path) -> None:
         paper = write_board_pdf(self._board, path)
@@ -313,10 +312,4 @@ class CapturePresenter(Presenter):
             self._reload()
 
         form = BoardForm(self._board)
-        self._ask("Choose the board", form, "Use this board", choose)
-
-    def _ask(self, title: str, form: QWidget, verb: str, then: Callable[[], object]) -> None:
-        question = Question(self.tab, title, form, Button(verb, kind="primary"), then)
-        question.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        question.setMinimumWidth(question.minimumSizeHint().width())
-        question.show()
+        ask(self.tab, "Choose the board", form, "Use this board", choose)

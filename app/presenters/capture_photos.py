@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QShortcut
 
+from app.presenters.thumbnails import Thumbnails
 from app.usecases.wording import counted
 from app.workbench import Workbench
 from core.arrays import Image
@@ -18,8 +18,9 @@ from core.overlays import GREEN, YELLOW, Dots, Overlay, outlines
 from core.pose.guide import Flag, Glance, glance
 from database import StoredView
 from widgets.capture_tab import CaptureTab
+from widgets.controls import Level
 from widgets.dialogs import confirm
-from widgets.film_strip import THUMBNAIL, Thumbnail
+from widgets.film_strip import Thumbnail, shrunk
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class PhotosPresenter(QObject):
         self._bench, self._tab = bench, tab
         self._views: dict[int, StoredView] = {}
         self._build = 0
-        self._loading = False
+        self._thumbnails = Thumbnails(bench.tasks, tab.strip, _thumbnail)
         tab.strip.itemSelectionChanged.connect(self._review)
         tab.live.clicked.connect(tab.strip.clearSelection)
         tab.remove.clicked.connect(self._remove)
@@ -56,14 +57,7 @@ class PhotosPresenter(QObject):
 
     def tick(self) -> None:
         self._tab.remove.block("" if self.reviewed else "Choose photos in the strip first.")
-        if not self._loading and (wanted := [self._views[key] for key in self._tab.strip.wanted()[:4]]):
-            self._loading = True
-            self._bench.tasks.submit(
-                "",
-                lambda _: {view.id: _thumbnail(view) for view in wanted},
-                self._tab.strip.show_thumbnails,
-                lambda: setattr(self, "_loading", False),
-            )
+        self._thumbnails.tick(self._views)
 
     def _review(self) -> None:
         def show(review: _Review) -> None:
@@ -115,7 +109,5 @@ def _why_set_aside(view: StoredView) -> str:
 
 def _thumbnail(view: StoredView) -> Thumbnail:
     review = _reviewed(view)
-    if review.image is None:
-        return Thumbnail(None, review.trouble)
-    scale = 2 * THUMBNAIL.width() / max(review.image.shape)
-    return Thumbnail(cv2.resize(review.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), review.trouble)
+    picture = None if review.image is None else shrunk(review.image)
+    return Thumbnail(picture, review.trouble or "good", Level.WARNING if review.trouble else None)

@@ -1,10 +1,10 @@
-"""Choosing, adding, renaming and deleting parts and jobs."""
+"""Choosing, adding, renaming and deleting parts, connectors and jobs."""
 
 from __future__ import annotations
 
 from PySide6.QtCore import QObject
 
-from app.usecases.wording import counted, next_step
+from app.usecases.wording import counted, next_step, next_step_for
 from app.workbench import Workbench
 from core.assembly.steps import Insert
 from core.errors import BadInput
@@ -15,15 +15,20 @@ from widgets.dialogs import ask_name, confirm
 
 
 class CatalogPresenter(QObject):
-    def __init__(self, bench: Workbench, parts: Shelf, jobs: Shelf) -> None:
+    def __init__(self, bench: Workbench, parts: Shelf, connectors: Shelf, jobs: Shelf) -> None:
         super().__init__()
-        self._bench, self._parts, self._jobs = bench, parts, jobs
+        self._bench, self._parts, self._connectors, self._jobs = bench, parts, connectors, jobs
         self._workspace = bench.workspace
         parts.chosen.connect(lambda part_id: bench.reload(part_id=part_id))
         parts.opened.connect(lambda: bench.go_to(next_step(bench.part)[0]) if bench.part else None)
         parts.new.clicked.connect(self._new_part)
         parts.rename.clicked.connect(self._rename_part)
         parts.delete.clicked.connect(self._delete_part)
+        connectors.chosen.connect(lambda connector_id: bench.reload(connector_id=connector_id))
+        connectors.opened.connect(lambda: bench.go_to(next_step_for(bench.connector)[0]) if bench.connector else None)
+        connectors.new.clicked.connect(self._new_connector)
+        connectors.rename.clicked.connect(self._rename_connector)
+        connectors.delete.clicked.connect(self._delete_connector)
         jobs.chosen.connect(lambda job_id: bench.reload(job_id=job_id))
         jobs.opened.connect(lambda: bench.go_to("Assemble"))
         jobs.new.clicked.connect(self._new_job)
@@ -36,6 +41,8 @@ class CatalogPresenter(QObject):
         bench = self._bench
         parts = [Entry(part.id, part.name, next_step(part)[1], part.thumbnail) for part in bench.parts]
         self._parts.show_entries(parts, bench.part.id if bench.part else None)
+        connectors = [Entry(one.id, one.name, next_step_for(one)[1], one.thumbnail) for one in bench.connectors]
+        self._connectors.show_entries(connectors, bench.connector.id if bench.connector else None)
         jobs = [Entry(job.id, job.name, self._record_of(job)) for job in bench.jobs]
         self._jobs.show_entries(jobs, bench.job.id if bench.job else None)
 
@@ -50,6 +57,14 @@ class CatalogPresenter(QObject):
 
         suggested = unused("New part", {part.name for part in self._bench.parts})
         ask_name(self._parts, "Name the new part", suggested, "Create", create)
+
+    def _new_connector(self) -> None:
+        def create(name: str) -> None:
+            self._bench.reload(connector_id=self._workspace.connectors.create(name).id)
+            self._bench.go_to("Annotate")
+
+        suggested = unused("New connector", {connector.name for connector in self._bench.connectors})
+        ask_name(self._connectors, "Name the new connector", suggested, "Create", create)
 
     def _new_job(self) -> None:
         def create(name: str) -> None:
@@ -67,6 +82,15 @@ class CatalogPresenter(QObject):
                 self._bench.reload()
 
             ask_name(self._parts, "Rename the part", part.name, "Rename", rename)
+
+    def _rename_connector(self) -> None:
+        if connector := self._bench.connector:
+
+            def rename(name: str) -> None:
+                self._workspace.connectors.rename(connector.id, name)
+                self._bench.reload()
+
+            ask_name(self._connectors, "Rename the connector", connector.name, "Rename", rename)
 
     def _rename_job(self) -> None:
         if job := self._bench.job:
@@ -86,6 +110,18 @@ class CatalogPresenter(QObject):
 
             loss = f"'{part.name}' will be deleted, with its {counted(part.photos, 'photo')}. This cannot be undone."
             confirm(self._parts, "Delete this part?", loss, "Delete", delete)
+
+    def _delete_connector(self) -> None:
+        if connector := self._bench.connector:
+
+            def delete() -> None:
+                self._require_idle_arm()
+                connectors = self._workspace.connectors
+                self._bench.tasks.submit("", lambda _: connectors.delete(connector.id), ended=self._bench.reload)
+
+            held = f"{counted(connector.photos, 'photo')}, their labels and {counted(connector.versions, 'model')}"
+            loss = f"'{connector.name}' will be deleted, with its {held}. This cannot be undone."
+            confirm(self._connectors, "Delete this connector?", loss, "Delete", delete)
 
     def _delete_job(self) -> None:
         if job := self._bench.job:

@@ -2,36 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from hashlib import sha256
+from types import MappingProxyType, SimpleNamespace
 
 import numpy as np
 
+from app.usecases.landmark_models import finder_of, title_of
 from core.assembly.alignment import SocketSeen, SocketSpotter
 from core.assembly.cycle import JobCycle
 from core.assembly.insertion import Insertion
 from core.assembly.rig import Rig
 from core.assembly.steps import Step
 from core.errors import BadInput
-from core.landmarks.finder import LandmarkFinder, shipped_network
+from core.landmarks.finder import Finder, LandmarkFinder, shipped_network
 from core.overlays import GREEN, RED, WHITE, Dots, Lines, Overlay
-from database import Cycle, Job, Workspace
+from database import Cycle, Job, LandmarkModel, Workspace
+
+Models = Mapping[int, LandmarkModel]  # by their ids
+SHIPPED: Models = MappingProxyType({})  # for a job that has been given none
 
 
-def cycle_of(job: Job, rig: Rig) -> JobCycle:
+def models_of(workspace: Workspace, job: Job) -> Models:
+    return {step.model: workspace.connectors.model(step.model) for step in job.steps if step.model is not None}
+
+
+def cycle_of(job: Job, rig: Rig, models: Models = SHIPPED) -> JobCycle:
     if not job.steps:
         raise BadInput(f"The job {job.name} has no steps. Choose another job.")
-    return JobCycle([Insertion(spotter_for(step, rig)) for step in job.steps])
+    return JobCycle([Insertion(spotter_for(step, rig, models)) for step in job.steps])
 
 
-def spotter_for(step: Step, rig: Rig) -> SocketSpotter:
-    return SocketSpotter(_finder(step.connector).find, step, rig)
+def spotter_for(step: Step, rig: Rig, models: Models = SHIPPED) -> SocketSpotter:
+    finder = finder_for(step, models)
+    return SocketSpotter(lambda image: next(iter(finder.find(image)), None), step, rig)
 
 
-def record_of(cycle: JobCycle, steps: Sequence[Step], error: BaseException | None) -> Cycle:
+def finder_for(step: Step, models: Models) -> Finder:
+    return _finder(step.connector) if step.model is None else finder_of(models[step.model])
+
+
+def model_title(step: Step, models: Models) -> str:
+    return "the shipped network" if step.model is None else title_of(models[step.model])
+
+
+def record_of(cycle: JobCycle, steps: Sequence[Step], error: BaseException | None, models: Models = SHIPPED) -> Cycle:
     """`error` is what ended it, if it did not succeed."""
-    versions = {shipped_network(step.connector).stem: _version(step.connector) for step in steps}
+    versions = {shipped_network(step.connector).stem: _version(step.connector) for step in steps if step.model is None}
+    versions |= {model.connector: f"{model.method} version {model.version}" for model in models.values()}
     return Cycle(error is None, str(error or ""), cycle.seconds, cycle.peak_force, versions)
 
 
@@ -52,8 +71,9 @@ def overlays_of(seen: SocketSeen | None) -> list[Overlay]:
 
 
 @cache
-def _finder(connector: str) -> LandmarkFinder:
-    return LandmarkFinder(shipped_network(connector))
+def _finder(connector: str) -> Finder:
+    single = LandmarkFinder(shipped_network(connector))
+    return SimpleNamespace(find=lambda image: list(filter(None, [single.find(image)])))
 
 
 @cache

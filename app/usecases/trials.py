@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.usecases.inline import Watcher, ignore, run_inline
-from app.usecases.runs import cycle_of, record_of
+from app.usecases.runs import SHIPPED, Models, cycle_of, models_of, record_of
 from core.assembly.activity import Failed, Stopped
 from core.assembly.rig import pointing_down
 from core.sim.cell import Cell
@@ -34,15 +34,18 @@ class Trial:
 def insertion_trials(workspace: Workspace, job: Job, count: int, seed: int) -> Iterator[Trial]:
     """Each is saved as a cycle of one run, as soon as it ends."""
     with closing(Cell()) as cell:
+        models = models_of(workspace, job)
         run = workspace.jobs.start_run(job, cell.rig.camera, simulated=True)
         for number in range(count):
-            trial, record = insertion_trial(cell, job, np.random.default_rng([seed, number]))
+            trial, record = insertion_trial(cell, job, np.random.default_rng([seed, number]), models=models)
             workspace.jobs.record(run, record)
             yield trial
 
 
-def insertion_trial(cell: Cell, job: Job, rng: np.random.Generator, each_tick: Watcher = ignore) -> tuple[Trial, Cycle]:
-    cycle, error = cycle_of(job, cell.rig), None
+def insertion_trial(
+    cell: Cell, job: Job, rng: np.random.Generator, each_tick: Watcher = ignore, models: Models = SHIPPED
+) -> tuple[Trial, Cycle]:
+    cycle, error = cycle_of(job, cell.rig, models), None
     start = pointing_down(job.steps[0].start)
     socket = socket_in_view(rng, start)
     cell.reset(rng, start, Stage(base_from_socket=socket))
@@ -51,7 +54,7 @@ def insertion_trial(cell: Cell, job: Job, rng: np.random.Generator, each_tick: W
     except (Failed, Stopped) as failure:
         error = failure
     cell.wait(0.2)  # it must stay seated once the arm stops pressing
-    record, truth = record_of(cycle, job.steps, error), cell.truth
+    record, truth = record_of(cycle, job.steps, error, models), cell.truth
     trial = Trial(
         seated=truth.seated,
         believed_seated=record.succeeded,

@@ -8,6 +8,8 @@ from core.landmarks.scoring import Report
 from core.pose.verdict import Verdict
 from database import Connector, Part
 
+NO_CONNECTOR = "Add a connector first, with the + beside Connectors."
+
 
 def counted(count: int, thing: str) -> str:
     return f"{count} {thing}" + "s" * (count != 1)

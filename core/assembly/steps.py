@@ -15,7 +15,8 @@ class Insert(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     kind: Literal["insert"] = "insert"
-    connector: Literal["db25"] = "db25"  # names the landmark network
+    connector: Literal["db25"] = "db25"  # names the shipped landmark network
+    model: int | None = None  # of the workspace's landmark models, in place of that one
     start: Point = (0.40, 0.33, 0.13)  # of the plug's tip in the base's frame, with the socket in view
     socket_height: float = 0.03  # of its face in the base's frame, to within a few millimetres
     landmarks: tuple[Point, Point] = ((-0.0168, 0.0037, 0.0), (0.0168, 0.0037, 0.0))  # in the entering tool's frame

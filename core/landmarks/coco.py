@@ -76,7 +76,7 @@ def read_coco(
 
 
 def coco_json(photos: Sequence[Exported], connector: str, names: Sequence[str]) -> bytes:
-    images, annotations = [], []
+    images, annotations = [], list[dict[str, object]]()
     for number, photo in enumerate(photos, 1):
         images.append({"id": number, "file_name": photo.name, "width": photo.size[0], "height": photo.size[1]})
         for instance in photo.instances:

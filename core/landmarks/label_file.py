@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -44,7 +45,7 @@ class Pictures:
     def find(self, written: str, stem: str = "") -> Path | None:
         """`stem` is the label file's own, which is the photo's if both were renamed."""
         foreign = PureWindowsPath(written)  # which takes both kinds of slash
-        places = [] if foreign.anchor else [self._folder.joinpath(*foreign.parts)]
+        places = [] if foreign.anchor else [Path(os.path.normpath(self._folder.joinpath(*foreign.parts)))]
         places += [self._folder / foreign.name, self._folder / "images" / foreign.name]
         found = next(filter(_is_file, places), None)
         return found or self._by_name.get(foreign.name.casefold()) or self._by_stem.get(stem.casefold())

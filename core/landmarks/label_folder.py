@@ -43,6 +43,7 @@ class Found:
 def read_folder(place: Path, connector: str, known: Sequence[str], progress: Progress) -> Found:
     """`place` is a folder or one label file. `known` are the landmarks' names, if they are settled."""
     alone = place.is_file()
+    place = place.resolve()
     folder = place.parent if alone else place
     paths, notes = files_in(folder, SUFFIXES), list[str]()
     pictures, listed, entries = Pictures(folder, paths), list[str](), list[Entry]()

@@ -80,7 +80,13 @@ def labelme_json(photo: Exported, names: Sequence[str]) -> bytes:
         for name, pixel in zip(names, instance, strict=True)
         if np.isfinite(pixel).all()
     ]
-    file = {"version": WRITTEN_AS, "flags": {}, "shapes": shapes, "imagePath": photo.name, "imageData": None}
+    file: dict[str, object] = {
+        "version": WRITTEN_AS,
+        "flags": {},
+        "shapes": shapes,
+        "imagePath": photo.name,
+        "imageData": None,
+    }
     return json.dumps(file | {"imageHeight": photo.size[1], "imageWidth": photo.size[0]}, indent=2).encode()
 
 

@@ -35,7 +35,8 @@ class LandmarkPatch:
     """Its methods take and give a row for every photo, whether or not the landmark is in it."""
 
     def __init__(self, shots: Sequence[Shot | None]) -> None:
-        self._shown = [number for number, shot in enumerate(shots) if shot]
+        self.shown = np.array([shot is not None for shot in shots])
+        self._shown = np.flatnonzero(self.shown).tolist()
         self._shots = [shot for shot in shots if shot]
         self._pyramids = Pyramids.of(self._shots)
 

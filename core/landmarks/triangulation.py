@@ -11,7 +11,7 @@ from core.arrays import Array
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.landmarks.labels import LabelledPhoto
-from core.pose.clicks import Click, clicked_point, in_sight
+from core.pose.clicks import Click, clicked_point
 
 CLICK_NOISE = 0.7  # pixels
 FAR = 1.0  # metres: the gap between two instances that show no landmark in common
@@ -41,15 +41,6 @@ def triangulated(photos: Sequence[LabelledPhoto], camera: Intrinsics, names: Seq
             _require_agreement(clicks, ways, camera, name, [one.photo.name for one, _ in posed])
             points[number, landmark], firmness[number, landmark] = _nearest_to(eyes[list(clicks)], ways, camera)
     return points, firmness
-
-
-def pixels_of(points: Array, camera_from_board: Pose, camera: Intrinsics) -> Array:
-    """(n, 2) for points (n, 3), with NaN for those that are out of the picture."""
-    ahead = camera_from_board.apply(points)
-    pixels, shown = np.full((len(points), 2), np.nan), in_sight(ahead, camera)
-    pixels[shown] = camera.project(ahead[shown])
-    pixels[((pixels < 0) | (pixels > np.subtract(camera.size, 1))).any(axis=1)] = np.nan
-    return pixels
 
 
 def _rays(instances: Array, camera_from_board: Pose, camera: Intrinsics) -> Array:

@@ -51,10 +51,19 @@ def line_of_sight(click: Click, other_from_board: Pose, camera: Intrinsics, dept
     """The same for any stretch of it."""
     eye, way = click.ray(camera)
     points = other_from_board.apply(eye + depths[depths > 0, None] * way)
-    return camera.project(points[in_sight(points, camera)])
+    return camera.project(points[_in_sight(points, camera)])
 
 
-def in_sight(points: Array, camera: Intrinsics) -> Array:
+def pixels_of(points: Array, camera_from_board: Pose, camera: Intrinsics) -> Array:
+    """(n, 2) for points (n, 3), with NaN for those that are out of the picture."""
+    ahead = camera_from_board.apply(points)
+    pixels, shown = np.full((len(points), 2), np.nan), _in_sight(ahead, camera)
+    pixels[shown] = camera.project(ahead[shown])
+    pixels[((pixels < 0) | (pixels > np.subtract(camera.size, 1))).any(axis=1)] = np.nan
+    return pixels
+
+
+def _in_sight(points: Array, camera: Intrinsics) -> Array:
     """Which of the points (n, 3) in the camera's frame can be projected. Far outside, a lens model folds back."""
     widest = np.abs(camera.rays([(0, 0), camera.size])[:, :2]).max(axis=0)
     return np.all(np.abs(points[:, :2]) < widest * points[:, 2:], axis=1)

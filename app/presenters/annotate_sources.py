@@ -1,0 +1,121 @@
+"""Where a connector's photos come from, and where they go."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from app.presenters.annotate_arm import ArmPresenter
+from app.tasks import Task
+from app.usecases.connector_photos import Imported, import_labelled, import_video
+from app.usecases.label_export import export_labels
+from app.usecases.wording import NO_CONNECTOR, counted
+from app.workbench import Workbench
+from core.calibration.boards import read_board
+from core.calibration.camera_file import read_camera
+from core.devices import video_camera
+from core.images import SUFFIXES, files_in
+from core.progress import Progress
+from widgets.annotate_forms import ExportForm
+from widgets.annotate_tab import AnnotateTab
+from widgets.capture_forms import ImportForm
+from widgets.controls import Level
+from widgets.dialogs import ask, choose_file, choose_folder, confirm, tell
+
+Result = TypeVar("Result")
+VIDEOS = f"Videos ({' '.join(f'*{suffix}' for suffix in video_camera.SUFFIXES)})"
+MOST_NOTES = 3  # in a message
+
+
+class SourcesPresenter(QObject):
+    photos_added = Signal()
+
+    def __init__(self, bench: Workbench, tab: AnnotateTab) -> None:
+        super().__init__()
+        self._bench, self._tab = bench, tab
+        self._adding: Task | None = None
+        self.arm = ArmPresenter(bench, tab, self._add)
+        tab.import_folder.clicked.connect(lambda: choose_folder(tab, "Choose a folder of photos", self._ask_to_import))
+        tab.import_video.clicked.connect(lambda: choose_file(tab, "Choose a video", VIDEOS, self._import_video))
+        tab.export.clicked.connect(lambda: choose_folder(tab, "Choose an empty folder", self._ask_to_export))
+        tab.remove.clicked.connect(self._remove)
+
+    def tick(self, live: bool) -> None:
+        self._tab.import_folder.block(self._why_not_add)
+        self._tab.import_video.block(self._why_not_add)
+        self.arm.tick(self._why_not_add, live)
+
+    @property
+    def _why_not_add(self) -> str:
+        return NO_CONNECTOR if not self._bench.connector else "Photos are still being added." if self._adding else ""
+
+    def _add(self, title: str, work: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
+        def added(result: Result) -> None:
+            self.photos_added.emit()
+            done(result)
+
+        def ended() -> None:
+            self._adding = None
+            self._bench.reload()
+
+        self._adding = self._bench.tasks.submit(title, work, added, ended)
+
+    def _ask_to_import(self, folder: Path) -> None:
+        if not (connector := self._bench.connector):
+            return
+        count = counted(len(files_in(folder, SUFFIXES)), "photo")
+        form = ImportForm(folder, f"{count}, and any LabelMe or COCO labels,", "None: the photos have no poses")
+
+        def begin() -> None:
+            placed_by = form.poses.path or (read_board(form.board.path) if form.board.path else None)
+            camera = read_camera(form.camera.path) if placed_by and form.camera.path else None
+            name = self._bench.workspace.connectors.get(connector.id).name
+            work = partial(import_labelled, self._bench.workspace, name, folder, placed_by=placed_by, camera=camera)
+            self._add("Importing", work, self._imported)
+
+        ask(self._tab, "Import photos", form, "Import", begin)
+
+    def _imported(self, imported: Imported) -> None:
+        notes = imported.notes
+        if len(notes) <= MOST_NOTES:
+            self._bench.say(" ".join([imported.summary, *notes]), Level.WARNING if notes else Level.GOOD)
+        else:
+            self._bench.say(f"{imported.summary} There are {len(notes)} notes on what was skipped.", Level.WARNING)
+            tell(self._tab, "Notes on the import", notes)
+
+    def _import_video(self, path: Path) -> None:
+        if connector := self._bench.connector:
+            self._add(
+                "Importing",
+                partial(import_video, self._bench.workspace, connector.id, path),
+                lambda count: self._bench.say(f"Kept {counted(count, 'frame')} of {path.name}.", Level.GOOD),
+            )
+
+    def _ask_to_export(self, folder: Path) -> None:
+        if not (connector := self._bench.connector):
+            return
+        bench, form = self._bench, ExportForm()
+
+        def exported(counts: tuple[int, int]) -> None:
+            bench.say(f"Wrote {counted(counts[0], 'photo')}, {counts[1]} with labels, to {folder}.", Level.GOOD)
+
+        def begin() -> None:
+            work = partial(export_labels, bench.workspace, connector.id, folder, form.kind.currentData())
+            bench.tasks.submit("Exporting", work, exported)
+
+        ask(self._tab, "Export the labels", form, "Export", begin)
+
+    def _remove(self) -> None:
+        bench, chosen = self._bench, self._tab.strip.chosen
+        if (connector := bench.connector) and chosen:
+
+            def remove() -> None:
+                connectors = bench.workspace.connectors
+                bench.tasks.submit("", lambda _: connectors.remove_photos(connector.id, chosen), ended=bench.reload)
+
+            loss = f"{counted(len(chosen), 'photo')} will be removed from '{connector.name}', with any labels."
+            confirm(self._tab, "Remove the chosen photos?", f"{loss} This cannot be undone.", "Remove", remove)

@@ -1,0 +1,84 @@
+from dataclasses import dataclass, replace
+from functools import cache
+
+import cv2
+import numpy as np
+
+from app.usecases import landmark_models
+from app.usecases.connector_photos import ArmPhotos
+from app.usecases.inline import run_inline
+from app.usecases.runs import finder_for
+from core.assembly.socket_views import socket_sweep
+from core.assembly.steps import Insert
+from core.calibration.views import Photo, View
+from core.landmarks import lesson
+from core.landmarks.labels import Marking
+from core.landmarks.scoring import score
+from core.learning.p2hnet_process import Point
+from core.sim.cell import Cell
+from core.sim.connectors import CONNECTORS
+from core.sim.scene import BASE_FROM_SOCKET, RIG
+
+
+def grain(seed, size=(320, 240)):
+    return cv2.resize(np.random.default_rng(seed).integers(0, 256, (12, 16, 3), np.uint8), size)
+
+
+@dataclass(frozen=True)
+class Swept:
+    views: list
+    taken_from: list
+    landmarks: np.ndarray  # in the socket's frame
+
+    def pixels(self, landmarks=None):
+        points = BASE_FROM_SOCKET.apply(self.landmarks if landmarks is None else landmarks)
+        return np.array([RIG.camera.project(view.camera_from_board.apply(points)) for view in self.views])
+
+    def stored(self, workspace, name, landmarks=None, every=2):
+        """A connector with some of the photos, labelled with the truth."""
+        pixels = self.pixels(landmarks)[::every]
+        connector = workspace.connectors.create(name, "abcd"[: pixels.shape[1]])
+        photos = ArmPhotos(workspace, connector.id, RIG)
+        for view, base_from_tool in list(zip(self.views, self.taken_from, strict=True))[::every]:
+            photos.add(view.photo.load(), base_from_tool)
+        stored = workspace.connectors.album(connector.id)[1]
+        markings = {one.id: Marking.of(true[None]) for one, true in zip(stored, pixels, strict=True)}
+        workspace.connectors.mark(connector.id, markings)
+        return workspace.connectors.get(connector.id)
+
+
+@cache
+def swept(connector):
+    cell, sweep = Cell(), socket_sweep(RIG, RIG.socket_spot)
+    cell.stage.connector = connector
+    run_inline(cell, sweep)
+    assert cell.truth.peak_force < 0.1, "the sweep touched something"
+    cell.close()
+    poses = [(pose @ RIG.tool_from_camera).inverse() for pose in sweep.taken_from]
+    views = [View(Photo(f"{n}.png", image.copy), poses[n]) for n, image in enumerate(sweep.photos)]
+    return Swept(views, sweep.taken_from, CONNECTORS[connector].landmarks)
+
+
+class Shifted:
+    """The shipped network, as if it had learnt landmarks that lie a share of the way further along their line."""
+
+    def __init__(self, path):
+        self.share, self.calls = float(path.read_text()), 0
+
+    def find(self, image):
+        self.calls += 1
+        found = finder_for(Insert(), {}).find(image)
+        return [replace(one, pixels=one.pixels + self.share * (one.pixels[1] - one.pixels[0])) for one in found]
+
+
+def learning_at_once(monkeypatch, share=0.0):
+    """In place of minutes of training."""
+
+    def learn(photos, names, path, progress, on_point, budget):
+        for step in range(3):
+            on_point(Point(100 * step, 1 / (step + 1), 9 - 4 * step))
+        path.write_text(str(share))
+        return score(Shifted(path), photos[::4], progress)
+
+    monkeypatch.setattr(lesson, "learn", learn)
+    monkeypatch.setattr(landmark_models, "NetworkFinder", Shifted)

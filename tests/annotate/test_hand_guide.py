@@ -1,0 +1,58 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from app.usecases.inline import run_inline
+from core.assembly.activity import Stopped
+from core.assembly.hand_guide import GRIP, LOWEST, MOST_YAW, REACH, HandGuide, coordinates
+from core.assembly.socket_views import looking_at_socket
+from core.sim.cell import Cell
+from core.sim.scene import RIG
+from core.sim.stage import Stage
+
+START = looking_at_socket(RIG, RIG.socket_spot)
+
+
+@pytest.fixture
+def cell():
+    with closing(Cell()) as made:
+        made.reset(np.random.default_rng(0), START, Stage())
+        yield made
+
+
+def place(cell):
+    return coordinates(cell.robot.state().base_from_tool)
+
+
+@pytest.mark.parametrize("way", [(1, 1, -1, 1), (-1, -1, -1, -1), (1, 1, 1, -1), (-1, 1, 1, 1)])
+def test_however_hard_it_is_pulled_it_stays_in_range_and_within_the_guards_limits(cell, way):
+    hand = HandGuide(RIG, RIG.socket_spot, START)
+    run_inline(cell, hand, lambda _: hand.pull(np.array(way)) if cell.now() < 4 else hand.let_go())
+    assert place(cell)[:2] - RIG.socket_spot[:2] == pytest.approx(REACH * np.array(way[:2]), abs=0.001)
+    assert place(cell)[2] > RIG.free_height + LOWEST - 0.001
+    assert place(cell)[3] == pytest.approx(way[3] * MOST_YAW, abs=0.01)
+    assert not cell.robot.latch
+
+
+@pytest.mark.parametrize(("silent", "grace"), [(False, 0), (True, GRIP)])
+def test_it_stops_short_of_its_goal_when_the_hand_lets_go_or_falls_silent(cell, silent, grace):
+    hand, last = HandGuide(RIG, RIG.socket_spot, START), []
+
+    def each_tick(_):
+        if cell.now() < 0.3:
+            hand.pull(np.array([0, 1, 0, 0]))
+            last.append(place(cell)[1])
+        elif not silent:
+            hand.let_go()
+
+    run_inline(cell, hand, each_tick)
+    cell.wait(0.2)
+    assert cell.now() < 0.8 + grace
+    assert 0 < place(cell)[1] - last[-1] < 0.012 + 0.08 * grace
+
+
+def test_stop_ends_it(cell):
+    hand = HandGuide(RIG, RIG.socket_spot, START)
+    with pytest.raises(Stopped):
+        run_inline(cell, hand, lambda _: hand.pull(np.array([0, 1, 0, 0])) if cell.now() < 0.2 else cell.robot.stop())

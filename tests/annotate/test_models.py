@@ -1,0 +1,148 @@
+import errno
+import os
+import shutil
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from app.usecases import job_models
+from app.usecases.demo_job import demo_job
+from app.usecases.labelling import Labelling
+from app.usecases.landmark_models import finder_of, freeze_baseline, train
+from app.usecases.proposals import propose_labels
+from app.usecases.trials import insertion_trials
+from core.errors import BadInput, PegwrightError
+from core.landmarks.labels import Marking, Origin
+from core.progress import Progress
+from database import NewPhoto, Workspace
+from tests.annotate.scenes import grain, learning_at_once, swept
+
+ALONG = np.array([0.0336, 0, 0])  # from one landmark of the DB-25 to the other
+
+
+def trained(workspace, monkeypatch, share=0.0):
+    scene = swept("db25")
+    learning_at_once(monkeypatch, share)
+    return train(workspace, scene.stored(workspace, "socket", scene.landmarks + share * ALONG, 4).id, Progress())
+
+
+def state_of(workspace, connector_id):
+    labels = [one.marking.pixels.tolist() for one in workspace.connectors.album(connector_id)[1]]
+    files = {path.name: path.read_bytes() for path in (workspace.folder / "store").iterdir()}
+    return labels, [model.id for model in workspace.connectors.models(connector_id)], files
+
+
+def test_a_job_keeps_its_model_until_it_accepts_one_which_then_drives_and_can_be_given_back(workspace, monkeypatch):
+    job, model = demo_job(workspace), trained(workspace, monkeypatch, share=0.025)
+    offer = job_models.offer(workspace, job, model, Progress())
+    assert offer.offered.median < offer.present.median
+    assert workspace.jobs.named(job.name) == job
+
+    revised, finder = job_models.accept(workspace, offer), finder_of(model)
+    assert revised.steps[0].landmarks == pytest.approx(job.steps[0].landmarks + 0.025 * ALONG, abs=1e-5)
+    calls = finder.calls
+    (trial,) = insertion_trials(workspace, revised, 1, seed=0)
+    assert trial.seated
+    assert finder.calls > calls + 10
+    with pytest.raises(BadInput, match="has changed"):
+        job_models.accept(workspace, offer)
+    with pytest.raises(BadInput, match="uses one of its models"):
+        workspace.connectors.delete(model.connector_id)
+
+    back, calls = job_models.bring_back(workspace, revised), finder.calls
+    assert back.steps == job.steps
+    list(insertion_trials(workspace, back, 1, seed=0))
+    assert finder.calls == calls
+    newer, older = (stored.cycle.versions for stored in workspace.jobs.cycles(job.id))
+    assert (list(newer), older) == (["p2hnet-db25"], {"socket": "p2hnet version 1"})
+
+    workspace.connectors.delete(model.connector_id)
+    assert not list((workspace.folder / "store").iterdir())
+    with pytest.raises(BadInput, match="deleted"):
+        job_models.bring_back(workspace, back)
+
+
+def test_a_model_of_other_landmarks_is_refused(workspace, monkeypatch):
+    with pytest.raises(BadInput, match=r"other landmarks.* 3\.4 mm from"):
+        job_models.offer(workspace, demo_job(workspace), trained(workspace, monkeypatch, share=0.1), Progress())
+
+
+@pytest.mark.parametrize(("connector", "reason"), [("rj45", "another connector"), ("pin", "two landmarks")])
+def test_a_model_of_another_connector_is_refused(workspace, monkeypatch, connector, reason):
+    scene = swept(connector)
+    by_photo = {view.photo.load().tobytes(): true for view, true in zip(scene.views, scene.pixels(), strict=True)}
+    perfect = SimpleNamespace(find=lambda image: [SimpleNamespace(pixels=by_photo[image.tobytes()])])
+    monkeypatch.setattr(job_models, "finder_of", lambda _: perfect)
+    model = freeze_baseline(workspace, scene.stored(workspace, "other", every=4).id, Progress())
+    with pytest.raises(BadInput, match=reason):
+        job_models.offer(workspace, demo_job(workspace), model, Progress())
+
+
+def test_where_the_present_model_is_blind_the_arms_photos_vouch_for_the_new_one(workspace, monkeypatch):
+    job, model = demo_job(workspace), trained(workspace, monkeypatch)
+    monkeypatch.setattr(job_models, "finder_for", lambda *_: SimpleNamespace(find=lambda _: []))
+    offer = job_models.offer(workspace, job, model, Progress())
+    assert offer.present.found == 0
+    assert offer.step.landmarks == pytest.approx(np.array(job.steps[0].landmarks), abs=1e-5)
+
+
+def test_a_version_of_the_baseline_outlasts_its_photos(workspace):
+    scene = swept("db25")
+    connector = scene.stored(workspace, "socket", every=4)
+    model = freeze_baseline(workspace, connector.id, Progress())
+    workspace.connectors.remove_photos(connector.id, [one.id for one in workspace.connectors.album(connector.id)[1]])
+    (found,) = finder_of(model).find(scene.views[44].photo.load())
+    assert found.pixels == pytest.approx(scene.pixels()[44], abs=1)
+
+
+def test_with_no_poses_the_network_proposes_and_nothing_trains_on_that_until_it_is_accepted(workspace, monkeypatch):
+    connectors, scene = workspace.connectors, swept("db25")
+    connector_id = trained(workspace, monkeypatch).connector_id
+    photos = [
+        NewPhoto("new.png", scene.views[30].photo.load()),
+        NewPhoto("bare.png", np.zeros((480, 640, 3), np.uint8)),
+    ]
+    connectors.add_photos(connector_id, [*photos, NewPhoto("mine.png", grain(0))])
+    labelling = Labelling(workspace, *connectors.album(connector_id))
+    new, bare, mine = list(labelling.photos)[-3:]
+    proposals = propose_labels(workspace, connector_id, Progress())
+    labelling.mark({mine: Marking.blank(0, 2)})  # meanwhile
+    labelling.propose(proposals.markings)
+    assert labelling.photos[new].marking.pixels[0] == pytest.approx(scene.pixels()[30], abs=1.5)
+    assert labelling.photos[mine].marking.origin is Origin.CLICKED
+    assert labelling.worst_first()[:2] == [bare, new]
+    assert connectors.get(connector_id).labelled == 13
+    labelling.accept([new])
+    assert connectors.get(connector_id).labelled == 14
+
+
+def test_a_full_disk_is_named_and_harms_nothing(workspace, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    connector_id = trained(workspace, monkeypatch).connector_id
+    before = state_of(workspace, connector_id)
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(PegwrightError, match="No space left"):
+        train(workspace, connector_id, Progress())
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+    with pytest.raises(PegwrightError, match="is full"):
+        train(workspace, connector_id, Progress())
+    assert state_of(workspace, connector_id) == before
+
+
+def test_a_training_that_is_killed_leaves_the_labels_and_the_last_model(tmp_path, monkeypatch):
+    with Workspace(tmp_path) as workspace:
+        connector_id = trained(workspace, monkeypatch).connector_id
+        before = state_of(workspace, connector_id)
+    script = (
+        "import os, sys, pathlib, database; from app.usecases import landmark_models as m\n"
+        "m.lesson.learn = lambda photos, names, path, *_: (path.write_bytes(b'half'), os._exit(9))\n"
+        f"m.train(database.Workspace(pathlib.Path(sys.argv[1])), {connector_id}, None)"
+    )
+    assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == 9
+    with Workspace(tmp_path) as workspace:
+        assert state_of(workspace, connector_id) == before

@@ -1,0 +1,84 @@
+import time
+
+import pytest
+
+from app.presenters.assemble import AssemblePresenter
+from app.presenters.train import TrainPresenter
+from app.usecases.demo_job import demo_job
+from core.landmarks import lesson
+from core.learning.p2hnet_process import Point
+from tests.annotate.scenes import learning_at_once, swept
+from widgets.train_tab import Comparison
+
+
+@pytest.fixture(scope="module")
+def scene():
+    return swept("db25")
+
+
+@pytest.fixture
+def tab(scene, user, monkeypatch):
+    bench = user.window.bench
+    learning_at_once(monkeypatch)
+    demo_job(bench.workspace)
+    bench.reload(connector_id=scene.stored(bench.workspace, "<i>Socket", every=4).id)
+    return user.open_tab(TrainPresenter)
+
+
+def test_from_the_button_to_a_job_that_runs_on_the_new_model_and_back(tab, user):
+    bench = user.window.bench
+    assert not tab.offer.isEnabled()
+    user.click(tab.train)
+    user.wait(lambda: "version 1 is ready" in user.message and tab.strip.count() == 3)
+    assert tab.error.curves["held out"].getOriginalDataset()[1].tolist() == [9, 5, 1]
+    assert tab.figures.values["Found"].text() == "3 of 3"
+    errors = [float(tab.strip.item(row).text().split()[0]) for row in range(3)]
+    assert errors == sorted(errors, reverse=True)
+    tab.strip.setCurrentRow(0)
+    user.wait(lambda: "white dots are the labels" in tab.canvas.caption)
+    user.click(tab.live)
+    user.click(tab.look)
+    user.wait(lambda: "Live: found 1" in tab.canvas.caption and bench.station.status().doing is None)
+
+    user.click(tab.offer)
+    user.wait_for_tasks()
+    assert list(user.dialog().findChild(Comparison).columns) == [
+        "Now: the shipped network",
+        "New: '<i>Socket' version 1",
+    ]
+    assert bench.job.steps[0].model is None
+    user.answer()
+    assert "uses '<i>Socket' version 1" in tab.job.text()
+
+    tab.method.setCurrentText("ORB baseline")
+    user.click(tab.train)
+    user.wait(lambda: tab.version.currentText().startswith("Version 2, ORB"))
+    assert "version 1" in tab.job.text()
+
+    assemble = user.open_tab(AssemblePresenter)
+    user.click(assemble.start)
+    user.wait(lambda: "&lt;i&gt;Socket (p2hnet version 1)" in assemble.cycles[0].toolTip())
+    user.open_tab(TrainPresenter)
+    user.click(tab.bring_back)
+    assert "uses the shipped network" in tab.job.text()
+
+
+def test_the_window_stays_usable_while_it_trains_and_a_cancel_leaves_the_last_model(tab, user, monkeypatch):
+    def endless(photos, names, path, progress, on_point, budget):
+        on_point(Point(10, 0.5, 4.0))
+        while True:
+            progress.report(0.5, "Training")
+            time.sleep(0.02)
+
+    user.click(tab.train)
+    user.wait(lambda: tab.version.count() == 1)
+    monkeypatch.setattr(lesson, "learn", endless)
+    user.click(tab.train)
+    user.wait(lambda: "left" in tab.state.label.text())
+    user.open_tab(AssemblePresenter)
+    user.open_tab(TrainPresenter)
+    assert tab.loss.curves["training"].getOriginalDataset()[1].tolist() == [0.5]
+    user.click(tab.cancel)
+    user.wait(lambda: "cancelled" in user.message)
+    assert (tab.version.count(), user.window.bench.connector.labelled) == (1, 12)
+    assert tab.train.isEnabled()
