@@ -23,7 +23,7 @@ NEIGHBOURS = 7
 MOST_SHIFT = 0.015  # of the part's diagonal
 MOST_TURN = np.radians(1.5)
 # From the fit's standard deviations to bounds that hold in 95 % of frames; `benchmarks/pose.py` measures that.
-SHIFT_SIGMAS, TURN_SIGMAS = 2.4, 1.9
+SHIFT_SIGMAS, TURN_SIGMAS = 2.3, 1.8
 
 
 def bounds_of(fit: Fit) -> tuple[float, float]:
@@ -61,14 +61,14 @@ def _one_cover_explains(pixels: Array, agrees: Array) -> bool:
     # Plain stretches of a part split one hidden region into several, so let the cover grow while that explains more.
     covered, least = np.zeros(len(pixels), bool), float(fails.mean())
     for region, _ in Counter(regions[fails].tolist()).most_common(8):
-        wider = _within_hull(pixels, pixels[covered | (regions == region)])
+        wider = within_hull(pixels, pixels[covered | (regions == region)])
         share = float(np.mean(wider != fails))
         if share < least:
             covered, least = wider, share
     return least < MOST_UNEXPLAINED and bool(agrees[covered].sum() < MOST_SHOWING_THROUGH * agrees.sum())
 
 
-def _within_hull(pixels: Array, corners: Array) -> Array:
+def within_hull(pixels: Array, corners: Array) -> Array:
     hull = cv2.convexHull(corners.astype(np.float32)).reshape(-1, 2)
     if len(hull) < 3:
         return np.zeros(len(pixels), bool)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -18,6 +18,7 @@ SPANS = 330 / 1.26 ** np.arange(8)  # sizes of the part, in pixels across its bo
 TILE = 6
 DIMENSIONS = 32
 CELL_SIZE = 300  # features
+SAMPLE = 16_000  # features, from which the directions and the cells are learnt
 PROBES = 3
 STEPS_PER_UNIT = 127
 
@@ -63,33 +64,48 @@ class FeatureIndex:
 
     @staticmethod
     def of(described: Sequence[Described]) -> FeatureIndex:
-        descriptors, points, axes = (np.concatenate([getattr(d, f.name) for d in described]) for f in fields(Described))
-        some = np.random.default_rng(0).permutation(len(descriptors))[:16_000]
-        mean = descriptors[some].mean(axis=0)
-        variances, directions = np.linalg.eigh(np.cov(descriptors[some].T))
+        count = sum(len(each.points) for each in described)
+        sample = np.vstack([each.descriptors[:: count // SAMPLE + 1] for each in described]).astype(np.float32)
+        mean = sample.mean(axis=0)
+        variances, directions = np.linalg.eigh(np.cov(sample.T))
         # Half whitened: the first few directions say little more than "an edge".
         basis = (directions[:, -DIMENSIONS:] / (variances[-DIMENSIONS:] + 1e-9) ** 0.25).astype(np.float32)
-        codes = _unit((descriptors - mean) @ basis)
-        sample = codes[some]
-        centres = sample[: len(codes) // CELL_SIZE + PROBES].copy()
+        sample = _shortened(np.random.default_rng(0).permutation(sample), mean, basis)
+        centres = sample[: count // CELL_SIZE + PROBES].copy()
         for _ in range(4):
-            np.add.at(centres, np.argmax(sample @ centres.T, axis=1), sample)
+            np.add.at(centres, _cells_of(sample, centres), sample)
             centres = _unit(centres)
-        cells = np.concatenate([np.argmax(batch @ centres.T, axis=1) for batch in np.array_split(codes, 16)])
+        vectors = (_shortened(each.descriptors, mean, basis) for each in described)  # a shot at a time, to save memory
+        cells, codes = map(np.concatenate, zip(*((_cells_of(v, centres), _coded(v)) for v in vectors), strict=True))
         order = np.argsort(cells, kind="stable")
-        starts = np.searchsorted(cells[order], np.arange(len(centres) + 1))
-        codes = np.round(codes[order].T * STEPS_PER_UNIT).astype(np.int8, order="C")
         return FeatureIndex(
-            mean, basis, centres, starts, codes, points[order].astype(np.float32), axes[order].astype(np.float32)
+            mean,
+            basis,
+            centres,
+            np.searchsorted(cells[order], np.arange(len(centres) + 1)),
+            np.ascontiguousarray(codes[order].T),
+            np.vstack([each.points for each in described], dtype=np.float32)[order],
+            np.vstack([each.axes for each in described], dtype=np.float32)[order],
         )
 
     def nearest(self, features: Features) -> tuple[Array, Array]:
         """For each feature, the most alike entry, and the cosine between the two."""
-        queries = _unit((features.descriptors - self.mean) @ self.basis)
-        whole = np.round(queries * STEPS_PER_UNIT).astype(np.int8)
+        queries = _shortened(features.descriptors, self.mean, self.basis)
         nearness = (queries * STEPS_PER_UNIT**2 @ self.centres.T).astype(np.int16)
-        entries, products = _probe(nearness, self.starts, self.codes, whole)
+        entries, products = _probe(nearness, self.starts, self.codes, _coded(queries))
         return entries, products / STEPS_PER_UNIT**2
+
+
+def _shortened(descriptors: Array, mean: Array, basis: Array) -> Array:
+    return _unit((descriptors - mean) @ basis)
+
+
+def _coded(vectors: Array) -> Array:
+    return np.round(vectors * STEPS_PER_UNIT).astype(np.int8)
+
+
+def _cells_of(vectors: Array, centres: Array) -> Array:
+    return np.concatenate([np.argmax(batch @ centres.T, axis=1) for batch in np.array_split(vectors, 8)])
 
 
 def _unit(vectors: Array) -> Array:

@@ -27,8 +27,11 @@ HEADING_REACH, HEADING_BINS = 6, 32
 class Features:
     pixels: Array  # (n, 2) in the whole picture
     headings: Array  # (n,) radians
-    descriptors: Array  # (n, LENGTH) of unit length
+    descriptors: Array  # (n, LENGTH) uint8
     shrink: float
+
+    def where(self, kept: Array) -> Features:
+        return Features(self.pixels[kept], self.headings[kept], self.descriptors[kept], self.shrink)
 
 
 class ScaleSpace:
@@ -118,9 +121,10 @@ _POOLING = (
 @kernel
 def _describe(strengths: Array, angles: Array, spots: Array, second_heading: float) -> tuple[Array, Array, Array]:
     places, headings = np.empty((2 * len(spots), 2)), np.empty(2 * len(spots))
-    descriptors, count = np.empty((2 * len(spots), LENGTH), np.float32), 0
+    descriptors, count = np.empty((2 * len(spots), LENGTH), np.uint8), 0
     votes, smooth = np.empty(HEADING_BINS, np.float32), np.empty(HEADING_BINS, np.float32)
     samples, pooled = np.empty((GRID, GRID * BINS), np.float32), np.empty(GRID * BINS, np.float32)
+    roots = np.empty(LENGTH, np.float32)
     for index in range(len(spots)):
         x, y = spots[index, 0], spots[index, 1]
         _vote(strengths, angles, int(x + 0.5), int(y + 0.5), votes, smooth)
@@ -135,7 +139,9 @@ def _describe(strengths: Array, angles: Array, spots: Array, second_heading: flo
                 break
             offset = _vertex(smooth[peak - 1], weight, smooth[(peak + 1) % HEADING_BINS])
             places[count, 0], places[count, 1], headings[count] = x, y, (peak + 0.5 + offset) * 2 * np.pi / HEADING_BINS
-            _histograms(strengths, angles, x, y, headings[count], samples, pooled, descriptors[count])
+            _histograms(strengths, angles, x, y, headings[count], samples, pooled, roots)
+            for k in range(LENGTH):
+                descriptors[count, k] = np.float32(255) * roots[k]
             least, count = second_heading * weight * (1 - 1e-6), count + 1
     return places[:count], headings[:count], descriptors[:count]
 

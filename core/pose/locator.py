@@ -85,13 +85,13 @@ class Locator:
         for shrink in self.looks(picture.camera):
             if self._count_sure([*known, *found]) >= copies:
                 break
-            found += self.search(picture, shrink, copies, [*known, *found])
+            found += self.search(picture, picture.features(shrink), copies, [*known, *found])
         return found
 
-    def search(self, picture: Picture, shrink: float, copies: int, known: Sequence[Candidate]) -> list[Candidate]:
-        """What one look adds to the `known` candidates, rivals included."""
+    def search(self, picture: Picture, features: Features, copies: int, known: Sequence[Candidate]) -> list[Candidate]:
+        """What the features of one look add to the `known` candidates, rivals included."""
         found: list[Candidate] = []
-        features, most_support, enough = picture.features(shrink), 0, False
+        most_support, enough = 0, False
         for guess in guesses(features, self.model.index, picture.camera, self._diagonal, GUESSES + 2 * copies):
             most_support, rough = max(most_support, guess.support), guess.camera_from_board
             if enough and guess.support < max(RIVAL_SUPPORT * most_support, 5):

@@ -22,7 +22,7 @@ SHARING_VIEWS = 3  # patches come from this many views in turn, so that no one v
 LEAST_LIKENESS = 0.65
 LEAST_MATCHES = 6
 WHOLE = 0.8  # the coverage of a part in plain sight, at the least
-LEAST_GAIN = 0.02  # of coverage, for the last pass to be repeated again
+LEAST_GAIN = 0.02  # of coverage, for another round to be worth its time
 MOST_MISS = 1.0  # pixels
 MOST_MAGNIFIED = 1.5  # beyond this the picture is halved: the patches hold no finer detail
 FLAT = 0.93  # the length of the normals' mean, above which they are those of one face
@@ -60,15 +60,19 @@ class Refiner:
 
     def refine(self, image: Image, camera: Intrinsics, camera_from_board: Pose, passes: Sequence[Pass]) -> Fit | None:
         """Match and fit once for each pass. None as soon as too few patches match."""
+        fit, before = self._round(image, camera, camera_from_board, passes), 0.0
+        # Patches that were out of reach, or outside the piece that was cut, may match from the better pose.
+        while fit and before + LEAST_GAIN < fit.coverage < WHOLE:
+            again = self._round(image, camera, fit.camera_from_board, (passes[0], passes[-1]))
+            before, fit = fit.coverage, again if again and again.coverage > fit.coverage else fit
+        return fit
+
+    def _round(self, image: Image, camera: Intrinsics, camera_from_board: Pose, passes: Sequence[Pass]) -> Fit | None:
         if (seen := self.cut(image, camera, camera_from_board, SIDE << passes[0].level)) is None:
             return None
         for each in passes:
             if (fit := self._pass(seen, each)) is None:
-                return None
-        # Patches that were out of reach may be within it now, and show that the pose has further to go.
-        before = 0.0
-        while fit and before + LEAST_GAIN < fit.coverage < WHOLE:
-            before, fit = fit.coverage, self._pass(seen, passes[-1])
+                break
         return fit
 
     def _pass(self, seen: Pyramids, each: Pass) -> Fit | None:
@@ -84,6 +88,8 @@ class Refiner:
         agreeing = np.count_nonzero(agrees)
         if agreeing < LEAST_MATCHES:
             return None
+        # From further off than it was taught, the blur never quite matches, and all patches err alike.
+        covariance *= max(1, self._pixels_per_metre * moved(pose, self.centre)[2] / lens[0])
         counted = agrees | certain  # the part itself may hide the others from here
         return Fit(_as_pose(pose), covariance, points[counted], agrees[counted], 1 - agreeing / len(misses))
 

@@ -67,7 +67,8 @@ def find_seeds(views: Sequence[View], camera: Intrinsics, progress: Progress) ->
 
     def features(view: View) -> tuple[Array, Array]:
         small = cv2.resize(grey(view.photo.load()), size.tolist(), interpolation=cv2.INTER_AREA)
-        keypoints, descriptors = cv2.SIFT.create(MOST_FEATURES, contrastThreshold=0.02).detectAndCompute(small, None)
+        sift = cv2.SIFT.create(MOST_FEATURES, 3, 0.02, 10, 1.6, cv2.CV_8U)  # as usual, but for faint print and bytes
+        keypoints, descriptors = sift.detectAndCompute(small, None)
         # OpenCV's SIFT reports a quarter of a pixel too far right and down.
         return (np.reshape([each.pt for each in keypoints], (-1, 2)) + 0.25) * camera.size / size - 0.5, descriptors
 
@@ -80,9 +81,9 @@ def find_seeds(views: Sequence[View], camera: Intrinsics, progress: Progress) ->
         if len(table) < 2:
             return table
         cv2.setRNGSeed(0)  # the tree is randomised, and a build should repeat
-        index = cv2.flann.Index(descriptors[own], {"algorithm": 1, "trees": 1})
+        index = cv2.flann.Index(descriptors[own].astype(np.float32), {"algorithm": 1, "trees": 1})
         for slot, other in enumerate(other for other in partners[own] if len(rays[other])):
-            nearest, squares = index.knnSearch(descriptors[other], 2, params={"checks": 24})
+            nearest, squares = index.knnSearch(descriptors[other].astype(np.float32), 2, params={"checks": 24})
             theirs = np.flatnonzero(squares[:, 0] < RATIO**2 * squares[:, 1])
             mine = nearest[theirs, 0]
             depth, gap = _meet(eyes[own], rays[own][mine], eyes[other], rays[other][theirs])

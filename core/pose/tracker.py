@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import cycle
 from types import MappingProxyType
 
 import numpy as np
@@ -13,14 +13,16 @@ from scipy.optimize import linear_sum_assignment
 from core.arrays import Array, Image
 from core.geometry import Intrinsics, Pose
 from core.pose.candidates import Candidate, winners
-from core.pose.check import bounds_of
+from core.pose.check import bounds_of, within_hull
 from core.pose.fit import nudge
 from core.pose.locator import Locator, Picture
 from core.pose.matcher import Matcher
 from core.pose.model import PartModel
+from core.pose.refine import WHOLE
 from core.pose.sighting import Sighting, State
 
 NO_STARTS: Mapping[str, Pose] = MappingProxyType({})
+RESTING_FRAMES = 2  # between looks for a missing part, while another is being followed
 FAR = 1e3  # metres: where a copy that was never seen counts as being
 
 
@@ -54,9 +56,11 @@ class Tracker:
         self._camera, self._copies = camera, copies
         self._locators = {part: Locator(part, model, matcher) for part, model in models.items()}
         self._tracks = {part: [Track() for _ in range(copies)] for part in models}
-        self._looks = {part: locator.looks(camera) for part, locator in self._locators.items()}
-        self._chores = deque((part, look) for part, looks in self._looks.items() for look in looks)
-        self._just_lost = set(models)
+        self._chores = {
+            part: cycle(_every_other_the_likeliest(each.looks(camera))) for part, each in self._locators.items()
+        }
+        self._turns = cycle(models)
+        self._just_lost, self._rest = set(models), 0
         for locator in list(self._locators.values())[:1]:
             _warm_up(locator)
 
@@ -98,18 +102,18 @@ class Tracker:
         return sightings
 
     def _search(self, picture: Picture, known: list[Candidate]) -> list[Candidate]:
-        """All looks for a part just lost; otherwise one look a frame, so that an absent part costs little."""
+        """All looks for a part just lost; otherwise one at most, so that an absent part costs little."""
         sure = [candidate.part for candidate in known if not candidate.doubt]
         missing = [part for part in self._locators if sure.count(part) < self._copies]
         thorough, self._just_lost = self._just_lost.intersection(missing), set()
         found: list[Candidate] = []
-        if missing and not thorough:
-            while self._chores[0][0] not in missing:
-                self._chores.rotate(-1)
-            part, look = self._chores[0]
-            found = self._locators[part].search(picture, look, self._copies, known)
-            if all(candidate.doubt for candidate in found):
-                self._chores.rotate(-1)
+        self._rest -= 1
+        if missing and not thorough and (self._rest < 0 or not sure):
+            part = next(part for part in self._turns if part in missing)
+            features, self._rest = picture.features(next(self._chores[part])), RESTING_FRAMES
+            for candidate in (each for each in known if each.fit.coverage > WHOLE and not each.doubt):
+                features = features.where(~within_hull(features.pixels, candidate.pixels))
+            found = self._locators[part].search(picture, features, self._copies, known)
         for part in missing:
             # What one part has just claimed may be another that looks like it.
             if part in thorough or any(each.part != part and not each.doubt for each in found):
@@ -155,10 +159,14 @@ class Tracker:
         return seen or [Sighting(part, State.LOST, doubt="It is not in the picture, or too little of it shows.")]
 
 
+def _every_other_the_likeliest(looks: list[float]) -> list[float]:
+    return [look for other in looks[1:] for look in (looks[0], other)]
+
+
 def _warm_up(locator: Locator) -> None:
     """Take every way to a pose once, on a taught shot."""
     shot = locator.model.shots[0]
     picture = Picture(shot.image, shot.camera)
-    locator.search(picture, locator.looks(shot.camera)[0], 1, [])
+    locator.find(picture, 1)
     locator.from_rough(picture, shot.camera_from_board)
     nudge(np.eye(4), (0.0, 0.0, 0.0), np.zeros(6))

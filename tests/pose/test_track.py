@@ -39,7 +39,7 @@ def test_copies_and_other_parts_keep_their_identities(bench, block, tin):
     tracker = bench.tracker(copies=2, block=block, tin=tin)
     camera_from_board = camera_at(0.3, 1.0, 0.6)
     identities = set()
-    for n in range(24):
+    for n in range(28):
         orbit = Pose.from_rotvec((0, 0, 0.03 * n))
         places = [orbit @ Pose.from_rotvec((0, 0, side), (0, 0.1 * side, 0)) for side in (-1, 1)]
         shown = [1] if 10 <= n < 13 else [0, 1]  # one copy is taken away for a while
@@ -51,5 +51,5 @@ def test_copies_and_other_parts_keep_their_identities(bench, block, tin):
             assert min(errors) < 0.01
             identities.add((int(np.argmin(errors)), seen.identity))
         assert [seen.state for seen in sightings if seen.part == "tin"] == ["found"]
-        assert len(blocks) == len(shown) or 13 <= n < 22
+        assert len(blocks) == len(shown) or 13 <= n < 25
     assert len(identities) == len({identity for _, identity in identities}) == 2
