@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -17,6 +16,7 @@ from app.presenters.landmark_overlays import marked
 from app.tasks import Task
 from app.usecases.connector_photos import renew_thumbnail
 from app.usecases.labelling import Labelling, is_open
+from app.usecases.proposals import Proposals, propose_labels
 from app.usecases.wording import NO_CONNECTOR, counted
 from app.workbench import Workbench
 from core.arrays import Array
@@ -29,9 +29,6 @@ from widgets.annotate_forms import NamesForm
 from widgets.annotate_tab import AnnotateTab
 from widgets.controls import Level
 from widgets.dialogs import ask
-
-if TYPE_CHECKING:
-    from app.usecases.proposals import Proposals
 
 NUDGE, BIG_NUDGE = 0.25, 2.0  # pixels
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
@@ -105,7 +102,7 @@ class AnnotatePresenter(Presenter):
         """The landmark that was picked, or the first to be clicked, or the nearest to a click."""
         if self._picked:
             return self._chosen
-        if marking.missing.any():
+        if not marking.finished:
             instance, landmark = np.argwhere(marking.missing)[0]
         elif pixel is not None and not marking.hidden.all():
             distances = np.linalg.norm(marking.pixels - pixel, axis=2)
@@ -171,8 +168,6 @@ class AnnotatePresenter(Presenter):
         workspace, connector_id = self.bench.workspace, labelling.connector.id
 
         def propose(progress: Progress) -> Proposals:
-            from app.usecases.proposals import propose_labels  # brings Numba and ONNX Runtime
-
             renew_thumbnail(workspace, connector_id)
             return propose_labels(workspace, connector_id, progress)
 
@@ -233,7 +228,7 @@ class AnnotatePresenter(Presenter):
         tab.step.set(*self._step(labelling, stored, marking, names[target[1]]))
 
     def _step(self, labelling: Labelling, stored: StoredPhoto, marking: Marking, name: str) -> tuple[Level, str]:
-        if self._picked or marking.missing.any():
+        if self._picked or not marking.finished:
             return Level.INFO, f"Click landmark '{name}', or press H if it is hidden. The wheel zooms."
         if marking.proposed:
             what = "Projected from your clicks" if marking.origin is Origin.PROJECTED else "Proposed by the network"
@@ -253,7 +248,7 @@ class AnnotatePresenter(Presenter):
         no_photos = no_connector or ("" if labelling and labelling.photos else "Take or import photos first.")
         no_photo = no_photos or ("" if stored else "Choose a photo in the strip first.")
         instances = len(stored.marking.pixels) if stored and stored.marking else 0
-        unfinished = "Click or hide each landmark first." if marking and marking.missing.any() else ""
+        unfinished = "Click or hide each landmark first." if marking and not marking.finished else ""
         tab.hide_landmark.block(no_photo or ("" if marking and len(marking.pixels) else "This photo is empty."))
         tab.empty.block(no_photo)
         tab.new_instance.block(no_photo or unfinished or ("It is full." if instances >= MOST_INSTANCES else ""))

@@ -46,6 +46,7 @@ class ArmPresenter(QObject):
         self._teaching: ArmPhotos | None = None  # from the press of By hand to the next
         self._taught: list[Pose] = []
         self._storing = False
+        self._holding = False  # the mouse, which can outlast a pull that a freeze of the window has ended
 
         for key, connector in CONNECTORS.items():
             tab.sample.addItem(connector.title, key)
@@ -85,6 +86,7 @@ class ArmPresenter(QObject):
         if self._move and self._move.done():
             move, self._move, self._hand = self._move, None, None
             if error := move.exception():
+                self._holding = False
                 self._bench.complain(error)
         busy = status.why_not_start or ""
         tab.look.block(busy)
@@ -95,7 +97,7 @@ class ArmPresenter(QObject):
 
     def _hint(self, why_not_add: str) -> str:
         if self._teaching:
-            return "Drag to move the arm; with the right button, to raise and turn it. New views are kept as you go."
+            return "Drag to move the arm. The right button raises and turns it. Each new view is kept."
         return why_not_add or "Sweep photographs what is in the yellow ring. If the socket is elsewhere, click on it."
 
     def _see(self, sight: Sight, base_from_tool: Pose) -> None:
@@ -155,10 +157,12 @@ class ArmPresenter(QObject):
             self._bench.say(reason, Level.WARNING)
         else:
             self._run(hand)
-            self._hand = hand
+            self._hand, self._holding = hand, True
 
     def _drag(self, x: float, y: float, other_button: bool) -> None:
         """The picture follows the mouse."""
+        if self._holding and not self._hand:
+            self._grab()
         if self._hand:
             base_from_camera = self._station.status().base_from_tool @ self._rig.tool_from_camera
             metres = (base_from_camera.translation[2] - self._spot[2]) / self._rig.camera.focal
@@ -166,6 +170,7 @@ class ArmPresenter(QObject):
             self._hand.pull(np.array([0, 0, -metres * y, YAW_PER_PIXEL * x] if other_button else [*aside, 0, 0]))
 
     def _let_go(self) -> None:
+        self._holding = False
         if self._hand:
             self._hand.let_go()
 

@@ -168,7 +168,7 @@ def _thumbnail(stored: StoredPhoto) -> Thumbnail:
     if marking is None:
         return Thumbnail(small, "not labelled yet", Level.OFF)
     small = drawn_on(small, dotted((marking.pixels + 0.5) * len(small) / len(image) - 0.5, 3))
-    if marking.missing.any():
+    if not marking.finished:
         return Thumbnail(small, "some landmarks are yet to be clicked", Level.WARNING)
     if marking.proposed:
         return Thumbnail(small, f"proposed, doubt {marking.doubt:.0%}", Level.INFO if marking.usable else Level.WARNING)

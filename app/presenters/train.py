@@ -18,7 +18,7 @@ from core.errors import BadInput
 from core.landmarks.lesson import USUAL
 from core.learning.p2hnet_process import Point
 from core.progress import Progress
-from database import LandmarkModel, Method
+from database import Connector, LandmarkModel, Method
 from widgets.controls import Level
 from widgets.dialogs import ask
 from widgets.messages import time_left
@@ -36,8 +36,9 @@ class TrainPresenter(Presenter):
         self._models: list[LandmarkModel] = []
         self._training: Task | None = None
         self._comparing: Task | None = None
-        self._points: list[Point] = []  # grows on the task's thread
-        self._plotted = 0
+        self._curves: dict[int, list[Point]] = {}  # by connector; one grows on the task's thread
+        self._plotted: list[Point] = []
+        self._refusal: tuple[Connector, str] | None = None
 
         tab = self.tab
         tab.train.clicked.connect(self._train)
@@ -64,7 +65,7 @@ class TrainPresenter(Presenter):
 
     def tick(self) -> None:
         tab, connector, task = self.tab, self.bench.connector, self._training
-        self._results.tick()
+        self._results.tick(training=task is not None)
         unlabelled = "" if connector and connector.labelled else "Label some photos in the Annotate tab first."
         why_not = "It is training already." if task else unlabelled if connector else NO_CONNECTOR
         tab.train.block(why_not)
@@ -74,15 +75,15 @@ class TrainPresenter(Presenter):
             tab.state.set(Level.INFO, ", ".join(filter(None, [task.doing or "Starting", time_left(task.seconds_left)])))
         elif why_not or not connector:
             tab.state.set(Level.INFO, why_not)
+        elif self._refusal and self._refusal[0] == connector:
+            tab.state.set(Level.BAD, self._refusal[1])
         else:
             labelled = f"{connector.labelled} of {counted(connector.photos, 'photo')} are labelled."
             changed = connector.trained_at not in (None, connector.edits)
             tab.state.set(Level.INFO, labelled + " They have changed since the last training." * changed)
-        if len(points := self._points[:]) != self._plotted:
-            self._plotted = len(points)
-            steps, losses, errors = (
-                np.array([(one.step, one.loss, one.error_px) for one in points], float).reshape(-1, 3).T
-            )
+        if (points := self._curves.get(connector.id, [])[:] if connector else []) != self._plotted:
+            self._plotted = points
+            steps, losses, errors = np.reshape([(one.step, one.loss, one.error_px) for one in points], (-1, 3)).T
             tab.loss.show_curve("training", steps, losses)
             tab.error.show_curve("held out", steps[np.isfinite(errors)], errors[np.isfinite(errors)])
 
@@ -93,9 +94,13 @@ class TrainPresenter(Presenter):
         baseline = self.tab.method.currentData() == Method.ORB
 
         def work(progress: Progress) -> LandmarkModel:
-            if baseline:
-                return freeze_baseline(workspace, connector.id, progress)
-            return train(workspace, connector.id, progress, points.append, budget)
+            try:
+                if baseline:
+                    return freeze_baseline(workspace, connector.id, progress)
+                return train(workspace, connector.id, progress, points.append, budget)
+            except BadInput as error:
+                self._refusal = connector, str(error)  # it names photos, and must outlast a look at them
+                raise
 
         def trained(model: LandmarkModel) -> None:
             self.bench.say(f"{title_of(model)} is ready. A job keeps its model until you accept this one.", Level.GOOD)
@@ -106,7 +111,7 @@ class TrainPresenter(Presenter):
             self._training = None
             self.bench.reload()
 
-        self._points = points
+        self._curves[connector.id], self._refusal = points, None
         self._training = self.bench.tasks.submit(f"Training '{connector.name}'", work, trained, ended)
         self.tick()
 

@@ -79,7 +79,8 @@ class ResultsPresenter(QObject):
             if model:
                 self._bench.tasks.submit("", lambda _: load(model), loaded)
 
-    def tick(self) -> None:
+    def tick(self, training: bool) -> None:
+        """While it trains, the curves have the live picture's room, and the training has its share of the cores."""
         tab, station, live = self._tab, self._bench.station, not self._tab.strip.chosen
         self._thumbnails.tick(self._cases)
         tab.look.block(station.status().why_not_start or "")
@@ -89,7 +90,8 @@ class ResultsPresenter(QObject):
             move, self._move = self._move, None
             if error := move.exception():
                 self._bench.complain(error)
-        if not live:
+        tab.canvas.setVisible(not (live and training))
+        if training or not live:
             station.vision.rest()
             return
         station.vision.watch(self._analysis)

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from core.arrays import Array
 from core.landmarks.labels import Marking, Origin
 from core.pose.clicks import Click, line_of_sight
+from core.pose.seeds import aim_of, directions_from
 from database import Connector, StoredPhoto, Workspace
 
 Change = Mapping[int, Marking | None]  # by the photos' ids
 
+MOST_WEIGHED = 100  # photos, in choosing the next to click
 GOOD_PARALLAX = np.radians(25)
 DEPTHS = np.geomspace(0.02, 20, 150)  # metres along a line of sight
 
@@ -70,17 +73,19 @@ class Labelling:
 
     def next_to_see(self, present: int | None = None) -> int | None:
         """The worst proposal, or else the photo that is best clicked next. None once nothing is left."""
-        left = [stored for stored in self.photos.values() if urgency(stored) >= 0 and stored.id != present]
-        if proposed := [stored for stored in left if stored.marking]:
-            return max(proposed, key=urgency).id
+        others = [stored for stored in self.photos.values() if stored.id != present]
+        if (worst := max(others, key=urgency, default=None)) and urgency(worst) > 0:
+            return worst.id
+        left = [stored for stored in others if not stored.marking]
         after = next((stored for stored in left if stored.id > (present or 0)), left[0] if left else None)
         scene = self.photos[present].scene if present in self.photos else after and after.scene
         if posed := [stored for stored in left if stored.scene == scene and stored.camera_from_board]:
-            return self._best_to_click(posed).id
+            return self._best_to_click(posed[:: len(posed) // MOST_WEIGHED + 1]).id
         return after.id if after else None
 
     def clicked_in(self, scene: int) -> list[StoredPhoto]:
-        return [stored for stored in self.photos.values() if stored.scene == scene and lends_clicks(stored)]
+        clicked = (stored for stored in self.photos.values() if stored.scene == scene and lends_clicks(stored))
+        return list(islice(clicked, MOST_WEIGHED))
 
     def unlabelled_in(self, scene: int) -> bool:
         return any(stored.scene == scene and not stored.marking for stored in self.photos.values())
@@ -98,8 +103,6 @@ class Labelling:
 
     def _best_to_click(self, posed: Sequence[StoredPhoto]) -> StoredPhoto:
         """The closest, where a click is finest; then one that sees the clicked spot from well aside."""
-        from core.pose.seeds import aim_of, directions_from
-
         poses = [stored.camera_from_board for stored in posed if stored.camera_from_board]
         aim = aim_of(poses)
         costs = np.log([np.linalg.norm(pose.apply(aim)) + 1e-6 for pose in poses])
@@ -140,4 +143,4 @@ def urgency(stored: StoredPhoto) -> float:
     """Half-clicked photos first, then proposals by their doubt, then unlabelled photos. Below 0 once it is done."""
     if (marking := stored.marking) is None:
         return 0
-    return 3 if marking.missing.any() else 1 + marking.doubt if marking.proposed else -1
+    return 3 if not marking.finished else 1 + marking.doubt if marking.proposed else -1

@@ -11,6 +11,7 @@ import numpy as np
 from app.usecases.labelling import is_open, lends_clicks
 from app.usecases.landmark_models import finder_of, labelled_photos, networks_of
 from app.usecases.wording import counted
+from core.calibration.lens import evenly
 from core.calibration.views import View
 from core.errors import BadInput
 from core.landmarks.finder import Finder
@@ -18,6 +19,8 @@ from core.landmarks.labels import Marking, Origin
 from core.landmarks.spread import spread
 from core.progress import Progress
 from database import StoredPhoto, Workspace
+
+MOST_CLICKED = 40  # photos of a scene whose clicks are triangulated
 
 
 @dataclass
@@ -40,7 +43,7 @@ def propose_labels(workspace: Workspace, connector_id: int, progress: Progress) 
         scenes[stored.scene].append(stored)
     left, done = [stored for stored in photos if is_open(stored)], 0
     for scene in scenes.values():
-        clicked = [stored for stored in scene if lends_clicks(stored)]
+        clicked = evenly([stored for stored in scene if lends_clicks(stored)], MOST_CLICKED)
         others = {one.id: View(one.photo, pose) for one in scene if is_open(one) and (pose := one.camera_from_board)}
         if len(clicked) >= 2 and others and (camera := clicked[0].camera):
             stretch = progress.stretch(done / len(left), (done := done + len(others)) / len(left))

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -59,6 +60,10 @@ class Marking:
         """(k, landmarks): those that have yet to be clicked."""
         return np.isnan(self.pixels[..., 0]) & ~self.hidden
 
+    @cached_property
+    def finished(self) -> bool:
+        return not self.missing.any()
+
     @property
     def proposed(self) -> bool:
         return self.origin in (Origin.PROJECTED, Origin.DETECTED)
@@ -66,7 +71,7 @@ class Marking:
     @property
     def usable(self) -> bool:
         """Fit to train on. A network's own answers would only teach it its mistakes, so they wait to be accepted."""
-        return self.origin is not Origin.DETECTED and self.doubt < DOUBTFUL and not self.missing.any()
+        return self.origin is not Origin.DETECTED and self.doubt < DOUBTFUL and self.finished
 
     @property
     def instances(self) -> Array:

@@ -1,11 +1,17 @@
+import json
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
+from app.usecases.connector_photos import import_labelled
+from app.usecases.proposals import propose_labels
 from core.calibration.views import Photo
 from core.errors import BadInput
 from core.geometry import Pose
+from core.landmarks.label_file import Exported
+from core.landmarks.labelme import labelme_json
 from core.landmarks.labels import LabelledPhoto
 from core.landmarks.spread import spread
 from core.landmarks.triangulation import triangulated
@@ -99,3 +105,20 @@ def test_clicks_that_cannot_be_one_spot_are_refused_with_their_photos():
         spread_over(scene.views, hidden)
     with pytest.raises(BadInput, match="further apart"):
         triangulated(clicks(scene.views, scene.pixels(), (46, 47)), RIG.camera, "ab")
+
+
+def test_a_folder_with_a_poses_file_and_two_labelled_photos_is_labelled_all_through(workspace, tmp_path):
+    scene, folder, numbers = swept("usb-a"), tmp_path / "photos", range(5, 48, 2)
+    folder.mkdir()
+    for n in numbers:
+        cv2.imwrite(str(folder / f"{n}.png"), scene.views[n].photo.load())
+    for n in CLICKED:
+        photo = Exported(f"{n}.png", RIG.camera.size, scene.pixels()[n][None])
+        (folder / f"{n}.json").write_text(labelme_json(photo, "ab").decode())
+    poses = {f"{n}.png": scene.views[n].camera_from_board.matrix.tolist() for n in numbers[1:]}
+    (folder / "poses.json").write_text(json.dumps(poses))
+    imported = import_labelled(workspace, "usb", folder, Progress(), folder / "poses.json", RIG.camera)
+    proposals = propose_labels(workspace, imported.connector.id, Progress())
+    pixels = [marking.pixels[0] for marking in proposals.markings.values()]
+    assert pixels == pytest.approx(scene.pixels()[[n for n in numbers[1:] if n not in CLICKED]], abs=0.7)
+    assert "no pose" in proposals.summary  # of the photo that the poses file does not name

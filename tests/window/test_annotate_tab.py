@@ -1,4 +1,5 @@
 import json
+from itertools import count
 
 import cv2
 import numpy as np
@@ -212,8 +213,8 @@ def test_the_mouse_drags_the_arm_which_stops_when_it_is_let_go(user):
 
     start = coordinates(station.status().base_from_tool)
     qtbot.mousePress(tab.live_canvas, Mouse.LeftButton, pos=QPoint(300, 200))
-    qtbot.mouseMove(tab.live_canvas, QPoint(600, 200))
-    user.wait(lambda: len(annotator.stored) >= 2)
+    places = count(400, 2)
+    user.wait(lambda: qtbot.mouseMove(tab.live_canvas, QPoint(next(places), 200)) or len(annotator.stored) >= 2)
     qtbot.mouseRelease(tab.live_canvas, Mouse.LeftButton, pos=QPoint(600, 200))
     user.wait(lambda: station.status().doing is None)
     moved = coordinates(station.status().base_from_tool) - start
@@ -222,3 +223,21 @@ def test_the_mouse_drags_the_arm_which_stops_when_it_is_let_go(user):
     assert not station.status().stopped
     assert len({stored.scene for stored in annotator.stored}) == 1
     assert all(stored.camera_from_board for stored in annotator.stored)
+
+
+def test_connectors_are_added_renamed_and_deleted_in_the_catalog(user):
+    shelf, bench = user.window.connectors, user.window.bench
+    user.click(shelf.new)
+    user.answer("USB")
+    tab = user.window.presenter(AnnotatePresenter).tab
+    assert tab.isVisible()
+    assert "Next: take photos" in shelf.list.item(0).toolTip()
+    bench.workspace.connectors.add_photos(bench.connector.id, [NewPhoto("0.png", grain(0))])
+    user.click(shelf.rename)
+    user.answer("USB-A")
+    user.wait(lambda: tab.strip.count() == 1)
+    assert "USB-A. Next: label, 1 left" in shelf.list.item(0).toolTip()
+    user.click(shelf.delete)
+    user.answer()
+    user.wait(lambda: not bench.connectors and not tab.strip.count() and not tab.sweep.isEnabled())
+    assert not list((bench.workspace.folder / "store").iterdir())

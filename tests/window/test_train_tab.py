@@ -6,6 +6,7 @@ from app.presenters.assemble import AssemblePresenter
 from app.presenters.train import TrainPresenter
 from app.usecases.demo_job import demo_job
 from core.landmarks import lesson
+from core.landmarks.checks import LEAST_PHOTOS
 from core.learning.p2hnet_process import Point
 from tests.annotate.scenes import learning_at_once, swept
 from widgets.train_tab import Comparison
@@ -82,3 +83,15 @@ def test_the_window_stays_usable_while_it_trains_and_a_cancel_leaves_the_last_mo
     user.wait(lambda: "cancelled" in user.message)
     assert (tab.version.count(), user.window.bench.connector.labelled) == (1, 12)
     assert tab.train.isEnabled()
+
+
+def test_too_few_labels_are_refused_with_a_cause_that_stays_in_sight(scene, user):
+    bench = user.window.bench
+    bench.reload(connector_id=scene.stored(bench.workspace, "Socket", every=24).id)
+    tab = user.open_tab(TrainPresenter)
+    user.click(tab.train)
+    user.wait(lambda: str(LEAST_PHOTOS) in user.message)
+    cause = user.message
+    user.open_tab(AssemblePresenter)
+    user.open_tab(TrainPresenter)
+    assert tab.state.label.text() == cause
