@@ -22,7 +22,7 @@ Seed = Annotated[int, typer.Option(min=0)]
 
 
 @networks.command()
-def pretrain(output: Output, pictures: Pictures = 3000, steps: Steps = 15_000, seed: Seed = 0) -> None:
+def pretrain(output: Output, pictures: Pictures = 3000, steps: Steps = 8000, seed: Seed = 0) -> None:
     """Pre-train P2HNet on synthetic pegs and holes, to a .npz file, and print its score on held-out pictures."""
     require_training(output, ".npz")
     from app.usecases import landmark_network
@@ -33,7 +33,7 @@ def pretrain(output: Output, pictures: Pictures = 3000, steps: Steps = 15_000, s
 
 
 @networks.command()
-def p2hnet(output: Output, pictures: Pictures = 3000, steps: Steps = 15_000, seed: Seed = 0) -> None:
+def p2hnet(output: Output, pictures: Pictures = 3000, steps: Steps = 8000, seed: Seed = 0) -> None:
     """Fine-tune P2HNet on synthetic pictures of the DB-25 socket, to a .onnx file, and print its score likewise."""
     require_training(output)
     from app.usecases import landmark_network

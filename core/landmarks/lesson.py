@@ -35,7 +35,7 @@ class Budget:
     """Training ends when either is spent. More steps than these gain little."""
 
     seconds: float = 235.0  # for all of `learn`
-    steps: int = 9000
+    steps: int = 5000
 
 
 USUAL = Budget()

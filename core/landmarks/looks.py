@@ -25,8 +25,8 @@ CROP = 64
 MIDDLE = (CROP - 1) / 2 * (1 + 1j)
 GLIMPSE_SPAN, LEAST_GLIMPSE_SPAN = 32, 20  # pixels; the second is for a connector that is small in its picture
 GLIMPSE_DIAGONAL = 400  # which is enlarged only to keep that least span
-CLOSE_SPANS = 48, 112
-MAGNIFIED = 1.0
+CLOSE_SPANS = 60, 140
+MAGNIFIED = 1.25  # a close look is so much larger than the usual photo, within those spans
 LONE_SPAN = 1 / 12  # of the diagonal: the span taken for a single landmark, which has none
 OFFSET_UNIT = 4.0  # pixels
 GREY = (128, 128, 128)  # beyond the picture
@@ -60,7 +60,7 @@ class Layout(BaseModel):
             outline=as_pixels(shape).tolist(),
             span_share=share,
             glimpse_diagonal=min(diagonal, np.median(diagonals)),
-            close_span=MAGNIFIED * np.clip(np.median(spans), *CLOSE_SPANS),
+            close_span=np.clip(MAGNIFIED * np.median(spans), *CLOSE_SPANS),
         )
 
     @cached_property

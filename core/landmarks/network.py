@@ -45,6 +45,13 @@ _OUTSKIRTS = np.where(np.abs(_CELLS - MIDDLE) > 0.35 * CROP, -np.inf, 0)  # a pe
 
 
 @dataclass(frozen=True, eq=False)
+class Peak:
+    point: complex
+    stance: complex  # of the instance that it belongs to
+    height: float
+
+
+@dataclass(frozen=True, eq=False)
 class _Guess:
     points: Array  # (landmarks,)
     stance: complex
@@ -112,35 +119,36 @@ class NetworkFinder:
         return maps.reshape(len(maps), 2, 3, -1, *maps.shape[2:])
 
 
-def peaks(logits: Array, across: Array, down: Array) -> list[_Guess]:
-    """A landmark's peaks in the glimpse, each with the stance of the instance that it belongs to."""
+def peaks(logits: Array, across: Array, down: Array) -> list[Peak]:
+    """One landmark's, in the glimpse."""
     tops = (logits > np.log(LEAST_PEAK / (1 - LEAST_PEAK))) & (logits == cv2.dilate(logits, np.ones((3, 3), np.uint8)))
     cells = np.flatnonzero(tops)
-    found = []
+    found: list[Peak] = []
     for cell in cells[np.argsort(-logits.flat[cells])[:MOST_INSTANCES]]:
         near, weights, height = _round_peak(logits, cell)
         rows, columns = np.indices(weights.shape)
-        point = STRIDE * (complex(near[1].start, near[0].start) + np.vdot(weights, columns + 1j * rows))
-        found.append(_Guess(point, GLIMPSE_SPAN * np.vdot(weights, across[near] + 1j * down[near]), height))
+        point = STRIDE * (complex(near[1].start, near[0].start) + _mean(columns + 1j * rows, weights))
+        if all(abs(point - other.point) > STRIDE for other in found):  # two cells can tie for one peak
+            found.append(Peak(point, GLIMPSE_SPAN * _mean(across[near] + 1j * down[near], weights), height))
     return found
 
 
-def paired(all_peaks: list[list[_Guess]], shape: Array) -> list[tuple[Array, float]]:
+def paired(all_peaks: list[list[Peak]], shape: Array) -> list[tuple[Array, float]]:
     """Instances' points with the mean height of their peaks.
 
     Each peak says where its fellows should be, and takes the peaks there that say the same of it. A fellow that the
     glimpse missed is left where it was expected, for the close look to judge.
     """
-    instances: dict[tuple[_Guess | None, ...], tuple[Array, float]] = {}
+    instances: dict[tuple[Peak | None, ...], tuple[Array, float]] = {}
     for own, own_peaks in enumerate(all_peaks):
         for peak in own_peaks:
-            expected = peak.points + peak.stance * (shape - shape[own])
+            expected = peak.point + peak.stance * (shape - shape[own])
             fellows = tuple(
                 peak if other == own else _fellow(all_peaks[other], expected[other], peak.stance)
                 for other in range(len(shape))
             )
-            points = [fellow.points if fellow else point for fellow, point in zip(fellows, expected, strict=True)]
-            instances[fellows] = np.array(points), sum(fellow.confidence for fellow in fellows if fellow) / len(shape)
+            points = [fellow.point if fellow else point for fellow, point in zip(fellows, expected, strict=True)]
+            instances[fellows] = np.array(points), sum(fellow.height for fellow in fellows if fellow) / len(shape)
     likely = (instance for instance in instances.values() if instance[1] >= LEAST_GLIMPSE)
     return sorted(likely, key=lambda instance: -instance[1])[:MOST_INSTANCES]
 
@@ -148,12 +156,12 @@ def paired(all_peaks: list[list[_Guess]], shape: Array) -> list[tuple[Array, flo
 def placed(logits: Array, across: Array, down: Array) -> tuple[complex, float]:
     """A landmark's place from the middle of a close look, as the cells round its peak vote, and the peak's height."""
     near, weights, height = _round_peak(logits, int((logits + _OUTSKIRTS).argmax()))
-    return complex(np.vdot(weights, _CELLS[near] + OFFSET_UNIT * (across[near] + 1j * down[near]))) - MIDDLE, height
+    return _mean(_CELLS[near] + OFFSET_UNIT * (across[near] + 1j * down[near]), weights) - MIDDLE, height
 
 
-def _fellow(candidates: list[_Guess], expected: complex, stance: complex) -> _Guess | None:
-    def gap(peak: _Guess) -> float:
-        return abs(peak.points - expected) + abs(peak.stance - stance) / 2
+def _fellow(candidates: list[Peak], expected: complex, stance: complex) -> Peak | None:
+    def gap(peak: Peak) -> float:
+        return abs(peak.point - expected) + abs(peak.stance - stance) / 2
 
     best = min(candidates, key=gap, default=None)
     return best if best and gap(best) < PAIRING * abs(stance) else None
@@ -162,8 +170,12 @@ def _fellow(candidates: list[_Guess], expected: complex, stance: complex) -> _Gu
 def _round_peak(logits: Array, cell: int) -> tuple[tuple[slice, slice], Array, float]:
     row, column = divmod(cell, logits.shape[1])
     near = slice(max(row - REACH, 0), row + REACH + 1), slice(max(column - REACH, 0), column + REACH + 1)
-    weights = _sigmoid(logits[near]) ** 2
-    return near, weights / weights.sum(), float(_sigmoid(logits[row, column]))
+    heat = _sigmoid(logits[near])
+    return near, heat**2, float(heat[row - near[0].start, column - near[1].start])
+
+
+def _mean(points: Array, weights: Array) -> complex:
+    return complex(np.vdot(weights, points)) / float(weights.sum())
 
 
 def _displaces(surer: _Guess, other: _Guess) -> bool:

@@ -11,9 +11,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from core.arrays import Array
+from core.landmarks.network import CLOSE
+
 STEM = 16  # channels at half the picture's size
 WIDTHS = (32, 48, 64)  # at a quarter, an eighth and a sixteenth
-BOTTOM = 0
 CELLS = 4  # of the output to one of the last layer
 
 
@@ -44,7 +46,6 @@ class P2HNet(nn.Module):
             nn.Sequential(_layer(given, made, stride=2), nn.ReLU(inplace=True), _Residual(made))
             for given, made in pairwise((STEM, *WIDTHS))
         )
-        self.bottom = nn.Sequential(*(_Residual(WIDTHS[-1]) for _ in range(BOTTOM)))
         self.narrow = nn.ModuleList(nn.Conv2d(given, made, 1) for given, made in pairwise(WIDTHS[::-1]))
         self.up = nn.ModuleList(nn.Sequential(_layer(width, width), nn.ReLU(inplace=True)) for width in WIDTHS[-2::-1])
         self.head = nn.Conv2d(WIDTHS[0], 2 * 3 * landmarks * CELLS, 1)
@@ -57,10 +58,15 @@ class P2HNet(nn.Module):
         for down in self.down:
             features = down(features)
             levels.append(features)
-        features = self.bottom(levels.pop())
+        features = levels.pop()
         for narrow, up in zip(self.narrow, self.up, strict=True):
             features = up(functional.interpolate(narrow(features), scale_factor=2.0) + levels.pop())
         return functional.pixel_shuffle(self.head(features), 2)
+
+    def move_landmarks(self, shifts: Array) -> None:
+        """Add a point for each landmark to all of the close look's vectors."""
+        vectors = self.head.get_parameter("bias").data.view(2, 3, -1, CELLS)[CLOSE, 1:]
+        vectors += torch.from_numpy(np.stack([shifts.real, shifts.imag]))[..., None].to(vectors)
 
     def weights(self) -> bytes:
         """As NumPy's archive of plain arrays, in half precision."""

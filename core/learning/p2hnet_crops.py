@@ -43,6 +43,8 @@ class Crops:
         self._whole = [photo.whole for photo in photos]
         self._occupied = [cutting for cutting in self._whole if len(cutting.instances)]
         self._close = [cutting for photo in photos for cutting in photo.close]
+        # A click in a near photo is the more exact, for the connector's size.
+        self._worth = np.cumsum([abs(cutting.step) * cutting.factor for cutting in self._close]).tolist()
         self._backdrops = [backdrop(rng, (256, 256)) for _ in range(BACKDROPS)]
         self._lights = Lights(rng)
         self._lone = len(layout.names) == 1
@@ -70,7 +72,7 @@ class Crops:
     def close_look(self) -> tuple[Image, Array]:
         """A landmark counts only if its instance lies the right way up, so a wrong pairing is seen to be wrong."""
         chance, span = self._random.random, self._layout.close_span
-        cutting, kind = self._random.choice(self._close), chance()
+        (cutting,), kind = self._random.choices(self._close, cum_weights=self._worth), chance()
         if kind < 0.7:
             scene = self._nearly_upright(cutting, self._landmark_of(cutting.instances[0]), 0, 0.14 * CROP)
         elif kind < 0.9:  # many connectors look much the same after a half or a quarter turn
@@ -115,6 +117,7 @@ class Crops:
         centre, skew = point + step * self._within(reach), step * self._within(SKEW)
         offsets = cutting.instances - centre
         instances = MIDDLE + (step.conjugate() * offsets - skew * offsets.conj()) / (abs(step) ** 2 - abs(skew) ** 2)
+        instances = instances[(np.abs(instances - MIDDLE) < 3 * CROP).any(axis=1)]
         stances = [self._layout.stance(points) for points in instances]
         return _Scene(crop(cutting.image, centre, step, skew), instances, stances)
 

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from core.arrays import Array, Image
 from core.landmarks.cuttings import Cuttings
-from core.landmarks.looks import CROP, Layout, as_points, crop
+from core.landmarks.looks import CROP, OFFSET_UNIT, Layout, as_points, crop
 from core.landmarks.network import CLOSE, GLIMPSE, placed
 from core.learning.p2hnet import P2HNet
 from core.learning.p2hnet_crops import Crops
@@ -22,12 +22,10 @@ from core.progress import Progress
 
 BATCH = 16  # of each look
 RATE = 5e-3
-FOCUS = 0
-MOSAIC = False
-WEIGHTS = 1.0, 2.0
+VECTOR_WEIGHTS = {GLIMPSE: 1.0, CLOSE: 2.0}
 VALIDATE_EVERY = 50  # steps
 MOST_MARKS = 256
-EASING = 0.8
+EASING = 0.9
 EASE_FROM = 400  # steps
 MOST_SLIP = 3.0  # pixels of a close look; a larger miss is the network's own
 
@@ -59,7 +57,8 @@ def train_p2hnet(
                 labels.ease(network)
 
     train(network, _batches(Crops(photos, layout, seed)), p2hnet_loss, steps, progress, RATE, seconds, watch)
-    return network
+    labels.centre(network.to(DEVICE))
+    return network.cpu().eval()
 
 
 def exported(network: P2HNet, layout: Layout) -> bytes:
@@ -72,13 +71,10 @@ def p2hnet_loss(maps: Tensor, truth: Tensor) -> Tensor:
     for look, drawn, true in zip((GLIMPSE, CLOSE), maps.chunk(2), truth.chunk(2), strict=True):
         drawn, heat = drawn.unflatten(1, (2, 3, -1))[:, look], true[:, 0]
         heat_errors = functional.binary_cross_entropy_with_logits(drawn[:, 0], heat, reduction="none")
-        if FOCUS:
-            heat_errors = 4 * heat_errors * (drawn[:, 0].sigmoid() - heat).abs() ** FOCUS
-        else:
-            heat_errors = heat_errors - functional.binary_cross_entropy(heat, heat, reduction="none")
+        heat_errors = heat_errors.sum() - functional.binary_cross_entropy(heat, heat, reduction="sum")  # 0 if perfect
         vector_errors = functional.smooth_l1_loss(drawn[:, 1:], true[:, 1:].nan_to_num(), reduction="none", beta=0.1)
         vector_errors = vector_errors.sum(1) * heat * true[:, 1].isfinite()
-        total += (heat_errors.sum() + WEIGHTS[look] * vector_errors.sum()) / (heat.sum() + 1)
+        total += (heat_errors + VECTOR_WEIGHTS[look] * vector_errors.sum()) / (heat.sum() + 1)
     return total
 
 
@@ -87,22 +83,13 @@ def _batches(crops: Crops) -> Iterator[tuple[Tensor, Tensor]]:
 
     def batch() -> tuple[Tensor, Tensor]:
         images, truths = zip(*(draw() for draw in (crops.glimpse, crops.close_look) for _ in range(BATCH)), strict=True)
-        pictures, truth = _as_pictures(images), torch.from_numpy(np.stack(truths))
-        if MOSAIC:
-            pictures, truth = _tiled(pictures).contiguous(memory_format=torch.channels_last), _tiled(truth)
-        return pictures, truth
+        return _as_pictures(images), torch.from_numpy(np.stack(truths))
 
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(batch)
         while True:
             ready, coming = coming.result(), pool.submit(batch)
             yield ready
-
-
-def _tiled(crops: Tensor) -> Tensor:
-    left, right = crops.unflatten(0, (-1, 2)).unbind(1)
-    top, bottom = torch.cat([left, right], -1).unflatten(0, (-1, 2)).unbind(1)
-    return torch.cat([top, bottom], -2)
 
 
 def _as_pictures(images: Sequence[Image]) -> Tensor:
@@ -119,12 +106,14 @@ class _Marks:
         del self._marks[MOST_MARKS:]
         self._clicks = np.array([cutting.instances[0, n] for cutting, n in self._marks])
         self._steps = np.array([cutting.step for cutting, _ in self._marks])
+        self._factors = np.array([cutting.factor for cutting, _ in self._marks])
+        self._landmarks, self._count = np.array([n for _, n in self._marks]), cuttings[0].instances.shape[1]
         self._drift = np.zeros_like(self._clicks)
         self._rng = np.random.default_rng(0)
 
     def error(self, network: P2HNet) -> float:
         """The median, in the photos' own pixels."""
-        return float(np.median(np.abs(self._misses(network)) * [cutting.factor for cutting, _ in self._marks]))
+        return float(np.median(np.abs(self._misses(network)) * self._factors))
 
     def ease(self, network: P2HNet) -> None:
         """Move each label most of the way to where the network has lately put it.
@@ -133,10 +122,21 @@ class _Marks:
         most of the reward out of the second.
         """
         misses = self._misses(network)
-        misses[np.abs(misses / self._steps) > MOST_SLIP] = 0
-        self._drift += 0.3 * (misses - self._drift)
+        own = misses - self._steps * self._shared(misses)[self._landmarks]
+        self._drift += 0.3 * (own * (np.abs(own / self._steps) < MOST_SLIP) - self._drift)
         for (cutting, n), point in zip(self._marks, self._clicks + EASING * self._drift, strict=True):
             cutting.instances[0, n] = point
+
+    def centre(self, network: P2HNet) -> None:
+        """Take out what is left of a miss that all photos share."""
+        network.move_landmarks(-np.mean([self._shared(self._misses(network)) for _ in range(3)], axis=0) / OFFSET_UNIT)
+
+    def _shared(self, misses: Array) -> Array:
+        """Each landmark's mean miss in a close look. A slip of the hand is smaller there the nearer the photo was."""
+        misses = misses / self._steps
+        weights = np.abs(self._steps * self._factors) ** 2 * (np.abs(misses) < MOST_SLIP)
+        weights = weights * (self._landmarks == np.arange(self._count)[:, None])
+        return weights @ misses / (weights.sum(axis=1) + 1e-9)
 
     def _misses(self, network: P2HNet) -> Array:
         centres = self._clicks + self._steps * as_points(self._rng.uniform(-3, 3, (len(self._clicks), 2)))

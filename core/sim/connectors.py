@@ -48,7 +48,7 @@ def _usb_socket(spec: mujoco.MjSpec, body: mujoco.MjsBody) -> None:
 def _usb_plug(spec: mujoco.MjSpec, body: mujoco.MjsBody, solid: bool) -> None:
     x, y = np.divide(USB_PLUG, 2) - USB_WALL
     _tube(body, (x, y), USB_WALL, (-11.75, 0), material="plated", contype=solid)
-    _block(body, (-x, x), (0.3, y), (-11.75, -0.3), material="ivory", contype=solid)
+    _block(body, (-x, x), (y - 1.95, y), (-11.75, -0.3), material="ivory", contype=solid)
     _block(body, (-8, 8), (-4, 4), (-34, -11.75), material="hood")
     _grip(body)
 
@@ -109,7 +109,8 @@ def _grip(body: mujoco.MjsBody) -> None:
 
 
 def _block(body: mujoco.MjsBody, x: Span, y: Span, z: Span, **geom: object) -> None:
-    add_box(body, *MM * np.transpose([x, y, z]), **geom)
+    corner, opposite = MM * np.transpose([x, y, z])
+    add_box(body, corner, opposite, **geom)
 
 
 def _tube(body: mujoco.MjsBody, inside: Span, wall: float, z: Span, **geom: object) -> None:

@@ -56,12 +56,13 @@ def outline(shape: str, rng: Generator) -> Array:
     """(n, 2) corners, anticlockwise from the landmarks' edge. The paper's "convex" is stepped, like an RJ45."""
     depth, narrow = rng.uniform(0.3, 0.9), rng.uniform(0.65, 0.9)
     neck, shoulder = rng.uniform(0.3, 0.6), rng.uniform(0.15, 0.5)
-    right = {
+    right_halves: dict[str, list[tuple[float, float]]] = {
         "trapezoid": [(1, -depth), (narrow, depth)],
         "square": [(1, -1), (1, 1)],
         "convex": [(1, -0.8), (1, shoulder), (neck, shoulder), (neck, 0.8)],
-    }[shape]
-    corners = np.array([*right, *((-x, y) for x, y in reversed(right))])
+    }
+    right = np.array(right_halves[shape])
+    corners = np.vstack([right, right[::-1] * (-1, 1)])
     return np.roll(corners, 1, axis=0) * rng.uniform(*SIZES) / 2
 
 
