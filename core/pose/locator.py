@@ -12,7 +12,7 @@ from core.geometry import Intrinsics, Pose
 from core.images import grey
 from core.pose.bridge import bridge
 from core.pose.candidates import Candidate, winners
-from core.pose.check import doubt_of
+from core.pose.check import doubt_of, within_hull
 from core.pose.depth import with_depth
 from core.pose.features import Features, ScaleSpace
 from core.pose.guess import guesses
@@ -105,6 +105,16 @@ class Locator:
                 found.append(candidate)
                 enough = self._count_sure([*known, *found]) >= copies
         return found
+
+    def challenge(self, picture: Picture, claim: Candidate) -> list[Candidate]:
+        """This part's own candidates for the pixels that another has claimed."""
+        span = (
+            picture.camera.focal
+            * claim.diagonal
+            / np.linalg.norm(claim.fit.camera_from_board.apply(claim.fit.points[0]))
+        )
+        features = picture.features(min(self.looks(picture.camera), key=lambda shrink: abs(span / shrink - LOOK_SPAN)))
+        return self.search(picture, features.where(within_hull(features.pixels, claim.pixels)), 1, [])
 
     def _count_sure(self, candidates: Sequence[Candidate]) -> int:
         return sum(each.part == self.part and not each.doubt for each in winners(candidates))

@@ -76,7 +76,7 @@ class Tracker:
             candidates += filter(None, [locator.from_rough(picture, rough)])
         for locator in self._locators.values():
             candidates += locator.find(picture, self._copies, candidates)
-        standing = winners(candidates)
+        standing = winners(self._challenged(picture, candidates))
         return [sighting for part in self._locators for sighting in self._sightings(part, self._of(part, standing))]
 
     def track(self, image: Image, depth: Array | None = None) -> list[Sighting]:
@@ -92,7 +92,7 @@ class Tracker:
                         self._just_lost.add(part)
         standing = winners(candidates)
         if found := self._search(picture, standing):
-            standing = winners(candidates + found)
+            standing = winners(candidates + self._challenged(picture, found))
         sightings = []
         for part, tracks in self._tracks.items():
             own = self._identified(part, self._of(part, standing))
@@ -105,7 +105,7 @@ class Tracker:
         """All looks for a part just lost; otherwise one at most, so that an absent part costs little."""
         sure = [candidate.part for candidate in known if not candidate.doubt]
         missing = [part for part in self._locators if sure.count(part) < self._copies]
-        thorough, self._just_lost = self._just_lost.intersection(missing), set()
+        thorough, self._just_lost = [part for part in missing if part in self._just_lost], set()
         found: list[Candidate] = []
         self._rest -= 1
         if missing and not thorough and (self._rest < 0 or not sure):
@@ -114,11 +114,20 @@ class Tracker:
             for candidate in (each for each in known if each.fit.coverage > WHOLE and not each.doubt):
                 features = features.where(~within_hull(features.pixels, candidate.pixels))
             found = self._locators[part].search(picture, features, self._copies, known)
-        for part in missing:
-            # What one part has just claimed may be another that looks like it.
-            if part in thorough or any(each.part != part and not each.doubt for each in found):
-                found += self._locators[part].find(picture, self._copies, known + found)
+        for part in thorough:
+            found += self._locators[part].find(picture, self._copies, known + found)
         return found
+
+    def _challenged(self, picture: Picture, found: list[Candidate]) -> list[Candidate]:
+        """Without what another of the parts explains better, whether or not that one is being looked for."""
+        kept = []
+        for candidate in found:
+            others = (locator for part, locator in self._locators.items() if part != candidate.part)
+            rivals = (
+                [] if candidate.doubt else [rival for each in others for rival in each.challenge(picture, candidate)]
+            )
+            kept += [each for each in winners([candidate, *rivals]) if each.part == candidate.part]
+        return kept
 
     def _of(self, part: str, standing: list[Candidate]) -> list[Candidate]:
         return [candidate for candidate in standing if candidate.part == part][: self._copies]

@@ -112,12 +112,18 @@ def test_a_blank_picture_is_lost(bench, block, shade):
 
 
 def test_two_taught_look_alikes_are_told_apart(bench, block):
-    twin = bench.teach(block.solid.look_alike(3, changed=0.3))
+    twin = bench.teach(block.solid.look_alike(3, changed=0.2))
     for pose in bench.poses(4, seed=8):
         image = bench.photo(pose, twin.solid).image
         for look in ("locate", "track"):
             sightings = getattr(bench.tracker(block=block, twin=twin), look)(image)
             assert {seen.part: seen.state for seen in sightings} == {"block": "lost", "twin": "found"}
+
+    # A second twin is no block either, though only one twin is asked for.
+    pair = [twin.solid.moved(Pose.from_translation((0, aside, 0))) for aside in (-0.06, 0.06)]
+    tracker, image = bench.tracker(block=block, twin=twin), bench.photo(camera_at(0, 1.2, 0.5), *pair).image
+    for sightings in (tracker.locate(image), *(tracker.track(image) for _ in range(5))):
+        assert [seen.part for seen in sightings if seen.state == "found"] == ["twin"]
 
 
 def test_a_part_that_looks_the_same_both_ways_round_is_uncertain(bench):
