@@ -20,6 +20,7 @@ class AssembleTab(QWidget):
     def __init__(self, stages: Sequence[str]) -> None:
         super().__init__()
         self.wrist, self.overview = ImageCanvas("Waiting for the wrist camera"), ImageCanvas("Waiting for the cell")
+        self.wrist.caption_below = True  # the plug is at the top
         self.overview.set_caption("Simulated cell")
         self.force = Plot("Force (N) over time (s)", {"sideways": ORANGE, "pressing": BLUE})
         self.force.graph.setLimits(yMin=-3, minYRange=12)  # or the sensor's noise would fill the plot

@@ -31,6 +31,7 @@ class Stage(QWidget):
     def __init__(self, placeholder: str = "") -> None:
         super().__init__()
         self.placeholder, self.caption = placeholder, ""
+        self.caption_below = False
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(160, 120)
 
@@ -57,7 +58,9 @@ class Stage(QWidget):
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self.placeholder)
             elif self.caption:
-                paint_label(painter, self.caption, QPointF(8, 32), COLOURS["white"])
+                paint_label(
+                    painter, self.caption, QPointF(8, self.height() - 8 if self.caption_below else 32), COLOURS["white"]
+                )
 
 
 class ImageCanvas(Stage):

@@ -9,6 +9,7 @@ import numpy as np
 from PySide6.QtCore import QTimer
 
 from app.presenters.base import Presenter
+from app.station import Status
 from app.usecases.runs import Models, cycle_of, models_of, overlays_of, record_of, save_run, spotter_for
 from app.workbench import Workbench
 from core.assembly.activity import Sight, Stopped
@@ -18,6 +19,7 @@ from core.assembly.insertion import Insertion, Phase
 from core.assembly.rig import pointing_down
 from core.assembly.travel import Travel
 from core.errors import BadInput
+from core.geometry import Pose
 from core.sim.starts import socket_in_view
 from database.records import Job, StoredCycle
 from widgets.assemble_tab import RECENT_CYCLES, AssembleTab
@@ -25,6 +27,7 @@ from widgets.controls import Level
 
 STAGES = (Phase.APPROACH, Phase.SERVO, Phase.CONTACT, Phase.SPIRAL, Phase.INSERT, Phase.CONFIRM)
 FOLLOW_MS = 80
+STILL_SEATED = 0.002  # metres from where the cycle left the plug
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,13 @@ class _Run:
     outcome: Future[None]
 
 
+@dataclass(frozen=True)
+class _Result:
+    job_id: int
+    lamp: tuple[Level, str, str]
+    seated_at: Pose | None
+
+
 class AssemblePresenter(Presenter):
     title = "Assemble"
     icon = "robot-industrial-outline"
@@ -43,6 +53,7 @@ class AssemblePresenter(Presenter):
         super().__init__(bench)
         self.tab: AssembleTab = AssembleTab(STAGES)
         self._run: _Run | None = None
+        self._result: _Result | None = None  # of the last cycle, for as long as it holds
         self._withdrawal: Future[None] | None = None
         self._shown: Sight | None = None
         self._rng = np.random.default_rng()
@@ -74,8 +85,7 @@ class AssemblePresenter(Presenter):
         if sight and sight is not self._shown and isinstance(sight.analysis, SocketSpotter):
             self._shown = sight
             self.tab.wrist.show_image(sight.frame.image, overlays_of(sight.result))
-            found = "dots mark the socket, rings the targets" if sight.result else "the socket does not show"
-            self.tab.wrist.set_caption(f"Wrist camera: {found}")
+            self.tab.wrist.set_caption(self._caption(sight))
         if vision.overview is not self.tab.overview.image:
             self.tab.overview.show_image(vision.overview)
 
@@ -85,13 +95,24 @@ class AssemblePresenter(Presenter):
     def close(self) -> None:
         self._follow()
 
+    def _caption(self, sight: Sight) -> str:
+        if sight.result:
+            return "Wrist camera: dots mark the socket, rings the targets"
+        plug_hides_it = sight.base_from_tool and self._low(sight.base_from_tool)
+        return "Wrist camera" if plug_hides_it else "Wrist camera: no socket in sight"
+
+    def _low(self, base_from_tool: Pose) -> bool:
+        return bool(base_from_tool.translation[2] < self.bench.station.rig.free_height)
+
+    def _fit_connector(self, job: Job) -> None:
+        """In the simulated cell, as the technician would."""
+        if self.bench.station.status().doing is None:
+            self.bench.station.stage.connector = job.steps[0].connector
+
     def _spotter(self, job: Job) -> SocketSpotter | None:
-        """In the simulated cell, it also fits the job's pair of connectors, as the technician would."""
-        station, status = self.bench.station, self.bench.station.status()
-        if status.doing is None:
-            station.stage.connector = job.steps[0].connector
+        self._fit_connector(job)
         try:
-            return spotter_for(job.steps[0], station.rig, models_of(self.bench.workspace, job))
+            return spotter_for(job.steps[0], self.bench.station.rig, models_of(self.bench.workspace, job))
         except BadInput as error:
             self.bench.complain(error)
             return None
@@ -106,14 +127,33 @@ class AssemblePresenter(Presenter):
         tab.start.block(why_not)
         tab.withdraw.block(why_not)
         tab.reset.block("" if status.stopped else "The arm is not stopped.")
-        low = status.base_from_tool.translation[2] < station.rig.free_height
-        in_the_way = no_job or ("Withdraw the plug first." if low else "")
+        in_the_way = no_job or ("Withdraw the plug first." if self._low(status.base_from_tool) else "")
         for button in (tab.move_socket, tab.remove_socket, tab.block_socket):
             button.block("Wait until the arm is at rest." if status.doing is not None else in_the_way)
+        if not (self._run or self._withdrawal):
+            self._show_idle(status, job)
+
+    def _show_idle(self, status: Status, job: Job | None) -> None:
+        """Other tabs move the arm too, so a green "Seated" must be earned anew each time that it is shown."""
+        if result := self._result:
+            pulled_out = (
+                result.seated_at and (result.seated_at.inverse() @ status.base_from_tool).distance > STILL_SEATED
+            )
+            if pulled_out or not job or job.id != result.job_id:
+                self._result = None
+                self.tab.show_trace(np.zeros((0, 7)))
+        if status.stopped:
+            self.tab.state.set(Level.BAD, "Stopped", status.stopped)
+        elif self._result:
+            self.tab.state.set(*self._result.lamp)
+        else:
+            self.tab.state.set(Level.OFF, "Ready" if status.doing is None else "The arm is busy")
+            self.tab.show_stage(0, Level.OFF)
 
     def _start(self) -> None:
         if (job := self.bench.job) is None:
             return
+        self._fit_connector(job)
         try:
             models = models_of(self.bench.workspace, job)
             cycle = cycle_of(job, self.bench.station.rig, models)
@@ -133,6 +173,7 @@ class AssemblePresenter(Presenter):
         except BadInput as error:
             self.bench.complain(error)
             return
+        self._result = None
         self.tab.state.set(Level.INFO, "Withdrawing")
         self.tab.show_stage(0, Level.OFF)
         self._timer.start()
@@ -145,7 +186,8 @@ class AssemblePresenter(Presenter):
 
     def _follow(self) -> None:
         if self._withdrawal and self._withdrawal.done():
-            self._show_outcome(self._withdrawal.exception(), Level.OFF, "Ready")
+            if error := self._withdrawal.exception():
+                self.bench.complain(error)
             self._withdrawal = None
         if run := self._run:
             done = run.outcome.done()  # read first, so that what is shown below is final if it is
@@ -170,18 +212,18 @@ class AssemblePresenter(Presenter):
 
     def _finish(self, run: _Run) -> None:
         bench, error = self.bench, run.outcome.exception()
-        self._show_outcome(error, Level.GOOD, f"Seated in {run.cycle.seconds:.1f} s")
+        if error:
+            lamp = Level.BAD, "Not seated", str(error)
+            self._result = None if isinstance(error, Stopped) else _Result(run.job.id, lamp, None)
+            bench.complain(error)
+        else:
+            lamp = Level.GOOD, f"Seated in {run.cycle.seconds:.1f} s", ""
+            self._result = _Result(run.job.id, lamp, bench.station.status().base_from_tool)
+        self._show_buttons()
         record = record_of(run.cycle, run.job.steps, error, run.models)
         bench.tasks.submit(
             "", lambda _: save_run(bench.workspace, run.job, bench.station.rig, record), lambda _: bench.reload()
         )
-
-    def _show_outcome(self, error: BaseException | None, level: Level, success: str) -> None:
-        if error is None:
-            self.tab.state.set(level, success)
-            return
-        self.tab.state.set(Level.BAD, "Stopped" if isinstance(error, Stopped) else "Not seated", str(error))
-        self.bench.complain(error)
 
 
 def _line(stored: StoredCycle) -> tuple[Level, str, str]:

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from app.presenters.assemble import AssemblePresenter
 from app.usecases.demo_job import demo_job
 from core.assembly.insertion import Phase
+from core.assembly.sweep import look_at_board
 from core.sim.scene import BASE_FROM_SOCKET
 
 PATIENCE = 120_000
@@ -41,10 +42,18 @@ def test_start_seats_the_plug_and_does_so_again(qtbot, window, tab, press):
     assert 8 < tab.force.curves["pressing"].getData()[1].max() < 20
     qtbot.waitUntil(lambda: "Withdraw" in tab.move_socket.why_not, timeout=PATIENCE)
 
+    qtbot.waitUntil(lambda: tab.wrist.caption == "Wrist camera", timeout=PATIENCE)
+    assert tab.state.label.text().startswith("Seated")
+
     press(tab.start)
     window.go_to("Capture")  # the run goes on unseen
     qtbot.waitUntil(lambda: window.bench.workspace.jobs.tally(window.bench.job.id)[1] == 2, timeout=PATIENCE)
     assert window.bench.workspace.jobs.tally(window.bench.job.id) == (2, 2)
+
+    window.go_to("Assemble")
+    assert tab.state.label.text().startswith("Seated")
+    window.bench.station.run(look_at_board(window.bench.station.rig))  # as another tab would
+    qtbot.waitUntil(lambda: tab.state.label.text() == "The arm is busy", timeout=PATIENCE)
 
 
 def test_stop_in_mid_motion_stops_the_arm_and_it_stays_stopped(qtbot, window, tab, press):
@@ -63,12 +72,14 @@ def test_stop_in_mid_motion_stops_the_arm_and_it_stays_stopped(qtbot, window, ta
     rest_for(0.6)
     assert np.linalg.norm(tip(window) - stopped_at) < 0.004
     assert "Reset" in tab.start.why_not
+    assert tab.state.label.text() == "Stopped"
 
     at_rest = tip(window)
     press(tab.reset)
     rest_for(0.6)
     assert tip(window) == pytest.approx(at_rest, abs=1e-5)
     assert tab.start.isEnabled()
+    assert tab.state.label.text() == "Ready"
     qtbot.waitUntil(lambda: tab.tally.text() == "0 of 1 seated", timeout=PATIENCE)
     assert window.bench.workspace.jobs.cycles(window.bench.job.id)[0].cycle.cause == "Stop was pressed."
 
