@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 from app.main_window import MainWindow
 from app.presenters.first_start import offer_demo
 from app.station import Station
-from app.usecases.wording import next_step
+from app.usecases.wording import next_step, next_step_for
 from app.workbench import Workbench
 from core.errors import PegwrightError
 from database import Workspace
@@ -41,7 +41,9 @@ def begin(window: MainWindow) -> None:
     """Go to where the work goes on."""
     if part := window.bench.part:
         window.go_to(next_step(part)[0])
-    else:
+    elif connector := window.bench.connector:
+        window.go_to(next_step_for(connector)[0])
+    elif not window.bench.workspace.parts.ever_had_one():
         offer_demo(window.bench)
     gc.freeze()  # the libraries' objects are never garbage, and walking them all would stall a frame
 

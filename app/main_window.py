@@ -18,6 +18,7 @@ from app.presenters.live import LivePresenter
 from app.presenters.train import TrainPresenter
 from app.workbench import Workbench
 from widgets.controls import Level
+from widgets.dialogs import confirm
 from widgets.shell import Shell
 
 TABS: list[type[Presenter]] = [
@@ -40,6 +41,7 @@ class MainWindow(Shell):
         self._catalog = CatalogPresenter(bench, self.parts, self.connectors, self.jobs)
         self._presenters = [kind(bench) for kind in TABS]
         self._in_sight: Presenter | None = None
+        self._stopped = False
         for number, presenter in enumerate(self._presenters, 1):
             self.add_tab(presenter.title, presenter.icon, presenter.tab)
             QShortcut(f"Ctrl+{number}", self, lambda title=presenter.title: self.go_to(title))
@@ -69,6 +71,12 @@ class MainWindow(Shell):
         self.tabs.setCurrentIndex([presenter.title for presenter in self._presenters].index(title))
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and (task := self.bench.tasks.in_front) and self.bench.station.status().doing is None:
+            event.ignore()
+            confirm(
+                self, "Close Pegwright?", f"{task.title} is not finished, and will be cancelled.", "Close", self.close
+            )
+            return
         if self._timer.isActive():
             self._timer.stop()
             self.bench.station.stop("The program was closed.")
@@ -114,7 +122,10 @@ class MainWindow(Shell):
     def _show_status(self) -> None:
         status = self.bench.station.status()
         self.simulated.setVisible(status.simulated)
-        self.reset.setVisible(bool(status.stopped))
+        if self._stopped and not status.stopped:
+            self.banner.hide()  # what it says of the stop is no longer so
+        self._stopped = bool(status.stopped)
+        self.reset.setVisible(self._stopped)
         if status.camera_fault:
             self.camera_lamp.set(Level.BAD, "Camera fault", status.camera_fault)
         else:

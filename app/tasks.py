@@ -13,9 +13,10 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from core.errors import Cancelled
 from core.progress import Progress
+from database import Connector, Part
 
 Result = TypeVar("Result")
-THREADS = 4  # so that loading a photo does not queue behind a build
+QUICK_THREADS, LONG_THREADS = 4, 32  # apart, so that neither a photo nor a running sweep waits for a build
 _REPORT_EVERY = 0.05  # seconds
 
 
@@ -24,6 +25,7 @@ class Task:
     title: str
     done: Callable[[Any], object] | None
     ended: Callable[[], object] | None
+    uses: Part | Connector | None = None
     share: float = 0.0
     doing: str = ""
     began: float = field(default_factory=time.monotonic)
@@ -48,7 +50,8 @@ class Tasks(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.running: list[Task] = []
-        self._pool = ThreadPoolExecutor(THREADS, thread_name_prefix="task")
+        self._quick = ThreadPoolExecutor(QUICK_THREADS, thread_name_prefix="task")
+        self._long = ThreadPoolExecutor(LONG_THREADS, thread_name_prefix="long task")
         self._progressed.connect(self.changed, Qt.ConnectionType.QueuedConnection)
         self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
@@ -63,13 +66,15 @@ class Tasks(QObject):
         work: Callable[[Progress], Result],
         done: Callable[[Result], object] | None = None,
         ended: Callable[[], object] | None = None,
+        *,
+        uses: Part | Connector | None = None,
     ) -> Task:
         """Run `work` on another thread. A task with a title shows its progress and can be cancelled.
 
         Back on the window's thread, `done` gets the result of a task that succeeded, a failure is shown as a message,
-        and `ended` is called last, whatever happened.
+        and `ended` is called last, whatever happened. What it `uses` cannot be deleted meanwhile.
         """
-        task, reported = Task(title, done, ended), 0.0
+        task, reported = Task(title, done, ended, uses), 0.0
 
         def listen(share: float, doing: str) -> None:
             nonlocal reported
@@ -79,7 +84,7 @@ class Tasks(QObject):
                 self._progressed.emit()
 
         self.running.append(task)
-        future = self._pool.submit(work, Progress(listen, task.cancelled))
+        future = (self._long if title else self._quick).submit(work, Progress(listen, task.cancelled))
         future.add_done_callback(lambda future: self._finished.emit(task, future))
         self.changed.emit()
         return task
@@ -89,7 +94,8 @@ class Tasks(QObject):
         for task in self.running:
             task.cancel()
         self.running.clear()
-        self._pool.shutdown()
+        self._long.shutdown()
+        self._quick.shutdown()
 
     def _finish(self, task: Task, future: Future[Any]) -> None:
         if task not in self.running:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, text
 from sqlalchemy.orm import Session
 
 from core.errors import BadInput
@@ -35,6 +35,11 @@ class Parts:
         with self._transaction() as session:
             counted = select(PartRow, func.count(ViewRow.id)).outerjoin(ViewRow).group_by(PartRow.id)
             return [self._part(row, photos) for row, photos in session.execute(counted.order_by(PartRow.id))]
+
+    def ever_had_one(self) -> bool:
+        """Even if it has been deleted since."""
+        with self._transaction() as session:
+            return bool(session.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = 'parts'")))
 
     def get(self, part_id: int) -> Part:
         with self._transaction() as session:

@@ -14,7 +14,7 @@ class BuildTab(QWidget):
         self.part_view, self.camera_view = OrbitView(""), OrbitView("Where the photos were taken")
         self.part_view.set_caption("Drag to turn. Drag a dot to move that face of the box.")
 
-        self.state = Text(role="note")
+        self.state, self.refusal = Text(role="note"), Lamp(wrap=True)
         self.build = Button("Build", "cube-scan", "primary", "Work out the part's shape and patches from its photos")
         self.cancel = Button("Cancel", "close", tip="The last build stays as it is")
         self.bar = QProgressBar(maximum=1000, textVisible=False)
@@ -37,7 +37,7 @@ class BuildTab(QWidget):
         strip.setStretch(0, 1)
         strip.setStretch(1, 1)
         main = column(self.part_view, below)
-        self.overview, work = QWidget(), Card("Build", self.state, self.bar, self.build, self.cancel)
+        self.overview, work = QWidget(), Card("Build", self.state, self.refusal, self.bar, self.build, self.cancel)
         lay_out_tab(self.overview, main, work, self.verdict, self.frame)
         self.pages = QStackedLayout(self)
         self.pages.addWidget(self.overview)

@@ -34,6 +34,7 @@ class Question(QDialog):
         except PegwrightError as error:
             self.refusal.set(Level.BAD, str(error))
             self.refusal.show()
+            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))  # Qt would cut it off
         else:
             self.accept()
 

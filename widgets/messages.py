@@ -33,6 +33,7 @@ class Banner(QFrame):
         self.setProperty("level", level.name.lower())
         self.style().polish(self)
         self.show()
+        self.raise_()
         if level in (Level.WARNING, Level.BAD):
             self._timer.stop()
         else:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QFrame, QLabel, QLayout, QMainWindow, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QLayout, QMainWindow, QStackedWidget, QTabBar, QWidget
 
 from widgets.catalog import Shelf
-from widgets.controls import GAP, Button, Lamp, Text, column, row
+from widgets.controls import GAP, PANEL_WIDTH, Button, Lamp, Text, column, row
 from widgets.messages import Banner, TaskLine
 from widgets.theme import icon
 
@@ -32,8 +32,13 @@ class Shell(QMainWindow):
         self.banner, self.task_line = Banner(), TaskLine()
         self.theme = Button("", "theme-light-dark", "quiet", "Light or dark")
 
-        page = column(self.banner, self.pages)
-        page.setStretch(1, 1)
+        # A message floats over the tab. If it pushed the tab aside, a click could land on another button or pixel.
+        floating = column(None, self.banner)
+        floating.setStretch(0, 1)
+        floating.setContentsMargins(0, 0, PANEL_WIDTH + GAP, 0)
+        page = QGridLayout()
+        page.addWidget(self.pages, 0, 0)
+        page.addLayout(floating, 0, 0)
         page.setContentsMargins(GAP, GAP, GAP, GAP)
         self.setCentralWidget(whole := QWidget())
         whole.setFocus()

@@ -182,7 +182,7 @@ class AnnotatePresenter(Presenter):
             self._proposing = None
             self.bench.reload()
 
-        self._proposing = self.bench.tasks.submit("Labelling", propose, proposed, ended)
+        self._proposing = self.bench.tasks.submit("Labelling", propose, proposed, ended, uses=labelling.connector)
         self._show()
 
     def _ask_for_names(self) -> None:

@@ -62,7 +62,7 @@ class SourcesPresenter(QObject):
             self._adding = None
             self._bench.reload()
 
-        self._adding = self._bench.tasks.submit(title, work, added, ended)
+        self._adding = self._bench.tasks.submit(title, work, added, ended, uses=self._bench.connector)
 
     def _ask_to_import(self, folder: Path) -> None:
         if not (connector := self._bench.connector):

@@ -11,6 +11,7 @@ from app.tasks import Task
 from app.usecases.teach import build_part
 from app.usecases.wording import counted, findings, headline
 from app.workbench import Workbench
+from core.errors import BadInput
 from core.geometry import Box
 from core.pose.frame import PartFrame
 from core.pose.model import PartModel
@@ -32,6 +33,7 @@ class BuildPresenter(Presenter):
         self.editor = FrameEditorPresenter(bench)
         self.tab = tab = BuildTab(self.editor.page)
         self._building: dict[int, Task] = {}  # by the part's id
+        self._refusals: dict[int, tuple[Part, str]] = {}  # by id: the part as it could not be built, and why
         self._shown: Part | None = None
         self._model: PartModel | None = None
         tab.build.clicked.connect(self._build)
@@ -73,8 +75,15 @@ class BuildPresenter(Presenter):
             del self._building[part.id]
             self.bench.reload()
 
-        work = partial(build_part, self.bench.workspace, part.id)
-        self._building[part.id] = self.bench.tasks.submit(f"Building {part.name}", work, ended=ended)
+        def work(progress: Progress) -> None:
+            try:
+                build_part(self.bench.workspace, part.id, progress)
+            except BadInput as error:
+                self._refusals[part.id] = part, str(error)  # the message goes when the tab is changed
+                raise
+
+        self._refusals.pop(part.id, None)
+        self._building[part.id] = self.bench.tasks.submit(f"Building {part.name}", work, ended=ended, uses=part)
         self._show_progress()
 
     def _cancel(self) -> None:
@@ -110,6 +119,9 @@ class BuildPresenter(Presenter):
         tab.build.block("" if part and part.photos else _state_of(part))
         tab.propose.block("" if part and part.own_frame else "This is the proposed frame.")
         tab.state.setText(f"{task.doing or 'Starting'}… {time_left(task.seconds_left)}" if task else _state_of(part))
+        refusal = next((why for refused, why in self._refusals.values() if refused == part), "")
+        tab.refusal.set(Level.BAD, refusal)
+        tab.refusal.setVisible(bool(refusal))
         tab.bar.setValue(round(1000 * task.share) if task else 0)
         tab.part_view.placeholder = "Building…" if task else "" if part and part.build else _state_of(part)
         tab.part_view.update()

@@ -270,7 +270,7 @@ class CapturePresenter(Presenter):
 
         if reason := self._why_not_add():
             raise BadInput(reason)
-        self._adding = self.bench.tasks.submit(title, work, done, ended)
+        self._adding = self.bench.tasks.submit(title, work, done, ended, uses=self.bench.part)
 
     def _take(self) -> None:
         if (sight := self._sight) and not self._why_not_take():

@@ -8,7 +8,7 @@ from app.usecases.wording import counted, next_step, next_step_for
 from app.workbench import Workbench
 from core.assembly.steps import Insert
 from core.errors import BadInput
-from database import Job
+from database import Connector, Job, Part
 from database.names import unused
 from widgets.catalog import Entry, Shelf
 from widgets.dialogs import ask_name, confirm
@@ -105,7 +105,7 @@ class CatalogPresenter(QObject):
         if part := self._bench.part:
 
             def delete() -> None:
-                self._require_idle_arm()
+                self._require_unused(part)
                 self._bench.tasks.submit("", lambda _: self._workspace.parts.delete(part.id), ended=self._bench.reload)
 
             loss = f"'{part.name}' will be deleted, with its {counted(part.photos, 'photo')}. This cannot be undone."
@@ -115,7 +115,7 @@ class CatalogPresenter(QObject):
         if connector := self._bench.connector:
 
             def delete() -> None:
-                self._require_idle_arm()
+                self._require_unused(connector)
                 connectors = self._workspace.connectors
                 self._bench.tasks.submit("", lambda _: connectors.delete(connector.id), ended=self._bench.reload)
 
@@ -127,13 +127,16 @@ class CatalogPresenter(QObject):
         if job := self._bench.job:
 
             def delete() -> None:
-                self._require_idle_arm()
+                self._require_unused(job)
                 self._bench.tasks.submit("", lambda _: self._workspace.jobs.delete(job.id), ended=self._bench.reload)
 
             cycles = counted(self._workspace.jobs.tally(job.id)[1], "cycle")
             loss = f"'{job.name}' will be deleted, with the record of its {cycles}. This cannot be undone."
             confirm(self._jobs, "Delete this job?", loss, "Delete", delete)
 
-    def _require_idle_arm(self) -> None:
+    def _require_unused(self, doomed: Part | Connector | Job) -> None:
         if self._bench.station.status().doing is not None:
             raise BadInput("The arm is at work, and may be using it. Wait for the arm, or press Stop.")
+        for task in self._bench.tasks.running:
+            if task.title and isinstance(task.uses, type(doomed)) and task.uses and task.uses.id == doomed.id:
+                raise BadInput(f"{task.title} is not finished. Wait for it, or press Cancel at the bottom right.")

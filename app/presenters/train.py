@@ -112,7 +112,7 @@ class TrainPresenter(Presenter):
             self.bench.reload()
 
         self._curves[connector.id], self._refusal = points, None
-        self._training = self.bench.tasks.submit(f"Training '{connector.name}'", work, trained, ended)
+        self._training = self.bench.tasks.submit(f"Training '{connector.name}'", work, trained, ended, uses=connector)
         self.tick()
 
     def _show_job(self, model: LandmarkModel | None) -> None:

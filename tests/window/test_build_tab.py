@@ -75,3 +75,11 @@ def test_a_build_that_cannot_work_says_why(user, window):
     user.wait_for_tasks()
     assert user.message.startswith("No photo shows the board.")
     assert tab.build.isEnabled()
+
+    window.go_to("Train")
+    window.go_to("Build")
+    assert tab.refusal.isVisible()
+    assert tab.refusal.label.text().startswith("No photo shows the board.")
+    bench.workspace.parts.add_views(part.id, [blank])
+    bench.reload()
+    assert not tab.refusal.isVisible()

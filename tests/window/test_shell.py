@@ -1,8 +1,9 @@
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QScrollArea
 
-from app.desktop import opened_window
+from app.desktop import begin, opened_window
 from app.main_window import TABS
 from core.assembly.sweep import Sweep
 from core.errors import BadInput
@@ -60,6 +61,46 @@ def test_nothing_is_deleted_while_the_arm_is_at_work(with_demo, user, window):
     user.click(window.jobs.delete)
     assert "The arm is at work" in user.answer().refusal.label.text()
     assert window.bench.workspace.jobs.all()
+
+
+def test_a_part_is_not_deleted_from_under_its_task_nor_the_window_closed_unasked(user, window):
+    bench = window.bench
+    part = bench.workspace.parts.create("cup")
+    bench.reload()
+    task = bench.tasks.submit("Building cup", lambda progress: progress.cancel.wait(), uses=part)
+    user.click(window.parts.delete)
+    question = user.answer()
+    assert "Building cup is not finished" in question.refusal.label.text()
+    assert question.refusal.height() >= question.refusal.heightForWidth(question.refusal.width())
+    user.click(question.no)
+
+    from_title_bar = QCloseEvent()
+    from_title_bar.spontaneous = lambda: True
+    window.closeEvent(from_title_bar)
+    assert not from_title_bar.isAccepted()
+    assert not task.cancelled.is_set()
+    user.answer()
+    assert task.cancelled.is_set()
+    assert [part.name for part in bench.workspace.parts.all()] == ["cup"]
+
+
+def test_a_message_moves_nothing_under_the_mouse_and_goes_with_reset(user, window):
+    before = window.pages.geometry()
+    window.bench.station.stop()
+    window.bench.complain(BadInput("Stop was pressed."))
+    user.wait(window.reset.isVisible)
+    assert (user.message, window.pages.geometry()) == ("Stop was pressed.", before)
+    assert window.childAt(window.banner.geometry().center()) is window.banner.lamp.label
+    user.click(window.reset)
+    user.wait(lambda: not user.message)
+
+
+def test_deleted_demo_parts_do_not_come_back(window):
+    parts = window.bench.workspace.parts
+    assert not parts.ever_had_one()
+    parts.delete(parts.create("Demo carton").id)
+    begin(window)
+    assert (window.bench.tasks.in_front, window.bench.jobs) == (None, [])
 
 
 def test_a_foreseen_failure_is_a_message_and_any_other_also_stops_the_arm(user, window, caplog):

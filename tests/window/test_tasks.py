@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from app.tasks import Task, Tasks
+from app.tasks import QUICK_THREADS, Task, Tasks
 
 
 @pytest.fixture
@@ -34,6 +34,12 @@ def test_a_cancelled_task_ends_with_no_result_and_no_complaint(tasks, qtbot):
     task.cancel()
     qtbot.waitUntil(lambda: not tasks.running)
     assert calls == ["ended"]
+
+
+def test_long_tasks_hold_up_neither_each_other_nor_quick_ones(tasks, qtbot):
+    calls, long = [], [tasks.submit("Spinning", until_cancelled) for _ in range(QUICK_THREADS + 1)]
+    tasks.submit("", lambda _: "photo", calls.append)
+    qtbot.waitUntil(lambda: calls == ["photo"] and all(task.share == 0.5 for task in long))
 
 
 def test_closing_cancels_and_calls_nothing_back(tasks, qapp):
