@@ -185,6 +185,8 @@ def read_board(path: Path) -> Board:
 
 
 def board_from(content: object, source: str) -> Board:
+    if isinstance(content, dict) and isinstance(kind := content.get("type"), str):
+        content = content | {"type": kind.strip().lower()}  # people write ChArUco and QR
     try:
         return BOARD.validate_python(content)
     except ValidationError as error:

@@ -41,6 +41,10 @@ def test_a_saved_board_reads_back(tmp_path, board, encoding):
     assert read_board(tmp_path / "b.json") == board
 
 
+def test_a_board_type_may_be_spelt_in_any_case():
+    assert board_from(CHARUCO | {"type": "ChArUco "}, "b.json") == board_from(CHARUCO, "b.json")
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
