@@ -34,9 +34,9 @@ def clouds(rng: Generator, size: tuple[int, int], one: list[int], other: list[in
 
 
 def backdrop(rng: Generator, size: tuple[int, int]) -> Image:
-    """Any surface that a connector might be seen against: plain, mottled, grained, chequered or printed."""
+    """Any surface that a connector might be seen against: plain, mottled, grained, chequered, built up or printed."""
     one, other = (rng.uniform(20, 235, (2, 1)) + rng.uniform(-1, 1, (2, 3)) * rng.uniform(0, 70)).clip(0, 255).tolist()
-    match rng.integers(6):
+    match rng.integers(7):
         case 0:
             return cv2.addWeighted(clouds(rng, size, one, other, 200), 0.8, clouds(rng, size, one, other, 3), 0.2, 0)
         case 1:
@@ -46,6 +46,13 @@ def backdrop(rng: Generator, size: tuple[int, int]) -> Image:
         case 3:
             squares = np.array([one, other], np.uint8)[rng.integers(2, size=(rng.integers(6, 40),) * 2)]
             return cv2.resize(squares, size, interpolation=cv2.INTER_NEAREST)
+        case 4:
+            picture = clouds(rng, size, one, other, 200)
+            for _ in range(size[0] * size[1] // 700):
+                corner, sides = rng.integers(size), np.exp(rng.uniform(0.7, 4, 2)).astype(int)
+                colour = rng.uniform(0, 255) + rng.uniform(-25, 25, 3)
+                cv2.rectangle(picture, corner.tolist(), (corner + sides).tolist(), colour.tolist(), cv2.FILLED)
+            return picture
         case _:
             return printed(rng, size)
 

@@ -20,6 +20,7 @@ MOST_HELD_OUT = 60
 VIEWPOINTS = 20
 SAME_VIEW = 0.1  # in radians, or spans of shift
 ALIKE, LIKER_BY = 0.55, 0.3  # correlations with the usual look
+LIKE_SOME = 0.7  # with the photos that it is most like
 USUAL_SHARE = 0.7  # of the typical one, that a photo must reach once it is swapped back
 MISSHAPEN = 0.1  # spans
 MOST_NAMED = 5
@@ -119,7 +120,15 @@ class SwapCheck:
         if typical < ALIKE:
             return {}  # the photos differ too much for any one to stand out
         odd = (swapped > USUAL_SHARE * typical) & (swapped > as_marked + LIKER_BY)
-        return {self._photos[n]: (0, 1) for n in np.flatnonzero(odd)}
+        swaps, nearest = {}, max(3, len(thumbnails) // 20)
+        for n in np.flatnonzero(odd):  # an odd view is no swap if some other photos are like it as it is
+            as_it_is, turned = (
+                np.sort(np.delete(np.tensordot(thumbnails, way, 3), n))[-nearest:].mean()
+                for way in (thumbnails[n], thumbnails[n, ::-1, ::-1])
+            )
+            if turned > max(as_it_is + LIKER_BY / 2, LIKE_SOME):
+                swaps[self._photos[n]] = 0, 1
+        return swaps
 
     def _misshapen(self) -> dict[str, tuple[int, int]]:
         misfits = np.array([self._misfit(points) for points in self._points])

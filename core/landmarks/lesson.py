@@ -13,7 +13,7 @@ import numpy as np
 
 from core.errors import BadInput
 from core.files import written_whole
-from core.landmarks.checks import LEAST_PHOTOS, SwapCheck, check_labels, split, whole_instances
+from core.landmarks.checks import SwapCheck, check_labels, split, whole_instances
 from core.landmarks.cuttings import Cuttings, cut
 from core.landmarks.labels import LabelledPhoto
 from core.landmarks.looks import Layout, diagonal_of
@@ -26,7 +26,7 @@ from resources import RESOURCES
 PRETRAINED = RESOURCES / "networks" / "p2hnet-pegs.npz"
 MEASURED = 24  # photos that the layout is taken from
 MOST_BYTES = 1_600_000_000  # of cuttings: about 3,000 photos
-READING = 0.2  # the most of the time that may go on opening photos
+READING, ENOUGH = 0.2, 48  # the most of the time that may go on opening photos, once so many instances are in
 FINISHING = 15.0  # seconds kept for the export and the test
 
 
@@ -62,7 +62,7 @@ def learn(
     layout = layout_of(training, names)
     swaps = SwapCheck(layout)
 
-    def cuttings(some: Sequence[LabelledPhoto], progress: Progress) -> Iterator[Cuttings]:
+    def cuttings(some: Sequence[LabelledPhoto], most_bytes: int, progress: Progress) -> Iterator[Cuttings]:
         size = instances = 0
         for labelled in progress.over(some, "Reading the photos"):
             pieces = cut(labelled, layout)
@@ -70,12 +70,13 @@ def learn(
                 swaps.add(labelled.photo.name, cutting)
             yield pieces
             size, instances = size + pieces.size, instances + len(pieces.close)
-            if instances >= 8 * LEAST_PHOTOS and (size > MOST_BYTES or monotonic() - began > READING * budget.seconds):
+            late = instances >= ENOUGH and monotonic() - began > READING * budget.seconds
+            if late or (instances and size > most_bytes):
                 return
 
     with Trainer() as trainer:
-        trainer.give(cuttings(held_out, progress.stretch(0, 0.005)))
-        trainer.give(cuttings(training, progress.stretch(0.005, 0.02)))
+        trainer.give(cuttings(held_out, MOST_BYTES // 8, progress.stretch(0, 0.005)))
+        trainer.give(cuttings(training, MOST_BYTES, progress.stretch(0.005, 0.02)))
         swaps.require_none()
         seconds = budget.seconds - FINISHING - (monotonic() - began)
         network, weights = trainer.train(layout, start, budget.steps, seconds, progress.stretch(0.02, 0.99), on_point)

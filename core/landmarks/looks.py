@@ -24,7 +24,7 @@ MULTIPLE = 16  # the network takes pictures whose sides are multiples of this
 CROP = 64
 MIDDLE = (CROP - 1) / 2 * (1 + 1j)
 GLIMPSE_SPAN, LEAST_GLIMPSE_SPAN = 32, 20  # pixels; the second is for a connector that is small in its picture
-GLIMPSE_DIAGONAL = 400  # which is enlarged only to keep that least span
+GLIMPSE_DIAGONAL, MOST_GLIMPSE_DIAGONAL = 400, 2000  # the first is passed only to keep that least span
 CLOSE_SPANS = 60, 140
 MAGNIFIED = 1.25  # a close look is so much larger than the usual photo, within those spans
 LONE_SPAN = 1 / 12  # of the diagonal: the span taken for a single landmark, which has none
@@ -59,7 +59,7 @@ class Layout(BaseModel):
             names=tuple(names),
             outline=as_pixels(shape).tolist(),
             span_share=share,
-            glimpse_diagonal=min(diagonal, np.median(diagonals)),
+            glimpse_diagonal=min(diagonal, np.median(diagonals), MOST_GLIMPSE_DIAGONAL),
             close_span=np.clip(MAGNIFIED * np.median(spans), *CLOSE_SPANS),
         )
 

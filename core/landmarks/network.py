@@ -31,13 +31,15 @@ from core.landmarks.looks import (
 GLIMPSE, CLOSE = 0, 1  # the network's two sets of maps
 LEAST_PEAK = 0.08
 LEAST_GLIMPSE = 0.2  # the mean of an instance's peaks that earns a close look
-SECOND_LOOK = 0.25  # the confidence that earns another, if the first was off centre by more than
-OFF_CENTRE = 3.0  # pixels of the close look
+SECOND_LOOK = 0.25  # the confidence that earns another
+ASIDE = 2 + 2j  # pixels, so that the landmark falls elsewhere in the network's grid
+OFF_CENTRE = 0.05  # spans
 LEAST_CONFIDENCE = 0.5
 MOST_INSTANCES = 64
 PAIRING = 0.4  # spans between where a landmark is expected and the peak that is taken for it
 SAME_PLACE = 0.07  # spans
-RIVAL, RIVAL_MARGIN = 0.35, 0.15  # spans between the middles of two readings of one connector, and the better's lead
+RIVAL = 0.35  # spans between the middles of two readings of one connector
+SURE = 0.8  # the confidence from which the poorer of them is taken for a neighbour
 REACH = 2  # cells round a peak that count towards its place
 
 _CELLS = STRIDE * (np.arange(CROP // STRIDE) + 1j * np.arange(CROP // STRIDE)[:, None])
@@ -71,7 +73,7 @@ class NetworkFinder:
         self.names = self._layout.names
 
     def find(self, image: Image) -> list[Landmarks]:
-        guesses = [self._looked_at(image, guess) for guess in self._proposals(image)]
+        guesses = [self._examined(image, guess) for guess in self._proposals(image)]
         kept: list[_Guess] = []
         for guess in sorted(guesses, key=lambda guess: -guess.confidence):
             if guess.confidence >= LEAST_CONFIDENCE and not any(_displaces(other, guess) for other in kept):
@@ -99,15 +101,23 @@ class NetworkFinder:
             points = step * points + (step - 1) / 2 * (1 + 1j)
             yield _Guess(points, self._stance(points, usual), height)
 
-    def _looked_at(self, image: Image, guess: _Guess, again: bool = True) -> _Guess:
+    def _examined(self, image: Image, guess: _Guess) -> _Guess:
+        """Two close looks, if the first shows anything. Where both were well aimed, their mean is the better."""
+        first = self._looked_at(image, guess, 0)
+        if first.confidence < SECOND_LOOK:
+            return first
+        second = self._looked_at(image, first, ASIDE)
+        if np.abs(first.points - guess.points).max() > OFF_CENTRE * abs(guess.stance):
+            return second
+        return _Guess((first.points + second.points) / 2, second.stance, (first.confidence + second.confidence) / 2)
+
+    def _looked_at(self, image: Image, guess: _Guess, aside: complex) -> _Guess:
         step = guess.stance / self._layout.close_span
-        maps = self._maps(np.stack([crop(image, point, step) for point in guess.points]))[:, CLOSE]
+        centres = guess.points + step * aside
+        maps = self._maps(np.stack([crop(image, centre, step) for centre in centres]))[:, CLOSE]
         shifts, heights = zip(*(placed(*maps[n, :, n]) for n in range(len(maps))), strict=True)
-        points = guess.points + step * np.array(shifts)
-        better = _Guess(points, self._stance(points, guess.stance), min(heights))
-        if again and better.confidence > SECOND_LOOK and max(map(abs, shifts)) > OFF_CENTRE:
-            return self._looked_at(image, better, again=False)
-        return better
+        points = centres + step * np.array(shifts)
+        return _Guess(points, self._stance(points, guess.stance), min(heights))
 
     def _stance(self, points: Array, otherwise: complex) -> complex:
         stance = self._layout.stance(points)
@@ -185,7 +195,7 @@ def _displaces(surer: _Guess, other: _Guess) -> bool:
         return True
     turned_round = len(surer.points) > 1 and abs(surer.stance + other.stance) < RIVAL * span
     on_top = abs(surer.points.mean() - other.points.mean()) < RIVAL * span
-    return turned_round and on_top and surer.confidence - other.confidence > RIVAL_MARGIN
+    return turned_round and on_top and other.confidence < SURE
 
 
 def _sigmoid(logits: Array) -> Array:

@@ -5,17 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from math import inf
 from statistics import median
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from core.arrays import Array
+from core.landmarks.finder import Finder, Landmarks
 from core.landmarks.labels import LabelledPhoto
 from core.progress import Progress
-
-if TYPE_CHECKING:
-    from core.landmarks.finder import Finder, Landmarks
 
 STRAY = 0.025  # of the picture's diagonal, so 20 px at 640 x 480: an answer further from every label is false
 

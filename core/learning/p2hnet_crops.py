@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import cmath
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import exp, pi
@@ -14,6 +15,7 @@ import numpy as np
 from core.arrays import Array, Image
 from core.landmarks.cuttings import Cutting, Cuttings
 from core.landmarks.looks import CROP, GLIMPSE_SPAN, GREY, MIDDLE, OFFSET_UNIT, STRIDE, Layout, as_pixels, crop
+from core.landmarks.network import CLOSE, GLIMPSE
 from core.learning.p2hnet_light import Lights
 from core.textures import backdrop
 
@@ -24,6 +26,8 @@ SKEW = 0.08
 UPRIGHT = 0.6  # how far a stance may be from the close look's own, as a share of it, and still count
 SWAP = 0.4  # the share of crops that get another background
 BACKDROPS = 48
+LURED = 0.2  # the share of crops that show something that the network lately took for a landmark
+LURES = 200
 
 _CELLS = np.arange(0, CROP, STRIDE, dtype=np.float32)
 
@@ -47,11 +51,15 @@ class Crops:
         self._worth = np.cumsum([abs(cutting.step) * cutting.factor for cutting in self._close]).tolist()
         self._backdrops = [backdrop(rng, (256, 256)) for _ in range(BACKDROPS)]
         self._lights = Lights(rng)
+        # For each look, pictures of nothing with the point that was taken for a landmark.
+        self.lures: dict[int, deque[tuple[Image, complex]]] = {look: deque(maxlen=LURES) for look in (GLIMPSE, CLOSE)}
         self._lone = len(layout.names) == 1
 
     def glimpse(self) -> tuple[Image, Array]:
         chance, span = self._random.random, self._layout.span_share * self._layout.glimpse_diagonal
-        if chance() < 0.3:
+        if self.lures[GLIMPSE] and chance() < LURED:
+            return self._lure(GLIMPSE)
+        if chance() < 0.2:
             scene = self._anywhere(self._random.choice(self._whole))
         else:
             scene = self._any_way_up(self._random.choice(self._occupied), ZOOM, 0.3 * CROP)
@@ -72,6 +80,8 @@ class Crops:
     def close_look(self) -> tuple[Image, Array]:
         """A landmark counts only if its instance lies the right way up, so a wrong pairing is seen to be wrong."""
         chance, span = self._random.random, self._layout.close_span
+        if self.lures[CLOSE] and chance() < LURED:
+            return self._lure(CLOSE)
         (cutting,), kind = self._random.choices(self._close, cum_weights=self._worth), chance()
         if kind < 0.7:
             scene = self._nearly_upright(cutting, self._landmark_of(cutting.instances[0]), 0, 0.14 * CROP)
@@ -95,6 +105,11 @@ class Crops:
                         np.copyto(truth[1, landmark], (point.real - _CELLS) / OFFSET_UNIT, where=nearest)
                         np.copyto(truth[2, landmark], (point.imag - _CELLS[:, None]) / OFFSET_UNIT, where=nearest)
         return self._lights.relit(scene.image), truth
+
+    def _lure(self, look: int) -> tuple[Image, Array]:
+        (image, point), gauss = self._random.choice(self.lures[look]), self._random.gauss
+        picture = crop(image, point + self._within(0.15 * CROP), cmath.rect(exp(gauss(0, 0.05)), gauss(0, 0.05)))
+        return self._lights.relit(picture) if self._random.random() < 0.5 else picture, self._no_truth()
 
     def _nearly_upright(self, cutting: Cutting, point: complex, turn: float, reach: float) -> _Scene:
         if self._lone:
@@ -123,7 +138,7 @@ class Crops:
 
     def _swap_background(self, scene: _Scene, span: float) -> None:
         """Nothing says where the connector ends, so the cut lies at a different distance each time."""
-        kept = _round(scene, self._random.uniform(0.25, 0.7), span)
+        kept = _round(scene, self._random.uniform(0.3, 0.9), span)
         scene.image = cv2.copyTo(scene.image, kept, self._background())
 
     def _lay_over(self, scene: _Scene, other: _Scene, span: float) -> None:

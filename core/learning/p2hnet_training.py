@@ -6,26 +6,32 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
 from core.arrays import Array, Image
 from core.landmarks.cuttings import Cuttings
-from core.landmarks.looks import CROP, OFFSET_UNIT, Layout, as_points, crop
+from core.landmarks.looks import CROP, OFFSET_UNIT, STRIDE, Layout, as_points, crop
 from core.landmarks.network import CLOSE, GLIMPSE, placed
 from core.learning.p2hnet import P2HNet
 from core.learning.p2hnet_crops import Crops
 from core.learning.training import DEVICE, as_onnx, train
 from core.progress import Progress
+from core.textures import backdrop
 
 BATCH = 16  # of each look
 RATE = 5e-3
 VECTOR_WEIGHTS = {GLIMPSE: 1.0, CLOSE: 2.0}
 VALIDATE_EVERY = 50  # steps
-MOST_MARKS = 256
-EASING = 0.9
+LURE_FROM = 100  # steps
+BLANKS, BLANK_SIDE = 4, 192  # pictures of nothing that are searched for lures at a time
+LEAST_LURE = -3.0  # as a logit
+MOST_MARKS = 256  # landmarks that are validated, or eased
+EASING = 0.9  # of the way from a click to the network's answer
 EASE_FROM = 400  # steps
 MOST_SLIP = 3.0  # pixels of a close look; a larger miss is the network's own
 
@@ -39,24 +45,27 @@ def train_p2hnet(
     seconds: float,
     progress: Progress,
     on_point: Callable[[int, float, float], None],
-    seed: int = 0,
 ) -> P2HNet:
     """`on_point` is given the step, the mean loss since its last call, and the validation error in pixels."""
-    torch.manual_seed(seed)
+    torch.manual_seed(0)
     torch.set_num_threads(1)  # the other core draws the crops; two would stall whenever the window needed one
     network, labels, validation, losses = P2HNet(len(layout.names)), _Marks(photos), _Marks(held_out), []
     if start:
         network.start_from(start)
 
+    crops, rng = Crops(photos, layout, seed=0), np.random.default_rng(1)
+
     def watch(step: int, loss: float) -> None:
         losses.append(loss)
+        if step >= LURE_FROM:
+            _find_lures(network, crops, rng)
         if step % VALIDATE_EVERY == 0:
             on_point(step, float(np.mean(losses)), validation.error(network))
             losses.clear()
             if labels.all_of_them and step >= EASE_FROM:  # more labels than that are too many to learn by heart
                 labels.ease(network)
 
-    train(network, _batches(Crops(photos, layout, seed)), p2hnet_loss, steps, progress, RATE, seconds, watch)
+    train(network, _batches(crops), p2hnet_loss, steps, progress, RATE, seconds, watch)
     labels.centre(network.to(DEVICE))
     return network.cpu().eval()
 
@@ -90,6 +99,28 @@ def _batches(crops: Crops) -> Iterator[tuple[Tensor, Tensor]]:
         while True:
             ready, coming = coming.result(), pool.submit(batch)
             yield ready
+
+
+def _find_lures(network: P2HNet, crops: Crops, rng: Generator) -> None:
+    """A few photos show few things that are not the connector. So show it new ones, and keep those that fool it."""
+    blanks = []
+    for _ in range(BLANKS):
+        turn = cv2.getRotationMatrix2D((BLANK_SIDE / 2,) * 2, rng.uniform(0, 360), np.exp(rng.uniform(-0.8, 0.8)))
+        upright = cv2.GaussianBlur(backdrop(rng, (BLANK_SIDE,) * 2), (3, 3), 0.6)
+        blanks.append(cv2.warpAffine(upright, turn, (BLANK_SIDE,) * 2, borderMode=cv2.BORDER_REFLECT))
+    for blank, maps in zip(blanks, _maps(network, blanks), strict=True):
+        for look, lures in crops.lures.items():
+            _, height, _, cell = cv2.minMaxLoc(maps[look, 0].max(axis=0))
+            if height > LEAST_LURE:
+                lures.append((blank, STRIDE * complex(*cell)))
+
+
+def _maps(network: P2HNet, images: Sequence[Image]) -> Array:
+    """As the finder would get them, from a network that is in training."""
+    with torch.no_grad():
+        maps = network.eval()(_as_pictures(images))
+    network.train()
+    return maps.unflatten(1, (2, 3, -1)).cpu().numpy()
 
 
 def _as_pictures(images: Sequence[Image]) -> Tensor:
@@ -141,8 +172,6 @@ class _Marks:
     def _misses(self, network: P2HNet) -> Array:
         centres = self._clicks + self._steps * as_points(self._rng.uniform(-3, 3, (len(self._clicks), 2)))
         looks = [crop(cutting.image, at, cutting.step) for (cutting, _), at in zip(self._marks, centres, strict=True)]
-        with torch.no_grad():
-            maps = network.eval()(_as_pictures(looks)).unflatten(1, (2, 3, -1))[:, CLOSE].cpu().numpy()
-        network.train()
+        maps = _maps(network, looks)[:, CLOSE]
         shifts = [placed(*own[:, n])[0] for own, (_, n) in zip(maps, self._marks, strict=True)]
         return centres + self._steps * shifts - self._clicks

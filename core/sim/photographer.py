@@ -66,6 +66,6 @@ def _seen(points: Array, depth: Array) -> Array:
     for pixel, distance in zip(pixels, points[:, 2], strict=True):
         column, row = np.rint(pixel).astype(int)
         inside = 0 <= row < depth.shape[0] and 0 <= column < depth.shape[1]
-        if not inside or 0 < depth[row, column] < distance - HIDDEN_BY:
+        if not inside or depth[row, column] < distance - HIDDEN_BY:
             pixel[:] = np.nan
     return pixels

@@ -29,16 +29,19 @@ PAINTS = {
 
 
 def socket_pictures(
-    count: int, seed: int, progress: Progress, connector: str = "db25", repainted: bool = True
+    count: int, seed: int, progress: Progress, connector: str = "db25", repainted: bool = True, turned: float = 0.7
 ) -> list[LabelledPhoto]:
-    """Light, backdrop and clutter always change. If `repainted`, so do the materials and the fixture's size."""
+    """Light, backdrop and clutter always change. If `repainted`, so do the materials and the fixture's size.
+
+    The share `turned` has any yaw. With few of those, a network takes whichever edge is nearest for the wide one.
+    """
     rng, world, photos = np.random.default_rng(seed), World(), []
     arm = SimArm(world)
     world.fit(connector, held=True)
     world.model.geom("table").group = UNSEEN  # backdrops show through where it was
     with closing(Photographer(world.model, rng)) as photographer:
         for _ in progress.over(range(count), "Drawing pictures of the socket"):
-            landmarks = _arrange(rng, world, arm).apply(CONNECTORS[connector].landmarks)
+            landmarks = _arrange(rng, world, arm, turned).apply(CONNECTORS[connector].landmarks)
             if repainted:
                 _repaint(rng, world.model, connector)
             mount = Pose.from_rotvec(rng.normal(0, 0.015, 3), rng.normal(0, 0.002, 3))
@@ -47,14 +50,14 @@ def socket_pictures(
     return photos
 
 
-def _arrange(rng: Generator, world: World, arm: SimArm) -> Pose:
+def _arrange(rng: Generator, world: World, arm: SimArm, turned: float) -> Pose:
     """Mostly the views of an approach, which closes in sideways as it comes down. Returns `base_from_socket`."""
     world.clear()
     spot = np.array([*rng.uniform((0.35, 0.05), (0.5, 0.4)), 0.03])
     height = 0.001 + 0.14 * rng.random() ** 2
     aside = rng.uniform(-1, 1, 2) * (0.004 + height)
     arm.reset(pointing_down(spot + np.array([*aside, height])) @ Pose.from_rotvec(rng.normal(0, 0.02, 3)), rng)
-    yaw = rng.uniform(-np.pi, np.pi) if rng.random() < 0.2 else rng.normal(0, 0.08)
+    yaw = rng.uniform(-np.pi, np.pi) if rng.random() < turned else rng.normal(0, 0.08)
     base_from_socket = pointing_down(spot, yaw) if rng.random() < 0.93 else OFF_STAGE
     world.put("socket", base_from_socket)
     for name in (*world.part_sizes, "glove", "chip", "loose plug"):
