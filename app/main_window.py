@@ -73,9 +73,7 @@ class MainWindow(Shell):
     def closeEvent(self, event: QCloseEvent) -> None:
         if event.spontaneous() and (task := self.bench.tasks.in_front) and self.bench.station.status().doing is None:
             event.ignore()
-            confirm(
-                self, "Close Pegwright?", f"{task.title} is not finished, and will be cancelled.", "Close", self.close
-            )
+            confirm(self, "Close Pegwright?", f"{task.title} is not finished, and would be lost.", "Close", self.close)
             return
         if self._timer.isActive():
             self._timer.stop()

@@ -46,6 +46,7 @@ class ArmPresenter(QObject):
         self._teaching: ArmPhotos | None = None  # from the press of By hand to the next
         self._taught: list[Pose] = []
         self._storing = False
+        self._ring_in_sight = False
         self._holding = False  # the mouse, which can outlast a pull that a freeze of the window has ended
 
         for key, connector in CONNECTORS.items():
@@ -92,18 +93,21 @@ class ArmPresenter(QObject):
         tab.look.block(busy)
         tab.sweep.block(why_not_add or busy or ("Switch off By hand first." if self._teaching else ""))
         tab.guide.block("" if self._teaching else why_not_add or busy)
-        free = status.base_from_tool.translation[2] >= self._rig.free_height
+        free = bool(status.base_from_tool.translation[2] >= self._rig.free_height)
         tab.sample.setEnabled(status.doing is None and free and not self._teaching)
 
     def _hint(self, why_not_add: str) -> str:
         if self._teaching:
             return "Drag to move the arm. The right button raises and turns it. Each new view is kept."
+        if not why_not_add and not self._ring_in_sight:
+            return "Press Sweep to photograph the socket, or Look at the socket to check where it is first."
         return why_not_add or "Sweep photographs what is in the yellow ring. If the socket is elsewhere, click on it."
 
     def _see(self, sight: Sight, base_from_tool: Pose) -> None:
         camera_from_base = (base_from_tool @ self._rig.tool_from_camera).inverse()
         ring = pixels_of(self._spot[None], camera_from_base, self._rig.camera)
-        overlays: list[Overlay] = [Dots(ring, YELLOW, 24, filled=False)] if np.isfinite(ring).all() else []
+        self._ring_in_sight = bool(np.all((ring >= 0) & (ring < self._rig.camera.size)))
+        overlays: list[Overlay] = [Dots(ring, YELLOW, 24, filled=False)] if self._ring_in_sight else []
         self._tab.live_canvas.show_image(sight.frame.image, [] if self._teaching else overlays)
         self._tab.live_canvas.set_caption("Live")
         if (photos := self._teaching) and self._hand and not self._storing and self._is_new(base_from_tool):

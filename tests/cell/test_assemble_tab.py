@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from app.main_window import TABS
 from app.presenters.assemble import AssemblePresenter
 from app.usecases.demo_job import demo_job
 from core.assembly.insertion import Phase
@@ -50,7 +51,9 @@ def test_start_seats_the_plug_and_does_so_again(qtbot, window, tab, press):
     qtbot.waitUntil(lambda: window.bench.workspace.jobs.tally(window.bench.job.id)[1] == 2, timeout=PATIENCE)
     assert window.bench.workspace.jobs.tally(window.bench.job.id) == (2, 2)
 
-    window.go_to("Assemble")
+    for kind in TABS:  # each copes with a plug that is in its socket; Assemble is the last
+        window.go_to(kind.title)
+        window.presenter(kind).tick()
     assert tab.state.label.text().startswith("Seated")
     window.bench.station.run(look_at_board(window.bench.station.rig))  # as another tab would
     qtbot.waitUntil(lambda: tab.state.label.text() == "The arm is busy", timeout=PATIENCE)
