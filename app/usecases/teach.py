@@ -26,6 +26,7 @@ KEPT_PIXELS = 200_000_000  # of decoded photos, at a byte each
 OTHER_CAMERA = "it has another camera calibration than most of the photos"
 OTHER_BOARD = "it was taken on another board than most of the photos"
 NO_POSE = "the poses file does not name it"
+CHECK_POSES = "Each pose must be camera_from_board, not its inverse, with x right, y down and z ahead."
 UNUSED = "the part could not be made out in it"
 
 
@@ -76,12 +77,19 @@ def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
         else:
             placed[side] = [View(photos.of(view), view.camera_from_board) for view in views if view.camera_from_board]
             set_aside |= {view.photo.name: NO_POSE for view in views if not view.camera_from_board}
+        placed[side], copies = _without_copies(placed[side])
+        set_aside |= copies
     if camera is None:
         raise BadInput("Photos with no board cannot calibrate the camera. Give its calibration file with the poses.")
     if not placed[Side.FIRST]:
         raise BadInput("The poses file names none of the photos. Its keys must be their file names, such as 001.jpg.")
 
-    model = teach(placed[Side.FIRST], camera, progress.stretch(surveyed, 1), placed[Side.TURNED])
+    try:
+        model = teach(placed[Side.FIRST], camera, progress.stretch(surveyed, 1), placed[Side.TURNED])
+    except BadInput as error:
+        if Side.FIRST in boards:
+            raise
+        raise BadInput(f"{error} {CHECK_POSES}") from None
     poses = {view.photo.name: view.camera_from_board for views in placed.values() for view in views}
     set_aside |= {name: UNUSED for name in poses if name not in model.views}
     return Build(model, boards.get(Side.FIRST), _thumbnail(model, usable), poses, set_aside)
@@ -118,6 +126,17 @@ def _on_one_board(views: Sequence[StoredView]) -> tuple[list[StoredView], dict[s
     usual = Counter(boards).most_common(1)[0][0]
     kept = [view for view, board in zip(views, boards, strict=True) if board == usual]
     return kept, {view.photo.name: OTHER_BOARD for view, board in zip(views, boards, strict=True) if board != usual}
+
+
+def _without_copies(views: Sequence[View]) -> tuple[list[View], dict[str, str]]:
+    """A held-out photo whose copy was taught from would flatter the verdict."""
+    firsts: dict[bytes, View] = {}
+    copies = {}
+    for view in views:
+        first = firsts.setdefault(view.camera_from_board.matrix.round(6).tobytes(), view)
+        if first is not view and np.array_equal(first.photo.load(), view.photo.load()):
+            copies[view.photo.name] = f"it is a copy of {first.photo.name}"
+    return [view for view in views if view.photo.name not in copies], copies
 
 
 def _thumbnail(model: PartModel, views: Sequence[StoredView]) -> Image:

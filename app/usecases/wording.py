@@ -47,7 +47,7 @@ def findings(verdict: Verdict) -> dict[str, str]:
     """What the verdict measured, by a short name for each figure."""
     error = "not measured"
     if verdict.shift_error is not None and verdict.turn_error is not None:
-        error = f"{1000 * verdict.shift_error:.2f} mm, {degrees(verdict.turn_error):.2f}°"
+        error = f"{1000 * verdict.shift_error:.3f} mm, {degrees(verdict.turn_error):.3f}°"
     return {
         "Found in": f"{verdict.found} of {counted(verdict.tested, 'held-out photo')}",
         "Error": error,

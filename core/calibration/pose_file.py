@@ -8,6 +8,8 @@ from core.calibration.text_file import read_json
 from core.errors import BadInput
 from core.geometry import Pose
 
+FARTHEST = 20.0  # metres. No camera is that far from its part, nor that many millimetres near.
+
 
 def read_poses(path: Path) -> dict[str, Pose]:
     """A JSON object that maps each photo's file name to a 4 x 4 matrix in metres."""
@@ -20,4 +22,9 @@ def read_poses(path: Path) -> dict[str, Pose]:
             poses[name] = Pose.from_matrix(matrix)
         except (ValueError, TypeError, OverflowError) as error:
             raise BadInput(f"The pose of {name} in {path.name} cannot be used: {error}. Correct it.") from None
+        if (distance := poses[name].distance) > FARTHEST:
+            raise BadInput(
+                f"{path.name} puts the camera of {name} {distance:.0f} m away. Its lengths seem to be in millimetres "
+                "or centimetres. Give them in metres."
+            )
     return poses

@@ -131,6 +131,12 @@ def test_poses_read_back_even_when_rounded(tmp_path):
     assert read_poses(tmp_path / "p.json")["a.jpg"].matrix == pytest.approx(pose.matrix, abs=1e-4)
 
 
+def test_poses_in_millimetres_are_refused(tmp_path):
+    (tmp_path / "p.json").write_text(json.dumps({"a.jpg": Pose.from_translation((0, 0, 600)).matrix.tolist()}))
+    with pytest.raises(BadInput, match=r"a\.jpg 600 m away.*in metres"):
+        read_poses(tmp_path / "p.json")
+
+
 @pytest.mark.parametrize(
     "matrix", [np.diag([2, 2, 2, 1]).tolist(), np.diag([1, 1, -1, 1]).tolist(), [[1], []], {}, "x"]
 )

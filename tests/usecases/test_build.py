@@ -26,6 +26,7 @@ def test_a_rebuild_keeps_the_frame_and_sets_strays_aside(part, workspace):
     parts.remove_views(part.id, [view.id for view in views[::2]])
     usual = NewView("", views[1].photo.load(), board=views[1].board, camera=views[1].camera)
     strays = [
+        replace(usual, name="twice"),
         replace(usual, name="camera", camera=Intrinsics.pinhole((640, 480), 500)),
         replace(usual, name="board", board=QrSheet(size_mm=70, codes={"Q0": (0, 0)})),
     ]
@@ -38,7 +39,8 @@ def test_a_rebuild_keeps_the_frame_and_sets_strays_aside(part, workspace):
     assert np.allclose(model.frame.board_from_part.matrix, FRAME.board_from_part.matrix)
     assert np.array_equal(model.frame.points["tip"], np.ones(3))
     assert len(model.views) == 24
-    assert [view.set_aside for view in parts.views(part.id)[-3:]] == ["", OTHER_CAMERA, OTHER_BOARD]
+    copy = f"it is a copy of {views[1].photo.name}"
+    assert [view.set_aside for view in parts.views(part.id)[-4:]] == ["", copy, OTHER_CAMERA, OTHER_BOARD]
     assert (parts.get(part.id).build, parts.get(part.id).outdated) == (2, False)
     assert len(list((workspace.folder / "store").iterdir())) == files
 
