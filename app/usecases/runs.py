@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cache
 from hashlib import sha256
-from types import MappingProxyType, SimpleNamespace
+from types import MappingProxyType
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from core.assembly.insertion import Insertion
 from core.assembly.rig import Rig
 from core.assembly.steps import Step
 from core.errors import BadInput
-from core.landmarks.finder import Finder, LandmarkFinder, shipped_network
+from core.landmarks.finder import Finder, shipped_network
+from core.landmarks.network import NetworkFinder
 from core.overlays import GREEN, RED, WHITE, Dots, Lines, Overlay
 from database import Cycle, Job, LandmarkModel, Workspace
 
@@ -72,8 +73,7 @@ def overlays_of(seen: SocketSeen | None) -> list[Overlay]:
 
 @cache
 def _finder(connector: str) -> Finder:
-    single = LandmarkFinder(shipped_network(connector))
-    return SimpleNamespace(find=lambda image: list(filter(None, [single.find(image)])))
+    return NetworkFinder(shipped_network(connector))
 
 
 @cache

@@ -107,12 +107,13 @@ def window(image: Image, low: complex, high: complex, step: float) -> tuple[Imag
     return part, complex(left, top) + (factor - 1) / 2 * (1 + 1j), factor
 
 
-def crop(image: Image, centre: complex, step: complex, skew: complex = 0) -> Image:
-    """The square whose point `MIDDLE + q` shows the picture's `centre + step * q + skew * conj(q)`."""
+def crop(image: Image, centre: complex, step: complex, skew: complex = 0, side: int = CROP) -> Image:
+    """The square whose point q, from its middle, shows the picture's `centre + step * q + skew * conj(q)`."""
     if abs(step) >= 2:
-        reach = 0.75 * CROP * (abs(step) + abs(skew)) * (1 + 1j)
+        reach = 0.75 * side * (abs(step) + abs(skew)) * (1 + 1j)
         image, origin, factor = window(image, centre - reach, centre + reach, abs(step))
         centre, step, skew = (centre - origin) / factor, step / factor, skew / factor
-    across, down, corner = step + skew, 1j * (step - skew), centre - step * MIDDLE - skew * MIDDLE.conjugate()
+    across, down = step + skew, 1j * (step - skew)
+    corner = centre - (side - 1) / 2 * (across + down)
     warp = np.array([[across.real, down.real, corner.real], [across.imag, down.imag, corner.imag]])
-    return cv2.warpAffine(image, warp, (CROP, CROP), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderValue=GREY)
+    return cv2.warpAffine(image, warp, (side, side), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderValue=GREY)

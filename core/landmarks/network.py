@@ -29,14 +29,15 @@ from core.landmarks.looks import (
 )
 
 GLIMPSE, CLOSE = 0, 1  # the network's two sets of maps
-LEAST_PEAK = 0.08
-LEAST_GLIMPSE = 0.2  # the mean of an instance's peaks that earns a close look
+LEAST_PEAK = 0.05
+LEAST_GLIMPSE = 0.12  # the mean of an instance's peaks that earns a close look
 SECOND_LOOK = 0.25  # the confidence that earns another
 ASIDE = 2 + 2j  # pixels, so that the landmark falls elsewhere in the network's grid
 OFF_CENTRE = 0.05  # spans
 LEAST_CONFIDENCE = 0.5
 MOST_INSTANCES = 64
 PAIRING = 0.4  # spans between where a landmark is expected and the peak that is taken for it
+SPAN_TRUST = 0.35  # the weight of a miss along the instance, against one across it
 SAME_PLACE = 0.07  # spans
 RIVAL = 0.35  # spans between the middles of two readings of one connector
 SURE = 0.8  # the confidence from which the poorer of them is taken for a neighbour
@@ -154,7 +155,7 @@ def paired(all_peaks: list[list[Peak]], shape: Array) -> list[tuple[Array, float
         for peak in own_peaks:
             expected = peak.point + peak.stance * (shape - shape[own])
             fellows = tuple(
-                peak if other == own else _fellow(all_peaks[other], expected[other], peak.stance)
+                peak if other == own else _fellow(peak, all_peaks[other], shape[other] - shape[own])
                 for other in range(len(shape))
             )
             points = [fellow.point if fellow else point for fellow, point in zip(fellows, expected, strict=True)]
@@ -169,12 +170,21 @@ def placed(logits: Array, across: Array, down: Array) -> tuple[complex, float]:
     return _mean(_CELLS[near] + OFFSET_UNIT * (across[near] + 1j * down[near]), weights) - MIDDLE, height
 
 
-def _fellow(candidates: list[Peak], expected: complex, stance: complex) -> Peak | None:
-    def gap(peak: Peak) -> float:
-        return abs(peak.point - expected) + abs(peak.stance - stance) / 2
+def _fellow(peak: Peak, candidates: list[Peak], way: complex) -> Peak | None:
+    """`way` leads from the peak's landmark to theirs, in the layout's shape.
+
+    A peak is surer of its instance's yaw than of its span, above all where something lies across the instance.
+    """
+
+    def gap(other: Peak) -> float:
+        stance = peak.stance + other.stance or 1
+        misses = other.point - peak.point - way * stance / 2, (other.stance - peak.stance) / 2
+        along = way * stance or stance, stance
+        turned = (miss * abs(axis) / axis for miss, axis in zip(misses, along, strict=True))
+        return sum(abs(complex(SPAN_TRUST * miss.real, miss.imag)) for miss in turned)
 
     best = min(candidates, key=gap, default=None)
-    return best if best and gap(best) < PAIRING * abs(stance) else None
+    return best if best and gap(best) < PAIRING * abs(peak.stance) else None
 
 
 def _round_peak(logits: Array, cell: int) -> tuple[tuple[slice, slice], Array, float]:

@@ -11,6 +11,7 @@ from random import Random
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 
 from core.arrays import Array, Image
 from core.landmarks.cuttings import Cutting, Cuttings
@@ -105,6 +106,15 @@ class Crops:
                         np.copyto(truth[1, landmark], (point.real - _CELLS) / OFFSET_UNIT, where=nearest)
                         np.copyto(truth[2, landmark], (point.imag - _CELLS[:, None]) / OFFSET_UNIT, where=nearest)
         return self._lights.relit(scene.image), truth
+
+    def wrong_way_up(self, side: int, rng: Generator) -> Image | None:
+        """A square of close look over a whole instance that is turned, unless another then lies upright in it."""
+        cutting = self._close[rng.integers(len(self._close))]
+        step = cutting.step * rng.choice([-1, -1, -1, 1j, -1j])
+        stances = np.array([self._layout.stance(points) for points in cutting.instances])
+        if not (np.abs(stances / step / self._layout.close_span - 1) > UPRIGHT).all():
+            return None
+        return crop(cutting.image, np.nanmean(cutting.instances[0]), step, side=side)
 
     def _lure(self, look: int) -> tuple[Image, Array]:
         (image, point), gauss = self._random.choice(self.lures[look]), self._random.gauss

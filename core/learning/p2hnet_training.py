@@ -28,7 +28,8 @@ RATE = 5e-3
 VECTOR_WEIGHTS = {GLIMPSE: 1.0, CLOSE: 2.0}
 VALIDATE_EVERY = 50  # steps
 LURE_FROM = 100  # steps
-BLANKS, BLANK_SIDE = 4, 192  # pictures of nothing that are searched for lures at a time
+BLANKS, TURNED = 4, 2  # backgrounds, and instances the wrong way up, that are searched for lures at a time
+BLANK_SIDE = 192
 LEAST_LURE = -3.0  # as a logit
 MOST_MARKS = 256  # landmarks that are validated, or eased
 EASING = 0.9  # of the way from a click to the network's answer
@@ -108,11 +109,14 @@ def _find_lures(network: P2HNet, crops: Crops, rng: Generator) -> None:
         turn = cv2.getRotationMatrix2D((BLANK_SIDE / 2,) * 2, rng.uniform(0, 360), np.exp(rng.uniform(-0.8, 0.8)))
         upright = cv2.GaussianBlur(backdrop(rng, (BLANK_SIDE,) * 2), (3, 3), 0.6)
         blanks.append(cv2.warpAffine(upright, turn, (BLANK_SIDE,) * 2, borderMode=cv2.BORDER_REFLECT))
-    for blank, maps in zip(blanks, _maps(network, blanks), strict=True):
-        for look, lures in crops.lures.items():
+    pictures = [(blank, (GLIMPSE, CLOSE)) for blank in blanks]
+    turned = (crops.wrong_way_up(BLANK_SIDE, rng) for _ in range(TURNED))
+    searched = [*pictures, *((picture, (CLOSE,)) for picture in turned if picture is not None)]
+    for (picture, looks), maps in zip(searched, _maps(network, [picture for picture, _ in searched]), strict=True):
+        for look in looks:
             _, height, _, cell = cv2.minMaxLoc(maps[look, 0].max(axis=0))
             if height > LEAST_LURE:
-                lures.append((blank, STRIDE * complex(*cell)))
+                crops.lures[look].append((picture, STRIDE * complex(*cell)))
 
 
 def _maps(network: P2HNet, images: Sequence[Image]) -> Array:

@@ -1,0 +1,92 @@
+import errno
+import multiprocessing
+import subprocess
+import sys
+from math import inf
+
+import numpy as np
+import psutil
+import pytest
+
+from core.errors import BadInput, Cancelled, PegwrightError
+from core.landmarks.finder import shipped_network
+from core.landmarks.lesson import Budget, learn
+from core.landmarks.network import NetworkFinder
+from core.landmarks.scoring import score
+from core.progress import Progress
+
+ORPHAN_MAKER = """
+import multiprocessing, sys
+from core.landmarks.lesson import Trainer
+trainer = Trainer()
+print(multiprocessing.active_children()[0].pid, "torch" in sys.modules, flush=True)
+input()
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "network.onnx").write_bytes(b"the last model")
+    return tmp_path / "network.onnx"
+
+
+def require_untouched(path):
+    assert list(path.parent.iterdir()) == [path]
+    assert path.read_bytes() == b"the last model"
+    assert not multiprocessing.active_children()
+
+
+def test_three_landmarks_are_learnt_and_found_in_other_photos(label_photos, path):
+    photos, points, shares = label_photos(14, landmarks=3), [], []
+    photos[0].instances[0, 2] = np.nan
+    progress = Progress(lambda share, doing: shares.append(share))
+    report = learn(photos, "abc", path, progress, points.append, Budget(inf, 301))
+
+    assert [point.step for point in points] == list(range(0, 301, 50))
+    assert points[-1].loss < points[0].loss / 2
+    assert points[-1].error_px < 1
+    assert shares == sorted(shares)
+    assert report.found == report.instances == 2
+    finder = NetworkFinder(path)
+    assert finder.names == ("a", "b", "c")
+    unseen = score(finder, label_photos(20, landmarks=3, seed=1), Progress())
+    assert unseen.share_within(3) >= 0.9
+    assert unseen.false == 0
+
+
+@pytest.mark.parametrize("ending", ["cancel", "kill"])
+def test_a_training_that_is_ended_leaves_the_last_model(label_photos, path, ending):
+    def listener(share, doing):
+        if doing == "Starting to train" and ending == "cancel":
+            progress.cancel.set()
+        elif doing == "Starting to train":
+            for child in multiprocessing.active_children():
+                child.kill()
+
+    progress = Progress(listener)
+    with pytest.raises(PegwrightError, match="Cancelled" if ending == "cancel" else "ended early") as raised:
+        learn(label_photos(8), "ab", path, progress)
+    assert isinstance(raised.value, Cancelled) == (ending == "cancel")
+    require_untouched(path)
+
+
+def test_a_full_disk_is_named(label_photos, path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("core.landmarks.lesson.Trainer.train", lambda *_: (shipped_network("db25").read_bytes(), b""))
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(BadInput, match="The disk is full"):
+        learn(label_photos(8), "ab", path, Progress())
+    require_untouched(path)
+
+
+def test_the_child_dies_with_its_parent_which_never_loads_torch():
+    command = sys.executable, "-c", ORPHAN_MAKER
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as parent:
+        pid, has_torch = parent.stdout.readline().split()
+        child = psutil.Process(int(pid))
+        parent.kill()
+        assert parent.stdout.read() == ""  # which ends only once the child has let go of it too
+    assert has_torch == "False"
+    assert not psutil.wait_procs([child], 5)[1] or child.status() == psutil.STATUS_ZOMBIE
