@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QShortcut
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QMouseEvent, QShortcut
 from PySide6.QtWidgets import QApplication, QDialog
 
 from app.presenters.annotate import AnnotatePresenter
@@ -85,6 +85,16 @@ class MainWindow(Shell):
             self.bench.tasks.close()
         super().closeEvent(event)
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """An open list takes every key and click, and would keep Stop's for itself."""
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
+            self._stop()
+        elif isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonPress:
+            spot = self.stop.mapFromGlobal(event.globalPosition().toPoint())
+            if self.stop.rect().contains(spot):
+                self._stop()
+        return False
+
     def _stop(self) -> None:
         self.bench.station.stop()
         self._show_status()
@@ -114,6 +124,9 @@ class MainWindow(Shell):
 
     def _tick(self) -> None:
         self._show_status()
+        if popup := QApplication.activePopupWidget():
+            for widget in (popup, popup.focusWidget() or popup):
+                widget.installEventFilter(self)
         if self._in_sight:
             self._in_sight.tick()
 

@@ -56,6 +56,19 @@ def test_escape_stops_the_arm_even_while_a_name_is_being_typed(user, window, qtb
     assert window.bench.station.status().stopped
 
 
+@pytest.mark.parametrize("by_key", [True, False])
+def test_stop_acts_while_a_list_is_open(window, qtbot, by_key):
+    window.presenter(TABS[0]).tab.sample.showPopup()
+    popup = QApplication.activePopupWidget()
+    window._tick()
+    if by_key:
+        qtbot.keyClick(popup.focusWidget(), Qt.Key.Key_Escape)
+    else:
+        on_stop = popup.mapFromGlobal(window.stop.mapToGlobal(window.stop.rect().center()))
+        qtbot.mouseClick(popup, Qt.MouseButton.LeftButton, pos=on_stop)
+    assert window.bench.station.status().stopped
+
+
 def test_nothing_is_deleted_while_the_arm_is_at_work(with_demo, user, window):
     window.bench.station.run(Sweep(window.bench.station.rig))
     user.click(window.jobs.delete)
