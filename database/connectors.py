@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from core.arrays import Image
 from core.errors import BadInput
 from core.images import SUFFIXES
-from core.landmarks.labels import USUAL_NAMES, Marking, checked_names
+from core.landmarks.labels import USUAL_NAMES, Marking, Origin, checked_names
 from core.progress import Progress
 from database import names
 from database.jobs import require_unused
@@ -97,7 +97,8 @@ class Connectors:
     ) -> tuple[int, int]:
         """All of them or none. Gives their scene, which is new unless one is given, and how many were there before.
 
-        A file that the connector already has is not added again: it only takes the labels and the pose that it brings.
+        A file that the connector already has is not added again: it only takes the pose that it brings, and the
+        labels unless the technician has set its own.
         """
         with self._store.adding() as keep:
             kept = progress.map(lambda photo: _keep_photo(keep, photo), photos, "Storing the photos")
@@ -230,7 +231,7 @@ def _add_photos(
         else:
             taken.add(name := names.unused(path.stem, taken, path.suffix))
             session.add(row := PhotoRow(connector_id=connector.id, name=name, file=file, digest=digest, scene=scene))
-        if photo.marking:
+        if photo.marking and not (row.marking and row.marking.origin in (Origin.CLICKED, Origin.ACCEPTED)):
             _mark(row, photo.marking)
         if photo.camera and photo.camera_from_board:
             row.scene, row.calibration_id = scene, calibrations[photo.camera]

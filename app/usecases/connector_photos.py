@@ -22,7 +22,7 @@ from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.images import grey, read_image, thumbnail_round
 from core.landmarks.label_folder import Found, FoundPhoto, read_folder
-from core.landmarks.labels import USUAL_NAMES, Marking
+from core.landmarks.labels import USUAL_NAMES, Marking, Origin
 from core.progress import Progress
 from database import Connector, NewPhoto, Workspace
 from database.names import tidy
@@ -43,8 +43,8 @@ class Imported:
 
     @property
     def summary(self) -> str:
-        again = f" {self.known} were there already, and took any labels that came with them." if self.known else ""
-        return f"Imported {counted(self.photos, 'photo')}, {self.labelled} with labels.{again}"
+        again = f" {self.known} were there already, and took the new labels unless you had set theirs in Annotate."
+        return f"Imported {counted(self.photos, 'photo')}, {self.labelled} with labels.{again if self.known else ''}"
 
 
 def import_labelled(
@@ -124,7 +124,7 @@ def renew_thumbnail(workspace: Workspace, connector_id: int) -> None:
 def _marking(photo: FoundPhoto, names: Sequence[str]) -> Marking | None:
     if photo.instances is None:
         return None
-    return Marking.of(photo.instances) if photo.instances.size else Marking.blank(0, len(names))
+    return Marking.of(photo.instances.reshape(-1, len(names), 2), Origin.IMPORTED)
 
 
 def _in_order(photo: NewPhoto, places: Sequence[int]) -> NewPhoto:

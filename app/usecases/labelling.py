@@ -135,7 +135,9 @@ def is_open(stored: StoredPhoto) -> bool:
 
 def lends_clicks(stored: StoredPhoto) -> bool:
     marking = stored.marking
-    clicked = marking and marking.origin is Origin.CLICKED and marking.usable and len(marking.instances)
+    clicked = (
+        marking and marking.origin in (Origin.CLICKED, Origin.IMPORTED) and marking.usable and len(marking.instances)
+    )
     return bool(clicked and stored.camera_from_board)
 
 

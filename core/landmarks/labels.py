@@ -30,7 +30,8 @@ class LabelledPhoto:
 
 
 class Origin(StrEnum):
-    CLICKED = "clicked"  # or imported
+    CLICKED = "clicked"
+    IMPORTED = "imported"
     PROJECTED = "projected"  # from the clicks in other photos
     DETECTED = "detected"  # by a network
     ACCEPTED = "accepted"  # one of those two, which the technician has looked at

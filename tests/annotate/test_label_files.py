@@ -196,6 +196,15 @@ def test_importing_again_corrects_the_labels_and_doubles_no_photo(workspace, fol
     assert len(list((workspace.folder / "store").iterdir())) == 3  # with the thumbnail
 
 
+def test_importing_again_keeps_what_was_corrected_in_annotate(workspace, folder):
+    labelme(folder)
+    connector = import_labelled(workspace, "socket", folder, Progress()).connector
+    [photo] = workspace.connectors.album(connector.id)[1]
+    workspace.connectors.mark(connector.id, {photo.id: photo.marking.placed(0, 0, np.array([1.0, 2.0]))})
+    import_labelled(workspace, "socket", folder, Progress())
+    assert labels(workspace, connector)["p.png"][0][0] == pytest.approx([1, 2])
+
+
 def test_the_commands_print_rows_and_refuse_with_status_2(folder, tmp_path, monkeypatch, capsys):
     def run(*words):
         monkeypatch.setattr(
