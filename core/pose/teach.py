@@ -14,12 +14,13 @@ from core.pose.assess import assess, coverage_advice
 from core.pose.draft import EXACT, ROUGH, Draft
 from core.pose.model import PartModel
 from core.pose.packing import pack
-from core.pose.seeds import LEAST_PARALLAX, aim_of, directions_from
+from core.pose.seeds import aim_of, directions_from
 from core.pose.sides import joined
 from core.progress import Progress
 
 LEAST_VIEWS = 6
 MOST_VIEWS = 72  # of one side; they lie some 15 degrees apart, and a warped patch spans that with ease
+LEAST_APART = np.radians(3)  # a photo nearer to another adds nothing, and would be no fair test
 HELD_OUT = 8  # one photo in this many
 
 
@@ -54,13 +55,12 @@ def _spread(views: Sequence[View]) -> list[View]:
     poses = [view.camera_from_board for view in views]
     directions = directions_from(aim_of(poses), poses)
     order, nearness = [0], directions @ directions[0]
-    while len(order) < min(len(views), MOST_VIEWS):
-        nearness[order] = np.inf
+    while len(order) < MOST_VIEWS and nearness.min() < np.cos(LEAST_APART):
         order.append(int(np.argmin(nearness)))
-        if len(order) <= LEAST_VIEWS and not nearness[order[-1]] < np.cos(LEAST_PARALLAX):
-            raise BadInput(
-                "The photos were all taken from much the same direction, which gives no depth. "
-                "Move the camera round the part between photos."
-            )
         nearness = np.maximum(nearness, directions @ directions[order[-1]])
+    if len(order) < LEAST_VIEWS:
+        raise BadInput(
+            "The photos were all taken from much the same direction, which gives no depth. "
+            "Move the camera round the part between photos."
+        )
     return [views[number] for number in order]
