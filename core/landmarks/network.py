@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -43,7 +44,14 @@ RIVAL = 0.35  # spans between the middles of two readings of one connector
 SURE = 0.8  # the confidence from which the poorer of them is taken for a neighbour
 REACH = 2  # cells round a peak that count towards its place
 
-_CELLS = STRIDE * (np.arange(CROP // STRIDE) + 1j * np.arange(CROP // STRIDE)[:, None])
+
+@cache
+def _cells(rows: int, columns: int) -> Array:
+    """The point on which each cell of a map lies."""
+    return STRIDE * (np.arange(columns) + 1j * np.arange(rows)[:, None])
+
+
+_CELLS = _cells(CROP // STRIDE, CROP // STRIDE)
 _OUTSKIRTS = np.where(np.abs(_CELLS - MIDDLE) > 0.35 * CROP, -np.inf, 0)  # a peak there is a neighbour's
 
 
@@ -137,8 +145,7 @@ def peaks(logits: Array, across: Array, down: Array) -> list[Peak]:
     found: list[Peak] = []
     for cell in cells[np.argsort(-logits.flat[cells])[:MOST_INSTANCES]]:
         near, weights, height = _round_peak(logits, cell)
-        rows, columns = np.indices(weights.shape)
-        point = STRIDE * (complex(near[1].start, near[0].start) + _mean(columns + 1j * rows, weights))
+        point = _mean(_cells(*weights.shape), weights) + STRIDE * complex(near[1].start, near[0].start)
         if all(abs(point - other.point) > STRIDE for other in found):  # two cells can tie for one peak
             found.append(Peak(point, GLIMPSE_SPAN * _mean(across[near] + 1j * down[near], weights), height))
     return found
