@@ -20,8 +20,7 @@ MOST_MISPLACED = 0.15
 MOST_UNEXPLAINED = 0.14  # of the patches
 MOST_SHOWING_THROUGH = 0.055  # of the patches that agree
 NEIGHBOURS = 7
-MOST_SHIFT = 0.015  # of the part's diagonal
-MOST_TURN = np.radians(1.5)
+MOST_ERROR = 0.013  # of the part's diagonal, by the bounds, at a corner of its box
 # From the fit's standard deviations to bounds that hold in 95 % of frames; `benchmarks/pose.py` measures that.
 SHIFT_SIGMAS, TURN_SIGMAS = 2.3, 1.8
 
@@ -42,7 +41,7 @@ def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) ->
     inside = np.all((pixels > SIDE / 2) & (pixels < np.subtract(size, SIDE / 2)), axis=1) | fit.agrees
     if fit.coverage < WHOLE and not _one_cover_explains(pixels[inside], fit.agrees[inside]):
         return "It differs from the taught part in several places. Check that it is the right part."
-    if not (shift < MOST_SHIFT * diagonal and turn < MOST_TURN):
+    if not shift / diagonal + turn / 2 < MOST_ERROR:
         return "Too little of it shows to fix its pose. Come closer, or show it from another side."
     return ""
 

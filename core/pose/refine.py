@@ -10,7 +10,8 @@ import numpy as np
 from core.arrays import Array, Image
 from core.compiled import kernel
 from core.geometry import Box, Intrinsics, Pose
-from core.pose.fit import SHARED_ERROR, fit_pose
+from core.pose.fit import fit_pose
+from core.pose.lean import fit_best_lean
 from core.pose.model import PartModel
 from core.pose.patches import SIDE, match_all
 from core.pose.shots import Pyramids, Shot, Vector, facing, moved, row, tangents, unit
@@ -25,7 +26,6 @@ WHOLE = 0.8  # the coverage of a part in plain sight, at the least
 LEAST_GAIN = 0.02  # of coverage, for another round to be worth its time
 MOST_MISS = 1.0  # pixels
 MOST_MAGNIFIED = 1.5  # beyond this the picture is halved: the patches hold no finer detail
-FLAT = 0.93  # the length of the normals' mean, above which they are those of one face
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,12 @@ class Refiner:
         agrees = matches[:, 5] > LEAST_LIKENESS
         if np.count_nonzero(agrees) < LEAST_MATCHES:
             return None
-        covariance, misses = self._fit(lens, pose, points[agrees], normals[agrees], matches[agrees], each.level)
+        if each.level:
+            covariance, misses, _ = fit_pose(lens, pose, self.centre, points[agrees], matches[agrees])
+        else:
+            covariance, misses = fit_best_lean(
+                lens, pose, self.centre, points[agrees], normals[agrees], matches[agrees]
+            )
         agrees[agrees] = misses < MOST_MISS * 2**each.level
         agreeing = np.count_nonzero(agrees)
         if agreeing < LEAST_MATCHES:
@@ -91,7 +96,13 @@ class Refiner:
         # From further off than it was taught, the blur never quite matches, and all patches err alike.
         covariance *= max(1, self._pixels_per_metre * moved(pose, self.centre)[2] / lens[0])
         counted = agrees | certain  # the part itself may hide the others from here
-        return Fit(_as_pose(pose), covariance, points[counted], agrees[counted], 1 - agreeing / len(misses))
+        return Fit(
+            Pose(pose[:3, :3].copy(), pose[:3, 3].copy()),
+            covariance,
+            points[counted],
+            agrees[counted],
+            1 - agreeing / len(misses),
+        )
 
     def cut(self, image: Image, camera: Intrinsics, camera_from_board: Pose, margin: int) -> Pyramids | None:
         """The piece of the picture that should show the part, not much finer than it was taught."""
@@ -116,38 +127,6 @@ class Refiner:
         model, views = self.model, self._views.nearest(_aimed(pose, self.centre), NEAREST_VIEWS, any_roll=True)
         chosen, sources, certain = _choose(model.points, model.normals, model.reach, views, pose, count, float(radius))
         return model.points[chosen], model.normals[chosen], sources, certain
-
-    def _fit(
-        self, lens: Array, pose: Array, points: Array, normals: Array, matches: Array, level: int
-    ) -> tuple[Array, Array]:
-        """`fit_pose`, minding that one flat face looks much the same when it leans the other way."""
-        covariance, misses, typical = fit_pose(lens, pose, self.centre, points, matches)
-        normal = normals.sum(axis=0) / len(normals)
-        if level or not normal @ normal > FLAT**2 or not np.isfinite(typical):
-            return covariance, misses
-        other = _leaning_back(pose, points.mean(axis=0), normal)
-        other_covariance, other_misses, other_typical = fit_pose(lens, other, self.centre, points, matches)
-        if not np.isfinite(other_typical):
-            return covariance, misses
-        one, two = _as_pose(pose), _as_pose(other)
-        apart = np.concatenate([(two @ one.inverse()).rotvec, two.apply(self.centre) - one.apply(self.centre)])
-        if other_typical < typical:
-            pose[:], covariance, misses = other, other_covariance, other_misses
-        # Where neither fits clearly better, the pose may be out by the whole difference.
-        odds = np.exp(-len(points) / SHARED_ERROR * abs(np.log(other_typical / typical)))
-        return covariance + np.outer(apart, apart) * odds / (1 + odds), misses
-
-
-def _as_pose(matrix: Array) -> Pose:
-    return Pose(matrix[:3, :3].copy(), matrix[:3, 3].copy())
-
-
-def _leaning_back(pose: Array, middle: Array, normal: Array) -> Array:
-    """The pose that shows a face's `normal` mirrored about the line of sight to its `middle`."""
-    pivot = pose[:3, :3] @ middle + pose[:3, 3]
-    sight, normal = pivot / np.linalg.norm(pivot), pose[:3, :3] @ normal / np.linalg.norm(normal)
-    turn = (np.eye(3) - 2 * np.outer(sight, sight)) @ (np.eye(3) - 2 * np.outer(normal, normal))
-    return Pose(turn, pivot - turn @ pivot).matrix @ pose
 
 
 def _outermost(points: Array) -> Array:
