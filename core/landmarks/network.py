@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -32,6 +32,8 @@ from core.landmarks.looks import (
 GLIMPSE, CLOSE = 0, 1  # the network's two sets of maps
 LEAST_PEAK = 0.05
 LEAST_GLIMPSE = 0.12  # the mean of an instance's peaks that earns a close look
+TURNED_ROUND = 0.3  # and that earns looks the other way round, if the first finds nothing
+OTHER_EDGES = 0, 0.3, -0.3  # spans to the side
 SECOND_LOOK = 0.25  # the confidence that earns another
 ASIDE = 2 + 2j  # pixels, so that the landmark falls elsewhere in the network's grid
 OFF_CENTRE = 0.05  # spans
@@ -82,11 +84,10 @@ class NetworkFinder:
         self.names = self._layout.names
 
     def find(self, image: Image) -> list[Landmarks]:
-        guesses = [self._examined(image, guess) for guess in self._proposals(image)]
-        kept: list[_Guess] = []
-        for guess in sorted(guesses, key=lambda guess: -guess.confidence):
-            if guess.confidence >= LEAST_CONFIDENCE and not any(_displaces(other, guess) for other in kept):
-                kept.append(guess)
+        proposals = list(self._proposals(image))
+        kept = _standing(self._examined(image, guess) for guess in proposals)
+        refuted = [guess for guess in proposals if guess.confidence > TURNED_ROUND and not _explained(guess, kept)]
+        kept = _standing([*kept, *(self._examined(image, other) for guess in refuted for other in _turned(guess))])
         return [Landmarks(as_pixels(guess.points), guess.confidence) for guess in kept]
 
     def heatmaps(self, image: Image) -> Array:
@@ -203,6 +204,25 @@ def _round_peak(logits: Array, cell: int) -> tuple[tuple[slice, slice], Array, f
 
 def _mean(points: Array, weights: Array) -> complex:
     return complex(np.vdot(weights, points)) / float(weights.sum())
+
+
+def _standing(guesses: Iterable[_Guess]) -> list[_Guess]:
+    kept: list[_Guess] = []
+    for guess in sorted(guesses, key=lambda guess: -guess.confidence):
+        if guess.confidence >= LEAST_CONFIDENCE and not any(_displaces(other, guess) for other in kept):
+            kept.append(guess)
+    return kept
+
+
+def _explained(guess: _Guess, kept: list[_Guess]) -> bool:
+    return any(abs(guess.points.mean() - other.points.mean()) < abs(other.stance) for other in kept)
+
+
+def _turned(guess: _Guess) -> list[_Guess]:
+    """The small glimpse can take a connector for its half turn, and then marks the opposite edge."""
+    mirrored = 2 * guess.points.mean() - guess.points
+    edges = OTHER_EDGES if len(guess.points) > 1 else ()
+    return [_Guess(mirrored + 1j * aside * guess.stance, -guess.stance, guess.confidence) for aside in edges]
 
 
 def _displaces(surer: _Guess, other: _Guess) -> bool:
