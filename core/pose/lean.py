@@ -47,8 +47,9 @@ def _main_face(points: Array, normals: Array) -> tuple[Array, Vector, Vector]:
     for _ in range(3):
         middle = normal = (0.0, 0.0, 0.0)
         share = 1 / max(face.sum(), 1)
-        for index in np.flatnonzero(face):
-            middle, normal = along(middle, row(points, index), share), along(normal, row(normals, index), share)
+        for index in range(len(points)):
+            weight = share * face[index]
+            middle, normal = along(middle, row(points, index), weight), along(normal, row(normals, index), weight)
         normal = unit(normal)
         for index in range(len(points)):
             face[index] = dot(row(normals, index), normal) > SAME_FACE
