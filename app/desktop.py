@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
 import signal
 import sys
@@ -23,6 +24,7 @@ from widgets.dialogs import refuse_start
 from widgets.theme import apply_theme
 
 FIRST_SIZE = 1366, 768
+M_ARENA_MAX = -8  # glibc's number for that setting
 
 
 def run_window(folder: Path) -> None:
@@ -50,6 +52,9 @@ def begin(window: MainWindow) -> None:
 
 @contextmanager
 def opened_window(application: QApplication, folder: Path) -> Iterator[MainWindow]:
+    if sys.platform == "linux":
+        # With a heap for each thread, what one stage of a build frees is of no use to the next.
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     with Workspace(folder) as workspace, closing(Station()) as station:
         settings = QSettings(str(workspace.folder / "window.ini"), QSettings.Format.IniFormat)
         system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark

@@ -20,7 +20,7 @@ import psutil
 if TYPE_CHECKING:
     from app.main_window import MainWindow
 
-WATCHED_SECONDS = 10
+WATCHED_SECONDS = 5
 
 
 def main() -> None:

@@ -72,7 +72,8 @@ def find_seeds(views: Sequence[View], camera: Intrinsics, progress: Progress) ->
         # OpenCV's SIFT reports a quarter of a pixel too far right and down.
         return (np.reshape([each.pt for each in keypoints], (-1, 2)) + 0.25) * camera.size / size - 0.5, descriptors
 
-    pixels, descriptors = zip(*progress.stretch(0, 0.7).map(features, views, "Finding features"), strict=True)
+    # One photo at a time: SIFT spreads over the cores by itself, and its pyramid takes 100 MB.
+    pixels, descriptors = zip(*map(features, progress.stretch(0, 0.7).over(views, "Finding features")), strict=True)
     rays = [camera.rays(own) @ pose.rotation for own, pose in zip(pixels, poses, strict=True)]
 
     def matched(own: int) -> Array:
