@@ -153,7 +153,7 @@ def test_depth_exposes_a_larger_copy(bench, block):
 def test_depth_tightens_a_distant_flat_face_and_is_never_required(bench, tin):
     tracker, errors = bench.tracker(part=tin), []
     for turn in range(6):
-        pose = camera_at(turn, np.radians(87), 0.9, tin.solid.box.centre)
+        pose = camera_at(turn, np.radians(87), 0.8, tin.solid.box.centre)
         frame = bench.photo(pose, tin.solid, seed=turn, depth=True)
         without, tightened, blind = (tracker.locate(frame.image, d)[0] for d in (None, frame.depth, 0 * frame.depth))
         assert tightened.state == "found"
