@@ -92,7 +92,7 @@ def learn(
 
 def require_torch() -> None:
     if not all(find_spec(package) for package in ("torch", "onnxscript")):
-        raise BadInput("Training needs PyTorch. Install Pegwright with its extra: pip install 'pegwright[train]'.")
+        raise BadInput("Training needs PyTorch. In Pegwright's source folder, run: pip install '.[train]'")
 
 
 def layout_of(photos: Sequence[LabelledPhoto], names: Sequence[str]) -> Layout:
