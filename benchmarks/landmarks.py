@@ -153,7 +153,7 @@ def main() -> None:
     parsers[clicks].add_argument("--connector", choices=CONNECTORS, default="rj45")
     parsers[clicks].add_argument("--steps", type=int, help="in place of the Train tab's budget")
     parsers[transfer].add_argument("folder", type=Path, nargs="?")
-    parsers[transfer].add_argument("--steps", type=int, default=1000)
+    parsers[transfer].add_argument("--steps", type=int, default=350, help="by default about the paper's 15 epochs")
     parsers[transfer].add_argument("--jobs", type=int, default=1, help="trainings at once, each on two cores")
     for study, own in parsers.items():
         own.set_defaults(study=study)
