@@ -6,7 +6,9 @@ import json
 import subprocess
 import sys
 import time
+import tracemalloc
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
@@ -71,19 +73,20 @@ def by_parts() -> None:
     models: list[PartModel] = [taught(list(teaching_photos(solid))) for solid in solids]
     places = [Pose.from_translation((0.11 * (n % 4 - 1.5), 0.11 * (n // 4 - 1), 0)) for n in range(PARTS)]
     placed, rng = [solid.moved(place) for solid, place in zip(solids, places, strict=True)], np.random.default_rng(0)
-    poses, process = video_poses(MIDDLE, FRAMES, distance=0.9), psutil.Process()
-    print("\nparts chosen  in view  % found  median ms  slowest ms after the first  MB added")
+    poses = video_poses(MIDDLE, FRAMES, distance=0.9)
+    print("\nparts chosen  in view  % found  median ms  slowest ms after the first  MB held")
     for chosen, shown in ((1, 1), (PARTS, PARTS), (PARTS, 1)):
         images = [working_photo(pose, placed[:shown], rng) for pose in poses]
-        before = process.memory_info().rss
-        tracker, found, ms = Tracker({str(n): models[n] for n in range(chosen)}, CAMERA), 0, []
+        tracemalloc.start()  # the process's size would hide what reuses the memory of teaching
+        tracker, found, ms = Tracker({str(n): deepcopy(models[n]) for n in range(chosen)}, CAMERA), 0, []
+        held = tracemalloc.get_traced_memory()[0] / 1e6
+        tracemalloc.stop()
         for image in images:
             began = time.perf_counter()
             found += sum(seen.state == State.FOUND for seen in tracker.track(image))
             ms.append(1000 * (time.perf_counter() - began))
-        added = (process.memory_info().rss - before) / 1e6
         share = 100 * found / shown / FRAMES
-        print(f"{chosen:12} {shown:8} {share:8.1f} {np.median(ms):10.2f} {max(ms[1:]):27.1f} {added:9.0f}")
+        print(f"{chosen:12} {shown:8} {share:8.1f} {np.median(ms):10.2f} {max(ms[1:]):27.1f} {held:8.0f}")
 
 
 if __name__ == "__main__":
