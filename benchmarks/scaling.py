@@ -16,6 +16,7 @@ import cv2
 import numpy as np
 import psutil
 
+from app.usecases.recording import save_camera
 from benchmarks.scenes import BOARD, CAMERA, MIDDLE, parts, taught, teaching_photos, video_poses, working_photo
 from core.calibration.boards import board_json
 from core.geometry import Pose
@@ -44,12 +45,7 @@ def measured(*words: object) -> tuple[str, float, float]:
 def by_photos(folder: Path) -> None:
     part, rng = parts()["steps"], np.random.default_rng(0)
     (folder / "board.json").write_text(board_json(BOARD))
-    storage = cv2.FileStorage(str(folder / "camera.yml"), cv2.FILE_STORAGE_WRITE)
-    for key, value in zip(("image_width", "image_height"), CAMERA.size, strict=True):
-        storage.write(key, value)
-    storage.write("camera_matrix", CAMERA.matrix)
-    storage.write("distortion_coefficients", CAMERA.distortion[None])
-    storage.release()
+    save_camera(folder / "camera.yml", CAMERA)
     sets = {"video": (working_photo(pose, [part], rng) for pose in video_poses(part.box.centre, FRAMES))}
     for name, images in (sets | {str(count): teaching_photos(part, count) for count in PHOTO_COUNTS}).items():
         (folder / name).mkdir()
