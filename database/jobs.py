@@ -11,9 +11,9 @@ from sqlalchemy.orm import Session
 from core.assembly.steps import Step
 from core.errors import BadInput
 from core.geometry import Intrinsics
+from database.job_tables import CycleRow, JobRow, RevisionRow, RunRow
 from database.lookup import Transaction, calibration_of, free_name, named, numbered
 from database.records import Cycle, Job, StoredCycle
-from database.tables import CycleRow, JobRow, RevisionRow, RunRow
 
 
 class Jobs:

@@ -11,8 +11,9 @@ from sqlalchemy.orm import Session
 
 from core.errors import BadInput
 from core.geometry import Intrinsics
+from database.job_tables import JobRow
 from database.names import tidy
-from database.tables import CalibrationRow, ConnectorRow, JobRow, PartRow
+from database.tables import CalibrationRow, ConnectorRow, PartRow
 
 Transaction = Callable[[], AbstractContextManager[Session]]
 Named = TypeVar("Named", PartRow, ConnectorRow, JobRow)

@@ -8,15 +8,14 @@ from typing import Any
 from sqlalchemy import JSON, ForeignKey, MetaData, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from core.assembly.steps import Step
 from core.calibration.boards import Board
 from core.geometry import Intrinsics, Pose
 from core.landmarks.labels import Marking
 from core.pose.frame import PartFrame
-from database.columns import BOARD, CAMERA, FRAME, MARKING, POSE, STEPS, Moment
+from database.columns import BOARD, CAMERA, FRAME, MARKING, POSE, Moment
 
 # Numbers are never used twice, so one that a cycle or an open window remembers cannot come to mean something else.
-_NUMBERED_ONCE = {"sqlite_autoincrement": True}
+NUMBERED_ONCE = {"sqlite_autoincrement": True}
 
 
 class Row(DeclarativeBase):
@@ -29,7 +28,7 @@ class Row(DeclarativeBase):
             "pk": "pk_%(table_name)s",
         }
     )
-    __table_args__: Any = _NUMBERED_ONCE
+    __table_args__: Any = NUMBERED_ONCE
 
     id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
     created: Mapped[datetime] = mapped_column(Moment, default=lambda: datetime.now(UTC), sort_order=-1)
@@ -59,7 +58,7 @@ class PartRow(Row):
 
 class ViewRow(Row):
     __tablename__ = "views"
-    __table_args__ = (UniqueConstraint("part_id", "name"), _NUMBERED_ONCE)
+    __table_args__ = (UniqueConstraint("part_id", "name"), NUMBERED_ONCE)
 
     part_id: Mapped[int] = mapped_column(ForeignKey("parts.id", ondelete="CASCADE"))
     name: Mapped[str]
@@ -84,7 +83,7 @@ class ConnectorRow(Row):
 
 class PhotoRow(Row):
     __tablename__ = "photos"
-    __table_args__ = (UniqueConstraint("connector_id", "name"), _NUMBERED_ONCE)
+    __table_args__ = (UniqueConstraint("connector_id", "name"), NUMBERED_ONCE)
 
     connector_id: Mapped[int] = mapped_column(ForeignKey("connectors.id", ondelete="CASCADE"))
     name: Mapped[str]
@@ -103,7 +102,7 @@ class LandmarkModelRow(Row):
     """Never changed: training again adds a row."""
 
     __tablename__ = "landmark_models"
-    __table_args__ = (UniqueConstraint("connector_id", "version"), _NUMBERED_ONCE)
+    __table_args__ = (UniqueConstraint("connector_id", "version"), NUMBERED_ONCE)
 
     connector_id: Mapped[int] = mapped_column(ForeignKey("connectors.id", ondelete="CASCADE"))
     version: Mapped[int]
@@ -114,42 +113,6 @@ class LandmarkModelRow(Row):
     report: Mapped[dict[str, Any]] = mapped_column(JSON)
 
     connector: Mapped[ConnectorRow] = relationship()
-
-
-class JobRow(Row):
-    __tablename__ = "jobs"
-
-    name: Mapped[str] = mapped_column(unique=True)
-
-
-class RevisionRow(Row):
-    """Never changed: editing a job adds a row."""
-
-    __tablename__ = "revisions"
-    __table_args__ = (UniqueConstraint("job_id", "number"), _NUMBERED_ONCE)
-
-    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
-    number: Mapped[int]
-    steps: Mapped[tuple[Step, ...]] = mapped_column(STEPS)
-
-
-class RunRow(Row):
-    __tablename__ = "runs"
-
-    revision_id: Mapped[int] = mapped_column(ForeignKey("revisions.id", ondelete="CASCADE"), index=True)
-    calibration_id: Mapped[int] = mapped_column(ForeignKey("calibrations.id"))
-    simulated: Mapped[bool]
-
-
-class CycleRow(Row):
-    __tablename__ = "cycles"
-
-    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
-    succeeded: Mapped[bool]
-    cause: Mapped[str]
-    seconds: Mapped[float]
-    peak_force: Mapped[float]
-    versions: Mapped[dict[str, str]] = mapped_column(JSON)
 
 
 # A file in the store that none of these names is a leftover, and is removed when the workspace opens.
