@@ -1,0 +1,1 @@
+"""A plain part's outlines, coarse surface and symmetry, from its teaching photos."""
