@@ -8,11 +8,13 @@ from threading import RLock
 import numpy as np
 
 from core.arrays import Array
-from core.devices.protocols import Clock, Robot, RobotState
+from core.devices.protocols import Abilities, Clock, Robot, RobotState
 from core.geometry import Box, Pose
 
 LIFETIME = 0.06  # of a command, in seconds
 JITTER = 0.03  # commands may bunch up by this many seconds' worth of travel
+STALE = 0.1  # seconds; no command is passed to an arm whose last reading is older
+SILENT = "The arm does not answer. Check its cable and controller."
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +25,28 @@ class Limits:
     force: float = 40.0
     lead: float = 0.03  # of a command over the arm
     stiffness: float = 5000.0
+    keep_out: tuple[Box, ...] = ()  # likewise of the tool's tip
+
+    def outside(self, points: Array) -> Array:
+        """How far each point (..., 3) is out of the workspace."""
+        return np.linalg.norm(points - points.clip(self.workspace.low, self.workspace.high), axis=-1)
+
+    def intrusion(self, points: Array) -> Array:
+        """How deep each point (..., 3) is in a keep-out box."""
+        depths = [np.minimum(points - box.low, box.high - points).min(axis=-1) for box in self.keep_out]
+        return np.max([np.zeros(points.shape[:-1]), *depths], axis=0)
+
+    def allow(self, points: Array) -> bool:
+        """Whether the tool's tip may be at all of these."""
+        return not (self.outside(points).any() or self.intrusion(points).any())
 
 
 class Guard:
     """A `Robot` that passes on only safe commands. Anything else stops the arm and latches until `reset`."""
 
     def __init__(self, robot: Robot, clock: Clock, limits: Limits) -> None:
-        self._robot, self._clock, self._limits = robot, clock, limits
+        self._robot, self._clock = robot, clock
+        self.limits = limits  # may be replaced at any time
         self._lock = RLock()  # so that no command can slip in after a stop from another thread
         self._latch: str | None = None
         self._last: tuple[float, Pose] | None = None
@@ -40,6 +57,10 @@ class Guard:
         """Why the arm is stopped, or None while it may move."""
         return self._latch
 
+    @property
+    def abilities(self) -> Abilities:
+        return self._robot.abilities
+
     def state(self) -> RobotState:
         state = self._robot.state()
         force = 0.0 if state.wrench is None else float(np.linalg.norm(state.wrench[:3]))
@@ -47,8 +68,8 @@ class Guard:
             self.stop(state.fault)
         elif not np.isfinite(force) or not np.isfinite(state.base_from_tool.matrix).all():
             self.stop("The arm sent a reading that is not a number. Check its cable and controller.")
-        elif force > self._limits.force:
-            self.stop(f"The tool met {force:.0f} N, over the limit of {self._limits.force:.0f} N. Clear its way.")
+        elif force > self.limits.force:
+            self.stop(f"The tool met {force:.0f} N, over the limit of {self.limits.force:.0f} N. Clear its way.")
         return replace(state, fault=self._latch)
 
     def command(self, base_from_tool: Pose, stiffness: Array | None, expires: float) -> None:
@@ -61,6 +82,20 @@ class Guard:
                 return
             self._last = now, base_from_tool
             self._robot.command(base_from_tool, stiffness, min(expires, now + LIFETIME))
+
+    def hand_guide(self, expires: float) -> None:
+        """The hand chooses the way, so of the limits only the force holds."""
+        with self._lock:
+            if self._latch:
+                return
+            now = self._clock.now()
+            if not self.abilities.hand_guiding:
+                self.stop("This arm cannot be guided by hand. Jog it instead.")
+            elif now - self._robot.state().time > STALE:
+                self.stop(SILENT)
+            else:
+                self._last = None
+                self._robot.hand_guide(min(now + LIFETIME, expires))
 
     def stop(self, reason: str = "Stop was pressed.") -> None:
         """From any thread. The first reason is kept."""
@@ -75,17 +110,20 @@ class Guard:
             self._latch = None
 
     def _objection(self, target: Pose, stiffness: Array | None, expires: float, now: float) -> str | None:
-        limits = self._limits
+        limits = self.limits
         if not np.isfinite(target.matrix).all() or np.isnan(expires):
             return "A command was not a number."
         if stiffness is not None and not np.all((stiffness > 0) & (stiffness <= limits.stiffness)):
             return "A command asked for a stiffness that the arm does not have."
+        state = self._robot.state()
+        if now - state.time > STALE:
+            return SILENT
         if expires < now:
             return "A command came too late. Close other programs that keep the computer busy."
-        present = self._robot.state().base_from_tool
+        present = state.base_from_tool
         since, previous = self._last if self._last and now - self._last[0] <= LIFETIME else (now - JITTER, present)
-        if self._outside(target) > self._outside(previous) + 1e-9:
-            return "A move would have left the arm's workspace. Bring the work nearer."
+        if trespass := self._trespass(previous.translation, target.translation):
+            return trespass
         if np.linalg.norm(target.translation - present.translation) > limits.lead:
             return "The arm fell behind its commands. Check that the place is within reach and nothing is in the way."
         step = previous.inverse() @ target
@@ -96,7 +134,13 @@ class Guard:
             return f"A move was faster than the limit of {limits.speed * 1000:.0f} mm/s."
         return None
 
-    def _outside(self, pose: Pose) -> float:
-        """How far out of the workspace. An arm that finds itself outside may still come back."""
-        box = self._limits.workspace
-        return float(np.linalg.norm(pose.translation - pose.translation.clip(box.low, box.high)))
+    def _trespass(self, start: Array, end: Array) -> str | None:
+        """An arm that finds itself where it should not be may still come back."""
+        limits = self.limits
+        if limits.outside(end) > limits.outside(start) + 1e-9:
+            return "A move would have left the arm's workspace. Bring the work nearer."
+        if limits.keep_out:
+            depths = limits.intrusion(np.linspace(start, end, 16))  # all the way, or a thin box could be stepped over
+            if depths.max() > depths[0] + 1e-9:
+                return "A move would have entered a keep-out box. Jog the arm round it, or teach the box again."
+        return None

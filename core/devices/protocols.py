@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from core.arrays import Array, Image
-from core.geometry import Pose
+from core.geometry import Intrinsics, Pose
 
 
 class Clock(Protocol):
@@ -32,6 +32,40 @@ class Camera(Protocol):
     def close(self) -> None: ...
 
 
+@dataclass(frozen=True)
+class CameraIdentity:
+    """A calibration holds for one of these alone."""
+
+    serial: str
+    size: tuple[int, int]  # width, height
+
+
+@dataclass(frozen=True)
+class Exposure:
+    seconds: float | None = None  # None leaves time and gain to the camera
+    gain: float = 0.0  # from 0 to 1 of the camera's range
+
+
+class LiveCamera(Camera, Protocol):
+    @property
+    def identity(self) -> CameraIdentity: ...
+
+    @property
+    def factory_lens(self) -> Intrinsics | None:
+        """The maker's calibration, if the camera holds one."""
+
+    def expose(self, exposure: Exposure) -> None:
+        """From any thread. It acts from the next `read`, as nearly as the camera allows."""
+
+
+@dataclass(frozen=True)
+class Abilities:
+    force: bool  # it reports a wrench, and yields as a stiffness asks
+    hand_guiding: bool
+    holds_by: Literal["fingers", "suction"]
+    signals: int = 0  # how many digital inputs it has, and as many outputs
+
+
 @dataclass(frozen=True, eq=False)
 class RobotState:
     time: float
@@ -43,17 +77,36 @@ class RobotState:
 class Robot(Protocol):
     """No call blocks."""
 
+    @property
+    def abilities(self) -> Abilities: ...
+
     def state(self) -> RobotState: ...
 
     def command(self, base_from_tool: Pose, stiffness: Array | None, expires: float) -> None:
-        """Head for a pose until the time `expires`, then hold. `stiffness` is (6,), or None for a rigid arm."""
+        """Head for a pose until the time `expires`, then hold. `stiffness` is (6,) in the tool's axes; None is rigid."""
+
+    def hand_guide(self, expires: float) -> None:
+        """Go wherever a hand pushes until the time `expires`, then hold."""
 
     def stop(self) -> None: ...
 
+    def acknowledge(self) -> None:
+        """Clear a fault whose cause has gone, such as a protective stop. Nothing moves."""
+
 
 class Gripper(Protocol):
+    """No call blocks: real fingers and suction take up to a second, and `holding` follows."""
+
     def grip(self) -> None: ...
 
     def release(self) -> None: ...
 
     def holding(self) -> bool: ...
+
+
+class Signals(Protocol):
+    """Digital inputs and outputs, numbered from 0. No call blocks."""
+
+    def input(self, number: int) -> bool: ...
+
+    def set_output(self, number: int, on: bool) -> None: ...
