@@ -12,7 +12,11 @@ from pydantic import TypeAdapter
 from sqlalchemy import JSON, DateTime, Dialect, TypeDecorator
 
 from core.assembly import steps
+from core.assembly.taught import Taught
 from core.calibration import boards
+from core.calibration.judgement import Judgement
+from core.calibration.mount import Mount
+from core.calibration.version import Calibration
 from core.geometry import Box, Intrinsics, Pose
 from core.landmarks.labels import Marking, Origin
 from core.pose.frame import PartFrame
@@ -88,9 +92,54 @@ def _decode_marking(fields: dict[str, Any]) -> Marking:
     return Marking(pixels.reshape(*shape, 2), hidden.reshape(shape), Origin(fields["origin"]), fields["doubt"])
 
 
+def _encode_mounting(calibration: Calibration) -> dict[str, Any]:
+    poses = {name: pose.matrix.tolist() for name in _MOUNTING_POSES if (pose := getattr(calibration, name))}
+    return {"mount": calibration.mount, "poses": poses, "verdicts": _VERDICTS.dump_python(dict(calibration.verdicts))}
+
+
+def _decode_mounting(fields: dict[str, Any]) -> Calibration:
+    poses: dict[str, Any] = {name: Pose.from_matrix(matrix) for name, matrix in fields["poses"].items()}
+    return Calibration(mount=Mount(fields["mount"]), verdicts=_VERDICTS.validate_python(fields["verdicts"]), **poses)
+
+
+def _encode_place(place: object) -> object:
+    match place:
+        case Pose():
+            return {"pose": place.matrix.tolist()}
+        case Box():
+            return {"box": [place.low.tolist(), place.high.tolist()]}
+        case np.ndarray():
+            return {"point": place.tolist()}
+        case tuple():
+            return list(map(_encode_place, place))
+    return place
+
+
+def _decode_place(coded: object) -> Any:  # noqa: ANN401
+    match coded:
+        case {"pose": matrix}:
+            return Pose.from_matrix(matrix)
+        case {"box": corners}:
+            return Box(*np.array(corners))
+        case {"point": point}:
+            return np.array(point)
+        case list():
+            return tuple(map(_decode_place, coded))
+    return coded
+
+
+_MOUNTING_POSES = "hand_eye", "board_pose", "flange_from_tool"
+_VERDICTS = TypeAdapter(dict[str, Judgement])
+
 BOARD = _validated(boards.BOARD)
 STEPS = _validated(steps.STEPS)
 POSE = Coded(lambda pose: pose.matrix.tolist(), Pose.from_matrix)
 CAMERA = Coded(_encode_camera, _decode_camera)
 FRAME = Coded(_encode_frame, _decode_frame)
 MARKING = Coded(_encode_marking, _decode_marking)
+JUDGEMENT = _validated(TypeAdapter(Judgement))
+MOUNTING = Coded(_encode_mounting, _decode_mounting)
+TAUGHT = Coded(
+    lambda taught: {name: _encode_place(place) for name, place in vars(taught).items()},
+    lambda fields: Taught(**{name: _decode_place(coded) for name, coded in fields.items()}),
+)

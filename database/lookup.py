@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from core.errors import BadInput
@@ -45,8 +45,8 @@ def free_name(session: Session, table: type[Named], name: str, owner: int | None
 
 
 def calibration_of(session: Session, camera: Intrinsics) -> int:
-    """The number of the calibration with exactly these values, which is added if it is new."""
-    if number := session.scalar(select(CalibrationRow.id).where(CalibrationRow.camera == camera)):
+    """The number of the newest calibration with exactly this lens, which is added if it is new."""
+    if number := session.scalar(select(func.max(CalibrationRow.id)).where(CalibrationRow.camera == camera)):
         return number
     session.add(row := CalibrationRow(camera=camera))
     session.flush()

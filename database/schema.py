@@ -10,7 +10,7 @@ from sqlite3 import Connection as Sqlite
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, text
 
-REVISION = "0001"
+REVISION = "0002"
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 

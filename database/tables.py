@@ -8,11 +8,14 @@ from typing import Any
 from sqlalchemy import JSON, ForeignKey, MetaData, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from core.assembly.taught import Taught
 from core.calibration.boards import Board
+from core.calibration.judgement import Judgement
+from core.calibration.version import Calibration
 from core.geometry import Intrinsics, Pose
 from core.landmarks.labels import Marking
 from core.pose.frame import PartFrame
-from database.columns import BOARD, CAMERA, FRAME, MARKING, POSE, Moment
+from database.columns import BOARD, CAMERA, FRAME, JUDGEMENT, MARKING, MOUNTING, POSE, TAUGHT, Moment
 
 # Numbers are never used twice, so one that a cycle or an open window remembers cannot come to mean something else.
 NUMBERED_ONCE = {"sqlite_autoincrement": True}
@@ -35,11 +38,44 @@ class Row(DeclarativeBase):
 
 
 class CalibrationRow(Row):
-    """Never changed: calibrating again adds a row."""
+    """Never changed: calibrating again adds a row. One that came with imported photos has a lens and no cell."""
 
     __tablename__ = "calibrations"
 
-    camera: Mapped[Intrinsics] = mapped_column(CAMERA)
+    camera: Mapped[Intrinsics | None] = mapped_column(CAMERA)
+    arm_name: Mapped[str | None]
+    camera_name: Mapped[str | None]
+    mounting: Mapped[Calibration | None] = mapped_column(MOUNTING)  # all of it but the lens
+    note: Mapped[str | None]
+    borrowed: Mapped[bool | None]  # its hand-eye was measured in another cell
+
+
+class ReportRow(Row):
+    """Of a check on a calibration."""
+
+    __tablename__ = "reports"
+
+    calibration_id: Mapped[int] = mapped_column(ForeignKey("calibrations.id"))
+    kind: Mapped[str]
+    judgement: Mapped[Judgement] = mapped_column(JUDGEMENT)
+    details: Mapped[dict[str, Any]] = mapped_column(JSON)
+
+
+class PlacesRow(Row):
+    """Never changed: the newest of an arm is in use."""
+
+    __tablename__ = "places"
+
+    arm_name: Mapped[str]
+    taught: Mapped[Taught] = mapped_column(TAUGHT)
+
+
+class ChoiceRow(Row):
+    """The devices that the station connects to. There is one row at most."""
+
+    __tablename__ = "choices"
+
+    choice: Mapped[dict[str, Any]] = mapped_column(JSON)
 
 
 class PartRow(Row):

@@ -16,6 +16,7 @@ from sqlalchemy import select, union_all
 from sqlalchemy.orm import Session
 
 from database import schema
+from database.cells import Cells
 from database.connectors import Connectors
 from database.errors import WorkspaceError, disk_trouble_explained
 from database.jobs import Jobs
@@ -42,6 +43,7 @@ class Workspace:
             self._opened = opened.pop_all()
         self.parts = Parts(self._transaction, self._store)
         self.connectors = Connectors(self._transaction, self._store)
+        self.cells = Cells(self._transaction)
         self.jobs = Jobs(self._transaction)
 
     def close(self) -> None:

@@ -30,7 +30,7 @@ class Sight:
     """A frame, and what was made of it."""
 
     frame: Frame
-    base_from_tool: Pose | None  # at the exposure; None unless the wrist camera took it
+    base_from_tool: Pose | None  # at the exposure; None unless the cell's camera took it
     analysis: Analysis | None
     result: Any  # of `analysis(frame)`
     seconds: float  # that the analysis took
@@ -46,7 +46,7 @@ class Sight:
 class Observation:
     arm: RobotState
     holding: bool
-    sight: Sight | None  # the wrist camera's newest, however old
+    sight: Sight | None  # the camera's newest, however old
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +55,22 @@ class Command:
     stiffness: Array | None = None
 
 
+@dataclass(frozen=True)
+class Needs:
+    """What a cell must have before the station lets an activity move its arm."""
+
+    places: bool = True  # home, the table and the boxes; only a move that a hand holds down does without
+    calibration: bool = True  # of the lens and hand-eye, made or checked in this cell
+    force: bool = False
+    cell: str | None = None  # the one where its job was taught or checked
+
+
 class Activity:
     """Made for one use. Other threads may read its public fields while it runs."""
 
     doing = ""  # in a technician's words
-    analysis: Analysis | None = None  # that it needs run on each wrist frame
+    needs = Needs()
+    analysis: Analysis | None = None  # that it needs run on each of the camera's frames
 
     @property
     def looking(self) -> bool:

@@ -7,19 +7,30 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from core.arrays import Array
+from core.assembly.places import Places
+from core.calibration.mount import Mount
+from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 
+NO_WRIST_CAMERA = "This needs a camera on the arm's wrist, and this cell's camera is fixed."
 
-@dataclass(frozen=True, eq=False)
-class Rig:
-    camera: Intrinsics  # of the wrist camera
-    tool_from_camera: Pose
-    teaching_spot: Array  # (3,) in the base's frame: the middle of a part that lies on the board
-    viewing_distance: float  # from there to the camera
-    socket_spot: Array  # (3,) in the base's frame: the face of a socket in its usual place, to a few centimetres
-    free_height: float  # a plug's tip below this may be in a socket
-    crossing_height: float  # a plug's tip above this clears everything on the table
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rig(Places):
+    """The places with a calibrated camera: all that a move guided by pictures needs to know."""
+
+    camera: Intrinsics
+    mount_from_camera: Pose  # the mount is the base if the camera is fixed, and else the tool
+    mount: Mount = Mount.WRIST
+
+    @property
+    def tool_from_camera(self) -> Pose:
+        if self.mount is Mount.FIXED:
+            raise BadInput(NO_WRIST_CAMERA)
+        return self.mount_from_camera
+
+    def base_from_camera(self, base_from_tool: Pose) -> Pose:
+        return self.mount_from_camera if self.mount is Mount.FIXED else base_from_tool @ self.mount_from_camera
 
 
 def pointing_down(position: ArrayLike, yaw: float = 0.0) -> Pose:

@@ -9,7 +9,7 @@ import numpy as np
 
 from core.arrays import Array
 from core.assembly.activity import Activity, Command, Failed, Observation
-from core.assembly.rig import Rig
+from core.assembly.places import Places
 from core.assembly.trajectory import SPEED, Trajectory
 from core.geometry import Pose
 
@@ -30,7 +30,7 @@ class Leg:
 class Travel(Activity):
     """Withdraws gently along the tool's axis if the plug may be in a socket, then rises, crosses and descends."""
 
-    def __init__(self, rig: Rig, goal: Pose, doing: str = "Moving") -> None:
+    def __init__(self, rig: Places, goal: Pose, doing: str = "Moving") -> None:
         self._rig, self._goal, self._purpose = rig, goal, doing
         self._legs: deque[Leg] = deque()
         self._trajectory: Trajectory | None = None

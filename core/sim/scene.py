@@ -25,14 +25,17 @@ CONNECTOR_PLACES = "socket", "held plug", "loose plug"
 RIG = Rig(
     camera=Intrinsics.pinhole((640, 480), 617.0),  # a RealSense D435's colour picture
     # Tilted until the plug's tip shows at the top of the picture, which leaves the rest clear.
-    tool_from_camera=Pose.from_rotvec((np.radians(17.5), 0, 0), (0, 0.075, -0.110)),
+    mount_from_camera=Pose.from_rotvec((np.radians(17.5), 0, 0), (0, 0.075, -0.110)),
+    home=pointing_down((0.40, 0.33, 0.13)),
+    table=0.0,
+    workspace=Box(np.array([0.15, -0.45, 0.015]), np.array([0.75, 0.55, 0.5])),
     teaching_spot=BOARD_CENTRE + np.array([0, 0, 0.02]),
     viewing_distance=0.3,
     socket_spot=np.array([0.43, 0.38, 0.03]),
     free_height=0.045,
     crossing_height=0.11,
 )
-LIMITS = Limits(workspace=Box(np.array([0.15, -0.45, 0.015]), np.array([0.75, 0.55, 0.5])))
+LIMITS = Limits(workspace=RIG.workspace)
 
 OVERVIEW = Intrinsics.pinhole((480, 360), 560.0)
 BASE_FROM_OVERVIEW = Pose.looking_at((1.56, -0.22, 0.68), (0.3, 0.14, 0.32), (0, 0, -1))

@@ -7,7 +7,7 @@ revision = "0001"
 down_revision = None
 
 
-def _table(name: str, *columns: sa.schema.SchemaItem) -> None:
+def table(name: str, *columns: sa.schema.SchemaItem) -> None:
     op.create_table(
         name,
         sa.Column("id", sa.Integer, nullable=False),
@@ -18,14 +18,14 @@ def _table(name: str, *columns: sa.schema.SchemaItem) -> None:
     )
 
 
-def _link(table: str, column: str, target: str, *, ondelete: str | None = None, nullable: bool = False) -> sa.Column:
-    key = sa.ForeignKey(f"{target}.id", name=f"fk_{table}_{column}", ondelete=ondelete)
+def link(owner: str, column: str, target: str, *, ondelete: str | None = None, nullable: bool = False) -> sa.Column:
+    key = sa.ForeignKey(f"{target}.id", name=f"fk_{owner}_{column}", ondelete=ondelete)
     return sa.Column(column, sa.Integer, key, nullable=nullable)
 
 
 def upgrade() -> None:
-    _table("calibrations", sa.Column("camera", sa.JSON, nullable=False))
-    _table(
+    table("calibrations", sa.Column("camera", sa.JSON, nullable=False))
+    table(
         "parts",
         sa.Column("name", sa.String, nullable=False),
         sa.Column("frame", sa.JSON),
@@ -38,19 +38,19 @@ def upgrade() -> None:
         sa.Column("outdated", sa.Boolean, nullable=False),
         sa.UniqueConstraint("name", name="uq_parts_name"),
     )
-    _table(
+    table(
         "views",
-        _link("views", "part_id", "parts", ondelete="CASCADE"),
+        link("views", "part_id", "parts", ondelete="CASCADE"),
         sa.Column("name", sa.String, nullable=False),
         sa.Column("file", sa.String, nullable=False),
         sa.Column("side", sa.Integer, nullable=False),
         sa.Column("board", sa.JSON),
-        _link("views", "calibration_id", "calibrations", nullable=True),
+        link("views", "calibration_id", "calibrations", nullable=True),
         sa.Column("camera_from_board", sa.JSON),
         sa.Column("set_aside", sa.String, nullable=False),
         sa.UniqueConstraint("part_id", "name", name="uq_views_part_id_name"),
     )
-    _table(
+    table(
         "connectors",
         sa.Column("name", sa.String, nullable=False),
         sa.Column("landmarks", sa.JSON, nullable=False),
@@ -58,22 +58,22 @@ def upgrade() -> None:
         sa.Column("thumbnail_file", sa.String),
         sa.UniqueConstraint("name", name="uq_connectors_name"),
     )
-    _table(
+    table(
         "photos",
-        _link("photos", "connector_id", "connectors", ondelete="CASCADE"),
+        link("photos", "connector_id", "connectors", ondelete="CASCADE"),
         sa.Column("name", sa.String, nullable=False),
         sa.Column("file", sa.String, nullable=False),
         sa.Column("digest", sa.String, nullable=False),
         sa.Column("scene", sa.Integer, nullable=False),
-        _link("photos", "calibration_id", "calibrations", nullable=True),
+        link("photos", "calibration_id", "calibrations", nullable=True),
         sa.Column("camera_from_board", sa.JSON),
         sa.Column("marking", sa.JSON),
         sa.Column("usable", sa.Boolean, nullable=False),
         sa.UniqueConstraint("connector_id", "name", name="uq_photos_connector_id_name"),
     )
-    _table(
+    table(
         "landmark_models",
-        _link("landmark_models", "connector_id", "connectors", ondelete="CASCADE"),
+        link("landmark_models", "connector_id", "connectors", ondelete="CASCADE"),
         sa.Column("version", sa.Integer, nullable=False),
         sa.Column("method", sa.String, nullable=False),
         sa.Column("file", sa.String, nullable=False),
@@ -82,23 +82,23 @@ def upgrade() -> None:
         sa.Column("report", sa.JSON, nullable=False),
         sa.UniqueConstraint("connector_id", "version", name="uq_landmark_models_connector_id_version"),
     )
-    _table("jobs", sa.Column("name", sa.String, nullable=False), sa.UniqueConstraint("name", name="uq_jobs_name"))
-    _table(
+    table("jobs", sa.Column("name", sa.String, nullable=False), sa.UniqueConstraint("name", name="uq_jobs_name"))
+    table(
         "revisions",
-        _link("revisions", "job_id", "jobs", ondelete="CASCADE"),
+        link("revisions", "job_id", "jobs", ondelete="CASCADE"),
         sa.Column("number", sa.Integer, nullable=False),
         sa.Column("steps", sa.JSON, nullable=False),
         sa.UniqueConstraint("job_id", "number", name="uq_revisions_job_id_number"),
     )
-    _table(
+    table(
         "runs",
-        _link("runs", "revision_id", "revisions", ondelete="CASCADE"),
-        _link("runs", "calibration_id", "calibrations"),
+        link("runs", "revision_id", "revisions", ondelete="CASCADE"),
+        link("runs", "calibration_id", "calibrations"),
         sa.Column("simulated", sa.Boolean, nullable=False),
     )
-    _table(
+    table(
         "cycles",
-        _link("cycles", "run_id", "runs", ondelete="CASCADE"),
+        link("cycles", "run_id", "runs", ondelete="CASCADE"),
         sa.Column("succeeded", sa.Boolean, nullable=False),
         sa.Column("cause", sa.String, nullable=False),
         sa.Column("seconds", sa.Double, nullable=False),

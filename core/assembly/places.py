@@ -1,0 +1,25 @@
+"""Where the arm may go and where its work lies, in the base's frame. Heights and boxes are the tool tip's."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from core.arrays import Array
+from core.geometry import Box, Pose
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Places:
+    """All that an automatic move needs to know."""
+
+    home: Pose  # base_from_tool, where a cycle starts and ends
+    table: float  # its height
+    workspace: Box  # which the tip stays in
+    keep_out: tuple[Box, ...] = ()  # which it stays out of
+    teaching_spot: Array  # (3,) the middle of a part that lies on the board
+    viewing_distance: float  # from there to a wrist camera
+    viewing_yaw: float = 0.0  # of a wrist camera over the board
+    socket_spot: Array  # (3,) the face of a socket in its usual place, to a few centimetres
+    free_height: float  # a plug's tip below this may be in a socket
+    crossing_height: float  # a tip above this clears everything on the table but the keep-out boxes
+    sweep_speed: float = 0.14  # along each axis, for going round a part or a socket

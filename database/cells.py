@@ -1,0 +1,118 @@
+"""What is known of each cell: its calibrations, their checks and the arm's places. And which cell is chosen."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import delete, select
+
+from core.assembly.taught import Taught
+from core.calibration.judgement import Judgement
+from core.calibration.version import Calibration
+from database.lookup import Transaction
+from database.tables import CalibrationRow, ChoiceRow, PlacesRow, ReportRow
+
+
+@dataclass(frozen=True)
+class CellName:
+    """An arm and a camera, each by its kind and serial number. Empty for one that the cell lacks."""
+
+    arm: str
+    camera: str
+
+    def __str__(self) -> str:
+        return " with ".join(filter(None, (self.arm, self.camera)))
+
+
+@dataclass(frozen=True, eq=False)
+class StoredCalibration:
+    id: int  # its version, as views and runs name it
+    created: datetime
+    cell: CellName
+    calibration: Calibration
+    note: str  # what made it
+    unchecked: bool  # its hand-eye was measured in another cell, and has passed no check in this one
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    id: int
+    created: datetime
+    version: int  # of the calibration that was checked
+    kind: str
+    judgement: Judgement
+    details: Mapping[str, Any]
+
+
+class Cells:
+    """Each call is one transaction, and may come from any thread. Lists have the newest first."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction = transaction
+
+    def calibrations(self, cell: CellName | None = None) -> list[StoredCalibration]:
+        """Of one cell, whose first is in use, or of all."""
+        query = select(CalibrationRow).where(CalibrationRow.mounting.is_not(None)).order_by(CalibrationRow.id.desc())
+        with self._transaction() as session:
+            rows = session.scalars(query.filter_by(arm_name=cell.arm, camera_name=cell.camera) if cell else query).all()
+            checks = select(ReportRow.calibration_id, ReportRow.judgement).join(CalibrationRow).filter_by(borrowed=True)
+            passed = {version for version, judgement in session.execute(checks) if judgement.passed}
+            return [
+                StoredCalibration(
+                    row.id,
+                    row.created,
+                    CellName(row.arm_name or "", row.camera_name or ""),
+                    replace(row.mounting or Calibration(), camera=row.camera),
+                    row.note or "",
+                    bool(row.borrowed) and row.id not in passed,
+                )
+                for row in rows
+            ]
+
+    def add_calibration(self, cell: CellName, calibration: Calibration, note: str, *, borrowed: bool = False) -> int:
+        """Gives the new version. Earlier ones stay as they were, for the views and runs that used them."""
+        row = CalibrationRow(
+            camera=calibration.camera,
+            arm_name=cell.arm,
+            camera_name=cell.camera,
+            mounting=calibration,
+            note=note,
+            borrowed=borrowed,
+        )
+        with self._transaction() as session:
+            session.add(row)
+        return row.id
+
+    def reports(self, cell: CellName) -> list[Report]:
+        query = select(ReportRow).join(CalibrationRow).filter_by(arm_name=cell.arm, camera_name=cell.camera)
+        with self._transaction() as session:
+            return [
+                Report(row.id, row.created, row.calibration_id, row.kind, row.judgement, row.details)
+                for row in session.scalars(query.order_by(ReportRow.id.desc()))
+            ]
+
+    def add_report(self, version: int, kind: str, judgement: Judgement, details: Mapping[str, Any]) -> None:
+        with self._transaction() as session:
+            session.add(ReportRow(calibration_id=version, kind=kind, judgement=judgement, details=dict(details)))
+
+    def taught(self, arm: str) -> Taught | None:
+        """Places go with the arm alone, so that they outlast a change of camera."""
+        newest = select(PlacesRow.taught).filter_by(arm_name=arm).order_by(PlacesRow.id.desc()).limit(1)
+        with self._transaction() as session:
+            return session.scalar(newest)
+
+    def teach(self, arm: str, taught: Taught) -> None:
+        with self._transaction() as session:
+            session.add(PlacesRow(arm_name=arm, taught=taught))
+
+    def choice(self) -> dict[str, Any] | None:
+        with self._transaction() as session:
+            return session.scalar(select(ChoiceRow.choice))
+
+    def choose(self, choice: Mapping[str, Any]) -> None:
+        with self._transaction() as session:
+            session.execute(delete(ChoiceRow))
+            session.add(ChoiceRow(choice=dict(choice)))
