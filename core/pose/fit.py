@@ -55,7 +55,7 @@ def nudge(pose: Array, pivot: Vector, step: Array) -> None:
 
 
 @kernel
-def _invert(matrix: Array) -> None:
+def invert(matrix: Array) -> None:
     """In place, by Gauss-Jordan: a positive definite matrix needs no pivoting."""
     size = len(matrix)
     for k in range(size):
@@ -101,7 +101,7 @@ def fit_pose(lens: Array, pose: Array, centre: Vector, points: Array, matches: A
             weight = 1 / (1 + misses[index, 2] / (TOLERANCE * typical))
             pixel_rates(lens[0], moved(pose, row(points, index)), pivot, rates)
             add_match(rates, matches[index], misses[index], weight, covariance, slope)
-        _invert(covariance)
+        invert(covariance)
         gain = 0.0
         for i in range(6):
             step[i] = 0

@@ -15,10 +15,13 @@ import numpy as np
 from core.arrays import Array
 from core.errors import BadInput
 from core.geometry import Box, Intrinsics, Pose
+from core.pose.edges.pieces import Edges
 from core.pose.feature_index import FeatureIndex
 from core.pose.frame import PartFrame
 from core.pose.shots import Shot
 from core.pose.verdict import Verdict
+from core.shape.solid import Solid
+from core.shape.symmetry import Symmetry
 
 FORMAT = 1
 
@@ -30,13 +33,21 @@ class PartModel:
     frame: PartFrame
     camera: Intrinsics  # that taught it
     views: dict[str, Pose]  # camera_from_board, by the photo's name
-    points: Array  # (n, 3) patch centres, ordered so that any first few are spread over the part
+    points: Array  # (n, 3) patch centres, any first few spread over the part; then a plain part's bare surface
     normals: Array  # (n, 3)
     shades: Array  # (n,) uint8, for drawing
     shots: list[Shot]  # the real patches, with everything round the part painted out
     reach: Array  # (n, shots) uint8: pixels from a patch to the part's outline; 0 where that shot does not show it
-    index: FeatureIndex
+    index: FeatureIndex | None  # None for a plain part without patches
     verdict: Verdict | None = None
+    edges: Edges | None = None  # these two only for a plain part
+    solid: Solid | None = None
+    symmetry: Symmetry | None = None  # once the technician has confirmed it
+    detector: bytes | None = None  # YOLO6D as ONNX, once trained
+
+    @property
+    def plain(self) -> bool:
+        return self.edges is not None
 
     def save(self, stream: BinaryIO) -> None:
         header = {
@@ -48,9 +59,14 @@ class PartModel:
             "views": {name: pose.matrix for name, pose in self.views.items()},
             "shots": [{"camera": asdict(shot.camera), "pose": shot.camera_from_board.matrix} for shot in self.shots],
             "verdict": self.verdict and asdict(self.verdict),
+            "symmetry": self.symmetry and self.symmetry.as_dict(),
         }
         arrays = {name: getattr(self, name) for name in _ARRAYS}
-        arrays |= {f"index.{field.name}": getattr(self.index, field.name) for field in fields(FeatureIndex)}
+        for name in _GROUPS:
+            if group := getattr(self, name):
+                arrays |= {f"{name}.{field.name}": getattr(group, field.name) for field in fields(group)}
+        if self.detector:
+            arrays["detector"] = np.frombuffer(self.detector, np.uint8)
         arrays |= {f"shot.{number}": shot.image for number, shot in enumerate(self.shots)}
         text = json.dumps(header, default=np.ndarray.tolist)
         np.savez(stream, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)
@@ -68,6 +84,7 @@ class PartModel:
 
 
 _ARRAYS = ("points", "normals", "shades", "reach")
+_GROUPS = {"index": FeatureIndex, "edges": Edges, "solid": Solid}
 
 
 def _from(header: dict[str, Any], arrays: Mapping[str, Array]) -> PartModel:
@@ -84,13 +101,20 @@ def _from(header: dict[str, Any], arrays: Mapping[str, Array]) -> PartModel:
             Shot(arrays[f"shot.{number}"], _camera(shot["camera"]), Pose.from_matrix(shot["pose"]))
             for number, shot in enumerate(header["shots"])
         ],
-        index=FeatureIndex(*(arrays[f"index.{field.name}"] for field in fields(FeatureIndex))),
+        **{name: _group(name, arrays) for name in _GROUPS},
+        symmetry=header.get("symmetry") and Symmetry.from_dict(header["symmetry"]),
+        detector=arrays["detector"].tobytes() if "detector" in arrays else None,
         verdict=verdict and Verdict(**verdict | {"advice": tuple(verdict["advice"])}),
         points=arrays["points"],
         normals=arrays["normals"],
         shades=arrays["shades"],
         reach=arrays["reach"],
     )
+
+
+def _group(name: str, arrays: Mapping[str, Array]) -> Any:
+    keys = [f"{name}.{field.name}" for field in fields(_GROUPS[name])]
+    return _GROUPS[name](*(arrays[key][()] for key in keys)) if keys[0] in arrays else None
 
 
 def _camera(stored: dict[str, Any]) -> Intrinsics:

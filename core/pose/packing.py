@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from core.arrays import Array
 from core.geometry import Box, Pose
@@ -16,6 +15,7 @@ from core.pose.frame import PartFrame
 from core.pose.isolate import BOARD_UP, Table
 from core.pose.model import PartModel
 from core.pose.shots import Shot, tangents
+from core.pose.spread import spread_order
 from core.pose.surface import outline_of
 from core.progress import Progress
 
@@ -24,7 +24,7 @@ LEAST_SHOWN = 8  # patches, for a shot to be worth keeping
 
 
 def pack(draft: Draft, progress: Progress) -> PartModel:
-    order = _spread_order(draft.surface.points, draft.matches)
+    order = spread_order(draft.surface.points, _sharpness(draft.matches))
     surface, shown = draft.surface.where(order), draft.matches[order, :, 5] > 0
     kept = np.flatnonzero(shown.sum(axis=0) >= LEAST_SHOWN).tolist()
 
@@ -52,12 +52,10 @@ def pack(draft: Draft, progress: Progress) -> PartModel:
     )
 
 
-def _spread_order(points: Array, matches: Array) -> Array:
-    """Patches by their distance to the nearest better one: the best of each neighbourhood come first."""
+def _sharpness(matches: Array) -> Array:
+    """How exactly each patch is placed, summed over the shots."""
     xx, xy, yy = np.moveaxis(matches[:, :, 2:5], 2, 0)
-    quality = np.sum(np.sqrt(np.maximum(xx * yy - xy * xy, 0)), axis=1)
-    distances, neighbours = KDTree(points).query(points, min(len(points), 200))
-    return np.lexsort((-quality, -np.where(quality[neighbours] > quality[:, None], distances, np.inf).min(axis=1)))
+    return np.sum(np.sqrt(np.maximum(xx * yy - xy * xy, 0)), axis=1)
 
 
 def _painted_out(shot: Shot, outline: Array) -> Shot:

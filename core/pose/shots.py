@@ -1,4 +1,4 @@
-"""Grey pictures with their lenses and poses, packed so that compiled loops can project into them and sample them."""
+"""Pictures with their lenses and poses, packed so that compiled loops can project into them and sample them."""
 
 from __future__ import annotations
 
@@ -23,12 +23,14 @@ Warp = tuple[float, float, float, float]  # a 2 x 2 matrix, row by row
 class Shot:
     """The piece of one photo that shows the part."""
 
-    image: Image  # grey
+    image: Image  # grey for patches; edges may show in colour alone
     camera: Intrinsics
     camera_from_board: Pose
 
     @staticmethod
-    def cut(image: Image, camera: Intrinsics, camera_from_board: Pose, corners: Array, margin: int) -> Shot | None:
+    def cut(
+        image: Image, camera: Intrinsics, camera_from_board: Pose, corners: Array, margin: int, colour: bool = False
+    ) -> Shot | None:
         """The piece round `corners` (n, 3), or None when they are out of the picture."""
         lens, pose = lens_of(camera), camera_from_board.matrix
         left, top, right, bottom = _bounds(lens, pose, corners, margin, *camera.size)
@@ -37,7 +39,8 @@ class Shot:
         matrix = camera.matrix.copy()
         matrix[:2, 2] -= left, top
         piece = Intrinsics((right - left, bottom - top), matrix, camera.distortion)
-        return Shot(grey(image[top:bottom, left:right]), piece, camera_from_board)
+        window = image[top:bottom, left:right]
+        return Shot(window if colour else grey(window), piece, camera_from_board)
 
     def halved(self) -> Shot:
         image = _halved_as_light(self.image)
@@ -118,6 +121,11 @@ def dot(a: Vector, b: Vector) -> float:
 
 
 @kernel
+def cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@kernel
 def along(start: Vector, direction: Vector, length: float) -> Vector:
     return start[0] + length * direction[0], start[1] + length * direction[1], start[2] + length * direction[2]
 
@@ -131,8 +139,8 @@ def unit(vector: Vector) -> Vector:
 def tangents(normal: Vector) -> tuple[Vector, Vector]:
     """Two unit vectors across a unit normal."""
     x, y, z = normal
-    a, b, c = unit((-y, x, 0.0) if abs(z) < 0.7 else (0.0, -z, y))
-    return (a, b, c), (y * c - z * b, z * a - x * c, x * b - y * a)
+    first = unit((-y, x, 0.0) if abs(z) < 0.7 else (0.0, -z, y))
+    return first, cross(normal, first)
 
 
 @kernel
@@ -143,6 +151,15 @@ def turned(pose: Array, vector: Vector) -> Vector:
 @kernel
 def moved(pose: Array, point: Vector) -> Vector:
     return along(turned(pose, point), (pose[0, 3], pose[1, 3], pose[2, 3]), 1.0)
+
+
+@kernel
+def eye_of(pose: Array) -> Vector:
+    """Where the camera is, in the board's frame."""
+    eye = (0.0, 0.0, 0.0)
+    for axis in range(3):
+        eye = along(eye, row(pose, axis), -pose[axis, 3])
+    return eye
 
 
 @kernel

@@ -1,0 +1,111 @@
+"""A part's edges in 3D, as short straight pieces.
+
+Each piece is the outline of a thin slice of a cylinder. A crease or a hole's rim has no radius and is the same line
+from every side; the outline of a curved surface has one, and slides round it as the camera moves.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from core.arrays import Array
+from core.compiled import kernel
+from core.geometry import Pose
+from core.pose.shots import Vector, along, cross, dot, eye_of, project, row, unit
+
+NEAREST_VIEWS = 3
+LEAST_SLANT = 0.35  # the sine between a piece and the line of sight, below which it has no clear direction
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """In the board's frame, ordered so that any first few pieces are spread over the part."""
+
+    points: Array  # (n, 3) on each piece's axis
+    tangents: Array  # (n, 3) unit
+    bulges: Array  # (n, 3) from the axis to the outline, as the photo that it came from shows it; zero if sharp
+    seen: Array  # (n, views) bool
+    eyes: Array  # (views, 3) where the photos were taken from
+
+    @property
+    def sharp(self) -> Array:
+        return ~self.bulges.any(axis=1)
+
+    @property
+    def on_surface(self) -> Array:
+        return self.points + self.bulges
+
+    def where(self, kept: Array) -> Edges:
+        return replace(self, **{name: getattr(self, name)[kept] for name in ("points", "tangents", "bulges", "seen")})
+
+    def moved(self, pose: Pose) -> Edges:
+        turn = pose.rotation.T
+        return Edges(pose.apply(self.points), self.tangents @ turn, self.bulges @ turn, self.seen, pose.apply(self.eyes))
+
+    def __add__(self, other: Edges) -> Edges:
+        both = {f.name: (getattr(self, f.name), getattr(other, f.name)) for f in fields(Edges)}
+        both["seen"] = np.pad(self.seen, [(0, 0), (0, len(other.eyes))]), np.pad(other.seen, [(0, 0), (len(self.eyes), 0)])
+        return Edges(**{name: np.concatenate(arrays) for name, arrays in both.items()})
+
+    def in_sight(self, pose: Array, centre: Vector, count: int, least_views: int = 1) -> tuple[Array, Array, Array]:
+        """Up to `count` pieces as a camera at `pose` (4, 4) sees them: points, tangents, and how many of the nearest
+        photos show each."""
+        return _in_sight(self.points, self.tangents, self.bulges, self.seen, self.eyes, pose, centre, count, least_views)
+
+
+@kernel
+def outline_point(point: Vector, tangent: Vector, bulge: Vector, eye: Vector) -> Vector:
+    """Where the line of sight from `eye` touches a piece."""
+    radius = np.sqrt(dot(bulge, bulge))
+    if radius == 0:
+        return point
+    across = unit(cross(tangent, along(along(point, bulge, 1.0), eye, -1.0)))
+    across = unit(cross(tangent, along(along(point, across, np.copysign(radius, dot(across, bulge))), eye, -1.0)))
+    return along(point, across, np.copysign(radius, dot(across, bulge)))
+
+
+@kernel
+def pictured(lens: Array, pose: Array, point: Vector, tangent: Vector) -> tuple[float, float, float, float]:
+    """A piece's pixel, and the unit normal of its picture."""
+    x, y = project(lens, pose, point)
+    u, v = project(lens, pose, along(point, tangent, 1e-5))
+    length = np.sqrt((u - x) ** 2 + (v - y) ** 2) + 1e-12
+    return x, y, (y - v) / length, (u - x) / length
+
+
+@kernel
+def _in_sight(
+    points: Array,
+    tangents: Array,
+    bulges: Array,
+    seen: Array,
+    eyes: Array,
+    pose: Array,
+    centre: Vector,
+    count: int,
+    least_views: int,
+) -> tuple[Array, Array, Array]:
+    eye = eye_of(pose)
+    way, nearness = unit(along(eye, centre, -1.0)), np.empty(len(eyes))
+    for view in range(len(eyes)):
+        nearness[view] = dot(way, unit(along(row(eyes, view), centre, -1.0)))
+    nearest = np.empty(NEAREST_VIEWS, np.int64)
+    for rank in range(NEAREST_VIEWS):
+        nearest[rank] = np.argmax(nearness)
+        nearness[nearest[rank]] = -2
+    places, ways, showing, found = np.empty((count, 3)), np.empty((count, 3)), np.empty(count, np.int64), 0
+    for piece in range(len(points)):
+        shown, tangent = 0, row(tangents, piece)
+        for view in nearest:
+            shown += seen[piece, view]
+        if shown < least_views or dot(tangent, way) ** 2 > 1 - LEAST_SLANT**2:
+            continue
+        place = outline_point(row(points, piece), tangent, row(bulges, piece), eye)
+        for axis in range(3):
+            places[found, axis], ways[found, axis] = place[axis], tangent[axis]
+        showing[found], found = shown, found + 1
+        if found == count:
+            break
+    return places[:found], ways[:found], showing[:found]
