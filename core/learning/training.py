@@ -2,17 +2,22 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from math import inf
 from pathlib import Path
 from time import monotonic
+from typing import TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from core.arrays import Image
 from core.files import written_whole
 from core.progress import Progress
 
+Batch = TypeVar("Batch")
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 REPORT_EVERY = 10  # steps; reading the loss makes the CPU wait for the GPU
 
@@ -33,7 +38,7 @@ def train(
     The rate's one cycle ends with `steps` or with `seconds`, whichever runs out first.
     """
     network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.02, fused=True)
+    optimisers = _optimisers(network, rate)
     # Where the processor has to emulate bfloat16, it is slower than float32.
     halved = DEVICE.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     losses: list[float] = []
@@ -42,20 +47,44 @@ def train(
         share = max(step / steps, (monotonic() - began) / seconds if step else 0)
         if share >= 1:
             break
-        optimiser.param_groups[0]["lr"] = rate * min(20 * (share + 1 / steps), 1 - share)
         *inputs, truth = (tensor.to(DEVICE) for tensor in batch)
         with torch.autocast(DEVICE.type, torch.bfloat16, enabled=halved):
             output = network(*inputs)
         error = loss(output.float(), truth)
-        optimiser.zero_grad()
+        network.zero_grad()
         error.backward()
-        optimiser.step()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = rate * min(20 * (share + 1 / steps), 1 - share)
+            optimiser.step()
         if step % REPORT_EVERY == 0:
             losses.append(error.item())
             progress.report(share, f"Training (loss {losses[-1]:.3g})")
             watch(step, losses[-1])
     network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
     return losses
+
+
+def _optimisers(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
+    """Muon for the weights that a network keeps as matrices, and AdamW for the rest."""
+    matrices = [weights for weights in network.parameters() if weights.ndim == 2]
+    others = [weights for weights in network.parameters() if weights.ndim != 2]
+    optimisers: list[torch.optim.Optimizer] = [torch.optim.AdamW(others, rate, weight_decay=0.02, fused=True)]
+    if matrices:
+        optimisers.append(torch.optim.Muon(matrices, rate, momentum=0.9, ns_steps=3, adjust_lr_fn="match_rms_adamw"))
+    return optimisers
+
+
+def drawn_ahead(draw: Callable[[], Batch]) -> Iterator[Batch]:
+    """Each batch is drawn on another thread while the network learns from the one before."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(draw)
+        while True:
+            ready, coming = coming.result(), pool.submit(draw)
+            yield ready
+
+
+def as_pictures(images: Sequence[Image]) -> Tensor:
+    return torch.from_numpy(np.stack(images)).to(DEVICE).permute(0, 3, 1, 2).float()
 
 
 def export_onnx(network: nn.Module, examples: Mapping[str, Tensor], path: Path) -> None:

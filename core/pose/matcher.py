@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from core.arrays import Array
+from core.inference import session_of
 from resources import RESOURCES
 
 WINDOW, TEMPLATE = 64, 32  # pixels a side
@@ -17,9 +17,7 @@ _AROUND = np.arange(-2, 3)
 
 class Matcher:
     def __init__(self, network: Path = SHIPPED) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(network.read_bytes(), options, ["CPUExecutionProvider"])
+        self._session = session_of(network.read_bytes())
 
     def match(self, windows: Array, templates: Array) -> tuple[Array, Array]:
         """For grey levels from 0 to 255, (n, 64, 64) and (n, 32, 32): offsets (n, 2) and confidences (n,).
