@@ -1,19 +1,32 @@
-"""The station: the cell's devices, the thread that controls the arm at 100 Hz, and the vision worker."""
+"""The station: the chosen cell's devices, what is known of them, and the one gate that every move passes."""
 
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
-from threading import Lock, Thread
+from threading import RLock
+from typing import Any
 
+from app.arm_worker import ArmWorker
+from app.usecases.cell_devices import CellChoice, Devices, open_devices, remembered_choice
+from app.usecases.cell_setup import Setup, add_version, loaded, take_up
 from app.vision_worker import VisionWorker
-from core.assembly.activity import PERIOD, Activity, Stopped
-from core.assembly.loop import ControlLoop
-from core.errors import BadInput, PegwrightError
+from core.assembly.activity import Activity, Needs
+from core.assembly.rig import Rig
+from core.assembly.taught import Taught
+from core.calibration.boards import Board
+from core.calibration.judgement import Judgement
+from core.calibration.version import Calibration
+from core.devices.protocols import Abilities, Gripper, Signals
+from core.errors import BadInput
 from core.geometry import Pose
-from core.sim.cell import Cell
-from core.sim.real_time import RealTime
+from core.progress import Progress
+from database import Workspace
+from database.cells import StoredCalibration
+
+BUSY = "The arm is busy. Wait for it, or press Stop."
 
 log = logging.getLogger(__name__)
 
@@ -26,98 +39,185 @@ class Status:
     stopped: str | None  # why, until Reset
     doing: str | None  # None while the arm is idle
     camera_fault: str | None
-    base_from_tool: Pose
+    base_from_tool: Pose  # the identity while there is no arm
+    unready: str  # what the cell lacks for a move guided by its camera
+
+    @property
+    def why_not_now(self) -> str:
+        if self.stopped:
+            return f"{self.stopped} Press Reset before moving the arm."
+        return "" if self.doing is None else BUSY
 
     @property
     def why_not_start(self) -> str | None:
-        if self.stopped:
-            return f"{self.stopped} Press Reset before moving the arm."
-        return None if self.doing is None else "The arm is busy. Wait for it, or press Stop."
+        return self.why_not_now or self.unready or None
 
 
 class Station:
-    """Running from the moment it is made until `close`. Every method may be called from any thread; none blocks.
+    """Running from the moment it is made until `close`. Call it from any thread; only `connect` takes long.
 
-    `vision` gives frames and results. `rig`, `board` and `stage` are the cell's.
+    It starts with the remembered cell if that is simulated. Real devices wait for `connect`, which releases brakes.
+    `vision` gives frames and results, whatever the cell. All else changes with it: read it anew, and keep none.
     """
 
-    def __init__(self, cell: Cell | None = None) -> None:
-        cell = cell or Cell()
-        self.rig, self.board, self.stage = cell.rig, cell.board, cell.stage
-        self._robot, self._clock = cell.robot, RealTime(cell)
-        self._loop = ControlLoop(cell.robot, cell.gripper)
-        self._lock = Lock()
-        self._running: tuple[Activity, Future[None]] | None = None
-        self._closing = False
-        self.vision = VisionWorker(cell.camera, self._loop.pose_at, cell.overview)
-        self._thread = Thread(target=self._run, name="station")
-        self._thread.start()
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._lock = RLock()  # over the gate, so that nothing begins while the cell or its setup changes
+        self._arm: ArmWorker | None = None
+        self._connecting: Progress | None = None
+        self.vision = VisionWorker()
+        self.choice = remembered_choice(workspace)
+        self.devices = Devices(board=self.choice.board)
+        self.setup = Setup()
+        real = self.choice.kind == "real"
+        self._install(self.devices if real else open_devices(workspace, self.choice, "", Progress()))
+
+    @property
+    def rig(self) -> Rig | None:
+        return self.setup.rig
+
+    @property
+    def board(self) -> Board:
+        return self.devices.board
+
+    @property
+    def stage(self) -> object:
+        return self.devices.stage
+
+    @property
+    def abilities(self) -> Abilities | None:
+        return self.setup.abilities
+
+    @property
+    def gripper(self) -> Gripper | None:
+        return self.devices.gripper
+
+    @property
+    def signals(self) -> Signals | None:
+        return self.devices.signals
+
+    def require_rig(self) -> Rig:
+        setup = self.setup
+        if reason := setup.why_not(Needs()):
+            raise BadInput(reason)
+        assert setup.rig
+        return setup.rig
 
     def status(self) -> Status:
-        running = self._running
-        doing = running[0].doing if running else None
-        return Status(True, self._robot.latch, doing, self.vision.fault, self._loop.state.base_from_tool)
+        arm, setup = self._arm, self.setup
+        activity = arm.activity if arm else None
+        return Status(
+            setup.simulated,
+            arm.latch if arm else None,
+            activity.doing if activity else None,
+            self.vision.fault,
+            arm.loop.state.base_from_tool if arm else Pose.identity(),
+            setup.why_not(Needs()),
+        )
+
+    def why_not(self, needs: Needs) -> str:
+        """Why an activity with these needs would be refused, if it would."""
+        return self.status().why_not_now or self.setup.why_not(needs)
 
     def run(self, activity: Activity) -> Future[None]:
-        """Begin an activity, or raise `BadInput` if the arm is stopped or busy.
+        """Begin an activity, or raise `BadInput` if the arm is stopped or busy, or the cell lacks what it needs.
 
         Poll the future, which ends with None, `Failed` or `Stopped`. Its callbacks would hold up the arm's thread.
         """
         with self._lock:
-            if reason := self.status().why_not_start:
+            if reason := self.why_not(activity.needs):
                 raise BadInput(reason)
-            outcome: Future[None] = Future()
-            outcome.set_running_or_notify_cancel()
-            self._running = activity, outcome
-            self.vision.serve(activity)
-            return outcome
+            assert self._arm
+            return self._arm.begin(activity)
 
     def stop(self, reason: str = "Stop was pressed.") -> None:
-        """Stop the arm now, from the calling thread, and latch."""
-        self._robot.stop(reason)
-        with self._lock:
-            self._end(Stopped(self._robot.latch or reason))
+        """Stop the arm now, from the calling thread, and latch. An arm that is being made ready is given up."""
+        if connecting := self._connecting:
+            connecting.cancel.set()
+        if arm := self._arm:
+            arm.stop(reason)
 
     def reset(self) -> None:
         """Clear the latch. Nothing moves, and what was stopped does not carry on."""
+        if arm := self._arm:
+            arm.reset()
+
+    def connect(self, choice: CellChoice, password: str = "", progress: Progress | None = None) -> None:
+        """Let go of the present devices and open the chosen ones. `devices` then says if one of them failed."""
         with self._lock:
-            if latch := self._robot.latch:
-                self._end(Stopped(latch))
-                self._robot.reset()
+            if self._connecting:
+                raise BadInput("The devices are still being connected. Wait for them.")
+            self.disconnect()
+            self.remember(choice)
+            self._connecting = progress = progress or Progress()
+        try:
+            self._install(open_devices(self._workspace, choice, password, progress))
+        finally:
+            self._connecting = None
+        if progress.cancel.is_set():
+            self.stop()
+        log.info("Connected: %s. %s %s", self.setup.name, self.devices.arm_trouble, self.devices.camera_trouble)
+
+    def disconnect(self) -> None:
+        with self._lock:
+            self._require_idle()
+            self._release("The arm was disconnected.")
+            self._install(self.devices)  # none, but recordings can still be played
+
+    def remember(self, choice: CellChoice) -> None:
+        """For the next start, and the next `connect`. A real cell's board changes at once."""
+        self._workspace.cells.choose(choice.model_dump(mode="json"))
+        self.choice = choice
+        if not self.setup.simulated:
+            self.devices.board = choice.board
+
+    def teach(self, taught: Taught) -> None:
+        self._change(lambda: self._workspace.cells.teach(self.setup.cell.arm, taught))
+
+    def save_calibration(self, calibration: Calibration, note: str) -> None:
+        """As a new version, which is used from now on."""
+        self._change(lambda: add_version(self._workspace, self.setup, calibration, note))
+
+    def use_calibration(self, stored: StoredCalibration) -> None:
+        self._change(lambda: take_up(self._workspace, self.setup, stored))
+
+    def save_report(self, kind: str, judgement: Judgement, details: Mapping[str, Any]) -> None:
+        """On the calibration in use. If that comes from another cell, a pass lets it move the arm."""
+        if (version := self.setup.version) is None:
+            raise BadInput("There is no calibration to report on. Calibrate first.")
+        self._change(lambda: self._workspace.cells.add_report(version, kind, judgement, details))
 
     def close(self) -> None:
         """Stop the arm and wait for both threads. It may be called twice."""
-        self.stop("The program was closed.")
-        self._closing = True
-        self._clock.close()
-        self._thread.join()
+        with self._lock:
+            self._release("The program was closed.")
+
+    def _change(self, save: Callable[[], object]) -> None:
+        with self._lock:
+            self._require_idle()
+            if not self.setup.name:
+                raise BadInput("No device is connected. Connect them in the Setup tab first.")
+            save()
+            self.setup = loaded(self._workspace, self.setup)
+            if self._arm:
+                self._arm.fit(self.setup)
+
+    def _require_idle(self) -> None:
+        if self.status().doing is not None:
+            raise BadInput(BUSY)
+
+    def _install(self, devices: Devices) -> None:
+        with self._lock:
+            if devices.robot and devices.gripper:
+                self._arm = ArmWorker(devices.robot, devices.gripper, devices.clock, self.vision, devices.setup)
+            self.vision.close()
+            self.vision.open(devices.camera, self._arm.loop.pose_at if self._arm else None, devices.overview)
+            self.devices, self.setup = devices, devices.setup
+
+    def _release(self, reason: str) -> None:
+        self.setup = Setup()
+        if self._arm:
+            self._arm.close(reason)
+        devices, self.devices, self._arm = self.devices, Devices(board=self.choice.board), None
+        devices.close()
         self.vision.close()
-
-    def _run(self) -> None:
-        while not self._closing:
-            with self._lock:
-                self._tick()
-            self._clock.wait(PERIOD)
-
-    def _tick(self) -> None:
-        sight = self.vision.latest
-        from_wrist = sight if sight and sight.base_from_tool else None
-        try:
-            if not self._loop.tick(self._running[0] if self._running else None, from_wrist):
-                self._end(None)
-        except PegwrightError as error:
-            self._end(error)
-        except Exception as error:  # a fault of ours must still leave the arm stopped and the window told
-            log.exception("The control loop failed")
-            self._robot.stop(f"The program met an error: {error}.")
-            self._end(Stopped(self._robot.latch))
-
-    def _end(self, error: PegwrightError | None) -> None:
-        if not self._running:
-            return
-        outcome, self._running = self._running[1], None
-        self.vision.serve(None)
-        if error:
-            outcome.set_exception(error)
-        else:
-            outcome.set_result(None)

@@ -30,10 +30,10 @@ class _Watch:
 
 
 class VisionWorker:
-    """Call and read from any thread. It sleeps until someone watches or an activity runs."""
+    """Call and read from any thread. Once open, it sleeps until someone watches or an activity runs."""
 
-    def __init__(self, wrist: Camera, pose_at: Callable[[float], Pose], draw_overview: Callable[[], Image]) -> None:
-        self._wrist, self._pose_at, self._draw_overview = wrist, pose_at, draw_overview
+    def __init__(self) -> None:
+        self._thread: Thread | None = None
         self._recording: Camera | None = None
         self._changes: SimpleQueue[Camera | None] = SimpleQueue()
         self._watch: _Watch | None = None
@@ -48,6 +48,12 @@ class VisionWorker:
         self.ended = False  # the recording has run out, and `latest` holds its last frame
         self.fault: str | None = None  # why there are no frames or no results
 
+    def open(
+        self, camera: Camera | None, pose_at: Callable[[float], Pose] | None, draw_overview: Callable[[], Image] | None
+    ) -> None:
+        """Take over a cell's camera, until `close` closes it. What is being watched goes on."""
+        self._camera, self._pose_at, self._draw_overview = camera, pose_at, draw_overview
+        self._closing = False
         self._thread = Thread(target=self._run, name="vision")
         self._thread.start()
 
@@ -66,19 +72,21 @@ class VisionWorker:
         self._watch = None
 
     def use(self, recording: Camera | None) -> None:
-        """Switch to a folder or a video, or with None back to the wrist camera. The worker closes the recording."""
+        """Switch to a folder or a video, or with None back to the cell's camera. The worker closes the recording."""
         self._changes.put(recording)
         self._wake.set()
 
     def serve(self, activity: Activity | None) -> None:
-        """For the station. While an activity runs, it has the wrist camera, and its own analysis comes first."""
+        """For the station. While an activity runs, it has the cell's camera, and its own analysis comes first."""
         self._activity = activity
         self._wake.set()
 
     def close(self) -> None:
         self._closing = True
         self._wake.set()
-        self._thread.join()
+        if self._thread:
+            self._thread.join()
+        self._thread = self.overview = None
 
     def _run(self) -> None:
         while True:
@@ -87,12 +95,14 @@ class VisionWorker:
                 break
             self._switch()
             watch, activity = self._watch, self._activity
-            if not activity and (not watch or self.ended):
+            recording = None if activity else self._recording
+            source = recording or self._camera
+            if not source or (not activity and (not watch or self.ended)):
                 self._arrivals.clear()
                 self._wake.wait()
                 continue
             try:
-                self._look(watch, activity)
+                self._look(source, watch, activity)
                 self.fault = None
             except Exception as error:  # the thread must outlive a bad frame or a faulty analysis
                 if not isinstance(error, PegwrightError) and not self.fault:
@@ -101,7 +111,8 @@ class VisionWorker:
                 self._wake.wait(RETRY_PERIOD)
         self._changes.put(None)
         self._switch()
-        self._wrist.close()
+        if self._camera:
+            self._camera.close()
 
     def _switch(self) -> None:
         while not self._changes.empty():
@@ -110,13 +121,13 @@ class VisionWorker:
             self._recording = self._changes.get()
             self.latest, self.ended, self.fault = None, False, None
 
-    def _look(self, watch: _Watch | None, activity: Activity | None) -> None:
-        recording = None if activity else self._recording
+    def _look(self, source: Camera, watch: _Watch | None, activity: Activity | None) -> None:
+        recording = None if source is self._camera else source
         if recording:
             if self._wake.wait(self._played_at + PLAYBACK_PERIOD - monotonic()):
                 return
             self._played_at = max(self._played_at + PLAYBACK_PERIOD, monotonic() - PLAYBACK_PERIOD)
-        frame = (recording or self._wrist).read()
+        frame = source.read()
         if frame is None:
             self.ended = True
             return
@@ -124,7 +135,8 @@ class VisionWorker:
         analysis = watch.analysis if watch and recording is self._recording else None
         if activity and activity.analysis:
             analysis = activity.analysis
-        self.latest = Sight.of(frame, None if recording else self._pose_at(frame.time), analysis)
+        base_from_tool = self._pose_at(frame.time) if self._pose_at and not recording else None
+        self.latest = Sight.of(frame, base_from_tool, analysis)
         self._arrivals.append(monotonic())
-        if watch and watch.overview and monotonic() - self._overview_at >= OVERVIEW_PERIOD:
+        if watch and watch.overview and self._draw_overview and monotonic() - self._overview_at >= OVERVIEW_PERIOD:
             self.overview, self._overview_at = self._draw_overview(), monotonic()

@@ -23,6 +23,7 @@ class Workbench(QObject):
     """The workspace, the station, the task runner, and the catalog with what is chosen in it."""
 
     changed = Signal()  # the catalog, or the choice in it
+    cell_changed = Signal()  # the devices were switched
     said = Signal(Level, str)
     tab_wanted = Signal(str)
 

@@ -87,6 +87,8 @@ class PartRow(Row):
     build: Mapped[int] = mapped_column(default=0)  # counts the builds
     board: Mapped[Board | None] = mapped_column(BOARD)  # of the last build, with any loose markers laid out
     model_file: Mapped[str | None]
+    detector_file: Mapped[str | None]
+    symmetry: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # None until confirmed
     thumbnail_file: Mapped[str | None]
     good: Mapped[bool] = mapped_column(default=False)
     outdated: Mapped[bool] = mapped_column(default=False)
@@ -104,6 +106,7 @@ class ViewRow(Row):
     calibration_id: Mapped[int | None] = mapped_column(ForeignKey("calibrations.id"))
     camera_from_board: Mapped[Pose | None] = mapped_column(POSE)
     set_aside: Mapped[str] = mapped_column(default="")
+    clicks: Mapped[list[Any] | None] = mapped_column(JSON(none_as_null=True))  # x, y and whether it is on the part
 
     calibration: Mapped[CalibrationRow | None] = relationship(lazy="selectin")
 
@@ -154,6 +157,7 @@ class LandmarkModelRow(Row):
 # A file in the store that none of these names is a leftover, and is removed when the workspace opens.
 FILE_COLUMNS = (
     PartRow.model_file,
+    PartRow.detector_file,
     PartRow.thumbnail_file,
     ViewRow.file,
     ConnectorRow.thumbnail_file,

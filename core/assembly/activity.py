@@ -53,6 +53,9 @@ class Observation:
 class Command:
     base_from_tool: Pose
     stiffness: Array | None = None
+    grip: bool | None = None  # True grips and False releases, once each time that it changes
+    rest: bool = False  # nothing is sent: the arm stands still, and the activity goes on
+    by_hand: bool = False  # the arm goes where a hand pushes it
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class Needs:
 
     places: bool = True  # home, the table and the boxes; only a move that a hand holds down does without
     calibration: bool = True  # of the lens and hand-eye, made or checked in this cell
+    fenced: bool = True  # off to let a held-down move leave the boxes, so that wider ones can be shown
     force: bool = False
     cell: str | None = None  # the one where its job was taught or checked
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import deque
 
-from core.assembly.activity import Activity, Observation, Sight, Stopped
+from core.assembly.activity import Activity, Command, Observation, Sight, Stopped
 from core.devices.guard import LIFETIME, Guard
 from core.devices.protocols import Gripper, RobotState
 from core.geometry import Pose
@@ -17,6 +17,7 @@ class ControlLoop:
     def __init__(self, robot: Guard, gripper: Gripper) -> None:
         self._robot, self._gripper = robot, gripper
         self._states: deque[RobotState] = deque([robot.state()], REMEMBERED)
+        self._grip: bool | None = None
 
     @property
     def state(self) -> RobotState:
@@ -27,12 +28,13 @@ class ControlLoop:
         state = self._robot.state()
         self._states.append(state)
         if activity is None:
+            self._grip = None
             return False
         if state.fault:
             raise Stopped(state.fault)
         command = activity.step(Observation(state, self._gripper.holding(), sight))
         if command:
-            self._robot.command(command.base_from_tool, command.stiffness, state.time + LIFETIME)
+            self._send(command, state.time + LIFETIME)
         return command is not None
 
     def pose_at(self, time: float) -> Pose:
@@ -45,3 +47,12 @@ class ControlLoop:
         share = (time - before.time) / (after.time - before.time)
         step = before.base_from_tool.inverse() @ after.base_from_tool
         return before.base_from_tool @ Pose.from_rotvec(share * step.rotvec, share * step.translation)
+
+    def _send(self, command: Command, expires: float) -> None:
+        if command.by_hand:
+            self._robot.hand_guide(expires)
+        elif not command.rest:
+            self._robot.command(command.base_from_tool, command.stiffness, expires)
+        if command.grip is not None and command.grip != self._grip and not self._robot.latch:
+            (self._gripper.grip if command.grip else self._gripper.release)()
+        self._grip = command.grip

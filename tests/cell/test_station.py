@@ -16,8 +16,8 @@ PATIENCE = 60
 
 
 @pytest.fixture
-def station():
-    with closing(Station()) as running:
+def station(workspace):
+    with closing(Station(workspace)) as running:
         yield running
 
 

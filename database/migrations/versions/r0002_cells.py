@@ -1,4 +1,4 @@
-"""Calibrations that belong to a cell, the reports on them, an arm's places, and the choice of devices."""
+"""Each cell's calibrations, reports and places, the choice of devices, and what a plain part adds."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -32,3 +32,6 @@ def upgrade() -> None:
     )
     table("places", sa.Column("arm_name", sa.String, nullable=False), sa.Column("taught", sa.JSON, nullable=False))
     table("choices", sa.Column("choice", sa.JSON, nullable=False))
+    op.add_column("parts", sa.Column("detector_file", sa.String))
+    op.add_column("parts", sa.Column("symmetry", sa.JSON))
+    op.add_column("views", sa.Column("clicks", sa.JSON))

@@ -1,0 +1,106 @@
+"""The thread that controls one arm at 100 Hz."""
+
+from __future__ import annotations
+
+import logging
+from concurrent.futures import Future
+from dataclasses import replace
+from threading import RLock, Thread
+
+import numpy as np
+
+from app.usecases.cell_setup import Setup
+from app.vision_worker import VisionWorker
+from core.assembly.activity import PERIOD, Activity, Stopped
+from core.assembly.loop import ControlLoop
+from core.devices.guard import Guard
+from core.devices.protocols import Clock, Gripper
+from core.errors import PegwrightError
+from core.geometry import Box
+
+ANYWHERE = Box(np.full(3, -3.0), np.full(3, 3.0))  # beyond any arm's reach
+
+log = logging.getLogger(__name__)
+
+
+class ArmWorker:
+    """Running from the moment it is made until `close`. Call it from any thread."""
+
+    def __init__(self, robot: Guard, gripper: Gripper, clock: Clock, vision: VisionWorker, setup: Setup) -> None:
+        self._robot, self._clock, self._vision = robot, clock, vision
+        self._lock = RLock()
+        self._running: tuple[Activity, Future[None]] | None = None
+        self._closing = False
+        self.fit(setup)
+        self.loop = ControlLoop(robot, gripper)
+        self._thread = Thread(target=self._run, name="station")
+        self._thread.start()
+
+    @property
+    def latch(self) -> str | None:
+        return self._robot.latch
+
+    @property
+    def activity(self) -> Activity | None:
+        running = self._running
+        return running[0] if running else None
+
+    def fit(self, setup: Setup) -> None:
+        """Take up the boxes and the tool point, between two ticks."""
+        with self._lock:
+            self._fence, self._keep_out = setup.taught.fence or ANYWHERE, setup.taught.keep_out or ()
+            self._robot.flange_from_tool = setup.calibration.flange_from_tool
+
+    def begin(self, activity: Activity) -> Future[None]:
+        outcome: Future[None] = Future()
+        outcome.set_running_or_notify_cancel()
+        with self._lock:
+            fence, keep_out = (self._fence, self._keep_out) if activity.needs.fenced else (ANYWHERE, ())
+            self._robot.limits = replace(self._robot.limits, workspace=fence, keep_out=keep_out)
+            self._running = activity, outcome
+            self._vision.serve(activity)
+        return outcome
+
+    def stop(self, reason: str) -> None:
+        self._robot.stop(reason)  # before the lock, which a tick may be holding
+        with self._lock:
+            self._end(Stopped(self._robot.latch or reason))
+
+    def reset(self) -> None:
+        with self._lock:
+            if latch := self._robot.latch:
+                self._end(Stopped(latch))
+                self._robot.reset()
+
+    def close(self, reason: str) -> None:
+        self.stop(reason)
+        self._closing = True
+        self._thread.join()
+
+    def _run(self) -> None:
+        while not self._closing:
+            with self._lock:
+                self._tick()
+            self._clock.wait(PERIOD)
+
+    def _tick(self) -> None:
+        sight = self._vision.latest
+        try:
+            if not self.loop.tick(self.activity, sight if sight and sight.base_from_tool else None):
+                self._end(None)
+        except PegwrightError as error:
+            self._end(error)
+        except Exception as error:  # a fault of ours must still leave the arm stopped and the window told
+            if not self._robot.latch:
+                log.exception("The control loop failed")
+            self.stop(f"The program met an error: {error}.")
+
+    def _end(self, error: PegwrightError | None) -> None:
+        if not self._running:
+            return
+        outcome, self._running = self._running[1], None
+        self._vision.serve(None)
+        if error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(None)

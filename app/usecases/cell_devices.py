@@ -1,0 +1,127 @@
+"""Choosing a cell's devices, and opening them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from app.usecases.cell_setup import SIMULATED_AUBO, SIMULATED_PANDA, Setup, real_setup, simulated_setup
+from core.arrays import Image
+from core.calibration.boards import Board
+from core.calibration.mount import Mount
+from core.calibration.stock import STOCK
+from core.devices.choices import ArmChoice, CameraChoice, PandaChoice
+from core.devices.clock import WallClock
+from core.devices.guard import Guard, Limits
+from core.devices.protocols import Clock, Gripper, LiveCamera, Signals
+from core.errors import Cancelled, PegwrightError
+from core.geometry import Box
+from core.progress import Progress
+from core.sim.real_time import RealTime
+from core.sim.signals import SimSignals
+from database import Workspace
+from database.cells import CellName
+
+Kind = Literal["panda", "aubo", "real"]
+TITLES: dict[Kind, str] = {
+    "panda": "Simulated Panda, wrist camera",
+    "aubo": "Simulated AUBO i5, fixed camera",
+    "real": "Real devices",
+}
+
+
+class CellChoice(BaseModel):
+    """All but `kind` is about the real devices, and is kept while a simulated cell is in use."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: Kind = "panda"
+    camera: CameraChoice | None = None
+    arm: ArmChoice | None = None
+    mount: Mount = Mount.WRIST
+    board: Board = STOCK["charuco"]
+
+
+@dataclass(eq=False)
+class Devices:
+    """Those that are open. `Devices()` is a cell with none."""
+
+    setup: Setup = field(default_factory=Setup)  # as it was when they were opened
+    board: Board = field(default_factory=lambda: STOCK["charuco"])
+    clock: Clock = field(default_factory=WallClock)
+    camera: LiveCamera | None = None  # whoever reads it closes it
+    robot: Guard | None = None
+    gripper: Gripper | None = None
+    signals: Signals | None = None
+    camera_trouble: str = ""  # why the chosen one is not open
+    arm_trouble: str = ""
+    stage: object = None  # of a simulated cell: what could be done to it by hand
+    overview: Callable[[], Image] | None = None
+    close: Callable[[], object] = lambda: None
+
+
+def remembered_choice(workspace: Workspace) -> CellChoice:
+    return CellChoice.model_validate(workspace.cells.choice() or {})
+
+
+def open_devices(workspace: Workspace, choice: CellChoice, password: str, progress: Progress) -> Devices:
+    """A real device that cannot be opened is left out, with the reason, and the other works without it."""
+    return _real(workspace, choice, password, progress) if choice.kind == "real" else _simulated(workspace, choice.kind)
+
+
+def _simulated(workspace: Workspace, kind: Kind) -> Devices:
+    if kind == "panda":
+        from core.sim.cell import Cell
+
+        cell, name = Cell(), SIMULATED_PANDA
+    else:
+        from core.sim.aubo_cell import AuboCell
+
+        cell, name = AuboCell(), SIMULATED_AUBO
+    clock, setup = (
+        RealTime(cell),
+        simulated_setup(workspace, name, cell.rig, PandaChoice.abilities if kind == "panda" else cell.robot.abilities),
+    )
+    return Devices(
+        setup,
+        cell.board,
+        clock,
+        cell.camera,
+        cell.robot,
+        cell.gripper,
+        SimSignals(),
+        stage=cell.stage,
+        overview=cell.overview,
+        close=clock.close,
+    )
+
+
+def _real(workspace: Workspace, choice: CellChoice, password: str, progress: Progress) -> Devices:
+    from core.devices.connect import open_arm, open_camera
+
+    devices, arm_name, camera_name = Devices(board=choice.board), "", ""
+    if choice.arm:
+        try:
+            arm = open_arm(choice.arm, devices.clock, password, progress.stretch(0, 0.8))
+        except Cancelled:
+            raise
+        except PegwrightError as error:
+            devices.arm_trouble = str(error)
+        else:
+            nowhere = Limits(Box.around(arm.state().base_from_tool.translation[None]))  # until the places are read
+            devices.robot, devices.gripper, devices.close = Guard(arm, devices.clock, nowhere), arm, arm.close
+            devices.signals = arm if arm.abilities.signals else None
+            arm_name = f"{choice.arm.title} {arm.serial}"
+    if camera := choice.camera:
+        camera_name = "{} {} at {} x {}".format(camera.title, camera.serial, *camera.size)
+        try:
+            devices.camera = open_camera(camera, devices.clock)
+        except PegwrightError as error:
+            devices.camera_trouble = str(error)
+    abilities = devices.robot.abilities if devices.robot else None
+    size = devices.camera.identity.size if devices.camera else None
+    devices.setup = real_setup(workspace, Setup(CellName(arm_name, camera_name), False, abilities, size, choice.mount))
+    return devices
