@@ -9,21 +9,22 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from core.devices.protocols import Abilities, CameraIdentity, Exposure
 
 Address = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9][A-Za-z0-9.-]{0,252}$")]
+Serial = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Pixels = Annotated[int, Field(ge=16, le=8192)]
 Offset = Annotated[float, Field(ge=-0.5, le=0.5)]
 AUBO_SIGNALS = 16
 
 
-class _Choice(BaseModel):
+class Choice(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     title: ClassVar[str]
 
 
-class _Camera(_Choice):
-    serial: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-    size: tuple[Pixels, Pixels] = (640, 480)
+class _Camera(Choice):
+    serial: Serial = Field(title="Serial number")
+    size: tuple[Pixels, Pixels] = Field(default=(640, 480), title="Picture size (pixels)")
     exposure: Exposure = Exposure()
 
     @property
@@ -39,8 +40,8 @@ class RealSenseChoice(_Camera):
 class DahengChoice(_Camera):
     title = "Daheng MER2"
     kind: Literal["daheng"] = "daheng"
-    size: tuple[Pixels, Pixels] = (1292, 964)
-    address: Address | None = None  # of a GigE model; None for USB
+    size: tuple[Pixels, Pixels] = Field(default=(1292, 964), title="Picture size (pixels)")
+    address: Address | None = Field(default=None, title="Address (GigE only)")
 
 
 class UsbChoice(_Camera):
@@ -48,13 +49,13 @@ class UsbChoice(_Camera):
     kind: Literal["usb"] = "usb"
 
 
-class _Arm(_Choice):
+class _Arm(Choice):
     abilities: ClassVar[Abilities]
 
-    address: Address
-    user: str = ""  # whose password is asked for at each connection
-    payload: float = Field(0.0, ge=0, le=3)  # kilograms
-    payload_centre: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)  # in the flange's frame
+    address: Address = Field(title="Address")
+    user: str = Field(default="", title="User")  # whose password is asked for at each connection
+    payload: float = Field(default=0.0, ge=0, le=3, title="Payload (kg)")
+    payload_centre: tuple[Offset, Offset, Offset] = Field(default=(0, 0, 0), title="Its centre from the flange (m)")
 
 
 class PandaChoice(_Arm):
@@ -63,21 +64,21 @@ class PandaChoice(_Arm):
     title = "Franka Panda"
     abilities = Abilities(force=True, hand_guiding=True, holds_by="fingers")
     kind: Literal["panda"] = "panda"
-    desk_port: Port = 443
-    grip_force: float = Field(40.0, ge=20, le=70)  # newtons
-    needs_real_time: bool = True  # off, it runs on any kernel, and stops whenever the computer is late
+    desk_port: Port = Field(default=443, title="Desk's port")
+    grip_force: float = Field(default=40.0, ge=20, le=70, title="Grip force (N)")
+    needs_real_time: bool = Field(default=True, title="Needs a real-time kernel")
 
 
 class AuboChoice(_Arm):
-    """The payload is all that the flange carries."""
+    """The payload is all that the flange carries. With no vacuum switch, suction that is on counts as holding."""
 
     title = "AUBO i5"
     abilities = Abilities(force=False, hand_guiding=False, holds_by="suction", signals=AUBO_SIGNALS)
     kind: Literal["aubo"] = "aubo"
-    port: Port = 30004
-    payload: float = Field(0.0, ge=0, le=5)
-    suction_output: int = Field(0, ge=0, lt=AUBO_SIGNALS)
-    vacuum_input: int | None = Field(None, ge=0, lt=AUBO_SIGNALS)  # with none, suction that is on counts as holding
+    port: Port = Field(default=30004, title="Port")
+    payload: float = Field(default=0.0, ge=0, le=5, title="Payload (kg)")
+    suction_output: int = Field(default=0, ge=0, lt=AUBO_SIGNALS, title="Suction's output")
+    vacuum_input: int | None = Field(default=None, ge=0, lt=AUBO_SIGNALS, title="Vacuum switch's input")
 
 
 CameraChoice = Annotated[RealSenseChoice | DahengChoice | UsbChoice, Field(discriminator="kind")]

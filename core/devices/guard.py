@@ -14,6 +14,8 @@ from core.geometry import Box, Pose
 LIFETIME = 0.06  # of a command, in seconds
 JITTER = 0.03  # commands may bunch up by this many seconds' worth of travel
 STALE = 0.1  # seconds; no command is passed to an arm whose last reading is older
+MOVE_OVER = 2  # readings with no command between them: the move has ended, and has not just stalled
+LATE = "A command came too late. Close other programs that keep the computer busy."
 SILENT = "The arm does not answer. Check its cable and controller."
 
 
@@ -36,9 +38,12 @@ class Limits:
         depths = [np.minimum(points - box.low, box.high - points).min(axis=-1) for box in self.keep_out]
         return np.max([np.zeros(points.shape[:-1]), *depths], axis=0)
 
+    def trespass(self, points: Array) -> float:
+        """How far the worst of these is from where the tool's tip may be."""
+        return float(np.max(self.outside(points) + self.intrusion(points), initial=0))
+
     def allow(self, points: Array) -> bool:
-        """Whether the tool's tip may be at all of these."""
-        return not (self.outside(points).any() or self.intrusion(points).any())
+        return self.trespass(points) == 0
 
 
 class Guard:
@@ -47,10 +52,12 @@ class Guard:
     def __init__(self, robot: Robot, clock: Clock, limits: Limits) -> None:
         self._robot, self._clock = robot, clock
         self.limits = limits  # may be replaced at any time
+        self.flange_from_tool = Pose.identity()  # from the point that the arm reports to the tip; set while idle
         self._lock = RLock()  # so that no command can slip in after a stop from another thread
         self._latch: str | None = None
         self._last: tuple[float, Pose] | None = None
         self._credit = JITTER
+        self._ticks_unmoved = MOVE_OVER
 
     @property
     def latch(self) -> str | None:
@@ -62,7 +69,8 @@ class Guard:
         return self._robot.abilities
 
     def state(self) -> RobotState:
-        state = self._robot.state()
+        state = self._at_tip()
+        self._ticks_unmoved += 1
         force = 0.0 if state.wrench is None else float(np.linalg.norm(state.wrench[:3]))
         if state.fault:
             self.stop(state.fault)
@@ -80,8 +88,10 @@ class Guard:
             if objection := self._objection(base_from_tool, stiffness, expires, now):
                 self.stop(objection)
                 return
-            self._last = now, base_from_tool
-            self._robot.command(base_from_tool, stiffness, min(expires, now + LIFETIME))
+            self._last, self._ticks_unmoved = (now, base_from_tool), 0
+            self._robot.command(
+                base_from_tool @ self.flange_from_tool.inverse(), stiffness, min(expires, now + LIFETIME)
+            )
 
     def hand_guide(self, expires: float) -> None:
         """The hand chooses the way, so of the limits only the force holds."""
@@ -107,7 +117,16 @@ class Guard:
     def reset(self) -> None:
         """Clear the latch. Nothing moves until the next command."""
         with self._lock:
+            self._robot.acknowledge()
             self._latch = None
+
+    def _at_tip(self) -> RobotState:
+        state = self._robot.state()
+        base_from_tool, wrench = state.base_from_tool @ self.flange_from_tool, state.wrench
+        if wrench is not None and self.flange_from_tool.translation.any():
+            lever = state.base_from_tool.translation - base_from_tool.translation
+            wrench = np.concatenate([wrench[:3], wrench[3:] + np.cross(lever, wrench[:3])])
+        return RobotState(state.time, base_from_tool, wrench, state.fault)
 
     def _objection(self, target: Pose, stiffness: Array | None, expires: float, now: float) -> str | None:
         limits = self.limits
@@ -118,9 +137,10 @@ class Guard:
         state = self._robot.state()
         if now - state.time > STALE:
             return SILENT
-        if expires < now:
-            return "A command came too late. Close other programs that keep the computer busy."
-        present = state.base_from_tool
+        stalled = self._last and now - self._last[0] > LIFETIME + 1e-9 and self._ticks_unmoved < MOVE_OVER
+        if expires < now or stalled:
+            return LATE
+        present = state.base_from_tool @ self.flange_from_tool
         since, previous = self._last if self._last and now - self._last[0] <= LIFETIME else (now - JITTER, present)
         if trespass := self._trespass(previous.translation, target.translation):
             return trespass

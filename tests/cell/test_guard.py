@@ -26,6 +26,9 @@ class Arm:
     def stop(self):
         self.stops += 1
 
+    def acknowledge(self):
+        pass
+
 
 @pytest.fixture
 def arm():
