@@ -76,6 +76,10 @@ class Solid:
         met = _trace(self.distances, (eye - self.origin) / self.step, ways / lengths[:, None])
         return (met > 0) & (met < lengths - slack)
 
+    def span(self, camera: Intrinsics, camera_from_board: Pose) -> float:
+        """How many pixels the box's diagonal would cover."""
+        return camera.focal * self.box.diagonal / float(np.linalg.norm(camera_from_board.apply(self.box.centre)))
+
     def mask(self, camera: Intrinsics, camera_from_board: Pose) -> Array:
         """(height, width) bool."""
         return self.depth(camera, camera_from_board) > 0

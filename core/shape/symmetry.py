@@ -54,6 +54,9 @@ class Symmetry:
     def spin(self, angle: float) -> Pose:
         return turn_about(self.axis, self.centre, angle)
 
+    def onto_axis(self, point: Array) -> Array:
+        return self.centre + self.axis * (self.axis @ (point - self.centre))
+
     def _sides(self) -> list[Pose]:
         return [Pose.identity(), *([turn_about(self.across, self.centre, np.pi)] if self.flips else [])]
 

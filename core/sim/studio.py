@@ -8,7 +8,7 @@ image = studio.photo(camera_from_board, [table(seed=3), part.moved(board_from_pa
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -21,8 +21,10 @@ from core.arrays import Array, Image
 from core.calibration.views import Photo, View
 from core.devices.protocols import Frame
 from core.geometry import Intrinsics, Pose
+from core.sim.plain import Plain
 from core.sim.raster import cover, paint, samples_round
 from core.sim.solids import Face, Solid
+from core.sim.trace import Lighting, draw
 
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 ELEVATIONS = (np.radians(25), np.radians(80))
@@ -39,6 +41,7 @@ class Look:
     lamp: float = 0.4
     blur: float = 0.5  # pixels, as a standard deviation
     noise: float = 1.5  # grey levels, likewise
+    shadows: bool = True  # cast by plain parts
 
 
 USUAL = Look()
@@ -55,12 +58,17 @@ class Studio:
         self._noise = default_rng(0).standard_normal((height + NOISE_SLACK, width + NOISE_SLACK, 3), np.float32)
 
     def photo(
-        self, camera_from_board: Pose, solids: Iterable[Solid], look: Look = USUAL, seed: int = 0, depth: bool = False
+        self,
+        camera_from_board: Pose,
+        solids: Sequence[Solid | Plain],
+        look: Look = USUAL,
+        seed: int = 0,
+        depth: bool = False,
     ) -> Frame:
         """`seed` draws the noise. Where there is no solid the picture is black."""
-        moved = (face.moved(camera_from_board) for solid in solids for face in solid.faces)
+        moved = (face.moved(camera_from_board) for solid in solids if isinstance(solid, Solid) for face in solid.faces)
         faces = [face for face in moved if face.normal @ face.origin < -EDGE_ON]
-        windows = [self._window(face) for face in faces]
+        windows = [self._window(face.corners) for face in faces]
         geometry = [_edges_and_mapping(face) for face in faces]
         seen, nearness = _nothing_seen(self._rays.shape[:2])
         for number, window in enumerate(windows):
@@ -85,10 +93,13 @@ class Studio:
             _, mapping = geometry[number]
             pixel = 1 / self.camera.focal
             paint(self._rays[down, across], pixel, mapping, *face.print.levels, weights, light[down, across])
+        for solid in solids:
+            if isinstance(solid, Plain):
+                self._draw(solid, camera_from_board, look, light, nearness)
         depths = np.divide(1, nearness, out=nearness, where=nearness > 0) if depth else None
         return Frame(self._sensed(light, look, seed), 0.0, depths)
 
-    def views(self, poses: Sequence[Pose], solids: Sequence[Solid], look: Look = USUAL) -> list[View]:
+    def views(self, poses: Sequence[Pose], solids: Sequence[Solid | Plain], look: Look = USUAL) -> list[View]:
         """A view for each `camera_from_board`, drawn when it is first loaded and then kept."""
 
         def draw(number: int) -> Image:
@@ -96,12 +107,20 @@ class Studio:
 
         return [View(Photo(f"{n:04}.png", cache(partial(draw, n))), pose) for n, pose in enumerate(poses)]
 
-    def _window(self, face: Face) -> tuple[slice, slice]:
-        """Rows and columns that hold all of the face."""
-        if face.corners[:, 2].min() <= 0:
+    def _draw(self, part: Plain, camera_from_board: Pose, look: Look, light: Array, nearness: Array) -> None:
+        lamp, corners = np.divide(look.towards_lamp, np.linalg.norm(look.towards_lamp)), part.corners
+        if look.shadows and lamp[2] < 0:
+            corners = np.vstack([corners, corners - np.outer(corners[:, 2] / lamp[2], lamp)])
+        window = self._window(camera_from_board.apply(corners))
+        lighting = Lighting(tuple(lamp), float(look.ambient), float(look.lamp), look.shadows)
+        draw(part, camera_from_board, lighting, self._rays[window], self.camera.focal, light[window], nearness[window])
+
+    def _window(self, corners: Array) -> tuple[slice, slice]:
+        """Rows and columns that hold all the corners (n, 3), which are in the camera's frame."""
+        if corners[:, 2].min() <= 0:
             return slice(0, self.camera.size[1]), slice(0, self.camera.size[0])
         margin, window = 2 / self.camera.focal, []
-        for (least, most), reach in zip(self._spans, (face.corners[:, :2] / face.corners[:, 2:]).T, strict=True):
+        for (least, most), reach in zip(self._spans, (corners[:, :2] / corners[:, 2:]).T, strict=True):
             (touched,) = np.nonzero((most >= reach.min() - margin) & (least <= reach.max() + margin))
             window.append(slice(touched[0], touched[-1] + 1) if len(touched) else slice(0, 0))
         return window[1], window[0]
@@ -109,9 +128,11 @@ class Studio:
     def _sensed(self, light: Array, look: Look, seed: int) -> Image:
         if look.blur:
             light = cv2.GaussianBlur(light, (2 * int(2 * look.blur + 0.99) + 1,) * 2, look.blur)
-        top, left = default_rng(seed).integers(NOISE_SLACK, size=2)
-        noise = self._noise[top : top + light.shape[0], left : left + light.shape[1]]
-        return cv2.convertScaleAbs(cv2.scaleAdd(noise, look.noise, light, light).clip(0, 255, out=light))
+        if look.noise:
+            top, left = default_rng(seed).integers(NOISE_SLACK, size=2)
+            noise = self._noise[top : top + light.shape[0], left : left + light.shape[1]]
+            cv2.scaleAdd(noise, look.noise, light, light).clip(0, 255, out=light)
+        return cv2.convertScaleAbs(light)
 
 
 def dome(

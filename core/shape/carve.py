@@ -1,0 +1,146 @@
+"""A part's outline in each photo and its coarse surface, with no texture to go by.
+
+Each round learns the part's colours and the table's look from the last round's outlines, lets the photos vote on
+voxels, and draws the winners back into the photos. The first rounds search all that the cameras see.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from core.arrays import Array
+from core.calibration.boards import Board
+from core.calibration.views import View
+from core.errors import BadInput
+from core.geometry import Box, Intrinsics
+from core.pose.seeds import aim_of
+from core.progress import Progress
+from core.shape.correction import Corrections
+from core.shape.cutting import Cutting, Mask
+from core.shape.evidence import Witnesses, grown
+from core.shape.solid import Solid, window_round
+from core.shape.table import table_of
+from core.shape.teachable import NOTHING_STANDS_OUT, require_large_enough, require_opaque
+from core.shape.votes import Grid, body_near, tally, votes_of
+
+SEARCH_PIXELS, CLOSE_PIXELS = 80_000, 200_000
+SEARCH_VOXELS, ROUGH_VOXELS, FINE_VOXELS = 600_000, 100_000, 800_000
+SEARCH_TEXELS, CLOSE_TEXELS = 300, 440
+ROOM = 0.08  # of the part's diagonal, left round it for the next round
+TABLE_ROOM = 2.2  # times the part's height: how far behind it a low camera sees the table
+VETO = -1e3  # a technician's click outvotes all the photos
+# In pixels of a close cutting:
+BLUR = 0.8
+SNAP = 0.8  # log-odds for each pixel inside the solid's outline
+BAND = 6  # within which a pixel that looks like the table is taken off the mask
+LEAST_HOLE = 0.01  # of the mask's area
+DOING = "Finding the part's outline"
+
+
+def carve(
+    views: Sequence[View], camera: Intrinsics, board: Board | None, corrections: Corrections, progress: Progress
+) -> tuple[Solid, dict[str, Mask]]:
+    """Without a `board` the background must be plain. Raises `BadInput` for a part that cannot be taught."""
+    solid = _searched(views, camera, board, corrections, progress.stretch(0, 0.35))
+    room = _room(solid.box, board)
+    side = float(room.size[:2].max() + 2 * TABLE_ROOM * room.size[2])
+    around = Box(np.array([*(room.centre[:2] - side / 2), 0]), np.array([*(room.centre[:2] + side / 2), 0]))
+    close, wide = _cuttings(views, camera, [room, around if board else room], CLOSE_PIXELS, progress.stretch(0.35, 0.4))
+    witnesses = Witnesses.of(close, corrections, solid)
+
+    hidden = [grown(solid.mask(each.camera, each.camera_from_board), 3) for each in wide] if board else None
+    table = board and table_of(wide, hidden, board, room.centre, side, CLOSE_TEXELS)
+    odds = witnesses.odds(table, witnesses.outlines(solid), progress.stretch(0.4, 0.55))
+    solid = _voted(witnesses, odds, Grid.over(room, ROUGH_VOXELS), room.centre, room.diagonal)
+    odds = witnesses.odds(table, witnesses.outlines(solid), progress.stretch(0.55, 0.7))
+    grid = Grid.over(_room(solid.box, board, ROOM / 3), FINE_VOXELS)
+    solid = _voted(witnesses, odds, grid, room.centre, room.diagonal)
+
+    rows = list(zip(witnesses.outlines(solid), odds, witnesses.said, strict=True))
+    snapped = progress.stretch(0.8, 0.9).map(lambda row: _snapped(*row), rows, DOING)
+    solid = _solid(_within(close, snapped, grid), grid, room.centre, room.diagonal)
+    require_large_enough(solid, camera, [view.camera_from_board for view in views])
+    require_opaque(solid, close)
+    return solid, {each.name: each.mask(inside, camera.size) for each, inside in zip(close, snapped, strict=True)}
+
+
+def _searched(
+    views: Sequence[View], camera: Intrinsics, board: Board | None, corrections: Corrections, progress: Progress
+) -> Solid:
+    """The part, roughly, in all the space round the point that the cameras look at."""
+    poses = [view.camera_from_board for view in views]
+    aim = aim_of(poses)
+    reach = float(np.median([np.linalg.norm(pose.apply(aim)) for pose in poses])) * max(camera.size) / camera.focal / 2
+    room = Box(aim - 1.2 * reach, aim + 1.2 * reach)
+    if board:
+        room = Box(np.array([*room.low[:2], -reach - abs(aim[2])]), np.array([*room.high[:2], 0]))
+    (whole,) = _cuttings(views, camera, [None], SEARCH_PIXELS, progress.stretch(0, 0.3))
+    witnesses = Witnesses.of(whole, corrections, None)
+    table = board and table_of(whole, None, board, aim, 3 * reach, SEARCH_TEXELS)
+    odds = witnesses.odds(table, None, progress.stretch(0.3, 0.6))
+    solid = _voted(witnesses, odds, Grid.over(room, SEARCH_VOXELS), aim, reach / 3)
+
+    # A thin part looks like a shadow but for its rim, so all within the rim counts as hidden.
+    outlines = [ndimage.binary_fill_holes(outline) for outline in witnesses.outlines(solid)]
+    table = board and table_of(whole, [grown(each, 1) for each in outlines], board, aim, 3 * reach, SEARCH_TEXELS)
+    odds = witnesses.odds(table, outlines, progress.stretch(0.7, 1))
+    room = _room(Box.around(solid.box.corners, 2 * solid.step), board, 4 * ROOM)
+    return _voted(witnesses, odds, Grid.over(room, 2 * ROUGH_VOXELS), solid.box.centre, room.diagonal / 3)
+
+
+def _cuttings(
+    views: Sequence[View], camera: Intrinsics, boxes: Sequence[Box | None], most_pixels: int, progress: Progress
+) -> list[list[Cutting]]:
+    """For each box, a cutting of every photo that shows the first. None stands for the whole photo."""
+
+    def cut(view: View) -> list[Cutting]:
+        pose, whole = view.camera_from_board, (slice(0, camera.size[1]), slice(0, camera.size[0]))
+        windows = [window_round(box, camera, pose, 4) if box else whole for box in boxes]
+        if any(span.stop - span.start < 8 for window in windows for span in window):
+            return []
+        image = view.photo.load()
+        return [Cutting.of(view.photo.name, image, camera, pose, window, most_pixels) for window in windows]
+
+    return [list(each) for each in zip(*filter(None, progress.map(cut, views, DOING)), strict=True)]
+
+
+def _room(box: Box, board: Board | None, share: float = ROOM) -> Box:
+    room = Box.around(box.corners, share * box.diagonal)
+    return replace(room, high=np.array([*room.high[:2], 0])) if board else room
+
+
+def _voted(witnesses: Witnesses, odds: Sequence[Array], grid: Grid, aim: Array, reach: float) -> Solid:
+    votes = [votes_of(cv2.GaussianBlur(each, (3, 3), 0.6), len(odds)) for each in odds]
+    for vote, said in zip(votes, witnesses.said, strict=True):
+        vote[said < 0] = VETO
+    return _solid(tally(grid, witnesses.cuttings, votes, 0.01 * len(odds)), grid, aim, reach)
+
+
+def _solid(filled: Array, grid: Grid, aim: Array, reach: float) -> Solid:
+    if filled.any():
+        solid = Solid.of(body_near(filled, grid, aim, reach), grid.origin, grid.step)
+        if len(solid.points()[0]):
+            return solid
+    raise BadInput(NOTHING_STANDS_OUT)
+
+
+def _snapped(outline: Array, odds: Array, said: Array) -> Array:
+    """(h, w), above zero on the part: the solid's outline, moved to where the pixels beside it say."""
+    inside, outside = (cv2.distanceTransform(each.view(np.uint8), cv2.DIST_L2, 3) for each in (outline, ~outline))
+    depth = np.minimum(inside, 2 * BAND) - np.minimum(outside, 2 * BAND)
+    scores = cv2.GaussianBlur(np.clip(odds, -SNAP * BAND, SNAP * BAND / 2), (0, 0), BLUR) + SNAP * depth
+    # A dark hole that happens to lie over a black square is not cut out. The solid must have it, and it must be large.
+    _, regions = cv2.connectedComponents((scores <= 0).view(np.uint8), connectivity=4)
+    enclosed = np.bincount(regions[~outline], minlength=regions.max() + 1)[regions] < LEAST_HOLE * outline.sum()
+    return np.where(said != 0, said, np.where(enclosed, np.abs(scores), scores)).astype(np.float32)
+
+
+def _within(cuttings: Sequence[Cutting], snapped: Sequence[Array], grid: Grid) -> Array:
+    """The voxels that lie inside the masks, give or take a pixel in a photo or two."""
+    misses = [cv2.distanceTransform((each <= 0).view(np.uint8), cv2.DIST_L2, 3) for each in snapped]
+    return tally(grid, cuttings, [-np.minimum(miss, 2) for miss in misses], -2.5)
