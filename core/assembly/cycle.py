@@ -1,4 +1,4 @@
-"""One pass through a job's steps, with a trace of what the arm did."""
+"""One pass through a job's steps, with a record of what the arm did and saw."""
 
 from __future__ import annotations
 
@@ -7,7 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.arrays import Array
-from core.assembly.activity import Activity, Command, Observation
+from core.assembly.activity import Activity, Command, Observation, Sight
+
+MOST_SIGHTS = 12
+MOST_MARKS = 200
+RESTING_ROW = 0.25  # seconds between the trace's rows while the arm stands still
 
 
 class JobCycle(Activity):
@@ -15,12 +19,20 @@ class JobCycle(Activity):
         self._steps = steps
         self._began: float | None = None
         self._rows: list[Array] = []
-        self._number = 0
+        self._sights: list[tuple[float, str, Sight]] = []
+        self._newest: tuple[float, str, Sight] | None = None
+        self._first_of_phase = True
+        self._resting = False
+        self.number = 0  # of the step that it is at
+        self.seconds = 0.0
+        self.marks: list[tuple[float, str]] = []  # when it began to do each thing
+        self.stepwise = False  # it then rests for one tick after each step, with `between_steps` set
+        self.between_steps = False
         self.doing, self.analysis = steps[0].doing, steps[0].analysis
 
     @property
     def current(self) -> Activity:
-        return self._steps[self._number]
+        return self._steps[self.number]
 
     @property
     def looking(self) -> bool:
@@ -28,24 +40,55 @@ class JobCycle(Activity):
 
     @property
     def trace(self) -> Array:
-        """(n, 7) so far: seconds since the start, then the tool's place and the force on it in the base's frame."""
-        return np.array(self._rows[:]).reshape(-1, 7)
+        """(n, 7) so far: seconds since the start, then the tool's place and the force on it in the base's frame.
 
-    @property
-    def seconds(self) -> float:
-        return float(self._rows[-1][0]) if self._rows else 0.0
+        The force is NaN on an arm that has no reading.
+        """
+        return np.array(self._rows[:]).reshape(-1, 7)
 
     @property
     def peak_force(self) -> float:
         """As the arm read it, noise and bias included."""
-        return float(np.linalg.norm(self.trace[:, 4:], axis=1).max(initial=0))
+        return float(np.linalg.norm(np.nan_to_num(self.trace[:, 4:]), axis=1).max(initial=0))
+
+    @property
+    def key_sights(self) -> list[tuple[float, str, Sight]]:
+        """What it saw as it began and ended each thing that it did by sight, and last of all; with when and doing what."""
+        sights = self._sights + ([self._newest] if self._newest else [])
+        return sights if len(sights) <= MOST_SIGHTS else sights[: MOST_SIGHTS // 2] + sights[-MOST_SIGHTS // 2 :]
 
     def step(self, seen: Observation) -> Command | None:
-        arm = seen.arm
-        self._began = arm.time if self._began is None else self._began
-        force = np.zeros(3) if arm.wrench is None else arm.wrench[:3]
-        self._rows.append(np.array([arm.time - self._began, *arm.base_from_tool.translation, *force]))
-        while (command := self.current.step(seen)) is None and self._number + 1 < len(self._steps):
-            self._number += 1
+        self._note(seen)
+        self.between_steps = False
+        while (command := self.current.step(seen)) is None and self.number + 1 < len(self._steps):
+            self.number += 1
+            if self.stepwise:
+                self.between_steps, command = True, Command(seen.arm.base_from_tool, rest=True)
+                break
+        self._resting = bool(command and command.rest)
         self.doing, self.analysis = self.current.doing, self.current.analysis
+        if command and (not self.marks or self.marks[-1][1] != self.doing) and len(self.marks) < MOST_MARKS:
+            self.marks.append((self.seconds, str(self.doing)))
+            self._keep_newest()
+            self._first_of_phase = True
         return command
+
+    def _note(self, seen: Observation) -> None:
+        arm, sight = seen.arm, seen.sight
+        self._began = arm.time if self._began is None else self._began
+        self.seconds = arm.time - self._began
+        if not self._resting or self.seconds - self._rows[-1][0] >= RESTING_ROW:
+            force = np.full(3, np.nan) if arm.wrench is None else arm.wrench[:3]
+            self._rows.append(np.array([self.seconds, *arm.base_from_tool.translation, *force]))
+        kept = self._sights[-1][2] if self._sights else None
+        if sight and sight.frame.time >= self._began and sight is not kept:
+            self._newest = sight.frame.time - self._began, str(self.doing), sight
+            if self._first_of_phase and self.looking and sight.result is not None:
+                self._keep_newest()
+                self._first_of_phase = False
+
+    def _keep_newest(self) -> None:
+        if self._newest:
+            self._sights.append(self._newest)
+            self._newest = None
+            del self._sights[MOST_SIGHTS // 2 : -MOST_SIGHTS // 2]  # frames are large, and retries could add many

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from core.assembly.handling_steps import Locate, MeasureInHand, Pick, Place
+from core.assembly.plain_steps import Move, Signal, Wait
 
 Point = tuple[float, float, float]
 
@@ -28,5 +32,9 @@ class Insert(BaseModel):
     attempts: int = Field(default=3, ge=1, le=10)
 
 
-Step = Annotated[Insert, Field(discriminator="kind")]
+Step = Annotated[Locate | Pick | MeasureInHand | Place | Insert | Move | Wait | Signal, Field(discriminator="kind")]
 STEPS = TypeAdapter(tuple[Step, ...])  # `validate_json` and `dump_json` for a job's whole list
+
+
+def inserts_of(steps: Iterable[Step]) -> list[Insert]:
+    return [step for step in steps if isinstance(step, Insert)]
