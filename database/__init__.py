@@ -1,9 +1,9 @@
 """The workspace: a catalog in SQLite, with its pictures and arrays in files beside it."""
 
+from database.cycle_records import Cycle, Selection, StoredCycle
 from database.records import (
     Build,
     Connector,
-    Cycle,
     Job,
     LandmarkModel,
     Method,
@@ -11,7 +11,6 @@ from database.records import (
     NewView,
     Part,
     Side,
-    StoredCycle,
     StoredPhoto,
     StoredView,
 )
@@ -27,6 +26,7 @@ __all__ = [
     "NewPhoto",
     "NewView",
     "Part",
+    "Selection",
     "Side",
     "StoredCycle",
     "StoredPhoto",

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import JSON, DateTime, Dialect, TypeDecorator
 
 from core.assembly import steps
+from core.assembly.handshake import Handshake
 from core.assembly.taught import Taught
 from core.calibration import boards
 from core.calibration.judgement import Judgement
@@ -67,12 +68,18 @@ def _encode_frame(frame: PartFrame) -> dict[str, Any]:
         "board_from_part": frame.board_from_part.matrix.tolist(),
         "box": [frame.box.low.tolist(), frame.box.high.tolist()],
         "points": {name: point.tolist() for name, point in frame.points.items()},
+        "grasps": {name: pose.matrix.tolist() for name, pose in frame.grasps.items()},
+        "seats": {name: pose.matrix.tolist() for name, pose in frame.seats.items()},
     }
 
 
 def _decode_frame(fields: dict[str, Any]) -> PartFrame:
     points = {name: np.array(point) for name, point in fields["points"].items()}
-    return PartFrame(Pose.from_matrix(fields["board_from_part"]), Box(*np.array(fields["box"])), points)
+    grasps, seats = (
+        {name: Pose.from_matrix(matrix) for name, matrix in fields.get(kind, {}).items()}
+        for kind in ("grasps", "seats")
+    )
+    return PartFrame(Pose.from_matrix(fields["board_from_part"]), Box(*np.array(fields["box"])), points, grasps, seats)
 
 
 def _encode_marking(marking: Marking) -> dict[str, Any]:
@@ -133,6 +140,7 @@ _VERDICTS = TypeAdapter(dict[str, Judgement])
 
 BOARD = _validated(boards.BOARD)
 STEPS = _validated(steps.STEPS)
+HANDSHAKE = _validated(TypeAdapter(Handshake))
 POSE = Coded(lambda pose: pose.matrix.tolist(), Pose.from_matrix)
 CAMERA = Coded(_encode_camera, _decode_camera)
 FRAME = Coded(_encode_frame, _decode_frame)

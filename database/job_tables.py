@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from sqlalchemy import JSON, ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
+from core.assembly.handshake import Handshake
 from core.assembly.steps import Step
-from database.columns import STEPS
+from database.columns import HANDSHAKE, STEPS
 from database.tables import NUMBERED_ONCE, Row
 
 
@@ -14,6 +15,7 @@ class JobRow(Row):
     __tablename__ = "jobs"
 
     name: Mapped[str] = mapped_column(unique=True)
+    handshake: Mapped[Handshake] = mapped_column(HANDSHAKE, default=Handshake())
 
 
 class RevisionRow(Row):
@@ -25,6 +27,7 @@ class RevisionRow(Row):
     job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
     number: Mapped[int]
     steps: Mapped[tuple[Step, ...]] = mapped_column(STEPS)
+    cell: Mapped[str]
 
 
 class RunRow(Row):
@@ -37,10 +40,43 @@ class RunRow(Row):
 
 class CycleRow(Row):
     __tablename__ = "cycles"
+    __table_args__ = (Index("ix_cycles_job_id", "job_id", "id", "dry", "succeeded"), NUMBERED_ONCE)
 
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    job_id: Mapped[int]  # its run's, repeated so that one index lists and counts a job's cycles
+    dry: Mapped[bool]
     succeeded: Mapped[bool]
     cause: Mapped[str]
     seconds: Mapped[float]
     peak_force: Mapped[float]
     versions: Mapped[dict[str, str]] = mapped_column(JSON)
+
+
+class TraceRow(Row):
+    """Apart from the cycle, so that lists and counts do not page through traces."""
+
+    __tablename__ = "traces"
+
+    cycle_id: Mapped[int] = mapped_column(ForeignKey("cycles.id", ondelete="CASCADE"), index=True)
+    rows: Mapped[bytes]
+    marks: Mapped[list[tuple[float, str]]] = mapped_column(JSON)
+
+
+class KeyPictureRow(Row):
+    __tablename__ = "key_pictures"
+    __table_args__ = (Index("ix_key_pictures_of_failure", "of_failure", "cycle_id", "size"), NUMBERED_ONCE)
+
+    cycle_id: Mapped[int] = mapped_column(ForeignKey("cycles.id", ondelete="CASCADE"), index=True)
+    seconds: Mapped[float]
+    caption: Mapped[str]
+    file: Mapped[str]
+    size: Mapped[int]
+    of_failure: Mapped[bool]
+
+
+class PictureCapRow(Row):
+    """The newest holds."""
+
+    __tablename__ = "picture_caps"
+
+    size: Mapped[int] = mapped_column(BigInteger)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum, StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from core.arrays import Image
+from core.assembly.handshake import Handshake
 from core.assembly.steps import Step
 from core.calibration.boards import Board
 from core.calibration.views import Photo
@@ -128,22 +129,5 @@ class Job:
     name: str
     revision: int
     steps: tuple[Step, ...]
-
-
-@dataclass(frozen=True)
-class Cycle:
-    succeeded: bool
-    cause: str  # of a failure
-    seconds: float
-    peak_force: float
-    versions: Mapping[str, str] = field(default_factory=dict)  # of each model that it used
-
-
-@dataclass(frozen=True)
-class StoredCycle:
-    cycle: Cycle
-    ended: datetime
-    run: int
-    revision: int
-    calibration: int
-    simulated: bool
+    cell: str  # the name of the one where it was taught or checked
+    handshake: Handshake

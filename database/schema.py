@@ -10,7 +10,7 @@ from sqlite3 import Connection as Sqlite
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, text
 
-REVISION = "0002"
+REVISION = "0003"
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 

@@ -19,6 +19,8 @@ from database import schema
 from database.cells import Cells
 from database.connectors import Connectors
 from database.errors import WorkspaceError, disk_trouble_explained
+from database.history import History
+from database.job_tables import KeyPictureRow
 from database.jobs import Jobs
 from database.parts import Parts
 from database.store import Store
@@ -44,7 +46,8 @@ class Workspace:
         self.parts = Parts(self._transaction, self._store)
         self.connectors = Connectors(self._transaction, self._store)
         self.cells = Cells(self._transaction)
-        self.jobs = Jobs(self._transaction)
+        self.jobs = Jobs(self._transaction, self._store)
+        self.history = History(self._transaction, self._store)
 
     def close(self) -> None:
         self._opened.close()
@@ -91,4 +94,5 @@ class Workspace:
 
     def _clear_leftovers(self) -> None:
         with self._transaction() as session:
-            self._store.keep_only(set(session.scalars(union_all(*map(select, FILE_COLUMNS)))))
+            named = union_all(*map(select, (*FILE_COLUMNS, KeyPictureRow.file)))
+            self._store.keep_only(set(session.scalars(named)))

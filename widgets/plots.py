@@ -38,6 +38,9 @@ class Plot(Card):
             self.graph.getAxis("left").setWidth(40)
             self.graph.setLimits(minYRange=1)
         self.curves = {name: self.graph.plot(pen=colour, connect="finite") for name, colour in curves.items()}
+        self._cursor = pyqtgraph.InfiniteLine(pen=_INK)
+        self._cursor.hide()
+        self.graph.addItem(self._cursor, ignoreBounds=True)
         super().__init__("", row(Text(title, "heading"), None, legend(curves)), self.graph)
         self.body.setContentsMargins(10, 8, 10, 4)
         self.body.setSpacing(2)
@@ -45,3 +48,7 @@ class Plot(Card):
     def show_curve(self, name: str, x: Array, y: Array) -> None:
         """A NaN leaves a gap."""
         self.curves[name].setData(x, y)
+
+    def show_cursor(self, x: float | None) -> None:
+        self._cursor.setVisible(x is not None)
+        self._cursor.setValue(x or 0)

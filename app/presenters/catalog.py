@@ -47,7 +47,7 @@ class CatalogPresenter(QObject):
         self._jobs.show_entries(jobs, bench.job.id if bench.job else None)
 
     def _record_of(self, job: Job) -> str:
-        succeeded, count = self._workspace.jobs.tally(job.id)
+        succeeded, count = self._workspace.history.tally(job.id)
         return f"{succeeded} of {counted(count, 'cycle')} good" if count else "Ready to run"
 
     def _new_part(self) -> None:
@@ -130,7 +130,7 @@ class CatalogPresenter(QObject):
                 self._require_unused(job)
                 self._bench.tasks.submit("", lambda _: self._workspace.jobs.delete(job.id), ended=self._bench.reload)
 
-            cycles = counted(self._workspace.jobs.tally(job.id)[1], "cycle")
+            cycles = counted(self._workspace.history.tally(job.id)[1], "cycle")
             loss = f"'{job.name}' will be deleted, with the record of its {cycles}. This cannot be undone."
             confirm(self._jobs, "Delete this job?", loss, "Delete", delete)
 

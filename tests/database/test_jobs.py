@@ -1,49 +1,32 @@
-from datetime import UTC, datetime, timedelta
-
 import pytest
 
-from core.assembly.steps import Insert
+from core.assembly.handling_steps import Locate, Pick
+from core.assembly.handshake import Handshake
+from core.assembly.plain_steps import Move, Signal, Wait
 from core.errors import BadInput
-from core.geometry import Intrinsics
-from database import Cycle
-
-GOOD = Cycle(True, "", 3.2, 11.0, {"landmarks": "1a2b"})
-JAMMED = Cycle(False, "It jammed.", 9.0, 18.0)
 
 
-def test_a_cycle_names_the_revision_and_calibration_that_it_ran_with(workspace):
+def test_revisions_keep_their_steps_and_their_cell(workspace):
     jobs = workspace.jobs
-    first = jobs.create("plug", [Insert()])
-    second = jobs.revise(first.id, [Insert(attempts=1), Insert()])
-    jobs.record(jobs.start_run(first, Intrinsics.pinhole((640, 480), 600), simulated=True), GOOD)
-    jobs.record(jobs.start_run(second, Intrinsics.pinhole((640, 480), 600), simulated=True), JAMMED)
-    jobs.record(jobs.start_run(second, Intrinsics.pinhole((640, 480), 601), simulated=False), GOOD)
+    steps = Locate(part=1), Pick(part=1), Move(position=(0.4, 0, 0.2), rotvec=(3, 0, 0)), Wait(input=2), Signal()
+    first = jobs.create("nut", [Wait()], "Cell A")
+    second = jobs.revise(first.id, steps)
+    third = jobs.revise(first.id, steps, "Cell B")
 
-    assert jobs.all() == [jobs.named("plug")] == [second]
-    assert second.steps == (Insert(attempts=1), Insert())
-    assert jobs.tally(first.id) == (2, 3)
-    cycles = jobs.cycles(first.id)
-    assert [(one.cycle, one.revision, one.calibration, one.simulated) for one in cycles] == [
-        (GOOD, 2, 2, False),
-        (JAMMED, 2, 1, True),
-        (GOOD, 1, 1, True),
-    ]
-    assert abs(datetime.now(UTC) - cycles[0].ended) < timedelta(minutes=10)
+    assert jobs.all() == [jobs.named("nut")] == [third]
+    assert jobs.history(first.id) == [third, second, first]
+    assert (second.steps, second.cell, third.cell) == (steps, "Cell A", "Cell B")
 
 
-def test_deleting_a_job_takes_its_history_and_no_other(workspace):
-    jobs, camera = workspace.jobs, Intrinsics.pinhole((640, 480), 600)
-    kept, gone = jobs.create("kept", [Insert()]), jobs.create("gone", [Insert()])
-    for job in (kept, gone):
-        jobs.record(jobs.start_run(job, camera, simulated=True), GOOD)
-    jobs.delete(gone.id)
-    assert (jobs.tally(kept.id), jobs.tally(gone.id)) == ((1, 1), (0, 0))
-    assert jobs.create("gone", [Insert()]).id != gone.id
-    with pytest.raises(BadInput, match="has been deleted"):
-        jobs.start_run(gone, camera, simulated=True)
+def test_wiring_is_kept_and_makes_no_revision(workspace):
+    job, lines = workspace.jobs.create("nut", [Wait()]), Handshake(start_input=0, done_output=0, fault_output=1)
+    workspace.jobs.wire(job.id, lines)
+    assert [(one.handshake, one.revision) for one in workspace.jobs.all()] == [(lines, 1)]
+    with pytest.raises(BadInput, match="cannot share an output"):
+        Handshake(done_output=1, fault_output=1)
 
 
 def test_two_jobs_cannot_share_a_name(workspace):
-    workspace.jobs.create("plug", [Insert()])
+    workspace.jobs.create("plug", [Wait()])
     with pytest.raises(BadInput, match="already a job"):
-        workspace.jobs.rename(workspace.jobs.create("other", [Insert()]).id, " plug ")
+        workspace.jobs.rename(workspace.jobs.create("other", [Wait()]).id, " plug ")

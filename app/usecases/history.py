@@ -1,0 +1,96 @@
+"""What the history says, and the files that are made of it."""
+
+from __future__ import annotations
+
+import json
+import platform
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from math import floor
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+from scipy.special import betaincinv
+
+from app.usecases.saving import saved_whole
+from app.usecases.spreadsheet import write_csv
+from core.assembly.steps import STEPS
+from core.errors import BadInput
+from core.progress import Progress
+from database import Cycle, Selection, StoredCycle, Workspace
+from database.columns import CAMERA, MOUNTING
+
+CONFIDENCE = 0.95
+TRACE_COLUMNS = "seconds,x_m,y_m,z_m,force_x_n,force_y_n,force_z_n"
+COLUMNS = (
+    *("cycle", "ended", "run", "job", "revision", "outcome", "cause"),
+    *("seconds", "peak_force_n", "models", "calibration", "cell", "dry_run"),
+)
+
+
+def least_success_rate(good: int, count: int) -> float:
+    """The true rate is at least this, with `CONFIDENCE`: the exact one-sided bound of Clopper and Pearson."""
+    return float(betaincinv(good, count - good + 1, 1 - CONFIDENCE)) if good else 0.0
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that one failure in a million never reads as 100 %."""
+    places = 2 if share > 0.999 else 1
+    return f"{floor(round(share * 10 ** (2 + places), 6)) / 10**places:g} %"
+
+
+def models_used(cycle: Cycle) -> str:
+    return ", ".join(f"{name}: {used}" for name, used in cycle.versions.items())
+
+
+def fields_of(stored: StoredCycle) -> dict[str, object]:
+    cycle = stored.cycle
+    values = (
+        *(stored.id, stored.ended.astimezone().isoformat(" ", "seconds"), stored.run, stored.job, stored.revision),
+        *("good" if cycle.succeeded else "failed", cycle.cause, round(cycle.seconds, 2)),
+        *(round(cycle.peak_force, 2) or None, models_used(cycle), stored.calibration),
+        *("simulated" if stored.simulated else "real", cycle.dry),
+    )
+    return dict(zip(COLUMNS, values, strict=True))
+
+
+def export_cycles(workspace: Workspace, which: Selection, path: Path, progress: Progress) -> int:
+    """The newest first. Says how many there were."""
+    expected, count = workspace.history.summary(which).count, 0
+
+    def rows() -> Iterator[Sequence[object]]:
+        nonlocal count
+        yield COLUMNS
+        for count, stored in enumerate(workspace.history.every(which), 1):
+            progress.report(count / max(expected, count), "Reading the cycles")
+            yield list(fields_of(stored).values())
+
+    write_csv(path, rows())
+    return count
+
+
+def save_bundle(workspace: Workspace, stored: StoredCycle, path: Path) -> None:
+    """One cycle for someone who is not at the station: its result, settings, trace and pictures, in a zip file."""
+    revisions = workspace.jobs.history(stored.job_id)
+    job = next(job for job in revisions if job.revision == stored.revision)
+    if not (evidence := workspace.history.evidence(stored.id)):
+        raise BadInput("That cycle was kept without a trace, so there is nothing to send. Choose a later one.")
+    used = next((one for one in workspace.cells.calibrations() if one.id == stored.calibration), None)
+    report = {
+        "program": f"Pegwright {version('pegwright')}, Python {platform.python_version()}, {platform.platform()}",
+        "cycle": fields_of(stored),
+        "phases": [{"seconds": round(when, 2), "doing": what} for when, what in evidence.marks],
+        "pictures": [{"seconds": round(one.seconds, 2), "doing": one.caption} for one in evidence.pictures],
+        "steps": STEPS.dump_python(job.steps, mode="json"),
+        "cell": used and str(used.cell),
+        "lens": used and used.calibration.camera and CAMERA.encode(used.calibration.camera),
+        "mounting": used and MOUNTING.encode(replace(used.calibration, camera=None)),
+    }
+    with saved_whole(path) as stream, ZipFile(stream, "w", ZIP_DEFLATED) as bundle:
+        bundle.writestr("report.json", json.dumps(report, indent=2, ensure_ascii=False))
+        with bundle.open("trace.csv", "w") as trace:
+            np.savetxt(trace, evidence.trace, "%.6g", ",", header=TRACE_COLUMNS, comments="")
+        for number, picture in enumerate(evidence.pictures, 1):
+            bundle.writestr(f"picture-{number:02}.jpg", picture.jpeg)

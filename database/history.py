@@ -1,0 +1,194 @@
+"""What came of running jobs: every cycle, with its trace and, as far as the disk cap allows, its pictures."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Row, Select, case, delete, func, select
+from sqlalchemy.orm import Session
+
+from core.arrays import Array
+from core.errors import BadInput
+from database.cycle_records import Cycle, Evidence, KeyPicture, Selection, StoredCycle, Summary
+from database.job_tables import CycleRow, JobRow, KeyPictureRow, PictureCapRow, RevisionRow, RunRow, TraceRow
+from database.lookup import Transaction, numbered
+from database.records import Job
+from database.store import Store, Writer
+
+USUAL_PICTURE_CAP = 500_000_000  # bytes
+PAGE = 200
+STRETCHES = 120  # of a trend
+CAUSES = 3
+MOST_ROWS = 2000  # of a trace
+UNITS = np.array([1e-3, 1e-5, 1e-5, 1e-5, 0.01, 0.01, 0.01])  # to which a trace's columns are kept
+NO_READING = -(2**30)
+
+
+class History:
+    """Each call is one transaction, and may come from any thread."""
+
+    def __init__(self, transaction: Transaction, store: Store) -> None:
+        self._transaction, self._store = transaction, store
+
+    def start_run(self, job: Job, calibration: int, *, simulated: bool) -> int:
+        """The number of a new run of this revision, under this calibration."""
+        with self._transaction() as session:
+            numbered(session, JobRow, job.id)
+            revision = session.scalar(select(RevisionRow.id).filter_by(job_id=job.id, number=job.revision))
+            session.add(run := RunRow(revision_id=revision, calibration_id=calibration, simulated=simulated))
+            session.flush()
+            return run.id
+
+    def record(self, run: int, cycle: Cycle) -> int:
+        """The cycle's number. Older pictures go, if its own would pass the cap."""
+        evidence = cycle.evidence
+        with self._store.adding() as keep:
+            pictures = [(one, keep(".jpg", _writer(one.jpeg))) for one in (evidence.pictures if evidence else ())]
+            with self._transaction() as session:
+                job_id = session.scalar(select(RevisionRow.job_id).join(RunRow).where(RunRow.id == run))
+                if job_id is None:
+                    raise BadInput("That job has been deleted, so its cycle cannot be kept.")
+                fields = {name: getattr(cycle, name) for name in ("succeeded", "cause", "seconds", "peak_force", "dry")}
+                session.add(row := CycleRow(run_id=run, job_id=job_id, versions=dict(cycle.versions), **fields))
+                session.flush()
+                if evidence:
+                    session.add(TraceRow(cycle_id=row.id, rows=_packed(evidence.trace), marks=list(evidence.marks)))
+                for one, file in pictures:
+                    fields = {"seconds": one.seconds, "caption": one.caption, "size": len(one.jpeg)}
+                    session.add(KeyPictureRow(cycle_id=row.id, file=file, of_failure=not cycle.succeeded, **fields))
+                evicted = _evict(session) if pictures else []
+        self._store.remove(evicted)
+        return row.id
+
+    def tally(self, job_id: int) -> tuple[int, int]:
+        """How many of the job's cycles succeeded, and how many there were."""
+        counts = select(func.count().filter(CycleRow.succeeded), func.count()).filter_by(job_id=job_id, dry=False)
+        with self._transaction() as session:
+            succeeded, count = session.execute(counts).one()
+            return succeeded, count
+
+    def cycles(self, which: Selection, most: int = PAGE, before: int | None = None) -> list[StoredCycle]:
+        """The newest first, from just before the cycle with that number."""
+        columns = *CycleRow.__table__.c, RunRow.calibration_id, RunRow.simulated, RevisionRow.number, JobRow.name
+        query = _of(which, *columns).join(JobRow, JobRow.id == CycleRow.job_id).order_by(CycleRow.id.desc()).limit(most)
+        if before is not None:
+            query = query.where(CycleRow.id < before)
+        with self._transaction() as session:
+            return [_stored(row) for row in session.execute(query)]
+
+    def every(self, which: Selection) -> Iterator[StoredCycle]:
+        """The newest first, in many short transactions, so that a run is never kept from saving."""
+        page = self.cycles(which, 5 * PAGE)
+        while page:
+            yield from page
+            page = self.cycles(which, 5 * PAGE, page[-1].id)
+
+    def summary(self, which: Selection) -> Summary:
+        """Of all but dry runs. SQLite does the counting, so no row comes to Python."""
+        counted, seconds = ~CycleRow.dry, case((CycleRow.succeeded, CycleRow.seconds))
+        figures = func.count(), func.count(seconds), func.min(seconds), func.avg(seconds), func.max(seconds)
+        causes = _of(which, CycleRow.cause, func.count()).where(counted, ~CycleRow.succeeded).group_by(CycleRow.cause)
+        with self._transaction() as session:
+            ends = _of(which, CycleRow.id).limit(1)
+            first, last = (session.scalar(ends.order_by(way)) or 0 for way in (CycleRow.id, CycleRow.id.desc()))
+            stretch = (CycleRow.id - first) // ((last - first) // STRETCHES + 1)
+            rows = session.execute(_of(which, *figures).where(counted).group_by(stretch).order_by(stretch)).all()
+            commonest = session.execute(causes.order_by(func.count().desc()).limit(CAUSES)).all()
+        counts, good, least, mean, most = np.array([tuple(row) for row in rows], float).reshape(-1, 5).T
+        overall = float(np.nansum(good * mean) / good.sum()) if good.any() else None
+        trend = np.column_stack([counts.cumsum(), good / counts, least, mean, most])
+        return Summary(int(good.sum()), int(counts.sum()), overall, [tuple(one) for one in commonest], trend)
+
+    def evidence(self, cycle_id: int) -> Evidence | None:
+        """With those of its pictures that are still there."""
+        with self._transaction() as session:
+            trace = session.scalar(select(TraceRow).filter_by(cycle_id=cycle_id))
+            rows = session.scalars(select(KeyPictureRow).filter_by(cycle_id=cycle_id).order_by(KeyPictureRow.id)).all()
+        pictures = []
+        for row in rows:
+            with suppress(OSError):
+                pictures.append(KeyPicture(row.seconds, row.caption, self._store.path(row.file).read_bytes()))
+        return trace and Evidence(_unpacked(trace.rows), [(when, what) for when, what in trace.marks], pictures)
+
+    def picture_use(self) -> tuple[int, int]:
+        """The bytes that pictures take, and the most that they may."""
+        with self._transaction() as session:
+            return sum(_sizes(session)), _cap(session)
+
+    def cap_pictures(self, size: int) -> None:
+        """Pictures past the new cap are removed at once."""
+        with self._transaction() as session:
+            session.add(PictureCapRow(size=size))
+            evicted = _evict(session)
+        self._store.remove(evicted)
+
+
+def _of(which: Selection, *columns: Any) -> Select[Any]:  # noqa: ANN401
+    conditions: list[ColumnElement[bool]] = [~CycleRow.succeeded] if which.failures_only else []
+    for column, wanted in (
+        (CycleRow.job_id, which.job_id),
+        (RevisionRow.number, which.revision),
+        (RunRow.simulated, which.simulated),
+    ):
+        if wanted is not None:
+            conditions.append(column == wanted)
+    if which.since:
+        conditions.append(CycleRow.created >= which.since)
+    return select(*columns).select_from(CycleRow).join(RunRow).join(RevisionRow).where(*conditions)
+
+
+def _stored(row: Row[Any]) -> StoredCycle:
+    cycle = Cycle(row.succeeded, row.cause, row.seconds, row.peak_force, row.versions, row.dry)
+    return StoredCycle(
+        row.id, cycle, row.created, row.run_id, row.job_id, row.name, row.number, row.calibration_id, row.simulated
+    )
+
+
+def _writer(content: bytes) -> Writer:
+    return lambda stream: stream.write(content)
+
+
+def _cap(session: Session) -> int:
+    size = session.scalar(select(PictureCapRow.size).order_by(PictureCapRow.id.desc()).limit(1))
+    return USUAL_PICTURE_CAP if size is None else size
+
+
+def _sizes(session: Session) -> list[int]:
+    """Of the pictures of good cycles, and of failures."""
+    totals = select(KeyPictureRow.of_failure, func.sum(KeyPictureRow.size)).group_by(KeyPictureRow.of_failure)
+    sizes = {row.of_failure: row[1] for row in session.execute(totals)}
+    return [sizes.get(False, 0), sizes.get(True, 0)]
+
+
+def _evict(session: Session) -> list[str]:
+    """The files that must go: the oldest cycles' first. Failures may keep half of the room, however rare they are."""
+    cap, (good, failed), files = _cap(session), _sizes(session), []
+    room_for_failed = max(cap // 2, cap - good)
+    for of_failure, excess in ((True, failed - room_for_failed), (False, good - cap + min(failed, room_for_failed))):
+        if excess > 0:
+            kind = KeyPictureRow.of_failure == of_failure
+            oldest = select(KeyPictureRow.cycle_id, KeyPictureRow.size).where(kind).order_by(KeyPictureRow.cycle_id)
+            with session.execute(oldest.execution_options(yield_per=PAGE)) as rows:
+                last = next(cycle_id for cycle_id, size in rows if (excess := excess - size) <= 0)
+            doomed = delete(KeyPictureRow).where(kind, KeyPictureRow.cycle_id <= last)
+            files += session.scalars(doomed.returning(KeyPictureRow.file)).all()
+    return files
+
+
+def _packed(trace: Array) -> bytes:
+    """Of a long trace, the row with the largest force in each stretch is kept. Differences compress well."""
+    if len(trace) > MOST_ROWS:
+        newtons = np.linalg.norm(np.nan_to_num(trace[:, 4:]), axis=1)
+        stretches = np.array_split(np.arange(len(trace)), MOST_ROWS)
+        trace = trace[[rows[newtons[rows].argmax()] for rows in stretches]]
+    whole = np.nan_to_num(np.rint(trace / UNITS), nan=NO_READING)
+    return zlib.compress(np.diff(whole.T, prepend=0).astype("<i4").tobytes())
+
+
+def _unpacked(content: bytes) -> Array:
+    whole = np.frombuffer(zlib.decompress(content), "<i4").reshape(len(UNITS), -1).cumsum(axis=1).T
+    return np.where(whole == NO_READING, np.nan, whole * UNITS)

@@ -1,0 +1,168 @@
+import csv
+import json
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from zipfile import ZipFile
+
+import numpy as np
+import pytest
+
+from app.usecases.history import export_cycles, least_success_rate, percent, save_bundle
+from core.assembly.plain_steps import Wait
+from core.calibration.version import Calibration
+from core.errors import BadInput
+from core.geometry import Intrinsics
+from core.progress import Progress
+from database import Cycle, Selection, Workspace
+from database.cells import CellName
+from database.cycle_records import Evidence, KeyPicture
+from database.history import MOST_ROWS
+
+GOOD = Cycle(True, "", 3.0, 11.0, {"landmarks": "1a2b"})
+JAMMED = Cycle(False, "It jammed.", 9.0, 18.0)
+TRACE = np.column_stack([np.arange(300) / 100, np.random.default_rng(0).normal(size=(300, 6))])
+
+
+def run_of(workspace, job, simulated=True):
+    cell = CellName("Arm", "Camera")
+    workspace.cells.add_calibration(cell, Calibration(Intrinsics.pinhole((640, 480), 600)), "")
+    return workspace.history.start_run(job, workspace.cells.calibrations(cell)[0].id, simulated=simulated)
+
+
+def pictured(cycle, trace=TRACE):
+    pictures = [KeyPicture(0.5, "Aligning", b"a" * 400), KeyPicture(2.0, "Inserting", b"b" * 600)]
+    return replace(cycle, evidence=Evidence(trace, [(0.0, "Aligning"), (1.5, "Inserting")], pictures))
+
+
+def stored_files(workspace):
+    return list((workspace.folder / "store").iterdir())
+
+
+@pytest.fixture
+def job(workspace):
+    return workspace.jobs.create("plug", [Wait()])
+
+
+def test_a_cycle_names_the_versions_that_it_ran_with_and_can_be_chosen_by_them(workspace, job):
+    history, second = workspace.history, workspace.jobs.revise(job.id, [Wait(seconds=2)])
+    history.record(run_of(workspace, job), GOOD)
+    history.record(run_of(workspace, second), JAMMED)
+    history.record(run_of(workspace, second, simulated=False), GOOD)
+    history.record(run_of(workspace, workspace.jobs.create("other", [Wait()])), GOOD)
+
+    cycles = history.cycles(Selection(job.id))
+    assert [(one.cycle, one.job, one.revision, one.calibration, one.simulated) for one in cycles] == [
+        (GOOD, "plug", 2, 3, False),
+        (JAMMED, "plug", 2, 2, True),
+        (GOOD, "plug", 1, 1, True),
+    ]
+    now = datetime.now(UTC)
+    for which, numbers in (
+        (Selection(), [4, 3, 2, 1]),
+        (Selection(job.id, revision=2), [3, 2]),
+        (Selection(simulated=False), [3]),
+        (Selection(failures_only=True), [2]),
+        (Selection(since=now - timedelta(hours=1)), [4, 3, 2, 1]),
+        (Selection(since=now + timedelta(hours=1)), []),
+    ):
+        assert [one.id for one in history.cycles(which)] == numbers
+        assert history.summary(which).count == len(numbers)
+    assert [one.id for one in history.cycles(Selection(), most=2, before=4)] == [3, 2]
+
+
+def test_the_summary_leaves_dry_runs_out_and_follows_a_drift(workspace, job, monkeypatch):
+    monkeypatch.setattr("database.history.STRETCHES", 3)
+    history, run = workspace.history, run_of(workspace, job)
+    for seconds in (3, 4, 5, 6, 7, 8):
+        history.record(run, replace(GOOD, seconds=seconds))
+    for cycle in (JAMMED, JAMMED, replace(JAMMED, cause="Dry.", dry=True)):
+        history.record(run, cycle)
+
+    summary = history.summary(Selection(job.id))
+    assert (summary.good, summary.count) == history.tally(job.id) == (6, 8)
+    assert (summary.mean_seconds, summary.causes) == (5.5, [("It jammed.", 2)])
+    np.testing.assert_equal(summary.trend, [[3, 1, 3, 4, 5], [6, 1, 6, 7, 8], [8, 0, np.nan, np.nan, np.nan]])
+
+
+def test_it_takes_299_in_a_row_to_show_99_percent():
+    assert least_success_rate(298, 298) < 0.99 < least_success_rate(299, 299)
+    assert least_success_rate(9, 10) == pytest.approx(0.6058, abs=1e-4)
+    assert least_success_rate(0, 5) == 0
+    assert [percent(share) for share in (1, 0.999999, 0.29, 2 / 3)] == ["100 %", "99.99 %", "29 %", "66.6 %"]
+
+
+def test_a_trace_comes_back_and_a_long_one_keeps_its_peak(workspace, job):
+    history, run = workspace.history, run_of(workspace, job)
+    forceless, long = TRACE.copy(), np.tile(TRACE, (40, 1))
+    forceless[:, 4:], long[7777, 6] = np.nan, 35.0
+    for trace in (TRACE, forceless, TRACE[:0]):
+        evidence = history.evidence(history.record(run, pictured(GOOD, trace)))
+        np.testing.assert_allclose(evidence.trace[:, :4], trace[:, :4], atol=1e-5)
+        np.testing.assert_allclose(evidence.trace[:, 4:], trace[:, 4:], atol=0.0051)
+    assert (evidence.marks, evidence.pictures) == (pictured(GOOD).evidence.marks, pictured(GOOD).evidence.pictures)
+    kept = history.evidence(history.record(run, pictured(GOOD, long))).trace
+    assert (len(kept), kept[:, 6].max()) == (MOST_ROWS, 35.0)
+
+
+def test_the_cap_takes_the_oldest_pictures_and_spares_rare_failures(workspace, job):
+    history, run = workspace.history, run_of(workspace, job)
+
+    def with_pictures():
+        return [one.id for one in history.every(Selection()) if history.evidence(one.id).pictures]
+
+    history.cap_pictures(4000)
+    for cycle in [JAMMED] + [GOOD] * 6:
+        history.record(run, pictured(cycle))
+    assert with_pictures() == [7, 6, 5, 1]
+    for _ in range(4):
+        history.record(run, pictured(JAMMED))
+    assert with_pictures() == [11, 10, 7, 6]
+    assert history.picture_use() == (sum(path.stat().st_size for path in stored_files(workspace)), 4000)
+    history.cap_pictures(0)
+    assert (with_pictures(), stored_files(workspace), len(history.evidence(1).trace)) == ([], [], 300)
+
+
+def test_pictures_outlast_a_restart_and_go_with_their_job(tmp_path):
+    with Workspace(tmp_path) as workspace:
+        kept, gone = (workspace.jobs.create(name, [Wait()]) for name in ("kept", "gone"))
+        for job in (kept, gone):
+            workspace.history.record(run := run_of(workspace, job), pictured(GOOD))
+    with Workspace(tmp_path) as workspace:
+        workspace.jobs.delete(gone.id)
+        with pytest.raises(BadInput, match="has been deleted"):
+            workspace.history.record(run, pictured(GOOD))
+        assert (workspace.history.tally(kept.id), workspace.history.tally(gone.id)) == ((1, 1), (0, 0))
+        assert len(workspace.history.evidence(1).pictures) == len(stored_files(workspace)) == 2
+
+
+def test_the_export_keeps_text_as_text(workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr("database.history.PAGE", 1)
+    run = run_of(workspace, workspace.jobs.create("=1+1", [Wait()]))
+    cause = '@Prüfung, "left";\nagain'
+    for cycle in [GOOD] * 11 + [replace(JAMMED, cause=cause, versions={"-x": "2"})]:
+        workspace.history.record(run, cycle)
+
+    assert export_cycles(workspace, Selection(), tmp_path / "cycles.csv", Progress()) == 12
+    with (tmp_path / "cycles.csv").open(encoding="utf-8-sig", newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    assert [row["cycle"] for row in rows] == [str(number) for number in range(12, 0, -1)]
+    assert [rows[0][name] for name in ("job", "cause", "models", "outcome")] == [
+        "'=1+1",
+        f"'{cause}",
+        "'-x: 2",
+        "failed",
+    ]
+    assert (float(rows[1]["seconds"]), rows[1]["cell"]) == (3.0, "simulated")
+
+
+def test_a_support_bundle_holds_the_settings_that_the_cycle_ran_with(workspace, job, tmp_path):
+    workspace.history.record(run_of(workspace, job), pictured(JAMMED))
+    workspace.jobs.revise(job.id, [Wait(seconds=5)])
+    save_bundle(workspace, workspace.history.cycles(Selection())[0], tmp_path / "bundle.zip")
+
+    with ZipFile(tmp_path / "bundle.zip") as bundle:
+        report = json.loads(bundle.read("report.json"))
+        assert bundle.read("picture-02.jpg") == b"b" * 600
+        np.testing.assert_allclose(np.loadtxt(bundle.open("trace.csv"), delimiter=",", skiprows=1), TRACE, atol=0.0051)
+    assert (report["cycle"]["cause"], report["steps"][0]["seconds"]) == ("It jammed.", 1.0)
+    assert report["lens"]["matrix"][0][0] == 600

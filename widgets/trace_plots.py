@@ -1,0 +1,39 @@
+"""The force and the path of one cycle, as it runs or as it is replayed."""
+
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from core.arrays import Array
+from core.overlays import BLUE, GREEN, ORANGE, RED
+from widgets.controls import GAP, row
+from widgets.plots import Plot
+from widgets.stretch import stretched
+
+NO_TRACE = np.zeros((0, 7))
+
+
+class TracePlots(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.force = Plot("Force (N) by time (s)", {"sideways": ORANGE, "pressing": BLUE})
+        self.force.graph.setLimits(yMin=-3, minYRange=12)  # or the sensor's noise would fill the plot
+        self.path = Plot("Path (mm) by time (s)", {"x": RED, "y": GREEN, "height": BLUE})
+        self.setLayout(stretched(row(self.force, self.path, gap=GAP), 1, 1))
+        self.show_trace(NO_TRACE)
+
+    def show_trace(self, trace: Array) -> None:
+        """Rows of seconds, place and force, as `JobCycle.trace` gives them. An arm without force shows its path alone."""
+        seconds, places, forces = trace[:, 0], 1000 * trace[:, 1:4], trace[:, 4:]
+        if len(trace):
+            self.force.setVisible(bool(np.isfinite(forces).any()))
+        self.force.show_curve("sideways", seconds, np.hypot(forces[:, 0], forces[:, 1]))
+        self.force.show_curve("pressing", seconds, forces[:, 2])
+        places[:, :2] -= places[:1, :2]
+        for name, values in zip(self.path.curves, places.T, strict=True):
+            self.path.show_curve(name, seconds, values)
+
+    def show_cursor(self, seconds: float | None) -> None:
+        self.force.show_cursor(seconds)
+        self.path.show_cursor(seconds)
