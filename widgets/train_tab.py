@@ -1,60 +1,71 @@
-"""The Train tab: one button, the curves, a model's answers on live and held-out pictures, and the job's model."""
+"""The Train tab: a page for a part's detector, and one for a connector's landmarks and the job that uses them."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QStackedLayout, QWidget
 
-from core.overlays import BLUE, ORANGE
-from widgets.canvas import ImageCanvas
-from widgets.controls import GAP, Button, Card, Figures, Lamp, Text, column, lay_out_tab, row
-from widgets.film_strip import FilmStrip
-from widgets.plots import Plot
+from widgets.controls import Button, Card, Text, column, lay_out_tab, row
+from widgets.training_page import TrainingPage
+
+
+class DetectorPage(TrainingPage):
+    def __init__(self, subject: QComboBox) -> None:
+        super().__init__()
+        self.note = Text(
+            "In photos that it did not learn from, pasted among clutter. The detector only makes the first guess, "
+            "so a turn of 15° is good enough.",
+            "note",
+        )
+        lay_out_tab(
+            self,
+            self._pictures("HELD-OUT PHOTOS", self.live),
+            Card("Training", subject, row(self.train, self.cancel), self.state),
+            Card("Detector", self.figures, self.note),
+        )
+
+
+class LandmarkPage(TrainingPage):
+    def __init__(self, subject: QComboBox) -> None:
+        super().__init__()
+        self.method = QComboBox()
+        self.method.addItem("P2HNet", "p2hnet")
+        self.method.addItem("ORB baseline", "orb")
+        self.version = QComboBox()
+        self.heatmaps = QCheckBox("Heatmaps")
+        self.heatmaps.setChecked(True)
+        self.look = Button("Look at the socket", "eye-outline", tip="Move the arm until its camera sees the socket.")
+        self.job = Text()
+        self.offer = Button("Compare", "compare-horizontal", tip="See this version beside the job's, then decide.")
+        self.bring_back = Button("Bring back", "history", tip="Give the job the model that it had before.")
+        lay_out_tab(
+            self,
+            self._pictures("HELD-OUT PHOTOS, WORST FIRST", self.heatmaps, self.live, self.look),
+            Card("Training", subject, self.method, row(self.train, self.cancel), self.state),
+            Card("Model", self.version, self.figures),
+            Card("Job", self.job, row(self.offer, self.bring_back)),
+        )
 
 
 class TrainTab(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.canvas, self.strip = ImageCanvas("Waiting for the camera"), FilmStrip()
-        self.loss = Plot("Loss by step", {"training": BLUE}, logarithmic=True)
-        self.error = Plot("Error (px) by step", {"held out": ORANGE}, logarithmic=True)
+        self.subjects = QComboBox(), QComboBox()  # the same choice, once on each page
+        self.part, self.connector = DetectorPage(self.subjects[0]), LandmarkPage(self.subjects[1])
+        self.pages = QStackedLayout(self)
+        for page, subject in zip((self.part, self.connector), self.subjects, strict=True):
+            self.pages.addWidget(page)
+            subject.addItems(["Part", "Connector"])
+            subject.setToolTip("What to train. Choose another part or connector in the list on the left.")
+            subject.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            subject.activated.connect(self.pages.setCurrentIndex)
 
-        for plot in (self.loss, self.error):
-            plot.graph.setLimits(xMin=0, minXRange=100)
-
-        self.method = QComboBox()
-        self.method.addItem("P2HNet", "p2hnet")
-        self.method.addItem("ORB baseline", "orb")
-        self.train, self.cancel = Button("Train", "play", "primary"), Button("Cancel", "close")
-        self.state = Lamp(wrap=True)
-        self.version, self.figures = QComboBox(), Figures()
-        self.heatmaps = QCheckBox("Heatmaps")
-        self.heatmaps.setChecked(True)
-        self.live = Button("Live picture", "video-outline")
-        self.look = Button("Look at the socket", "eye-outline", tip="Move the arm until its camera sees the socket.")
-        self.job = Text()
-        self.offer = Button("Compare", "compare-horizontal", tip="See this version beside the job's, then decide.")
-        self.bring_back = Button("Bring back", "history", tip="Give the job the model that it had before.")
-
-        worst = Card(
-            "",
-            row(Text("HELD-OUT PHOTOS, WORST FIRST", "heading"), None, self.heatmaps, self.live, self.look, gap=12),
-            self.strip,
-        )
-        worst.body.setContentsMargins(12, 8, 8, 4)
-        pictures = row(self.canvas, column(self.loss, self.error), gap=GAP)
-        pictures.setStretch(0, 2)
-        pictures.setStretch(1, 1)
-        main = column(pictures, worst)
-        main.setStretch(0, 1)
-        lay_out_tab(
-            self,
-            main,
-            Card("Training", self.method, row(self.train, self.cancel), self.state),
-            Card("Model", self.version, self.figures),
-            Card("Job", self.job, row(self.offer, self.bring_back)),
-        )
+    def show_subjects(self, part: str, connector: str) -> None:
+        for page, subject in enumerate(self.subjects):
+            subject.setItemText(0, f"Part: {part}")
+            subject.setItemText(1, f"Connector: {connector}")
+            subject.setCurrentIndex(page)
 
 
 class Comparison(QWidget):

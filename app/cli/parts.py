@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from enum import StrEnum
+from math import degrees
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +16,11 @@ commands = typer.Typer()
 
 PartName = Annotated[str, typer.Argument(metavar="PART", help="The part's name.")]
 Photos = Annotated[Path, typer.Argument(metavar="PHOTOS", help="A folder of photos.")]
+
+
+class Method(StrEnum):
+    DEFAULT = "default"
+    PAPER = "paper"
 
 
 @commands.command()
@@ -57,6 +64,21 @@ def teach(
 
 
 @commands.command()
+def train(context: typer.Context, name: PartName) -> None:
+    """Train a part's detector from its teaching photos, and print how it did on those held out."""
+    from app.usecases.detectors import train_detector
+
+    workspace = open_workspace(context)
+    part = workspace.parts.named(name)
+    with progress_bar() as progress:
+        score = train_detector(workspace, part, progress)
+    turn = None if score.turn is None else degrees(score.turn)
+    emit(
+        {"part": part.name, "pasted": score.pasted, "found": score.found, "error_px": score.error_px, "turn_deg": turn}
+    )
+
+
+@commands.command()
 def locate(
     context: typer.Context,
     name: PartName,
@@ -66,8 +88,13 @@ def locate(
     ] = None,
     start: Annotated[Path | None, typer.Option(metavar="FILE", help="A rough camera_from_part for each photo.")] = None,
     track: Annotated[bool, typer.Option("--track", help="The photos are frames of a video.")] = False,
+    method: Annotated[
+        Method, typer.Option(case_sensitive=False, help="'paper' runs the paper's chain alone, for comparison.")
+    ] = Method.DEFAULT,
 ) -> None:
     """Find a part in each photo, and print its state and camera_from_part."""
+    if track and method is Method.PAPER:
+        raise BadInput("The paper's method takes each photo alone. Leave out --track, or --method paper.")
     from app.usecases.locate import described, locate_photos
     from core.calibration.camera_file import read_camera
     from core.calibration.pose_file import read_poses
@@ -77,7 +104,10 @@ def locate(
         part = workspace.parts.named(name)
         model = workspace.parts.model(part.id)
     lens, starts = read_camera(camera) if camera else model.camera, read_poses(start) if start else {}
-    for photo, sighting, seconds in locate_photos(part.name, model, photos_in(photos), lens, starts, track=track):
+    located = locate_photos(
+        part.name, model, photos_in(photos), lens, starts, track=track, paper=method is Method.PAPER
+    )
+    for photo, sighting, seconds in located:
         emit({"image": photo.name, "ms": 1000 * seconds} | described(sighting))
 
 

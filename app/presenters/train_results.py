@@ -27,7 +27,7 @@ from core.overlays import WHITE, Dots, Overlay
 from database import LandmarkModel, StoredPhoto
 from widgets.controls import Level
 from widgets.film_strip import Thumbnail, shrunk
-from widgets.train_tab import TrainTab
+from widgets.train_tab import LandmarkPage
 
 GOOD = 2.0  # pixels
 
@@ -46,7 +46,7 @@ class _Case:
 
 
 class ResultsPresenter(QObject):
-    def __init__(self, bench: Workbench, tab: TrainTab) -> None:
+    def __init__(self, bench: Workbench, tab: LandmarkPage) -> None:
         super().__init__()
         self._bench, self._tab = bench, tab
         self._thumbnails = Thumbnails(bench.tasks, tab.strip, _thumbnail)
@@ -58,7 +58,6 @@ class ResultsPresenter(QObject):
         self._move: Future[None] | None = None
         tab.strip.itemSelectionChanged.connect(self._show)
         tab.heatmaps.toggled.connect(self._show)
-        tab.live.clicked.connect(tab.strip.clearSelection)
         tab.look.clicked.connect(self._look)
 
     def show_model(self, model: LandmarkModel | None) -> None:

@@ -3,36 +3,56 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from time import perf_counter
 
+from core.arrays import Image
 from core.calibration.views import Photo
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.pose.model import PartModel
+from core.pose.paper import PaperChain
 from core.pose.sighting import Sighting
 from core.pose.tracker import Tracker
 
 
 def locate_photos(
-    part: str, model: PartModel, photos: Sequence[Photo], camera: Intrinsics, starts: Mapping[str, Pose], *, track: bool
+    part: str,
+    model: PartModel,
+    photos: Sequence[Photo],
+    camera: Intrinsics,
+    starts: Mapping[str, Pose],
+    *,
+    track: bool,
+    paper: bool = False,
 ) -> Iterator[tuple[Photo, Sighting, float]]:
     """Each photo with its sighting, and the seconds of all the work on its decoded picture.
 
     `starts` gives a rough `camera_from_part` by the photo's name. With `track`, the photos are frames of a video.
+    With `paper`, the paper's chain takes the place of the default way.
     """
     if starts and not any(photo.name in starts for photo in photos):
         raise BadInput("The start file names none of the photos. Its keys must be their file names, such as 001.jpg.")
-    tracker = Tracker({part: model}, camera)
+    locate = PaperChain(part, model, camera).locate if paper else _default_way(part, model, camera, track)
     for photo in photos:
         image = photo.load()
         began = perf_counter()
         camera.require_size(image, photo.name)
-        if start := starts.get(photo.name):
-            sightings = tracker.locate(image, starts={part: start})
-        else:
-            sightings = tracker.track(image) if track else tracker.locate(image)
-        yield photo, sightings[0], perf_counter() - began
+        sighting = locate(image, starts.get(photo.name))
+        yield photo, sighting, perf_counter() - began
+
+
+def _default_way(
+    part: str, model: PartModel, camera: Intrinsics, track: bool
+) -> Callable[[Image, Pose | None], Sighting]:
+    tracker = Tracker({part: model}, camera)
+
+    def locate(image: Image, start: Pose | None) -> Sighting:
+        if start:
+            return tracker.locate(image, starts={part: start})[0]
+        return (tracker.track(image) if track else tracker.locate(image))[0]
+
+    return locate
 
 
 def described(sighting: Sighting) -> dict[str, object]:

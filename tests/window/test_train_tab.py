@@ -7,7 +7,7 @@ from app.presenters.train import TrainPresenter
 from app.usecases.demo_job import demo_job
 from core.landmarks import lesson
 from core.landmarks.checks import LEAST_PHOTOS
-from core.learning.p2hnet_process import Point
+from core.learning.process import Point
 from tests.annotate.scenes import learning_at_once, swept
 from widgets.train_tab import Comparison
 
@@ -23,7 +23,7 @@ def tab(scene, user, monkeypatch):
     learning_at_once(monkeypatch)
     demo_job(bench.workspace)
     bench.reload(connector_id=scene.stored(bench.workspace, "<i>Socket", every=4).id)
-    return user.open_tab(TrainPresenter)
+    return user.open_tab(TrainPresenter).connector
 
 
 def test_from_the_button_to_a_job_that_runs_on_the_new_model_and_back(tab, user):
@@ -88,7 +88,7 @@ def test_the_window_stays_usable_while_it_trains_and_a_cancel_leaves_the_last_mo
 def test_too_few_labels_are_refused_with_a_cause_that_stays_in_sight(scene, user):
     bench = user.window.bench
     bench.reload(connector_id=scene.stored(bench.workspace, "Socket", every=24).id)
-    tab = user.open_tab(TrainPresenter)
+    tab = user.open_tab(TrainPresenter).connector
     user.click(tab.train)
     user.wait(lambda: str(LEAST_PHOTOS) in user.message)
     cause = user.message
