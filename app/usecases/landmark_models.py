@@ -20,7 +20,7 @@ from core.landmarks.labels import LabelledPhoto
 from core.landmarks.network import NetworkFinder
 from core.landmarks.orb import OrbFinder, references_among
 from core.landmarks.scoring import Report, score
-from core.learning.p2hnet_process import Point
+from core.learning.process import Point
 from core.progress import Progress
 from database import Connector, LandmarkModel, Method, StoredPhoto, Workspace
 from database.errors import WorkspaceError

@@ -19,7 +19,8 @@ from core.landmarks.labels import LabelledPhoto
 from core.landmarks.looks import Layout, diagonal_of
 from core.landmarks.network import NetworkFinder
 from core.landmarks.scoring import Report, score
-from core.learning.p2hnet_process import Point, Trainer
+from core.learning.p2hnet_process import p2hnet_job
+from core.learning.process import Point, TrainingProcess
 from core.progress import Progress
 from resources import RESOURCES
 
@@ -74,12 +75,13 @@ def learn(
             if late or (instances and size > most_bytes):
                 return
 
-    with Trainer() as trainer:
+    with TrainingProcess(p2hnet_job) as trainer:
         trainer.give(cuttings(held_out, MOST_BYTES // 8, progress.stretch(0, 0.005)))
         trainer.give(cuttings(training, MOST_BYTES, progress.stretch(0.005, 0.02)))
         swaps.require_none()
         seconds = budget.seconds - FINISHING - (monotonic() - began)
-        network, weights = trainer.train(layout, start, budget.steps, seconds, progress.stretch(0.02, 0.99), on_point)
+        trainer.give([(layout, start, budget.steps, seconds)])
+        network, weights = trainer.result(progress.stretch(0.02, 0.99), on_point)
     report = score(NetworkFinder(network), held_out, progress.stretch(0.99, 1))
     try:
         with written_whole(path) as stream:

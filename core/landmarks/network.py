@@ -9,10 +9,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 
 from core.arrays import Array, Image
 from core.errors import BadInput
+from core.inference import session_of
 from core.landmarks.finder import Landmarks
 from core.landmarks.looks import (
     CROP,
@@ -73,11 +73,9 @@ class _Guess:
 
 class NetworkFinder:
     def __init__(self, network: Path | bytes) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the other core draws the window and runs the arm
         try:
             content = network.read_bytes() if isinstance(network, Path) else network
-            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+            self._session = session_of(content)
             self._layout = Layout.model_validate_json(self._session.get_modelmeta().description)
         except Exception as error:  # ONNX Runtime's errors have no other base
             raise BadInput("The landmark network's file is missing or damaged. Train the connector again.") from error

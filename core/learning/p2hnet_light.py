@@ -16,12 +16,12 @@ EVEN = 160  # in a shading, the level that changes nothing
 
 
 class Lights:
-    def __init__(self, rng: Generator) -> None:
+    def __init__(self, rng: Generator, side: int = CROP, kinds: int = KINDS) -> None:
         self._random = Random(int(rng.integers(1 << 32)))
-        self._shadings = [_shading(rng) for _ in range(KINDS)]
+        self._shadings = [_shading(rng, side) for _ in range(kinds)]
         self._colours = [_colour(rng) for _ in range(KINDS)]
         self._curves = [_curve(rng) for _ in range(KINDS)]
-        self._noises = [_noise(rng) for _ in range(KINDS)]
+        self._noises = [_noise(rng, side) for _ in range(kinds)]
 
     def relit(self, image: Image) -> Image:
         choice = self._random.choice
@@ -32,12 +32,12 @@ class Lights:
         return cv2.add(image, choice(self._noises), dtype=cv2.CV_8U)
 
 
-def _shading(rng: Generator) -> Image:
+def _shading(rng: Generator, side: int) -> Image:
     """Uneven light, and now and then the edge of a shadow."""
     knots = rng.normal(1, rng.uniform(0, 0.2), (rng.integers(2, 6),) * 2)
-    light = cv2.resize(knots, (CROP, CROP), interpolation=cv2.INTER_CUBIC)
+    light = cv2.resize(knots, (side, side), interpolation=cv2.INTER_CUBIC)
     if rng.random() < 0.3:
-        shadow = cv2.fillConvexPoly(np.zeros((CROP, CROP)), rng.integers(-CROP, 2 * CROP, (3, 2), np.int32), 1)
+        shadow = cv2.fillConvexPoly(np.zeros((side, side)), rng.integers(-side, 2 * side, (3, 2), np.int32), 1)
         light *= 1 - rng.uniform(0.2, 0.55) * cv2.GaussianBlur(shadow, (0, 0), rng.uniform(0.5, 3))
     return cv2.cvtColor(cv2.convertScaleAbs(light, alpha=EVEN), cv2.COLOR_GRAY2BGR)
 
@@ -54,5 +54,5 @@ def _curve(rng: Generator) -> Array:
     return np.rint(255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.2))).astype(np.uint8)
 
 
-def _noise(rng: Generator) -> Array:
-    return np.rint(rng.normal(0, rng.uniform(0, 6), (CROP, CROP, 3))).astype(np.int8)
+def _noise(rng: Generator, side: int) -> Array:
+    return np.rint(rng.normal(0, rng.uniform(0, 6), (side, side, 3))).astype(np.int8)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -19,7 +18,7 @@ from core.landmarks.looks import CROP, OFFSET_UNIT, STRIDE, Layout, as_points, c
 from core.landmarks.network import CLOSE, GLIMPSE, placed
 from core.learning.p2hnet import P2HNet
 from core.learning.p2hnet_crops import Crops
-from core.learning.training import DEVICE, as_onnx, train
+from core.learning.training import DEVICE, as_onnx, as_pictures, drawn_ahead, train
 from core.progress import Progress
 from core.textures import backdrop
 
@@ -89,17 +88,11 @@ def p2hnet_loss(maps: Tensor, truth: Tensor) -> Tensor:
 
 
 def _batches(crops: Crops) -> Iterator[tuple[Tensor, Tensor]]:
-    """Each is drawn on another thread while the network learns from the one before."""
-
     def batch() -> tuple[Tensor, Tensor]:
         images, truths = zip(*(draw() for draw in (crops.glimpse, crops.close_look) for _ in range(BATCH)), strict=True)
-        return _as_pictures(images), torch.from_numpy(np.stack(truths))
+        return as_pictures(images), torch.from_numpy(np.stack(truths))
 
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(batch)
-        while True:
-            ready, coming = coming.result(), pool.submit(batch)
-            yield ready
+    return drawn_ahead(batch)
 
 
 def _find_lures(network: P2HNet, crops: Crops, rng: Generator) -> None:
@@ -122,13 +115,9 @@ def _find_lures(network: P2HNet, crops: Crops, rng: Generator) -> None:
 def _maps(network: P2HNet, images: Sequence[Image]) -> Array:
     """As the finder would get them, from a network that is in training."""
     with torch.no_grad():
-        maps = network.eval()(_as_pictures(images))
+        maps = network.eval()(as_pictures(images))
     network.train()
     return maps.unflatten(1, (2, 3, -1)).cpu().numpy()
-
-
-def _as_pictures(images: Sequence[Image]) -> Tensor:
-    return torch.from_numpy(np.stack(images)).to(DEVICE).permute(0, 3, 1, 2).float()
 
 
 class _Marks:

@@ -14,7 +14,7 @@ from core.calibration.views import Photo, View
 from core.landmarks import lesson
 from core.landmarks.labels import Marking
 from core.landmarks.scoring import score
-from core.learning.p2hnet_process import Point
+from core.learning.process import Point
 from core.sim.cell import Cell
 from core.sim.connectors import CONNECTORS
 from core.sim.scene import BASE_FROM_SOCKET, RIG
