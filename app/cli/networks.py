@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.common import emit, progress_bar
+from app.cli.trials import Pair
 from core.errors import BadInput
 
 if TYPE_CHECKING:
@@ -33,13 +34,15 @@ def pretrain(output: Output, pictures: Pictures = 3000, steps: Steps = 8000, see
 
 
 @networks.command()
-def p2hnet(output: Output, pictures: Pictures = 3000, steps: Steps = 8000, seed: Seed = 0) -> None:
-    """Fine-tune P2HNet on synthetic pictures of the DB-25 socket, to a .onnx file, and print its score likewise."""
+def p2hnet(
+    output: Output, connector: Pair = "db25", pictures: Pictures = 3000, steps: Steps = 8000, seed: Seed = 0
+) -> None:
+    """Fine-tune P2HNet on synthetic pictures of a socket, to a .onnx file, and print its score likewise."""
     require_training(output)
     from app.usecases import landmark_network
 
     with progress_bar() as progress:
-        report = landmark_network.train_socket_network(output, pictures, steps, seed, progress)
+        report = landmark_network.train_socket_network(output, connector, pictures, steps, seed, progress)
     _emit_summary(report)
 
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from dataclasses import asdict
 from statistics import median
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from app.cli.common import emit, open_workspace, say
 
 MOST_TRIALS = 100_000
+
+Pair = Annotated[Literal["db25", "usb-a", "rj45", "pin"], typer.Option(help="The plug and its socket.")]
 
 trials = typer.Typer(help="Run a job many times in the simulated cell.", no_args_is_help=True)
 
@@ -20,13 +22,15 @@ def insert(
     context: typer.Context,
     count: Annotated[int, typer.Option(min=1, max=MOST_TRIALS, help="How many.")] = 20,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same trials.")] = 0,
+    connector: Pair = "db25",
+    method: Annotated[Literal["p2hnet", "orb", "blind"], typer.Option(help="How the socket is found.")] = "p2hnet",
 ) -> None:
-    """Insert the DB-25 plug from random starts. Prints one JSON line for each trial."""
+    """Insert a plug from random starts, with the cell disturbed. Prints one JSON line for each trial."""
     from app.usecases.demo_job import demo_job
     from app.usecases.trials import insertion_trials
 
     workspace, seconds, force = open_workspace(context), [], 0.0
-    for trial in insertion_trials(workspace, demo_job(workspace), count, seed):
+    for trial in insertion_trials(workspace, demo_job(workspace, connector), count, seed, method):
         emit(asdict(trial))
         force = max(force, trial.peak_force_n)
         if trial.seated and trial.believed_seated and trial.seconds:

@@ -1,14 +1,64 @@
-"""The job that the simulated cell is laid out for."""
+"""The jobs that the simulated cell is laid out for. A simulated technician shows each, as a real one would."""
 
 from __future__ import annotations
 
-from core.assembly.steps import Insert
+from contextlib import closing
+from functools import cache
+
+import numpy as np
+
+from app.usecases.inline import run_inline
+from core.assembly.activity import PERIOD
+from core.assembly.insert_step import Insert, Shipped
+from core.assembly.showing import COLUMN, Learning
+from core.assembly.shown_look import sighted
+from core.calibration.views import View
+from core.landmarks.finder import shipped_network
+from core.landmarks.labels import LabelledPhoto
+from core.landmarks.network import NetworkFinder
+from core.landmarks.orb import OrbFinder
+from core.sim.cell import Cell
+from core.sim.connectors import CONNECTORS
+from core.sim.disturbances import Disturbances
+from core.sim.scene import RIG
+from core.sim.stage import Stage
 from database import Job, Workspace
 
 DEMO_JOB = "Insert DB-25 plug"
 
 
-def demo_job(workspace: Workspace) -> Job:
-    """It is added if the workspace lacks it."""
-    existing = next((job for job in workspace.jobs.all() if job.name == DEMO_JOB), None)
-    return existing or workspace.jobs.create(DEMO_JOB, [Insert()])
+def demo_job(workspace: Workspace, connector: Shipped = "db25") -> Job:
+    """It is taught and added if the workspace lacks it."""
+    name = DEMO_JOB.replace("DB-25", CONNECTORS[connector].title)
+    existing = next((job for job in workspace.jobs.all() if job.name == name), None)
+    return existing or workspace.jobs.create(name, [demo_step(connector)])
+
+
+@cache
+def demo_step(connector: Shipped = "db25") -> Insert:
+    with closing(Cell()) as cell:
+        return shown(cell, connector)[0]
+
+
+def shown(cell: Cell, connector: Shipped, seed: int = 0) -> tuple[Insert, list[View]]:
+    """With the shipped network in place of Annotate and Train, and with the showing's photos.
+
+    The grasp, hand-eye and light are as wrong as in any trial, and in another way. The socket is in its usual place.
+    """
+    rng, rig = np.random.default_rng(seed), cell.rig
+    cell.reset(rng, rig.home, Stage(connector=connector, show_plug=True), Disturbances.draw(rng))
+    while cell.stage.show_plug:
+        cell.wait(PERIOD)
+    learning = Learning(rig)
+    run_inline(cell, learning)
+    step, views = learning.learnt.model_copy(update={"connector": connector}), learning.views
+    return sighted(step, NetworkFinder(shipped_network(connector)), views, rig.camera, rig.tool_from_camera), views
+
+
+def orb_finder(connector: Shipped) -> OrbFinder:
+    """The baseline, with the showing's photos from straight above the socket as its references."""
+    with closing(Cell()) as cell:
+        step, views = shown(cell, connector)
+    landmarks = step.base_from_entry.apply(step.landmarks)
+    labels = [(view, RIG.camera.project(view.camera_from_board.apply(landmarks))) for view in views[: len(COLUMN)]]
+    return OrbFinder([LabelledPhoto(view.photo, pixels[None]) for view, pixels in labels])

@@ -3,22 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Protocol
 
 from core.arrays import Image
 from core.assembly.activity import PERIOD, Activity, Sight
 from core.assembly.loop import ControlLoop
 from core.assembly.sweep import Sweep
+from core.devices.guard import Guard
+from core.devices.protocols import Gripper
 from core.progress import Progress
 from core.sim.cell import Cell
+from core.sim.sensor import SimCamera
 
 Watcher = Callable[[Sight | None], None]
+
+
+class InlineCell(Protocol):
+    @property
+    def robot(self) -> Guard: ...
+
+    @property
+    def gripper(self) -> Gripper: ...
+
+    @property
+    def camera(self) -> SimCamera: ...
+
+    def wait(self, seconds: float) -> None: ...
 
 
 def ignore(sight: Sight | None) -> None:
     pass
 
 
-def run_inline(cell: Cell, activity: Activity, each_tick: Watcher = ignore) -> None:
+def run_inline(cell: InlineCell, activity: Activity, each_tick: Watcher = ignore) -> None:
     """Run an activity to its end. Raises `Failed` or `Stopped`. `each_tick` is shown the newest sight."""
     loop, sight = ControlLoop(cell.robot, cell.gripper), None
     while loop.tick(activity, sight):

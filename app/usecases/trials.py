@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
+from app.usecases.cell_setup import SIMULATED_PANDA, simulated_setup
+from app.usecases.demo_job import orb_finder
 from app.usecases.inline import Watcher, ignore, run_inline
-from app.usecases.runs import SHIPPED, Models, cycle_of, models_of, record_of
+from app.usecases.runs import SHIPPED, Models, finder_for, models_of, record_of, start_run
 from core.assembly.activity import Failed, Stopped
-from core.assembly.rig import pointing_down
+from core.assembly.cycle import JobCycle
+from core.assembly.insert_step import Insert
+from core.assembly.insertion import Insertion
+from core.assembly.rig import Rig
+from core.assembly.spotter import SocketSpotter
+from core.assembly.steps import inserts_of
+from core.errors import BadInput, PegwrightError
 from core.sim.cell import Cell
+from core.sim.disturbances import Disturbances
 from core.sim.stage import Stage
 from core.sim.starts import socket_in_view
-from database.records import Cycle, Job
-from database.workspace import Workspace
+from database import Job, Workspace
+
+Method = Literal["p2hnet", "orb", "blind"]
 
 
 @dataclass(frozen=True)
@@ -26,43 +37,67 @@ class Trial:
     seconds: float | None  # simulated, from Start to that verdict
     peak_force_n: float  # the true resultant, averaged over 10 ms
     cause: str  # of a failure
+    attempts: int
     socket_mm: list[float]  # from the plug's tip at the start, in the base's axes
-    socket_yaw_deg: float
     force_bias_n: list[float]
+    disturbances: dict[str, object]
 
 
-def insertion_trials(workspace: Workspace, job: Job, count: int, seed: int) -> Iterator[Trial]:
-    """Each is saved as a cycle of one run, as soon as it ends."""
+def insertion_trials(
+    workspace: Workspace, job: Job, count: int, seed: int, method: Method = "p2hnet"
+) -> Iterator[Trial]:
+    """Of the job's insertion. Each is saved as a cycle of one run, as soon as it ends."""
+    if not (steps := inserts_of(job.steps)):
+        raise BadInput(f"'{job.name}' no longer inserts a plug. Rename or delete it, and it will be taught again.")
+    step, models = steps[0], models_of(workspace, job)
     with closing(Cell()) as cell:
-        models = models_of(workspace, job)
-        run = workspace.jobs.start_run(job, cell.rig.camera, simulated=True)
+        spotter = spotter_by(method, step, cell.rig, models)
+        run = start_run(workspace, job, simulated_setup(workspace, SIMULATED_PANDA, cell.rig, cell.robot.abilities))
         for number in range(count):
-            trial, record = insertion_trial(cell, job, np.random.default_rng([seed, number]), models=models)
-            workspace.jobs.record(run, record)
+            trial, cycle, error = insertion_trial(cell, step, spotter, np.random.default_rng([seed, number]))
+            record = record_of(cycle, [step], error, models)
+            workspace.history.record(
+                run, record if method == "p2hnet" else replace(record, versions={"method": method})
+            )
             yield trial
 
 
+def spotter_by(method: Method, step: Insert, rig: Rig, models: Models = SHIPPED) -> SocketSpotter | None:
+    if step.missing:
+        raise BadInput(step.missing)
+    if method == "blind":
+        return None
+    return SocketSpotter(finder_for(step, models) if method == "p2hnet" else orb_finder(step.connector), step, rig)
+
+
 def insertion_trial(
-    cell: Cell, job: Job, rng: np.random.Generator, each_tick: Watcher = ignore, models: Models = SHIPPED
-) -> tuple[Trial, Cycle]:
-    cycle, error = cycle_of(job, cell.rig, models), None
-    start = pointing_down(job.steps[0].start)
-    socket = socket_in_view(rng, start)
-    cell.reset(rng, start, Stage(base_from_socket=socket))
+    cell: Cell,
+    step: Insert,
+    spotter: SocketSpotter | None,
+    rng: np.random.Generator,
+    each_tick: Watcher = ignore,
+    draw: Callable[[np.random.Generator], Disturbances] = Disturbances.draw,
+) -> tuple[Trial, JobCycle, PegwrightError | None]:
+    """With the cycle, and what ended it if it did not succeed."""
+    disturbances, start = draw(rng), step.base_from_start
+    socket = socket_in_view(rng, start, disturbances.fixture, cell.rig)
+    cell.reset(rng, start, Stage(base_from_socket=socket, connector=step.connector), disturbances)
+    insertion, error = Insertion(step, cell.rig, spotter), None
+    cycle = JobCycle([insertion])
     try:
         run_inline(cell, cycle, each_tick)
     except (Failed, Stopped) as failure:
         error = failure
     cell.wait(0.2)  # it must stay seated once the arm stops pressing
-    record, truth = record_of(cycle, job.steps, error, models), cell.truth
     trial = Trial(
-        seated=truth.seated,
-        believed_seated=record.succeeded,
-        seconds=round(record.seconds, 2) if truth.seated or record.succeeded else None,
-        peak_force_n=round(truth.peak_force, 2),
-        cause=record.cause,
+        seated=cell.truth.seated,
+        believed_seated=error is None,
+        seconds=round(insertion.seated_at or cycle.seconds, 2) if cell.truth.seated or error is None else None,
+        peak_force_n=round(cell.truth.peak_force, 2),
+        cause=str(error or ""),
+        attempts=insertion.attempt,
         socket_mm=np.round((socket.translation - start.translation) * 1000, 2).tolist(),
-        socket_yaw_deg=round(float(np.degrees((socket @ start.inverse()).rotvec[2])), 2),
-        force_bias_n=truth.force_bias.round(2).tolist(),
+        force_bias_n=cell.truth.force_bias.round(2).tolist(),
+        disturbances=disturbances.described(),
     )
-    return trial, record
+    return trial, cycle, error

@@ -2,118 +2,161 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 
-from core.arrays import Array, Image
+from core.arrays import Array
 from core.assembly.activity import Activity, Command, Failed, Observation, Sight
-from core.assembly.rig import Rig, pointing_down
-from core.assembly.servo import Correction, correction
-from core.assembly.steps import Insert
+from core.assembly.servo import SocketBelief
+from core.assembly.spotter import SocketSpotter
 from core.assembly.trajectory import Trajectory
-from core.devices.protocols import Frame
 from core.geometry import Pose
-from core.landmarks.finder import Landmarks
 
 STALE = 0.2  # seconds from an exposure, after which the arm does not move on it
-PATIENCE = 1.5  # seconds without a usable frame
+PATIENCE = 0.8  # seconds without a usable frame
 TIME_LIMIT = 10.0
-MOST_SHIFT = 0.15  # of the socket from the start
+MOST_SHIFT = 0.15  # of the socket from where it was shown
 MOST_YAW = np.radians(20)
-HEIGHT_TOLERANCE = 0.008  # of the socket's face, against the job's
-FRAMES = 5  # whose median is believed
+HEIGHT_TOLERANCE = 0.008
+CONFIRMED, SETTLED = 2, 6  # sightings that agree: before the arm moves, and before it goes on without more
+MOST_STRANGE = 4  # sightings in a row that do not agree, after which the socket counts as moved
 ARRIVED = 0.0004, np.radians(0.1)
-CLOSE_LOOK = 0.008  # only frames from this near are trusted for the last of the way
+CLOSE_LOOK = 0.008  # the last of the way needs a frame from this near
+SHADOW = 0.015  # from this near, the plug may hide the landmarks
+MARGIN = 25  # pixels from the picture's edge, where landmarks may go unfound
 CAUTION = 0.15  # a height judged from afar is rough, so the goal is raised by this share of the distance
+PLUG_STRIDE, PLUG_FRAMES = 0.002, 4  # travel between the frames that show the plug, and frames between its measurements
 DARK = 25  # grey levels
+STANDING, STANDING_POINTS = 0.012, 20  # height above the socket's face, and points of depth, of something in its place
+
+NOT_IN_VIEW = "The socket is missing or out of view. Put it under the camera, uncovered and facing as the plug does."
 
 
-@dataclass(frozen=True, eq=False)
-class SocketSeen:
-    landmarks: Landmarks
-    correction: Correction
-
-
-@dataclass(frozen=True, eq=False)
-class SocketSpotter:
-    """The analysis of each frame. It runs on the vision thread."""
-
-    find: Callable[[Image], Landmarks | None]
-    step: Insert
-    rig: Rig
-
-    def __call__(self, frame: Frame) -> SocketSeen | None:
-        landmarks = self.find(frame.image)
-        move = landmarks and correction(landmarks.pixels, np.array(self.step.landmarks), self.rig)
-        return SocketSeen(landmarks, move) if landmarks and move else None
+class Unseen(Failed):
+    """A look from higher up may find the socket."""
 
 
 class Alignment(Activity):
-    """Servos to `hover`, a point in the socket's frame, descending as it aligns.
+    """Servos to `hover`, a point in the entering tool's frame, descending as it aligns.
 
-    Each correction is applied to the pose that the arm had at the exposure, so the camera's delay causes no overshoot.
+    Each picture is paired with the pose that the arm had at the exposure, so the camera's delay causes no overshoot.
     """
 
     def __init__(self, spotter: SocketSpotter, hover: Array, seen: Observation) -> None:
         self._spotter, self._hover = spotter, Pose.from_translation(hover)
         self._trajectory = Trajectory(seen.arm.base_from_tool, straight=False)
-        self._began = self._judged = seen.arm.time
-        self._sockets: deque[Array] = deque(maxlen=FRAMES)  # x, y, z, yaw, and the tool's height above it
-        self._used: tuple[float, Pose] | None = None  # the newest usable frame's time and base_from_tool
-        self._trouble = ""
-        self._held = True
-        self.base_from_socket = Pose.identity()  # meaningless until it is done
+        self._began = self._judged = self._trusted = seen.arm.time
+        self._belief: SocketBelief | None = None
+        self._strange = 0
+        self._plug_sum, self._plug_frames, self._plug_from = np.zeros(()), 0, np.full(3, np.inf)
+        self._trouble: Failed | None = None
+        self._held, self._close = True, False
+        self.tool_from_plug = None if spotter.plug else Pose.identity()  # unless it is seen, it sits as it was shown
+        self.base_from_entry = spotter.step.base_from_entry  # the tool's, as the plug enters
+        self.line_of_sight = np.array([0.0, 0, 1])  # to the socket when it was last seen, in that frame, for a z of 1
 
     def step(self, seen: Observation) -> Command | None:
         now, sight = seen.arm.time, seen.sight
         if sight and sight.base_from_tool and sight.analysis is self._spotter and sight.frame.time > self._judged:
             self._judged = sight.frame.time
-            self._judge(sight, sight.base_from_tool, now)
-        age = now - (self._used[0] if self._used else self._began)
-        if age > PATIENCE:
-            recent = self._trouble if now - self._judged < PATIENCE / 2 else ""
-            raise Failed(recent or "The wrist camera's pictures are late or missing. Check its cable.")
+            if now - sight.frame.time <= STALE:
+                self._judge(sight, sight.base_from_tool)
+        if now - self._trusted > PATIENCE:
+            recent = self._trouble if now - self._judged < PATIENCE / 2 else None
+            raise recent or Failed("The wrist camera's pictures are late or missing. Check its cable.")
         if now - self._began > TIME_LIMIT:
             raise Failed("The plug did not settle over the socket. Check that the socket is fixed and well lit.")
-        if age > STALE and not self._held:
+        if now - self._trusted > STALE and not self._held:
             self._trajectory.brake()
             self._held = True
-        if self._used and not self._held and self._arrived(seen.arm.base_from_tool, self._used[1]):
+        error = (self.base_from_entry @ self._hover).inverse() @ seen.arm.base_from_tool
+        if self._close and not self._held and error.distance < ARRIVED[0] and error.angle < ARRIVED[1]:
+            if self.tool_from_plug is None:
+                raise Failed(
+                    "The plug does not look as it was shown. Check that it is the right one, and held straight."
+                )
             return None
         return Command(self._trajectory.advance())
 
-    def _judge(self, sight: Sight, base_from_tool: Pose, now: float) -> None:
-        step = self._spotter.step
-        if sight.result is None:
-            self._trouble = (
-                "The wrist camera sees only darkness. Uncover it, or turn on the light."
-                if sight.frame.image[::8, ::8].mean() < DARK
-                else "The socket is not in view. Put it under the camera, uncovered and facing as the plug does."
-            )
+    def _judge(self, sight: Sight, base_from_tool: Pose) -> None:
+        eye = self._spotter.rig.base_from_camera(base_from_tool)
+        self._trouble = None
+        if sight.frame.image[::8, ::8].mean() < DARK:
+            self._trouble = Failed("The wrist camera is covered, or the light is off. It sees only darkness.")
             return
-        base_from_socket = base_from_tool @ sight.result.correction.tool_from_entry
-        place, yaw = base_from_socket.translation, (base_from_socket @ pointing_down((0, 0, 0)).inverse()).rotvec[2]
-        if abs(yaw) > MOST_YAW:
-            self._trouble = f"The socket is turned by {np.degrees(abs(yaw)):.0f}°. Turn it to match the plug."
-        elif abs(place[2] - step.socket_height) > HEIGHT_TOLERANCE:
-            self._trouble = "What the camera sees is not this job's socket at its usual height. Check the fixture."
-        elif np.linalg.norm(place[:2] - step.start[:2]) > MOST_SHIFT:
-            self._trouble = "The socket is too far from where this job starts. Bring it nearer."
-        elif now - sight.frame.time > STALE:
-            self._trouble = ""
-        else:
-            self._sockets.append(np.array([*place, yaw, base_from_tool.translation[2] - place[2]]))
-            *middle, yaw, seen_from = np.median(self._sockets, axis=0)
-            self.base_from_socket = pointing_down(middle, yaw)
-            above = Pose.from_translation((0, 0, CAUTION * max(seen_from - CLOSE_LOOK, 0)))
-            self._trajectory.aim(above @ self.base_from_socket @ self._hover)
-            self._used, self._held = (sight.frame.time, base_from_tool), False
+        away = ((self.base_from_entry @ self._hover).inverse() @ base_from_tool).distance
+        hidden = self._hidden(eye, away)
+        if sight.result and self._believe(sight, eye, hidden):
+            self._measure_plug(sight.result.plug, base_from_tool)
+            self._seen_from(eye)
+        elif not hidden:
+            self._trouble = self._trouble or Unseen(self._absence(sight, eye))
+            return
+        if self._belief and self._belief.sightings >= CONFIRMED:
+            self.base_from_entry = self._belief.base_from_socket @ (self.tool_from_plug or Pose.identity()).inverse()
+            above = Pose.from_translation((0, 0, CAUTION * max(away - CLOSE_LOOK, 0)))
+            self._trajectory.aim(above @ self.base_from_entry @ self._hover)
+            self._trusted, self._held = sight.frame.time, False
+            self._close = away < CLOSE_LOOK and self._belief.sightings >= SETTLED
 
-    def _arrived(self, now: Pose, at_exposure: Pose) -> bool:
-        goal_from_base = (self.base_from_socket @ self._hover).inverse()
-        error = goal_from_base @ now
-        close = len(self._sockets) == FRAMES and (goal_from_base @ at_exposure).distance < CLOSE_LOOK
-        return close and error.distance < ARRIVED[0] and error.angle < ARRIVED[1]
+    def _hidden(self, eye: Pose, away: float) -> bool:
+        """Whether the socket is known well, and there is a good reason not to see it."""
+        if not self._belief or self._belief.sightings < SETTLED:
+            return False
+        pixels, size = self._belief.expected(eye), np.array(self._spotter.rig.camera.size)
+        return bool(away < SHADOW or np.any((pixels < MARGIN) | (pixels > size - MARGIN)))
+
+    def _believe(self, sight: Sight, eye: Pose, hidden: bool) -> bool:
+        spotter, time = self._spotter, sight.frame.time
+        candidates = [found.pixels for found in sight.result.sockets if len(found.pixels) == len(spotter.landmarks)]
+        if self._belief and any(self._belief.correct(pixels, eye, time) for pixels in candidates):
+            self._strange = 0
+            return self._acceptable(self._belief)
+        self._strange += not hidden
+        if self._belief and self._belief.sightings >= CONFIRMED and self._strange < MOST_STRANGE:
+            return False
+        for pixels in candidates:
+            belief = SocketBelief.roughly(
+                spotter.landmarks, spotter.rig.camera, spotter.step.base_from_entry, pixels, eye
+            )
+            if belief and self._acceptable(belief, belief.correct(pixels, eye, time)):
+                self._belief, self._strange, self._close = belief, 0, False
+                return True
+        return False
+
+    def _acceptable(self, belief: SocketBelief, fits: bool = True) -> bool:
+        moved = self._spotter.step.base_from_entry.inverse() @ belief.base_from_socket
+        if moved.angle > MOST_YAW:
+            self._trouble = Failed(
+                f"The socket is turned by {np.degrees(moved.angle):.0f}°. Turn it to match the plug."
+            )
+        elif not fits or abs(moved.translation[2]) > HEIGHT_TOLERANCE:
+            self._trouble = Failed("What the camera sees is not this job's socket at its height. Check the fixture.")
+        elif moved.distance > MOST_SHIFT:
+            self._trouble = Failed("The socket is too far from where it was shown. Bring it nearer.")
+        else:
+            return True
+        return False
+
+    def _measure_plug(self, strength: Array | None, base_from_tool: Pose) -> None:
+        """Only frames from different places count, so that nothing behind the plug stays still in their mean."""
+        place, plug = base_from_tool.translation, self._spotter.plug
+        if plug and strength is not None and np.linalg.norm(place - self._plug_from) > PLUG_STRIDE:
+            self._plug_sum, self._plug_frames, self._plug_from = self._plug_sum + strength, self._plug_frames + 1, place
+            if self._plug_frames % PLUG_FRAMES == 0:
+                self.tool_from_plug = plug.locate((self._plug_sum / self._plug_frames).astype(np.float32))
+
+    def _seen_from(self, eye: Pose) -> None:
+        way = self._spotter.landmarks.mean(axis=0) - self.base_from_entry.inverse().apply(eye.translation)
+        self.line_of_sight = way / way[2]
+
+    def _absence(self, sight: Sight, eye: Pose) -> str:
+        """Depth tells a socket that has gone from one with something in it."""
+        if sight.frame.depth is None:
+            return NOT_IN_VIEW
+        spotter, depth = self._spotter, sight.frame.depth[::8, ::8]
+        rows, columns = np.nonzero(depth)
+        points = spotter.rig.camera.rays(8 * np.column_stack([columns, rows])) * depth[rows, columns, None]
+        x, y, z = ((spotter.step.base_from_entry.inverse() @ eye).apply(points) - spotter.landmarks.mean(axis=0)).T
+        if np.count_nonzero((np.hypot(x, y) < MOST_SHIFT) & (z < -STANDING)) >= STANDING_POINTS:
+            return "The socket is occupied, or something stands in its place. Take that away."
+        return NOT_IN_VIEW

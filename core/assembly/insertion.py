@@ -1,50 +1,59 @@
 """The sequencer of an insertion.
 
 The plug lands a little off centre on purpose, on the socket's rim. That measures the height of the face by touch, so
-that "seated" rests on a drop that was felt and not on the camera or the job.
+"seated" rests on a drop that was felt. It also tells where along its line of sight the camera saw the socket.
 """
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import StrEnum
 
 import numpy as np
 
 from core.arrays import Array
-from core.assembly.activity import Activity, Command, Failed, Observation
-from core.assembly.alignment import Alignment, SocketSpotter
-from core.assembly.rig import pointing_down
-from core.assembly.touch import Touch, spiral
+from core.assembly.activity import Activity, Command, Failed, Needs, Observation
+from core.assembly.alignment import Alignment, Unseen
+from core.assembly.insert_step import Insert
+from core.assembly.recovery import IN_CONTACT, around, in_contact
+from core.assembly.rig import Rig
+from core.assembly.spotter import SocketSpotter
+from core.assembly.touch import HOVER, MATING, RIM, TARE_TICKS, TOUCH_SPEED, TOUCHED, Touch, spiral
 from core.assembly.travel import COMPLIANT, Travel
+from core.geometry import Pose
 
-HOVER = 0.002
-RIM = 0.001  # how far off centre the plug lands
-TOUCH_SPEED, SLIDE_SPEED = 0.007, 0.014  # the arm's mass makes a knock of about 1.2 N for each mm/s
+LOOK_HIGHER = 0.06  # than the start; from there the depth camera sees too
+BUMP = 5.0  # newtons, in what should be free air
+SLIDE_SPEED = 0.014
 LANDING = 0.0005  # before the bottom, the target slows to the speed of a touch
-TOUCHED = 2.0  # newtons
-MISSED_RIM = 0.0025  # below where the face was seen
+MISSED_RIM = 0.003  # below where the face was seen
 DROPPED = 0.001
-DEPTH_TOLERANCE = 0.00035
-TUG, TUG_TIME = 0.0025, 0.5  # of the target, to each side
-MOST_PLAY = 0.0006
-TARE_TICKS = 20
+DEPTH_TOLERANCE = 0.0003
+TUG, TUG_TIME = 0.002, 0.4  # of the target, to each side
+LOOSE = 0.0004  # more play than was shown
 
 
 class Phase(StrEnum):
     APPROACH = "Moving to the start"
+    LOOK = "Rising to look for the socket"
     SERVO = "Aligning by sight"
     CONTACT = "Descending to touch"
     SPIRAL = "Searching by touch"
     INSERT = "Inserting"
     CONFIRM = "Confirming the seat"
+    RELEASE = "Letting go"
+    LEAVE = "Leaving the plug seated"
     SEATED = "Seated"
     RETREAT = "Backing away"
 
 
+TRAVELLING = Phase.APPROACH, Phase.LOOK, Phase.LEAVE, Phase.RETREAT
+TOUCHING = Phase.CONTACT, Phase.SPIRAL, Phase.INSERT, Phase.CONFIRM
 # Travel and alignment keep their own limits of time, and the spiral's is its radius.
-TIME_LIMITS = {Phase.CONTACT: 2.0, Phase.INSERT: 2.0}
+TIME_LIMITS = {Phase.CONTACT: 2.0, Phase.INSERT: 4.0}
+RELEASE_TIME = 3.0
 
 
 class Missed(Failed):
@@ -52,65 +61,73 @@ class Missed(Failed):
 
 
 class Insertion(Activity):
-    """Ends with the plug seated and still held, or else backs away to the start and raises `Failed`."""
+    """Ends with the plug seated, or else backs away to the start with the plug still held, and raises `Failed`.
+
+    With no spotter it is blind, and searches where the socket was shown. `pace` slows all that is done by touch.
+    """
+
+    needs = Needs(force=True)
 
     # Each is set on entering the phase that first needs it.
+    _move: Activity
     _landing: Array
-    _alignment: Alignment
-    _touch: Touch
     _face: float
     _spiral: Iterator[Array]
     _sideways: list[float]
+    touch: Touch
 
-    def __init__(self, spotter: SocketSpotter) -> None:
+    def __init__(self, step: Insert, rig: Rig, spotter: SocketSpotter | None, pace: float = 1.0) -> None:
         self.analysis = self._spotter = spotter
-        self._step, self._rig = spotter.step, spotter.rig
+        self._step, self._rig, self._pace = step, around(rig, [step]), pace
         self._unloaded: deque[Array] = deque(maxlen=TARE_TICKS)
         self._failure = ""
-        self._entered = 0.0
-        self._travel = self._to_start(Phase.APPROACH)
+        self._entered: float | None = None
+        self._looked = False
         self.phase = Phase.APPROACH
         self.doing = self.phase
         self.attempt = 1
+        self.mating_force = 0.0  # the most that the plug met on its way in
+        self.seated_at: float | None = None  # the time of the verdict
         self.failed_in: Phase | None = None  # set once it has given up
 
     @property
     def looking(self) -> bool:
-        return self.phase is Phase.SERVO
+        return self.phase is Phase.SERVO and self._spotter is not None
 
     def step(self, seen: Observation) -> Command | None:
         if seen.arm.wrench is None:
             raise Failed("This arm has no force reading, so it cannot insert. Use one that has.")
-        if not seen.holding:
-            raise Failed("The gripper holds no plug. Put one in it.")
+        if self._entered is None:
+            self._begin(seen)
         if self.phase is Phase.SEATED:
             return None
         try:
             command = self._act(seen, seen.arm.wrench[:3])
         except Failed as error:
-            if self.phase in (Phase.APPROACH, Phase.RETREAT):
+            if self.phase in TRAVELLING or self.phase is Phase.RELEASE:
                 raise
-            again = isinstance(error, Missed) and self.attempt < self._step.attempts
-            self.attempt += again
-            self._failure, self.failed_in = str(error), None if again else self.phase
-            self._enter(Phase.APPROACH if again else Phase.RETREAT, seen)
-            self._travel = self._to_start(self.phase)
+            self._enter(self._after(error), seen)
             command = Command(seen.arm.base_from_tool, COMPLIANT)  # takes the load off
-        self.doing = self._travel.doing if self.phase is Phase.APPROACH else self.phase
+        self.doing = self._move.doing if self.phase in TRAVELLING else self.phase
         return command or self.step(seen)
+
+    def _begin(self, seen: Observation) -> None:
+        if in_contact(self._rig, [self._step], seen.arm.base_from_tool):
+            raise Failed(IN_CONTACT)
+        if not seen.holding:
+            raise Failed("The gripper is empty. Put a plug in it.")
+        self._enter(Phase.APPROACH, seen)
 
     def _act(self, seen: Observation, force: Array) -> Command | None:
         """A command, or None on entering the next phase."""
-        if self.phase not in (Phase.APPROACH, Phase.RETREAT):
-            self._check_limits(seen, force)
-        if self.phase in (Phase.CONTACT, Phase.SPIRAL, Phase.INSERT, Phase.CONFIRM):
-            self._touch.feel(seen.arm.base_from_tool, force)
+        self._check(seen, force)
+        if self.phase in TOUCHING:
+            self.touch.feel(seen.arm.base_from_tool, force)
         match self.phase:
-            case Phase.APPROACH:
-                command, then = self._travel.step(seen), Phase.SERVO
+            case Phase.APPROACH | Phase.LOOK:
+                command, then = self._move.step(seen), Phase.SERVO
             case Phase.SERVO:
-                self._unloaded.append(force)
-                command, then = self._alignment.step(seen), Phase.CONTACT
+                command, then = self._align(seen, force), Phase.CONTACT
             case Phase.CONTACT:
                 command, then = self._descend(), Phase.SPIRAL
             case Phase.SPIRAL:
@@ -118,83 +135,143 @@ class Insertion(Activity):
             case Phase.INSERT:
                 command, then = self._push(), Phase.CONFIRM
             case Phase.CONFIRM:
-                command, then = self._tug(seen.arm.time - self._entered), Phase.SEATED
+                command, then = self._tug(seen), Phase.RELEASE if self._step.release else Phase.SEATED
+            case Phase.RELEASE:
+                command, then = self._release(seen), Phase.LEAVE
+            case Phase.LEAVE:
+                command, then = self._move.step(seen), Phase.SEATED
             case _:
-                if command := self._travel.step(seen):
+                if command := self._move.step(seen):
                     return command
                 raise Failed(self._failure)
         if command is None:
             self._enter(then, seen)
         return command
 
+    def _after(self, error: Failed) -> Phase:
+        if isinstance(error, Unseen) and not self._looked:
+            return Phase.LOOK
+        if isinstance(error, Missed) and self.attempt < self._step.attempts:
+            self.attempt += 1
+            return Phase.APPROACH
+        self._failure, self.failed_in = str(error), self.phase
+        return Phase.RETREAT
+
     def _enter(self, phase: Phase, seen: Observation) -> None:
         self.phase, self._entered = phase, seen.arm.time
+        step, pose = self._step, seen.arm.base_from_tool
         match phase:
+            case Phase.APPROACH | Phase.RETREAT:
+                self._move, self._looked = Travel(self._rig, step.base_from_start, phase), False
+            case Phase.LOOK:
+                higher = Pose.from_translation((0, 0, LOOK_HIGHER)) @ step.base_from_start
+                self._move, self._looked = Travel(self._rig, higher, phase), True
             case Phase.SERVO:
                 # The other side next time: an error of sight may be just what carried the plug past the rim.
                 self._landing = np.array([0, RIM * (-1) ** self.attempt])
-                self._alignment = Alignment(self._spotter, np.append(self._landing, -HOVER), seen)
+                self._move = self._way_to(np.append(self._landing, -HOVER), seen)
+                self._unloaded.clear()
             case Phase.CONTACT:
-                no_load = np.mean(self._unloaded, axis=0)
-                self._touch = Touch(self._alignment.base_from_socket, seen.arm.base_from_tool, no_load)
-                self._touch.target[:2] = self._landing
+                entry = self._move.base_from_entry if isinstance(self._move, Alignment) else step.base_from_entry
+                self.touch = Touch(entry, pose, np.mean(self._unloaded, axis=0))
+                self.touch.target[:2] = self._landing
             case Phase.SPIRAL:
-                self._face = self._touch.place[2]
-                self._spiral = spiral(self._landing, self._step.search_radius)
+                self._face = self.touch.place[2]
+                slant = self._move.line_of_sight[:2] if isinstance(self._move, Alignment) else np.zeros(2)
+                self._spiral = spiral(self._landing, self._face * slant, step.search_radius, self._pace)
             case Phase.INSERT:
-                self._touch.target[:2] = self._touch.place[:2]
+                self.mating_force = 0.0
             case Phase.CONFIRM:
-                self._sideways = [self._touch.place[1]]
+                self._sideways = [self.touch.place[1]]
+            case Phase.LEAVE:
+                above = np.append(pose.translation[:2], step.base_from_start.translation[2])
+                self._move = Travel(self._rig, Pose(pose.rotation, above), phase)
 
-    def _check_limits(self, seen: Observation, force: Array) -> None:
-        if (newtons := np.linalg.norm(force)) > self._step.force_limit:
-            raise Failed(f"The plug met {newtons:.0f} N, more than this job allows. Clear its way to the socket.")
-        if seen.arm.time - self._entered > TIME_LIMITS.get(self.phase, np.inf):
+    def _way_to(self, hover: Array, seen: Observation) -> Activity:
+        if self._spotter:
+            return Alignment(self._spotter, hover, seen)
+        straight_down = replace(self._rig, free_height=-np.inf, crossing_height=-np.inf)
+        return Travel(straight_down, self._step.base_from_entry @ Pose.from_translation(hover))
+
+    def _check(self, seen: Observation, force: Array) -> None:
+        if not seen.holding and self.seated_at is None and self.phase is not Phase.RETREAT:
+            self._failure, self.failed_in = "The plug was dropped. Find it, and put a plug in the gripper.", self.phase
+            if self.phase in TRAVELLING:
+                self.phase = Phase.RETREAT
+            else:
+                raise Failed(self._failure)
+        if self.phase in TOUCHING and (newtons := np.linalg.norm(force)) > self._step.force_limit:
+            raise Missed(f"The plug met {newtons:.0f} N, more than this job allows. Clear its way to the socket.")
+        if self._seconds(seen) * self._pace > TIME_LIMITS.get(self.phase, np.inf):
             raise Missed(f"{self.phase} took too long. Check that the plug and the socket are clean and straight.")
 
+    def _align(self, seen: Observation, force: Array) -> Command | None:
+        """The force is zeroed on the way, by its last readings in free air."""
+        if self._unloaded and np.linalg.norm(force - np.mean(self._unloaded, axis=0)) > BUMP:
+            raise Failed("The plug met something above the socket. Check that the socket is empty and its way clear.")
+        self._unloaded.append(force)
+        return self._move.step(seen)
+
     def _descend(self) -> Command | None:
-        if self._touch.pressing > TOUCHED:
+        if self.touch.pressing > TOUCHED:
             return None
-        if self._touch.place[2] > MISSED_RIM:
-            raise Missed("The plug did not touch the socket where the camera saw it. Check the camera's mount.")
-        return self._touch.press(self._step.search_force, TOUCH_SPEED)
+        if self.touch.place[2] > MISSED_RIM:
+            raise Missed(
+                "The plug did not touch the socket where it should be. Check the socket and the camera's mount."
+            )
+        return self.touch.press(self._step.search_force, TOUCH_SPEED * self._pace)
 
     def _search(self) -> Command | None:
-        if self._drop > DROPPED:
+        if self.drop > DROPPED:
             return None
         if (point := next(self._spiral, None)) is None:
             raise Missed("The plug did not find the socket's opening. Check that the socket is empty and undamaged.")
-        self._touch.target[:2] = point
-        return self._touch.press(self._step.search_force, SLIDE_SPEED)
+        self.touch.target[:2] = point
+        return self.touch.press(self._step.search_force, SLIDE_SPEED * self._pace)
 
     def _push(self) -> Command | None:
-        if self._drop > self._step.depth + DEPTH_TOLERANCE:
+        touch, step = self.touch, self._step
+        if self.drop > step.depth + DEPTH_TOLERANCE:
             raise Missed("The plug went down further than the socket is deep. Check that the socket is firmly fixed.")
-        if self._touch.pressing > 0.9 * self._step.seat_force and self._home:
+        if touch.pressing > 0.85 * step.seat_force and self._home:
             return None
-        if self._touch.pressing > 0.9 * self._step.seat_force and self._touch.still:
-            short = (self._step.depth - self._drop) * 1000
-            raise Missed(f"The plug stopped {short:.1f} mm short of seated. Clear what blocks the socket.")
-        landing = self._touch.target[2] - self._face > self._step.depth - LANDING and self._touch.pressing < TOUCHED
-        return self._touch.press(self._step.seat_force, TOUCH_SPEED if landing else SLIDE_SPEED)
+        if touch.pressing > 0.85 * step.seat_force and touch.still:
+            short = (step.depth - self.drop) * 1000
+            raise Missed(f"The socket is blocked: the plug stopped {short:.1f} mm short of seated. Clear it.")
+        if self.drop < step.depth - LANDING:
+            self.mating_force = max(self.mating_force, touch.pressing)
+        touch.target[:2] = touch.place[:2]  # the socket's walls lead it now
+        landing = touch.target[2] - self._face > step.depth - LANDING and touch.pressing < TOUCHED
+        return touch.press(step.seat_force, (TOUCH_SPEED if landing else SLIDE_SPEED) * self._pace, MATING)
 
-    def _tug(self, seconds: float) -> Command | None:
+    def _tug(self, seen: Observation) -> Command | None:
         """A plug that has dropped beside its socket can be as deep as a seated one, but it slides."""
-        self._sideways.append(self._touch.place[1])
-        if np.ptp(self._sideways) > MOST_PLAY or not self._home:
+        self._sideways.append(self.touch.place[1])
+        if np.ptp(self._sideways) > self._step.play + LOOSE or not self._home:
             raise Missed("The plug is not held by the socket. Check that they are a pair, and the camera's mount.")
-        if seconds >= TUG_TIME:
+        if (seconds := self._seconds(seen)) >= TUG_TIME:
+            self.seated_at = seen.arm.time
             return None
-        self._touch.target[1] = self._sideways[0] + TUG * np.sin(2 * np.pi * seconds / TUG_TIME)
-        return self._touch.press(self._step.search_force, SLIDE_SPEED)
+        self.touch.target[1] = self._sideways[0] + TUG * np.sin(2 * np.pi * seconds / TUG_TIME)
+        return self.touch.press(self._step.search_force, SLIDE_SPEED, MATING)
+
+    def _release(self, seen: Observation) -> Command | None:
+        if not seen.holding:
+            return None
+        if self._seconds(seen) > RELEASE_TIME:
+            raise Failed("The plug is seated, but the gripper did not let go. Check the gripper, then press Recover.")
+        self.touch.target[:2] = self.touch.place[:2]
+        return replace(self.touch.press(TOUCHED, SLIDE_SPEED, MATING), grip=False)
+
+    def _seconds(self, seen: Observation) -> float:
+        """In this phase."""
+        return seen.arm.time - (self._entered or 0.0)
 
     @property
-    def _drop(self) -> float:
-        return float(self._touch.place[2] - self._face)
+    def drop(self) -> float:
+        """From the rim, once the plug has touched it."""
+        return float(self.touch.place[2] - self._face)
 
     @property
     def _home(self) -> bool:
-        return abs(self._drop - self._step.depth) <= DEPTH_TOLERANCE
-
-    def _to_start(self, phase: Phase) -> Travel:
-        return Travel(self._rig, pointing_down(self._step.start), phase)
+        return abs(self.drop - self._step.depth) <= DEPTH_TOLERANCE

@@ -1,27 +1,23 @@
-"""Image-based visual servoing on two landmarks.
+"""Visual servoing on a socket's landmarks.
 
-The error is in the picture: from the socket's landmarks to the targets, which are where the plug's own would appear
-if it came straight down to the socket's face. The image Jacobian turns that into a sideways move and a yaw.
+The error is in the picture: from where the landmarks are to where they would be if the goal were right. The image
+Jacobian turns it into a correction of the goal, and a Kalman filter weighs that against the earlier pictures. The
+landmarks' spacing and the parallax of the descent both tell the height, so one landmark is enough for a round hole.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from core.arrays import Array
-from core.assembly.rig import Rig
-from core.geometry import Pose
+from core.geometry import Intrinsics, Pose
 
-ROUNDS = 3  # the Jacobian is linear, so the law is run again on where the landmarks would be after its move
-FREE_AXES = [0, 1, 5]  # of the tool's twist: x, y and yaw
-
-
-@dataclass(frozen=True, eq=False)
-class Correction:
-    tool_from_entry: Pose  # to where the plug's tip enters the socket
-    targets: Array  # (2, 2) pixels
+FREE_AXES = [0, 1, 2, 5]  # of the tool's twist: x, y, z and yaw
+ROUNDS = 3  # the Jacobian is linear, so the law is run again from where it leads
+UNKNOWN = np.array([1.0, 1.0, 0.0015, 1.0])  # standard deviations before the first picture
+PIXEL_NOISE, PIXELS_PER_SPEED = 0.35, 5.0  # blur and the jitter of the exposure's time grow with the speed
+DRIFT = np.array([0.015, 0.015, 0.005, 0.1])  # for each metre of travel, since a camera is never aimed as calibrated
+MOST_SURPRISE = 30.0  # squared standard deviations
 
 
 def image_jacobian(points: Array) -> Array:
@@ -36,32 +32,69 @@ def image_jacobian(points: Array) -> Array:
 
 
 def tool_jacobian(points: Array, camera_from_tool: Pose) -> Array:
-    """(2n, 3): the same for the tool's x, y and yaw. The camera is off its axis and tilted, so yaw also carries it."""
+    """(2n, 4): the same for the tool's x, y, z and yaw. The camera is off its axis, so yaw also carries it."""
     rotation, twists = camera_from_tool.rotation, np.zeros((6, 6))
     twists[:3, :3] = twists[3:, 3:] = rotation
     twists[:3, 3:] = np.cross(camera_from_tool.translation, rotation.T).T
     return image_jacobian(points) @ twists[:, FREE_AXES]
 
 
-def correction(pixels: Array, plug: Array, rig: Rig) -> Correction | None:
-    """For the socket's landmarks (2, 2), given the plug's (2, 3) in the tool's frame. None if they cannot be a pair."""
-    camera_from_tool, eye = rig.tool_from_camera.inverse(), rig.tool_from_camera.translation
-    # Both lie on a face that is square to the tool's axis, a known length apart. That gives their depth.
-    rays = rig.camera.rays(pixels) @ rig.tool_from_camera.rotation.T
-    slopes = rays / rays[:, 2:]
-    spread = np.linalg.norm(slopes[0] - slopes[1])
-    if not spread > 1e-3:
-        return None
-    socket = eye + slopes * np.linalg.norm(plug[0] - plug[1]) / spread
-    descent = Pose.from_translation((0, 0, socket[0, 2] - plug[0, 2]))
-    targets = (camera_from_tool @ descent).apply(plug)
+def moved(pose: Pose, by: Array) -> Pose:
+    """In its own x, y, z and yaw."""
+    return pose @ Pose.from_rotvec((0, 0, by[3]), by[:3])
 
-    # From a half turn away the law has no slope to follow, so it begins with the turn that the landmarks show.
-    seen, wanted = socket[1] - socket[0], plug[1] - plug[0]
-    move = Pose.from_rotvec((0, 0, np.arctan2(np.cross(wanted, seen)[2], wanted @ seen)))
-    for _ in range(ROUNDS):
-        points = (camera_from_tool @ move.inverse()).apply(socket)
-        error = targets[:, :2] / targets[:, 2:] - points[:, :2] / points[:, 2:]
-        x, y, yaw = np.linalg.lstsq(tool_jacobian(points, camera_from_tool), error.ravel())[0]
-        move = move @ Pose.from_rotvec((0, 0, yaw), (x, y, 0))
-    return Correction(move @ descent, rig.camera.project(targets))
+
+class SocketBelief:
+    """Where a socket is, as `base_from_socket`, whose frame is that of the tool when it was shown the way in."""
+
+    def __init__(self, landmarks: Array, camera: Intrinsics, base_from_socket: Pose) -> None:
+        self._landmarks, self._camera = landmarks, camera
+        self.base_from_socket, self._covariance = base_from_socket, np.diag(UNKNOWN**2)
+        if len(landmarks) == 1:
+            self._covariance[3, 3] = 1e-12  # it shows no yaw, so the shown one stays
+        self._last: tuple[float, Pose] | None = None
+        self.sightings = 0
+
+    @staticmethod
+    def roughly(landmarks: Array, camera: Intrinsics, shown: Pose, pixels: Array, eye: Pose) -> SocketBelief | None:
+        """Near enough for the law to start from: at the shown height, where the pixels' lines of sight come to it."""
+        shown_from_camera = shown.inverse() @ eye
+        rays, origin = camera.rays(pixels) @ shown_from_camera.rotation.T, shown_from_camera.translation
+        if rays[:, 2].min() < 0.1:
+            return None
+        seen = (origin + rays * ((landmarks[:, 2] - origin[2]) / rays[:, 2])[:, None])[:, :2] @ (1, 1j)
+        wanted = landmarks[:, :2] @ (1, 1j)
+        yaw = np.angle(np.vdot(wanted - wanted.mean(), seen - seen.mean())) if len(landmarks) > 1 else 0.0
+        shift = seen.mean() - np.exp(1j * yaw) * wanted.mean()
+        return SocketBelief(landmarks, camera, moved(shown, np.array([shift.real, shift.imag, 0, yaw])))
+
+    def expected(self, base_from_camera: Pose) -> Array:
+        """The landmarks' pixels."""
+        return self._camera.project((base_from_camera.inverse() @ self.base_from_socket).apply(self._landmarks))
+
+    def correct(self, pixels: Array, base_from_camera: Pose, time: float) -> bool:
+        """False, and nothing changes, if the pixels cannot be this socket's."""
+        travel, speed = 0.0, 0.0
+        if self._last:
+            travel = float(np.linalg.norm(base_from_camera.translation - self._last[1].translation))
+            speed = travel / (time - self._last[0])
+        firmness = np.linalg.inv(self._covariance + np.diag((DRIFT * travel * self._turns) ** 2))
+        noise = (PIXEL_NOISE + PIXELS_PER_SPEED * speed) / self._camera.focal
+        seen, shift = self._camera.rays(pixels)[:, :2], np.zeros(4)
+        for _ in range(ROUNDS):
+            camera_from_socket = base_from_camera.inverse() @ moved(self.base_from_socket, shift)
+            points = camera_from_socket.apply(self._landmarks)
+            error = (seen - points[:, :2] / points[:, 2:]).ravel() / noise
+            jacobian = -tool_jacobian(points, camera_from_socket) / noise  # the socket moves, and not the camera
+            covariance = np.linalg.inv(firmness + jacobian.T @ jacobian)
+            surprise = error @ error + shift @ firmness @ shift
+            shift = shift + covariance @ (jacobian.T @ error - firmness @ shift)
+        if not surprise < MOST_SURPRISE:
+            return False
+        self.base_from_socket, self._covariance = moved(self.base_from_socket, shift), covariance
+        self._last, self.sightings = (time, base_from_camera), self.sightings + 1
+        return True
+
+    @property
+    def _turns(self) -> Array:
+        return np.array([1, 1, 1, len(self._landmarks) > 1])

@@ -19,30 +19,30 @@ MOST_YAW, MOST_TILT = np.radians(30), np.radians(12)
 OFF_CENTRE = 0.6  # how far the socket wanders from the middle of the picture towards its edge
 
 
-def looking_at_socket(rig: Rig, spot: Array) -> Pose:
+def looking_at_socket(rig: Rig, spot: Array, yaw: float = 0.0) -> Pose:
     """`base_from_tool`, from high enough to cross the table, with `spot` in the middle of the picture."""
-    return _seeing(rig, spot, pointing_down((0, 0, 0)), np.zeros(2), HIGHEST)
+    return _seeing(rig, spot, pointing_down((0, 0, 0), yaw), np.zeros(2), HIGHEST)
 
 
 def look_at_socket(rig: Rig, spot: Array) -> Travel:
     return Travel(rig, looking_at_socket(rig, spot), "Moving to the socket")
 
 
-def socket_sweep(rig: Rig, spot: Array, count: int = PHOTOS) -> Sweep:
+def socket_sweep(rig: Rig, spot: Array, count: int = PHOTOS, yaw: float = 0.0) -> Sweep:
     """Down a funnel towards `spot`, a point of the socket's face in the base's frame, and up again."""
     lowest, poses = rig.free_height + CLEARANCE - spot[2], []
     for down in np.linspace(0, 1, count):
         turn, width = 2 * np.pi * 4.5 * down, np.sqrt(1 - down)
         round_about = np.array([np.cos(turn), np.sin(turn)])
         lean = Pose.from_rotvec((*(MOST_TILT * (1 - down) * round_about), 0))
-        turned = lean @ pointing_down((0, 0, 0), MOST_YAW * width * np.sin(1.3 * turn))
+        turned = lean @ pointing_down((0, 0, 0), yaw + MOST_YAW * width * np.sin(1.3 * turn))
         height = HIGHEST + down * (lowest - HIGHEST)
         place = _seeing(rig, spot, turned, OFF_CENTRE * round_about[::-1], height).translation
         # The funnel narrows to the socket itself, so that the plug comes down only where an insertion would take it.
         aside = min(1.0, 2 * (1 - down)) * (place - spot)[:2]
         poses.append(Pose(turned.rotation, spot + np.array([*aside, height])))
     inside = replace(rig, crossing_height=rig.free_height)
-    return Sweep(rig, poses, inside, Travel(inside, looking_at_socket(rig, spot), "Rising from the socket"))
+    return Sweep(rig, poses, inside, Travel(inside, looking_at_socket(rig, spot, yaw), "Rising from the socket"))
 
 
 def spot_under(rig: Rig, base_from_tool: Pose, pixel: Array) -> Array | None:

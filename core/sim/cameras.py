@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from math import floor
 
 import cv2
 import mujoco
@@ -15,15 +14,12 @@ from core.arrays import Array, Image
 from core.devices.protocols import Frame
 from core.errors import DeviceError
 from core.geometry import Intrinsics, Pose
+from core.sim.disturbances import Disturbances
 from core.sim.scene import RIG
+from core.sim.sensor import SimCamera, through_lens
 from core.sim.world import TICK, Moment, World
 
-RATE = 30  # frames a second
-DELAY = 0.05  # from exposure to delivery
-BLUR = 0.6  # pixels
-NOISE = 2.0  # grey levels
-NEAREST_DEPTH = 0.2
-DEPTH_NOISE = 0.004  # metres at 1 m; it grows with the square of the distance
+LEAST_STREAK, LONGEST_STREAK = 0.5, 30  # pixels of motion blur
 ARM_GROUP = 1
 
 
@@ -87,55 +83,63 @@ class Painter:
         _, down, ahead = base_from_camera.rotation.T
         for eye in scene.camera:
             eye.pos, eye.forward, eye.up = base_from_camera.translation, ahead, -down
-            eye.frustum_top = eye.frustum_near * camera.size[1] / 2 / camera.focal
-            eye.frustum_bottom, eye.frustum_center = -eye.frustum_top, 0
+            pixel, (width, height), (x, y) = eye.frustum_near / camera.focal, camera.size, camera.matrix[:2, 2] + 0.5
+            eye.frustum_top, eye.frustum_bottom = pixel * y, pixel * (y - height)
+            eye.frustum_center = pixel * (width / 2 - x)
         scene.lights[0].dir = ahead  # the headlight
 
 
-class WristCamera:
-    """A `Camera` that is blurred, noisy and late, and that draws a frame only when one is read."""
+class WristCamera(SimCamera):
+    """It rides on the tool, so whatever the tool does not carry is smeared as the arm moves."""
 
-    def __init__(self, world: World, painter: Painter, covered: Callable[[], bool]) -> None:
-        self._world, self._painter, self._covered = world, painter, covered
-        width, height = RIG.camera.size
-        # Each frame takes its noise from another place in this, since fresh noise would cost more than the drawing.
-        self._grain = np.random.default_rng(0).standard_normal(width * height * 4, np.float32)
-        self._speckle = np.rint(NOISE * self._grain).astype(np.int8)
-        self.tool_from_camera = RIG.tool_from_camera  # the true one
+    def __init__(self, world: World, painter: Painter, mount: Pose, covered: Callable[[], bool]) -> None:
+        super().__init__(lambda: world.time, RIG.camera, self._picture, covered)
+        self._world, self._painter, self._mount = world, painter, mount
+        self.tool_from_camera = mount  # the true one
 
-    def reset(self, rng: Generator, wait: Callable[[float], None]) -> None:
-        self._rng = rng
-        self.wait = wait  # how `read` lets a tick pass: where a thread runs the cell, it just waits for that
-        self._last = self._newest()
-
-    @property
-    def ready(self) -> bool:
-        """Whether `read` would return at once."""
-        return self.unread > 0
-
-    @property
-    def unread(self) -> int:
-        """How many frames have come since the last one that was read."""
-        return self._newest() - self._last
-
-    def read(self) -> Frame:
-        while not self.ready:
-            self.wait(TICK)
-        self._last = self._newest()
-        moment = self._world.moment(self._last / RATE)
-        depth = np.empty(RIG.camera.size[::-1], np.float32)
-        clean = self._painter.draw(moment, moment.base_from_tool @ self.tool_from_camera, RIG.camera, depth=depth)
-        if self._covered():
-            clean[:], depth[:] = 6, 0
-        start = self._rng.integers(depth.size)
-        speckle = self._speckle[start : start + clean.size].reshape(clean.shape)
-        image = cv2.add(cv2.GaussianBlur(clean, (3, 3), BLUR), speckle, dtype=cv2.CV_8U)
-        depth *= depth >= NEAREST_DEPTH
-        depth += DEPTH_NOISE * depth * depth * self._grain[start : start + depth.size].reshape(depth.shape)
-        return Frame(image, moment.time, depth)
+    def reset(self, rng: Generator, wait: Callable[[float], None], disturbances: Disturbances) -> None:
+        super().reset(rng, wait, disturbances)
+        self.tool_from_camera = self._mount @ disturbances.hand_eye
+        # What is nearer than the plane of the plug's tip is carried by the tool.
+        (width, height), pose = RIG.camera.size, self.tool_from_camera
+        slope = pose.rotation[2] @ np.linalg.inv(RIG.camera.matrix)
+        ahead = slope[0] * np.arange(width) + slope[1] * np.arange(height)[:, None] + slope[2]
+        self._carried_within = ((0.0003 - pose.translation[2]) / ahead).astype(np.float32)
 
     def close(self) -> None:
         self._painter.close()
 
-    def _newest(self) -> int:
-        return floor((self._world.time - DELAY) * RATE + 1e-6)
+    def _picture(self, time: float) -> Frame:
+        moment, camera = self._world.moment(time), RIG.camera
+        base_from_camera = moment.base_from_tool @ self.tool_from_camera
+        # The renderer samples a pixel at one point. Taking the same one each time would bias every still edge.
+        right, down = self._rng.uniform(-0.5, 0.5, 2)
+        sampled = Intrinsics(camera.size, camera.matrix - np.array([[0, 0, right], [0, 0, down], [0, 0, 0]]))
+        depth = np.empty(camera.size[::-1], np.float32)
+        image = self._painter.draw(moment, base_from_camera, sampled, depth=depth)
+        earlier = self._world.moment(moment.time - TICK).base_from_tool @ self.tool_from_camera
+        middle = np.array([0, 0, depth[camera.size[1] // 2, camera.size[0] // 2] or 1])
+        flow = np.diff(camera.project([middle, (earlier.inverse() @ base_from_camera).apply(middle)]), axis=0)[0]
+        if np.linalg.norm(streak := flow * self.shutter / TICK) > LEAST_STREAK:
+            image = _smeared(image, streak, (depth > 0) & (depth < self._carried_within))
+        return Frame(through_lens(image, (right, down)), moment.time, depth)
+
+
+def _smeared(image: Image, streak: Array, sharp: Array) -> Image:
+    """Along a streak (2,) of pixels, but for the mask `sharp`, which neither blurs nor bleeds into the rest."""
+    streak = streak.clip(-LONGEST_STREAK, LONGEST_STREAK)
+    along = np.linspace(-0.5, 0.5, 16)
+    across, down = (
+        np.maximum(1 - np.abs(np.arange(-reach, reach + 1)[:, None] - length * along), 0)
+        for length, reach in zip(streak, np.ceil(np.abs(streak) / 2), strict=True)
+    )
+    kernel = (down @ across.T / len(along)).astype(np.float32)
+    smeared = cv2.filter2D(image, -1, kernel)
+    x, y, width, height = cv2.boundingRect(sharp.view(np.uint8))
+    if width:
+        near = np.s_[max(y - len(down), 0) : y + height + len(down), max(x - len(across), 0) : x + width + len(across)]
+        free = (~sharp[near]).view(np.uint8)
+        share = cv2.cvtColor(cv2.filter2D(free, cv2.CV_32F, kernel), cv2.COLOR_GRAY2BGR)
+        behind = cv2.filter2D(cv2.copyTo(image[near], free), cv2.CV_32F, kernel)
+        smeared[near] = cv2.copyTo(cv2.divide(behind, share, dtype=cv2.CV_8U), free, image[near].copy())
+    return smeared

@@ -1,6 +1,9 @@
-"""The simulated cell: a Panda with a wrist camera and a DB-25 plug, the socket, and parts on a marker board."""
+"""The simulated cell: a Panda with a wrist camera and a plug, its socket, and parts on a marker board."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,11 +12,17 @@ from core.assembly.dome import looking_at_board
 from core.devices.guard import Guard
 from core.geometry import Pose
 from core.sim.cameras import Painter, WristCamera
+from core.sim.clutter import relight, scatter
+from core.sim.connectors import CONNECTORS
+from core.sim.disturbances import Disturbances
 from core.sim.panda import SimArm, SimGripper
-from core.sim.scene import BASE_FROM_OVERVIEW, BOARD, LIMITS, OVERVIEW, RIG
+from core.sim.scene import BASE_FROM_OVERVIEW, BASE_FROM_SOCKET, BOARD, LIMITS, OVERVIEW, RIG
 from core.sim.stage import Stage
+from core.sim.technician import guiding_home
 from core.sim.truth import Truth
-from core.sim.world import TICK, World
+from core.sim.world import OFF_STAGE, TICK, World
+
+UNDISTURBED = Disturbances()
 
 
 class Cell:
@@ -26,25 +35,37 @@ class Cell:
     rig = RIG
     board = BOARD
 
-    def __init__(self, seed: int = 0) -> None:
+    def __init__(self, seed: int = 0, mount: Pose = RIG.tool_from_camera) -> None:
+        self.rig = replace(RIG, mount_from_camera=mount)
         self._world = World()
         self._arm = SimArm(self._world)
-        self._painter = Painter(self._world.model)
+        model = self._world.model
+        self._painter = Painter(model)
+        self._lights = model.light_dir, model.light_diffuse, model.vis.headlight.ambient
+        self._steady_light = [values.copy() for values in self._lights]
         self.gripper = SimGripper(self._world)
-        self.camera = WristCamera(self._world, self._painter, lambda: self.stage.lens_covered)
+        self.camera = WristCamera(self._world, self._painter, mount, lambda: self.stage.lens_covered)
         self.truth = Truth(self._world, self._arm, self.gripper, self.camera)
         self.reset(np.random.default_rng(seed), looking_at_board(RIG), Stage())
 
-    def reset(self, rng: np.random.Generator, base_from_tool: Pose, stage: Stage) -> None:
-        """Begin afresh, with the arm at rest at a pose. Not while threads are using the cell."""
-        for_arm, for_camera = rng.spawn(2)
+    def reset(
+        self, rng: np.random.Generator, base_from_tool: Pose, stage: Stage, disturbances: Disturbances = UNDISTURBED
+    ) -> None:
+        """Begin afresh, with the arm at rest at a pose. Not while threads are using the cell.
+
+        The stage places the socket, so `disturbances.fixture` is for whoever makes that.
+        """
+        for_arm, for_camera, self._rng = rng.spawn(3)
         self._world.clear()
-        self.stage = stage
+        self.stage, self._disturbances = stage, disturbances
+        self._hand: Iterator[Pose] | None = None
         self.stage.tick(self._world)
-        self._arm.reset(base_from_tool, for_arm)
+        self._dress()
+        self.gripper.load(disturbances.tool_from_plug)
+        self._arm.reset(base_from_tool, for_arm, disturbances)
         self.robot = Guard(self._arm, self, LIMITS)
-        self.gripper.reset()
-        self.camera.reset(for_camera, self.wait)
+        self.camera.reset(for_camera, self.wait, disturbances)
+        self._obey_stage()
         self._world.remember()
 
     def now(self) -> float:
@@ -53,7 +74,9 @@ class Cell:
     def wait(self, seconds: float) -> None:
         for _ in range(round(seconds / TICK)):
             self.stage.tick(self._world)
-            self._arm.tick()
+            self.gripper.tick()
+            self._obey_stage()
+            self._arm.tick(self._guiding_hand())
             self._world.remember()
 
     def overview(self) -> Image:
@@ -63,3 +86,39 @@ class Cell:
     def close(self) -> None:
         """On the thread that read the camera."""
         self.camera.close()
+
+    def _dress(self) -> None:
+        model = self._world.model
+        model.geom_friction[:, 0] = self._disturbances.friction
+        for values, steady in zip(self._lights, self._steady_light, strict=True):
+            values[:] = steady
+        if self._disturbances.untidy:
+            relight(model, self._rng)
+            scatter(model, self._rng)
+            socket = self.stage.base_from_socket or BASE_FROM_SOCKET
+            self._world.put("clutter", Pose.from_translation((*socket.translation[:2], 0)))
+
+    def _obey_stage(self) -> None:
+        stage = self.stage
+        if stage.reload:
+            anew = Disturbances.draw(self._rng, self._disturbances.noise) if self._disturbances.untidy else UNDISTURBED
+            self.gripper.load(anew.tool_from_plug)
+            stage.reload = False
+        if stage.drop_plug or stage.stand_plug:
+            self.gripper.leave(stage.stand_plug or OFF_STAGE)
+            stage.drop_plug, stage.stand_plug = False, None
+        if stage.protective_stop:
+            self._arm.trip()
+            stage.protective_stop = False
+
+    def _guiding_hand(self) -> Pose | None:
+        stage = self.stage
+        if not stage.show_plug:
+            self._hand = None
+            return None
+        if self._hand is None and stage.base_from_socket:
+            entry = stage.base_from_socket @ self.gripper.tool_from_plug.inverse()
+            self._hand = guiding_home(self._world.base_from_tool, entry, CONNECTORS[stage.connector].depth)
+        hand = next(self._hand, None) if self._hand else None
+        stage.show_plug = hand is not None
+        return hand

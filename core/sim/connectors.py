@@ -31,6 +31,7 @@ class Connector:
     title: str
     landmarks: Array  # (n, 3) on the socket's face
     height: float  # of that face above the fixture
+    depth: float  # to which the plug goes in
     add_socket: Callable[[mujoco.MjSpec, mujoco.MjsBody], None]
     add_plug: Callable[[mujoco.MjSpec, mujoco.MjsBody, bool], None]  # solid or not
 
@@ -131,8 +132,8 @@ def _ends_of_edge(size: Span, wall: float = 0.0) -> Array:
 
 
 CONNECTORS = {
-    "db25": Connector("DB-25", db25.LANDMARKS, db25.HEIGHT, db25.add_socket, db25.add_plug),
-    "usb-a": Connector("USB-A", _ends_of_edge(USB_OPENING, USB_WALL), MM * HEIGHT, _usb_socket, _usb_plug),
-    "rj45": Connector("RJ45", _ends_of_edge(RJ45_OPENING), MM * HEIGHT, _rj45_socket, _rj45_plug),
-    "pin": Connector("Round pin", np.zeros((1, 3)), MM * HEIGHT, _bush, _pin),
+    "db25": Connector("DB-25", db25.LANDMARKS, db25.HEIGHT, db25.DEPTH, db25.add_socket, db25.add_plug),
+    "usb-a": Connector("USB-A", _ends_of_edge(USB_OPENING, USB_WALL), MM * HEIGHT, MM * 8.88, _usb_socket, _usb_plug),
+    "rj45": Connector("RJ45", _ends_of_edge(RJ45_OPENING), MM * HEIGHT, MM * 12, _rj45_socket, _rj45_plug),
+    "pin": Connector("Round pin", np.zeros((1, 3)), MM * HEIGHT, MM * 10, _bush, _pin),
 }

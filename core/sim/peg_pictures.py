@@ -13,8 +13,9 @@ from core.arrays import Array
 from core.geometry import Pose
 from core.landmarks.labels import LabelledPhoto
 from core.progress import Progress
+from core.sim.clutter import tinted
 from core.sim.meshes import add_flat, add_picture
-from core.sim.photographer import Photographer, tinted
+from core.sim.photographer import Photographer
 from core.sim.world import OFF_STAGE, Moment
 from core.textures import backdrop
 

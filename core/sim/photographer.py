@@ -14,6 +14,7 @@ from core.calibration.views import Photo
 from core.geometry import Pose
 from core.landmarks.labels import LabelledPhoto
 from core.sim.cameras import Painter
+from core.sim.clutter import relight
 from core.sim.scene import RIG
 from core.sim.world import Moment
 from core.textures import backdrop
@@ -34,7 +35,7 @@ class Photographer:
     def photo(self, moment: Moment, base_from_camera: Pose, landmarks: Array) -> LabelledPhoto:
         """Of one instance, whose `landmarks` (n, 3) are in the base's frame."""
         rng, camera_from_base = self._rng, base_from_camera.inverse()
-        self._relight()
+        relight(self._model, rng)
         if len(self._backdrops) < BACKDROPS:
             self._backdrops.append(backdrop(rng, RIG.camera.size))
         depth = np.empty(RIG.camera.size[::-1], np.float32)
@@ -48,16 +49,6 @@ class Photographer:
 
     def close(self) -> None:
         self._painter.close()
-
-    def _relight(self) -> None:
-        lamp, slant = self._model.light("lamp"), np.array([*self._rng.normal(0, 0.5, 2), -1])
-        lamp.dir, lamp.diffuse = slant / np.linalg.norm(slant), tinted(self._rng, 0.15, 0.7, 0.06)
-        self._model.vis.headlight.ambient = tinted(self._rng, 0.25, 0.6, 0.03)
-
-
-def tinted(rng: Generator, low: float, high: float, tint: float) -> Array:
-    """A grey between two levels, with each of its colours moved by up to `tint`."""
-    return (rng.uniform(low, high) + rng.uniform(-tint, tint, 3)).clip(0, 1)
 
 
 def _seen(points: Array, depth: Array) -> Array:

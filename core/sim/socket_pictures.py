@@ -12,9 +12,11 @@ from core.assembly.rig import pointing_down
 from core.geometry import Pose
 from core.landmarks.labels import LabelledPhoto
 from core.progress import Progress
+from core.sim.clutter import tinted
 from core.sim.connectors import CONNECTORS
+from core.sim.disturbances import Disturbances
 from core.sim.panda import SimArm
-from core.sim.photographer import Photographer, tinted
+from core.sim.photographer import Photographer
 from core.sim.scene import RIG
 from core.sim.world import OFF_STAGE, UNSEEN, World
 
@@ -56,7 +58,9 @@ def _arrange(rng: Generator, world: World, arm: SimArm, turned: float) -> Pose:
     spot = np.array([*rng.uniform((0.35, 0.05), (0.5, 0.4)), 0.03])
     height = 0.001 + 0.14 * rng.random() ** 2
     aside = rng.uniform(-1, 1, 2) * (0.004 + height)
-    arm.reset(pointing_down(spot + np.array([*aside, height])) @ Pose.from_rotvec(rng.normal(0, 0.02, 3)), rng)
+    arm.reset(
+        pointing_down(spot + np.array([*aside, height])) @ Pose.from_rotvec(rng.normal(0, 0.02, 3)), rng, Disturbances()
+    )
     yaw = rng.uniform(-np.pi, np.pi) if rng.random() < turned else rng.normal(0, 0.08)
     base_from_socket = pointing_down(spot, yaw) if rng.random() < 0.93 else OFF_STAGE
     world.put("socket", base_from_socket)

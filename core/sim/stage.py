@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from core.geometry import Pose
+from core.sim.connectors import CONNECTORS
 from core.sim.scene import BASE_FROM_SOCKET, BOARD_CENTRE
 from core.sim.world import OFF_STAGE, TICK, World
 
@@ -19,6 +20,8 @@ LAYOUTS = {
     "nothing": {},
 }
 GLOVE_SECONDS = 0.8  # that it takes to reach in
+# Where a chip lies, from the seated plug's tip: beside the DB-25's shell, and inside the other sockets.
+CHIPS = {name: Pose.from_translation((0, -0.0052 * (name == "db25"), -0.0009)) for name in CONNECTORS}
 
 
 @dataclass
@@ -30,7 +33,14 @@ class Stage:
     lens_covered: bool = False
     base_from_socket: Pose | None = BASE_FROM_SOCKET  # None takes it off the table
     connector: str = "db25"  # of CONNECTORS: the socket on the fixture, and the plug in the hand
-    socket_blocked: bool = False
+    socket_blocked: bool = False  # by a chip that keeps the plug 2 mm from home
+    socket_occupied: bool = False  # by another plug
+    # Each of these is done once, and is then cleared.
+    reload: bool = False  # take the last plug away, and put a new one between the fingers
+    drop_plug: bool = False
+    stand_plug: Pose | None = None  # base_from_plug: open the fingers, and leave the plug standing there
+    protective_stop: bool = False
+    show_plug: bool = False  # guide the arm until the plug is seated, and let go
     _moved_for: float = 0.0
     _glove_in: float = 0.0
     _shown: tuple[object, ...] = ()
@@ -41,16 +51,19 @@ class Stage:
     def tick(self, world: World) -> None:
         if self.connector != world.connector:
             world.fit(self.connector, world.held)
+            self._shown = ()
         self._moved_for += TICK * self.moving
         self._glove_in = min(max(self._glove_in + (1 if self.covered else -1) * TICK / GLOVE_SECONDS, 0), 1)
         socket, blocked = self.base_from_socket, self.socket_blocked
-        wanted = self.parts, self.turned_over, self._moved_for, self._glove_in, socket, blocked
+        wanted = self.parts, self.turned_over, self._moved_for, self._glove_in, socket, blocked, self.socket_occupied
         if wanted == self._shown:
             return
         self._shown = wanted
         self._lay_parts(world)
         world.put("socket", socket or OFF_STAGE)
-        world.put("chip", socket if socket and blocked else OFF_STAGE)
+        home = Pose.from_translation((0, 0, CONNECTORS[self.connector].depth))
+        world.put("chip", socket @ home @ CHIPS[self.connector] if socket and blocked else OFF_STAGE)
+        world.put("stuck plug", socket @ home if socket and self.socket_occupied else OFF_STAGE)
         glove = Pose.from_translation(BOARD_CENTRE + np.array([-0.025, -0.3 + 0.28 * self._glove_in, 0.085]))
         world.put("glove", glove if self._glove_in else OFF_STAGE)
 

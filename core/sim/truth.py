@@ -6,14 +6,14 @@ import numpy as np
 
 from core.arrays import Array
 from core.geometry import Pose
-from core.sim import db25
 from core.sim.cameras import WristCamera
 from core.sim.connectors import CONNECTORS
 from core.sim.panda import SimArm, SimGripper
 from core.sim.scene import BASE_FROM_BOARD, RIG
 from core.sim.world import World
 
-SEATED_DEPTH = 0.0055
+SHORT = 0.0004  # of its full depth, at which a plug still counts as seated: 5.5 mm for the DB-25
+ASIDE = 0.0004
 
 
 class Truth:
@@ -32,14 +32,16 @@ class Truth:
         return self._arm.bias[:3]
 
     @property
-    def socket_from_tool(self) -> Pose:
-        moment = self._world.moment()
-        return self._world.where("socket", moment).inverse() @ moment.base_from_tool
+    def socket_from_plug(self) -> Pose:
+        """Held or not."""
+        moment, gripper = self._world.moment(), self._gripper
+        base_from_plug = gripper.loose or moment.base_from_tool @ gripper.tool_from_plug
+        return self._world.where("socket", moment).inverse() @ base_from_plug
 
     @property
     def seated(self) -> bool:
-        x, y, depth = self.socket_from_tool.translation
-        return bool(self._gripper.holding() and depth >= SEATED_DEPTH and np.hypot(x, y) < db25.WALL)
+        x, y, depth = self.socket_from_plug.translation
+        return bool(abs(depth - CONNECTORS[self._world.connector].depth) <= SHORT and np.hypot(x, y) < ASIDE)
 
     def board_from_part(self, name: str = "carton", time: float = np.inf) -> Pose:
         """The part's origin is in its middle."""

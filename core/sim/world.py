@@ -38,6 +38,7 @@ class World:
         self._moments: deque[Moment] = deque(maxlen=REMEMBERED)
         self._contacts = self.model.geom_contype.copy(), self.model.geom_conaffinity.copy()
         self.fit("db25", held=True)
+        self.clear()
 
     @property
     def time(self) -> float:
@@ -52,6 +53,8 @@ class World:
         mujoco.mj_resetData(self.model, self.data)
         self.ticks = 0
         self._moments.clear()
+        for body in ("loose plug", "stuck plug", "clutter"):
+            self.put(body, OFF_STAGE)
 
     def fit(self, connector: str, held: bool) -> None:
         """Make one pair of connectors seen and felt, and its plug in the hand only if it is held."""

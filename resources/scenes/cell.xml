@@ -104,12 +104,14 @@
     </body>
 
     <body name="loose plug" mocap="true"/>
+    <body name="stuck plug" mocap="true"/>
+    <body name="clutter" mocap="true"/>
 
     <!-- The socket's frame: origin in the middle of its face, axes as the tool's when the plug goes in. -->
     <body name="socket" mocap="true"/>
-    <!-- A chip that has fallen beside the socket's shell and keeps the plug 2 mm from home. -->
+    <!-- A chip that keeps the plug 2 mm from home. -->
     <body name="chip" mocap="true">
-      <geom class="obstacle" type="box" pos="0 -0.0052 0.005" size="0.006 0.0011 0.0011" rgba="0.7 0.45 0.2 1"/>
+      <geom class="obstacle" type="box" size="0.006 0.0011 0.0011" rgba="0.7 0.45 0.2 1"/>
     </body>
     <body name="glove" mocap="true">
       <geom type="ellipsoid" size="0.055 0.06 0.014" rgba="0.25 0.45 0.8 1"/>

@@ -1,0 +1,163 @@
+"""Learning an insertion from a plug that a technician has seated once."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from core.arrays import Array, Image
+from core.assembly.activity import PERIOD, Activity, Command, Failed, Needs, Observation
+from core.assembly.insert_step import Insert
+from core.assembly.insertion import Insertion
+from core.assembly.recovery import Withdrawal, around, recovery
+from core.assembly.rig import Rig, pointing_down
+from core.assembly.script import Script, Ticks
+from core.assembly.socket_views import socket_sweep
+from core.assembly.sweep import Sweep
+from core.assembly.touch import HOVER, MATING, RIM, TARE_TICKS, TOUCH_SPEED, TOUCHED, Touch
+from core.assembly.travel import Travel
+from core.calibration.views import Photo, View
+from core.geometry import Pose
+
+HANDS_CLEAR = 2.0  # seconds for which the arm must feel nobody
+CALM = 0.0002, 3.0  # metres and newtons by which its readings may vary meanwhile
+PATIENCE = 30.0
+MOST_TILT = np.radians(3)
+SHALLOWEST, DEEPEST = 0.0025, 0.03
+COLUMN = np.geomspace(HOVER, 0.14, 16)  # heights above the socket, as an insertion sees it
+FUNNEL = 32  # photos from all round
+PACE = 0.5
+SAFE_FORCE, SAFE_LIMIT = 12.0, 17.0  # newtons with which it may press, and at which it gives up
+SPARE_FORCE, MOST_SEAT_FORCE = 7.0, 14.0  # above what the plug met on its way in
+NUDGE, NUDGE_TIME = 0.002, 0.6  # of the target, to find the walls round the seated plug
+
+
+class Learning(Script):
+    """Starts with the plug seated, and ends with it held above the socket.
+
+    It backs out, feels for the rim, takes photos, and inserts again slowly. `learnt` then lacks only what a landmark
+    model must add: see `core.assembly.shown_look`.
+    """
+
+    needs = Needs(force=True)
+
+    def __init__(self, rig: Rig) -> None:
+        super().__init__(rig)
+        self.rig = rig
+        self._current: Activity | None = None
+        self.photos: list[Image] = []
+        self.taken_from: list[Pose] = []  # base_from_tool at each exposure
+        self.learnt = Insert()
+
+    @property
+    def views(self) -> list[View]:
+        """The photos, posed in the base's frame."""
+        return [
+            View(Photo(f"{number:03}.png", image.copy), self.rig.base_from_camera(pose).inverse())
+            for number, (image, pose) in enumerate(zip(self.photos, self.taken_from, strict=True), 1)
+        ]
+
+    @property
+    def looking(self) -> bool:
+        return bool(self._current and self._current.looking)
+
+    def step(self, seen: Observation) -> Command | None:
+        if seen.arm.wrench is None:
+            raise Failed("This arm has no force reading, so it cannot insert. Use one that has.")
+        if not seen.holding:
+            raise Failed("The gripper is empty. Put a plug in it, and guide that into its socket.")
+        self._force = seen.arm.wrench[:3]
+        return super().step(seen)
+
+    def run(self) -> Ticks[None]:
+        yield from self._wait_for_hands()
+        tilted = self.here
+        turn = (tilted @ pointing_down((0, 0, 0)).inverse()).rotation
+        if np.arccos(min(turn[2, 2], 1)) > MOST_TILT:
+            raise Failed("The plug is not upright. Lay the socket level, and guide the plug straight down into it.")
+        seated = pointing_down(tilted.translation, float(np.arctan2(turn[1, 0], turn[0, 0])))
+        yield from self._do(Withdrawal(seated.translation[2] + DEEPEST + HOVER), "Backing out")
+        depth = yield from self._feel_for_rim(seated)
+        entry = seated @ Pose.from_translation((0, 0, -depth))
+        step = _placed(Insert(depth=depth, seat_force=SAFE_FORCE, force_limit=SAFE_LIMIT, release=False), entry)
+        yield from self._photograph(step)
+
+        insertion = Insertion(step, self.rig, None, PACE)
+        yield from self._do(insertion, "Inserting again, slowly")
+        centre, play = yield from self._feel_walls(insertion.touch)
+        force = min(insertion.mating_force + SPARE_FORCE, MOST_SEAT_FORCE)
+        learnt = Insert(depth=round(insertion.drop, 6), play=round(play, 6), seat_force=round(force, 1))
+        yield from self._do(recovery(self.rig, [step]), "Backing out")
+        yield from self._do(Travel(around(self.rig, [step]), step.base_from_start), "Rising from the socket")
+        self.learnt = _placed(learnt, entry @ Pose.from_translation((*centre, 0)))
+
+    def _do(self, activity: Activity, doing: str = "") -> Ticks[None]:
+        self._current = activity
+        while command := activity.step(self.seen):
+            self.doing = doing or activity.doing
+            yield command
+        self._current = None
+
+    def _wait_for_hands(self) -> Ticks[None]:
+        self.doing = "Take your hands off the arm: it is about to move"
+        readings: deque[Array] = deque(maxlen=round(HANDS_CLEAR / PERIOD))
+        for _ in range(round(PATIENCE / PERIOD)):
+            readings.append(np.concatenate([self.here.translation, self._force]))
+            if len(readings) == readings.maxlen and np.all(np.ptp(readings, axis=0) < np.repeat(CALM, 3)):
+                return
+            yield self.rest()
+        raise Failed("The arm is still being touched. Take your hands off it, and press Learn again.")
+
+    def _feel_for_rim(self, seated: Pose) -> Ticks[float]:
+        """How far above `seated` the plug meets the socket when it is off centre."""
+        above = seated @ Pose.from_translation((0, -RIM, -DEEPEST - HOVER))
+        yield from self._do(Travel(self._free, above), "Feeling for the socket's rim")
+        readings = []
+        for _ in range(TARE_TICKS):
+            readings.append(self._force)
+            yield Command(above)
+        touch = Touch(seated, self.here, np.mean(readings, axis=0))
+        while touch.pressing < TOUCHED:
+            if touch.place[2] > -SHALLOWEST:
+                yield from self._do(Withdrawal(above.translation[2]), "Backing out")
+                raise Failed("The plug was not in a socket. Push it fully home, and press Learn again.")
+            yield touch.press(2 * TOUCHED, TOUCH_SPEED * PACE)
+            touch.feel(self.here, self._force)
+        if touch.place[2] < -DEEPEST:
+            raise Failed(f"The socket is deeper than {1000 * DEEPEST:.0f} mm, or something is in the plug's way.")
+        return -float(touch.place[2])
+
+    def _photograph(self, step: Insert) -> Ticks[None]:
+        entry = step.base_from_entry
+        column = [entry @ Pose.from_translation((0, -RIM, -height)) for height in COLUMN]
+        yield from self._do(Withdrawal(entry.translation[2] + HOVER), "Backing out")
+        upwards = Sweep(self._free, column, home=Travel(self._free, column[-1]))
+        for sweep in upwards, socket_sweep(around(self.rig, [step]), entry.translation, FUNNEL, step.yaw):
+            for command in self._do(sweep):
+                self.doing = f"Taking photos: {len(self.photos) + len(sweep.photos)} of {len(COLUMN) + FUNNEL}"
+                yield command
+            self.photos, self.taken_from = self.photos + sweep.photos, self.taken_from + sweep.taken_from
+
+    def _feel_walls(self, touch: Touch) -> Ticks[tuple[Array, float]]:
+        """The middle (2,) of the seated plug's play, and that play in y."""
+        self.doing, start, reached = "Feeling for the socket's walls", touch.place[:2].copy(), []
+        for way in (1, 0), (-1, 0), (0, 1), (0, -1):
+            for share in np.linspace(0, 2, round(NUDGE_TIME / PERIOD)).clip(max=1):
+                touch.target[:2] = start + share * NUDGE * np.array(way)
+                yield touch.press(TOUCHED, TOUCH_SPEED, MATING)
+                touch.feel(self.here, self._force)
+            reached.append(touch.place[:2])
+        (right, _), (left, _), (_, near), (_, far) = reached
+        return np.array([right + left, near + far]) / 2, abs(near - far)
+
+    @property
+    def _free(self) -> Rig:
+        """For moves straight above the socket, which need not rise first."""
+        return replace(self.rig, free_height=-np.inf, crossing_height=-np.inf)
+
+
+def _placed(step: Insert, base_from_entry: Pose) -> Insert:
+    turn = (base_from_entry @ pointing_down((0, 0, 0)).inverse()).rotvec[2]
+    return step.model_copy(update={"entry": tuple(base_from_entry.translation.round(6).tolist()), "yaw": float(turn)})
