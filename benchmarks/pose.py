@@ -26,9 +26,10 @@ from benchmarks.scenes import (
 from benchmarks.sift_peer import SiftPeer
 from core.geometry import Pose
 from core.geometry.measures import gap
-from core.pose.locator import Locator, Picture
+from core.pose.locator import Picture
 from core.pose.matcher import Matcher
 from core.pose.model import PartModel
+from core.pose.patch_locator import PatchLocator
 from core.pose.tracker import Tracker
 from core.sim.solids import Solid
 
@@ -63,7 +64,7 @@ def compare(part: Solid, model: PartModel, peer: SiftPeer, rng: Generator, rows:
 
 def from_rough_poses(part: Solid, model: PartModel, rng: Generator, rows: Rows) -> None:
     """Refinement alone: a failure is not rescued by a search."""
-    locators = Locator("part", model, Matcher()), Locator("part", model, None)
+    locators = PatchLocator("part", model, Matcher()), PatchLocator("part", model, None)
     about = Pose.from_translation(part.box.centre)
     for _ in range(PHOTOS):
         pose = any_pose(part, DISTANCE, rng)

@@ -11,11 +11,11 @@ from core.arrays import Image
 from core.calibration.views import View
 from core.geometry import Intrinsics
 from core.geometry.measures import gap
-from core.images import grey
 from core.pose.candidates import Candidate, winners
-from core.pose.locator import Locator, Picture
+from core.pose.locator import Picture
 from core.pose.model import PartModel
 from core.pose.seeds import directions_from
+from core.pose.tracker import locator_for
 from core.pose.verdict import Verdict
 from core.progress import Progress
 
@@ -30,16 +30,18 @@ MOST_NAMED = 3
 
 
 def assess(model: PartModel, held_out: Sequence[View], progress: Progress) -> Verdict:
-    locator = Locator("", model, None)
+    locator = locator_for("", model)
     centre = model.frame.board_from_part.apply(model.frame.box.centre)
 
     def best(view: View, times: float = 1.0) -> Candidate | None:
-        picture = Picture(*_as_if_further(grey(view.photo.load()), model.camera, times))
+        picture = Picture(*_as_if_further(view.photo.load(), model.camera, times))
         return next(iter(winners(locator.find(picture, 1))), None)
 
     results = progress.stretch(0, 0.4).map(best, held_out, "Testing on unseen photos")
     found = {view: each for view, each in zip(held_out, results, strict=True) if each and not each.doubt}
-    gaps = [gap(each.fit.camera_from_board, view.camera_from_board, centre) for view, each in found.items()]
+    gaps = [
+        gap(each.nearest_to(view.camera_from_board), view.camera_from_board, centre) for view, each in found.items()
+    ]
     shift, turn = np.median(gaps, axis=0).tolist() if gaps else (None, None)
 
     def limit(steps: Sequence[float]) -> float:
@@ -90,8 +92,9 @@ def coverage_advice(model: PartModel) -> Iterator[str]:
             yield f"There is a gap between {names[order[place]]} and {names[order[(place + 1) % len(order)]]}. Fill it."
     if z.max() < np.sin(FROM_ABOVE):
         yield "No photo looks down on the part. Add a few from above, if it will be seen from there."
-    rich = directions_from(centre, [shot.camera_from_board for shot in model.shots])
-    rich = rich[np.count_nonzero(model.reach, axis=0) >= LEAST_SHOWN]
+    eyes, shown = (model.edges.eyes, model.edges.seen) if model.edges else ([s.eye for s in model.shots], model.reach)
+    rich = (eyes - centre)[np.count_nonzero(shown, axis=0) >= LEAST_SHOWN]
+    rich /= np.linalg.norm(rich, axis=1, keepdims=True)
     if poor := names[np.max(directions @ rich.T, axis=1, initial=0) < np.cos(np.radians(3))].tolist():
         yield f"Little of the part could be used in {_listed(poor)}. Take them again: sharp, without glare, nearer."
 

@@ -11,6 +11,7 @@ from core.arrays import Array
 from core.geometry import Pose
 from core.geometry.measures import add
 from core.pose.refine import Fit
+from core.shape.symmetry import Symmetry
 
 SAME_POSE = 0.05  # of the part's diagonal
 SHARED_CELLS = 0.4
@@ -24,10 +25,16 @@ class Candidate:
     fit: Fit
     pixels: Array  # of the patches that agree
     doubt: str
+    symmetry: Symmetry | None = None
     contested: bool = False  # another pose or part explains the same pixels as well
 
+    def nearest_to(self, camera_from_board: Pose) -> Pose:
+        """Its pose or, of those that the part's symmetry makes equal, the nearest to another."""
+        own = self.fit.camera_from_board
+        return self.symmetry.nearest(own, camera_from_board) if self.symmetry else own
+
     def lies_at(self, part: str, camera_from_board: Pose) -> bool:
-        gap = add(self.fit.camera_from_board, camera_from_board, self.fit.points[:32])
+        gap = add(self.nearest_to(camera_from_board), camera_from_board, self.fit.points[:32])
         return part == self.part and gap < SAME_POSE * self.diagonal
 
     def overlaps(self, other: Candidate) -> bool:

@@ -33,7 +33,6 @@ def bounds_of(fit: Fit) -> tuple[float, float]:
 
 def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) -> str:
     """`pixels` are where the pose puts the fit's patches, in a picture of `size`."""
-    shift, turn = bounds_of(fit)
     if fit.coverage < LEAST_COVERAGE or np.count_nonzero(fit.agrees) < LEAST_PATCHES:
         return f"Only {fit.coverage:.0%} of it looks as taught. Uncover it, or check that it is the right part."
     if fit.misplaced > MOST_MISPLACED:
@@ -41,6 +40,11 @@ def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) ->
     inside = np.all((pixels > SIDE / 2) & (pixels < np.subtract(size, SIDE / 2)), axis=1) | fit.agrees
     if fit.coverage < WHOLE and not _one_cover_explains(pixels[inside], fit.agrees[inside]):
         return "It differs from the taught part in several places. Check that it is the right part."
+    return doubt_of_bounds(fit, diagonal)
+
+
+def doubt_of_bounds(fit: Fit, diagonal: float) -> str:
+    shift, turn = bounds_of(fit)
     if not shift / diagonal + turn / 2 < MOST_ERROR:
         return "Too little of it shows to fix its pose. Come closer, or show it from another side."
     return ""

@@ -25,6 +25,7 @@ MOST_WIDENINGS = 3
 MOST_SPAN = 640  # pixels across the part's box; larger photos are halved
 MARGIN = 24  # pixels round the part
 ROUGH, EXACT = 2.5, 1.2  # pixels that a match may miss by, before and after the poses are adjusted
+FIRM = 0.22  # pixels: the error of a patch's place, in its weaker direction
 NO_PART = (
     "No part could be made out above the board. Check that the part is in the photos and has print or texture, "
     "that it did not move between them, and that the calibration belongs to this camera."
@@ -71,6 +72,13 @@ class Draft:
     @property
     def box(self) -> Box:
         return Box.around(self.surface.points)
+
+    @property
+    def firm_patches(self) -> float:
+        """How many that hold both ways, as print does and a lone edge does not, the usual photo shows."""
+        xx, xy, yy, likeness = np.moveaxis(self.matches[..., 2:], 2, 0)
+        weaker = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
+        return float(np.median(np.sum((likeness > 0) & (weaker > FIRM**-2), axis=0)))
 
     def with_views(self, views: Sequence[View], progress: Progress) -> Draft:
         """More photos of the same patches. Their matches are still to be observed."""

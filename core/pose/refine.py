@@ -21,6 +21,7 @@ from core.pose.view_index import ViewIndex
 NEAREST_VIEWS = 6
 SHARING_VIEWS = 3  # patches come from this many views in turn, so that no one view's error decides
 LEAST_LIKENESS = 0.65
+SURE_LIKENESS = 0.9
 LEAST_MATCHES = 6
 WHOLE = 0.8  # the coverage of a part in plain sight, at the least
 LEAST_GAIN = 0.02  # of coverage, for another round to be worth its time
@@ -66,6 +67,19 @@ class Refiner:
             again = self._round(image, camera, fit.camera_from_board, (passes[0], passes[-1]))
             before, fit = fit.coverage, again if again and again.coverage > fit.coverage else fit
         return fit
+
+    def matched(self, image: Image, camera: Intrinsics, camera_from_board: Pose, count: int) -> tuple[Array, Array]:
+        """The points and matches of up to `count` patches near a good pose, for a fit that has more to go on."""
+        if (seen := self.cut(image, camera, camera_from_board, SIDE)) is None:
+            return np.zeros((0, 3)), np.zeros((0, 6))
+        points, normals, sources, _ = self.choose(seen.poses[0], count, 0)
+        matches = match_all(self.taught, sources, seen, 0, 0, points, normals)
+        # Back from the piece that was cut, and perhaps halved, to the picture's own pixels.
+        scale = camera.matrix[0, 0] / seen.lenses[0, 0]
+        matches[:, :2] = (matches[:, :2] - seen.lenses[0, 2:4]) * scale + camera.matrix[:2, 2]
+        matches[:, 2:5] /= scale**2
+        alike = matches[:, 5] > SURE_LIKENESS
+        return points[alike], matches[alike]
 
     def _round(self, image: Image, camera: Intrinsics, camera_from_board: Pose, passes: Sequence[Pass]) -> Fit | None:
         if (seen := self.cut(image, camera, camera_from_board, SIDE << passes[0].level)) is None:

@@ -11,8 +11,9 @@ from core.geometry import Pose
 from core.geometry.measures import add
 from core.pose.check import bounds_of
 from core.pose.draft import EXACT, ROUGH, Draft
-from core.pose.locator import Locator, Picture
+from core.pose.locator import Picture
 from core.pose.packing import pack
+from core.pose.patch_locator import PatchLocator
 from core.pose.shots import Shot
 from core.progress import Progress
 
@@ -38,7 +39,7 @@ def joined(first: Draft, turned: Draft, progress: Progress) -> Draft:
 
 
 def _turn_between(first: Draft, turned: Draft, progress: Progress) -> Pose:
-    locator = Locator("", pack(first, progress.stretch(0, 0.3)), None)
+    locator = PatchLocator("", pack(first, progress.stretch(0, 0.3)), None)
 
     def suggested(shot: Shot) -> list[tuple[float, Pose]]:
         fits = [each.fit for each in locator.find(Picture(shot.image, shot.camera), 1) if not each.doubt]

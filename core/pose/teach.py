@@ -4,45 +4,105 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from types import MappingProxyType
 
 import numpy as np
 
+from core.calibration.boards import Board
 from core.calibration.views import View
 from core.errors import BadInput
 from core.geometry import Intrinsics
 from core.pose.assess import assess, coverage_advice
 from core.pose.draft import EXACT, ROUGH, Draft
+from core.pose.edges.draft import EdgeDraft
+from core.pose.edges.packing import pack_plain
 from core.pose.model import PartModel
 from core.pose.packing import pack
 from core.pose.seeds import aim_of, directions_from
 from core.pose.sides import joined
 from core.progress import Progress
+from core.shape.carve import carve
+from core.shape.correction import Corrections
 
 LEAST_VIEWS = 6
 MOST_VIEWS = 72  # of one side; they lie some 15 degrees apart, and a warped patch spans that with ease
 LEAST_APART = np.radians(3)  # a photo nearer to another adds nothing, and would be no fair test
 HELD_OUT = 8  # one photo in this many
+# Firm patches in the usual photo. The corners and shadows of a bare part give some, which other light would undo.
+MARKED, PRINTED = 55, 70
+NO_CORRECTIONS: Corrections = MappingProxyType({})
 
 
 def teach(
-    views: Sequence[View], camera: Intrinsics, progress: Progress, turned_views: Sequence[View] = ()
+    views: Sequence[View],
+    camera: Intrinsics,
+    progress: Progress,
+    turned_views: Sequence[View] = (),
+    board: Board | None = None,
+    corrections: Corrections = NO_CORRECTIONS,
 ) -> PartModel:
-    """`turned_views` show the part turned over. Raises `BadInput` when the photos cannot teach it."""
+    """By its print if it has enough, and otherwise by its edges too. Raises `BadInput` when the photos cannot teach it.
+
+    `turned_views` show the part turned over. `board` and `corrections` help to tell a plain part from its background.
+    """
     spread = _spread(views)
     # The first views of the spread are the loneliest, and cannot be spared.
     held_out = spread[: len(spread) // 2 : -HELD_OUT // 2]
-    halfway = 0.3 if turned_views else 0.7
-    draft = Draft.grown([view for view in spread if view not in held_out], camera, progress.stretch(0, halfway))
-    if turned_views:
-        turned = Draft.grown(_spread(turned_views), camera, progress.stretch(halfway, 0.6))
-        draft = joined(draft, turned, progress.stretch(0.6, 0.7))
-    verdict = assess(pack(draft, progress.stretch(0.7, 0.78)), held_out, progress.stretch(0.78, 0.86))
-
-    draft = draft.with_views(held_out, progress.stretch(0.86, 0.87)).observed(ROUGH, progress.stretch(0.87, 0.9))
-    model = pack(draft.adjusted().observed(EXACT, progress.stretch(0.9, 0.92)), progress.stretch(0.92, 1))
+    turned = _spread(turned_views) if turned_views else []
+    draft = _patches([view for view in spread if view not in held_out], camera, progress.stretch(0, 0.45))
+    printed = None
+    if draft and draft.firm_patches >= PRINTED:
+        model = printed = _printed(draft, held_out, turned, progress.stretch(0.45, 0.9))
+    if not (printed and printed.verdict and printed.verdict.good):
+        try:
+            sides = [spread, turned] if turned else [spread]
+            plain = _plain(
+                sides, held_out, camera, draft, board, corrections, progress.stretch(0.9 if printed else 0.45, 1)
+            )
+            model = max(filter(None, [printed, plain]), key=lambda each: each.verdict.found if each.verdict else 0)
+        except BadInput:
+            if not printed:
+                raise
+    assert model.verdict
     given = {view.photo.name: view.camera_from_board for view in views}
-    verdict = replace(verdict, advice=(*verdict.advice, *coverage_advice(model)))
+    verdict = replace(model.verdict, advice=(*model.verdict.advice, *coverage_advice(model)))
+    progress.report(1, "Done")
     return replace(model, views=given | model.views, verdict=verdict)
+
+
+def _patches(views: Sequence[View], camera: Intrinsics, progress: Progress) -> Draft | None:
+    try:
+        return Draft.grown(views, camera, progress)
+    except BadInput:
+        return None
+
+
+def _printed(draft: Draft, held_out: Sequence[View], turned: Sequence[View], progress: Progress) -> PartModel:
+    if turned:
+        other = Draft.grown(turned, draft.camera, progress.stretch(0, 0.4))
+        draft, progress = joined(draft, other, progress.stretch(0.4, 0.55)), progress.stretch(0.55, 1)
+    verdict = assess(pack(draft, progress.stretch(0, 0.25)), held_out, progress.stretch(0.25, 0.55))
+    draft = draft.with_views(held_out, progress.stretch(0.55, 0.58)).observed(ROUGH, progress.stretch(0.58, 0.68))
+    model = pack(draft.adjusted().observed(EXACT, progress.stretch(0.68, 0.75)), progress.stretch(0.75, 1))
+    return replace(model, verdict=verdict)
+
+
+def _plain(
+    sides: Sequence[Sequence[View]],
+    held_out: Sequence[View],
+    camera: Intrinsics,
+    patches: Draft | None,
+    board: Board | None,
+    corrections: Corrections,
+    progress: Progress,
+) -> PartModel:
+    solid, masks = carve(sides[0], camera, board, corrections, progress.stretch(0, 0.4))
+    draft = EdgeDraft.traced(sides[0], camera, solid, masks, progress.stretch(0.4, 0.5))
+    patched = pack(patches, progress.stretch(0.5, 0.55)) if patches and patches.firm_patches >= MARKED else None
+    edges = draft.without(held_out).edges(progress.stretch(0.55, 0.65))
+    verdict = assess(pack_plain(draft.without(held_out), edges, patched), held_out, progress.stretch(0.65, 0.9))
+    draft = draft.adjusted(edges)
+    return replace(pack_plain(draft, draft.edges(progress.stretch(0.9, 1)), patched), verdict=verdict)
 
 
 def _spread(views: Sequence[View]) -> list[View]:

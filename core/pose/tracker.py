@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from types import MappingProxyType
@@ -13,16 +13,18 @@ from scipy.optimize import linear_sum_assignment
 from core.arrays import Array, Image
 from core.geometry import Intrinsics, Pose
 from core.pose.candidates import Candidate, winners
-from core.pose.check import bounds_of, within_hull
+from core.pose.check import bounds_of
+from core.pose.edges.locator import EdgeLocator
 from core.pose.fit import nudge
 from core.pose.locator import Locator, Picture
 from core.pose.matcher import Matcher
 from core.pose.model import PartModel
-from core.pose.refine import WHOLE
+from core.pose.patch_locator import PatchLocator
 from core.pose.sighting import Sighting, State
 
 NO_STARTS: Mapping[str, Pose] = MappingProxyType({})
 RESTING_FRAMES = 2  # between looks for a missing part, while another is being followed
+UPRIGHT = Pose.from_rotvec((np.pi, 0, 0))  # a part whose top faces the camera, with x to the right
 FAR = 1e3  # metres: where a copy that was never seen counts as being
 
 
@@ -33,6 +35,7 @@ class Track:
     place: Array | None = None  # of its box's centre, in the camera's frame
     followed: Candidate | None = None  # in the last frame, if the next can start from there
     motion: Pose | None = None  # from the frame before the last to the last
+    reported: Pose | None = None  # its latest camera_from_part
 
     def expected(self, last: Candidate) -> Pose:
         if self.motion is None:
@@ -54,21 +57,28 @@ class Tracker:
         """Looks for up to `copies` of each part. Everything is compiled here, so that no frame waits for it."""
         matcher = Matcher()
         self._camera, self._copies = camera, copies
-        self._locators = {part: Locator(part, model, matcher) for part, model in models.items()}
+        self._locators = {part: locator_for(part, model, matcher) for part, model in models.items()}
         self._tracks = {part: [Track() for _ in range(copies)] for part in models}
         self._chores = {
             part: cycle(_every_other_the_likeliest(each.looks(camera))) for part, each in self._locators.items()
         }
         self._turns = cycle(models)
         self._just_lost, self._rest = set(models), 0
-        for locator in list(self._locators.values())[:1]:
+        for locator in {type(each): each for each in self._locators.values()}.values():
             _warm_up(locator)
 
     def locate(
-        self, image: Image, depth: Array | None = None, starts: Mapping[str, Pose] = NO_STARTS
+        self,
+        image: Image,
+        depth: Array | None = None,
+        starts: Mapping[str, Pose] = NO_STARTS,
+        hidden: Array | None = None,
     ) -> list[Sighting]:
-        """The parts in a photo that stands alone. `starts` has a rough `camera_from_part` for any of them."""
-        picture = Picture(image, self._camera, depth)
+        """The parts in a photo that stands alone. `starts` has a rough `camera_from_part` for any of them.
+
+        `hidden` marks the pixels where something known is in front, which count neither for nor against a part.
+        """
+        picture = Picture(image, self._camera, depth, hidden)
         candidates: list[Candidate] = []
         for part, camera_from_part in starts.items():
             locator = self._locators[part]
@@ -77,7 +87,10 @@ class Tracker:
         for locator in self._locators.values():
             candidates += locator.find(picture, self._copies, candidates)
         standing = winners(self._challenged(picture, candidates))
-        return [sighting for part in self._locators for sighting in self._sightings(part, self._of(part, standing))]
+        sightings = []
+        for part in self._locators:
+            sightings += self._sightings(part, self._of(part, standing), [starts.get(part)] * self._copies)
+        return sightings
 
     def track(self, image: Image, depth: Array | None = None) -> list[Sighting]:
         """The parts in the next frame of a video."""
@@ -98,7 +111,10 @@ class Tracker:
             own = self._identified(part, self._of(part, standing))
             for track, candidate in zip(tracks, own, strict=True):
                 track.move_to(candidate)
-            sightings += self._sightings(part, own)
+            for sighting in self._sightings(part, own, [track.reported for track in tracks]):
+                track = tracks[sighting.identity]
+                track.reported = sighting.camera_from_part or track.reported
+                sightings.append(sighting)
         return sightings
 
     def _search(self, picture: Picture, known: list[Candidate]) -> list[Candidate]:
@@ -110,10 +126,8 @@ class Tracker:
         self._rest -= 1
         if missing and not thorough and (self._rest < 0 or not sure):
             part = next(part for part in self._turns if part in missing)
-            features, self._rest = picture.features(next(self._chores[part])), RESTING_FRAMES
-            for candidate in (each for each in known if each.fit.coverage > WHOLE and not each.doubt):
-                features = features.where(~within_hull(features.pixels, candidate.pixels))
-            found = self._locators[part].search(picture, features, self._copies, known)
+            found = self._locators[part].look(picture, next(self._chores[part]), self._copies, known)
+            self._rest = RESTING_FRAMES
         for part in thorough:
             found += self._locators[part].find(picture, self._copies, known + found)
         return found
@@ -148,24 +162,38 @@ class Tracker:
             own[identity], tracks[identity].place = candidates[number], places[number]
         return own
 
-    def _sightings(self, part: str, candidates: Iterable[Candidate | None]) -> list[Sighting]:
-        board_from_part = self._locators[part].model.frame.board_from_part
+    def _sightings(
+        self, part: str, candidates: Iterable[Candidate | None], earlier: Sequence[Pose | None]
+    ) -> list[Sighting]:
+        model = self._locators[part].model
         seen = [
             Sighting(
                 part,
                 State.UNCERTAIN if candidate.doubt else State.FOUND,
-                candidate.fit.camera_from_board @ board_from_part,
+                _steadied(model, candidate.fit.camera_from_board, earlier[identity]),
                 identity,
                 candidate.doubt,
                 *bounds_of(candidate.fit),
                 candidate.fit.coverage,
-                candidate.start @ board_from_part,
+                candidate.start @ model.frame.board_from_part,
                 candidate.pixels,
             )
             for identity, candidate in enumerate(candidates)
             if candidate
         ]
         return seen or [Sighting(part, State.LOST, doubt="It is not in the picture, or too little of it shows.")]
+
+
+def locator_for(part: str, model: PartModel, matcher: Matcher | None = None) -> Locator:
+    return EdgeLocator(part, model) if model.plain else PatchLocator(part, model, matcher)
+
+
+def _steadied(model: PartModel, camera_from_board: Pose, earlier: Pose | None) -> Pose:
+    """`camera_from_part`. Of the poses that a symmetry makes equal, the nearest to an `earlier` one, or to upright."""
+    board_from_part = model.frame.board_from_part
+    if model.symmetry:
+        camera_from_board = model.symmetry.nearest(camera_from_board, (earlier or UPRIGHT) @ board_from_part.inverse())
+    return camera_from_board @ board_from_part
 
 
 def _every_other_the_likeliest(looks: list[float]) -> list[float]:

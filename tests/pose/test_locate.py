@@ -6,8 +6,9 @@ import pytest
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.geometry.measures import gap
-from core.pose.locator import Locator, Picture
+from core.pose.locator import Picture
 from core.pose.matcher import Matcher
+from core.pose.patch_locator import PatchLocator
 from core.pose.tracker import Tracker
 from core.sim.solids import Solid, cuboid, stepped_box
 from core.sim.studio import Studio, camera_at
@@ -59,7 +60,7 @@ def test_the_stated_bounds_hold_in_90_to_99_percent_of_frames(bench, block, tin)
 
 
 def test_m_r_net_closes_a_gap_that_alignment_cannot(bench, block):
-    plain, bridged = Locator("part", block.model, None), Locator("part", block.model, Matcher())
+    plain, bridged = PatchLocator("part", block.model, None), PatchLocator("part", block.model, Matcher())
     rng, found = np.random.default_rng(4), np.zeros(2)
     for pose in bench.poses(10, seed=4):
         picture, way = Picture(bench.photo(pose, block.solid).image, bench.camera), rng.uniform(0, 2 * np.pi)

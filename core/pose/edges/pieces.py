@@ -42,17 +42,24 @@ class Edges:
 
     def moved(self, pose: Pose) -> Edges:
         turn = pose.rotation.T
-        return Edges(pose.apply(self.points), self.tangents @ turn, self.bulges @ turn, self.seen, pose.apply(self.eyes))
+        return Edges(
+            pose.apply(self.points), self.tangents @ turn, self.bulges @ turn, self.seen, pose.apply(self.eyes)
+        )
 
     def __add__(self, other: Edges) -> Edges:
         both = {f.name: (getattr(self, f.name), getattr(other, f.name)) for f in fields(Edges)}
-        both["seen"] = np.pad(self.seen, [(0, 0), (0, len(other.eyes))]), np.pad(other.seen, [(0, 0), (len(self.eyes), 0)])
+        both["seen"] = (
+            np.pad(self.seen, [(0, 0), (0, len(other.eyes))]),
+            np.pad(other.seen, [(0, 0), (len(self.eyes), 0)]),
+        )
         return Edges(**{name: np.concatenate(arrays) for name, arrays in both.items()})
 
     def in_sight(self, pose: Array, centre: Vector, count: int, least_views: int = 1) -> tuple[Array, Array, Array]:
         """Up to `count` pieces as a camera at `pose` (4, 4) sees them: points, tangents, and how many of the nearest
         photos show each."""
-        return _in_sight(self.points, self.tangents, self.bulges, self.seen, self.eyes, pose, centre, count, least_views)
+        return _in_sight(
+            self.points, self.tangents, self.bulges, self.seen, self.eyes, pose, centre, count, least_views
+        )
 
 
 @kernel

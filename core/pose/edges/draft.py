@@ -1,0 +1,105 @@
+"""A plain part under construction: its surface, the edges traced in its photos, and the pieces grown from them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.arrays import Array
+from core.calibration.views import View
+from core.errors import BadInput
+from core.geometry import Intrinsics, Pose
+from core.pose.bundle import Anchors, adjust
+from core.pose.draft import MOST_SPAN
+from core.pose.edges.growing import grow_edges
+from core.pose.edges.measure import as_matches, channels_of, lines_across, measure
+from core.pose.edges.pieces import Edges
+from core.pose.edges.tracing import Tracing
+from core.pose.isolate import BOARD_UP, Table
+from core.pose.shots import Shot, lens_of
+from core.progress import Progress
+from core.shape.carve import Mask
+from core.shape.solid import Solid
+
+MARGIN = 16  # pixels round the part
+LEAST_SHOWN = 40  # pieces in the usual photo
+ROUGH_MISS = 0.12  # pixels; edges that miss by more show that the photos' poses can be bettered
+MOST_ADJUSTED = 1500  # pieces
+ALONG = 0.05  # the weight that keeps a piece from sliding along itself
+NO_EDGES = (
+    "Too few of the part's edges hold still from one photo to the next. Glass and mirrors cannot be taught. "
+    "Otherwise check that the part did not move, that the photos are sharp, and that the calibration is this camera's."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeDraft:
+    camera: Intrinsics
+    solid: Solid
+    table: Table | None
+    views: list[View]
+    tracings: list[Tracing]
+
+    @staticmethod
+    def traced(
+        views: Sequence[View], camera: Intrinsics, solid: Solid, masks: Mapping[str, Mask], progress: Progress
+    ) -> EdgeDraft:
+        def trace(view: View) -> Tracing | None:
+            if view.photo.name not in masks:
+                return None
+            shot, mask = (
+                Shot.cut(image, camera, view.camera_from_board, solid.box.corners, MARGIN, colour=True)
+                for image in (view.photo.load(), np.uint8(255) * masks[view.photo.name].whole())
+            )
+            while shot and mask and shot.span(solid.box) > MOST_SPAN:
+                shot, mask = shot.halved(), mask.halved()
+            return shot and mask and Tracing.of(replace(shot, image=shot.image.copy()), mask.image > 180)
+
+        tracings = progress.map(trace, views, "Tracing its edges")
+        table = Table(BOARD_UP, 0.0, solid.step) if any(view.markers for view in views) else None
+        usable = [view for view, tracing in zip(views, tracings, strict=True) if tracing]
+        return EdgeDraft(camera, solid, table, usable, list(filter(None, tracings)))
+
+    def without(self, views: Sequence[View]) -> EdgeDraft:
+        kept = [number for number, view in enumerate(self.views) if view not in views]
+        return replace(self, views=[self.views[n] for n in kept], tracings=[self.tracings[n] for n in kept])
+
+    def edges(self, progress: Progress) -> Edges:
+        if len(self.tracings) < 5:
+            raise BadInput(NO_EDGES)
+        edges = grow_edges(self.tracings, self.solid, progress)
+        if self.table and len(edges.points):
+            # The board's own print shows beside the part's foot. The foot has the part above it.
+            lifted = self.solid.distance(edges.on_surface + 3 * self.solid.step * self.table.up)
+            edges = edges.where(self.table.clears(edges.on_surface) | (lifted < 0.7 * self.solid.step))
+        if np.median(edges.seen.sum(axis=0)) < LEAST_SHOWN:
+            raise BadInput(NO_EDGES)
+        return edges
+
+    def adjusted(self, edges: Edges) -> EdgeDraft:
+        """With the photos' poses moved to agree on the edges, unless they already do."""
+        sharp = edges.where(np.flatnonzero(edges.sharp)[:MOST_ADJUSTED])
+        shots = [tracing.shot for tracing in self.tracings]
+        matches, misses = zip(*(_observed(shot, sharp) for shot in shots), strict=True)
+        if np.median([len(each) for each in misses]) < LEAST_SHOWN or np.median(np.concatenate(misses)) < ROUGH_MISS:
+            return self
+        anchors = [Anchors.of(view, self.camera, self.solid.box) for view in self.views]
+        shots = adjust(shots, anchors, sharp.points, np.stack(matches, axis=1))[0]
+        return replace(self, tracings=[replace(t, shot=s) for t, s in zip(self.tracings, shots, strict=True)])
+
+    @property
+    def poses(self) -> dict[str, Pose]:
+        return {v.photo.name: t.shot.camera_from_board for v, t in zip(self.views, self.tracings, strict=True)}
+
+
+def _observed(shot: Shot, edges: Edges) -> tuple[Array, Array]:
+    """Each piece's match in a shot, as the bundle adjustment takes it, and the misses of those that have one."""
+    nearest = np.argsort(np.linalg.norm(edges.eyes - shot.eye, axis=1))[:3]
+    lines = lines_across(lens_of(shot.camera), shot.camera_from_board.matrix, edges.points, edges.tangents)
+    crossings = measure(channels_of(shot.image), lines, 2)
+    crossings[edges.seen[:, nearest].sum(axis=1) < 2, 2] = 0
+    matches = as_matches(lines, crossings)
+    matches[:, [2, 4]] += ALONG
+    return matches, np.abs(crossings[crossings[:, 2] > 0, 0])

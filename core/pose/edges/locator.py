@@ -1,0 +1,106 @@
+"""Locating a plain part, by its detector and its edges."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from core.geometry import Intrinsics, Pose
+from core.pose.candidates import Candidate
+from core.pose.check import within_hull
+from core.pose.detector import Detector
+from core.pose.edges.check import beats, doubt_of
+from core.pose.edges.refine import QUICK, THOROUGH, EdgeRefiner, Sweep
+from core.pose.edges.search import Searcher, Spot
+from core.pose.locator import Locator, Picture, better
+from core.pose.model import PartModel
+
+DETECT = 0.0  # the look that asks the detector
+LOOKS = (0, -1, -2, 1, -3, 2)  # steps of size from the taught one: down for parts further off, and up
+LOOK_STEP = 1.25
+LEAST_SPAN = 50  # pixels
+SPOTS = 3  # a look, and one more for each copy
+GUESSES = 4  # a spot
+LEAST_MERIT = 0.25
+RIVAL_MERIT = 0.15  # below the best guess's, for another to be worth checking once the part is found
+LOST_COVERAGE = 0.3  # below this, edges agree by chance
+
+
+class EdgeLocator(Locator):
+    def __init__(self, part: str, model: PartModel) -> None:
+        assert model.edges and model.solid
+        super().__init__(part, model, model.solid.box)
+        self._refiner, self._searcher = EdgeRefiner(model), Searcher(model.edges, model.solid, model.symmetry)
+        self._detector = Detector(model.detector) if model.detector else None
+        self._look_alikes = model.symmetry.look_alikes() if model.symmetry else []
+
+    def looks(self, camera: Intrinsics) -> list[float]:
+        """How many pixels the part may span."""
+        taught = min(camera.focal * self._diagonal / self.taught_distance, 1.5 * max(camera.size))
+        spans = [span for step in LOOKS if (span := taught * LOOK_STEP**step) >= LEAST_SPAN]
+        return [DETECT, *spans] if self._detector else spans or [LEAST_SPAN]
+
+    def look(self, picture: Picture, look: float, copies: int, known: Sequence[Candidate]) -> list[Candidate]:
+        image, camera, found = picture.image, picture.camera, list[Candidate]()
+        if self._detector and look == DETECT:
+            spots = [self._spot_of(camera, each.camera_from_board) for each in self._detector.detect(image, camera)]
+        else:
+            spots = list(self._searcher.spots(image, camera, look, SPOTS + copies))
+        for spot in filter(None, spots):
+            sure = [each for each in (*known, *found) if each.part == self.part and not each.doubt]
+            if not any(within_hull(np.array([spot[:2]]), each.pixels)[0] for each in sure):
+                found += self._at(picture, spot)
+                if self._count_sure([*known, *found]) >= copies:
+                    break
+        return found
+
+    def follow(self, picture: Picture, expected: Pose, coverage: float) -> Candidate | None:
+        quick = self._aligned(picture, expected, expected, QUICK)
+        if quick and not quick.doubt and quick.fit.coverage > 0.9 * coverage:
+            return quick
+        return better(quick, self._snapped(picture, expected))
+
+    def from_rough(self, picture: Picture, rough: Pose) -> Candidate | None:
+        spot = self._spot_of(picture.camera, rough)
+        near = [self._aligned(picture, rough, rough, THOROUGH), self._snapped(picture, rough)]
+        best = better(*near, *(self._at(picture, spot) if spot else ()))
+        return best and replace(best, start=rough)
+
+    def challenge(self, picture: Picture, claim: Candidate) -> list[Candidate]:
+        distance = claim.fit.camera_from_board.apply(claim.fit.points)[:, 2].mean()
+        x, y = (claim.pixels.min(axis=0) + claim.pixels.max(axis=0)) / 2
+        return self._at(picture, Spot(x, y, picture.camera.focal * self._diagonal / distance))
+
+    def _spot_of(self, camera: Intrinsics, rough: Pose) -> Spot | None:
+        span = self._refiner.span(camera, rough)
+        return Spot(*camera.project(rough.apply(self._centre))[0], span) if span >= LEAST_SPAN / 2 else None
+
+    def _at(self, picture: Picture, spot: Spot) -> list[Candidate]:
+        """The best pose at a spot, and the rivals that it does not beat."""
+        found: list[Candidate] = []
+        enough = LEAST_MERIT
+        for rough, merit in islice(self._searcher.guesses(picture.image, picture.camera, spot), GUESSES):
+            if merit < enough:
+                break
+            if candidate := self._aligned(picture, rough, rough, THOROUGH):
+                found.append(candidate)
+                enough = enough if candidate.doubt else max(enough, merit - RIVAL_MERIT)
+        if best := better(*found):
+            turned = (best.fit.camera_from_board @ turn for turn in self._look_alikes)
+            found += filter(None, (self._aligned(picture, rough, rough, THOROUGH) for rough in turned))
+        return list(_unbeaten(found))
+
+    def _snapped(self, picture: Picture, rough: Pose) -> Candidate | None:
+        return self._aligned(picture, rough, self._refiner.snapped(picture.image, picture.camera, rough), THOROUGH)
+
+    def _aligned(self, picture: Picture, start: Pose, nearer: Pose, sweeps: Sequence[Sweep]) -> Candidate | None:
+        fit = self._refiner.refine(picture, nearer, sweeps)
+        candidate = fit and self._judged(picture, start, fit, doubt_of)
+        return candidate if candidate and candidate.fit.coverage >= LOST_COVERAGE else None
+
+
+def _unbeaten(candidates: Sequence[Candidate]) -> Iterable[Candidate]:
+    return (each for each in candidates if not any(other is not each and beats(other, each) for other in candidates))

@@ -1,0 +1,116 @@
+"""From a rough pose of a plain part to an exact one: its edges, and any patches that it has, in one weighted fit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Array, Image
+from core.geometry import Intrinsics, Pose
+from core.pose.edges.measure import as_matches, channels_of, lines_across, measure
+from core.pose.edges.search import SNAP_SPAN, charted
+from core.pose.edges.snap import snap
+from core.pose.fit import fit_pose
+from core.pose.locator import Picture
+from core.pose.model import PartModel
+from core.pose.refine import Fit, Refiner
+from core.pose.shots import Shot, Vector, lens_of, tangents
+from core.shape.symmetry import ROUND
+
+LEAST_MATCHES = 12
+MOST_MISS = 0.6  # pixels
+MOST_MAGNIFIED = 1.5
+SNAP_STROKES = 96
+ONE_WAY = 4.0  # `fit_pose` judges the noise as of matches that hold both ways, and so finds a quarter of an edge's
+SHARING = 3.0  # pieces of one edge share their faults, so it takes this many to count as one
+MOST_PATCHES = 200
+
+
+class Sweep(NamedTuple):
+    reach: int  # pixels each way
+    pieces: int
+
+
+QUICK = (Sweep(5, 70), Sweep(2, 220))
+THOROUGH = (Sweep(6, 150), Sweep(4, 150), Sweep(2, 300), Sweep(1, 900))
+
+
+class EdgeRefiner:
+    def __init__(self, model: PartModel) -> None:
+        assert model.edges and model.solid
+        self._edges, self._box = model.edges, model.solid.box
+        self._patches = Refiner(model) if model.reach.any() else None
+        self._round = model.symmetry if model.symmetry and model.symmetry.folds == ROUND else None
+        self._taught_span = float(np.median([shot.span(self._box) for shot in model.shots]))
+        self.centre: Vector = tuple(self._box.centre)
+
+    def span(self, camera: Intrinsics, camera_from_board: Pose) -> float:
+        """Pixels across the part's diagonal, or 0 if the pose is not one that a camera could see."""
+        x, y, z = camera_from_board.apply(self._box.centre)
+        in_view = z > self._box.diagonal / 2 and np.hypot(x, y) * camera.focal < z * max(camera.size)
+        return camera.focal * self._box.diagonal / z if in_view else 0.0
+
+    def snapped(self, image: Image, camera: Intrinsics, camera_from_board: Pose) -> Pose:
+        """Nearer to the truth, from up to a twentieth of the part's size away."""
+        pose = camera_from_board.matrix
+        if span := self.span(camera, camera_from_board):
+            middle = camera.project(camera_from_board.apply(self.centre))[0]
+            middle = np.clip(middle, 0, np.subtract(camera.size, 1))
+            chart, small = charted(image, camera, middle, 1.3 * span, max(span / SNAP_SPAN, 1))
+            points, ways, _ = self._edges.in_sight(pose, self.centre, SNAP_STROKES, 2)
+            snap(chart, lens_of(small), pose, self.centre, points, ways)
+        return _pose_of(pose)
+
+    def refine(self, picture: Picture, camera_from_board: Pose, sweeps: Sequence[Sweep]) -> Fit | None:
+        """None as soon as too few edges match."""
+        if (shot := self._no_finer_than_taught(picture, camera_from_board)) is None:
+            return None
+        pixels, lens, pose = channels_of(shot.image), lens_of(shot.camera), camera_from_board.matrix
+        for number, sweep in enumerate(sweeps, 1):
+            last = number == len(sweeps)
+            points, ways, showing = self._edges.in_sight(pose, self.centre, sweep.pieces, 1 if last else 2)
+            lines = lines_across(lens, pose, points, ways)
+            crossings = measure(pixels, lines, sweep.reach)
+            agrees = crossings[:, 2] > 0
+            if picture.hidden is not None:
+                agrees &= ~picture.hides(picture.camera.project(_pose_of(pose).apply(points)))
+            if (matched := np.count_nonzero(agrees)) < LEAST_MATCHES:
+                return None
+            evidence = [(points[agrees], as_matches(lines, crossings)[agrees])]
+            if last and self._patches:
+                evidence.append(self._patches.matched(shot.image, shot.camera, _pose_of(pose), MOST_PATCHES))
+            if self._round:
+                evidence.append(self._holding_spin(shot.camera, _pose_of(pose), self._round.axis))
+            places, matches = map(np.vstack, zip(*evidence, strict=True))
+            covariance, misses, _ = fit_pose(lens, pose, self.centre, places, matches)
+        agrees[agrees] = misses[:matched] < MOST_MISS
+        counted = showing > 1
+        if np.count_nonzero(agrees[counted]) < LEAST_MATCHES:
+            return None
+        if self._round:  # its spin is no error
+            spin = np.r_[pose[:3, :3] @ self._round.axis, 0, 0, 0]
+            without = np.eye(6) - np.outer(spin, spin)
+            covariance = without @ covariance @ without
+        misplaced = 1 - np.count_nonzero(agrees) / matched
+        return Fit(_pose_of(pose), covariance * ONE_WAY * SHARING, points[counted], agrees[counted], misplaced)
+
+    def _no_finer_than_taught(self, picture: Picture, camera_from_board: Pose) -> Shot | None:
+        """From much nearer, edges grow soft, and the pieces are no more exact."""
+        span = self.span(picture.camera, camera_from_board)
+        shot = Shot(picture.image, picture.camera, camera_from_board) if span else None
+        while shot and span > MOST_MAGNIFIED * self._taught_span:
+            piece = Shot.cut(shot.image, shot.camera, camera_from_board, self._box.corners, 32, colour=True)
+            shot, span = piece and piece.halved(), span / 2
+        return shot
+
+    def _holding_spin(self, camera: Intrinsics, camera_from_board: Pose, axis: Array) -> tuple[Array, Array]:
+        """Weak matches that keep a round part from spinning, which no edge can."""
+        spokes = np.array(tangents(tuple(axis))) * self._box.diagonal / 2
+        points = self.centre + np.vstack([spokes, -spokes])
+        return points, np.column_stack([camera.project(camera_from_board.apply(points)), np.tile([1, 0, 1, 1], (4, 1))])
+
+
+def _pose_of(matrix: Array) -> Pose:
+    return Pose(matrix[:3, :3].copy(), matrix[:3, 3].copy())

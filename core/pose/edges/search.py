@@ -1,0 +1,115 @@
+"""Rough poses of a plain part: first where it may be, then how it may lie there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from core.arrays import Array, Image
+from core.geometry import Intrinsics, Pose
+from core.geometry.measures import add
+from core.pose.edges.chart import chart_of
+from core.pose.edges.pieces import Edges
+from core.pose.edges.scan import BORDER, ROLLS, SPAN, STRIDE, best_at_each_place, best_of_each_sketch, scores_of
+from core.pose.edges.sketches import Sketches
+from core.pose.edges.snap import snap_all
+from core.pose.shots import lens_of
+from core.shape.solid import Solid
+from core.shape.symmetry import Symmetry
+
+LEAST_STEP = 4.0  # grey levels
+SIZES = (1 / 1.16, 1.0, 1.16)  # tried round a spot's
+REACH = 3  # strides from a spot
+SNAPPED = 120  # sketches
+SNAP_SPAN = 120  # pixels
+SAME_GUESS = 0.06  # of the diagonal
+
+
+class Spot(NamedTuple):
+    """Where the part's centre may be, and how many pixels its diagonal would span."""
+
+    x: float
+    y: float
+    span: float
+
+
+class Guess(NamedTuple):
+    camera_from_board: Pose
+    merit: float
+
+
+def charted(image: Image, camera: Intrinsics, middle: Array, side: float, shrink: float) -> tuple[Array, Intrinsics]:
+    """The edges of the square round a pixel, made `shrink` times smaller, and the camera that would show it so."""
+    (left, top), (right, bottom) = np.clip([middle - side / 2, middle + side / 2], 0, camera.size).astype(int)
+    window = image[top : max(bottom, top + 1), left : max(right, left + 1)]
+    matrix = camera.matrix.copy()
+    matrix[:2, 2] -= left, top
+    while shrink > 1.8:  # which smooths out noise and grain as well
+        window, shrink = cv2.pyrDown(window), shrink / 2
+        matrix[:2] /= 2
+    size = np.maximum(np.round(np.divide(window.shape[1::-1], shrink)), 1).astype(int)
+    scales = size / window.shape[1::-1]
+    matrix[:2] *= scales[:, None]
+    matrix[:2, 2] += (scales - 1) / 2
+    small = cv2.GaussianBlur(cv2.resize(window, size.tolist()), (3, 3), 0.6)
+    return chart_of(small, LEAST_STEP), Intrinsics(tuple(size), matrix, camera.distortion)
+
+
+class Searcher:
+    def __init__(self, edges: Edges, solid: Solid, symmetry: Symmetry | None) -> None:
+        self._sketches, self._box, self._symmetry = Sketches.of(edges, solid, symmetry), solid.box, symmetry
+
+    def spots(self, image: Image, camera: Intrinsics, span: float, count: int) -> list[Spot]:
+        """The likeliest in a whole picture, for a part of about that `span`."""
+        chart, small = charted(image, camera, np.divide(camera.size, 2), max(camera.size), span / SPAN)
+        rim = BORDER // STRIDE
+        best = best_at_each_place(scores_of(chart), self._sketches, SPAN)
+        best = best[rim : rim + -(chart.shape[0] // -STRIDE), rim : rim + -(chart.shape[1] // -STRIDE)]
+        smooth = best + cv2.blur(best.astype(np.float32), (3, 3)) / 256  # breaks ties
+        rows, columns = np.nonzero(smooth == cv2.dilate(smooth, np.ones((2 * REACH + 1,) * 2)))
+        order = np.argsort(-smooth[rows, columns])[:count]
+        pixels = camera.project(small.rays(STRIDE * np.column_stack([columns, rows])[order]))
+        return [Spot(x, y, span) for x, y in pixels]
+
+    def guesses(self, image: Image, camera: Intrinsics, spot: Spot) -> Iterator[Guess]:
+        """Different poses at a spot, the likeliest first."""
+        middle, side = np.clip(spot[:2], 0, np.subtract(camera.size, 1)), 1.5 * spot.span
+        poses, numbers = self._scanned(*charted(image, camera, middle, side, spot.span / SPAN), camera.rays(middle))
+        chart, small = charted(image, camera, middle, side, max(spot.span / SNAP_SPAN, 1))
+        merits = snap_all(chart, lens_of(small), poses, tuple(self._box.centre), self._sketches, numbers)
+        given: list[Pose] = []
+        for trial in np.argsort(-merits)[: np.count_nonzero(merits > 0)]:
+            pose = Pose(poses[trial, :3, :3], poses[trial, :3, 3])
+            if not any(self._alike(pose, other) for other in given):
+                given.append(pose)
+                yield Guess(pose, merits[trial])
+
+    def _alike(self, pose: Pose, other: Pose) -> bool:
+        pose = self._symmetry.nearest(pose, other) if self._symmetry else pose
+        # Seen so small, the distance is the least sure of all.
+        nearer = np.linalg.norm(other.apply(self._box.centre)) / np.linalg.norm(pose.apply(self._box.centre))
+        pose = Pose(pose.rotation, pose.translation + (nearer - 1) * pose.apply(self._box.centre))
+        return add(pose, other, self._box.corners) < SAME_GUESS * self._box.diagonal and abs(nearer - 1) < SAME_GUESS
+
+    def _scanned(self, chart: Array, camera: Intrinsics, ray: Array) -> tuple[Array, Array]:
+        """The poses (n, 4, 4) and numbers of the sketches that score best near a ray."""
+        scores = scores_of(chart)
+        inside = np.clip(camera.project(ray)[0], REACH * STRIDE, np.subtract(camera.size, REACH * STRIDE + 1))
+        middle = scores.place_of(*np.maximum(inside, REACH * STRIDE))
+        best, places = zip(
+            *(best_of_each_sketch(scores, self._sketches, SPAN * size, middle, REACH) for size in SIZES), strict=True
+        )
+        chosen = np.argsort(np.ravel(best), kind="stable")[: -SNAPPED - 1 : -1]
+        sizes, numbers, rolls = np.unravel_index(chosen, np.shape(best))
+        rays = camera.rays(scores.pixel_of(np.ravel(places)[chosen]))
+        cos, sin = np.cos(2 * np.pi / ROLLS * rolls), np.sin(2 * np.pi / ROLLS * rolls)
+        rolled = np.array([[cos, -sin, 0 * cos], [sin, cos, 0 * cos], [0 * cos, 0 * cos, 1 + 0 * cos]])
+        aim = Pose.looking_at((0, 0, 0), ray[0], (0, 1, 0)).rotation
+        poses = np.tile(np.eye(4), (len(chosen), 1, 1))
+        poses[:, :3, :3] = aim @ rolled.transpose(2, 0, 1) @ self._sketches.rotations[numbers]
+        depths = camera.focal * self._box.diagonal / (SPAN * np.array(SIZES)[sizes])
+        poses[:, :3, 3] = rays * depths[:, None] - poses[:, :3, :3] @ self._box.centre
+        return poses, numbers
