@@ -13,6 +13,8 @@ from sqlalchemy.orm import Session
 from core.errors import BadInput
 from core.pose.frame import PartFrame
 from core.progress import Progress
+from core.shape.correction import Click
+from core.shape.symmetry import Symmetry
 from database import names
 from database.lookup import Transaction, calibration_of, free_name, named, numbered
 from database.records import Build, NewView, Part, Side, StoredView
@@ -62,7 +64,7 @@ class Parts:
         with self._transaction() as session:
             row = numbered(session, PartRow, part_id)
             photos = session.scalars(select(ViewRow.file).where(ViewRow.part_id == part_id))
-            files = [row.model_file, row.thumbnail_file, *photos]
+            files = [row.model_file, row.detector_file, row.thumbnail_file, *photos]
             session.delete(row)
         self._store.remove(files)
 
@@ -87,8 +89,15 @@ class Parts:
             part.outdated |= bool(files and part.build)
         self._store.remove(files)
 
+    def set_clicks(self, view_id: int, clicks: Sequence[Click]) -> None:
+        """They correct the photo's mask from the next build on."""
+        with self._transaction() as session:
+            if view := session.get(ViewRow, view_id):
+                view.clicks, part = [list(click) for click in clicks], numbered(session, PartRow, view.part_id)
+                part.outdated |= bool(part.build)
+
     def model(self, part_id: int) -> PartModel:
-        """With the technician's frame, if there is one."""
+        """With the technician's frame and symmetry, and the trained detector, where there are such."""
         from core.pose.model import PartModel  # brings Numba, which listing the catalog does not need
 
         with self._transaction() as session:
@@ -96,7 +105,12 @@ class Parts:
         if row.model_file is None:
             raise BadInput(f"'{row.name}' has not been built yet. Press Build in the Build tab.")
         model = PartModel.load(self._store.path(row.model_file))
-        return replace(model, frame=row.frame) if row.frame else model
+        symmetry = Symmetry.from_dict(row.symmetry) if row.symmetry else model.symmetry
+        try:
+            detector = self._store.path(row.detector_file).read_bytes() if row.detector_file else model.detector
+        except OSError as error:
+            raise BadInput(f"The detector of '{row.name}' is missing. Build the part and train it again.") from error
+        return replace(model, frame=row.frame or model.frame, symmetry=symmetry, detector=detector)
 
     def set_frame(self, part_id: int, frame: PartFrame | None) -> None:
         """Needs no rebuild, and outlasts one. None goes back to the frame that the build proposed."""
@@ -104,12 +118,29 @@ class Parts:
             part = numbered(session, PartRow, part_id)
             part.frame, part.frame_edits = frame, part.frame_edits + 1
 
+    def set_symmetry(self, part_id: int, symmetry: Symmetry | None) -> None:
+        """As the technician has confirmed it. Like the frame, it outlasts a rebuild."""
+        with self._transaction() as session:
+            part = numbered(session, PartRow, part_id)
+            part.symmetry, part.frame_edits = symmetry.as_dict() if symmetry else None, part.frame_edits + 1
+
+    def set_detector(self, part_id: int, build: int, detector: bytes) -> None:
+        """It was trained on that `build`, and goes with it."""
+        with self._store.adding() as keep:
+            file = keep(".onnx", lambda stream: stream.write(detector))
+            with self._transaction() as session:
+                part = numbered(session, PartRow, part_id)
+                if part.build != build:
+                    raise BadInput(f"'{part.name}' was built again while its detector trained. Train it again.")
+                earlier, part.detector_file, part.frame_edits = part.detector_file, file, part.frame_edits + 1
+        self._store.remove([earlier])
+
     def save_build(self, part_id: int, build: Build) -> None:
         with self._store.adding() as keep:
             files = _keep_build(keep, build)
             with self._transaction() as session:
                 part = numbered(session, PartRow, part_id)
-                earlier = part.model_file, part.thumbnail_file
+                earlier = part.model_file, part.detector_file, part.thumbnail_file
                 _record_build(part, _views(session, part_id), build, files)
         self._store.remove(earlier)
 
@@ -145,6 +176,7 @@ class Parts:
             build=row.build,
             good=row.good,
             outdated=row.outdated,
+            trained=row.detector_file is not None,
             own_frame=row.frame is not None,
             frame_edits=row.frame_edits,
             board=row.board,
@@ -154,7 +186,12 @@ class Parts:
     def _view(self, row: ViewRow) -> StoredView:
         photo = self._store.photo(row.file, row.name, "Capture")
         camera = row.calibration.camera if row.calibration else None
-        return StoredView(row.id, photo, Side(row.side), row.board, camera, row.camera_from_board, row.set_aside)
+        pose = row.camera_from_board
+        return StoredView(row.id, photo, Side(row.side), row.board, camera, pose, row.set_aside, _clicks(row))
+
+
+def _clicks(view: ViewRow) -> tuple[Click, ...]:
+    return tuple(Click(*click) for click in view.clicks or ())
 
 
 def _views(session: Session, part_id: int) -> Sequence[ViewRow]:
@@ -164,7 +201,7 @@ def _views(session: Session, part_id: int) -> Sequence[ViewRow]:
 def _add_views(session: Session, part: PartRow, views: Sequence[NewView], files: Sequence[str]) -> list[ViewRow]:
     earlier = session.execute(select(ViewRow.name, ViewRow.side).where(ViewRow.part_id == part.id)).all()
     if all(side != Side.FIRST for _, side in earlier):
-        part.frame = None  # it was measured on the part as it lay in photos that are all gone
+        part.frame = part.symmetry = None  # measured on the part as it lay in photos that are all gone
     taken = {name for name, _ in earlier}
     calibrations = {camera: calibration_of(session, camera) for camera in {view.camera for view in views} if camera}
     rows = []
@@ -182,11 +219,13 @@ def _add_views(session: Session, part: PartRow, views: Sequence[NewView], files:
 
 def _record_build(part: PartRow, views: Sequence[ViewRow], build: Build, files: tuple[str, str]) -> None:
     part.model_file, part.thumbnail_file = files
+    part.detector_file = None
     part.build += 1
     part.board = build.board
     part.good = bool(build.model.verdict and build.model.verdict.good)
     part.outdated = {view.name for view in views} != {*build.poses, *build.set_aside}  # changed while it was building
     for view in views:
+        part.outdated |= _clicks(view) != tuple(build.corrections.get(view.name, ()))
         view.set_aside = build.set_aside.get(view.name, "")
         view.camera_from_board = build.poses.get(view.name, view.camera_from_board)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum, StrEnum
 from pathlib import Path
@@ -16,6 +16,7 @@ from core.calibration.boards import Board
 from core.calibration.views import Photo
 from core.geometry import Intrinsics, Pose
 from core.landmarks.labels import Marking
+from core.shape.correction import Click, Corrections
 
 if TYPE_CHECKING:
     from core.pose.model import PartModel
@@ -33,9 +34,10 @@ class Part:
     photos: int
     build: int  # 0 until it is built; each build counts one more
     good: bool  # the last build's verdict
-    outdated: bool  # photos were added or removed since the last build
+    outdated: bool  # photos were added, removed or corrected since the last build
+    trained: bool  # the last build has its detector
     own_frame: bool  # the technician has changed the proposed frame
-    frame_edits: int  # so that whoever holds its model can tell when to load it again
+    frame_edits: int  # also of symmetry and detector, so that whoever holds its model can tell when to load it again
     board: Board | None  # that the last build measured from
     thumbnail: Path | None
 
@@ -59,6 +61,7 @@ class StoredView:
     camera: Intrinsics | None  # the views of one calibration share one object
     camera_from_board: Pose | None
     set_aside: str  # why the last build did not use it, if it did not
+    clicks: tuple[Click, ...] = ()  # that correct a plain part's mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +71,7 @@ class Build:
     thumbnail: Image
     poses: Mapping[str, Pose]  # photo name -> camera_from_board, each side in the frame of its own board
     set_aside: Mapping[str, str]  # photo name -> why
+    corrections: Corrections = field(default_factory=dict)  # that it was built with
 
 
 @dataclass(frozen=True)

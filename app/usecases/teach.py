@@ -15,14 +15,14 @@ from core.calibration.survey import survey
 from core.calibration.views import Photo, View
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
-from core.images import grey, photo_paths, read_image, thumbnail_round
+from core.images import photo_paths, read_image, thumbnail_round
 from core.pose.model import PartModel
 from core.pose.teach import teach
 from core.progress import Progress
 from database import Build, NewView, Part, Side, StoredView, Workspace
 from database.names import printable, tidy
 
-KEPT_PIXELS = 200_000_000  # of decoded photos, at a byte each
+KEPT_BYTES = 200_000_000  # of decoded photos
 OTHER_CAMERA = "it has another camera calibration than most of the photos"
 OTHER_BOARD = "it was taken on another board than most of the photos"
 NO_POSE = "the poses file does not name it"
@@ -84,19 +84,27 @@ def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
     if not placed[Side.FIRST]:
         raise BadInput("The poses file names none of the photos. Its keys must be their file names, such as 001.jpg.")
 
+    corrections = {view.photo.name: view.clicks for view in stored if view.clicks}
     try:
-        model = teach(placed[Side.FIRST], camera, progress.stretch(surveyed, 1), placed[Side.TURNED])
+        model = teach(
+            placed[Side.FIRST],
+            camera,
+            progress.stretch(surveyed, 1),
+            placed[Side.TURNED],
+            boards.get(Side.FIRST),
+            corrections,
+        )
     except BadInput as error:
         if Side.FIRST in boards:
             raise
         raise BadInput(f"{error} {CHECK_POSES}") from None
     poses = {view.photo.name: view.camera_from_board for views in placed.values() for view in views}
     set_aside |= {name: UNUSED for name in poses if name not in model.views}
-    return Build(model, boards.get(Side.FIRST), _thumbnail(model, usable), poses, set_aside)
+    return Build(model, boards.get(Side.FIRST), _thumbnail(model, usable), poses, set_aside, corrections)
 
 
 class _DecodedOnce:
-    """Teaching looks at each photo several times, in grey. As many as fit are kept in memory for that."""
+    """Teaching looks at each photo several times. As many as fit are kept in memory for that."""
 
     def __init__(self, camera: Intrinsics | None) -> None:
         self._camera = camera
@@ -107,10 +115,10 @@ class _DecodedOnce:
 
     def _load(self, photo: Photo) -> Image:
         if (image := self._kept.get(photo.name)) is None:
-            image = grey(photo.load())
+            image = photo.load()
             if self._camera:
                 self._camera.require_size(image, photo.name)
-            if (len(self._kept) + 1) * image.size <= KEPT_PIXELS:
+            if (len(self._kept) + 1) * image.size <= KEPT_BYTES:
                 self._kept[photo.name] = image
         return image
 
