@@ -7,18 +7,14 @@ from concurrent.futures import Future
 from dataclasses import replace
 from threading import RLock, Thread
 
-import numpy as np
-
 from app.usecases.cell_setup import Setup
 from app.vision_worker import VisionWorker
 from core.assembly.activity import PERIOD, Activity, Stopped
 from core.assembly.loop import ControlLoop
+from core.assembly.taught import Taught
 from core.devices.guard import Guard
 from core.devices.protocols import Clock, Gripper
 from core.errors import PegwrightError
-from core.geometry import Box
-
-ANYWHERE = Box(np.full(3, -3.0), np.full(3, 3.0))  # beyond any arm's reach
 
 log = logging.getLogger(__name__)
 
@@ -48,15 +44,15 @@ class ArmWorker:
     def fit(self, setup: Setup) -> None:
         """Take up the boxes and the tool point, between two ticks."""
         with self._lock:
-            self._fence, self._keep_out = setup.taught.fence or ANYWHERE, setup.taught.keep_out or ()
+            self._taught = setup.taught
             self._robot.flange_from_tool = setup.calibration.flange_from_tool
 
     def begin(self, activity: Activity) -> Future[None]:
         outcome: Future[None] = Future()
         outcome.set_running_or_notify_cancel()
         with self._lock:
-            fence, keep_out = (self._fence, self._keep_out) if activity.needs.fenced else (ANYWHERE, ())
-            self._robot.limits = replace(self._robot.limits, workspace=fence, keep_out=keep_out)
+            boxes = (self._taught if activity.needs.fenced else Taught()).limits
+            self._robot.limits = replace(self._robot.limits, workspace=boxes.workspace, keep_out=boxes.keep_out)
             self._running = activity, outcome
             self._vision.serve(activity)
         return outcome

@@ -41,7 +41,9 @@ def run_window(folder: Path) -> None:
 
 def begin(window: MainWindow) -> None:
     """Go to where the work goes on."""
-    if part := window.bench.part:
+    if not window.bench.station.setup.simulated:
+        window.go_to("Setup")  # real devices wait to be connected
+    elif part := window.bench.part:
         window.go_to(next_step(part)[0])
     elif connector := window.bench.connector:
         window.go_to(next_step_for(connector)[0])

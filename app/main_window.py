@@ -14,7 +14,9 @@ from app.presenters.base import Presenter
 from app.presenters.build import BuildPresenter
 from app.presenters.capture import CapturePresenter
 from app.presenters.catalog import CatalogPresenter
+from app.presenters.history import HistoryPresenter
 from app.presenters.live import LivePresenter
+from app.presenters.setup import SetupPresenter
 from app.presenters.train import TrainPresenter
 from app.workbench import Workbench
 from widgets.controls import Level
@@ -22,14 +24,17 @@ from widgets.dialogs import confirm
 from widgets.shell import Shell
 
 TABS: list[type[Presenter]] = [
+    SetupPresenter,
     CapturePresenter,
     BuildPresenter,
     AnnotatePresenter,
     TrainPresenter,
     LivePresenter,
     AssemblePresenter,
+    HistoryPresenter,
 ]
 TICK_MS = 15
+CONNECT = "Connect one in the Setup tab."
 
 Wanted = TypeVar("Wanted", bound=Presenter)
 
@@ -52,6 +57,7 @@ class MainWindow(Shell):
         QShortcut(Qt.Key.Key_Escape, self, self._escape).setContext(Qt.ShortcutContext.ApplicationShortcut)
         self.reset.clicked.connect(lambda: bench.station.reset())
         self.task_line.cancel.clicked.connect(self._cancel_task)
+        self.tabs.setCurrentIndex(TABS.index(CapturePresenter))
         self.tabs.currentChanged.connect(self._turn_to)
         bench.said.connect(self.banner.say)
         bench.tab_wanted.connect(self.go_to)
@@ -62,7 +68,7 @@ class MainWindow(Shell):
         self._timer.start()
         self._show_task()
         self._show_status()
-        self._turn_to(0)
+        self._turn_to(self.tabs.currentIndex())
 
     def presenter(self, kind: type[Wanted]) -> Wanted:
         return next(presenter for presenter in self._presenters if isinstance(presenter, kind))
@@ -131,7 +137,7 @@ class MainWindow(Shell):
             self._in_sight.tick()
 
     def _show_status(self) -> None:
-        status = self.bench.station.status()
+        status, devices = self.bench.station.status(), self.bench.station.devices
         self.simulated.setVisible(status.simulated)
         if self._stopped and not status.stopped:
             self.banner.hide()  # what it says of the stop is no longer so
@@ -139,14 +145,20 @@ class MainWindow(Shell):
         self.reset.setVisible(self._stopped)
         if status.camera_fault:
             self.camera_lamp.set(Level.BAD, "Camera fault", status.camera_fault)
+        elif devices.camera:
+            self.camera_lamp.set(Level.GOOD, "Camera ready", devices.setup.cell.camera)
         else:
-            self.camera_lamp.set(Level.GOOD, "Camera ready")
-        if status.stopped:
+            self.camera_lamp.set(Level.OFF, "No camera", devices.camera_trouble or CONNECT)
+        if not devices.robot:
+            self.robot_lamp.set(Level.OFF, "No robot", devices.arm_trouble or CONNECT)
+        elif status.stopped:
             self.robot_lamp.set(Level.BAD, "Robot stopped", status.stopped)
         elif status.doing is not None:
             self.robot_lamp.set(Level.WARNING, "Robot moving", status.doing)
+        elif status.unready:
+            self.robot_lamp.set(Level.INFO, "Robot not set up", status.unready)
         else:
-            self.robot_lamp.set(Level.GOOD, "Robot ready")
+            self.robot_lamp.set(Level.GOOD, "Robot ready", devices.setup.cell.arm)
 
     def _show_task(self) -> None:
         task = self.bench.tasks.in_front

@@ -19,7 +19,7 @@ from core.assembly.taught import Taught
 from core.calibration.boards import Board
 from core.calibration.judgement import Judgement
 from core.calibration.version import Calibration
-from core.devices.protocols import Abilities, Gripper, Signals
+from core.devices.protocols import Abilities, Gripper, RobotState, Signals
 from core.errors import BadInput
 from core.geometry import Pose
 from core.progress import Progress
@@ -95,6 +95,11 @@ class Station:
     @property
     def signals(self) -> Signals | None:
         return self.devices.signals
+
+    @property
+    def arm_state(self) -> RobotState | None:
+        arm = self._arm
+        return arm.loop.state if arm else None
 
     def require_rig(self) -> Rig:
         setup = self.setup

@@ -23,7 +23,8 @@ class AnnotateTab(QWidget):
         self.step.label.setWordWrap(True)
         self.step.setFixedHeight(36)  # two lines, so that the photo does not jump between clicks
 
-        self.sample = QComboBox()
+        self.sample, self.simulated = QComboBox(), QWidget()
+        self.simulated.setLayout(row(Text("Simulated socket"), self.sample))
         self.sweep = Button("Sweep", "rotate-360", tip="The arm photographs the socket from far to near.")
         self.guide = Button("By hand", "hand-back-left-outline", tip="Drag the arm with the mouse.", checkable=True)
         self.import_folder = Button("Folder", "folder-open-outline", tip="Import photos, with LabelMe or COCO labels.")
@@ -65,7 +66,7 @@ class AnnotateTab(QWidget):
             main,
             Card(
                 "Photos",
-                row(Text("Simulated socket"), self.sample),
+                self.simulated,
                 row(self.sweep, self.guide),
                 row(self.import_folder, self.import_video),
             ),

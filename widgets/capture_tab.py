@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QWidget
 
@@ -13,7 +13,6 @@ from widgets.dome import DomeView
 from widgets.film_strip import FilmStrip
 
 WHEN_CLEAR = {Flag.MARKERS: "Markers in sight", Flag.BLUR: "Sharp", Flag.GLARE: "No glare"}
-SAMPLES = {"carton": "Carton", "tin": "Tin"}
 
 
 class CaptureTab(QWidget):
@@ -36,8 +35,8 @@ class CaptureTab(QWidget):
             self.sides.addButton(button, number)
         self.first_side.setChecked(True)
         self.sample = QComboBox()
-        for name, title in SAMPLES.items():
-            self.sample.addItem(title, name)
+        self._simulated = QWidget()
+        self._simulated.setLayout(row(Text("Simulated part"), self.sample))
 
         self.look = Button("Look at the board", "eye-outline", tip="Move the arm until its camera sees the board.")
         self.live = Button("Live picture", "video-outline")
@@ -57,7 +56,7 @@ class CaptureTab(QWidget):
             main,
             Card(
                 "Photos",
-                row(Text("Simulated part"), self.sample),
+                self._simulated,
                 row(self.first_side, self.turned_side),
                 self.sweep,
                 row(self.take, self.automatic, gap=10),
@@ -67,6 +66,14 @@ class CaptureTab(QWidget):
             Card("Board", self.board, row(self.choose_board, self.print_board)),
         )
         self.show_flags(None)
+
+    def show_samples(self, names: Sequence[str], chosen: str) -> None:
+        """Those of a simulated cell. A real one has none."""
+        self._simulated.setVisible(bool(names))
+        self.sample.clear()
+        for name in names:
+            self.sample.addItem(name.title(), name)
+        self.sample.setCurrentIndex(max(self.sample.findData(chosen), 0))
 
     def show_flags(self, flags: Collection[Flag] | None, note: str = "") -> None:
         """None where there is nothing to judge."""

@@ -104,7 +104,7 @@ class LiveTab(QWidget):
         self.cover = Button("Cover", tip="Hold a glove over the board", checkable=True)
         self.put_back = Button("Put back", tip="Lay the parts where they were taught")
         self.look = Button("Move the arm to the board", "robot-industrial-outline", "primary")
-        self.cell = Card("In the simulated cell", self.on_board, row(self.slide, self.cover, self.put_back), self.look)
+        self.cell = Card("In the simulated cell", self.on_board, row(self.slide, self.cover, self.put_back))
 
         self.measure = Button("Measure accuracy", "ruler", tip="Compare each pose with the markers'", checkable=True)
         self.accuracy, self.save_report = Figures(), Button("Save the report…", "content-save-outline")
@@ -113,7 +113,7 @@ class LiveTab(QWidget):
         premise = Text("The part must lie on its board just as it was taught.", "note")
         self.report.setLayout(column(premise, self.accuracy, self.save_report, gap=7))
         results = Card("Results", self.measure, self.report, self.export)
-        lay_out_tab(self, main, self.pose, follow, self.cell, results)
+        lay_out_tab(self, main, self.pose, follow, self.look, self.cell, results)
 
     def show_parts(self, names: Mapping[int, str], ticked: Collection[int]) -> None:
         with QSignalBlocker(self.parts):

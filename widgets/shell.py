@@ -62,15 +62,15 @@ class Shell(QMainWindow):
         return sidebar
 
     def _header(self) -> QFrame:
-        layout = row(self.tabs, None, self.simulated, self.reset, self.stop, gap=14)
-        layout.setAlignment(self.simulated, Qt.AlignmentFlag.AlignVCenter)
+        layout = row(self.tabs, None, self.reset, self.stop, gap=8)
         header = _strip("header", layout, (GAP, 0, GAP, 0))
         header.setFixedHeight(HEADER_HEIGHT)
         return header
 
     def _footer(self) -> QFrame:
-        layout = row(self.camera_lamp, self.robot_lamp, self.task_line, gap=18)
-        layout.setStretch(2, 1)
+        layout = row(self.simulated, self.camera_lamp, self.robot_lamp, self.task_line, gap=18)
+        layout.setAlignment(self.simulated, Qt.AlignmentFlag.AlignVCenter)
+        layout.setStretch(3, 1)
         keeps_its_room = self.task_line.sizePolicy()
         keeps_its_room.setRetainSizeWhenHidden(True)
         self.task_line.setSizePolicy(keeps_its_room)

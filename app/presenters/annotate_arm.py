@@ -10,11 +10,14 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from app.presenters.sweep_preview import preview
 from app.usecases.capture import follow_sweep
 from app.usecases.connector_photos import ArmPhotos
 from app.workbench import Workbench
+from core.arrays import Array
 from core.assembly.activity import Activity, Sight
 from core.assembly.hand_guide import REACH, HandGuide
+from core.assembly.rig import Rig
 from core.assembly.socket_views import look_at_socket, socket_sweep, spot_under
 from core.errors import BadInput
 from core.geometry import Pose
@@ -22,6 +25,7 @@ from core.overlays import YELLOW, Dots, Overlay
 from core.pose.clicks import pixels_of
 from core.progress import Progress
 from core.sim.connectors import CONNECTORS
+from core.sim.stage import Stage
 from widgets.annotate_tab import AnnotateTab
 from widgets.controls import Level
 
@@ -38,8 +42,8 @@ class ArmPresenter(QObject):
     def __init__(self, bench: Workbench, tab: AnnotateTab, add: Add) -> None:
         super().__init__()
         self._bench, self._tab, self._add = bench, tab, add
-        self._station, self._rig = bench.station, bench.station.rig
-        self._spot = self._rig.socket_spot
+        self._station = bench.station
+        self._clicked: tuple[Rig, Array] | None = None  # where the socket is, if not in its usual place
         self._sight: Sight | None = None
         self._move: Future[None] | None = None
         self._hand: HandGuide | None = None
@@ -62,7 +66,11 @@ class ArmPresenter(QObject):
         self._stored.connect(self._reload)
 
     def enter(self) -> None:
-        self._tab.sample.setCurrentIndex(self._tab.sample.findData(self._station.stage.connector))
+        stage = self._station.stage
+        self._tab.simulated.setVisible(isinstance(stage, Stage))
+        if isinstance(stage, Stage):
+            self._tab.sample.setCurrentIndex(self._tab.sample.findData(stage.connector))
+        self._tab.live_canvas.clear("Waiting for the camera" if self._station.devices.camera else "No camera")
 
     def leave(self) -> None:
         self._tab.guide.setChecked(False)
@@ -73,15 +81,19 @@ class ArmPresenter(QObject):
 
     def tick(self, why_not_add: str, live: bool) -> None:
         tab, vision, status = self._tab, self._station.vision, self._station.status()
+        no_arm = self._station.setup.why_not_go_to_socket
         if live:
             vision.watch()
-            tab.step.set(Level.INFO, self._hint(why_not_add))
+            tab.step.set(Level.INFO, f"{no_arm} Photos can be imported." if no_arm else self._hint(why_not_add))
         else:
             vision.rest()
             tab.guide.setChecked(False)
-        if live and (sight := vision.latest) and sight is not self._sight and sight.base_from_tool:
+        if live and (sight := vision.latest) and sight is not self._sight:
             self._sight = sight
-            self._see(sight, sight.base_from_tool)
+            if sight.base_from_tool and not no_arm:
+                self._see(sight, sight.base_from_tool)
+            else:
+                tab.live_canvas.show_image(sight.frame.image)
         if self._hand:
             self._hand.pull(np.zeros(4))  # so the arm stops, should the window freeze
         if self._move and self._move.done():
@@ -89,12 +101,20 @@ class ArmPresenter(QObject):
             if error := move.exception():
                 self._holding = False
                 self._bench.complain(error)
-        busy = status.why_not_start or ""
+        busy = no_arm or status.why_not_now
         tab.look.block(busy)
         tab.sweep.block(why_not_add or busy or ("Switch off By hand first." if self._teaching else ""))
         tab.guide.block("" if self._teaching else why_not_add or busy)
-        free = bool(status.base_from_tool.translation[2] >= self._rig.free_height)
+        free = not no_arm and bool(status.base_from_tool.translation[2] >= self._rig.free_height)
         tab.sample.setEnabled(status.doing is None and free and not self._teaching)
+
+    @property
+    def _rig(self) -> Rig:
+        return self._station.require_rig()
+
+    @property
+    def _spot(self) -> Array:
+        return self._clicked[1] if self._clicked and self._clicked[0] is self._rig else self._rig.socket_spot
 
     def _hint(self, why_not_add: str) -> str:
         if self._teaching:
@@ -125,10 +145,11 @@ class ArmPresenter(QObject):
         return all(step.distance > NEW_VIEW[0] or step.angle > NEW_VIEW[1] for step in steps)
 
     def _aim(self, x: float, y: float) -> None:
-        if self._sight and self._sight.base_from_tool and self._station.status().doing is None:
+        ready = self._station.status().doing is None and not self._station.setup.why_not_go_to_socket
+        if self._sight and self._sight.base_from_tool and ready:
             spot = spot_under(self._rig, self._sight.base_from_tool, np.array([x, y]))
             if spot is not None and np.abs(spot - self._rig.socket_spot).max() <= REACH:
-                self._spot = spot
+                self._clicked = self._rig, spot
             else:
                 self._bench.say("That is too far from the socket's fixture. Press Look at the socket.", Level.WARNING)
 
@@ -141,9 +162,12 @@ class ArmPresenter(QObject):
             photos.add(sweep.photos[number], sweep.taken_from[number])
             self._stored.emit()
 
-        if outcome := self._start(sweep):
-            stop = partial(self._station.stop, "The sweep was cut short.")
-            self._add("Sweeping", partial(follow_sweep, sweep, outcome, keep, stop), lambda _: None)
+        def start() -> None:
+            if outcome := self._start(sweep):
+                stop = partial(self._station.stop, "The sweep was cut short.")
+                self._add("Sweeping", partial(follow_sweep, sweep, outcome, keep, stop), lambda _: None)
+
+        preview(self._tab, self._station, sweep, start)
 
     def _teach(self, on: bool) -> None:
         connector = self._bench.connector

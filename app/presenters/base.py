@@ -22,7 +22,10 @@ class Presenter(QObject):
         self.bench = bench
 
     def enter(self) -> None:
-        """The tab has come into sight, with the vision worker at rest on the wrist camera. `refresh` follows."""
+        """The tab has come into sight, with the vision worker at rest on the cell's camera. `refresh` follows.
+
+        The cell may be another than before.
+        """
 
     def refresh(self) -> None:
         """The catalog, or the choice in it, may have changed."""

@@ -13,6 +13,8 @@ from PySide6.QtCore import Signal
 
 from app.presenters.base import Presenter
 from app.presenters.capture_photos import PhotosPresenter, marked
+from app.presenters.samples import lay_out, samples_on, tidy
+from app.presenters.sweep_preview import preview
 from app.tasks import Task
 from app.usecases.capture import Capture, why_not_camera
 from app.usecases.wording import counted
@@ -40,6 +42,7 @@ from widgets.dialogs import ask, choose_folder, choose_save
 
 Result = TypeVar("Result")
 NO_PART = "Add a part first, with the + beside Parts."
+BY_ARM, BY_HAND = "\nClick a view to send the arm there.", "\nTurn and tilt the board, with the part held on it."
 MOST_NAMED = 5  # photos in a message
 
 
@@ -50,14 +53,14 @@ class CapturePresenter(Presenter):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.tab: CaptureTab = CaptureTab()
-        self._station, self._rig = bench.station, bench.station.rig
+        self._station = bench.station
         self._photos, self._shutter = PhotosPresenter(bench, self.tab), Shutter()
-        self._arm_views = dome(self._rig)
-        self._arm_eyes = np.array([(pose @ self._rig.tool_from_camera).translation for pose in self._arm_views])
+        self._arm_views: list[Pose] = []  # none where the arm cannot take the camera round the part
+        self._arm_eyes = np.zeros((0, 3))
         self._part_id: int | None = None
         self._views: list[StoredView] = []  # of both sides
-        self._chosen_board: Board = bench.station.board  # for a side that has no photos yet
-        self._board: Board = self._chosen_board
+        self._chosen_board: Board | None = None  # in place of the cell's, for a side that has no photos yet
+        self._board: Board = bench.station.board
         self._first_view: int | None = None
         self._middle, self._taken = middle_of(self._board), np.zeros((0, 3))
         self._board_from_base: Pose | None = None  # as the wrist camera last saw it
@@ -71,18 +74,23 @@ class CapturePresenter(Presenter):
         tab.take.clicked.connect(self._take)
         tab.sweep.clicked.connect(self._sweep)
         tab.import_folder.clicked.connect(lambda: choose_folder(tab, "Choose a folder of photos", self.ask_to_import))
-        tab.look.clicked.connect(lambda: self._travel(look_at_board(self._rig)))
+        tab.look.clicked.connect(lambda: self._travel(look_at_board(self._station.require_rig())))
         tab.dome.picked.connect(self._go_to_view)
         tab.sides.idClicked.connect(self.refresh)
-        tab.sample.currentIndexChanged.connect(self._set_stage)
+        tab.sample.currentIndexChanged.connect(lambda: self._set_stage())
         tab.choose_board.clicked.connect(self._ask_for_board)
         tab.print_board.clicked.connect(lambda: choose_save(tab, "Save the board", "board.pdf", self.print_board))
         tab.next.clicked.connect(lambda: bench.go_to("Build"))
         self._stored.connect(self._reload)
 
     def enter(self) -> None:
+        setup, self._board_from_base, self._arm_views = self._station.setup, None, []
+        if (rig := setup.rig) and not setup.why_not_go_to_board:
+            self._arm_views = [pose for pose in dome(rig) if rig.limits.allow(pose.translation)]
+            self._arm_eyes = np.array([rig.base_from_camera(pose).translation for pose in self._arm_views])
+        self.tab.show_samples(*samples_on(self._station.stage))
+        self.tab.canvas.clear("Waiting for the camera")
         self._in_sight = True
-        self.tab.sample.setCurrentIndex(max(self.tab.sample.findData(self._station.stage.parts), 0))
         self._watch()
 
     def leave(self) -> None:
@@ -102,7 +110,7 @@ class CapturePresenter(Presenter):
         if views and self._foreign and not tab.strip.chosen:
             tab.strip.setCurrentRow(0)
 
-        board = next((view.board for view in views if view.board), self._chosen_board)
+        board = next((view.board for view in views if view.board), self._chosen_board or self._station.board)
         if not views or views[0].id != self._first_view:  # else keep what has been added to a loose layout
             self._use_board(board)
         self._first_view = views[0].id if views else None
@@ -118,9 +126,12 @@ class CapturePresenter(Presenter):
     def tick(self) -> None:
         self._photos.tick()
         sight = self._station.vision.latest
-        if sight and sight is not self._sight and sight.analysis is self._analysis:
+        if sight and sight is not self._sight and self._analysis and sight.analysis is self._analysis:
             self._sight = sight
             self._see(sight)
+        elif (trouble := self._station.setup.why_no_lens or self._station.vision.fault) and not self._photos.reviewed:
+            self.tab.canvas.clear(trouble)
+            self.tab.show_flags(None)
         if self._move and self._move.done():
             move, self._move = self._move, None
             if error := move.exception():
@@ -163,8 +174,14 @@ class CapturePresenter(Presenter):
 
     @property
     def _foreign(self) -> str:
-        """Why the wrist camera cannot add to this part's photos."""
-        return why_not_camera(self._views, self._rig.camera)
+        """Why the cell's camera cannot add to this part's photos."""
+        setup = self._station.setup
+        return setup.why_no_lens or why_not_camera(self._views, setup.calibration.camera)
+
+    @property
+    def _why_not_move(self) -> str:
+        no_views = "" if self._arm_views else "No view of the board is inside the workspace box. Widen it, under Setup."
+        return self._station.setup.why_not_go_to_board or self._station.status().why_not_now or no_views
 
     def _capture(self) -> Capture:
         if self._part_id is None:
@@ -176,8 +193,10 @@ class CapturePresenter(Presenter):
 
     def _watch(self) -> None:
         """With a new analysis, so that a frame that was judged by an earlier board is not taken for this one's."""
-        self._sight, self._analysis = None, lambda frame: glance(frame.image, self._board, self._rig.camera)
-        self._station.vision.watch(self._analysis)
+        lens = self._station.setup.calibration.camera
+        self._sight, self._analysis = None, (lambda frame: glance(frame.image, self._board, lens)) if lens else None
+        if lens:
+            self._station.vision.watch(self._analysis)
 
     def _use_board(self, board: Board) -> None:
         if board != self._board:
@@ -185,9 +204,9 @@ class CapturePresenter(Presenter):
             self._watch()
 
     def _see(self, sight: Sight) -> None:
-        seen, tab = sight.result, self.tab
-        if seen.camera_from_board and sight.base_from_tool and self._station.status().doing is None:
-            base_from_camera = sight.base_from_tool @ self._rig.tool_from_camera
+        seen, tab, rig = sight.result, self.tab, self._station.rig
+        if rig and seen.camera_from_board and sight.base_from_tool and self._station.status().doing is None:
+            base_from_camera = rig.base_from_camera(sight.base_from_tool)
             self._board_from_base = (base_from_camera @ seen.camera_from_board).inverse()
             if not self._side_views:
                 self._middle = middle_of(seen.board)
@@ -207,7 +226,7 @@ class CapturePresenter(Presenter):
 
     def _targets(self) -> Array:
         """The views that the arm can reach, if it is the arm that takes the photos."""
-        if self._foreign or not self._board_from_base:
+        if self._foreign or not self._board_from_base or not self._arm_views:
             return even_targets()
         ways = self._board_from_base.apply(self._arm_eyes) - self._middle
         return ways / np.linalg.norm(ways, axis=1, keepdims=True)
@@ -220,7 +239,7 @@ class CapturePresenter(Presenter):
         text = f"{view.dome.covered.sum()} of {len(view.dome.targets)} covered."
         if view.next is not None and pose:
             text += f" Next: {way_to(view.dome.targets[view.next], pose, self._middle)}."
-        self.tab.covered.setText(text + ("" if self._foreign else "\nClick a view to send the arm there."))
+        self.tab.covered.setText(text + ("" if self._foreign else BY_ARM if self._arm_views else BY_HAND))
 
     def _why_not_add(self) -> str:
         return NO_PART if self._part_id is None else "Photos are still being added." if self._adding else ""
@@ -232,11 +251,11 @@ class CapturePresenter(Presenter):
         if reason := self._why_not_add() or self._foreign or fault:
             return reason
         if not self._sight or Flag.MARKERS in self._sight.result.flags:
-            return "Too little of the board is in sight. Press Look at the board, and check that it is the right board."
+            return "Too little of the board is in sight. Bring it into view, and check that it is the right board."
         return ""
 
     def _show_buttons(self) -> None:
-        tab, arm_busy = self.tab, self._station.status().why_not_start or ""
+        tab, arm_busy = self.tab, self._why_not_move
         all_covered = "Every view is covered. Remove photos to take them again." if tab.dome.next is None else ""
         adding = self._why_not_add() if self._adding and self._adding.title else ""
         tab.take.block(self._why_not_take())
@@ -244,7 +263,7 @@ class CapturePresenter(Presenter):
         tab.import_folder.block(self._why_not_add())
         tab.look.block(arm_busy)
         tab.live.setVisible(bool(self._photos.reviewed) and not self._foreign)
-        tab.look.setVisible(not self._photos.reviewed and not self._foreign)
+        tab.look.setVisible(not self._photos.reviewed and not self._foreign and bool(self._arm_views))
         tab.first_side.block("" if self._side is Side.FIRST else adding)
         too_soon = "" if self._views else "Photograph the first side before you turn it over."
         tab.turned_side.block("" if self._side is Side.TURNED else adding or too_soon)
@@ -256,11 +275,10 @@ class CapturePresenter(Presenter):
         """In the simulated cell, do what the technician's hands would. A sweep keeps its part, whatever is in sight."""
         if self._adding and self._adding.title:
             return
-        stage = self._station.stage
-        stage.turned_over = self._in_sight and self._side is Side.TURNED
         if self._in_sight:
-            stage.parts, stage.covered = self.tab.sample.currentData(), False
-            stage.centre_parts()
+            lay_out(self._station.stage, self.tab.sample.currentData(), turned_over=self._side is Side.TURNED)
+        else:
+            tidy(self._station.stage)
 
     def _add(self, title: str, work: Callable[[Progress], Result], done: Callable[[Result], object] | None) -> None:
         def ended() -> None:
@@ -273,10 +291,11 @@ class CapturePresenter(Presenter):
         self._adding = self.bench.tasks.submit(title, work, done, ended, uses=self.bench.part)
 
     def _take(self) -> None:
-        if (sight := self._sight) and not self._why_not_take():
+        lens = self._station.setup.calibration.camera
+        if (sight := self._sight) and lens and not self._why_not_take():
             capture, seen = self._capture(), sight.result
             self._board = seen.board
-            self._add("", lambda _: capture.add_photo(sight.frame.image, seen, self._rig.camera), None)
+            self._add("", lambda _: capture.add_photo(sight.frame.image, seen, lens), None)
 
     def _sweep(self) -> None:
         def swept(flagged: int) -> None:
@@ -284,22 +303,28 @@ class CapturePresenter(Presenter):
             text = f"The arm took {counted(sweep.count, 'photo')}. {remark}"
             self.bench.say(text, Level.WARNING if flagged else Level.GOOD)
 
-        capture, covered = self._capture(), self.tab.dome.dome.covered
-        known = self._board_from_base is not None
-        sweep = Sweep(self._rig, [pose for n, pose in enumerate(self._arm_views) if not (known and covered[n])])
-        self.tab.strip.clearSelection()
-        outcome, stop = self._station.run(sweep), partial(self._station.stop, "Going round the part was cut short.")
-        work = partial(capture.keep_sweep, sweep, outcome, self._board, self._rig.camera, stop, self._stored.emit)
-        self._add("Going round the part", work, swept)
+        def start() -> None:
+            if reason := self._why_not_add() or self._foreign:
+                raise BadInput(reason)
+            capture = self._capture()
+            self.tab.strip.clearSelection()
+            outcome, stop = self._station.run(sweep), partial(self._station.stop, "Going round the part was cut short.")
+            work = partial(capture.keep_sweep, sweep, outcome, self._board, rig.camera, stop, self._stored.emit)
+            self._add("Going round the part", work, swept)
+
+        rig, covered, known = self._station.require_rig(), self.tab.dome.dome.covered, self._board_from_base is not None
+        sweep = Sweep(rig, [pose for n, pose in enumerate(self._arm_views) if not (known and covered[n])])
+        preview(self.tab, self._station, sweep, start)
 
     def _go_to_view(self, number: int) -> None:
-        if self._foreign:
+        if self._foreign or not self._arm_views:
             return
         unseen = "" if self._board_from_base else "The camera has not seen the board. Press Look at the board first."
-        if reason := self._station.status().why_not_start or unseen:
+        if reason := self._why_not_move or unseen:
             self.bench.say(reason, Level.WARNING)
         else:
-            self._travel(Travel(self._rig, self._arm_views[number], "Moving to the view"))
+            rig = self._station.require_rig()
+            self._travel(Travel(rig, self._arm_views[number], "Moving to the view", rig.sweep_speed))
 
     def _travel(self, travel: Travel) -> None:
         self._move = self._station.run(travel)

@@ -19,7 +19,7 @@ from app.workbench import Workbench
 from core.assembly.activity import Sight
 from core.devices import video_camera
 from core.devices.protocols import Camera
-from core.errors import PegwrightError
+from core.errors import BadInput, PegwrightError
 from core.pose.sighting import Sighting, State
 from core.progress import Progress
 from database import Part
@@ -72,6 +72,7 @@ class LivePresenter(Presenter):
 
     def enter(self) -> None:
         self._cell.enter()
+        self.tab.canvas.clear("Waiting for the camera" if self.bench.station.devices.camera else "No camera")
 
     def refresh(self) -> None:
         bench, ticked = self.bench, self.tab.ticked
@@ -120,7 +121,10 @@ class LivePresenter(Presenter):
         self._show_figures()
 
     def _prepare(self, wish: _Wish, progress: Progress) -> tuple[LiveSession, Camera | None] | PegwrightError:
-        source = wish.footage or self.bench.station.rig.camera
+        setup = self.bench.station.setup
+        source = wish.footage or (None if setup.why_no_lens else setup.calibration.camera)
+        if source is None:
+            return BadInput(f"{setup.why_no_lens} A folder or a video plays without.")
         try:
             session = LiveSession(self.bench.workspace, wish.parts, source, wish.copies)
             return session, wish.footage.open() if wish.footage else None

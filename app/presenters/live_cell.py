@@ -9,6 +9,8 @@ from PySide6.QtCore import QObject
 from app.workbench import Workbench
 from core.assembly.dome import looking_at_board
 from core.assembly.sweep import look_at_board
+from core.geometry import Pose
+from core.sim.stage import Stage
 from widgets.live_tab import LiveTab
 
 AT_THE_BOARD = 0.01  # metres from the place where the arm watches it
@@ -18,7 +20,7 @@ class CellControls(QObject):
     def __init__(self, bench: Workbench, tab: LiveTab) -> None:
         super().__init__()
         self._bench, self._tab, self._station = bench, tab, bench.station
-        self._watching_pose = looking_at_board(bench.station.rig)
+        self._watching_pose: Pose | None = None
         self._move: Future[None] | None = None
         tab.on_board.activated.connect(self._arrange)
         tab.slide.clicked.connect(self._arrange)
@@ -27,15 +29,18 @@ class CellControls(QObject):
         tab.look.clicked.connect(self._look)
 
     def enter(self) -> None:
-        tab, stage = self._tab, self._station.stage
-        tab.on_board.setCurrentIndex(tab.on_board.findData(stage.parts))
-        tab.slide.setChecked(stage.moving)
-        tab.cover.setChecked(stage.covered)
+        tab, stage, setup = self._tab, self._station.stage, self._station.setup
+        self._watching_pose = looking_at_board(setup.rig) if setup.rig and not setup.why_not_go_to_board else None
+        if isinstance(stage, Stage):
+            tab.on_board.setCurrentIndex(tab.on_board.findData(stage.parts))
+            tab.slide.setChecked(stage.moving)
+            tab.cover.setChecked(stage.covered)
 
     def show(self, *, wanted: bool) -> None:
         tab, status = self._tab, self._station.status()
-        tab.cell.setVisible(wanted and status.simulated)
-        tab.look.setVisible((self._watching_pose.inverse() @ status.base_from_tool).distance > AT_THE_BOARD)
+        tab.cell.setVisible(wanted and isinstance(self._station.stage, Stage))
+        away = self._watching_pose and (self._watching_pose.inverse() @ status.base_from_tool).distance > AT_THE_BOARD
+        tab.look.setVisible(wanted and bool(away))
         tab.look.block(status.why_not_start or "")
         in_use = "The arm is at work. Leave the parts alone until it is done." if status.doing is not None else ""
         tab.on_board.setEnabled(not in_use)
@@ -48,12 +53,14 @@ class CellControls(QObject):
 
     def _arrange(self) -> None:
         tab, stage = self._tab, self._station.stage
-        stage.parts, stage.moving = tab.on_board.currentData(), tab.slide.isChecked()
-        stage.covered = tab.cover.isChecked()
+        if isinstance(stage, Stage):
+            stage.parts, stage.moving = tab.on_board.currentData(), tab.slide.isChecked()
+            stage.covered = tab.cover.isChecked()
 
     def _put_back(self) -> None:
-        self._station.stage.centre_parts()
+        if isinstance(stage := self._station.stage, Stage):
+            stage.centre_parts()
         self.enter()
 
     def _look(self) -> None:
-        self._move = self._station.run(look_at_board(self._station.rig))
+        self._move = self._station.run(look_at_board(self._station.require_rig()))

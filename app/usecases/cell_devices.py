@@ -9,15 +9,18 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from app.usecases.cell_setup import SIMULATED_AUBO, SIMULATED_PANDA, Setup, real_setup, simulated_setup
+from app.usecases.pendant import ArmKind
 from core.arrays import Image
+from core.assembly.rig import Rig
 from core.calibration.boards import Board
 from core.calibration.mount import Mount
 from core.calibration.stock import STOCK
-from core.devices.choices import ArmChoice, CameraChoice, PandaChoice
+from core.devices.choices import ArmChoice, CameraChoice
 from core.devices.clock import WallClock
+from core.devices.connect import open_arm, open_camera
 from core.devices.guard import Guard, Limits
 from core.devices.protocols import Clock, Gripper, LiveCamera, Signals
-from core.errors import Cancelled, PegwrightError
+from core.errors import DeviceError
 from core.geometry import Box
 from core.progress import Progress
 from core.sim.real_time import RealTime
@@ -56,9 +59,11 @@ class Devices:
     robot: Guard | None = None
     gripper: Gripper | None = None
     signals: Signals | None = None
+    arm_kind: ArmKind | None = None
     camera_trouble: str = ""  # why the chosen one is not open
     arm_trouble: str = ""
     stage: object = None  # of a simulated cell: what could be done to it by hand
+    built_in: Rig | None = None  # that a simulated cell comes with
     overview: Callable[[], Image] | None = None
     close: Callable[[], object] = lambda: None
 
@@ -72,7 +77,7 @@ def open_devices(workspace: Workspace, choice: CellChoice, password: str, progre
     return _real(workspace, choice, password, progress) if choice.kind == "real" else _simulated(workspace, choice.kind)
 
 
-def _simulated(workspace: Workspace, kind: Kind) -> Devices:
+def _simulated(workspace: Workspace, kind: ArmKind) -> Devices:
     if kind == "panda":
         from core.sim.cell import Cell
 
@@ -83,7 +88,7 @@ def _simulated(workspace: Workspace, kind: Kind) -> Devices:
         cell, name = AuboCell(), SIMULATED_AUBO
     clock, setup = (
         RealTime(cell),
-        simulated_setup(workspace, name, cell.rig, PandaChoice.abilities if kind == "panda" else cell.robot.abilities),
+        simulated_setup(workspace, name, cell.rig, cell.robot.abilities),
     )
     return Devices(
         setup,
@@ -93,33 +98,31 @@ def _simulated(workspace: Workspace, kind: Kind) -> Devices:
         cell.robot,
         cell.gripper,
         SimSignals(),
+        kind,
         stage=cell.stage,
+        built_in=cell.rig,
         overview=cell.overview,
         close=clock.close,
     )
 
 
 def _real(workspace: Workspace, choice: CellChoice, password: str, progress: Progress) -> Devices:
-    from core.devices.connect import open_arm, open_camera
-
     devices, arm_name, camera_name = Devices(board=choice.board), "", ""
     if choice.arm:
         try:
             arm = open_arm(choice.arm, devices.clock, password, progress.stretch(0, 0.8))
-        except Cancelled:
-            raise
-        except PegwrightError as error:
+        except DeviceError as error:
             devices.arm_trouble = str(error)
         else:
             nowhere = Limits(Box.around(arm.state().base_from_tool.translation[None]))  # until the places are read
             devices.robot, devices.gripper, devices.close = Guard(arm, devices.clock, nowhere), arm, arm.close
             devices.signals = arm if arm.abilities.signals else None
-            arm_name = f"{choice.arm.title} {arm.serial}"
+            devices.arm_kind, arm_name = choice.arm.kind, f"{choice.arm.title} {arm.serial}"
     if camera := choice.camera:
         camera_name = "{} {} at {} x {}".format(camera.title, camera.serial, *camera.size)
         try:
             devices.camera = open_camera(camera, devices.clock)
-        except PegwrightError as error:
+        except DeviceError as error:
             devices.camera_trouble = str(error)
     abilities = devices.robot.abilities if devices.robot else None
     size = devices.camera.identity.size if devices.camera else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from core.assembly.activity import Needs
 from core.assembly.places import Places
-from core.assembly.rig import Rig
+from core.assembly.rig import NO_WRIST_CAMERA, Rig
 from core.assembly.taught import Taught, rig_of
 from core.calibration.mount import Mount
 from core.calibration.version import HAND_EYE, LENS, TOOL_POINT, Calibration
@@ -18,6 +18,7 @@ from database.cells import CellName, StoredCalibration
 SIMULATED_PANDA = CellName("Simulated Panda", "its wrist camera")
 SIMULATED_AUBO = CellName("Simulated AUBO i5", "its fixed camera")
 NO_ARM = "No arm is connected. Connect one in the Setup tab."
+UNSHOWN = "The arm has not been shown where the {} is. Show it under Places in the Setup tab."
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,22 @@ class Setup:
         if not self.simulated and needs.cell not in (None, self.name):
             return f"This job comes from another cell ({needs.cell or 'unknown'}). Check it here before it runs."
         return ""
+
+    @property
+    def wrist_rig(self) -> Rig | None:
+        return self.rig if self.mount is Mount.WRIST else None
+
+    @property
+    def why_no_wrist_rig(self) -> str:
+        return NO_WRIST_CAMERA if self.mount is Mount.FIXED else self.why_not(Needs())
+
+    @property
+    def why_not_go_to_board(self) -> str:
+        return self.why_no_wrist_rig or (UNSHOWN.format("board") if self.taught.teaching_spot is None else "")
+
+    @property
+    def why_not_go_to_socket(self) -> str:
+        return self.why_no_wrist_rig or (UNSHOWN.format("socket") if self.taught.socket_spot is None else "")
 
     @property
     def why_no_lens(self) -> str:

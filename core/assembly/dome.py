@@ -28,6 +28,8 @@ def dome(rig: Rig) -> list[Pose]:
 
 
 def _looking(rig: Rig, outwards: float, leftwards: float, distance: float | None = None) -> Pose:
-    """The camera leans away from the arm's base and to its left by two angles, and does not roll."""
+    """The camera leans away from the arm's base and to its left by two angles, and keeps the yaw that it was shown."""
     lean = Pose.from_rotvec((-leftwards, outwards, 0), rig.teaching_spot)
-    return lean @ pointing_down((0, 0, distance or rig.viewing_distance)) @ rig.tool_from_camera.inverse()
+    return (
+        lean @ pointing_down((0, 0, distance or rig.viewing_distance), rig.viewing_yaw) @ rig.tool_from_camera.inverse()
+    )

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from core.arrays import Array
-from core.assembly.activity import Activity, Command, Failed, Observation
+from core.assembly.activity import Command, Failed, Observation
+from core.assembly.jog import Held
 from core.assembly.rig import Rig, pointing_down
 from core.assembly.trajectory import Trajectory
 from core.assembly.travel import FORCE_LIMIT
@@ -15,7 +16,6 @@ REACH = 0.1  # to each side of the socket, as in the paper
 LOWEST, HIGHEST = 0.005, 0.17  # of the plug's tip, above the height at which it is free
 MOST_YAW = np.radians(60)
 SPEED = 0.08
-GRIP = 0.3  # seconds without word from the hand, after which it counts as gone
 
 
 def coordinates(base_from_tool: Pose) -> Array:
@@ -24,19 +24,18 @@ def coordinates(base_from_tool: Pose) -> Array:
     return np.array([*base_from_tool.translation, yaw])
 
 
-class HandGuide(Activity):
+class HandGuide(Held):
     """One pull. Call `pull` again and again, from any thread, for as long as the hand holds on."""
 
     doing = "Following your hand"
 
     def __init__(self, rig: Rig, spot: Array, base_from_tool: Pose) -> None:
+        super().__init__()
         self._low = np.array([*(spot[:2] - REACH), rig.free_height + LOWEST, -MOST_YAW])
         self._high = np.array([*(spot[:2] + REACH), rig.free_height + HIGHEST, MOST_YAW])
         self._goal = coordinates(base_from_tool)
         self._trajectory: Trajectory | None = None
-        self._pulls, self._heard = 0, (-1, 0.0)
         self._braking = False
-        self.held = True
 
     @property
     def within_reach(self) -> bool:
@@ -45,23 +44,19 @@ class HandGuide(Activity):
 
     def pull(self, by: Array) -> None:
         """Move the goal in x, y, z and yaw, but no further than the edge of its range."""
-        self._goal, self._pulls = (self._goal + by).clip(self._low, self._high), self._pulls + 1
-
-    def let_go(self) -> None:
-        self.held = False
+        self._goal = (self._goal + by).clip(self._low, self._high)
+        self.hold()
 
     def step(self, seen: Observation) -> Command | None:
         arm = seen.arm
         if arm.wrench is not None and np.linalg.norm(arm.wrench[:3]) > FORCE_LIMIT:
             raise Failed("The tool has met something, so the arm has stopped. Clear its way.")
         self._trajectory = self._trajectory or Trajectory(arm.base_from_tool, SPEED, straight=False)
-        if self._pulls != self._heard[0]:
-            self._heard = self._pulls, arm.time
         if self._braking and self._trajectory.arrived:
             return None
-        if self.held and arm.time - self._heard[1] < GRIP:
+        if self._still_held(arm.time):
             self._trajectory.aim(pointing_down(self._goal[:3], self._goal[3]))
         elif not self._braking:
             self._trajectory.brake()
-            self._braking, self.held = True, False
+            self._braking = True
         return Command(self._trajectory.advance())

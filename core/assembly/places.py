@@ -4,8 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from core.arrays import Array
+from core.devices.guard import Limits
 from core.geometry import Box, Pose
+
+PROBE = 0.0005  # metres between the points at which a line is tried
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -23,3 +28,16 @@ class Places:
     free_height: float  # a plug's tip below this may be in a socket
     crossing_height: float  # a tip above this clears everything on the table but the keep-out boxes
     sweep_speed: float = 0.14  # along each axis, for going round a part or a socket
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.workspace, keep_out=self.keep_out)
+
+
+def clear_run(limits: Limits, start: Array, end: Array) -> float:
+    """How far the tip gets along a line before the guard would stop it; infinite if all the way."""
+    length = float(np.linalg.norm(end - start))
+    shares = np.linspace(0, 1, int(length / PROBE) + 2)
+    points = start + np.outer(shares, end - start)
+    worse = (np.diff(limits.outside(points)) > 1e-9) | (np.diff(limits.intrusion(points)) > 1e-9)
+    return float(length * shares[worse.argmax()]) if worse.any() else np.inf

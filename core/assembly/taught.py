@@ -11,15 +11,17 @@ from core.assembly.places import Places
 from core.assembly.rig import Rig, pointing_down
 from core.calibration.mount import Mount
 from core.calibration.version import Calibration
+from core.devices.guard import Limits
 from core.errors import BadInput
 from core.geometry import Box, Pose
 
-SLOW = 0.03  # m/s along each axis, for sweeps with a real arm
+SLOW = 0.04  # m/s along each axis, for sweeps with a real arm
 CROSSING = 0.11  # above the table, until another height is shown
 PLUG_FREE = 0.015  # above a socket's face
 PART_MIDDLE = 0.02  # above the table
 NEAREST_VIEW = 0.1
-SMALLEST_WORKSPACE = 0.02
+SMALLEST_WORKSPACE, THINNEST_BOX = 0.02, 0.002
+ANYWHERE = Box(np.full(3, -3.0), np.full(3, 3.0))  # beyond any arm's reach
 SAME_TOOL = 0.005  # a tool point that moves further has put the table, and so the board, somewhere else
 
 
@@ -70,6 +72,11 @@ class Taught:
             return self.workspace
         return Box(np.maximum(self.workspace.low, (-np.inf, -np.inf, self.table)), self.workspace.high)
 
+    @property
+    def limits(self) -> Limits:
+        """As far as they have been shown."""
+        return Limits(self.fence or ANYWHERE, keep_out=self.keep_out or ())
+
     def places(self) -> Places | None:
         """None while something is missing. The board and the socket count as under home until they are shown."""
         home, table, fence = self.home, self.table, self.fence
@@ -91,6 +98,13 @@ class Taught:
             crossing_height=min(max(crossing, free), fence.high[2]),
             sweep_speed=self.sweep_speed,
         )
+
+    def with_keep_out(self, box: Box) -> Taught:
+        """It reaches down through the table, so that no path can lead under it."""
+        box = Box(np.array([*box.low[:2], min(box.low[2], self.table or 0.0) - PART_MIDDLE]), box.high)
+        if box.size.min() < THINNEST_BOX:
+            raise BadInput("Those corners are in line. Jog to the opposite corner, along both X and Y.")
+        return replace(self, keep_out=(*(self.keep_out or ()), box))
 
     def with_socket(self, tip: Array) -> Taught:
         """The tip touches the socket's face."""

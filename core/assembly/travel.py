@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from core.arrays import Array
-from core.assembly.activity import Activity, Command, Failed, Observation
-from core.assembly.places import Places
+from core.assembly.activity import Activity, Command, Failed, Needs, Observation
+from core.assembly.places import Places, clear_run
 from core.assembly.trajectory import SPEED, Trajectory
 from core.geometry import Pose
 
@@ -17,30 +18,51 @@ COMPLIANT = np.array([3000.0] * 3 + [40.0] * 3)  # N/m and Nm/rad, for whenever 
 WITHDRAWAL_SPEED = 0.025
 FORCE_LIMIT = 18.0
 SETTLED = 0.0001, 0.0005  # metres and radians from the goal
+NEAR = 0.003, 0.02  # will do once the time is up: friction holds a soft arm a little short
 SETTLING_TIME = 2.0
+OVER_A_BOX = 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Leg:
     goal: Pose
     speed: float = SPEED
-    stiffness: Array | None = None
+    stiffness: Array | None = None  # for an arm that can yield
+
+
+def route(places: Places, start: Pose, goal: Pose) -> list[Leg]:
+    """Rise, cross and descend, as low as clears the table and the keep-out boxes. Raises `Failed` if nothing does."""
+    if not places.limits.allow(goal.translation):
+        raise Failed("That place is outside the workspace box, or in a keep-out box. Check them in the Setup tab.")
+    first, lifted = [], start
+    if (sunk := places.free_height - start.translation[2]) > 0:
+        lifted = start @ Pose.from_translation((0, 0, -sunk))
+        first = [Leg(lifted, WITHDRAWAL_SPEED, COMPLIANT)]
+    tops = (box.high[2] + OVER_A_BOX for box in places.keep_out)
+    higher = sorted(top for top in tops if places.crossing_height < top <= places.workspace.high[2])
+    for height in (places.crossing_height, *higher):
+        lows = ((end, height - end.translation[2]) for end in (lifted, goal))
+        legs = [*first, *(Leg(Pose.from_translation((0, 0, low)) @ end) for end, low in lows if low > 0), Leg(goal)]
+        corners = [start.translation, *(leg.goal.translation for leg in legs)]
+        if not places.keep_out or all(np.isinf(clear_run(places.limits, *line)) for line in pairwise(corners)):
+            return legs
+    raise Failed("A keep-out box is in the way, with no room over it. Jog the arm round it first.")
 
 
 class Travel(Activity):
-    """Withdraws gently along the tool's axis if the plug may be in a socket, then rises, crosses and descends."""
+    """Withdraws gently along the tool's axis if the plug may be in a socket, then follows the `route`."""
 
-    def __init__(self, rig: Places, goal: Pose, doing: str = "Moving") -> None:
-        self._rig, self._goal, self._purpose = rig, goal, doing
+    def __init__(self, places: Places, goal: Pose, doing: str = "Moving", speed: float = SPEED) -> None:
+        self.places, self.goal, self.speed = places, goal, speed
+        self._purpose = self.doing = doing
         self._legs: deque[Leg] = deque()
         self._trajectory: Trajectory | None = None
         self._arrived_at = np.inf
-        self.doing = doing
 
     def step(self, seen: Observation) -> Command | None:
         arm = seen.arm
         if self._trajectory is None:
-            if self._there(arm.base_from_tool):
+            if self._within(SETTLED, arm.base_from_tool):
                 return None
             self._legs.extend(self._route(arm.base_from_tool))
             self._trajectory = self._set_off(arm.base_from_tool)
@@ -48,31 +70,31 @@ class Travel(Activity):
             self._trajectory = self._set_off(self._legs.popleft().goal)
         elif self._trajectory.arrived:
             self._arrived_at = min(self._arrived_at, arm.time)
-            if self._there(arm.base_from_tool):
+            time_is_up = arm.time - self._arrived_at > SETTLING_TIME
+            if self._within(NEAR if time_is_up else SETTLED, arm.base_from_tool):
                 return None
-            if arm.time - self._arrived_at > SETTLING_TIME:
+            if time_is_up:
                 raise Failed("The arm did not reach its goal. Check that it is within reach and nothing is in the way.")
         if arm.wrench is not None and np.linalg.norm(arm.wrench[:3]) > FORCE_LIMIT:
             raise Failed("The tool is caught on something, so the arm has stopped. Free it by hand.")
-        return Command(self._trajectory.advance(), self._legs[0].stiffness)
+        return Command(self._trajectory.advance(), None if arm.wrench is None else self._legs[0].stiffness)
 
     def _route(self, start: Pose) -> list[Leg]:
-        rig, goal, legs = self._rig, self._goal, []
-        if (sunk := rig.free_height - start.translation[2]) > 0:
-            start = start @ Pose.from_translation((0, 0, -sunk))
-            legs.append(Leg(start, WITHDRAWAL_SPEED, COMPLIANT))
-        for end in (start, goal):
-            if (low := rig.crossing_height - end.translation[2]) > 0:
-                legs.append(Leg(Pose.from_translation((0, 0, low)) @ end))
-        return [*legs, Leg(goal)]
+        return route(self.places, start, self.goal)
 
     def _set_off(self, start: Pose) -> Trajectory:
         leg = self._legs[0]
-        self.doing = self._purpose if leg.stiffness is None else "Withdrawing the plug"
-        trajectory = Trajectory(start, leg.speed)
+        self.doing = self._purpose if leg.stiffness is None else "Withdrawing"
+        trajectory = Trajectory(start, min(self.speed, leg.speed))
         trajectory.aim(leg.goal)
         return trajectory
 
-    def _there(self, pose: Pose) -> bool:
-        error = pose.inverse() @ self._goal
-        return error.distance < SETTLED[0] and error.angle < SETTLED[1]
+    def _within(self, tolerance: tuple[float, float], pose: Pose) -> bool:
+        error = pose.inverse() @ self.goal
+        return error.distance < tolerance[0] and error.angle < tolerance[1]
+
+
+def go_home(places: Places) -> Travel:
+    travel = Travel(places, places.home, "Going home", places.sweep_speed)
+    travel.needs = Needs(calibration=False)
+    return travel

@@ -5,7 +5,8 @@ import pytest
 
 from app.usecases.inline import run_inline
 from core.assembly.activity import Stopped
-from core.assembly.hand_guide import GRIP, LOWEST, MOST_YAW, REACH, HandGuide, coordinates
+from core.assembly.hand_guide import LOWEST, MOST_YAW, REACH, HandGuide, coordinates
+from core.assembly.jog import GRIP
 from core.assembly.socket_views import looking_at_socket
 from core.sim.cell import Cell
 from core.sim.scene import RIG

@@ -1,0 +1,49 @@
+"""The Setup tab: a page for each step from boxes to a first run, each with a presenter of its own."""
+
+from __future__ import annotations
+
+from app.presenters.base import Presenter
+from app.presenters.setup_devices import DevicesPresenter
+from app.presenters.setup_picture import PicturePresenter
+from app.presenters.setup_places import PlacesPresenter
+from app.presenters.setup_versions import VersionsPresenter
+from app.workbench import Workbench
+from widgets.setup_tab import SetupTab
+
+PAGES: list[type[Presenter]] = [DevicesPresenter, PicturePresenter, PlacesPresenter, VersionsPresenter]
+
+
+class SetupPresenter(Presenter):
+    title, icon = "Setup", "cog-outline"
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.tab: SetupTab = SetupTab()
+        self.pages = [kind(bench) for kind in PAGES]
+        self._in_sight = self.pages[0]
+        for page in self.pages:
+            self.tab.add_page(page.title, page.icon, page.tab)
+        self.tab.bar.currentChanged.connect(self._turn_to)
+
+    def enter(self) -> None:
+        self._in_sight.enter()
+
+    def refresh(self) -> None:
+        self._in_sight.refresh()
+
+    def tick(self) -> None:
+        self._in_sight.tick()
+
+    def leave(self) -> None:
+        self._in_sight.leave()
+
+    def close(self) -> None:
+        for page in self.pages:
+            page.close()
+
+    def _turn_to(self, place: int) -> None:
+        self.leave()
+        self.bench.station.vision.rest()
+        self._in_sight = self.pages[place]
+        self.enter()
+        self.refresh()

@@ -1,0 +1,257 @@
+"""Choosing, connecting and trying the devices."""
+
+from __future__ import annotations
+
+from time import monotonic
+
+import numpy as np
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from app.presenters.base import Presenter
+from app.station import Status
+from app.tasks import Task
+from app.usecases.cell_devices import TITLES, CellChoice
+from app.workbench import Workbench
+from core.assembly.activity import Sight
+from core.calibration.mount import Mount
+from core.calibration.stock import described
+from core.calibration.survey import require_one_way_round
+from core.devices.choices import CameraChoice
+from core.devices.connect import attached_cameras, missing
+from core.errors import BadInput
+from widgets.capture_forms import BoardForm
+from widgets.controls import Level, Text, column
+from widgets.devices_page import DevicesPage
+from widgets.dialogs import ask, confirm
+
+NEEDS = "Camera", "Arm", "Places", "Lens", "Hand-eye"
+FIGURES_EVERY = 0.2  # seconds
+WAKES = (
+    "The arm releases its brakes and may twitch, and a gripper opens and closes. Stand clear, and take out any part."
+)
+
+
+class DevicesPresenter(Presenter):
+    title, icon = "Devices", "power-plug-outline"
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.tab: DevicesPage = DevicesPage(NEEDS)
+        self._station = bench.station
+        self._connecting: Task | None = None
+        self._lacking: dict[object, str] = {}  # by kind of device: how to get its library, once that is known
+        self._sight: Sight | None = None
+        self._delay = self._figures_at = 0.0
+
+        tab = self.tab
+        for kind, title in TITLES.items():
+            tab.kind.addItem(title, kind)
+        tab.kind.activated.connect(self._choose_kind)
+        tab.connect_.clicked.connect(self._ask_to_connect)
+        tab.disconnect_.clicked.connect(self._disconnect)
+        tab.camera_form.find_.clicked.connect(self._find_cameras)
+        tab.choose_board.clicked.connect(self._ask_for_board)
+        tab.grip.clicked.connect(lambda: self._station.gripper and self._station.gripper.grip())
+        tab.release.clicked.connect(self._release)
+        tab.output.valueChanged.connect(lambda: tab.output_on.setChecked(tab.output.value() in self._outputs_on))
+        tab.output_on.clicked.connect(self._switch_output)
+        self._outputs_on: set[int] = set()
+
+    def enter(self) -> None:
+        tab, choice = self.tab, self._station.choice
+        tab.kind.setCurrentIndex(tab.kind.findData(choice.kind))
+        tab.camera_form.show_choice(choice.camera)
+        tab.camera_form.mount.setCurrentIndex(tab.camera_form.mount.findData(choice.mount.value))
+        tab.arm_form.show_choice(choice.arm)
+        self._station.vision.watch(overview=True)
+        self._show()
+
+    def tick(self) -> None:
+        tab, vision = self.tab, self._station.vision
+        if (sight := vision.latest) is not self._sight:
+            self._sight = sight
+            self._delay = self._station.devices.clock.now() - sight.frame.time if sight else 0.0
+            tab.canvas.show_image(sight.frame.image if sight else None)
+        if vision.overview is not tab.overview.image:
+            tab.overview.show_image(vision.overview)
+        if monotonic() - self._figures_at > FIGURES_EVERY:
+            self._show()
+
+    def leave(self) -> None:
+        for number in self._outputs_on if (signals := self._station.signals) else ():
+            signals.set_output(number, False)  # type: ignore[union-attr]
+        self._outputs_on.clear()
+        self.tab.output_on.setChecked(False)
+
+    def _choose_kind(self) -> None:
+        choice = self._station.choice.model_copy(update={"kind": self.tab.kind.currentData()})
+        if choice.kind == self._station.choice.kind:
+            return
+        if choice.kind == "real":
+            self._disconnect()
+            self._station.remember(choice)
+        else:
+            self._connect(choice)
+
+    def _entered(self) -> CellChoice:
+        tab = self.tab
+        camera, arm, mount = tab.camera_form.choice(), tab.arm_form.choice(), tab.camera_form.mount.currentData()
+        if not (camera or arm):
+            raise BadInput("Choose a camera, an arm or both first.")
+        return self._station.choice.model_copy(update={"camera": camera, "arm": arm, "mount": Mount(mount)})
+
+    def _ask_to_connect(self) -> None:
+        if self._station.choice.kind != "real":
+            self._connect(self._station.choice)
+        elif not (choice := self._entered()).arm:
+            self._connect(choice)
+        else:
+            form, password = QWidget(), QLineEdit(placeholderText="Password", echoMode=QLineEdit.EchoMode.Password)
+            form.setLayout(column(Text(WAKES), password))
+            password.setVisible(bool(choice.arm.user))
+            ask(
+                self.tab,
+                f"Connect the {choice.arm.title}",
+                form,
+                "Connect",
+                lambda: self._connect(choice, password.text()),
+            )
+
+    def _connect(self, choice: CellChoice, password: str = "") -> None:
+        def ended() -> None:
+            self._connecting = None
+            self._changed()
+
+        self.leave()
+        self._connecting = self.bench.tasks.submit(
+            "Connecting", lambda progress: self._station.connect(choice, password, progress), ended=ended
+        )
+        self._show()
+
+    def _disconnect(self) -> None:
+        self.leave()
+        self._station.disconnect()
+        self._changed()
+
+    def _changed(self) -> None:
+        self.bench.cell_changed.emit()
+        self.bench.reload()
+
+    def _find_cameras(self) -> None:
+        def found(cameras: list[CameraChoice]) -> None:
+            if not (cameras := [camera for camera in cameras if type(camera) is kind]):
+                raise BadInput(self._lacking.get(kind) or f"No {kind.title} is on USB. Check its cable, and try again.")
+            serials, shown = [camera.serial for camera in cameras], form.serial.text()
+            form.show_choice(cameras[(serials.index(shown) + 1) % len(cameras) if shown in serials else 0])
+
+        form = self.tab.camera_form
+        kind = form.chosen_kind
+        self.bench.tasks.submit("Looking for cameras", lambda _: attached_cameras(), found)
+
+    def _ask_for_board(self) -> None:
+        def choose() -> None:
+            require_one_way_round(board := form.board())
+            self._station.remember(self._station.choice.model_copy(update={"board": board}))
+
+        form = BoardForm(self._station.board)
+        ask(self.tab, "Choose the board", form, "Use this board", choose)
+
+    def _release(self) -> None:
+        def release() -> None:
+            if reason := self._station.status().why_not_now:
+                raise BadInput(reason)
+            if gripper := self._station.gripper:
+                gripper.release()
+
+        if (gripper := self._station.gripper) and gripper.holding():
+            confirm(
+                self.tab, "Let go?", "The arm holds a part, which will fall unless you take it.", "Release", release
+            )
+        else:
+            release()
+
+    def _switch_output(self, on: bool) -> None:
+        if signals := self._station.signals:
+            signals.set_output(number := self.tab.output.value(), on)
+            (self._outputs_on.add if on else self._outputs_on.discard)(number)
+
+    def _lacks(self, kind: type | None) -> str:
+        """Asked once and in the background, since it takes importing the library."""
+        if kind and kind not in self._lacking:
+            self._lacking[kind] = ""
+            self.bench.tasks.submit("", lambda _: missing(kind) or "", lambda how: self._lacking.update({kind: how}))
+        return self._lacking.get(kind, "")
+
+    def _show(self) -> None:
+        tab, station, status = self.tab, self._station, self._station.status()
+        self._figures_at, real, devices = monotonic(), tab.kind.currentData() == "real", station.devices
+        busy = "The devices are being connected." if self._connecting else ""
+        busy = busy or ("The arm is at work. Wait for it, or press Stop." if status.doing is not None else "")
+        opened = bool(devices.camera or devices.robot)
+        tab.kind.setEnabled(not busy)
+        tab.connect_.setText("Reconnect" if opened else "Connect")
+        tab.connect_.block(busy)
+        tab.disconnect_.setVisible(real)
+        tab.disconnect_.block(busy or ("" if opened else "Nothing is connected."))
+        for form, device in ((tab.camera_form, devices.camera), (tab.arm_form, devices.robot)):
+            form.setVisible(real)
+            form.setEnabled(not busy and not device)
+        tab.overview.setVisible(not real)
+        tab.board.setText(described(station.board))
+        tab.choose_board.block(busy if real else "The simulated cell has a board of its own.")
+        self._show_camera(status, real)
+        self._show_arm(status, real)
+
+        setup = station.setup
+        hand_eye = setup.calibration.hand_eye and not setup.unchecked
+        met = devices.camera, devices.robot, setup.places, setup.calibration.camera, hand_eye
+        for lamp, there in zip(tab.needs.values(), met, strict=True):
+            lamp.sign.set_level(Level.GOOD if there else Level.OFF)
+        tab.next_step.setText(status.unready or "All is in place. Go on to Capture or Assemble.")
+
+    def _show_camera(self, status: Status, real: bool) -> None:
+        tab, devices, sight = self.tab, self._station.devices, self._sight
+        lacking = self._lacks(tab.camera_form.chosen_kind) if real and not devices.camera else ""
+        if trouble := lacking or devices.camera_trouble or status.camera_fault:
+            tab.camera_lamp.set(Level.BAD, trouble)
+        elif devices.camera:
+            tab.camera_lamp.set(
+                Level.GOOD, devices.setup.cell.camera if real else f"A simulated {devices.setup.mount} camera"
+            )
+        else:
+            tab.camera_lamp.set(Level.OFF, "Not connected")
+        figures = {}
+        if sight and not trouble:
+            depth = ", with depth" if sight.frame.depth is not None else ""
+            figures["Pictures"] = "{1} x {0}".format(*sight.frame.image.shape) + depth
+            figures["Frames a second"] = f"{self._station.vision.rate:.0f}"
+            figures["Delay"] = f"{1000 * self._delay:.0f} ms"
+        tab.camera_figures.show_values(figures)
+
+    def _show_arm(self, status: Status, real: bool) -> None:
+        tab, station = self.tab, self._station
+        devices, abilities, state = station.devices, station.abilities, station.arm_state
+        lacking = self._lacks(tab.arm_form.chosen_kind) if real and not devices.robot else ""
+        if trouble := lacking or devices.arm_trouble or status.stopped:
+            tab.arm_lamp.set(Level.BAD, trouble)
+        elif devices.robot:
+            tab.arm_lamp.set(Level.GOOD, devices.setup.cell.arm)
+        else:
+            tab.arm_lamp.set(Level.OFF, "Not connected")
+        figures, count = {}, abilities.signals if abilities and devices.signals else 0
+        if abilities and state and devices.gripper:
+            force = "Not felt" if state.wrench is None else f"{np.linalg.norm(state.wrench[:3]):.1f} N"
+            figures = {
+                "Force on the tool": force,
+                abilities.holds_by.title(): "Holding" if devices.gripper.holding() else "Empty",
+            }
+        if count and (signals := devices.signals):
+            figures["Inputs that are on"] = ", ".join(str(n) for n in range(count) if signals.input(n)) or "None"
+        tab.arm_figures.show_values(figures)
+        tab.tests.setVisible(bool(abilities))
+        tab.output.setMaximum(max(count - 1, 0))
+        for control in (tab.output, tab.output_on):
+            control.setVisible(bool(count))
+            control.setEnabled(not status.why_not_now)
+        for button in (tab.grip, tab.release):
+            button.block(status.why_not_now)

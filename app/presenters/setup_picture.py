@@ -1,0 +1,110 @@
+"""Setting the exposure by a histogram, and the focus by a measure of sharpness."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QTimer
+
+from app.presenters.base import Presenter
+from app.workbench import Workbench
+from core.assembly.activity import Analysis, Sight
+from core.calibration.picture import Quality, quality_of
+from core.devices.protocols import Exposure
+from core.overlays import YELLOW, outlines
+from widgets.controls import Level
+from widgets.setup_tab import NOTCHES, PicturePage
+
+SAVE_AFTER_MS = 500  # so that a dragged slider does not write to the disk at every notch
+
+
+class PicturePresenter(Presenter):
+    title, icon = "Picture", "camera-iris"
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.tab: PicturePage = PicturePage()
+        self._station = bench.station
+        self._middle, self._sharpest = (0.5, 0.5), 0.0
+        self._analysis: Analysis | None = None
+        self._sight: Sight | None = None
+        self._adjustable = False
+        self._unsaved = QTimer(self, singleShot=True, interval=SAVE_AFTER_MS)
+        self._unsaved.timeout.connect(self._save)
+
+        tab = self.tab
+        for changed in (tab.automatic.toggled, tab.time.valueChanged, tab.gain.valueChanged):
+            changed.connect(lambda: self._expose())
+        tab.canvas.clicked.connect(self._focus_on)
+        tab.forget.clicked.connect(lambda: self._watch())
+
+    def enter(self) -> None:
+        station, self._adjustable = self._station, False
+        chosen = None if station.setup.simulated else station.choice.camera
+        exposure = chosen.exposure if chosen else Exposure()
+        self.tab.show_exposure(exposure.seconds, exposure.gain)
+        self.tab.why_fixed.setText(
+            "The simulated camera goes back to Automatic when you leave." if station.setup.simulated else ""
+        )
+        self._adjustable = bool(station.devices.camera)
+        self._watch()
+
+    def tick(self) -> None:
+        tab, station = self.tab, self._station
+        sight = station.vision.latest
+        if trouble := station.vision.fault or (station.setup.why_no_lens if not station.devices.camera else ""):
+            tab.canvas.clear(trouble)
+            tab.light.set(Level.OFF, "No picture")
+        elif sight and sight is not self._sight and sight.analysis is self._analysis:
+            self._sight = sight
+            self._see(sight, sight.result)
+        free = self._adjustable and station.status().doing is None
+        by_hand = not tab.automatic.isChecked()
+        tab.automatic.setEnabled(free)
+        for slider in (tab.time, tab.gain):
+            slider.setEnabled(free and by_hand)
+        tab.time_text.setText(f"Time: {1000 * tab.seconds:.2g} ms" if by_hand else "Time")
+        tab.gain_text.setText(f"Gain: {tab.gain.value()} %" if by_hand else "Gain")
+
+    def leave(self) -> None:
+        if self._unsaved.isActive():
+            self._save()
+        if self._station.setup.simulated:
+            self.tab.automatic.setChecked(True)
+
+    @property
+    def _exposure(self) -> Exposure:
+        tab = self.tab
+        return Exposure() if tab.automatic.isChecked() else Exposure(tab.seconds, tab.gain.value() / NOTCHES)
+
+    def _expose(self) -> None:
+        if self._adjustable and (camera := self._station.devices.camera):
+            camera.expose(self._exposure)
+            self._unsaved.start()
+
+    def _save(self) -> None:
+        self._unsaved.stop()
+        choice = self._station.choice
+        if choice.kind == "real" and (camera := choice.camera):
+            camera = camera.model_copy(update={"exposure": self._exposure})
+            self._station.remember(choice.model_copy(update={"camera": camera}))
+
+    def _focus_on(self, x: float, y: float) -> None:
+        if self._sight:
+            height, width = self._sight.frame.image.shape[:2]
+            self._middle = x / width, y / height
+            self._watch()
+
+    def _watch(self) -> None:
+        """With a new analysis, so that no frame that was judged elsewhere counts as the sharpest."""
+        middle = self._middle
+        self._sharpest, self._analysis = 0.0, lambda frame: quality_of(frame.image, middle)
+        self._station.vision.watch(self._analysis)
+
+    def _see(self, sight: Sight, quality: Quality) -> None:
+        tab = self.tab
+        self._sharpest = max(self._sharpest, quality.sharpness)
+        share = quality.sharpness / self._sharpest if self._sharpest else 0.0
+        tab.canvas.show_image(sight.frame.image, [outlines(quality.window[None], YELLOW)])
+        tab.show_histogram(quality.histogram)
+        tab.light.set(Level.WARNING if quality.fault else Level.GOOD, quality.fault or "Well exposed")
+        tab.sharpness.setValue(round(100 * share))
+        tab.focus.setText(f"{share:.0%} of the best")

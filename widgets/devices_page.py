@@ -1,0 +1,47 @@
+"""The Setup tab's first page: which cell, its camera and its arm, and what it still lacks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSpinBox, QWidget
+
+from widgets.canvas import ImageCanvas
+from widgets.controls import GAP, Button, Card, Figures, Lamp, Text, lay_out_tab, row
+from widgets.device_forms import ArmForm, CameraForm
+
+
+class DevicesPage(QWidget):
+    def __init__(self, needs: Sequence[str]) -> None:
+        super().__init__()
+        self.kind = QComboBox()
+        self.connect_ = Button("Connect", "power-plug-outline", "primary")
+        self.disconnect_ = Button("Disconnect", "power-plug-off-outline")
+        self.needs, self.next_step = {name: Lamp(name) for name in needs}, Text(role="note")
+        self.board, self.choose_board = Text(role="note"), Button("Change", "checkerboard")
+
+        self.camera_form, self.camera_lamp, self.camera_figures = CameraForm(), Lamp(wrap=True), Figures()
+        self.canvas, self.overview = ImageCanvas("No picture"), ImageCanvas("Waiting for the cell")
+        self.arm_form, self.arm_lamp, self.arm_figures = ArmForm(), Lamp(wrap=True), Figures()
+        self.grip = Button("Grip", "arrow-collapse-horizontal", tip="Close the fingers, or switch suction on")
+        self.release = Button("Release", "arrow-expand-horizontal", tip="Let go of whatever the arm holds")
+        self.output, self.output_on = QSpinBox(prefix="Output "), QCheckBox("On")
+        self.tests = QWidget()
+        self.tests.setLayout(row(self.grip, self.release, None, self.output, self.output_on))
+
+        camera = Card("Camera", self.camera_form, self.camera_lamp, self.canvas, self.camera_figures)
+        arm = Card("Arm", self.arm_form, self.arm_lamp, self.overview, self.arm_figures, self.tests)
+        camera.body.setStretchFactor(self.canvas, 1)
+        arm.body.setStretchFactor(self.overview, 1)
+        arm.body.addStretch(0)
+        both = QGridLayout(spacing=GAP)
+        for side, card in enumerate((camera, arm)):
+            both.addWidget(card, 0, side)
+            both.setColumnStretch(side, 1)
+        lay_out_tab(
+            self,
+            both,
+            Card("Cell", self.kind, row(self.connect_, self.disconnect_)),
+            Card("Ready to run", *self.needs.values(), self.next_step),
+            Card("Marker board", self.board, row(self.choose_board, None)),
+        )
