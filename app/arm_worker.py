@@ -55,6 +55,7 @@ class ArmWorker:
             self._robot.limits = replace(self._robot.limits, workspace=boxes.workspace, keep_out=boxes.keep_out)
             self._running = activity, outcome
             self._vision.serve(activity)
+        log.info("Began %s", type(activity).__name__)
         return outcome
 
     def stop(self, reason: str) -> None:
@@ -67,6 +68,7 @@ class ArmWorker:
             if latch := self._robot.latch:
                 self._end(Stopped(latch))
                 self._robot.reset()
+                log.info("Reset after: %s", latch)
 
     def close(self, reason: str) -> None:
         self.stop(reason)
@@ -96,6 +98,7 @@ class ArmWorker:
             return
         outcome, self._running = self._running[1], None
         self._vision.serve(None)
+        log.info("Ended. %s", error or "")
         if error:
             outcome.set_exception(error)
         else:

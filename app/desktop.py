@@ -13,6 +13,7 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
+from app.log_file import logging_to
 from app.main_window import MainWindow
 from app.presenters.first_start import offer_demo
 from app.station import Station
@@ -57,7 +58,7 @@ def opened_window(application: QApplication, folder: Path) -> Iterator[MainWindo
     if sys.platform == "linux":
         # With a heap for each thread, what one stage of a build frees is of no use to the next.
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
-    with Workspace(folder) as workspace, closing(Station(workspace)) as station:
+    with Workspace(folder) as workspace, logging_to(workspace.folder), closing(Station(workspace)) as station:
         settings = QSettings(str(workspace.folder / "window.ini"), QSettings.Format.IniFormat)
         system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
         dark = bool(settings.value("dark", system_is_dark, type=bool))

@@ -58,9 +58,10 @@ class MainWindow(Shell):
         self.reset.clicked.connect(lambda: bench.station.reset())
         self.task_line.cancel.clicked.connect(self._cancel_task)
         self.tabs.setCurrentIndex(TABS.index(CapturePresenter))
-        self.tabs.currentChanged.connect(self._turn_to)
+        self.tabs.currentChanged.connect(lambda: self._turn_to())
         bench.said.connect(self.banner.say)
         bench.tab_wanted.connect(self.go_to)
+        bench.cell_changed.connect(self._enter)
         bench.changed.connect(self._refresh)
         bench.tasks.changed.connect(self._show_task)
         self._timer = QTimer(self, interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
@@ -68,7 +69,7 @@ class MainWindow(Shell):
         self._timer.start()
         self._show_task()
         self._show_status()
-        self._turn_to(self.tabs.currentIndex())
+        self._enter()
 
     def presenter(self, kind: type[Wanted]) -> Wanted:
         return next(presenter for presenter in self._presenters if isinstance(presenter, kind))
@@ -110,10 +111,13 @@ class MainWindow(Shell):
         if isinstance(dialog := QApplication.activeWindow(), QDialog):
             dialog.reject()
 
-    def _turn_to(self, place: int) -> None:
-        self._leave()
+    def _turn_to(self) -> None:
         self.banner.hide()
-        self._in_sight = self._presenters[place]
+        self._enter()
+
+    def _enter(self) -> None:
+        self._leave()
+        self._in_sight = self._presenters[self.tabs.currentIndex()]
         self._in_sight.enter()
         self._refresh()
 

@@ -23,6 +23,8 @@ from core.devices.protocols import Abilities, Gripper, RobotState, Signals
 from core.errors import BadInput
 from core.geometry import Pose
 from core.progress import Progress
+from core.sim.aubo_stage import AuboStage
+from core.sim.stage import Stage
 from database import Workspace
 from database.cells import StoredCalibration
 
@@ -81,7 +83,7 @@ class Station:
         return self.devices.board
 
     @property
-    def stage(self) -> object:
+    def stage(self) -> Stage | AuboStage | None:
         return self.devices.stage
 
     @property
@@ -161,7 +163,6 @@ class Station:
             self._connecting = None
         if progress.cancel.is_set():
             self.stop()
-        log.info("Connected: %s. %s %s", self.setup.name, self.devices.arm_trouble, self.devices.camera_trouble)
 
     def disconnect(self) -> None:
         with self._lock:
@@ -218,6 +219,7 @@ class Station:
             self.vision.close()
             self.vision.open(devices.camera, self._arm.loop.pose_at if self._arm else None, devices.overview)
             self.devices, self.setup = devices, devices.setup
+        log.info("Cell: %s. %s %s", devices.setup.name or "none", devices.arm_trouble, devices.camera_trouble)
 
     def _release(self, reason: str) -> None:
         self.setup = Setup()

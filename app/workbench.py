@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
+from app.log_file import LOG_FILE
 from app.station import Station
 from app.tasks import Tasks
 from core.errors import PegwrightError
@@ -49,6 +50,7 @@ class Workbench(QObject):
         self.changed.emit()
 
     def say(self, text: str, level: Level = Level.INFO) -> None:
+        log.info("Said: %s", text)
         self.said.emit(level, text)
 
     def go_to(self, tab: str) -> None:
@@ -63,7 +65,7 @@ class Workbench(QObject):
         log.error("Unexpected error", exc_info=error)
         self.say(
             f"The program met an error and stopped the arm ({type(error).__name__}: {error}). Your work is saved. "
-            "Press Reset and try again.",
+            f"Press Reset and try again. The details are in the workspace's {LOG_FILE}.",
             Level.BAD,
         )
 

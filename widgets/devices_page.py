@@ -36,6 +36,7 @@ class DevicesPage(QWidget):
         arm.body.addStretch(0)
         both = QGridLayout(spacing=GAP)
         for side, card in enumerate((camera, arm)):
+            card.setMinimumWidth(360)  # the same for both, so that they share the room evenly
             both.addWidget(card, 0, side)
             both.setColumnStretch(side, 1)
         lay_out_tab(

@@ -24,7 +24,13 @@ from widgets.controls import Level, Text, column
 from widgets.devices_page import DevicesPage
 from widgets.dialogs import ask, confirm
 
-NEEDS = "Camera", "Arm", "Places", "Lens", "Hand-eye"
+NEEDS = {
+    "Camera": "Choose a camera, and press Connect.",
+    "Arm": "Choose an arm, and press Connect. Parts can be taught and followed without one.",
+    "Places": "Next, show the arm its home, the table and its boxes, under Places.",
+    "Lens": "Next, set exposure and focus under Picture, then calibrate under Lens.",
+    "Hand-eye": "Next, calibrate under Hand-eye, or check a borrowed calibration under Checks.",
+}
 FIGURES_EVERY = 0.2  # seconds
 WAKES = (
     "The arm releases its brakes and may twitch, and a gripper opens and closes. Stand clear, and take out any part."
@@ -36,12 +42,13 @@ class DevicesPresenter(Presenter):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.tab: DevicesPage = DevicesPage(NEEDS)
+        self.tab: DevicesPage = DevicesPage(list(NEEDS))
         self._station = bench.station
         self._connecting: Task | None = None
         self._lacking: dict[object, str] = {}  # by kind of device: how to get its library, once that is known
         self._sight: Sight | None = None
         self._delay = self._figures_at = 0.0
+        self._outputs_on: set[int] = set()
 
         tab = self.tab
         for kind, title in TITLES.items():
@@ -55,7 +62,6 @@ class DevicesPresenter(Presenter):
         tab.release.clicked.connect(self._release)
         tab.output.valueChanged.connect(lambda: tab.output_on.setChecked(tab.output.value() in self._outputs_on))
         tab.output_on.clicked.connect(self._switch_output)
-        self._outputs_on: set[int] = set()
 
     def enter(self) -> None:
         tab, choice = self.tab, self._station.choice
@@ -78,8 +84,9 @@ class DevicesPresenter(Presenter):
             self._show()
 
     def leave(self) -> None:
-        for number in self._outputs_on if (signals := self._station.signals) else ():
-            signals.set_output(number, False)  # type: ignore[union-attr]
+        if signals := self._station.signals:  # an output that was only being tried must not stay on
+            for number in self._outputs_on:
+                signals.set_output(number, False)
         self._outputs_on.clear()
         self.tab.output_on.setChecked(False)
 
@@ -88,8 +95,8 @@ class DevicesPresenter(Presenter):
         if choice.kind == self._station.choice.kind:
             return
         if choice.kind == "real":
-            self._disconnect()
             self._station.remember(choice)
+            self._disconnect()
         else:
             self._connect(choice)
 
@@ -189,7 +196,7 @@ class DevicesPresenter(Presenter):
         busy = busy or ("The arm is at work. Wait for it, or press Stop." if status.doing is not None else "")
         opened = bool(devices.camera or devices.robot)
         tab.kind.setEnabled(not busy)
-        tab.connect_.setText("Reconnect" if opened else "Connect")
+        tab.connect_.setText("Connect" if not opened else "Reconnect" if real else "Start the cell afresh")
         tab.connect_.block(busy)
         tab.disconnect_.setVisible(real)
         tab.disconnect_.block(busy or ("" if opened else "Nothing is connected."))
@@ -207,7 +214,8 @@ class DevicesPresenter(Presenter):
         met = devices.camera, devices.robot, setup.places, setup.calibration.camera, hand_eye
         for lamp, there in zip(tab.needs.values(), met, strict=True):
             lamp.sign.set_level(Level.GOOD if there else Level.OFF)
-        tab.next_step.setText(status.unready or "All is in place. Go on to Capture or Assemble.")
+        steps = (step for step, there in zip(NEEDS.values(), met, strict=True) if not there)
+        tab.next_step.setText(next(steps, "All is in place. Go on to Capture or Assemble."))
 
     def _show_camera(self, status: Status, real: bool) -> None:
         tab, devices, sight = self.tab, self._station.devices, self._sight

@@ -23,8 +23,12 @@ from core.devices.protocols import Clock, Gripper, LiveCamera, Signals
 from core.errors import DeviceError
 from core.geometry import Box
 from core.progress import Progress
+from core.sim.aubo_cell import AuboCell
+from core.sim.aubo_stage import AuboStage
+from core.sim.cell import Cell
 from core.sim.real_time import RealTime
 from core.sim.signals import SimSignals
+from core.sim.stage import Stage
 from database import Workspace
 from database.cells import CellName
 
@@ -62,7 +66,7 @@ class Devices:
     arm_kind: ArmKind | None = None
     camera_trouble: str = ""  # why the chosen one is not open
     arm_trouble: str = ""
-    stage: object = None  # of a simulated cell: what could be done to it by hand
+    stage: Stage | AuboStage | None = None  # of a simulated cell: what could be done to it by hand
     built_in: Rig | None = None  # that a simulated cell comes with
     overview: Callable[[], Image] | None = None
     close: Callable[[], object] = lambda: None
@@ -78,16 +82,10 @@ def open_devices(workspace: Workspace, choice: CellChoice, password: str, progre
 
 
 def _simulated(workspace: Workspace, kind: ArmKind) -> Devices:
-    if kind == "panda":
-        from core.sim.cell import Cell
-
-        cell, name = Cell(), SIMULATED_PANDA
-    else:
-        from core.sim.aubo_cell import AuboCell
-
-        cell, name = AuboCell(), SIMULATED_AUBO
+    cell: Cell | AuboCell = Cell() if kind == "panda" else AuboCell()
+    name = SIMULATED_PANDA if kind == "panda" else SIMULATED_AUBO
     clock, setup = (
-        RealTime(cell),
+        RealTime(cell, cell.camera),
         simulated_setup(workspace, name, cell.rig, cell.robot.abilities),
     )
     return Devices(

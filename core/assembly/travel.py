@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -31,7 +32,10 @@ class Leg:
 
 
 def route(places: Places, start: Pose, goal: Pose) -> list[Leg]:
-    """Rise, cross and descend, as low as clears the table and the keep-out boxes. Raises `Failed` if nothing does."""
+    """Withdraw gently along the tool's axis if the plug may be in a socket, then rise, cross and descend.
+
+    It crosses as low as clears the table and the keep-out boxes, and raises `Failed` if no height does.
+    """
     if not places.limits.allow(goal.translation):
         raise Failed("That place is outside the workspace box, or in a keep-out box. Check them in the Setup tab.")
     first, lifted = [], start
@@ -50,10 +54,12 @@ def route(places: Places, start: Pose, goal: Pose) -> list[Leg]:
 
 
 class Travel(Activity):
-    """Withdraws gently along the tool's axis if the plug may be in a socket, then follows the `route`."""
+    """Follows the `route`, or `legs` that were planned elsewhere. `speed` caps that of every leg."""
 
-    def __init__(self, places: Places, goal: Pose, doing: str = "Moving", speed: float = SPEED) -> None:
-        self.places, self.goal, self.speed = places, goal, speed
+    def __init__(
+        self, places: Places, goal: Pose, doing: str = "Moving", speed: float = SPEED, legs: Sequence[Leg] = ()
+    ) -> None:
+        self.places, self.goal, self.speed, self._planned = places, goal, speed, legs
         self._purpose = self.doing = doing
         self._legs: deque[Leg] = deque()
         self._trajectory: Trajectory | None = None
@@ -64,7 +70,7 @@ class Travel(Activity):
         if self._trajectory is None:
             if self._within(SETTLED, arm.base_from_tool):
                 return None
-            self._legs.extend(self._route(arm.base_from_tool))
+            self._legs.extend(self._planned or route(self.places, arm.base_from_tool, self.goal))
             self._trajectory = self._set_off(arm.base_from_tool)
         elif self._trajectory.arrived and len(self._legs) > 1:
             self._trajectory = self._set_off(self._legs.popleft().goal)
@@ -78,9 +84,6 @@ class Travel(Activity):
         if arm.wrench is not None and np.linalg.norm(arm.wrench[:3]) > FORCE_LIMIT:
             raise Failed("The tool is caught on something, so the arm has stopped. Free it by hand.")
         return Command(self._trajectory.advance(), None if arm.wrench is None else self._legs[0].stiffness)
-
-    def _route(self, start: Pose) -> list[Leg]:
-        return route(self.places, start, self.goal)
 
     def _set_off(self, start: Pose) -> Trajectory:
         leg = self._legs[0]

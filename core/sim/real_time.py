@@ -5,8 +5,9 @@ from __future__ import annotations
 from threading import Event
 from time import monotonic, sleep
 
+from core.devices.protocols import Clock
 from core.errors import Cancelled
-from core.sim.cell import Cell
+from core.sim.sensor import SimCamera
 
 CATCH_UP = 0.1  # seconds of lateness that are made good; more is let go
 MOST_UNREAD = 3  # frames
@@ -19,13 +20,13 @@ class RealTime:
     Drawing is a cost that a real camera does not have, so it must not make frames stale.
     """
 
-    def __init__(self, cell: Cell) -> None:
-        self._cell = cell
+    def __init__(self, cell: Clock, camera: SimCamera) -> None:
+        self._cell, self._camera = cell, camera
         self._due = monotonic()
         self._read_at = -PATIENCE
         self._ticked = Event()
         self._closed = False
-        cell.camera.wait = self._await_tick
+        camera.wait = self._await_tick
 
     def now(self) -> float:
         return self._cell.now()
@@ -33,10 +34,10 @@ class RealTime:
     def wait(self, seconds: float) -> None:
         self._due = max(self._due + seconds, monotonic() - CATCH_UP)
         sleep(max(self._due - monotonic(), 0))
-        while self._cell.camera.unread >= MOST_UNREAD and monotonic() - self._read_at < PATIENCE and not self._closed:
+        while self._camera.unread >= MOST_UNREAD and monotonic() - self._read_at < PATIENCE and not self._closed:
             sleep(seconds / 2)
         self._cell.wait(seconds)
-        if self._cell.camera.unread < MOST_UNREAD:
+        if self._camera.unread < MOST_UNREAD:
             self._read_at = monotonic()
         self._ticked.set()
 

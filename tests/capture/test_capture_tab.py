@@ -115,6 +115,7 @@ def test_a_click_on_the_dome_sends_the_arm_and_the_shutter_fires_once_it_is_ther
 def test_a_sweep_that_is_cut_short_stops_the_arm_and_keeps_its_photos(window, capture, until, how):
     until(capture.tab.take.isEnabled)
     capture.tab.sweep.click()
+    question(capture).yes.click()
     until(lambda: capture.tab.strip.count() >= 2)
     (window.stop if how == "stop" else window.task_line.cancel).click()
     until(capture.tab.import_folder.isEnabled)

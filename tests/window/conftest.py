@@ -58,3 +58,9 @@ class Technician:
 @pytest.fixture
 def user(qtbot, window):
     return Technician(qtbot, window)
+
+
+@pytest.fixture
+def technician(qtbot):
+    """For a window that the test opens itself."""
+    return lambda window: Technician(qtbot, window)

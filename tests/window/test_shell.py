@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, 
 
 from app.desktop import begin, opened_window
 from app.main_window import TABS
+from app.presenters.capture import CapturePresenter
 from core.assembly.sweep import Sweep
 from core.errors import BadInput
 from widgets.catalog import ENTRY
@@ -58,7 +59,7 @@ def test_escape_stops_the_arm_even_while_a_name_is_being_typed(user, window, qtb
 
 @pytest.mark.parametrize("by_key", [True, False])
 def test_stop_acts_while_a_list_is_open(window, qtbot, by_key):
-    window.presenter(TABS[0]).tab.sample.showPopup()
+    window.presenter(CapturePresenter).tab.sample.showPopup()
     popup = QApplication.activePopupWidget()
     window._tick()
     if by_key:

@@ -1,0 +1,154 @@
+from contextlib import closing, nullcontext
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.usecases.inline import run_inline
+from core.assembly.activity import PERIOD, Failed
+from core.assembly.dome import dome
+from core.assembly.jog import GRIP, Jog
+from core.assembly.rig import pointing_down
+from core.assembly.sweep import Sweep
+from core.assembly.taught import Taught, rig_of
+from core.assembly.travel import Travel, route
+from core.calibration.version import Calibration
+from core.errors import BadInput
+from core.geometry import Box, Pose
+from core.sim.cell import Cell
+from core.sim.scene import RIG
+from core.sim.stage import Stage
+
+START = pointing_down((0.45, -0.2, 0.15))
+WALL = Box(np.array([0.3, -0.1, 0.0]), np.array([0.6, -0.095, 0.2]))
+WALLED = replace(RIG, keep_out=(WALL,))
+X, Y, Z = np.eye(3)
+
+
+@pytest.fixture(scope="module")
+def built():
+    with closing(Cell()) as cell:
+        yield cell
+
+
+@pytest.fixture
+def cell(built):
+    built.reset(np.random.default_rng(0), START, Stage())
+    built.robot.limits = WALLED.limits
+    return built
+
+
+def tip(cell):
+    return cell.robot.state().base_from_tool.translation
+
+
+def hold(cell, jog, seconds, then=lambda: None):
+    """The tip's way, while the hand holds on for that long and after it."""
+    way, began = [], cell.now()
+
+    def each_tick(_):
+        way.append(tip(cell))
+        (jog.hold if cell.now() - began < seconds else then)()
+
+    run_inline(cell, jog, each_tick)
+    return np.array(way)
+
+
+@pytest.mark.parametrize(("silent", "grace"), [(False, 0), (True, GRIP)])
+def test_a_jog_ends_when_the_hand_lets_go_or_falls_silent(cell, silent, grace):
+    jog = Jog(X, 0.025, WALLED.limits)
+    way = hold(cell, jog, 0.5, (lambda: None) if silent else jog.let_go)
+    assert way[-1] - START.translation == pytest.approx(0.025 * (0.5 + grace) * X, abs=0.002)
+
+
+def test_no_jog_is_faster_than_100_mm_a_second_even_aslant(cell):
+    way = hold(cell, Jog((X + Z - Y) / np.sqrt(3), 5.0, None), 0.4)
+    assert np.linalg.norm(way[5:] - way[:-5], axis=1).max() / (5 * PERIOD) == pytest.approx(0.1, abs=0.01)
+
+
+@pytest.mark.parametrize("seconds", [0.98, 5])
+def test_a_jog_comes_to_rest_at_a_keep_out_box_without_a_fault(cell, seconds):
+    jog = Jog(Y, 0.1, WALLED.limits)
+    with pytest.raises(Failed, match="edge") if seconds > 1 else nullcontext():
+        hold(cell, jog, seconds, jog.let_go)
+    assert WALL.low[1] - 0.004 < tip(cell)[1] < WALL.low[1]
+    assert cell.robot.latch is None
+
+
+def test_a_turn_keeps_the_tip_in_its_place(cell):
+    way = hold(cell, Jog(Z, 0.025, WALLED.limits, turning=True), 0.5)
+    assert np.abs(way - START.translation).max() < 0.001
+    assert (cell.robot.state().base_from_tool @ START.inverse()).rotvec[2] > 0.05
+
+
+def test_travel_goes_over_a_keep_out_box(cell):
+    goal = pointing_down((0.45, 0.0, 0.15))
+    run_inline(cell, Travel(WALLED, goal))
+    assert tip(cell) == pytest.approx(goal.translation, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("goal", "top", "cause"),
+    [
+        ((0.45, 0, 0.15), 0.6, "no room over it"),
+        ((0.45, -0.097, 0.1), 0.2, "in a keep-out"),
+        ((2, 0, 0), 0.2, "outside"),
+    ],
+)
+def test_a_move_that_would_cross_a_box_is_refused_before_it_begins(goal, top, cause):
+    places = replace(RIG, keep_out=(Box(WALL.low, np.array([*WALL.high[:2], top])),))
+    with pytest.raises(Failed, match=cause):
+        route(places, START, pointing_down(goal))
+
+
+def test_a_sweep_keeps_to_its_preview_and_its_speed(cell):
+    slow = replace(WALLED, sweep_speed=0.08)
+    sweep, way = Sweep(slow, dome(slow)[:2]), []
+    path = sweep.path(START)
+    run_inline(cell, sweep, lambda _: way.append(tip(cell)))
+    drawn = np.linspace(path[:-1], path[1:], 200).reshape(-1, 3)
+    assert np.linalg.norm(np.array(way)[::10, None] - drawn, axis=2).min(axis=1).max() < 0.003
+    assert np.abs(np.subtract(way[10:], way[:-10])).max() / (10 * PERIOD) < 0.085
+
+
+@pytest.mark.parametrize("lacking", ["home", "table", "workspace", "keep_out"])
+def test_there_are_no_places_without_any_one_of_the_four(lacking):
+    taught = replace(Taught.of(RIG), **{lacking: None})
+    assert (taught.places(), len(taught.missing)) == (None, 1)
+
+
+def test_places_that_contradict_each_other_are_not_used():
+    taught = Taught.of(RIG).with_keep_out(Box.around(RIG.home.translation[None], 0.05))
+    assert (taught.places(), taught.conflict[:26]) == (None, "Home is inside a keep-out ")
+    assert "no room above the table" in replace(Taught.of(RIG), table=0.49).conflict
+
+
+def test_the_table_is_the_floor_and_a_keep_out_box_stands_on_it():
+    taught = replace(Taught.of(RIG), table=0.05).with_keep_out(Box(np.array([0.2, 0, 0.2]), np.array([0.3, 0.1, 0.2])))
+    allowed = [taught.limits.allow(np.array(point)) for point in ((0.5, 0, 0.04), (0.25, 0.05, 0.06), (0.5, 0, 0.06))]
+    assert allowed == [False, False, True]
+
+
+@pytest.mark.parametrize("yaw", [0, 1, -2.5])
+def test_a_sweep_goes_round_what_the_camera_was_shown_and_keeps_its_yaw(yaw):
+    spot = np.array([0.5, 0.1, 0.02])
+    shown = Pose.from_rotvec((0.1, -0.1, 0), spot) @ pointing_down((0, 0, 0.25), yaw)
+    rig = rig_of(Taught.of(RIG).with_board(shown).places(), Calibration(RIG.camera, hand_eye=RIG.tool_from_camera))
+    for pose in dome(rig):
+        base_from_camera = rig.base_from_camera(pose)
+        assert base_from_camera.inverse().apply(spot) == pytest.approx([0, 0, 0.25], abs=1e-9)
+        assert (shown.inverse() @ base_from_camera).angle < np.radians(65)
+
+
+def test_a_camera_that_does_not_look_at_the_table_shows_no_board():
+    with pytest.raises(BadInput, match="looks down"):
+        Taught.of(RIG).with_board(Pose.from_translation((0.4, 0, 0.3)))
+
+
+def test_a_new_tool_point_leaves_the_flange_and_the_camera_where_they_were():
+    tool = Pose.from_translation((0.002, 0, 0.03))
+    calibration = Calibration(RIG.camera, hand_eye=RIG.tool_from_camera, flange_from_tool=tool)
+    rig = rig_of(Taught.of(RIG).for_tool(tool).places(), calibration)
+    assert (rig.home @ tool.inverse()).matrix == pytest.approx(RIG.home.matrix)
+    assert rig.base_from_camera(rig.home).matrix == pytest.approx(RIG.base_from_camera(RIG.home).matrix)
+    assert rig.workspace.low[2] == pytest.approx(RIG.workspace.low[2] - 0.03)

@@ -1,0 +1,212 @@
+from contextlib import closing
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea
+
+from app.desktop import begin, opened_window
+from app.log_file import LOG_FILE
+from app.main_window import TABS
+from app.presenters.capture import CapturePresenter
+from app.presenters.setup import SetupPresenter
+from app.presenters.setup_places import HOME, KEEP_OUT, TABLE, WORKSPACE
+from app.usecases.cell_devices import TITLES
+from core.assembly.activity import Activity, Needs
+from core.assembly.travel import go_home
+from core.calibration.picture import quality_of
+from core.devices import libraries
+from core.devices.choices import AuboChoice, RealSenseChoice
+from core.errors import BadInput
+from core.sim.cell import Cell
+from core.sim.scene import RIG
+from tests.devices.stand_ins.aubo import AuboController
+from tests.devices.stand_ins.installed import require_library
+from widgets.controls import Level
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def open_page(user, title):
+    tab, pages = user.open_tab(SetupPresenter), user.window.presenter(SetupPresenter).pages
+    place = [page.title for page in pages].index(title)
+    user.qtbot.mouseClick(tab.bar, LEFT, pos=tab.bar.tabRect(place).center())
+    return pages[place]
+
+
+def switch(user, kind):
+    page = open_page(user, "Devices").tab
+    user.pick(page.kind, TITLES[kind])
+    user.wait_for_tasks()
+    return page
+
+
+def tip(user):
+    return user.window.bench.station.status().base_from_tool.translation
+
+
+def jog(user, pad, axis, sign, until=0.01):
+    button, start = pad.buttons[axis, sign], tip(user)
+    user.wait(button.isEnabled)
+    user.qtbot.mousePress(button, LEFT)
+    user.wait(lambda: sign * (tip(user) - start)[axis] > until or user.window.bench.station.status().doing is None)
+    user.qtbot.mouseRelease(button, LEFT)
+    user.wait(lambda: user.window.bench.station.status().doing is None)
+
+
+def test_a_keep_out_box_is_shown_by_jogging_and_then_fences_the_arm(user, window):
+    places, station = open_page(user, "Places"), window.bench.station
+    corner, first = places.tab.rows[KEEP_OUT].set_here, tip(user)
+    user.click(corner)
+    jog(user, places.pad, 0, 1)
+    user.click(corner)
+    assert "in line" in user.message
+    jog(user, places.pad, 1, 1)
+    user.click(corner)
+    (box,) = station.rig.keep_out
+    assert (box.low[:2], box.high[:2]) == (pytest.approx(first[:2], abs=1e-3), pytest.approx(tip(user)[:2], abs=1e-3))
+
+    jog(user, places.pad, 0, 1, until=0.005)
+    jog(user, places.pad, 1, -1, until=box.size[1] / 4)
+    jog(user, places.pad, 2, -1, until=0.005)
+    jog(user, places.pad, 0, -1, until=1)
+    user.wait(lambda: "edge" in user.message)
+    assert (tip(user)[0], station.status().stopped) == (pytest.approx(box.high[0], abs=0.004), None)
+    user.click(places.tab.undo)
+    assert station.rig.keep_out == ()
+
+
+def test_stop_ends_a_jog_and_reset_does_not_take_it_up_again(user, window, qtbot):
+    pad, station = open_page(user, "Places").pad, window.bench.station
+    qtbot.mousePress(pad.buttons[2, 1], LEFT)
+    assert station.status().doing == "Jogging"
+    with pytest.raises(BadInput, match="busy"):
+        station.teach(station.setup.taught)
+    station.stop()
+    station.reset()
+    qtbot.wait(100)
+    assert station.status().doing is None
+
+
+def test_the_histogram_follows_the_exposure(user):
+    page = open_page(user, "Picture").tab
+    user.wait(lambda: page.light.sign.level is Level.GOOD)
+    page.automatic.setChecked(False)
+    for notch, verdict in ((0, "Too dark"), (100, "Too bright")):
+        page.time.setValue(notch)
+        user.wait(lambda verdict=verdict: verdict in page.light.label.text())
+    open_page(user, "Devices")
+    assert page.automatic.isChecked()
+
+
+def test_sharpness_falls_with_blur_and_not_with_light():
+    rng = np.random.default_rng(0)
+    print_ = np.kron(rng.integers(0, 2, (30, 40)), np.ones((16, 16))) * 160 + 30
+
+    def sharpness(blur, light=1.0):
+        seen = light * cv2.GaussianBlur(print_, (0, 0), blur) + rng.normal(0, 2, print_.shape)
+        return quality_of(seen.astype(np.uint8)).sharpness
+
+    assert sharpness(0.5) > 1.1 * sharpness(1) > 1.3 * sharpness(2)
+    assert sharpness(1, light=0.5) == pytest.approx(sharpness(1), rel=0.05)
+
+
+def test_the_fixed_camera_cell_is_ready_at_once_and_is_remembered(qapp, user, window):
+    switch(user, "aubo")
+    station = window.bench.station
+    station.run(go_home(station.rig)).result(60)
+    feeling = Activity()
+    feeling.needs = Needs(force=True)
+    with pytest.raises(BadInput, match="feels force"):
+        station.run(feeling)
+
+    window.bench.reload(part_id=window.bench.workspace.parts.create("Nut").id)
+    capture = user.open_tab(CapturePresenter)
+    user.click(capture.take)
+    user.wait(lambda: capture.strip.count() == 1)
+    assert window.bench.workspace.parts.views(window.bench.part.id)[0].camera.size == (1292, 964)
+    assert "camera is fixed" in capture.sweep.why_not
+    assert window.bench.workspace.cells.choice()["kind"] == "aubo"
+
+
+def test_an_earlier_version_can_be_used_again(user, window):
+    station = window.bench.station
+    station.save_calibration(replace(station.setup.calibration, hand_eye=None), "<b>Cleared</b>")
+    assert station.rig is None
+    page = open_page(user, "Versions").tab
+    page.list.setCurrentRow(1)
+    user.click(page.use)
+    assert (station.setup.version, page.list.count()) == (3, 3)
+    assert station.rig.tool_from_camera.matrix == pytest.approx(RIG.tool_from_camera.matrix)
+
+
+@pytest.mark.parametrize("kind", ["panda", "real"])
+def test_every_page_and_tab_fits_and_explains_itself_with_or_without_devices(with_demo, user, window, kind):
+    def look_over():
+        user.qtbot.wait(40)
+        QApplication.processEvents()
+        assert window.minimumSizeHint().width() <= 1366
+        assert window.minimumSizeHint().height() <= 690
+        for panel in window.findChildren(QScrollArea):
+            assert not panel.isVisible() or panel.widget().width() <= panel.viewport().width()
+        assert all(
+            one.toolTip() for one in window.findChildren(QAbstractButton) if one.isVisible() and not one.isEnabled()
+        )
+
+    user.pick(switch(user, kind).arm_form.kind, AuboChoice.title)
+    look_over()
+    for page in window.presenter(SetupPresenter).pages:
+        open_page(user, page.title)
+        look_over()
+    for tab in TABS if kind == "real" else ():
+        user.open_tab(tab)
+        look_over()
+
+
+def test_a_missing_library_is_shown_with_how_to_get_it(user, window, monkeypatch):
+    monkeypatch.setattr(libraries, "find_spec", lambda name: None)
+    page = switch(user, "real")
+    user.pick(page.camera_form.kind, RealSenseChoice.title)
+    user.wait(lambda: "pip install" in page.camera_lamp.label.text())
+    user.click(page.connect_)
+    assert "Serial number" in user.message
+    page.camera_form.serial.setText("8841")
+    user.click(page.connect_)
+    user.wait_for_tasks()
+    assert "pyrealsense2" in window.bench.station.devices.camera_trouble
+    switch(user, "panda")
+    assert window.bench.station.status().why_not_start is None
+
+
+def test_a_real_arm_waits_to_be_connected_and_shown_and_its_password_is_not_kept(qapp, qtbot, tmp_path, technician):
+    require_library(AuboChoice)
+    with closing(Cell()) as cell, closing(AuboController(cell)) as controller:
+        with opened_window(qapp, tmp_path) as window:
+            user, station = technician(window), window.bench.station
+            page = switch(user, "real")
+            page.arm_form.show_choice(controller.choice)
+            user.click(page.connect_)
+            user.answer(controller.password)
+            user.wait_for_tasks()
+            assert (station.setup.name, controller.mode) == ("AUBO i5 I5-0042", "Running")
+            user.wait(window.simulated.isHidden)
+            with pytest.raises(BadInput, match="no automatic move"):
+                station.run(go_home(RIG))
+            places = open_page(user, "Places").tab
+            for name in (HOME, TABLE):
+                station.reset()  # a busy computer may have let the arm's readings go stale
+                user.click(places.rows[name].set_here)
+            assert station.setup.taught.missing == ["the workspace box", "the keep-out boxes"]
+            assert places.rows[WORKSPACE].lamp.sign.level is Level.OFF
+        window.deleteLater()
+        assert not controller.moving
+
+    with opened_window(qapp, tmp_path) as window:
+        begin(window)
+        assert (window.bench.station.choice.arm, window.bench.station.devices.robot) == (controller.choice, None)
+        assert window.tabs.tabText(window.tabs.currentIndex()) == "Setup"
+    window.deleteLater()
+    assert "I5-0042" in (tmp_path / LOG_FILE).read_text()
+    assert not any(controller.password.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
