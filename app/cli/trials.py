@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from statistics import median
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.common import emit, open_workspace, say
+from app.cli.common import emit, open_workspace, progress_bar, say
+
+if TYPE_CHECKING:
+    from app.usecases.pick_trials import PickTrial
+    from app.usecases.trials import Trial
 
 MOST_TRIALS = 100_000
 
+Count = Annotated[int, typer.Option(min=1, max=MOST_TRIALS, help="How many.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same trials.")]
 Pair = Annotated[Literal["db25", "usb-a", "rj45", "pin"], typer.Option(help="The plug and its socket.")]
 
 trials = typer.Typer(help="Run a job many times in the simulated cell.", no_args_is_help=True)
@@ -20,17 +27,36 @@ trials = typer.Typer(help="Run a job many times in the simulated cell.", no_args
 @trials.command()
 def insert(
     context: typer.Context,
-    count: Annotated[int, typer.Option(min=1, max=MOST_TRIALS, help="How many.")] = 20,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same trials.")] = 0,
-    connector: Pair = "db25",
+    count: Count = 20,
+    seed: Seed = 0,
+    connector: Count = Annotated[int, typer.Option(min=1, max=MOST_TRIALS, help="How many.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same trials.")]
+Pair = "db25",
     method: Annotated[Literal["p2hnet", "orb", "blind"], typer.Option(help="How the socket is found.")] = "p2hnet",
 ) -> None:
     """Insert a plug from random starts, with the cell disturbed. Prints one JSON line for each trial."""
     from app.usecases.demo_job import demo_job
     from app.usecases.trials import insertion_trials
 
-    workspace, seconds, force = open_workspace(context), [], 0.0
-    for trial in insertion_trials(workspace, demo_job(workspace, connector), count, seed, method):
+    workspace = open_workspace(context)
+    _report(insertion_trials(workspace, demo_job(workspace, connector), count, seed, method), count)
+
+
+@trials.command()
+def pick(context: typer.Context, count: Count = 20, seed: Seed = 0) -> None:
+    """Put the bare nut on its bolt from random layouts, with the cell disturbed. Prints one JSON line for each trial."""
+    from app.usecases.nut_job import nut_job
+    from app.usecases.pick_trials import pick_trials
+
+    workspace = open_workspace(context)
+    with progress_bar() as progress:
+        job = nut_job(workspace, progress)
+    _report(pick_trials(workspace, job, count, seed), count)
+
+
+def _report(results: Iterable[Trial | PickTrial], count: int) -> None:
+    seconds, force = [], 0.0
+    for trial in results:
         emit(asdict(trial))
         force = max(force, trial.peak_force_n)
         if trial.seated and trial.believed_seated and trial.seconds:

@@ -28,32 +28,27 @@ class Pick(_OnPart):
     """Lift a located part by the nearest of its grasps that is within reach and free."""
 
     kind: Literal["pick"] = "pick"
-    grasp: str | None = None  # allows only the grasp of this name
+    grasp: str = Field(default="", max_length=60, title="Only this grasp")
 
 
 class MeasureInHand(_OnPart):
-    """Show the held part to a fixed camera, to learn how it sits on the tool and how the calibration errs there."""
+    """Show the held part to a fixed camera, near where the job places it, to learn how it sits on the tool."""
 
     kind: Literal["measure"] = "measure"
-    near: int | None = None  # the located part that it is going to; by default the last one located
-    views: int = Field(default=4, ge=2, le=8)
-
-    @property
-    def parts(self) -> tuple[int, ...]:
-        return (self.part,) if self.near is None else (self.part, self.near)
+    views: int = Field(default=4, ge=2, le=8, title="Views")
 
 
 class Place(_OnPart):
     """Stand the held part on a seat of a located one, let go, and look whether it is there."""
 
     kind: Literal["place"] = "place"
-    on: int
-    seat: str | None = None  # by default the first that was taught
-    tolerance: float = Field(default=0.004, ge=0.001, le=0.02)  # how far from its seat it may be seen to rest
+    onto: int
+    seat: str = Field(default="", max_length=60, title="Seat")  # by default the first that was taught
+    tolerance: float = Field(default=0.004, ge=0.001, le=0.02, title="Rests within", json_schema_extra={"unit": "mm"})
 
     @property
     def parts(self) -> tuple[int, ...]:
-        return self.part, self.on
+        return self.part, self.onto
 
 
 HandlingStep = Locate | Pick | MeasureInHand | Place

@@ -111,9 +111,13 @@ def with_box_corner(frame: PartFrame, point: Array) -> PartFrame:
 
 def with_point(frame: PartFrame, name: str, point: Array) -> PartFrame:
     """Add a named point, or move the one of that name."""
+    return replace(frame, points={**frame.points, tidy_name(name): frame.board_from_part.inverse().apply(point)})
+
+
+def tidy_name(name: str) -> str:
     if not 0 < len(name := " ".join(name.split())) <= LONGEST_NAME:
-        raise BadInput(f"Give the point a name of 1 to {LONGEST_NAME} characters.")
-    return replace(frame, points={**frame.points, name: frame.board_from_part.inverse().apply(point)})
+        raise BadInput(f"Give it a name of 1 to {LONGEST_NAME} characters.")
+    return name
 
 
 def without_point(frame: PartFrame, name: str) -> PartFrame:
@@ -121,5 +125,7 @@ def without_point(frame: PartFrame, name: str) -> PartFrame:
 
 
 def _reframed(frame: PartFrame, old_from_new: Pose, box: Box) -> PartFrame:
-    points = {name: old_from_new.inverse().apply(point) for name, point in frame.points.items()}
-    return PartFrame(frame.board_from_part @ old_from_new, box, points)
+    new_from_old = old_from_new.inverse()
+    points = {name: new_from_old.apply(point) for name, point in frame.points.items()}
+    grasps, seats = ({name: new_from_old @ pose for name, pose in each.items()} for each in (frame.grasps, frame.seats))
+    return PartFrame(frame.board_from_part @ old_from_new, box, points, grasps, seats)

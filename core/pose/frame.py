@@ -1,4 +1,4 @@
-"""What the technician decides about a part: its origin, its axes, its box and its named points."""
+"""What the technician decides about a part: its origin, its axes, its box, its named points, grasps and seats."""
 
 from __future__ import annotations
 
@@ -14,3 +14,5 @@ class PartFrame:
     board_from_part: Pose  # as the part lay when it was taught; z points up from the board
     box: Box  # in the part's frame
     points: Mapping[str, Array] = field(default_factory=dict)  # each (3,), in the part's frame
+    grasps: Mapping[str, Pose] = field(default_factory=dict)  # part_from_tool; the tool comes along its own z
+    seats: Mapping[str, Pose] = field(default_factory=dict)  # part_from_other, for another part that rests on it

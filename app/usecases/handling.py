@@ -1,0 +1,123 @@
+"""Making a job's steps that locate, pick, measure and place ready to run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from core.arrays import Array
+from core.assembly.activity import Activity
+from core.assembly.handling import activity_for
+from core.assembly.handling_steps import HandlingStep, Locate, MeasureInHand, Pick, Place
+from core.assembly.knowledge import Knowledge
+from core.assembly.looking import Finder, PartSeen
+from core.assembly.rig import Rig
+from core.assembly.steps import Insert, Step
+from core.assembly.workpiece import Workpiece
+from core.calibration.mount import Mount
+from core.devices.protocols import Abilities, Frame
+from core.errors import BadInput
+from core.geometry import Pose
+from core.overlays import BLUE, YELLOW, Label, Overlay, box_lines
+from core.pose.sighting import Sighting, State
+from database import Workspace
+
+TEACH_IT = "Teach one in the Build tab, under Origin, box and grasps."
+
+
+@dataclass(frozen=True, eq=False)
+class Handler:
+    """Raises `BadInput` if the steps cannot work as they stand."""
+
+    steps: Sequence[Step]
+    rig: Rig
+    abilities: Abilities
+    pieces: Mapping[int, Workpiece]
+    find: Finder
+    versions: dict[str, str] = field(default_factory=dict)  # of the parts' models, by their names
+
+    def __post_init__(self) -> None:
+        _check(self.steps, self.pieces, self.rig)
+
+    def activities(self) -> Callable[[HandlingStep], Activity]:
+        """For one cycle: the activities that it makes share what that cycle learns."""
+        known = Knowledge(self.rig, self.abilities, self.pieces, self.find)
+        return lambda step: activity_for(step, known, self._target_of(step))
+
+    def _target_of(self, step: HandlingStep) -> int | None:
+        """The part that the next Place puts something on, if it has been located by then."""
+        at = next(number for number, each in enumerate(self.steps) if each is step)
+        onto = next((each.onto for each in self.steps[at:] if isinstance(each, Place)), None)
+        return onto if any(isinstance(each, Locate) and each.part == onto for each in self.steps[:at]) else None
+
+
+def handler_for(workspace: Workspace, steps: Sequence[Step], rig: Rig, abilities: Abilities) -> Handler:
+    """Slow: it loads the parts' models and compiles what finds them."""
+    numbers = {number for step in steps if isinstance(step, HandlingStep) for number in step.parts}
+    parts = {number: workspace.parts.get(number) for number in numbers}
+    models = {number: workspace.parts.model(number) for number in numbers}
+    pieces = {number: Workpiece.of(parts[number].name, model) for number, model in models.items()}
+    _check(steps, pieces, rig)  # before the wait
+    from core.pose.tracker import Tracker
+
+    trackers = {number: Tracker({parts[number].name: model}, rig.camera) for number, model in models.items()}
+
+    def find(frame: Frame, part: int, start: Pose | None, hidden: Array | None) -> Sighting:
+        return trackers[part].locate(frame.image, frame.depth, {parts[part].name: start} if start else {}, hidden)[0]
+
+    versions = {part.name: f"build {part.build}, edit {part.frame_edits}" for part in parts.values()}
+    return Handler(steps, rig, abilities, pieces, find, versions)
+
+
+def overlays_of(seen: PartSeen) -> list[Overlay]:
+    if not (pose := seen.sighting.camera_from_part):
+        return []
+    found, name = seen.sighting.state == State.FOUND, seen.piece.name
+    edges = box_lines(seen.camera, pose, seen.piece.frame.box, BLUE if found else YELLOW, 2.5, dashed=not found)
+    corners = edges.segments.reshape(-1, 2)
+    return (
+        [edges, Label(name if found else f"{name}: uncertain", corners[corners[:, 1].argmin()])] if len(corners) else []
+    )
+
+
+def _check(steps: Sequence[Step], pieces: Mapping[int, Workpiece], rig: Rig) -> None:
+    located: set[int] = set()
+    held = None
+    for number, step in enumerate(steps, 1):
+        if isinstance(step, HandlingStep) and (objection := _objection(step, pieces, located, held, rig)):
+            raise BadInput(f"Step {number}: {objection}")
+        match step:
+            case Locate():
+                located.add(step.part)
+            case Pick():
+                located, held = located - {step.part}, step.part
+            case Place():
+                located, held = located | {step.part}, None
+            case Insert():
+                held = None
+
+
+def _objection(
+    step: HandlingStep, pieces: Mapping[int, Workpiece], located: set[int], held: int | None, rig: Rig
+) -> str:
+    piece = pieces[step.part]
+    match step:
+        case Pick() if held is not None:
+            return f"the tool still holds '{pieces[held].name}'. Add a step that places or inserts it first."
+        case Pick() if step.part not in located:
+            return f"'{piece.name}' has not been located. Add a Locate step for it first."
+        case Pick() if not piece.frame.grasps or (step.grasp and step.grasp not in piece.frame.grasps):
+            return f"'{piece.name}' has no grasp{_named(step.grasp)}. {TEACH_IT}"
+        case MeasureInHand() | Place() if held != step.part:
+            return f"'{piece.name}' is not on the tool. Add a Pick step for it first."
+        case MeasureInHand() if rig.mount is not Mount.FIXED:
+            return "measuring in hand needs a fixed camera, and this cell's is on the wrist. Remove the step."
+        case Place() if step.onto not in located:
+            return f"'{pieces[step.onto].name}' has not been located. Add a Locate step for it first."
+        case Place() if not (seats := pieces[step.onto].frame.seats) or (step.seat and step.seat not in seats):
+            return f"'{pieces[step.onto].name}' has no seat{_named(step.seat)}. {TEACH_IT}"
+    return ""
+
+
+def _named(name: str) -> str:
+    return f" named '{name}'" if name else ""

@@ -1,0 +1,45 @@
+"""The job that the simulated AUBO cell is laid out for, taught as a technician would teach it."""
+
+from __future__ import annotations
+
+from app.usecases.cell_setup import SIMULATED_AUBO
+from app.usecases.teach import teach_new_part
+from core.assembly.handling_steps import Locate, MeasureInHand, Pick, Place
+from core.pose import holds
+from core.progress import Progress
+from core.sim.aubo_scene import BOARD, RIG
+from core.sim.aubo_teaching import clicked_rim, teaching_photos
+from database import Job, NewView, Workspace
+
+NUT_JOB = "Put the nut on the bolt"
+NAMES = {"nut": "Demo nut", "bolt": "Demo bolt"}
+
+
+def nut_job(workspace: Workspace, progress: Progress) -> Job:
+    """It is added if the workspace lacks it, and so are its parts."""
+    if existing := next((job for job in workspace.jobs.all() if job.name == NUT_JOB), None):
+        return existing
+    nut, bolt = (
+        _taught(workspace, "nut", progress.stretch(0, 0.5)),
+        _taught(workspace, "bolt", progress.stretch(0.5, 1)),
+    )
+    steps = Locate(part=nut), Locate(part=bolt), Pick(part=nut), MeasureInHand(part=nut), Place(part=nut, onto=bolt)
+    return workspace.jobs.create(NUT_JOB, steps, cell=str(SIMULATED_AUBO))
+
+
+def _taught(workspace: Workspace, kind: str, progress: Progress) -> int:
+    """Photos, Build, the proposed symmetry confirmed, and three points of the hexagon's rim clicked in two photos each."""
+    parts = workspace.parts
+    ready = (part for part in parts.all() if part.name == NAMES[kind] and part.build and part.own_frame)
+    if part := next(ready, None):
+        return part.id
+    photos = teaching_photos(kind, progress.stretch(0, 0.2))
+    views = [NewView(name, photo, board=BOARD, camera=RIG.camera) for name, photo in photos.items()]
+    part = teach_new_part(workspace, NAMES[kind], views, progress.stretch(0.2, 1))[0]
+    model = parts.model(part.id)
+    site = holds.site_of(clicked_rim(kind, model), model, model.frame)
+    parts.set_frame(
+        part.id,
+        holds.with_grasp(model.frame, "top", site) if kind == "nut" else holds.with_seat(model.frame, "head", site),
+    )
+    return part.id

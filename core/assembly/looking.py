@@ -1,0 +1,50 @@
+"""One look for one taught part."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from core.arrays import Array
+from core.assembly.workpiece import Workpiece
+from core.devices.protocols import Frame
+from core.geometry import Intrinsics, Pose
+from core.pose.sighting import Sighting
+
+BLANK = 4.0  # a picture whose grey levels spread less than this shows nothing
+
+# Finds a part by its number, from a rough `camera_from_part` if there is one, with a mask of what is known to hide it.
+Finder = Callable[[Frame, int, Pose | None, Array | None], Sighting]
+
+
+@dataclass(frozen=True, eq=False)
+class PartSeen:
+    piece: Workpiece
+    camera: Intrinsics
+    sighting: Sighting
+    blank: bool
+
+
+@dataclass(frozen=True, eq=False)
+class LookFor:
+    """An `Analysis`."""
+
+    find: Finder
+    part: int
+    piece: Workpiece
+    camera: Intrinsics
+    start: Pose | None
+    in_front: Sequence[Array] = ()  # the corners (n, 3) of convex things, in the camera's frame
+
+    def __call__(self, frame: Frame) -> PartSeen:
+        sighting = self.find(frame, self.part, self.start, self._hidden() if self.in_front else None)
+        return PartSeen(self.piece, self.camera, sighting, bool(frame.image[::8, ::8].std() < BLANK))
+
+    def _hidden(self) -> Array:
+        mask = np.zeros(self.camera.size[::-1], np.uint8)
+        for corners in self.in_front:
+            cv2.fillConvexPoly(mask, cv2.convexHull(self.camera.project(corners).round().astype(np.int32)), 1)
+        return mask.astype(bool)

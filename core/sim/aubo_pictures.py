@@ -1,0 +1,118 @@
+"""Pictures of the AUBO cell and of its parts, drawn by the studio with shadows and highlights."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.random import Generator, default_rng
+
+from core.arrays import Array, Image
+from core.devices.protocols import Frame
+from core.geometry import Intrinsics, Pose
+from core.sim import plain_parts
+from core.sim.aubo import joints_of
+from core.sim.aubo_scene import FENCE, PAD_DIAMETER, RIG, TOOL_LENGTH
+from core.sim.aubo_world import AuboWorld, Moment
+from core.sim.disturbances import Disturbances
+from core.sim.plain import STEEL, Finish, Plain, block, ellipsoid, plastic, rod
+from core.sim.sensor import BLUR
+from core.sim.solids import Solid, sheet, table
+from core.sim.studio import Look, Studio
+from core.textures import printed
+
+PARTS: dict[str, Solid | Plain] = {
+    "nut": plain_parts.nut(),
+    "bolt": plain_parts.bolt(),
+    "housing": plain_parts.housing(),
+}
+FOAM, ORANGE, GREY = Finish((38, 36, 36)), plastic((40, 120, 240)), plastic((95, 92, 90))
+LINKS = (0.15, GREY), (0.1, ORANGE), (0.08, ORANGE), (0.08, GREY), (0.08, ORANGE), (0.08, GREY)  # diameters
+ODDS_AND_ENDS, CLEAR_OF_PARTS = 10, 0.06
+OVERVIEW = Intrinsics.pinhole((480, 360), 520.0)
+BASE_FROM_OVERVIEW = Pose.looking_at((1.05, -0.75, 0.72), (0.33, -0.03, 0.17), (0, 0, -1))
+STILL = 6  # decimals: a scene that agrees with the last one to so many is not drawn again
+
+
+class AuboPainter:
+    """Draws remembered moments, so that it never touches the running physics. Use it on one thread."""
+
+    def __init__(self, world: AuboWorld) -> None:
+        self._world = world
+        self._studios = Studio(RIG.camera), Studio(OVERVIEW)
+        self._table, self._sheet = table(0, cluttered=False), sheet(printed(default_rng(0), (420, 300)), 3000)
+        self._kept: dict[Studio, tuple[object, Image]] = {}
+
+    def reset(self, rng: Generator, disturbances: Disturbances) -> None:
+        self._base_from_camera = RIG.mount_from_camera @ disturbances.hand_eye
+        self._look, self._clutter = Look(blur=BLUR, noise=0), []
+        if disturbances.untidy:
+            lamp = (*rng.normal(0, 0.45, 2).tolist(), -1.0)
+            self._look = replace(
+                self._look, towards_lamp=lamp, ambient=rng.uniform(0.4, 0.65), lamp=rng.uniform(0.3, 0.55)
+            )
+            self._clutter = [self._sheet.moved(_anywhere(rng)), *(_odd(rng) for _ in range(ODDS_AND_ENDS))]
+        self._kept.clear()
+
+    def frame(self, time: float) -> Frame:
+        moment = self._world.moment(time)
+        return Frame(self._draw(self._studios[0], self._base_from_camera, moment), moment.time)
+
+    def overview(self) -> Image:
+        return self._draw(self._studios[1], BASE_FROM_OVERVIEW, self._world.moment())
+
+    def _draw(self, studio: Studio, base_from_camera: Pose, moment: Moment) -> Image:
+        state = moment.layout, np.round([moment.tool.matrix, moment.nut.matrix], STILL).tolist()
+        if studio not in self._kept or self._kept[studio][0] != state:
+            camera_from_table = base_from_camera.inverse() @ self._world.base_from_table
+            self._kept[studio] = state, studio.photo(camera_from_table, self._things(moment), self._look).image
+        return self._kept[studio][1]
+
+    def _things(self, moment: Moment) -> list[Solid | Plain]:
+        """From the table upwards, since each throws its shadow on those before it."""
+        table_from_base, layout = self._world.base_from_table.inverse(), moment.layout
+        feet = np.array([pose.translation for pose in (layout.nut, layout.bolt, layout.housing)])
+        clutter = [
+            thing
+            for thing in self._clutter
+            if isinstance(thing, Solid) or np.linalg.norm(feet - thing.box.centre, axis=1).min() > CLEAR_OF_PARTS
+        ]
+        fence = Plain((block(FENCE.size, (*FENCE.centre[:2], FENCE.high[2])),), GREY)
+        return [
+            self._table,
+            *clutter,
+            PARTS["housing"].moved(layout.housing),
+            PARTS["bolt"].moved(layout.bolt),
+            PARTS["nut"].moved(table_from_base @ moment.nut),
+            *(thing.moved(table_from_base) for thing in (fence, *_arm(moment))),
+        ]
+
+
+def _arm(moment: Moment) -> list[Plain]:
+    pad = moment.tool @ Pose.from_translation((0, 0, -moment.squeeze))
+    things = [
+        Plain((rod(PAD_DIAMETER, 0.008),), FOAM).moved(pad),
+        Plain((rod(0.016, TOOL_LENGTH, (0, 0, -0.008)),), STEEL).moved(pad),
+    ]
+    if (joints := joints_of(moment.tool)) is not None:
+        things += [_link(*ends, *link) for ends, link in zip(pairwise(joints), LINKS, strict=True)][::-1]
+    return things
+
+
+def _link(start: Array, end: Array, diameter: float, finish: Finish) -> Plain:
+    """With a ball at its start, for the joint."""
+    pieces = rod(diameter, float(np.linalg.norm(end - start))), ellipsoid(np.full(3, 0.56 * diameter))
+    return Plain(pieces, finish).moved(Pose.looking_at(start, 2 * start - end, (0.6, 0.7, 0.1)))
+
+
+def _anywhere(rng: Generator) -> Pose:
+    return Pose.from_rotvec((0, 0, rng.uniform(0, 2 * np.pi)), (*rng.uniform((-0.2, -0.22), (0.15, 0.22)), 0))
+
+
+def _odd(rng: Generator) -> Plain:
+    """An offcut or a washer, which is seen but not felt."""
+    size, finish = rng.uniform((0.008, 0.006, 0.002), (0.04, 0.02, 0.008)), plastic(tuple(rng.uniform(30, 230, 3)))
+    if rng.random() < 0.6:
+        return Plain((block(size),), finish).moved(_anywhere(rng))
+    return Plain((rod(size[0], 0.002), -rod(size[0] / 2, 0.004, (0, 0, 0.001))), STEEL).moved(_anywhere(rng))

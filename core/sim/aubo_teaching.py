@@ -1,0 +1,60 @@
+"""What a technician would give to teach the AUBO cell's parts: photos on the marker board, and clicks on them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from core.arrays import Array, Image
+from core.geometry import Pose
+from core.pose.clicks import Click, clicked_point
+from core.pose.model import PartModel
+from core.progress import Progress
+from core.sim.aubo_pictures import PARTS
+from core.sim.aubo_scene import BOARD, BOARD_MIDDLE, RIG
+from core.sim.plain_parts import ACROSS_FLATS, HEAD_HEIGHT, NUT_HEIGHT
+from core.sim.solids import board_sheet, table
+from core.sim.studio import Studio, dome
+
+VIEWS, DISTANCE = 48, 0.4
+CLICK_NOISE = 0.5  # pixels
+
+
+def teaching_photos(part: str, progress: Progress) -> dict[str, Image]:
+    """By their names: the part in the middle of the board, from all round, with the cell's kind of camera."""
+    studio = Studio(RIG.camera)
+    things = [table(1, cluttered=False), board_sheet(BOARD), PARTS[part].moved(Pose.from_translation(BOARD_MIDDLE))]
+    poses = _poses()
+    photos = progress.map(
+        lambda n: studio.photo(poses[n], things, seed=n).image, range(VIEWS), f"Photographing the {part}"
+    )
+    return {_name(number): photo for number, photo in enumerate(photos)}
+
+
+def clicked_rim(part: str, model: PartModel) -> Array:
+    """(3, 3): the top of every other flat of the hexagon, as clicks in two photos give it, each a little off."""
+    rng, poses, turns = np.random.default_rng(0), _poses(), np.radians([30, 150, 270])
+    height = NUT_HEIGHT if part == "nut" else HEAD_HEIGHT
+    points = []
+    for turn in turns:
+        point = BOARD_MIDDLE + np.array([ACROSS_FLATS / 2 * np.cos(turn), ACROSS_FLATS / 2 * np.sin(turn), -height])
+        first, second = (
+            Click(model.views[_name(n)], RIG.camera.project(poses[n].apply(point))[0] + rng.normal(0, CLICK_NOISE, 2))
+            for n in _photos_facing(turn, poses, model)
+        )
+        points.append(clicked_point(first, second, model.camera))
+    return np.array(points)
+
+
+def _photos_facing(turn: float, poses: list[Pose], model: PartModel) -> list[int]:
+    """Two that see a flat, from its left and from its right."""
+    eyes = {n: pose.inverse().translation - BOARD_MIDDLE for n, pose in enumerate(poses) if _name(n) in model.views}
+    wanted = [np.array([np.cos(turn + aside), np.sin(turn + aside), -1]) for aside in (-0.7, 0.7)]
+    return [max(eyes, key=lambda n: float(eyes[n] @ way)) for way in wanted]
+
+
+def _poses() -> list[Pose]:
+    return dome(VIEWS, DISTANCE, BOARD_MIDDLE - (0, 0, 0.015))
+
+
+def _name(number: int) -> str:
+    return f"Photo {number + 1}"
