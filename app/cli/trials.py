@@ -29,9 +29,7 @@ def insert(
     context: typer.Context,
     count: Count = 20,
     seed: Seed = 0,
-    connector: Count = Annotated[int, typer.Option(min=1, max=MOST_TRIALS, help="How many.")]
-Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same trials.")]
-Pair = "db25",
+    connector: Pair = "db25",
     method: Annotated[Literal["p2hnet", "orb", "blind"], typer.Option(help="How the socket is found.")] = "p2hnet",
 ) -> None:
     """Insert a plug from random starts, with the cell disturbed. Prints one JSON line for each trial."""
@@ -44,7 +42,7 @@ Pair = "db25",
 
 @trials.command()
 def pick(context: typer.Context, count: Count = 20, seed: Seed = 0) -> None:
-    """Put the bare nut on its bolt from random layouts, with the cell disturbed. Prints one JSON line for each trial."""
+    """Put the bare nut on its bolt, with the cell disturbed. Prints one JSON line for each trial."""
     from app.usecases.nut_job import nut_job
     from app.usecases.pick_trials import pick_trials
 

@@ -28,7 +28,7 @@ def nut_job(workspace: Workspace, progress: Progress) -> Job:
 
 
 def _taught(workspace: Workspace, kind: str, progress: Progress) -> int:
-    """Photos, Build, the proposed symmetry confirmed, and three points of the hexagon's rim clicked in two photos each."""
+    """Photos, Build, the proposed symmetry confirmed, and three points of the hexagon's rim clicked."""
     parts = workspace.parts
     ready = (part for part in parts.all() if part.name == NAMES[kind] and part.build and part.own_frame)
     if part := next(ready, None):

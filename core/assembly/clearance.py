@@ -69,7 +69,7 @@ class Surroundings:
         )
 
     def clear(self, poses: Sequence[Pose], bodies: Sequence[Body], margin: float, table: bool = True) -> bool:
-        """Whether the bodies keep `margin` from the table, the keep-out boxes and the parts at each `base_from_tool`."""
+        """Whether the bodies keep `margin` from the table, the keep-out boxes and the parts at each pose."""
         tips, rotations = _stacked(poses)
         for body in bodies:
             axes, half = rotations @ body.tool_from_box.rotation, body.box.size / 2 + margin

@@ -41,7 +41,7 @@ class Workpiece:
 
     @cached_property
     def foot(self) -> Pose:
-        """`part_from_foot`, the frame that goes on a seat: the origin, or the point of the axis of symmetry beside it."""
+        """`part_from_foot`, which goes on a seat: the origin, moved onto the axis of symmetry if there is one."""
         if not (symmetry := self.symmetry) or symmetry.folds == 1:
             return Pose.identity()
         board_from_part = self.frame.board_from_part
