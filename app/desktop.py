@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from app.log_file import logging_to
 from app.main_window import MainWindow
-from app.presenters.first_start import offer_demo
+from app.presenters.first_start import offer_demo, offer_job
 from app.station import Station
 from app.usecases.wording import next_step, next_step_for
 from app.workbench import Workbench
@@ -42,6 +42,8 @@ def run_window(folder: Path) -> None:
 
 def begin(window: MainWindow) -> None:
     """Go to where the work goes on."""
+    offer_job(window.bench)
+    window.bench.cell_changed.connect(lambda: offer_job(window.bench))
     if not window.bench.station.setup.simulated:
         window.go_to("Setup")  # real devices wait to be connected
     elif part := window.bench.part:

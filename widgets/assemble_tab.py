@@ -1,80 +1,83 @@
-"""The Assemble tab: the wrist picture and the cell, force and path, and the buttons that run a job."""
+"""The Assemble tab: the camera and the cell, force and path, the job's steps, and the buttons that run or show it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QSpinBox, QWidget
 
-import numpy as np
-from PySide6.QtWidgets import QWidget
-
-from core.arrays import Array
-from core.overlays import BLUE, GREEN, ORANGE, RED
 from widgets.canvas import ImageCanvas
-from widgets.controls import GAP, Button, Card, Lamp, Level, Text, column, lay_out_tab, row
-from widgets.plots import Plot
+from widgets.controls import GAP, Button, Card, Lamp, Text, column, lay_out_tab, row
+from widgets.step_list import StepList
+from widgets.stretch import stretched
+from widgets.trace_plots import TracePlots
 
-RECENT_CYCLES = 3
+STEPS_WIDTH = 264
+OVERVIEW_HEIGHT = 198
+MOST_CYCLES = 1_000_000
+ONCE, SEVERAL, UNTIL_STOPPED = REPEATS = "Once", "Several times", "Until stopped"
+
+
+class RunCard(Card):
+    def __init__(self) -> None:
+        self.state, self.hint = Lamp("Ready", large=True), Text()
+        self.hint.setMinimumHeight(72)  # so that the buttons do not move with its words
+        self.repeat, self.count = QComboBox(), QSpinBox(minimum=2, maximum=MOST_CYCLES, value=10, suffix=" cycles")
+        self.repeat.addItems(REPEATS)
+        self.stepwise = QCheckBox("Step through", toolTip="Pause before each step")
+        self.dry = QCheckBox("Dry run", toolTip="At a quarter of the speed. It is not counted, and not signalled.")
+        self.start = Button("Start", "play", "primary", "Go home, and run the job")
+        self.go_on = Button("Continue", "play", "primary")
+        self.pause = Button("Pause", "pause", tip="Come to rest on the path, once the tool touches nothing")
+        self.finish = Button("Finish", "flag-checkered", tip="End the run once this cycle is done")
+        self.recover = Button(
+            "Recover", "arrow-up", "primary", "Withdraw slowly along the tool's axis. The grip stays."
+        )
+        self.check = Button("Check here", "check-decagram-outline", tip="Take the job over from another cell")
+        options = row(self.repeat, self.count), row(self.stepwise, self.dry)
+        buttons = row(self.recover, self.start, self.go_on), row(self.pause, self.finish), self.check
+        super().__init__("", self.state, self.hint, *options, *buttons)
+
+
+class ShowCard(Card):
+    def __init__(self, pad: QWidget) -> None:
+        self.hint = Lamp(wrap=True)
+        self.learn = Button("Learn", "school-outline", "primary")
+        self.close_card = Button("Close", tip="Leave the step as it is")
+        self.sample = QComboBox(toolTip="The simulated plug and socket")
+        self.helper = Button("Guide it in", "human-greeting", tip="A simulated person seats the plug by hand")
+        super().__init__(
+            "Show the step", self.hint, row(self.sample, self.helper), row(self.learn, self.close_card), pad
+        )
+
+
+class ToolCard(Card):
+    def __init__(self) -> None:
+        self.holding = Lamp()
+        self.grip, self.release = Button("Grip", tip="Take hold"), Button("Let go", tip="What the tool holds will fall")
+        super().__init__("", stretched(row(self.holding, self.grip, self.release), 1))
+
+
+class SimulatorCard(Card):
+    def __init__(self) -> None:
+        self.by_itself = QCheckBox("Reload and continue by itself", checked=True)
+        self.reload = Button("Reload", "reload", tip="Take the finished work away, and put new parts in place")
+        self.mishap = Button("Mishap", "alert-outline", tip="See how the station meets a fault")
+        self.pulse = Button("Pulse the start input", "pulse", tip="As the line's controller would")
+        super().__init__("Simulated cell", self.by_itself, row(self.reload, self.mishap), self.pulse)
+        self.mishaps = QMenu(self)
+        self.mishap.clicked.connect(
+            lambda: self.mishaps.popup(self.mishap.mapToGlobal(self.mishap.rect().bottomLeft()))
+        )
 
 
 class AssembleTab(QWidget):
-    def __init__(self, stages: Sequence[str]) -> None:
+    def __init__(self, pad: QWidget) -> None:
         super().__init__()
-        self.wrist, self.overview = ImageCanvas("Waiting for the wrist camera"), ImageCanvas("Waiting for the cell")
-        self.wrist.caption_below = True  # the plug is at the top
-        self.overview.set_caption("Simulated cell")
-        self.force = Plot("Force (N) over time (s)", {"sideways": ORANGE, "pressing": BLUE})
-        self.force.graph.setLimits(yMin=-3, minYRange=12)  # or the sensor's noise would fill the plot
-        self.path = Plot("Path (mm) over time (s)", {"x": RED, "y": GREEN, "height": BLUE})
-
-        self.job, self.hint = Text(), Text(role="note")
-        self.start = Button("Start", "play", "primary", "Run the job once")
-        self.stop = Button("Stop", "hand-back-right", "danger", "Stop the arm (Esc). This is not a safety-rated stop.")
-        self.reset = Button("Reset", "restore", tip="Clear the stop. Nothing moves until you ask for it.")
-        self.withdraw = Button("Withdraw", "arrow-up", tip="Take the plug out and go to where the job starts")
-        self.state = Lamp("Ready", large=True)
-        self.stages = {name: Lamp(name) for name in stages}
-        self.tally = Text()
-        self.cycles = [Lamp() for _ in range(RECENT_CYCLES)]
-        self.move_socket = Button("Move socket", "shuffle-variant", tip="Put it somewhere else in view")
-        self.remove_socket = Button("Take it away", "close", tip="See a missing socket reported", checkable=True)
-        self.block_socket = Button("Block it", "cancel", tip="Drop a chip that keeps the plug out", checkable=True)
-        self.cover_camera = Button("Cover lens", "camera-off-outline", tip="Blind the wrist camera", checkable=True)
-
-        beside = column(self.overview, Card("", self.state, *self.stages.values()))
-        beside.setStretch(0, 1)
-        pictures, plots = row(self.wrist, beside, gap=GAP), row(self.force, self.path, gap=GAP)
-        main = column(pictures, plots)
-        for layout, stretches in ((pictures, (2, 1)), (plots, (1, 1)), (main, (2, 1))):
-            for place, stretch in enumerate(stretches):
-                layout.setStretch(place, stretch)
-        lay_out_tab(
-            self,
-            main,
-            Card("Job", self.job, row(self.start, self.stop), row(self.withdraw, self.reset), self.hint),
-            Card("Cycles", self.tally, *self.cycles),
-            Card(
-                "Simulated cell", row(self.move_socket, self.remove_socket), row(self.block_socket, self.cover_camera)
-            ),
-        )
-
-    def show_stage(self, reached: int, level: Level) -> None:
-        """Those before it are done, and it has the level."""
-        for number, lamp in enumerate(self.stages.values()):
-            lamp.sign.set_level(Level.GOOD if number < reached else level if number == reached else Level.OFF)
-
-    def show_trace(self, trace: Array) -> None:
-        """Rows of seconds, place and force, as `JobCycle.trace` gives them."""
-        seconds, places, forces = trace[:, 0], 1000 * trace[:, 1:4], trace[:, 4:]
-        self.force.show_curve("sideways", seconds, np.hypot(forces[:, 0], forces[:, 1]))
-        self.force.show_curve("pressing", seconds, forces[:, 2])
-        places[:, :2] -= places[:1, :2]
-        for name, values in zip(self.path.curves, places.T, strict=True):
-            self.path.show_curve(name, seconds, values)
-
-    def show_cycles(self, tally: str, recent: Sequence[tuple[Level, str, str]]) -> None:
-        """Each cycle as its level, a line and a tooltip."""
-        self.tally.setText(tally)
-        for place, lamp in enumerate(self.cycles):
-            lamp.setVisible(place < len(recent))
-            if place < len(recent):
-                lamp.set(*recent[place])
+        self.camera, self.overview = ImageCanvas("Waiting for the camera"), ImageCanvas("Waiting for the cell")
+        self.camera.caption_below = True  # a plug is at the top
+        self.overview.setFixedSize(STEPS_WIDTH, OVERVIEW_HEIGHT)
+        self.plots, self.steps = TracePlots(), StepList()
+        self.steps.setFixedWidth(STEPS_WIDTH)
+        self.run, self.showing, self.tool, self.simulator = RunCard(), ShowCard(pad), ToolCard(), SimulatorCard()
+        self.showing.hide()
+        main = row(stretched(column(self.camera, self.plots), 2, 1), column(self.overview, self.steps), gap=GAP)
+        lay_out_tab(self, stretched(main, 1), self.run, self.showing, self.tool, self.simulator)

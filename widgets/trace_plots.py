@@ -17,14 +17,14 @@ NO_TRACE = np.zeros((0, 7))
 class TracePlots(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.force = Plot("Force (N) by time (s)", {"sideways": ORANGE, "pressing": BLUE})
+        self.force = Plot("Force (N)", {"sideways": ORANGE, "pressing": BLUE})
         self.force.graph.setLimits(yMin=-3, minYRange=12)  # or the sensor's noise would fill the plot
-        self.path = Plot("Path (mm) by time (s)", {"x": RED, "y": GREEN, "height": BLUE})
+        self.path = Plot("Path (mm)", {"x": RED, "y": GREEN, "height": BLUE})
         self.setLayout(stretched(row(self.force, self.path, gap=GAP), 1, 1))
         self.show_trace(NO_TRACE)
 
     def show_trace(self, trace: Array) -> None:
-        """Rows of seconds, place and force, as `JobCycle.trace` gives them. An arm without force shows its path alone."""
+        """As `JobCycle.trace` gives it. An arm with no force reading shows its path alone."""
         seconds, places, forces = trace[:, 0], 1000 * trace[:, 1:4], trace[:, 4:]
         if len(trace):
             self.force.setVisible(bool(np.isfinite(forces).any()))

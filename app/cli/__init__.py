@@ -12,11 +12,14 @@ from platformdirs import user_data_path
 
 from app.cli import parts
 from app.cli.board import board
+from app.cli.calibrate import calibrate
 from app.cli.common import say
 from app.cli.demo import demo
+from app.cli.devices import devices
 from app.cli.landmarks import landmarks
 from app.cli.matcher import matcher
 from app.cli.networks import networks
+from app.cli.run import run
 from app.cli.trials import trials
 
 USUAL_WORKSPACE = user_data_path("pegwright", appauthor=False) / "workspace"
@@ -25,7 +28,10 @@ cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 cli.command()(demo)
 cli.add_typer(parts.commands)
 cli.command()(board)
+cli.command()(devices)
+cli.add_typer(calibrate, name="calibrate")
 cli.add_typer(landmarks, name="landmarks")
+cli.command()(run)
 cli.add_typer(trials, name="trials")
 networks.command()(matcher)
 cli.add_typer(networks, name="networks")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtCore import QObject
 
+from app.usecases.step_wording import next_step_of
 from app.usecases.wording import counted, next_step, next_step_for
 from app.workbench import Workbench
 from core.assembly.steps import Insert
@@ -47,6 +48,8 @@ class CatalogPresenter(QObject):
         self._jobs.show_entries(jobs, bench.job.id if bench.job else None)
 
     def _record_of(self, job: Job) -> str:
+        if to_do := next_step_of(job):
+            return to_do
         succeeded, count = self._workspace.history.tally(job.id)
         return f"{succeeded} of {counted(count, 'cycle')} good" if count else "Ready to run"
 
@@ -68,11 +71,13 @@ class CatalogPresenter(QObject):
 
     def _new_job(self) -> None:
         def create(name: str) -> None:
-            self._bench.reload(job_id=self._workspace.jobs.create(name, [Insert()]).id)
+            setup = self._bench.station.setup
+            steps = [Insert()] if setup.abilities and setup.abilities.force else []
+            self._bench.reload(job_id=self._workspace.jobs.create(name, steps, setup.name).id)
             self._bench.go_to("Assemble")
 
         suggested = unused("New job", {job.name for job in self._bench.jobs})
-        ask_name(self._jobs, "Name the new insertion job", suggested, "Create", create)
+        ask_name(self._jobs, "Name the new job", suggested, "Create", create)
 
     def _rename_part(self) -> None:
         if part := self._bench.part:

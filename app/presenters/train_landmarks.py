@@ -13,6 +13,7 @@ from app.usecases.landmark_models import freeze_baseline, report_of, title_of, t
 from app.usecases.runs import model_title, models_of
 from app.usecases.wording import NO_CONNECTOR, counted, scores
 from app.workbench import Workbench
+from core.assembly.steps import inserts_of
 from core.errors import BadInput
 from core.landmarks.lesson import USUAL
 from core.learning.process import Point
@@ -109,16 +110,23 @@ class LandmarkPresenter(QObject):
 
     def _show_job(self, model: LandmarkModel | None) -> None:
         tab, job, workspace = self.tab, self.bench.job, self.bench.workspace
-        if not job or not job.steps:
-            tab.job.setText("There is no job yet.")
+        if not job or not (insertion := job_models.insertion_for(job, self._connector_id)):
+            shown = job and any(step.entry for step in inserts_of(job.steps))
+            waiting = f"'{job.name}' takes its connector's first model by itself." if job and shown else ""
+            tab.job.setText(waiting or "The chosen job has no insertion yet.")
             for button in (tab.offer, tab.bring_back):
-                button.block("Add a job first, with the + beside Jobs.")
+                button.block(waiting or "Show a job its insertion first, in the Assemble tab.")
             return
-        step = job.steps[0]
+        step = insertion[1]
         tab.job.setText(f"'{job.name}' uses {model_title(step, models_of(workspace, job))}.")
         in_use = "The job uses this version already." if model and model.id == step.model else ""
         tab.offer.block("Train a model first." if not model else "It is being compared." if self._comparing else in_use)
-        tab.bring_back.block("" if job_models.earlier_step(workspace, job) else "The job has had no other model.")
+        earlier = job_models.earlier_step(workspace, job, self._connector_id)
+        tab.bring_back.block("" if earlier else "The job has had no other model.")
+
+    @property
+    def _connector_id(self) -> int | None:
+        return self.bench.connector.id if self.bench.connector else None
 
     def _compare(self) -> None:
         def ended() -> None:
@@ -134,7 +142,7 @@ class LandmarkPresenter(QObject):
         def accept() -> None:
             job_models.accept(self.bench.workspace, offer)
             self.bench.reload()
-            self.bench.say(f"From its next cycle, '{offer.job.name}' uses {offer.offered_title}.", Level.GOOD)
+            self.bench.say(f"From its next Start, '{offer.job.name}' uses {offer.offered_title}.", Level.GOOD)
 
         columns = {f"Now: {offer.present_title}": offer.present, f"New: {offer.offered_title}": offer.offered}
         note = (
@@ -147,14 +155,14 @@ class LandmarkPresenter(QObject):
     def _bring_back(self) -> None:
         workspace = self.bench.workspace
         try:
-            job = self.bench.job and job_models.bring_back(workspace, self.bench.job)
+            job = self.bench.job and job_models.bring_back(workspace, self.bench.job, self._connector_id)
         except BadInput as error:
             self.bench.complain(error)
             return
-        if job:
+        if job and (insertion := job_models.insertion_for(job, self._connector_id)):
             self.bench.reload()
-            title = model_title(job.steps[0], models_of(workspace, job))
-            self.bench.say(f"From its next cycle, '{job.name}' uses {title} again.", Level.GOOD)
+            title = model_title(insertion[1], models_of(workspace, job))
+            self.bench.say(f"From its next Start, '{job.name}' uses {title} again.", Level.GOOD)
 
 
 def _line(model: LandmarkModel) -> str:

@@ -14,11 +14,12 @@ import numpy as np
 from app.usecases.demo_job import demo_job
 from app.usecases.inline import photograph_part
 from app.usecases.live import Followed, Follower
-from app.usecases.runs import overlays_of
+from app.usecases.runs import overlays_of, spotter_for
 from app.usecases.saving import save_picture
 from app.usecases.teach import teach_new_part
 from app.usecases.trials import insertion_trial
 from core.assembly.activity import Sight
+from core.assembly.steps import inserts_of
 from core.geometry.measures import gap
 from core.overlays import drawn_on
 from core.pose.sighting import State
@@ -84,7 +85,7 @@ def _track(cell: Cell, follower: Follower, pictures: Path, progress: Progress) -
 
 
 def _insert(workspace: Workspace, cell: Cell, pictures: Path, progress: Progress) -> Figures:
-    job = demo_job(workspace)
+    (step,) = inserts_of(demo_job(workspace).steps)
     ends: dict[str, Sight] = {}
 
     def watch(sight: Sight | None) -> None:
@@ -93,9 +94,12 @@ def _insert(workspace: Workspace, cell: Cell, pictures: Path, progress: Progress
             ends["socket-aligned.png"] = sight
 
     seeds = progress.over(range(INSERTIONS), "Inserting the plug")
-    trials = [insertion_trial(cell, job, np.random.default_rng(seed), watch)[0] for seed in seeds]
+    trials = [
+        insertion_trial(cell, step, spotter_for(step, cell.rig), np.random.default_rng(seed), watch)[0]
+        for seed in seeds
+    ]
     for name, sight in ends.items():
-        save_picture(pictures / name, drawn_on(sight.frame.image, overlays_of(sight.result)))
+        save_picture(pictures / name, drawn_on(sight.frame.image, overlays_of(sight)))
     save_picture(pictures / "cell.png", cell.overview())
     return {
         "stage": "insert",

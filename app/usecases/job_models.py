@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.usecases.job_edits import replaced
 from app.usecases.landmark_models import finder_of, labelled_photos, report_of, title_of
 from app.usecases.runs import finder_for, model_title, models_of
+from app.usecases.showing import with_model
 from core.arrays import Array
 from core.assembly.alignment import HEIGHT_TOLERANCE
-from core.assembly.rig import pointing_down
-from core.assembly.steps import Insert
+from core.assembly.insert_step import Insert
+from core.assembly.steps import inserts_of
 from core.calibration.lens import evenly
 from core.errors import BadInput
 from core.landmarks.finder import Finder
@@ -32,19 +34,28 @@ WELL_LABELLED = 3.0  # pixels between a model and the labels, within which the l
 @dataclass(frozen=True, eq=False)
 class Offer:
     job: Job
-    step: Insert  # that the job would have
+    place: int  # of the step that would change
+    step: Insert  # as it would be
     present_title: str
     present: Report  # both on the photos that the offered model did not learn from
     offered_title: str
     offered: Report
 
 
+def insertion_for(job: Job, connector_id: int | None) -> tuple[int, Insert] | None:
+    """The step that a connector's models concern, after its place: the one shown with it, or else the first."""
+    ready = [(place, step) for place, step in enumerate(job.steps) if isinstance(step, Insert) and not step.missing]
+    shown_with = [(place, step) for place, step in ready if step.album and step.album.connector == connector_id]
+    return next(iter(shown_with or ready), None)
+
+
 def offer(workspace: Workspace, job: Job, model: LandmarkModel, progress: Progress) -> Offer:
     """Changes nothing. Raises `BadInput` unless the model finds the job's landmarks on the job's connector."""
-    step, models, title = job.steps[0], models_of(workspace, job), title_of(model)
+    models, title = models_of(workspace, job), title_of(model)
     refused = f"'{job.name}' cannot use {title}"
-    if len(model.landmarks) != len(step.landmarks):
-        raise BadInput(f"{refused}: the job steers by two landmarks, and this model finds {len(model.landmarks)}.")
+    if not (insertion := insertion_for(job, model.connector_id)):
+        raise BadInput(f"{refused}: it has no insertion that is ready. Show it one in the Assemble tab.")
+    place, step = insertion
     connector, stored = workspace.connectors.album(model.connector_id)
     tested = {photo.name for photo in report_of(model).photos}
     held_out = [one for one in labelled_photos(stored) if one.photo.name in tested]
@@ -56,9 +67,29 @@ def offer(workspace: Workspace, job: Job, model: LandmarkModel, progress: Progre
     offered = score(finder, held_out, progress.stretch(0, 0.2))
     if offered.median is None:
         raise BadInput(f"{refused}: it finds nothing in its own held-out photos. Add photos and train again.")
+    if step.album and step.album.connector == model.connector_id:
+        new_step = with_model(workspace, step, model)
+    else:
+        by_labels = offered.median < WELL_LABELLED
+        new_step = _carried_over(step, present, model, stored, by_labels, refused, progress.stretch(0.2, 0.8))
+    before = score(present, held_out, progress.stretch(0.8, 1))
+    return Offer(job, place, new_step, model_title(step, models), before, title, offered)
 
-    places = _places_by(present, finder, step, evenly(labelled_photos(stored), PHOTOS), progress.stretch(0.2, 0.8))
-    if places is None and offered.median < WELL_LABELLED:
+
+def _carried_over(
+    step: Insert,
+    present: Finder,
+    model: LandmarkModel,
+    stored: Sequence[StoredPhoto],
+    by_labels: bool,
+    refused: str,
+    progress: Progress,
+) -> Insert:
+    """The step with a model that was trained on other photos than those of its showing."""
+    if len(model.landmarks) != 2 or len(step.landmarks) != 2:
+        raise BadInput(f"{refused}: both must have two landmarks. Or show the job again, and label those photos.")
+    places = _places_by(present, finder_of(model), step, evenly(labelled_photos(stored), PHOTOS), progress)
+    if places is None and by_labels:
         places = _places_by_arm(stored, model.landmarks, step)
     if places is None:
         raise BadInput(
@@ -73,36 +104,37 @@ def offer(workspace: Workspace, job: Job, model: LandmarkModel, progress: Progre
             "the Assemble tab marks, and train again."
         )
     # No two people click quite alike, so the job steers by where this model's landmarks were measured to be.
-    new_step = Insert.model_validate(step.model_dump() | {"model": model.id, "landmarks": places.round(6).tolist()})
-    return Offer(
-        job, new_step, model_title(step, models), score(present, held_out, progress.stretch(0.8, 1)), title, offered
-    )
+    return Insert.model_validate(step.model_dump() | {"model": model.id, "landmarks": places.round(6).tolist()})
 
 
 def accept(workspace: Workspace, accepted: Offer) -> Job:
     job = accepted.job
     if workspace.jobs.history(job.id)[0].revision != job.revision:
         raise BadInput(f"'{job.name}' has changed since this comparison. Cancel, and compare again.")
-    return _with_model_of(workspace, job, accepted.step)
+    return _with_model_of(workspace, job, accepted.place, accepted.step)
 
 
-def earlier_step(workspace: Workspace, job: Job) -> Insert | None:
-    """As it was with the model that the job had before its present one."""
-    steps = (earlier.steps[0] for earlier in workspace.jobs.history(job.id) if earlier.steps)
-    return next((step for step in steps if step.model != job.steps[0].model), None)
+def earlier_step(workspace: Workspace, job: Job, connector_id: int | None = None) -> Insert | None:
+    """As it was with the model that it had before its present one, since it was last shown."""
+    if not (insertion := insertion_for(job, connector_id)):
+        return None
+    steps = (step for earlier in workspace.jobs.history(job.id) for step in inserts_of(earlier.steps))
+    entry, model = insertion[1].entry, insertion[1].model
+    return next((step for step in steps if step.landmarks and step.entry == entry and step.model != model), None)
 
 
-def bring_back(workspace: Workspace, job: Job) -> Job:
-    if not (earlier := earlier_step(workspace, job)):
+def bring_back(workspace: Workspace, job: Job, connector_id: int | None = None) -> Job:
+    insertion, earlier = insertion_for(job, connector_id), earlier_step(workspace, job, connector_id)
+    if not (insertion and earlier):
         raise BadInput(f"'{job.name}' has never had another model.")
-    return _with_model_of(workspace, job, earlier)
+    return _with_model_of(workspace, job, insertion[0], earlier)
 
 
-def _with_model_of(workspace: Workspace, job: Job, other: Insert) -> Job:
+def _with_model_of(workspace: Workspace, job: Job, place: int, other: Insert) -> Job:
     if other.model is not None:
         finder_of(workspace.connectors.model(other.model))  # refuses one that is deleted or damaged
-    step = job.steps[0].model_copy(update={"model": other.model, "landmarks": other.landmarks})
-    return workspace.jobs.revise(job.id, [step, *job.steps[1:]])
+    step = job.steps[place].model_copy(update={"model": other.model, "landmarks": other.landmarks, "plug": other.plug})
+    return workspace.jobs.revise(job.id, replaced(job, place, step))
 
 
 def _places_by(
@@ -126,7 +158,7 @@ def _places_by(
 def _places_by_arm(photos: Sequence[StoredPhoto], names: Sequence[str], step: Insert) -> Array | None:
     """The same from labels in the arm's photos, which show how far apart the two are, how high and which way round."""
     places = np.array(step.landmarks)
-    wanted = pointing_down((0, 0, 0)).rotation @ (places[1] - places[0])
+    wanted = step.base_from_entry.rotation @ (places[1] - places[0])
     for scene in dict.fromkeys(stored.scene for stored in reversed(photos)):
         posed = [stored for stored in photos if stored.scene == scene and stored.camera_from_board]
         labelled = [one for one in labelled_photos(posed) if len(one.instances)]
@@ -135,6 +167,7 @@ def _places_by_arm(photos: Sequence[StoredPhoto], names: Sequence[str], step: In
         first, second = triangulated(evenly(labelled, PHOTOS), camera, names)[0][0]
         scale = (second - first) @ wanted / (wanted @ wanted)
         stretch = np.linalg.norm(second - first) / np.linalg.norm(wanted)
-        if abs(first[2] - step.socket_height) < HEIGHT_TOLERANCE and abs(scale) > SAME_WAY * stretch:
+        higher = first[2] - step.base_from_entry.apply(places[0])[2]
+        if abs(higher) < HEIGHT_TOLERANCE and abs(scale) > SAME_WAY * stretch:
             return places.mean(axis=0) + np.copysign(stretch, scale) * (places - places.mean(axis=0))
     return None

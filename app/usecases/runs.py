@@ -1,74 +1,81 @@
-"""Turning a job into something that the arm can do, and what it did into a record."""
+"""The models that a job's insertions go by, and the record of what a cycle did."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cache
 from hashlib import sha256
 from types import MappingProxyType
 
-import numpy as np
+import cv2
 
+from app.usecases.cell_setup import Setup
 from app.usecases.landmark_models import finder_of, title_of
-from core.assembly.alignment import SocketSeen, SocketSpotter
+from core.assembly.activity import Sight
 from core.assembly.cycle import JobCycle
-from core.assembly.insertion import Insertion
+from core.assembly.insert_step import Insert
 from core.assembly.rig import Rig
-from core.assembly.steps import Step
-from core.errors import BadInput
+from core.assembly.spotter import SocketSpotter
+from core.assembly.steps import Step, inserts_of
 from core.landmarks.finder import Finder, shipped_network
 from core.landmarks.network import NetworkFinder
-from core.overlays import GREEN, RED, WHITE, Dots, Lines, Overlay
+from core.overlays import Overlay, drawn_on
 from database import Cycle, Job, LandmarkModel, Workspace
+from database.cycle_records import Evidence, KeyPicture
 
 Models = Mapping[int, LandmarkModel]  # by their ids
 SHIPPED: Models = MappingProxyType({})  # for a job that has been given none
+GOOD_WIDTH = 640  # of the pictures of a good cycle; those of a failure keep every pixel
+GOOD_QUALITY, FAILURE_QUALITY = 70, 92
 
 
 def models_of(workspace: Workspace, job: Job) -> Models:
-    return {step.model: workspace.connectors.model(step.model) for step in job.steps if step.model is not None}
+    return {step.model: workspace.connectors.model(step.model) for step in inserts_of(job.steps) if step.model}
 
 
-def cycle_of(job: Job, rig: Rig, models: Models = SHIPPED) -> JobCycle:
-    if not job.steps:
-        raise BadInput(f"The job {job.name} has no steps. Choose another job.")
-    return JobCycle([Insertion(spotter_for(step, rig, models)) for step in job.steps])
+def spotter_for(step: Insert, rig: Rig, models: Models = SHIPPED) -> SocketSpotter:
+    return SocketSpotter(finder_for(step, models), step, rig)
 
 
-def spotter_for(step: Step, rig: Rig, models: Models = SHIPPED) -> SocketSpotter:
-    finder = finder_for(step, models)
-    return SocketSpotter(lambda image: next(iter(finder.find(image)), None), step, rig)
-
-
-def finder_for(step: Step, models: Models) -> Finder:
+def finder_for(step: Insert, models: Models) -> Finder:
     return _finder(step.connector) if step.model is None else finder_of(models[step.model])
 
 
-def model_title(step: Step, models: Models) -> str:
-    return "the shipped network" if step.model is None else title_of(models[step.model])
+def model_title(step: Insert, models: Models) -> str:
+    if step.model is None:
+        return "the shipped network" if step.landmarks else "no model yet"
+    return title_of(models[step.model])
 
 
-def record_of(cycle: JobCycle, steps: Sequence[Step], error: BaseException | None, models: Models = SHIPPED) -> Cycle:
+def versions_of(steps: Iterable[Step], models: Models) -> dict[str, str]:
+    shipped = [step.connector for step in inserts_of(steps) if step.model is None]
+    versions = {shipped_network(connector).stem: _version(connector) for connector in shipped}
+    return versions | {model.connector: f"{model.method} version {model.version}" for model in models.values()}
+
+
+def start_run(workspace: Workspace, job: Job, setup: Setup) -> int:
+    assert setup.version, "Only a calibrated cell runs a job"
+    return workspace.history.start_run(job, setup.version, simulated=setup.simulated)
+
+
+def record_of(cycle: JobCycle, error: BaseException | None, versions: Mapping[str, str], *, dry: bool = False) -> Cycle:
     """`error` is what ended it, if it did not succeed."""
-    versions = {shipped_network(step.connector).stem: _version(step.connector) for step in steps if step.model is None}
-    versions |= {model.connector: f"{model.method} version {model.version}" for model in models.values()}
-    return Cycle(error is None, str(error or ""), cycle.seconds, cycle.peak_force, versions)
+    pictures = [KeyPicture(when, doing, _jpeg(sight, error is None)) for when, doing, sight in cycle.key_sights]
+    evidence = Evidence(cycle.trace, cycle.marks, pictures)
+    return Cycle(error is None, str(error or ""), cycle.seconds, cycle.peak_force, versions, dry, evidence)
 
 
-def save_run(workspace: Workspace, job: Job, rig: Rig, cycle: Cycle) -> None:
-    """A run of one cycle."""
-    workspace.jobs.record(workspace.jobs.start_run(job, rig.camera, simulated=True), cycle)
+def overlays_of(sight: Sight) -> list[Overlay]:
+    """Of a sight whose analysis is a step's."""
+    return getattr(sight.result, "overlays", [])
 
 
-def overlays_of(seen: SocketSeen | None) -> list[Overlay]:
-    """The socket's landmarks as dots, each joined to the ring that is its target."""
-    if seen is None:
-        return []
-    pairs = np.stack([seen.landmarks.pixels, seen.correction.targets], axis=1)
-    overlays: list[Overlay] = [Lines(pairs, WHITE, 1, dashed=True)]
-    for pair, colour in zip(pairs, (RED, GREEN), strict=True):
-        overlays += [Dots(pair[:1], colour, 4), Dots(pair[1:], colour, 8, filled=False)]
-    return overlays
+def _jpeg(sight: Sight, good: bool) -> bytes:
+    picture = drawn_on(sight.frame.image, overlays_of(sight))
+    if good and (scale := GOOD_WIDTH / picture.shape[1]) < 1:
+        picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    quality = [cv2.IMWRITE_JPEG_QUALITY, GOOD_QUALITY if good else FAILURE_QUALITY]
+    return cv2.imencode(".jpg", picture, quality)[1].tobytes()
 
 
 @cache

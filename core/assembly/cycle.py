@@ -53,7 +53,7 @@ class JobCycle(Activity):
 
     @property
     def key_sights(self) -> list[tuple[float, str, Sight]]:
-        """What it saw as it began and ended each thing that it did by sight, and last of all; with when and doing what."""
+        """When, doing what, and the sight: the first find and the last frame of each thing that it did."""
         sights = self._sights + ([self._newest] if self._newest else [])
         return sights if len(sights) <= MOST_SIGHTS else sights[: MOST_SIGHTS // 2] + sights[-MOST_SIGHTS // 2 :]
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from core.errors import BadInput
+
+LAST_LINE = 63
 
 
 class Handshake(BaseModel):
@@ -14,9 +16,12 @@ class Handshake(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    start_input: int | None = None  # going from off to on, it does what Continue does
-    done_output: int | None = None  # on from the end of a good cycle until the next begins
-    fault_output: int | None = None  # on from a failure or a stop until the next Start
+    # Going from off to on, it does what Continue does.
+    start_input: int | None = Field(default=None, ge=0, le=LAST_LINE, title="Start input")
+    # On from the end of a good cycle until the next begins.
+    done_output: int | None = Field(default=None, ge=0, le=LAST_LINE, title="Done output")
+    # On from a failure or a stop until the next Start.
+    fault_output: int | None = Field(default=None, ge=0, le=LAST_LINE, title="Fault output")
 
     @model_validator(mode="after")
     def _apart(self) -> Self:

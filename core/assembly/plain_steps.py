@@ -7,10 +7,10 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from core.assembly.activity import Activity, Command, Failed, Observation
+from core.assembly.handshake import LAST_LINE
 from core.devices.protocols import Signals
 from core.geometry import Pose
 
-MOST_LINES = 64
 LONGEST_WAIT = 600.0
 
 Triple = tuple[float, float, float]
@@ -24,15 +24,20 @@ class Move(_Step):
     """Take the tool to a pose that was shown."""
 
     kind: Literal["move"] = "move"
-    position: Triple  # of the tool, in the base's frame
-    rotvec: Triple
+    position: Triple | None = None  # of the tool, in the base's frame; None until it is shown
+    rotvec: Triple = (0, 0, 0)
 
     @staticmethod
     def to(base_from_tool: Pose) -> Move:
         return Move(position=base_from_tool.translation.tolist(), rotvec=base_from_tool.rotvec.tolist())
 
     @property
+    def missing(self) -> str:
+        return "" if self.position else "This move has no pose yet. Choose it, and press Show it."
+
+    @property
     def base_from_tool(self) -> Pose:
+        assert self.position
         return Pose.from_rotvec(self.rotvec, self.position)
 
 
@@ -41,7 +46,7 @@ class Wait(_Step):
 
     kind: Literal["wait"] = "wait"
     seconds: float = Field(default=1.0, gt=0, le=LONGEST_WAIT, title="Time", json_schema_extra={"unit": "s"})
-    input: int | None = Field(default=None, ge=0, lt=MOST_LINES, title="For input")
+    input: int | None = Field(default=None, ge=0, le=LAST_LINE, title="For input")
     on: bool = Field(default=True, title="To be on")
 
 
@@ -49,7 +54,7 @@ class Signal(_Step):
     """Switch a digital output, which stays so."""
 
     kind: Literal["signal"] = "signal"
-    output: int = Field(default=0, ge=0, lt=MOST_LINES, title="Output")
+    output: int = Field(default=0, ge=0, le=LAST_LINE, title="Output")
     on: bool = Field(default=True, title="Switch it on")
 
 
@@ -58,7 +63,7 @@ def on_or_off(on: bool) -> str:
 
 
 class Waiting(Activity):
-    def __init__(self, step: Wait, signals: Signals) -> None:
+    def __init__(self, step: Wait, signals: Signals | None) -> None:
         self._step, self._signals = step, signals
         self._began: float | None = None
         self.doing = "Waiting" if step.input is None else f"Waiting for input {step.input}"
@@ -66,7 +71,7 @@ class Waiting(Activity):
     def step(self, seen: Observation) -> Command | None:
         step = self._step
         self._began = seen.arm.time if self._began is None else self._began
-        if step.input is not None and self._signals.input(step.input) == step.on:
+        if step.input is not None and self._signals and self._signals.input(step.input) == step.on:
             return None
         if seen.arm.time - self._began < step.seconds:
             return Command(seen.arm.base_from_tool, rest=True)

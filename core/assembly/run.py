@@ -50,7 +50,7 @@ class JobRun(Activity):
         self,
         new_cycle: Callable[[], JobCycle],
         options: RunOptions,
-        signals: Signals,
+        signals: Signals | None,
         handshake: Handshake,
         needs: Needs,
     ) -> None:
@@ -126,8 +126,9 @@ class JobRun(Activity):
     def _called(self) -> bool:
         """An input counts only as it goes on during the wait, so one that is stuck on starts nothing."""
         line = self._handshake.start_input
-        was_on, self._input_was_on = self._input_was_on, line is not None and self._signals.input(line)
-        return self._go or (self._input_was_on and not was_on)
+        on = bool(self._signals and line is not None and self._signals.input(line))
+        was_on, self._input_was_on = self._input_was_on, on
+        return self._go or (on and not was_on)
 
     def _begin_cycle(self) -> None:
         if self.good:
@@ -145,5 +146,5 @@ class JobRun(Activity):
         self._switch(self._handshake.done_output, True)
 
     def _switch(self, output: int | None, on: bool) -> None:
-        if output is not None:
+        if self._signals and output is not None:
             self._signals.set_output(output, on)

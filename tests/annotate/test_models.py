@@ -17,7 +17,7 @@ from app.usecases.trials import insertion_trials
 from core.errors import BadInput, PegwrightError
 from core.landmarks.labels import Marking, Origin
 from core.progress import Progress
-from database import NewPhoto, Workspace
+from database import NewPhoto, Selection, Workspace
 from tests.annotate.scenes import grain, learning_at_once, swept
 
 ALONG = np.array([0.0336, 0, 0])  # from one landmark of the DB-25 to the other
@@ -56,7 +56,7 @@ def test_a_job_keeps_its_model_until_it_accepts_one_which_then_drives_and_can_be
     assert back.steps == job.steps
     list(insertion_trials(workspace, back, 1, seed=0))
     assert finder.calls == calls
-    newer, older = (stored.cycle.versions for stored in workspace.jobs.cycles(job.id))
+    newer, older = (stored.cycle.versions for stored in workspace.history.cycles(Selection(job.id)))
     assert (list(newer), older) == (["p2hnet-db25"], {"socket": "p2hnet version 1"})
 
     workspace.connectors.delete(model.connector_id)

@@ -1,0 +1,180 @@
+"""Teaching a step by showing it, and completing an insertion once its connector has been trained."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer
+
+from app.presenters.jog import NOTHING, JogPresenter
+from app.usecases.job_edits import awaiting_model, belongs, completed, keep_learnt, replaced, revised
+from app.workbench import Workbench
+from core.assembly.insert_step import Insert
+from core.assembly.plain_steps import Move
+from core.assembly.showing import Learning
+from core.sim.connectors import CONNECTORS
+from core.sim.scene import BASE_FROM_SOCKET
+from core.sim.stage import Stage
+from database import Connector, Job
+from widgets.assemble_tab import ShowCard
+from widgets.controls import Level
+
+FOLLOW_MS = 80
+SHOW_INSERT = (
+    "With the plug gripped, jog or guide it fully into its socket. Then press Learn, and take your hands away."
+)
+SHOW_MOVE = "Jog or guide the arm to where this step should take it."
+
+
+class ShowingPresenter(QObject):
+    def __init__(self, bench: Workbench, card: ShowCard, jog: JogPresenter) -> None:
+        super().__init__()
+        self._bench, self._card, self._jog = bench, card, jog
+        self._step: tuple[Job, int] | None = None  # that is being shown, by its place
+        self._learning: tuple[Learning, Future[None]] | None = None
+        self._keeping = False
+        self._wanted = False  # Learn was pressed, and the arm has yet to come to rest
+        self._offered: set[int] = set()  # jobs whose unshown insertion has been opened unasked
+        self._tried: set[tuple[int, int, int]] = set()  # job, revision and model version
+        self._timer = QTimer(self, interval=FOLLOW_MS)
+        self._timer.timeout.connect(self._follow)
+        card.learn.clicked.connect(self._learn)
+        card.close_card.clicked.connect(self._close)
+        card.helper.clicked.connect(self._help)
+        for key, connector in CONNECTORS.items():
+            card.sample.addItem(connector.title, key)
+        bench.changed.connect(self._complete)
+        QTimer.singleShot(0, self, self._complete)  # the program may have ended between Train and this
+
+    @property
+    def is_open(self) -> bool:
+        return self._step is not None
+
+    @property
+    def why_locked(self) -> str:
+        return "A step is being learnt." if self._learning or self._keeping else ""
+
+    def open(self, place: int) -> None:
+        if job := self._bench.job:
+            self._step = job, place
+            self._card.show()
+            self._card.sample.setCurrentIndex(self._card.sample.findData(self._sample))
+
+    def refresh(self) -> None:
+        job, station = self._bench.job, self._bench.station
+        here = bool(job and belongs(job, station.setup))
+        if self._step and not self.why_locked and not (here and self._step[0] == job):
+            self._close()
+        new = job and here and job.steps == (Insert(),) and job.id not in self._offered
+        if job and new and not self._step and station.status().doing is None:
+            self._offered.add(job.id)
+            self.open(0)
+
+    def tick(self) -> None:
+        if not self._step:
+            return
+        (job, place), card, station = self._step, self._card, self._bench.station
+        inserting, stage = isinstance(job.steps[place], Insert), station.stage
+        helped = "The plug is being guided in." if isinstance(stage, Stage) and stage.show_plug else ""
+        self._jog.tick()
+        self._jog.pad.setEnabled(not helped)
+        needs, limp = Learning.needs if inserting else NOTHING, self._jog.pad.limp.isChecked()
+        why_not = station.setup.why_not(needs) if limp else station.why_not(needs)
+        if self._wanted and station.status().doing is None:
+            self._wanted = False
+            self._learn()
+        card.learn.setText("Learn" if inserting else "Keep this pose")
+        card.learn.block(self.why_locked or helped or why_not)
+        card.close_card.block(self.why_locked and f"{self.why_locked} Press Stop to give up.")
+        for widget in (card.sample, card.helper):
+            widget.setVisible(inserting and isinstance(stage, Stage))
+        card.helper.block(self.why_locked or helped or station.status().why_not_now)
+        if self._learning:
+            card.hint.set(Level.WARNING, f"Learning. {self._learning[0].doing}.")
+        elif self._keeping:
+            card.hint.set(Level.INFO, "Saving the photos.")
+        elif unready := station.setup.why_not(needs):
+            card.hint.set(Level.WARNING, unready)
+        else:
+            card.hint.set(Level.INFO, helped or (SHOW_INSERT if inserting else SHOW_MOVE))
+
+    def leave(self) -> None:
+        self._wanted = False
+        self._jog.leave()
+
+    def _close(self) -> None:
+        self.leave()
+        self._step = None
+        self._card.hide()
+
+    @property
+    def _sample(self) -> str:
+        """The connector that a simulated cell is fitted with."""
+        stage = self._bench.station.stage
+        return stage.connector if isinstance(stage, Stage) else Insert().connector
+
+    def _help(self) -> None:
+        if isinstance(stage := self._bench.station.stage, Stage):
+            stage.connector, stage.base_from_socket = self._card.sample.currentData(), BASE_FROM_SOCKET
+            stage.reload = stage.show_plug = True
+
+    def _learn(self) -> None:
+        bench, station = self._bench, self._bench.station
+        if not self._step:
+            return
+        job, place = self._step
+        if self._jog.pad.limp.isChecked():
+            self._jog.leave()
+            self._wanted = True
+        elif isinstance(job.steps[place], Move):
+            step = Move.to(station.status().base_from_tool)
+            revised(bench.workspace, job, replaced(job, place, step), station.setup.name)
+            bench.reload()
+        else:
+            learning = Learning(station.require_rig())
+            self._learning = learning, station.run(learning)
+            self._timer.start()
+
+    def _follow(self) -> None:
+        if not (self._learning and self._step and self._learning[1].done()):
+            return
+        bench, (learning, outcome), (job, place) = self._bench, self._learning, self._step
+        self._learning = None
+        self._timer.stop()
+        if error := outcome.exception():
+            bench.complain(error)
+            return
+
+        def kept(connector: Connector) -> None:
+            self._close()
+            bench.reload(connector_id=connector.id)
+            if not connector.versions:
+                bench.go_to("Annotate")
+                bench.say(
+                    f"Learnt. Now click the socket's landmarks, then Train, and '{job.name}' is ready.", Level.GOOD
+                )
+
+        self._keeping, step = True, job.steps[place].model_copy(update={"connector": self._sample})
+        assert isinstance(step, Insert)
+        work = partial(keep_learnt, bench.workspace, job, place, step, learning, bench.station.setup.name)
+        bench.tasks.submit("Saving the showing", work, kept, lambda: setattr(self, "_keeping", False))
+
+    def _complete(self) -> None:
+        """Each model is tried once. If it does not serve, the message says why, and the next one is tried."""
+        for job in self._bench.jobs:
+            if awaiting := awaiting_model(job, self._bench.connectors):
+                place, connector = awaiting
+                if (attempt := (job.id, job.revision, connector.versions)) not in self._tried:
+                    self._tried.add(attempt)
+                    self._give_model(job, place, connector)
+
+    def _give_model(self, job: Job, place: int, connector: Connector) -> None:
+        bench = self._bench
+
+        def given(job: Job) -> None:
+            bench.reload()
+            bench.say(f"The insertion of '{job.name}' is ready. Start it in the Assemble tab.", Level.GOOD)
+
+        title = f"Completing '{job.name}'"
+        bench.tasks.submit(title, lambda _: completed(bench.workspace, job, place, connector.id), given, uses=connector)

@@ -1,0 +1,106 @@
+"""Standing in for the technician at a simulated cell: reloading it, and making things go wrong."""
+
+from __future__ import annotations
+
+from functools import partial
+from time import monotonic
+
+from PySide6.QtCore import QObject, QTimer
+
+from app.usecases.reloading import fit_connector, reload_cell, reloading
+from app.workbench import Workbench
+from core.assembly.run import JobRun, RunState
+from core.sim.scene import BASE_FROM_SOCKET
+from core.sim.signals import SimSignals
+from core.sim.stage import Stage
+from database import Job
+from widgets.assemble_tab import SimulatorCard
+
+ADMIRING = 0.8  # seconds for which finished work is left in sight
+PULSE_MS = 400
+# By the field of a stage that each sets. A cell offers those that its stage has.
+MISHAPS = {
+    "lens_covered": "Cover the camera",
+    "base_from_socket": "Take the socket away",
+    "socket_blocked": "Block the socket with a chip",
+    "socket_occupied": "Leave another plug in the socket",
+    "drop_plug": "Drop the plug",
+    "protective_stop": "Trip a protective stop",
+    "nut_missing": "Take the nut away",
+    "leaking": "Let the suction leak",
+}
+
+
+class SimulatorPresenter(QObject):
+    def __init__(self, bench: Workbench, card: SimulatorCard) -> None:
+        super().__init__()
+        self._bench, self._card = bench, card
+        self._job: Job | None = None
+        self._followed: tuple[JobRun | None, int] = None, 0  # a run, and how many of its cycles have been reloaded
+        self._due: tuple[float, Job] | None = None
+        self._actions = {name: card.mishaps.addAction(text) for name, text in MISHAPS.items()}
+        for name, action in self._actions.items():
+            action.setCheckable(True)
+            action.triggered.connect(partial(self._cause, name))
+        card.reload.clicked.connect(lambda: self._job and reload_cell(self._stage, self._job))
+        card.pulse.clicked.connect(self._pulse)
+
+    @property
+    def why_not(self) -> str:
+        """Why no cycle may begin just now."""
+        return "The simulated cell is being reloaded." if self._due or reloading(self._stage) else ""
+
+    def refresh(self) -> None:
+        if (job := self._bench.job) and self._arm_is_clear:
+            fit_connector(self._stage, job)
+
+    def tick(self, job: Job | None, run: JobRun | None) -> None:
+        card, stage, self._job = self._card, self._stage, job
+        self._reload_if_due()
+        free = run.state is RunState.WAITING if run else self._arm_is_clear
+        card.reload.block("There is no job." if not job else "" if free else "Wait until the arm is at rest and clear.")
+        card.pulse.setVisible(bool(job and job.handshake.start_input is not None))
+        for name, action in self._actions.items():
+            action.setVisible(hasattr(stage, name))
+            action.setChecked(getattr(stage, name, False) in (True, None))
+
+    def follow(self, run: JobRun, job: Job) -> None:
+        """Call it all through a run, whichever tab is in sight."""
+        if not (self._bench.station.setup.simulated and self._card.by_itself.isChecked()):
+            return
+        if run.good and (run, run.good) != self._followed and run.state in (RunState.WAITING, RunState.ENDED):
+            self._followed = run, run.good
+            self._due = None if run.error else (monotonic() + ADMIRING, job)
+        self._reload_if_due()
+        if run.state is RunState.WAITING and (run, run.good) == self._followed and not self.why_not:
+            run.go_on()
+
+    def leave(self) -> None:
+        if self._actions["lens_covered"].isChecked():  # or the other tabs would be dark, with no button to mend it
+            self._cause("lens_covered", False)
+
+    @property
+    def _stage(self) -> object:
+        return self._bench.station.stage
+
+    @property
+    def _arm_is_clear(self) -> bool:
+        status, places = self._bench.station.status(), self._bench.station.setup.places
+        return status.doing is None and bool(places and status.base_from_tool.translation[2] >= places.free_height)
+
+    def _reload_if_due(self) -> None:
+        if self._due and monotonic() >= self._due[0]:
+            reload_cell(self._stage, self._due[1])
+            self._due = None
+
+    def _cause(self, name: str, on: bool) -> None:
+        if isinstance(stage := self._stage, Stage) and name == "base_from_socket":
+            stage.base_from_socket = None if on else BASE_FROM_SOCKET
+        elif hasattr(stage, name):
+            setattr(stage, name, on)
+
+    def _pulse(self) -> None:
+        signals, line = self._bench.station.signals, self._job.handshake.start_input if self._job else None
+        if isinstance(signals, SimSignals) and line is not None and line < len(signals.inputs):
+            signals.inputs[line] = True
+            QTimer.singleShot(PULSE_MS, self, partial(signals.inputs.__setitem__, line, False))

@@ -1,0 +1,90 @@
+"""Changing a job's steps. Each change is a new revision."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from pydantic import ValidationError
+
+from app.usecases.cell_setup import Setup
+from app.usecases.showing import keep_showing, with_model
+from app.usecases.step_wording import editable
+from core.assembly.insert_step import Insert
+from core.assembly.plain_steps import Move
+from core.assembly.showing import Learning
+from core.assembly.steps import Step
+from core.errors import BadInput
+from core.progress import Progress
+from database import Connector, Job, Workspace
+from database.names import LONGEST, unused
+
+MOST_STEPS = 100
+
+
+def revised(workspace: Workspace, job: Job, steps: Sequence[Step], cell: str | None = None) -> Job:
+    if workspace.jobs.history(job.id)[0].revision != job.revision:
+        raise BadInput(f"'{job.name}' has changed meanwhile. Look at its steps, and try again.")
+    if len(steps) > MOST_STEPS:
+        raise BadInput(f"A job has at most {MOST_STEPS} steps. Split this one in two.")
+    if tuple(steps) == job.steps and cell in (None, job.cell):
+        return job
+    return workspace.jobs.revise(job.id, steps, cell)
+
+
+def replaced(job: Job, place: int, step: Step) -> list[Step]:
+    return [*job.steps[:place], step, *job.steps[place + 1 :]]
+
+
+def edited(step: Step, values: Mapping[str, object]) -> Step:
+    try:
+        return type(step).model_validate(step.model_dump() | dict(values))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        titles = [type(step).model_fields[str(name)].title or str(name) for name in problem["loc"][:1]]
+        raise BadInput(": ".join([*titles, f"{problem['msg']}."])) from None
+
+
+def belongs(job: Job, setup: Setup) -> bool:
+    return job.cell == setup.name or (setup.simulated and not job.cell)
+
+
+def adopted(workspace: Workspace, job: Job, setup: Setup) -> Job:
+    """The job for this cell. A pose from another means nothing here, so each must be shown again."""
+    return revised(workspace, job, [_unshown(step) for step in job.steps], setup.name)
+
+
+def keep_learnt(
+    workspace: Workspace, job: Job, place: int, step: Insert, learning: Learning, cell: str, progress: Progress
+) -> Connector:
+    """Gives the connector that has the photos: the one of its earlier showing, or else a new one."""
+    connectors = workspace.connectors.all()
+    connector = next((one for one in connectors if step.album and one.id == step.album.connector), None)
+    if not connector:
+        name = unused(job.name[: LONGEST - len(" (999)")].strip(), {one.name for one in connectors})
+        connector = workspace.connectors.create(name)
+    shown = keep_showing(workspace, learning, connector.id, step, progress)
+    revised(workspace, job, replaced(job, place, shown), cell)
+    return connector
+
+
+def awaiting_model(job: Job, connectors: Sequence[Connector]) -> tuple[int, Connector] | None:
+    """The place of a shown insertion that has no model yet, and its connector, which now has one."""
+    trained = {connector.id: connector for connector in connectors if connector.versions}
+    for place, step in enumerate(job.steps):
+        if isinstance(step, Insert) and step.entry and step.missing and step.album and step.album.connector in trained:
+            return place, trained[step.album.connector]
+    return None
+
+
+def completed(workspace: Workspace, job: Job, place: int, connector_id: int) -> Job:
+    """With the connector's newest model."""
+    step, model = job.steps[place], max(workspace.connectors.models(connector_id), key=lambda model: model.version)
+    assert isinstance(step, Insert)
+    return revised(workspace, job, replaced(job, place, with_model(workspace, step, model)))
+
+
+def _unshown(step: Step) -> Step:
+    """An insertion keeps its limits, and its connector, whose model may serve again."""
+    if isinstance(step, Insert):
+        return Insert(**{name: getattr(step, name) for name in (*editable(type(step)), "album")})
+    return Move() if isinstance(step, Move) else step

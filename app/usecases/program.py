@@ -1,0 +1,111 @@
+"""A job made ready for one cell: checked, with its models loaded, so that a cycle can begin at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.usecases.cell_setup import Setup
+from app.usecases.handling import Handler, handler_for
+from app.usecases.runs import models_of, spotter_for, versions_of
+from core.assembly.activity import Activity, Needs
+from core.assembly.cycle import JobCycle
+from core.assembly.handling_steps import HandlingStep
+from core.assembly.insert_step import Insert
+from core.assembly.insertion import Insertion
+from core.assembly.plain_steps import Move, Signal, Signalling, Wait, Waiting
+from core.assembly.recovery import around, in_contact
+from core.assembly.rig import Rig
+from core.assembly.spotter import SocketSpotter
+from core.assembly.steps import inserts_of
+from core.assembly.travel import Travel
+from core.devices.protocols import Signals
+from core.errors import BadInput
+from core.geometry import Pose
+from database import Job, Workspace
+
+AT_HOME = 0.003  # metres
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    job: Job
+    setup: Setup
+    rig: Rig  # with its heights above the job's sockets
+    signals: Signals | None
+    spotters: Mapping[int, SocketSpotter]  # by the place of their step
+    handler: Handler | None
+    versions: Mapping[str, str]
+
+    def cycle(self) -> JobCycle:
+        """Home, each step, and home again. Quick enough for the arm's thread."""
+        rig, signals, activities = self.rig, self.signals, list[Activity]()
+        handling = self.handler.activities() if self.handler else None
+        for place, step in enumerate(self.job.steps):
+            match step:
+                case Insert():
+                    activities.append(Insertion(step, rig, self.spotters[place]))
+                case Move():
+                    activities.append(Travel(rig, step.base_from_tool))
+                case Wait():
+                    activities.append(Waiting(step, signals))
+                case Signal():
+                    assert signals
+                    activities.append(Signalling(step, signals))
+                case _:
+                    assert handling
+                    activities.append(handling(step))
+        return JobCycle([Travel(rig, rig.home, "Going home"), *activities, Travel(rig, rig.home, "Going home")])
+
+
+def needs_of(job: Job) -> Needs:
+    return Needs(force=bool(inserts_of(job.steps)), cell=job.cell)
+
+
+def load_program(workspace: Workspace, job: Job, setup: Setup, signals: Signals | None) -> Program:
+    """Slow. Raises `BadInput` with the first thing that the job or the cell lacks."""
+    if reason := _lacking(job, setup):
+        raise BadInput(reason)
+    assert setup.rig and setup.abilities
+    models, handler = models_of(workspace, job), None
+    inserts = {place: step for place, step in enumerate(job.steps) if isinstance(step, Insert)}
+    rig = around(setup.rig, inserts.values())
+    spotters = {place: spotter_for(step, rig, models) for place, step in inserts.items()}
+    if any(isinstance(step, HandlingStep) for step in job.steps):
+        handler = handler_for(workspace, job.steps, rig, setup.abilities)
+    versions = versions_of(job.steps, models) | (handler.versions if handler else {})
+    return Program(job, setup, rig, signals, spotters, handler, versions)
+
+
+def sockets_in(jobs: Iterable[Job], setup: Setup) -> list[Insert]:
+    """Of every job that may have run here. After a restart, nothing says which of them was stopped."""
+    return [step for job in jobs if setup.simulated or job.cell == setup.name for step in inserts_of(job.steps)]
+
+
+def must_recover(jobs: Iterable[Job], setup: Setup, base_from_tool: Pose) -> bool:
+    """It goes by where the arm is, so no restart can make it forget."""
+    if not (places := setup.places) or np.linalg.norm(base_from_tool.translation - places.home.translation) < AT_HOME:
+        return False
+    return in_contact(places, sockets_in(jobs, setup), base_from_tool)
+
+
+def _lacking(job: Job, setup: Setup) -> str:
+    if not job.steps:
+        return "This job has no steps. Add some, with the + under Steps."
+    if reason := setup.why_not(needs_of(job)):
+        return reason
+    assert setup.places and setup.abilities
+    lines = job.handshake.lines
+    for number, step in enumerate(job.steps, 1):
+        if isinstance(step, Insert | Move) and step.missing:
+            return f"Step {number}: {step.missing}"
+        if isinstance(step, Move) and not setup.places.limits.allow(step.base_from_tool.translation[None]):
+            return f"Step {number} goes outside the workspace box, or into a keep-out box. Show it another pose."
+        line = step.input if isinstance(step, Wait) else step.output if isinstance(step, Signal) else None
+        lines += [] if line is None else [line]
+    if (count := setup.abilities.signals) <= max(lines, default=-1):
+        has = f"has only 0 to {count - 1}" if count else "has none"
+        return f"This job uses digital line {max(lines)}, and this arm {has}. Change its steps or its Wiring."
+    return ""

@@ -1,0 +1,35 @@
+"""Reloading a simulated cell between cycles, as a technician would reload a real one."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from core.assembly.steps import inserts_of
+from core.sim.aubo_stage import AuboStage
+from core.sim.scene import BASE_FROM_SOCKET
+from core.sim.stage import Stage
+from core.sim.starts import socket_in_view
+from database import Job
+
+NEAR_FIXTURE = 0.01  # metres; a job from another cell may look anywhere, and the socket then stays
+
+
+def reload_cell(stage: object, job: Job) -> None:
+    """New parts in new places. It is done once `reloading` is false."""
+    if isinstance(stage, Stage) and stage.base_from_socket:
+        for step in inserts_of(job.steps)[:1]:
+            if step.entry and np.linalg.norm(step.entry - BASE_FROM_SOCKET.translation) < NEAR_FIXTURE:
+                stage.base_from_socket = socket_in_view(np.random.default_rng(), step.base_from_start)
+    if isinstance(stage, Stage | AuboStage):
+        stage.reload = True
+
+
+def reloading(stage: object) -> bool:
+    return isinstance(stage, Stage | AuboStage) and stage.reload
+
+
+def fit_connector(stage: object, job: Job) -> None:
+    """The plug and the socket that the job was shown with."""
+    if isinstance(stage, Stage):
+        for step in inserts_of(job.steps)[:1]:
+            stage.connector = step.connector if step.entry else stage.connector
