@@ -64,7 +64,7 @@ def teaching_photos(part: Solid, count: int = 48) -> Iterator[Image]:
 
 def taught(images: Sequence[Image]) -> PartModel:
     photos = [Photo(str(number), image.view) for number, image in enumerate(images)]
-    return teach(survey(photos, BOARD, CAMERA, Progress()).views, CAMERA, Progress())
+    return teach(survey(photos, BOARD, CAMERA, Progress()).views, CAMERA, Progress(), board=BOARD)
 
 
 def working_photo(pose: Pose, solids: Sequence[Solid], rng: Generator) -> Image:

@@ -82,7 +82,7 @@ class ResultsPresenter(QObject):
         """While it trains, the curves have the live picture's room, and the training has its share of the cores."""
         tab, station, live = self._tab, self._bench.station, not self._tab.strip.chosen
         self._thumbnails.tick(self._cases)
-        tab.look.block(station.status().why_not_start or "")
+        tab.look.block(station.setup.why_not_go_to_socket or station.status().why_not_now)
         tab.look.setVisible(live)
         tab.live.setVisible(not live)
         if self._move and self._move.done():
@@ -129,7 +129,8 @@ class ResultsPresenter(QObject):
     def _look(self) -> None:
         station = self._bench.station
         try:
-            self._move = station.run(look_at_socket(station.rig, station.rig.socket_spot))
+            rig = station.require_rig()
+            self._move = station.run(look_at_socket(rig, rig.socket_spot))
         except BadInput as error:
             self._bench.complain(error)
 

@@ -19,7 +19,7 @@ from core.pose.surface import outline_of
 
 CUT_SPAN, SIDE = 176, 192  # pixels across the box's diagonal in a cut-out, and across the cut-out
 GROUND_SIDE = 256  # the most that is kept of what lies round the part
-PATCH_RIM = 4  # pixels of a cut-out that `outline_of` adds beyond the part
+PATCH_RIM = 7  # of the 8 pixels that `outline_of` adds round the patches: in a cut-out they would take in the board
 _MIDDLE = (SIDE - 1) / 2
 
 

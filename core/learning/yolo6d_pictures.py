@@ -22,7 +22,8 @@ from core.learning.yolo6d_truth import Pasted, rolls
 from core.pose.detector import SPANS
 
 SIDE, SLOTS = 160, 3  # pixels, and places for a part, along each side
-FILLED, COVERED, SHADOWED = 0.72, 0.45, 0.6  # shares of the places, and of the parts
+FILLED = 0.72  # of the places
+COVERED, SHADOWED, SELF_SHADOWED = 0.45, 0.6, 0.5  # of the parts
 MOST_TILT = np.radians(13)
 SQUASH = 0.035  # off the camera's axis a part looks stretched
 TONES = 1024
@@ -116,6 +117,9 @@ class Pictures:
         )
         warp = np.array([[a, b, x - left - (a + b) * middle], [c, d, y - top - (c + d) * middle]])
         layer = cv2.warpAffine(thing, warp, (2 * half + 1,) * 2)
+        if random.random() < SELF_SHADOWED:  # as when one bit of it stands between the lamp and another
+            place = (random.randint(-yolo6d_clutter.STRANGER * 2 // 3, 2 * half - 10) for _ in "xy")
+            _shade(layer, random.choice(self._clutter.strangers), next(place), next(place), random.uniform(0.2, 0.6))
         if random.random() < SHADOWED:
             away = (round(random.gauss(0, 0.15 * half)) for _ in "xy")
             _shade(picture, layer, left + next(away), top + next(away), random.uniform(0.1, 0.6))

@@ -4,6 +4,7 @@ import pytest
 
 from app.presenters.assemble import AssemblePresenter
 from app.presenters.train import TrainPresenter
+from app.usecases import detectors
 from app.usecases.demo_job import demo_job
 from core.landmarks import lesson
 from core.landmarks.checks import LEAST_PHOTOS
@@ -95,3 +96,36 @@ def test_too_few_labels_are_refused_with_a_cause_that_stays_in_sight(scene, user
     user.open_tab(AssemblePresenter)
     user.open_tab(TrainPresenter)
     assert tab.state.label.text() == cause
+
+
+def test_a_part_is_trained_from_the_same_tab_and_a_cancel_leaves_it_as_it_was(with_demo, user, monkeypatch):
+    def endless(model, photos, progress, on_point, steps):
+        while True:
+            progress.report(0.5, "Training")
+            time.sleep(0.02)
+
+    bench = user.window.bench
+    bench.reload(connector_id=bench.workspace.connectors.create("Socket").id)
+    bench.reload(part_id=bench.workspace.parts.named("Demo tin").id)
+    whole = user.open_tab(TrainPresenter)
+    page = whole.part
+    user.wait(lambda: page.isVisible() and "needs no detector" in page.state.label.text())
+    with monkeypatch.context() as patched:
+        patched.setattr(detectors, "learn_detector", endless)
+        user.click(page.train)
+        user.click(page.cancel)
+        user.wait(lambda: "cancelled" in user.message)
+    assert not bench.part.trained
+
+    pytest.importorskip("torch")
+    user.window.presenter(TrainPresenter).detector.steps = 2
+    user.click(page.train)
+    user.wait(lambda: "is ready" in user.message and page.strip.count())
+    assert bench.part.trained
+    assert len(page.loss.curves["training"].getOriginalDataset()[1]) == 1
+    page.strip.setCurrentRow(0)
+    user.wait(lambda: page.canvas.caption.startswith(page.strip.item(0).text()))
+    user.click(page.live)
+    user.wait(lambda: page.canvas.caption.startswith("Live: nothing found"))
+    user.pick(whole.subjects[0], "Connector: Socket")
+    assert whole.connector.isVisible()
