@@ -35,15 +35,33 @@ class FrameEditor(QWidget):
         self.upright = QCheckBox("Keep Z as it is")
         self.upright.setChecked(True)
         self.upright.setToolTip("X and Y then turn only about Z. Otherwise set X first: Y and Z turn about it.")
-        self.name = QLineEdit(placeholderText="Name, such as grip", maxLength=LONGEST_NAME)
-        self.add_point, self.remove_point = Button("Add", "map-marker-plus-outline"), Button("Remove", "delete-outline")
+        self.another = Button(
+            "Another point",
+            "plus",
+            tip="Keep this point and click another. Two give the spot half way between them, and three on a rim "
+            "give its centre.",
+        )
+        self.name = QLineEdit(placeholderText="Name", maxLength=LONGEST_NAME)
+        self.add_point = Button("Point", "map-marker-plus-outline", tip="Add a named point, which Live then shows.")
+        self.add_grasp = Button(
+            "Grasp",
+            "hand-back-right-outline",
+            tip="The tool's tip goes here. For suction, click a flat spot or three points on a rim. For fingers, "
+            "click one point on each side.",
+        )
+        self.add_seat = Button(
+            "Seat",
+            "tray-arrow-down",
+            tip="Another part is put down with its origin here, such as a nut on the middle of a bolt's head.",
+        )
+        self.remove_point = Button("Remove", "delete-outline")
         self.points = QComboBox()
         self.points.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.undo = Button("Undo", "undo", tip="Take back the last change (Ctrl+Z).")
         self.undo.setShortcut("Ctrl+Z")
         self.done = Button("Done", "check", "primary", "Every change is already saved.")
 
-        top = row(self.step, self.undo, self.done, gap=GAP)
+        top = row(self.step, self.another, self.undo, self.done, gap=GAP)
         top.setStretch(0, 1)
         top.setAlignment(self.step, Qt.AlignmentFlag.AlignVCenter)
         named = row(self.points, self.remove_point)
@@ -52,7 +70,8 @@ class FrameEditor(QWidget):
             "Use the point as", row(self.origin, *self.axes, self.corner), row(self.upright, None, self.size_note)
         )
         self.size_note.setWordWrap(False)
-        tools = row(uses, Card("Named points", row(self.name, self.add_point), named), gap=GAP)
+        adding = row(self.name, self.add_point, self.add_grasp, self.add_seat)
+        tools = row(uses, Card("Add it as", adding, named), gap=GAP)
         tools.setStretch(0, 1)
         tools.setStretch(1, 1)
         layout = column(top, row(*self.panes, gap=GAP), tools)

@@ -1,9 +1,9 @@
-"""Setting a part's origin, axes, box and named points by clicking on its photos."""
+"""Setting a part's origin, axes, box, named points, grasps and seats by clicking on its photos."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -14,11 +14,12 @@ from app.workbench import Workbench
 from core.arrays import Array, Image
 from core.calibration.views import View
 from core.errors import BadInput
-from core.overlays import BLUE, ORANGE, WHITE, YELLOW, Dots, Label, Lines, Overlay, axes, box_lines
-from core.pose import clicks
+from core.geometry import Intrinsics, Pose
+from core.overlays import BLUE, GREEN, ORANGE, WHITE, YELLOW, Dots, Label, Lines, Overlay, axes, box_lines, projected
+from core.pose import clicks, holds
 from core.pose.frame import PartFrame
 from core.pose.guide import direction_of
-from database import Part, Side
+from database import Part, Side, names
 from widgets.controls import Level
 from widgets.frame_editor import FrameEditor
 
@@ -38,6 +39,11 @@ class _Session:
     frames: list[PartFrame]  # the last is the present one
     clicks: list[clicks.Click | None]  # in each pane
     point: Array | None = None  # in the board's frame
+    kept: list[Array] = field(default_factory=list)  # earlier points, which count together with it
+
+    @property
+    def points(self) -> Array:
+        return np.array([*self.kept, *([] if self.point is None else [self.point])]).reshape(-1, 3)
 
     @property
     def frame(self) -> PartFrame:
@@ -64,6 +70,9 @@ class FrameEditorPresenter(QObject):
         for axis, button in enumerate(page.axes):
             button.clicked.connect(lambda _=False, axis=axis: self._use(partial(self._with_axis, axis)))
         page.add_point.clicked.connect(self._add_point)
+        page.add_grasp.clicked.connect(lambda: self._add_site("grasp", holds.with_grasp))
+        page.add_seat.clicked.connect(lambda: self._add_site("seat", holds.with_seat))
+        page.another.clicked.connect(self._keep_point)
         page.name.returnPressed.connect(self._add_point)
         page.remove_point.clicked.connect(self._remove_point)
         page.upright.toggled.connect(lambda: self._show())
@@ -149,24 +158,43 @@ class FrameEditorPresenter(QObject):
         if self._use(lambda frame, point: clicks.with_point(frame, self.page.name.text(), point)):
             self.page.name.clear()
 
+    def _add_site(self, kind: str, add: Callable[[PartFrame, str, Pose], PartFrame]) -> None:
+        if not (session := self._session):
+            return
+        frame = session.frame
+        name = self.page.name.text().strip() or names.unused(kind, {*frame.grasps, *frame.seats})
+        if self._use(lambda frame, _: add(frame, name, holds.site_of(session.points, session.model, frame))):
+            self.page.name.clear()
+
+    def _keep_point(self) -> None:
+        if (session := self._session) and session.point is not None:
+            session.kept.append(session.point)
+            session.point, session.clicks = None, [None, None]
+            self._show()
+
     def _use(self, edit: Callable[[PartFrame, Array], PartFrame]) -> bool:
         if not (session := self._session) or session.point is None:
             return False
         try:
-            edited = edit(session.frame, session.point)
+            edited = edit(session.frame, holds.middle_of(session.points, session.model, session.frame))
         except BadInput as error:
             self._show(str(error))
             return False
-        session.point, session.clicks = None, [None, None]
+        session.point, session.clicks, session.kept = None, [None, None], []
         self._save(session, [*session.frames, edited])
         return True
 
     def _remove_point(self) -> None:
         if session := self._session:
-            self._save(session, [*session.frames, clicks.without_point(session.frame, self.page.points.currentData())])
+            self._save(
+                session, [*session.frames, clicks.without(session.frame, *self.page.points.currentData().split(" ", 1))]
+            )
 
     def _undo(self) -> None:
-        if (session := self._session) and len(session.frames) > 1:
+        if (session := self._session) and session.kept:
+            session.kept.pop()
+            self._show()
+        elif session and len(session.frames) > 1:
             self._save(session, session.frames[:-1])
 
     def _save(self, session: _Session, frames: list[PartFrame]) -> None:
@@ -187,23 +215,34 @@ class FrameEditorPresenter(QObject):
         chosen = page.points.currentData()
         page.points.clear()
         for name, point in frame.points.items():
-            page.points.addItem(f"{name}: {_in_mm(point)}", name)
+            page.points.addItem(f"{name}: {_in_mm(point)}", f"points {name}")
+        for kind, sites in ("grasp", frame.grasps), ("seat", frame.seats):
+            for name, site in sites.items():
+                page.points.addItem(f"{name}: {kind} at {_in_mm(site.translation)}", f"{kind}s {name}")
         page.points.setCurrentIndex(place if (place := page.points.findData(chosen)) >= 0 else page.points.count() - 1)
 
         no_point = NO_POINT if session.point is None else ""
-        for button in page.origin, page.corner, page.add_point, *page.axes[:2]:
+        for button in page.origin, page.corner, page.add_point, page.add_grasp, page.add_seat, *page.axes[:2]:
             button.block(no_point)
         page.axes[2].block(no_point or ("Untick Keep Z as it is first." if page.upright.isChecked() else ""))
-        page.remove_point.block("" if frame.points else "The part has no named points.")
-        page.undo.block("" if len(session.frames) > 1 else "Nothing has been changed yet.")
+        page.another.block(no_point or ("Three points are enough." if len(session.points) == holds.MOST_POINTS else ""))
+        page.remove_point.block("" if page.points.count() else "The part has no named points, grasps or seats.")
+        page.undo.block("" if len(session.frames) > 1 or session.kept else "Nothing has been changed yet.")
 
 
 def _step_of(session: _Session) -> tuple[Level, str]:
     if session.point is not None:
-        place = _in_mm(session.frame.board_from_part.inverse().apply(session.point))
-        return Level.GOOD, f"The point is at {place}. Choose what to use it as, or click again to move it."
+        try:
+            middle = holds.middle_of(session.points, session.model, session.frame)
+        except BadInput as error:
+            return Level.BAD, str(error)
+        what = ("The point", "The middle of the two", "The centre of the three")[len(session.kept)]
+        place = _in_mm(session.frame.board_from_part.inverse().apply(middle))
+        return Level.GOOD, f"{what} is at {place}. Choose what to use it as, or click again to move it."
     if any(session.clicks):
         return Level.INFO, "Click the same spot in the other photo. It lies on the yellow line."
+    if session.kept:
+        return Level.INFO, f"Click point {len(session.kept) + 1} in one photo. The sliders bring other photos."
     return Level.INFO, "Click a spot of the part in one photo. The wheel zooms, and a drag pans."
 
 
@@ -217,6 +256,10 @@ def _overlays(session: _Session, view: View, number: int) -> list[Overlay]:
     for name, point in frame.points.items():
         pixel = camera.project(camera_from_part.apply(point))
         overlays += [Dots(pixel, ORANGE, 4), Label(name, pixel[0], ORANGE)]
+    for sites, outwards in (frame.grasps, -1), (frame.seats, 1):
+        for name, site in sites.items():
+            overlays += _site_overlays(name, camera, camera_from_part @ site, outwards * frame.box.diagonal / 2)
+    overlays.append(Dots(camera.project(view.camera_from_board.apply(session.points)), YELLOW, 3.5))
     own, other = session.clicks[number], session.clicks[1 - number]
     if session.point is not None:
         overlays.append(Dots(camera.project(view.camera_from_board.apply(session.point)), WHITE, 2.5))
@@ -226,6 +269,16 @@ def _overlays(session: _Session, view: View, number: int) -> list[Overlay]:
     if own:
         overlays += [Dots(own.pixel[None], ink, size, filled=False) for ink, size in MARK]
     return overlays
+
+
+def _site_overlays(name: str, camera: Intrinsics, camera_from_site: Pose, length: float) -> list[Overlay]:
+    """An arrow along the way that the tool, or the other part, comes."""
+    barb = length / 8
+    tails = np.array(
+        [(0, 0, length), (barb, 0, 2 * barb), (-barb, 0, 2 * barb), (0, barb, 2 * barb), (0, -barb, 2 * barb)]
+    )
+    arrow = projected(camera, camera_from_site.apply(np.stack([tails, 0 * tails], axis=1)))
+    return [Lines(arrow, GREEN, 2.5), Label(name, camera.project(camera_from_site.apply(tails[0]))[0], GREEN)]
 
 
 def _in_mm(point: Array) -> str:

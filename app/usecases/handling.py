@@ -10,7 +10,7 @@ from core.assembly.activity import Activity
 from core.assembly.handling import activity_for
 from core.assembly.handling_steps import HandlingStep, Locate, MeasureInHand, Pick, Place
 from core.assembly.knowledge import Knowledge
-from core.assembly.looking import Finder, PartSeen
+from core.assembly.looking import Finder
 from core.assembly.rig import Rig
 from core.assembly.steps import Insert, Step
 from core.assembly.workpiece import Workpiece
@@ -18,11 +18,10 @@ from core.calibration.mount import Mount
 from core.devices.protocols import Abilities, Frame
 from core.errors import BadInput
 from core.geometry import Pose
-from core.overlays import BLUE, YELLOW, Label, Overlay, box_lines
-from core.pose.sighting import Sighting, State
+from core.pose.sighting import Sighting
 from database import Workspace
 
-TEACH_IT = "Teach one in the Build tab, under Origin, box and grasps."
+TEACH_IT = "Click one in the Build tab, under Origin and grasps."
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,17 +66,6 @@ def handler_for(workspace: Workspace, steps: Sequence[Step], rig: Rig, abilities
 
     versions = {part.name: f"build {part.build}, edit {part.frame_edits}" for part in parts.values()}
     return Handler(steps, rig, abilities, pieces, find, versions)
-
-
-def overlays_of(seen: PartSeen) -> list[Overlay]:
-    if not (pose := seen.sighting.camera_from_part):
-        return []
-    found, name = seen.sighting.state == State.FOUND, seen.piece.name
-    edges = box_lines(seen.camera, pose, seen.piece.frame.box, BLUE if found else YELLOW, 2.5, dashed=not found)
-    corners = edges.segments.reshape(-1, 2)
-    return (
-        [edges, Label(name if found else f"{name}: uncertain", corners[corners[:, 1].argmin()])] if len(corners) else []
-    )
 
 
 def _check(steps: Sequence[Step], pieces: Mapping[int, Workpiece], rig: Rig) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -45,7 +45,7 @@ def pick_trials(workspace: Workspace, job: Job, count: int, seed: int) -> Iterat
         rng = np.random.default_rng([seed, number])
         cell.reset(rng, disturbances := Disturbances.draw(rng))
         trial, cycle, error = pick_trial(cell, handler, disturbances)
-        workspace.history.record(run, replace(record_of(cycle, [], error), versions=handler.versions))
+        workspace.history.record(run, record_of(cycle, error, handler.versions))
         yield trial
 
 
@@ -62,7 +62,7 @@ def pick_trial(
         error = failure
     cell.wait(0.2)
     drawn = {name: value for name, value in disturbances.described().items() if not name.startswith("grasp")}
-    pull = cell.gripper.shift
+    pull = truth.pull
     trial = PickTrial(
         seated=truth.seated,
         believed_seated=error is None,

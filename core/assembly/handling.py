@@ -107,6 +107,7 @@ class Picking(_Handling):
         self.doing = f"Picking '{name}'"
         if self.seen.holding:
             raise Failed(f"The tool already holds something. Take it out before '{name}' is picked.")
+        known.let_go()  # of whatever another kind of step has put down
         base_from_part = known.where(self._part)
         if not (approach := (yield from self.first(self._approaches(base_from_part)))):
             raise Failed(
@@ -132,7 +133,7 @@ class Picking(_Handling):
             loaded = [*known.tool, Body(self._piece.frame.box, grasp.inverse() @ base_from_part)]
             lifted, above = backed_off(others, loaded, grasp, back), backed_off(everything, known.tool, grasp, back)
             above = lifted and above and max(lifted, above, key=lambda pose: float(pose.translation @ back))
-            short_of_it = Pose.from_translation(2 * CLOSE * back) @ grasp
+            short_of_it = Pose.from_translation(MARGIN * back) @ grasp  # a carved surface may roof over the part's own
             free = (
                 above
                 and is_free(others, known.tool, above, grasp, CLOSE)

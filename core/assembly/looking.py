@@ -12,7 +12,8 @@ from core.arrays import Array
 from core.assembly.workpiece import Workpiece
 from core.devices.protocols import Frame
 from core.geometry import Intrinsics, Pose
-from core.pose.sighting import Sighting
+from core.overlays import BLUE, YELLOW, Label, Overlay, box_lines
+from core.pose.sighting import Sighting, State
 
 BLANK = 4.0  # a picture whose grey levels spread less than this shows nothing
 
@@ -26,6 +27,15 @@ class PartSeen:
     camera: Intrinsics
     sighting: Sighting
     blank: bool
+
+    @property
+    def overlays(self) -> list[Overlay]:
+        if not (pose := self.sighting.camera_from_part):
+            return []
+        found, name = self.sighting.state == State.FOUND, self.piece.name
+        edges = box_lines(self.camera, pose, self.piece.frame.box, BLUE if found else YELLOW, 2.5, dashed=not found)
+        highest = sorted(edges.segments.reshape(-1, 2), key=lambda pixel: pixel[1])[:1]
+        return [edges, *(Label(name if found else f"{name}: uncertain", pixel) for pixel in highest)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from core.geometry import Pose
 # Each view's spin about the tool's axis in degrees, and the side of the target that it is on. The spins tell how the
 # part sits on the tool, whatever the calibration's error; the sides make what is left of that cancel between them.
 VIEWS = (-60, -1), (-20, 1), (20, -1), (60, 1), (40, -1), (0, 1), (-40, -1), (-80, 1), (0, -1), (80, 1)
-ASIDE = 0.05
+ASIDE = 0.1
 SHOWN = np.radians(60)  # between the tool and the line of sight: enough to see past the tool, and still from above
 MOST_LEAN = np.radians(35)
 HIGHER = 0.0, 0.03, 0.06, 0.1
@@ -34,7 +34,7 @@ def presentations(view: int, rig: Rig, target: Array, size: float) -> Iterator[P
     for higher in HIGHER:
         height = rig.crossing_height + size / 2 + higher
         along = min(max(height - target[2], 0) / max(sight[2], 0.1), 0.2)
-        for aside in side * ASIDE * np.array([1, 0, -1]):
+        for aside in side * ASIDE * np.array([1, 0.5, 0, -0.5]):
             tip = np.array([*(target + along * sight + aside * sideways)[:2], height])
             ahead = camera_from_base.apply(tip)
             pixel, reach = rig.camera.project(ahead)[0], 0.8 * size * rig.camera.focal / ahead[2]

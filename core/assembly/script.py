@@ -59,7 +59,7 @@ class Script(Activity):
         yield from self._follow([Leg(goal, WITHDRAWAL_SPEED, None if self.seen.arm.wrench is None else COMPLIANT)])
 
     def _follow(self, legs: Sequence[Leg]) -> Ticks[None]:
-        travel = _Along(self._places, legs)
+        travel = Travel(self._places, legs[-1].goal, legs=legs)
         while command := travel.step(self.seen):
             yield command
 
@@ -84,12 +84,3 @@ class Script(Activity):
             yield self.rest()
         self.analysis, self._looking = None, False
         return sight
-
-
-class _Along(Travel):
-    def __init__(self, places: Places, legs: Sequence[Leg]) -> None:
-        super().__init__(places, legs[-1].goal)
-        self._planned = list(legs)
-
-    def _route(self, start: Pose) -> list[Leg]:
-        return self._planned

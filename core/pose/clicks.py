@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -120,8 +121,10 @@ def tidy_name(name: str) -> str:
     return name
 
 
-def without_point(frame: PartFrame, name: str) -> PartFrame:
-    return replace(frame, points={other: point for other, point in frame.points.items() if other != name})
+def without(frame: PartFrame, kind: str, name: str) -> PartFrame:
+    """`kind` is "points", "grasps" or "seats"."""
+    kept: Any = {other: each for other, each in getattr(frame, kind).items() if other != name}
+    return replace(frame, **{kind: kept})
 
 
 def _reframed(frame: PartFrame, old_from_new: Pose, box: Box) -> PartFrame:

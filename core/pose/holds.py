@@ -27,12 +27,12 @@ def middle_of(points: Array, model: PartModel, frame: PartFrame) -> Array:
     if len(points) == 1:
         return points[0]
     if np.linalg.norm(sides, axis=1).min() < LEAST_SPREAD * size:
-        raise BadInput("Two of the points are too close together. Start again, and spread them further apart.")
+        raise BadInput("Two of the points are too close together. Click the last one further away.")
     middle = points.mean(axis=0)
     if len(points) == MOST_POINTS:
         normal, lengths = np.cross(sides[0], sides[1]), np.sort(np.linalg.norm(sides, axis=1))
         if np.linalg.norm(normal) < np.sin(LEAST_CORNER) * lengths[1] * lengths[2]:
-            raise BadInput("The three points lie nearly in a line. Start again, and spread them round the rim.")
+            raise BadInput("The three points lie nearly in a line. Click the last one further round the rim.")
         ways = np.array([sides[0], sides[1], normal])
         middle = np.linalg.solve(ways, np.sum(ways * (points + sides / 2), axis=1))
     if (symmetry := model.symmetry) and symmetry.folds != 1:

@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from core.arrays import Image
 from core.devices.guard import Guard
+from core.devices.protocols import Frame
 from core.geometry import Pose
 from core.sim.aubo import SimAubo, SimSuction
 from core.sim.aubo_pictures import AuboPainter
@@ -25,14 +26,19 @@ AT_REST = 0.002  # m/s
 class AuboTruth:
     """What is really so. For scoring alone."""
 
-    def __init__(self, world: AuboWorld) -> None:
-        self._world = world
+    def __init__(self, world: AuboWorld, suction: SimSuction) -> None:
+        self._world, self._suction = world, suction
         self.entry: Pose | None = None  # bolt_from_nut, as the held nut came level with the bolt's tip
 
     @property
     def peak_force(self) -> float:
         """The largest resultant on the pad since the cell was reset, averaged over 10 ms."""
         return self._world.peak_force
+
+    @property
+    def pull(self) -> Pose:
+        """How suction moved the nut, the last time that it took it."""
+        return self._suction.shift
 
     def base_from(self, part: str) -> Pose:
         """The middle of the part's underside, with z down."""
@@ -69,14 +75,14 @@ class AuboCell:
     def __init__(self, seed: int = 0) -> None:
         self._world = AuboWorld()
         self._arm, self.gripper, self._painter = SimAubo(self._world), SimSuction(self._world), AuboPainter(self._world)
-        self.camera = SimCamera(self.now, RIG.camera, self._painter.frame, lambda: self.stage.lens_covered)
+        self.camera = SimCamera(self.now, RIG.camera, self._draw, lambda: self.stage.lens_covered)
         self.reset(np.random.default_rng(seed), Disturbances())
 
     def reset(self, rng: Generator, disturbances: Disturbances, layout: Layout | None = None) -> None:
         """Begin afresh, with the arm at home. Not while threads are using the cell."""
         self._layouts, for_arm, for_suction, for_painter, for_camera = rng.spawn(5)
         self._world.reset(RIG.home, layout or Layout.draw(self._layouts), disturbances)
-        self.stage, self.truth, self._reloads = AuboStage(), AuboTruth(self._world), 0
+        self.stage, self.truth = AuboStage(), AuboTruth(self._world, self.gripper)
         self._arm.reset(RIG.home, Slack(for_arm, disturbances.repeatability))
         self.robot = Guard(self._arm, self, RIG.limits)
         self.gripper.reset(for_suction)
@@ -88,9 +94,9 @@ class AuboCell:
 
     def wait(self, seconds: float) -> None:
         for _ in range(round(seconds / TICK)):
-            if self.stage.reloads > self._reloads:
-                self._reloads = self.stage.reloads
+            if self.stage.reload:
                 self._world.lay_out(Layout.draw(self._layouts))
+                self.stage.reload = False
             if self.stage.nut_missing:
                 self._world.take_nut_away()
             self.gripper.tick(self.stage.leaking)
@@ -100,3 +106,6 @@ class AuboCell:
     def overview(self) -> Image:
         """The whole cell, for people to look at. On the thread that reads the camera."""
         return self._painter.overview()
+
+    def _draw(self, time: float) -> Frame:
+        return self._painter.board(time) if self.stage.board else self._painter.frame(time)

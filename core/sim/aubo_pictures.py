@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -13,14 +15,14 @@ from core.devices.protocols import Frame
 from core.geometry import Intrinsics, Pose
 from core.sim import plain_parts
 from core.sim.aubo import joints_of
-from core.sim.aubo_scene import FENCE, PAD_DIAMETER, RIG, TOOL_LENGTH
+from core.sim.aubo_scene import BOARD, BOARD_MIDDLE, FENCE, PAD_DIAMETER, RIG, TOOL_LENGTH
 from core.sim.aubo_world import AuboWorld, Moment
 from core.sim.disturbances import Disturbances
 from core.sim.plain import STEEL, Finish, Plain, block, ellipsoid, plastic, rod
 from core.sim.sensor import BLUR
-from core.sim.solids import Solid, sheet, table
-from core.sim.studio import Look, Studio
-from core.textures import printed
+from core.sim.solids import PAPER, Solid, board_sheet, sheet, table
+from core.sim.studio import Look, Studio, dome
+from core.textures import clouds, printed
 
 PARTS: dict[str, Solid | Plain] = {
     "nut": plain_parts.nut(),
@@ -29,10 +31,13 @@ PARTS: dict[str, Solid | Plain] = {
 }
 FOAM, ORANGE, GREY = Finish((38, 36, 36)), plastic((40, 120, 240)), plastic((95, 92, 90))
 LINKS = (0.15, GREY), (0.1, ORANGE), (0.08, ORANGE), (0.08, GREY), (0.08, ORANGE), (0.08, GREY)  # diameters
+MAT = [52, 56, 36], [66, 72, 46]  # a dark green bench mat, worn unevenly
 ODDS_AND_ENDS, CLEAR_OF_PARTS = 10, 0.06
 OVERVIEW = Intrinsics.pinhole((480, 360), 520.0)
 BASE_FROM_OVERVIEW = Pose.looking_at((1.05, -0.75, 0.72), (0.33, -0.03, 0.17), (0, 0, -1))
-STILL = 6  # decimals: a scene that agrees with the last one to so many is not drawn again
+BOARD_VIEWS = dome(48, 0.4, BOARD_MIDDLE - (0, 0, 0.015))  # camera_from_board
+HELD_STILL = 1.5  # seconds
+STILL = 6  # decimals of a pose that count as a change
 
 
 class AuboPainter:
@@ -41,7 +46,8 @@ class AuboPainter:
     def __init__(self, world: AuboWorld) -> None:
         self._world = world
         self._studios = Studio(RIG.camera), Studio(OVERVIEW)
-        self._table, self._sheet = table(0, cluttered=False), sheet(printed(default_rng(0), (420, 300)), 3000)
+        self._table = sheet(clouds(default_rng(0), (800, 800), *MAT, cell=15), 500, (-0.9, -0.8, PAPER))
+        self._sheet = sheet(printed(default_rng(0), (420, 300)), 3000)
         self._kept: dict[Studio, tuple[object, Image]] = {}
 
     def reset(self, rng: Generator, disturbances: Disturbances) -> None:
@@ -59,14 +65,23 @@ class AuboPainter:
         moment = self._world.moment(time)
         return Frame(self._draw(self._studios[0], self._base_from_camera, moment), moment.time)
 
+    def board(self, time: float) -> Frame:
+        """The nut on the marker board, which is held still for a while in each of the `BOARD_VIEWS`."""
+        view = BOARD_VIEWS[int(time / HELD_STILL) % len(BOARD_VIEWS)]
+        return Frame(self._photo(self._studios[0], view, view, lambda: on_board("nut")), time)
+
     def overview(self) -> Image:
         return self._draw(self._studios[1], BASE_FROM_OVERVIEW, self._world.moment())
 
     def _draw(self, studio: Studio, base_from_camera: Pose, moment: Moment) -> Image:
         state = moment.layout, np.round([moment.tool.matrix, moment.nut.matrix], STILL).tolist()
+        camera_from_table = base_from_camera.inverse() @ self._world.base_from_table
+        return self._photo(studio, state, camera_from_table, lambda: self._things(moment))
+
+    def _photo(self, studio: Studio, state: object, pose: Pose, things: Callable[[], list[Solid | Plain]]) -> Image:
+        """A scene is drawn again only when its `state` has changed."""
         if studio not in self._kept or self._kept[studio][0] != state:
-            camera_from_table = base_from_camera.inverse() @ self._world.base_from_table
-            self._kept[studio] = state, studio.photo(camera_from_table, self._things(moment), self._look).image
+            self._kept[studio] = state, studio.photo(pose, things(), self._look).image
         return self._kept[studio][1]
 
     def _things(self, moment: Moment) -> list[Solid | Plain]:
@@ -87,6 +102,11 @@ class AuboPainter:
             PARTS["nut"].moved(table_from_base @ moment.nut),
             *(thing.moved(table_from_base) for thing in (fence, *_arm(moment))),
         ]
+
+
+@cache
+def on_board(part: str) -> list[Solid | Plain]:
+    return [table(1, cluttered=False), board_sheet(BOARD), PARTS[part].moved(Pose.from_translation(BOARD_MIDDLE))]
 
 
 def _arm(moment: Moment) -> list[Plain]:

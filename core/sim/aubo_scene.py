@@ -25,7 +25,7 @@ PAD_DIAMETER, TOOL_LENGTH = 0.032, 0.11
 BOARD = CharucoBoard(type="charuco", squares=(11, 8), square_mm=20, marker_mm=15, dictionary="DICT_5X5_100")
 BOARD_MIDDLE = np.array([0.11, 0.08, 0])
 
-_ELEVATION, _DISTANCE = np.radians(60), 0.55
+_ELEVATION, _DISTANCE = np.radians(68), 0.55
 _AIM = MIDDLE + np.array([0, 0, 0.02])
 _EYE = _AIM + _DISTANCE * np.array([np.cos(_ELEVATION), 0, np.sin(_ELEVATION)])
 RIG = Rig(

@@ -10,8 +10,5 @@ class AuboStage:
     lens_covered: bool = False
     leaking: bool = False  # the suction fails, and whatever it holds falls
     nut_missing: bool = False
-    reloads: int = 0
-
-    def reload(self) -> None:
-        """Take the nut from wherever it is, and lay all the parts out anew."""
-        self.reloads += 1
+    board: bool = False  # the camera sees the nut on the marker board, which a hand turns and tilts, and nothing else
+    reload: bool = False  # takes the nut from wherever it is, lays all the parts out anew, and clears itself

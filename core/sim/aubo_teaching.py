@@ -9,30 +9,24 @@ from core.geometry import Pose
 from core.pose.clicks import Click, clicked_point
 from core.pose.model import PartModel
 from core.progress import Progress
-from core.sim.aubo_pictures import PARTS
-from core.sim.aubo_scene import BOARD, BOARD_MIDDLE, RIG
+from core.sim.aubo_pictures import BOARD_VIEWS, on_board
+from core.sim.aubo_scene import BOARD_MIDDLE, RIG
 from core.sim.plain_parts import ACROSS_FLATS, HEAD_HEIGHT, NUT_HEIGHT
-from core.sim.solids import board_sheet, table
-from core.sim.studio import Studio, dome
+from core.sim.studio import Studio
 
-VIEWS, DISTANCE = 48, 0.4
 CLICK_NOISE = 0.5  # pixels
 
 
 def teaching_photos(part: str, progress: Progress) -> dict[str, Image]:
     """By their names: the part in the middle of the board, from all round, with the cell's kind of camera."""
-    studio = Studio(RIG.camera)
-    things = [table(1, cluttered=False), board_sheet(BOARD), PARTS[part].moved(Pose.from_translation(BOARD_MIDDLE))]
-    poses = _poses()
-    photos = progress.map(
-        lambda n: studio.photo(poses[n], things, seed=n).image, range(VIEWS), f"Photographing the {part}"
-    )
+    views = Studio(RIG.camera).views(BOARD_VIEWS, on_board(part))
+    photos = progress.map(lambda view: view.photo.load(), views, f"Photographing the {part}")
     return {_name(number): photo for number, photo in enumerate(photos)}
 
 
 def clicked_rim(part: str, model: PartModel) -> Array:
     """(3, 3): the top of every other flat of the hexagon, as clicks in two photos give it, each a little off."""
-    rng, poses, turns = np.random.default_rng(0), _poses(), np.radians([30, 150, 270])
+    rng, poses, turns = np.random.default_rng(0), BOARD_VIEWS, np.radians([30, 150, 270])
     height = NUT_HEIGHT if part == "nut" else HEAD_HEIGHT
     points = []
     for turn in turns:
@@ -50,10 +44,6 @@ def _photos_facing(turn: float, poses: list[Pose], model: PartModel) -> list[int
     eyes = {n: pose.inverse().translation - BOARD_MIDDLE for n, pose in enumerate(poses) if _name(n) in model.views}
     wanted = [np.array([np.cos(turn + aside), np.sin(turn + aside), -1]) for aside in (-0.7, 0.7)]
     return [max(eyes, key=lambda n: float(eyes[n] @ way)) for way in wanted]
-
-
-def _poses() -> list[Pose]:
-    return dome(VIEWS, DISTANCE, BOARD_MIDDLE - (0, 0, 0.015))
 
 
 def _name(number: int) -> str:

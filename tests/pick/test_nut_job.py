@@ -1,0 +1,116 @@
+"""The nut goes on its bolt in the disturbed cell, and the station's verdict agrees with the truth."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.usecases.pick_trials import pick_trial
+from core.assembly.handling_steps import Locate, MeasureInHand, Pick, Place
+from core.calibration.mount import Mount
+from core.errors import BadInput
+from core.geometry import Box
+from core.sim.aubo_scene import FENCE, Layout, lying_at
+from tests.devices.stand_ins.aubo import AuboController
+from tests.pick.stand_ins import BOLT, NUT, STEPS
+
+LAYOUT = Layout(lying_at((0.48, -0.14), 0.3), lying_at((0.48, 0.05), 1.0), lying_at((0.4, 0.17), 0))
+
+
+def run(bench, each_tick=lambda sight: None):
+    return pick_trial(bench.cell, bench.handler, bench.disturbances, each_tick)[0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_nut_is_placed_with_every_disturbance_at_its_limit(bench, seed):
+    bench.reset(seed, at_limits=True)
+    trial = run(bench)
+    assert (trial.seated, trial.believed_seated, trial.cause) == (True, True, "")
+    assert trial.off_centre_mm < 0.8 and trial.peak_force_n < 20
+
+
+def test_without_measuring_in_hand_it_often_misses_and_says_so(bench):
+    trials = []
+    for seed in range(1, 4):
+        bench.reset(seed, [step for step in STEPS if not isinstance(step, MeasureInHand)], at_limits=True)
+        trials.append(run(bench))
+    assert any(trial.off_centre_mm > 1 for trial in trials)
+    assert all(trial.believed_seated == trial.seated == (trial.off_centre_mm < 1) for trial in trials)
+
+
+def test_it_keeps_clear_of_a_taught_fixture_and_hits_one_that_was_not_taught(bench):
+    def over_the_fence(sight):
+        if abs((nut := bench.cell.truth.base_from("nut").translation)[1] - FENCE.centre[1]) < 0.02:
+            heights.append(nut[2])
+
+    heights = []
+    bench.reset(0, layout=LAYOUT)
+    assert run(bench, over_the_fence).seated and min(heights) > FENCE.high[2] + 0.01
+    bench.reset(0, layout=LAYOUT, keep_out=())
+    trial = run(bench)
+    assert not trial.seated and not trial.believed_seated
+
+
+def test_a_nut_with_no_room_round_it_is_left_alone(bench):
+    bench.reset(0, layout=LAYOUT, keep_out=(Box(np.array([0.4, -0.2, 0.08]), np.array([0.6, -0.1, 0.1])),))
+    assert "No grasp of 'nut'" in run(bench).cause
+    assert (bench.cell.robot.state().base_from_tool.inverse() @ bench.cell.rig.home).distance < 1e-9
+
+
+@pytest.mark.parametrize(
+    ("fault", "after", "cause"),
+    [
+        ("nut_missing", 0, "'nut' was not found"),
+        ("lens_covered", 0, "Uncover its lens"),
+        ("leaking", 0, "did not take hold"),
+        ("leaking", 8, "has dropped 'nut'"),
+        ("lens_covered", 8, "Uncover its lens"),
+    ],
+)
+def test_a_fault_ends_the_cycle_with_its_cause(bench, fault, after, cause):
+    bench.reset(0, layout=LAYOUT)
+    trial = run(bench, lambda sight: setattr(bench.cell.stage, fault, bench.cell.now() > after))
+    assert cause in trial.cause and not trial.believed_seated and not trial.seated
+    assert bench.cell.gripper.holding() == (fault == "lens_covered" and after > 0)  # a held part stays held
+
+
+def test_a_nut_that_leaves_the_bolt_is_not_called_placed(bench):
+    def take_it_off(sight):
+        if bench.cell.truth.seated:
+            bench.cell.stage.reload = True
+
+    bench.reset(0, layout=LAYOUT)
+    trial = run(bench, take_it_off)
+    assert "from its place on 'bolt'" in trial.cause and not trial.believed_seated
+
+
+@pytest.mark.parametrize(
+    ("steps", "message"),
+    [
+        ([Pick(part=NUT)], "Step 1: 'nut' has not been located"),
+        ([Locate(part=BOLT), Pick(part=BOLT)], "Step 2: 'bolt' has no grasp. Click one"),
+        ([Locate(part=NUT), Pick(part=NUT, grasp="side")], "no grasp named 'side'"),
+        ([Locate(part=BOLT), Place(part=NUT, onto=BOLT)], "'nut' is not on the tool"),
+        ([Locate(part=NUT), Pick(part=NUT), Place(part=NUT, onto=BOLT)], "'bolt' has not been located"),
+        ([*STEPS[:3], Pick(part=BOLT)], "still holds 'nut'"),
+        ([*STEPS[:3], Place(part=NUT, onto=BOLT, seat="tip")], "no seat named 'tip'"),
+    ],
+)
+def test_steps_that_cannot_work_are_refused_before_the_arm_moves(bench, steps, message):
+    with pytest.raises(BadInput, match=message):
+        bench.reset(0, steps)
+
+
+def test_a_wrist_camera_cannot_measure_in_hand(bench):
+    bench.reset(0)
+    with pytest.raises(BadInput, match="needs a fixed camera"):
+        replace(bench.handler, rig=replace(bench.cell.rig, mount=Mount.WRIST))
+
+
+def test_the_same_job_runs_through_the_vendors_library(bench):
+    bench.reset(0, layout=LAYOUT)
+    with closing(AuboController(bench.cell)) as controller, controller.connected() as cell:
+        trial = pick_trial(cell, bench.handler, bench.disturbances)[0]
+    assert (trial.seated, trial.believed_seated, trial.cause) == (True, True, "")
+    assert {"servoCartesian", "setStandardDigitalOutput"} <= controller.methods

@@ -1,0 +1,101 @@
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core.assembly.clearance import TOOLS, Body, Surroundings
+from core.assembly.estimate import Held, Look, Lying, estimate
+from core.assembly.grasps import grasp_poses, seated_poses
+from core.assembly.paths import line, routes
+from core.assembly.rig import pointing_down
+from core.geometry import Box, Pose
+from core.sim.aubo_scene import RIG
+from tests.pick.stand_ins import BOLT, NUT, OVER, drum, piece, pieces
+
+seeds = given(st.integers(0, 10**6))
+quick = settings(max_examples=25, derandomize=True, deadline=None)
+TOOL = [Body(box, Pose.identity()) for box in TOOLS["suction"]]
+START, GOAL = pointing_down((0.5, -0.2, 0.03)), pointing_down((0.5, 0.2, 0.03), 1.0)
+
+
+def filling(box):
+    return np.stack(np.meshgrid(*np.linspace(box.low, box.high, 14).T), axis=-1).reshape(-1, 3)
+
+
+def way_round(*keep_out, parts=()):
+    around = Surroundings(replace(RIG, keep_out=keep_out), parts)
+    route = next(filter(None, routes(around, TOOL, START, GOAL)), None)
+    return route and [pose for leg in pairwise([START, *route]) for pose in line(*leg)]
+
+
+@quick
+@seeds
+def test_a_turned_box_is_clear_just_when_none_of_it_is_inside(seed):
+    rng = np.random.default_rng(seed)
+    box, wall = (Box(-half, half) for half in rng.uniform(0.02, 0.06, (2, 3)))
+    pose = Pose.from_rotvec(rng.normal(size=3), rng.uniform(-0.1, 0.1, 3))
+    clear = Surroundings(replace(RIG, keep_out=(wall,))).clear([pose], [Body(box, Pose.identity())], 0, table=False)
+    assert (
+        not wall.contains(pose.apply(filling(box))).any()
+        if clear
+        else wall.contains(pose.apply(filling(box)), 0.008).any()
+    )
+
+
+@pytest.mark.parametrize("height", [0.07, 0.6])
+def test_a_path_goes_over_a_low_fixture_and_round_a_tall_one(height):
+    post = Box(np.array([0.48, -0.02, 0]), np.array([0.52, 0.02, height]))
+    poses = way_round(post)
+    tool = np.vstack([filling(body.box) for body in TOOL])
+    assert not any(post.contains(pose.apply(tool), 0.005).any() for pose in poses)
+    assert (max(abs(pose.translation[0] - 0.5) for pose in poses) > 0.05) == (height > 0.3)
+
+
+def test_a_path_avoids_a_part_that_was_seen():
+    poses = way_round(parts=[(piece("flask", drum(0.05, 0, 0.13)), Pose.from_translation((0.5, 0, 0)))])
+    assert min(np.hypot(x - 0.5, y) for x, y, z in (pose.translation for pose in poses) if z < 0.135) > 0.045
+
+
+def test_a_wall_across_the_cell_leaves_no_path():
+    assert way_round(Box(np.array([0, -0.01, 0]), np.array([1, 0.01, 0.6]))) is None
+
+
+@quick
+@seeds
+def test_the_nearest_equal_grasp_and_seat_come_first(seed):
+    rng, nut = np.random.default_rng(seed), pieces()[NUT]
+    lying = Pose.from_rotvec((0, 0, rng.uniform(-4, 4)), (0.5, 0, 0)) @ nut.turns[rng.integers(12)]
+    fingers, pad = (grasp_poses(nut, lying, ["top"], RIG.home, round_tool) for round_tool in (False, True))
+    assert len(fingers) == 12 and (fingers[0].inverse() @ RIG.home).angle <= np.radians(34)
+    assert (pad[0].inverse() @ RIG.home).angle < 1e-6
+    np.testing.assert_allclose(pad[0].translation, (0.5, 0, 0.0215), atol=1e-9)
+
+    seat = Pose.from_rotvec((0, 0, rng.uniform(-4, 4)), (0.4, 0.1, 0.015))
+    tool_from_nut = fingers[0].inverse() @ lying
+    seated = seated_poses(nut, tool_from_nut, [seat], RIG.home)[0]
+    assert (seated.inverse() @ RIG.home).angle <= np.radians(34)
+    np.testing.assert_allclose(seated.translation, (0.4, 0.1, 0.0365), atol=1e-9)
+
+
+@quick
+@seeds
+def test_looks_at_the_held_part_take_the_hand_eye_error_out_of_its_neighbour(seed):
+    rng, parts, camera = np.random.default_rng(seed), pieces(), RIG.mount_from_camera
+    error = Pose.from_rotvec(rng.uniform(-0.004, 0.004, 3), rng.uniform(-0.0006, 0.0006, 3))
+
+    def look(base_from_part, tool=RIG.home):
+        return Look(camera @ error @ camera.inverse() @ base_from_part, camera, tool, 0.001, 0.01)
+
+    grasped, bolt = Pose.from_translation((0, 0, 0.0215)) @ OVER, Pose.from_translation((0.5, 0.1, 0))
+    held = Pose.from_rotvec((0, 0, 0.08), (*rng.uniform(-0.004, 0.004, 2), 0)) @ grasped
+    tools = [pointing_down((0.55, 0.1 + side, 0.09), spin) for side, spin in ((-0.05, -1), (0.05, 0), (0, 1))]
+    looks = tuple(look(tool @ held, tool) for tool in tools)
+    found = estimate([Lying(parts[BOLT], look(bolt))], Held(parts[NUT], grasped, looks), 0.0)
+    assert (found.base_from_parts[0].inverse() @ bolt).distance < 0.0003
+    assert (found.tool_from_part.inverse() @ held).distance < 0.0002 and found.misfit < 1
+
+    slipped = look(tools[0] @ Pose.from_translation((0.003, 0.003, 0)) @ held, tools[0])
+    assert estimate([], Held(parts[NUT], grasped, (*looks, slipped)), 0.0).misfit > 6
