@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from scipy import ndimage
+from scipy.spatial import ConvexHull
 
 from core.arrays import Array
 from core.calibration.boards import Board
@@ -33,6 +33,7 @@ SEARCH_VOXELS, ROUGH_VOXELS, FINE_VOXELS = 600_000, 100_000, 800_000
 SEARCH_TEXELS, CLOSE_TEXELS = 300, 440
 ROOM = 0.08  # of the part's diagonal, left round it for the next round
 TABLE_ROOM = 2.2  # times the part's height: how far behind it a low camera sees the table
+LEAST_SUPPORT = 0.025  # log-odds a photo: a fifth of the photos must show the part at a voxel
 VETO = -1e3  # a technician's click outvotes all the photos
 # In pixels of a close cutting:
 BLUR = 0.8
@@ -53,11 +54,14 @@ def carve(
     close, wide = _cuttings(views, camera, [room, around if board else room], CLOSE_PIXELS, progress.stretch(0.35, 0.4))
     witnesses = Witnesses.of(close, corrections, solid)
 
-    hidden = [grown(solid.mask(each.camera, each.camera_from_board), 3) for each in wide] if board else None
-    table = board and table_of(wide, hidden, board, room.centre, side, CLOSE_TEXELS)
-    odds = witnesses.odds(table, witnesses.outlines(solid), progress.stretch(0.4, 0.55))
+    def weighed(solid: Solid, margin: int, progress: Progress) -> list[Array]:
+        hidden = (grown(solid.mask(each.camera, each.camera_from_board), margin) for each in wide)
+        table = board and table_of(wide, list(hidden), board, room.centre, side, CLOSE_TEXELS)
+        return witnesses.odds(table, witnesses.outlines(solid), progress)
+
+    odds = weighed(solid, 1, progress.stretch(0.4, 0.55))
     solid = _voted(witnesses, odds, Grid.over(room, ROUGH_VOXELS), room.centre, room.diagonal)
-    odds = witnesses.odds(table, witnesses.outlines(solid), progress.stretch(0.55, 0.7))
+    odds = weighed(solid, 2, progress.stretch(0.55, 0.7))
     grid = Grid.over(_room(solid.box, board, ROOM / 3), FINE_VOXELS)
     solid = _voted(witnesses, odds, grid, room.centre, room.diagonal)
 
@@ -85,12 +89,22 @@ def _searched(
     odds = witnesses.odds(table, None, progress.stretch(0.3, 0.6))
     solid = _voted(witnesses, odds, Grid.over(room, SEARCH_VOXELS), aim, reach / 3)
 
-    # A thin part looks like a shadow but for its rim, so all within the rim counts as hidden.
-    outlines = [ndimage.binary_fill_holes(outline) for outline in witnesses.outlines(solid)]
-    table = board and table_of(whole, [grown(each, 1) for each in outlines], board, aim, 3 * reach, SEARCH_TEXELS)
+    outlines = witnesses.outlines(solid)
+    if board:
+        # Over its own footprint a grey part looks like a shadow, so only its top and its rim may have been found.
+        points = solid.points()[0]
+        points = np.vstack([points, points * (1, 1, 0)])
+        points = points[ConvexHull(points, qhull_options="QJ").vertices]
+        outlines = [_convex_round(points, each) for each in whole]
+        table = table_of(whole, outlines, board, aim, 3 * reach, SEARCH_TEXELS)
     odds = witnesses.odds(table, outlines, progress.stretch(0.7, 1))
     room = _room(Box.around(solid.box.corners, 2 * solid.step), board, 4 * ROOM)
     return _voted(witnesses, odds, Grid.over(room, 2 * ROUGH_VOXELS), solid.box.centre, room.diagonal / 3)
+
+
+def _convex_round(points: Array, cutting: Cutting) -> Array:
+    corners = cv2.convexHull(np.round(cutting.project(points)).astype(np.int32))
+    return cv2.fillConvexPoly(np.zeros(cutting.shape, np.uint8), corners, 1).view(bool)
 
 
 def _cuttings(
@@ -118,7 +132,7 @@ def _voted(witnesses: Witnesses, odds: Sequence[Array], grid: Grid, aim: Array, 
     votes = [votes_of(cv2.GaussianBlur(each, (3, 3), 0.6), len(odds)) for each in odds]
     for vote, said in zip(votes, witnesses.said, strict=True):
         vote[said < 0] = VETO
-    return _solid(tally(grid, witnesses.cuttings, votes, 0.01 * len(odds)), grid, aim, reach)
+    return _solid(tally(grid, witnesses.cuttings, votes, LEAST_SUPPORT * len(odds)), grid, aim, reach)
 
 
 def _solid(filled: Array, grid: Grid, aim: Array, reach: float) -> Solid:

@@ -15,7 +15,7 @@ from core.progress import Progress
 from core.shape.correction import Click, Corrections, said_by
 from core.shape.cutting import Cutting
 from core.shape.solid import Solid
-from core.shape.table import DEEPEST_SHADOW, Table
+from core.shape.table import Table
 
 BIN = 4  # levels of each channel
 BINS = 256 // BIN
@@ -23,11 +23,12 @@ ANY_COLOUR = 1 / (256 * 64 * 64)  # the density of a colour that nothing is know
 SUREST = 8.0  # log-odds
 # What lies behind the part looks as expected, or lies in a shadow that has moved, or is something else.
 AS_EXPECTED, IN_SHADOW, OTHERWISE = 0.92, 0.03, 0.05
+DEEPEST_SHADOW = 0.3  # of the light
 LEAST_NOISE, HUE_NOISE = 2.5, 2.5  # levels
 OF_LIGHT, OF_CONTRAST = 0.02, 0.2  # more noise, for a share of the brightness and of the contrast to the next pixel
 RIM = 0.06  # of the picture's height and width
 FIT_PIXELS = 3000
-DISAGREES = 1.0  # log-odds, for a part of any colour
+DISAGREES = -2.5  # log-odds for a part of any colour: low enough that a grey one, which could be a shadow, counts
 DEEP = 0.12  # of the part's width: so far inside its outline, a pixel is the part's whatever it looks like
 CLICKED_SHARE = 0.25  # of the part's colours, or of the others
 _ANY = np.full((BINS,) * 3, ANY_COLOUR, np.float32)
@@ -67,22 +68,27 @@ class Witnesses:
             cutting = self.cuttings[number]
             if outlines is None:
                 beside = rim_of(cutting, 0.25 if table else RIM)
-                within, deep = ~rim_of(cutting, 0.25), np.zeros(cutting.shape, bool)
+                within = ~rim_of(cutting, 0.25)
             else:
                 within = outlines[number]
-                beside, deep = ~grown(within, 3), ~grown(~within, 1 + round(DEEP * np.sqrt(within.sum())))
+                beside = ~grown(within, 3)
             backdrop = backdrop_of(cutting, table, beside)
             # An outline that is too wide must not teach the part the table's colours.
             differs = _odds(cutting.colours, backdrop.colours, backdrop.noise, _ANY, _ANY) > DISAGREES
-            return backdrop, deep | (within & ~grown(~differs, 1)), beside
+            on = within & ~grown(~differs, 1)
+            if outlines and not table:  # only so can a shadow be learnt that is as dark as a plain background
+                on |= ~grown(~within, 1 + round(DEEP * np.sqrt(within.sum())))
+            return backdrop, on, beside
 
         numbers = range(len(self.cuttings))
         backdrops, on, off = zip(*progress.map(weighed, numbers, "Finding the part's outline"), strict=True)
         part, others = self._density(on, [s > 0 for s in self.said]), self._density(off, [s < 0 for s in self.said])
-        return [
-            np.where(said > 0, SUREST, _odds(cutting.colours, backdrop.colours, backdrop.noise, part, others))
-            for cutting, backdrop, said in zip(self.cuttings, backdrops, self.said, strict=True)
-        ]
+        every = []
+        for cutting, backdrop, said in zip(self.cuttings, backdrops, self.said, strict=True):
+            odds = _odds(cutting.colours, backdrop.colours, backdrop.noise, part, others)
+            odds[said > 0] = SUREST
+            every.append(odds)
+        return every
 
     def _density(self, masks: Sequence[Array], clicked: Sequence[Array]) -> Array:
         """A click teaches its colour to all the photos."""

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from core.arrays import Array, Image
-from core.calibration.artwork import Artwork, dark_modules
-from core.calibration.artwork import artwork as artwork_of
+from core.calibration.artwork import artwork, dark_modules
 from core.calibration.boards import Board, CharucoBoard, Chessboard, LooseBoard
 from core.compiled import kernel
 from core.pose.shots import lens_of, project
 from core.shape.cutting import Cutting
 
 LEAST_SIGHTS = 3  # of a spot on the table, for their median to count
-DEEPEST_SHADOW = 0.3  # of the light
+SHADOW_REACH = 0.025  # of the square's side
 SAME_SHADE, SAME_HUE = 0.15, 10  # as a share of the print's contrast; in levels of Cr and Cb
 UNSEEN = np.iinfo(np.int32).max
 
@@ -36,7 +36,7 @@ class Table:
         reach = -np.float32(cutting.eye[2] / self.texel) / np.maximum(ways[..., 2], 1e-6)
         x, y = (ways[..., n] * reach + np.float32((cutting.eye[n] - self.low[n]) / self.texel - 0.5) for n in (0, 1))
         known = (np.minimum(x, y) > 0) & (np.maximum(x, y) < len(self.colours) - 1)
-        return cv2.remap(self.colours, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), known
+        return cv2.remap(self.colours, x, y, cv2.INTER_LINEAR), known
 
 
 def table_of(
@@ -47,19 +47,23 @@ def table_of(
     `hidden` tells for each cutting where the part is. Without it the print must also tell the part from the table.
     """
     low, texel = middle[:2] - side / 2, side / texels
-    seen, counts = _median(cuttings, hidden, low, texel, texels)
     white, printed = _print(board, low, texel, texels)
+    seen, counts = _median(cuttings, hidden, low, texel, texels)
     trusted = counts >= LEAST_SIGHTS
     ink, paper = (_usual(seen, trusted & printed & where) for where in (white < 0.1, white > 0.9))
     drawn = ink + white[..., None] * (paper - ink)
-    if hidden is None:
+    if hidden is None:  # a shadow counts as the part at first: an outline that is too wide mends, a narrow one does not
         tolerance = SAME_SHADE * (paper[0] - ink[0])
-        agrees = _shaded(seen, drawn, tolerance)
+        agrees = _alike(seen, drawn, tolerance)
         if not isinstance(board, Chessboard | CharucoBoard):  # markers may be left out, and QR codes encoded otherwise
-            agrees |= _shaded(seen, paper, tolerance) | _shaded(seen, ink, tolerance)
+            agrees |= _alike(seen, paper, tolerance) | _alike(seen, ink, tolerance)
         trusted &= agrees | ~printed
+    elif (bare := trusted & printed & (ndimage.minimum_filter(white, 3) > 0.9)).any():
+        # A shadow goes on a little way under the outline.
+        apart, nearest = ndimage.distance_transform_edt(~bare, return_indices=True)
+        drawn[..., 0] *= np.where(apart < SHADOW_REACH * texels, seen[*nearest, 0] / max(paper[0], 1), 1)
     drawn[~printed] = _usual(seen, trusted & ~printed)
-    return Table(low, texel, np.where(trusted[..., None], seen, drawn.round().astype(np.uint8)))
+    return Table(low, texel, np.where(trusted[..., None], seen, drawn.round().clip(0, 255).astype(np.uint8)))
 
 
 def _median(
@@ -76,7 +80,7 @@ def _median(
         stack[..., number] = np.where(laid[..., 3] == 255, laid.view("<i4")[..., 0] & 0xFFFFFF, UNSEEN)
     stack.sort(axis=2)
     counts = np.count_nonzero(stack != UNSEEN, axis=2)
-    middle = np.take_along_axis(stack, counts[..., None] // 2 % len(cuttings), axis=2)
+    middle = np.take_along_axis(stack, counts[..., None] // 2, axis=2)
     return np.ascontiguousarray(middle.astype("<i4").view(np.uint8)[..., 2::-1]), counts
 
 
@@ -118,17 +122,13 @@ def _pictures(board: Board, texel: float) -> list[tuple[Image, Array]]:
             )
             for name, place in board.places.items()
         ]
-    art: Artwork = artwork_of(board)
     corners = [] if isinstance(board, Chessboard) else [place.translation[:2] for place in board.places.values()]
-    return [(art.picture(1 / texel), np.column_stack([np.eye(2), np.min([(0, 0), *corners], axis=0)]))]
+    return [(artwork(board).picture(1 / texel), np.column_stack([np.eye(2), np.min([(0, 0), *corners], axis=0)]))]
 
 
 def _usual(colours: Image, where: Array) -> Array:
     return np.median(colours[where] if where.any() else colours.reshape(-1, 3), axis=0).astype(np.float32)
 
 
-def _shaded(seen: Image, drawn: Array, tolerance: float) -> Array:
-    """Where `seen` could be `drawn`, in its usual light or in shadow."""
-    shade, wanted = seen[..., 0], drawn[..., 0]
-    same_hue = np.abs(seen[..., 1:] - drawn[..., 1:]).max(axis=2) < SAME_HUE
-    return same_hue & (shade > DEEPEST_SHADOW * wanted) & (shade < wanted + tolerance)
+def _alike(seen: Image, drawn: Array, tolerance: float) -> Array:
+    return np.all(np.abs(seen - drawn) < (tolerance, SAME_HUE, SAME_HUE), axis=2)

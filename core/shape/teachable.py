@@ -17,7 +17,7 @@ LEAST_SPAN, GOOD_SPAN = 60, 150  # pixels, of the box's diagonal
 SPOTS = 1500
 FACING = 0.35  # cosine
 FLICKER = 0.35  # of the picture's contrast
-MOST_FLICKERING = 0.12  # of the surface
+MOST_FLICKERING = 0.2  # of the surface
 DULL_IT = "If it is glass or polished, dull it with matt spray, as each such part on the line must then be."
 NOTHING_STANDS_OUT = (
     "This part cannot be taught: nothing stands out from the background in the same place in all the photos. "

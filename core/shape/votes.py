@@ -16,6 +16,7 @@ from core.shape.cutting import Cutting
 
 COVERED = 0.88  # the chance that a photo shows the part even where a voxel near it is empty
 LOUDEST = 0.07  # of the count of photos: the strongest vote against, so that no one photo carves by itself
+BENEFIT = 1.0  # of the doubt, in log-odds: a face that is as dark as the ink is so in every photo, and would add up
 LEAST_SEEN = 0.5  # of the photos
 
 
@@ -38,6 +39,7 @@ def votes_of(odds: Array, photos: int) -> Array:
 
     An empty voxel may well lie in front of the part or behind it, so the part says little and the background much.
     """
+    odds = np.where(odds > 0, odds, np.minimum(odds + BENEFIT, 0))
     return np.maximum(-np.log(COVERED + (1 - COVERED) * np.exp(-odds)), -LOUDEST * photos).astype(np.float32)
 
 
