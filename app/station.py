@@ -191,7 +191,9 @@ class Station:
         """On the calibration in use. If that comes from another cell, a pass lets it move the arm."""
         if (version := self.setup.version) is None:
             raise BadInput("There is no calibration to report on. Calibrate first.")
-        self._change(lambda: self._workspace.cells.add_report(version, kind, judgement, details))
+        with self._lock:
+            self._workspace.cells.add_report(version, kind, judgement, details)
+            self.setup = loaded(self._workspace, self.setup)
 
     def close(self) -> None:
         """Stop the arm and wait for both threads. It may be called twice."""

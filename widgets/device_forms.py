@@ -106,6 +106,7 @@ class ArmForm(_DeviceForm):
     def __init__(self) -> None:
         vacuum = QSpinBox(minimum=-1, maximum=AUBO_SIGNALS - 1, specialValueText="None")
         real_time = QCheckBox("Refuse to run without one")
+        real_time.setToolTip("On an ordinary kernel the arm stops whenever the computer is late.")
         fields = {
             "address": _line("Address", "Of its controller"),
             "port": _number("Port", QSpinBox(minimum=1, maximum=65535)),

@@ -26,6 +26,7 @@ class DevicesPage(QWidget):
         self.grip = Button("Grip", "arrow-collapse-horizontal", tip="Close the fingers, or switch suction on")
         self.release = Button("Release", "arrow-expand-horizontal", tip="Let go of whatever the arm holds")
         self.output, self.output_on = QSpinBox(prefix="Output "), QCheckBox("On")
+        self.output_on.setToolTip("Try this output while the arm is at rest. It goes off when you leave the page.")
         self.tests = QWidget()
         self.tests.setLayout(row(self.grip, self.release, None, self.output, self.output_on))
 

@@ -52,6 +52,9 @@ class PicturePage(QWidget):
         self.histogram.graph.setXRange(0, 255, padding=0.02)
         self.light = Lamp(wrap=True)
         self.automatic = QCheckBox("Automatic")
+        self.automatic.setToolTip(
+            "The camera sets its own time and gain. To change it, connect one and let the arm rest."
+        )
         self.time, self.gain = (QSlider(Qt.Orientation.Horizontal, maximum=NOTCHES) for _ in range(2))
         self.time_text, self.gain_text, self.why_fixed = Text(), Text(), Text(role="note")
         self.sharpness, self.focus = QProgressBar(maximum=100, textVisible=False), Text(role="figure")
@@ -92,6 +95,10 @@ class PlaceRow:
     lamp: Lamp
     text: Text  # what was shown, or how to show it
     set_here: Button
+
+    def show(self, wanted: bool) -> None:
+        for widget in (self.lamp, self.text, self.set_here):
+            widget.setVisible(wanted)
 
 
 class PlacesPage(QWidget):

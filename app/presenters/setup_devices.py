@@ -25,7 +25,7 @@ from widgets.devices_page import DevicesPage
 from widgets.dialogs import ask, confirm
 
 NEEDS = {
-    "Camera": "Choose a camera, and press Connect.",
+    "Camera": "Plug in a camera, choose it, and press Connect.",
     "Arm": "Choose an arm, and press Connect. Parts can be taught and followed without one.",
     "Places": "Next, show the arm its home, the table and its boxes, under Places.",
     "Lens": "Next, set exposure and focus under Picture, then calibrate under Lens.",
@@ -203,6 +203,7 @@ class DevicesPresenter(Presenter):
         for form, device in ((tab.camera_form, devices.camera), (tab.arm_form, devices.robot)):
             form.setVisible(real)
             form.setEnabled(not busy and not device)
+            form.setToolTip("Disconnect to change this." if device else "")
         tab.overview.setVisible(not real)
         tab.board.setText(described(station.board))
         tab.choose_board.block(busy if real else "The simulated cell has a board of its own.")

@@ -16,6 +16,7 @@ from core.arrays import Array
 from core.assembly.activity import Needs, Sight
 from core.assembly.taught import Taught
 from core.assembly.travel import go_home
+from core.calibration.mount import Mount
 from core.geometry import Box, Pose
 from core.overlays import YELLOW, Dots
 from widgets.cell_map import Drawing
@@ -62,6 +63,8 @@ class PlacesPresenter(Presenter):
     def enter(self) -> None:
         self._station.vision.watch()
         self.tab.canvas.clear("No picture")
+        for name in (BOARD, SOCKET):  # they are where a wrist camera is taken
+            self.tab.rows[name].show(self._station.setup.mount is Mount.WRIST)
 
     def tick(self) -> None:
         self._jog.tick()
@@ -149,6 +152,8 @@ class PlacesPresenter(Presenter):
             tab.state.set(Level.GOOD, "The arm may move by itself.")
         else:
             tab.state.set(Level.WARNING, taught.conflict or "The arm moves by itself only once it has the first four.")
+        if setup.mount is Mount.FIXED:
+            taught = replace(taught, teaching_spot=None, socket_spot=None)
         tab.map.show_drawing(Drawing(taught, tip, corner) if setup.abilities else None)
 
 
@@ -165,7 +170,7 @@ def _described(taught: Taught) -> dict[str, str]:
         HOME: point(taught.home.translation if taught.home else None),
         TABLE: height(taught.table),
         WORKSPACE: "{:.0f} x {:.0f} x {:.0f} mm".format(*1000 * taught.workspace.size) if taught.workspace else "",
-        KEEP_OUT: "" if taught.keep_out is None else str(len(taught.keep_out) or "None"),
+        KEEP_OUT: "" if taught.keep_out is None else f"{len(taught.keep_out)} shown" if taught.keep_out else "None",
         CROSSING: height(taught.crossing_height),
         BOARD: point(taught.teaching_spot),
         SOCKET: point(taught.socket_spot),

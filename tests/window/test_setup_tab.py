@@ -113,7 +113,7 @@ def test_sharpness_falls_with_blur_and_not_with_light():
     assert sharpness(1, light=0.5) == pytest.approx(sharpness(1), rel=0.05)
 
 
-def test_the_fixed_camera_cell_is_ready_at_once_and_is_remembered(qapp, user, window):
+def test_the_fixed_camera_cell_is_ready_at_once_and_is_remembered(user, window):
     switch(user, "aubo")
     station = window.bench.station
     station.run(go_home(station.rig)).result(60)
@@ -195,9 +195,10 @@ def test_a_real_arm_waits_to_be_connected_and_shown_and_its_password_is_not_kept
             with pytest.raises(BadInput, match="no automatic move"):
                 station.run(go_home(RIG))
             places = open_page(user, "Places").tab
-            for name in (HOME, TABLE):
-                station.reset()  # a busy computer may have let the arm's readings go stale
-                user.click(places.rows[name].set_here)
+            for button in (places.rows[HOME].set_here, places.rows[TABLE].set_here):
+                # On a busy computer the arm's readings go stale, which latches.
+                user.wait(lambda button=button: station.reset() or button.isEnabled())
+                button.click()
             assert station.setup.taught.missing == ["the workspace box", "the keep-out boxes"]
             assert places.rows[WORKSPACE].lamp.sign.level is Level.OFF
         window.deleteLater()
