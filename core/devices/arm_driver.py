@@ -35,7 +35,7 @@ class ArmDriver(Protocol):
     def read(self) -> Reading | None:
         """None if the arm has sent nothing new."""
 
-    def follow(self, base_from_tool: Pose, stiffness: Array | None) -> None:
+    def follow(self, base_from_tool: Pose, stiffness: Array | None, now: float) -> None:
         """Head for a pose near by, in place of the last one."""
 
     def go_limp(self) -> None: ...

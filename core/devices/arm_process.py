@@ -11,17 +11,16 @@ from time import monotonic
 from core.arrays import Array
 from core.devices.arm_driver import LINK_LOST
 from core.devices.choices import ArmChoice, AuboChoice
-from core.devices.guard import STALE
+from core.devices.guard import LIFETIME
 from core.devices.mailbox import Mailbox
 from core.devices.protocols import Clock, RobotState
-from core.devices.watchdog import Acknowledge, Grip, Move, Order, Output, Report, Stop, serve
+from core.devices.watchdog import CLOSING_PATIENCE, Acknowledge, Grip, Move, Order, Output, Report, Stop, serve
 from core.errors import BadInput, DeviceError
 from core.geometry import Pose
 from core.progress import Progress
 
 GIVEN_UP = 3.0  # seconds without a reading, after which even an idle arm counts as lost
 STEP_PATIENCE = 90.0  # for each step to readiness
-CLOSING_PATIENCE = 10.0
 
 
 class ArmProcess:
@@ -51,7 +50,7 @@ class ArmProcess:
         report = self._report()
         reading, silence = report.reading, self._clock.now() - report.time
         fault = reading.fault if report.ended or report.acknowledged == self._acknowledged else None
-        if not report.ended and silence > STALE and (silence > GIVEN_UP or not self._process.is_alive()):
+        if not report.ended and silence > LIFETIME and (silence > GIVEN_UP or not self._process.is_alive()):
             fault = LINK_LOST
         return RobotState(report.time, reading.base_from_tool, reading.wrench, fault)
 
@@ -92,7 +91,9 @@ class ArmProcess:
         atexit.unregister(self.close)
         with self._lock:
             self._orders.close()
-        self._process.join(CLOSING_PATIENCE)
+        report = self._reports.get()
+        hung = report and not report.ended and self._clock.now() - report.time > GIVEN_UP
+        self._process.join(0 if hung else CLOSING_PATIENCE)
         self._process.kill()
         self._process.join()
 

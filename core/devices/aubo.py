@@ -49,14 +49,15 @@ class Aubo:
             robot = self._client.getRobotInterface(self._client.getRobotNames()[0])
             self._state, self._motion = robot.getRobotState(), robot.getMotionControl()
             self._io, self._manage = robot.getIoControl(), robot.getRobotManage()
-            self.serial = f"AUBO {self._state.getPedestalUniqueId()}"
+            self.serial = self._state.getPedestalUniqueId()
             say(0.3, "Setting the payload")
             _done(robot.getRobotConfig().setPayload(choice.payload, list(choice.payload_centre), [0] * 3, [0] * 6))
             self._power_up(say)
             self._sucking = bool(self._io.getStandardDigitalOutput(choice.suction_output))
         except pyaubo_sdk.AuboException as error:
             raise DeviceError(
-                f"The AUBO's controller failed a request ({error}). Check the cable, and update its ARCS software."
+                f"The AUBO's controller refused a request ({error}). "
+                "Check the cable, the user and the password, and update its ARCS software."
             ) from error
 
     def read(self) -> Reading:
@@ -66,7 +67,7 @@ class Aubo:
         holding = self._sucking if sensor is None else bool(inputs >> sensor & 1)
         return Reading(pose, None, self._fault(), holding, inputs)
 
-    def follow(self, base_from_tool: Pose, stiffness: Array | None) -> None:
+    def follow(self, base_from_tool: Pose, stiffness: Array | None, now: float) -> None:
         if not self._servoing:
             self._servoing = True
             _done(self._motion.setServoModeSelect(SERVO_NEWEST))
@@ -122,7 +123,7 @@ class Aubo:
 
 def _logged_in(choice: AuboChoice, password: str, opened: ExitStack) -> pyaubo_sdk.RpcClient:
     client = pyaubo_sdk.RpcClient()
-    client.setLogHandler(lambda *entry: None)  # its log must not see the login
+    client.setLogHandler(lambda *entry: None)  # it would print a failed login, with the password barely disguised
     client.setRequestTimeout(ANSWER_MS)
     if client.connect(choice.address, choice.port):
         raise DeviceError(

@@ -11,9 +11,8 @@ from core.arrays import Array
 from core.devices.protocols import Abilities, Clock, Robot, RobotState
 from core.geometry import Box, Pose
 
-LIFETIME = 0.06  # of a command, in seconds
+LIFETIME = 0.06  # of a command, and of the reading that it rests on, in seconds
 JITTER = 0.03  # commands may bunch up by this many seconds' worth of travel
-STALE = 0.1  # seconds; no command is passed to an arm whose last reading is older
 MOVE_OVER = 2  # readings with no command between them: the move has ended, and has not just stalled
 LATE = "A command came too late. Close other programs that keep the computer busy."
 SILENT = "The arm does not answer. Check its cable and controller."
@@ -101,7 +100,7 @@ class Guard:
             now = self._clock.now()
             if not self.abilities.hand_guiding:
                 self.stop("This arm cannot be guided by hand. Jog it instead.")
-            elif now - self._robot.state().time > STALE:
+            elif self._robot.state().time + LIFETIME < now:
                 self.stop(SILENT)
             else:
                 self._last = None
@@ -135,7 +134,7 @@ class Guard:
         if stiffness is not None and not np.all((stiffness > 0) & (stiffness <= limits.stiffness)):
             return "A command asked for a stiffness that the arm does not have."
         state = self._robot.state()
-        if now - state.time > STALE:
+        if state.time + LIFETIME < now:
             return SILENT
         stalled = self._last and now - self._last[0] > LIFETIME + 1e-9 and self._ticks_unmoved < MOVE_OVER
         if expires < now or stalled:

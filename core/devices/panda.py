@@ -21,6 +21,8 @@ from core.geometry import Pose
 RIGID = np.array([3000.0] * 3 + [75.0] * 3)  # N/m and Nm/rad: the most that is asked of it
 DAMPING_RATIO = 1.0
 SMOOTHING = 0.3  # the share of a step in the target that is taken each millisecond
+RATE_MEMORY = 0.015  # seconds over which the commanded rate of turn is averaged
+MOST_LEAD = 0.35  # radians
 REFLEX_TORQUES = [40.0, 40.0, 36.0, 36.0, 32.0, 28.0, 24.0]
 REFLEX_WRENCH = [60.0] * 3 + [30.0] * 3  # above the guard's limit, so that the guard stops the arm first
 PAYLOAD_RADIUS = 0.03  # of the ball whose inertia the payload is given
@@ -37,7 +39,7 @@ class Panda:
     """An `ArmDriver`. Between moves the arm's own controller holds it, however busy this computer is."""
 
     def __init__(self, choice: PandaChoice, password: str, say: Say, opened: ExitStack) -> None:
-        self.serial = f"Panda at {choice.address}"  # its interface tells no serial number
+        self.serial = f"at {choice.address}"  # its interface tells no serial number
         if choice.needs_real_time:
             _require_real_time()
         if choice.user:
@@ -68,14 +70,16 @@ class Panda:
         )
         return Reading(_tool(self._state), wrench, fault, self._hand.holding())
 
-    def follow(self, base_from_tool: Pose, stiffness: Array | None) -> None:
+    def follow(self, base_from_tool: Pose, stiffness: Array | None, now: float) -> None:
         impedance = _impedance(base_from_tool, stiffness)
         if not self._spring:
             self._require_no_fault()
             self._spring = controllers.CartesianImpedance(impedance, DAMPING_RATIO, filter_coeff=SMOOTHING)
             self._arm.start_controller(self._spring)
+            self._turning = _Turning(base_from_tool, now)
         self._spring.set_impedance(impedance)
-        xyzw = Rotation.from_matrix(base_from_tool.rotation).as_quat()
+        lead = self._turning.lead(base_from_tool, now, impedance)
+        xyzw = Rotation.from_matrix((lead @ base_from_tool).rotation).as_quat()
         # Without the present joints, the elbow would be drawn to the library's home.
         self._spring.set_control(base_from_tool.translation, xyzw, np.array(self._state.q))
 
@@ -118,6 +122,23 @@ class Panda:
             raise DeviceError(
                 f"The Panda refused its settings ({error}). Open its brakes and release its stop button."
             ) from error
+
+
+class _Turning:
+    """The controller damps all turning, the wanted too, so the tool would trail its commands by a third of a second.
+
+    Winding the spring on by just the damper's torque cancels that.
+    """
+
+    def __init__(self, base_from_tool: Pose, time: float) -> None:
+        self._last, self._time, self._rate = base_from_tool, time, np.zeros(3)
+
+    def lead(self, base_from_tool: Pose, time: float, impedance: Array) -> Pose:
+        step = (base_from_tool @ self._last.inverse()).rotvec
+        self._rate = (RATE_MEMORY * self._rate + step) / (RATE_MEMORY + time - self._time)
+        self._last, self._time = base_from_tool, time
+        lead = self._rate * 4 * DAMPING_RATIO / np.sqrt(impedance.diagonal()[3:])
+        return Pose.from_rotvec(lead.clip(-MOST_LEAD, MOST_LEAD))
 
 
 def _require_real_time() -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import inf
 from typing import Literal, Protocol
 
 from core.arrays import Array, Image
@@ -44,6 +45,10 @@ class CameraIdentity:
 class Exposure:
     seconds: float | None = None  # None leaves time and gain to the camera
     gain: float = 0.0  # from 0 to 1 of the camera's range
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.gain <= 1 or not (self.seconds is None or 0 < self.seconds < inf):
+            raise ValueError("an exposure must be a positive time, with a gain from 0 to 1")
 
 
 class LiveCamera(Camera, Protocol):

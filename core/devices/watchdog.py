@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import logging
+import os
 import signal
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from multiprocessing import parent_process
 from multiprocessing.connection import Connection
+from threading import Thread
+from time import sleep
 
 import numpy as np
 
@@ -21,6 +25,7 @@ from core.geometry import Pose
 
 BEAT = 0.004  # between readings, and between looks at the expiry; an order is seen at once
 LONGEST_LIFE = 0.08  # of an order, whatever it asks for
+CLOSING_PATIENCE = 5.0
 NOT_A_NUMBER = "A command was not a number."
 
 log = logging.getLogger(__name__)
@@ -123,7 +128,7 @@ class Watchdog:
             return
         self._expires = min(move.expires, now + LONGEST_LIFE)
         if move.base_from_tool:
-            self._driver.follow(move.base_from_tool, move.stiffness)
+            self._driver.follow(move.base_from_tool, move.stiffness, now)
         else:
             self._driver.go_limp()
 
@@ -145,6 +150,7 @@ def serve(station: Connection, reports: Mailbox[Report | None], choice: ArmChoic
     It ends when the station hangs up, as a killed one does too.
     """
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the station's to handle
+    Thread(target=_end_with_station, daemon=True).start()
     with suppress(EOFError, ConnectionError), ExitStack() as opened:
         try:
             driver = _driver(choice, station.recv(), lambda *progress: station.send(progress), opened)
@@ -167,6 +173,14 @@ def serve(station: Connection, reports: Mailbox[Report | None], choice: ArmChoic
         finally:
             with suppress(Exception):  # with the link gone, the arm stops for want of commands
                 watchdog.hold()
+
+
+def _end_with_station() -> None:
+    """On a cut cable, libfranka waits for ever for the answer to its stop."""
+    if station := parent_process():
+        station.join()
+        sleep(CLOSING_PATIENCE)
+        os._exit(1)
 
 
 def _obey(station: Connection, watchdog: Watchdog) -> None:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -111,6 +113,39 @@ def test_a_bad_reading_latches_even_after_it_has_passed(arm, guard, field, value
     setattr(arm, field, before)
     assert cause in guard.state().fault
     assert arm.stops
+
+
+def test_a_keep_out_box_cannot_be_entered_or_stepped_over_but_can_be_left(arm, guard):
+    sheet = Box(np.array([0.0505, -1, -1]), np.array([0.0515, 1, 1]))
+    guard.limits = replace(guard.limits, keep_out=(sheet,))
+    drive(arm, guard, 0.2, 50)
+    assert "keep-out" in guard.latch
+    assert arm.pose.translation[0] == pytest.approx(0.05)
+    guard.reset()
+    arm.pose = Pose.from_translation((0.0508, 0, 0))
+    drive(arm, guard, -0.01, 50)
+    assert guard.latch is None
+    assert guard.limits.allow(arm.pose.translation)
+
+
+def test_poses_limits_and_torques_are_those_of_the_tools_tip(arm, guard):
+    guard.flange_from_tool = Pose.from_translation((0, 0, 0.1995))
+    arm.wrench = np.array([10.0, 0, 0, 0, 1.995, 0])  # a push at the tip, as felt at the flange
+    state = guard.state()
+    assert state.wrench == pytest.approx([10, 0, 0, 0, 0, 0])
+    guard.command(Pose.from_translation((0.001, 0, 0)) @ state.base_from_tool, None, 1)
+    assert arm.pose.translation == pytest.approx([0.001, 0, 0])
+    guard.command(Pose.from_translation((0, 0, 0.001)) @ state.base_from_tool, None, 1)
+    assert "workspace" in guard.latch
+
+
+@pytest.mark.parametrize(("idle_ticks", "latched"), [(0, True), (1, False)], ids=["a stall", "a new move"])
+def test_a_stalled_move_does_not_carry_on_but_a_new_one_may_begin(arm, guard, idle_ticks, latched):
+    drive(arm, guard, 0.1, 5)
+    for _ in range(idle_ticks + 1):
+        guard.state()
+    drive(arm, guard, 0.1, 1, period=0.5)
+    assert bool(guard.latch) == latched
 
 
 def test_stop_latches_and_reset_moves_nothing(arm, guard):

@@ -1,0 +1,51 @@
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from core.assembly.rig import pointing_down
+from core.devices.choices import AuboChoice, PandaChoice
+from core.sim.aubo_cell import AuboCell
+from core.sim.cell import Cell
+from core.sim.disturbances import Disturbances
+from core.sim.stage import Stage
+from tests.devices.stand_ins.aubo import AuboController
+from tests.devices.stand_ins.installed import require_library
+from tests.devices.stand_ins.panda import PandaController
+
+
+@pytest.fixture(scope="module")
+def built_cell():
+    with closing(Cell()) as cell:
+        yield cell
+
+
+@pytest.fixture
+def cell(built_cell):
+    built_cell.reset(np.random.default_rng(0), pointing_down((0.45, 0, 0.25), 0.3), Stage())
+    return built_cell
+
+
+@pytest.fixture(scope="module")
+def built_aubo_cell():
+    return AuboCell()
+
+
+@pytest.fixture
+def aubo_cell(built_aubo_cell):
+    built_aubo_cell.reset(np.random.default_rng(0), Disturbances())
+    return built_aubo_cell
+
+
+@pytest.fixture
+def panda(cell):
+    require_library(PandaChoice)
+    with closing(PandaController(cell)) as controller:
+        yield controller
+
+
+@pytest.fixture
+def aubo(aubo_cell):
+    require_library(AuboChoice)
+    with closing(AuboController(aubo_cell)) as controller:
+        yield controller

@@ -1,0 +1,130 @@
+"""What the stand-ins for both arms' controllers share: a simulated cell behind a socket, and its time.
+
+Time moves only in `wait`, which lets the arm's process catch up after each tick. So a busy computer makes a test
+slow and never makes it fail, and what a stand-in saw is dated by the cell's clock.
+"""
+
+import os
+import random
+import socket
+from contextlib import ExitStack, closing, contextmanager
+from multiprocessing import current_process
+from multiprocessing.sharedctypes import RawValue
+from threading import Event, Thread
+from time import monotonic, sleep
+
+import psutil
+
+from core.devices.connect import open_arm
+from core.devices.guard import Guard
+
+TICK = 0.01
+HUNG = 120  # seconds
+
+
+class SharedClock:
+    """Reads the same in every process, and counts how often the arm's process has looked: once a beat."""
+
+    def __init__(self):
+        self.time, self.beats, self.arm_pid = RawValue("d"), RawValue("q"), RawValue("q")
+
+    def now(self):
+        if current_process().name == "arm":
+            self.arm_pid.value = os.getpid()
+            self.beats.value += 1
+        return self.time.value
+
+    @property
+    def arm_alive(self):
+        try:
+            return bool(self.arm_pid.value) and psutil.Process(self.arm_pid.value).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    def await_beats(self, count):
+        wanted, due = self.beats.value + count, monotonic() + HUNG
+        while self.beats.value < wanted and self.arm_alive:
+            assert monotonic() < due, "the arm's process hangs"
+            sleep(0.002)
+
+
+class Controller:
+    password = "a secret word"
+
+    def __init__(self, cell):
+        self.cell, self.clock = cell, SharedClock()
+        self.clock.time.value = cell.now()
+        self.address = "127." + ".".join(str(random.SystemRandom().randint(2, 254)) for _ in range(3))
+        self.cut = False  # set it, and nothing crosses the cable
+        self.stopped_at = None  # when it was last told to stop
+        self.on_stop = lambda: None
+        self._closing = Event()
+        self._opened = ExitStack()
+
+    def now(self):
+        return self.clock.now()
+
+    def wait(self, seconds):
+        for _ in range(round(seconds / TICK)):
+            self._tick()
+            self.clock.time.value = self.cell.now()
+            self._settle()
+
+    @contextmanager
+    def connected(self):
+        """The cell, but with its arm and gripper reached through the vendor's library."""
+        with closing(open_arm(self.choice, self.clock, self.password)) as arm:
+            yield CellThroughLibrary(self, arm)
+
+    def close(self):
+        self._closing.set()
+        self._opened.close()
+
+    def _settle(self):
+        if self.cut:
+            sleep(TICK)  # the library may hang
+        else:
+            self.clock.await_beats(3)  # the middle one has seen every order and the new time
+
+    def _saw_stop(self):
+        self.stopped_at = self.now()
+        self.on_stop()
+
+    def _start(self, work):
+        thread = Thread(target=work)
+        thread.start()
+        self._opened.callback(thread.join)
+
+    def _listen(self, port, serve):
+        """Serve one client after another. Returns the port."""
+        listener = self._opened.enter_context(socket.create_server((self.address, port)))
+        listener.settimeout(0.05)
+
+        def accept():
+            while not self._closing.is_set():
+                try:
+                    with listener.accept()[0] as client:
+                        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                        serve(client)
+                except (TimeoutError, ConnectionError):
+                    pass
+
+        self._start(accept)
+        return listener.getsockname()[1]
+
+
+class CellThroughLibrary:
+    def __init__(self, controller, arm):
+        self._cell, self.now, self.wait = controller.cell, controller.now, controller.wait
+        self.arm = self.gripper = arm
+        self.robot = Guard(arm, controller, controller.cell.robot.limits)
+
+    def __getattr__(self, name):
+        return getattr(self._cell, name)
+
+
+def received(client, count):
+    data = client.recv(count, socket.MSG_WAITALL) if count else b""
+    if len(data) < count:
+        raise ConnectionResetError
+    return data

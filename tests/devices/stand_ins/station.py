@@ -1,0 +1,29 @@
+"""A station at its simplest, which slides the arm sideways: in the test's process, or in one that can be killed."""
+
+from contextlib import closing
+
+from core.assembly.activity import PERIOD, Activity, Command
+from core.assembly.loop import ControlLoop
+from core.devices.connect import open_arm
+from core.devices.guard import Guard
+from core.geometry import Pose
+
+SPEED = 0.1
+
+
+class Slide(Activity):
+    def __init__(self):
+        self.target = None
+
+    def step(self, seen):
+        self.target = Pose.from_translation((0, SPEED * PERIOD, 0)) @ (self.target or seen.arm.base_from_tool)
+        return Command(self.target)
+
+
+def run_station(test, choice, password, clock, limits):
+    """One tick for each word from the test."""
+    with closing(open_arm(choice, clock, password)) as arm:
+        loop, slide = ControlLoop(Guard(arm, clock, limits), arm), Slide()
+        while True:
+            test.send(loop.tick(slide, None))
+            test.recv()
