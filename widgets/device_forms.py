@@ -49,11 +49,12 @@ class _DeviceForm(QWidget):
         self._kinds = [None, *kinds]
         self._unshown: dict[str, Any] = {}
         self.kind.addItems([none, *(kind.title for kind in kinds)])
-        self.form = QFormLayout(self, verticalSpacing=4)
+        self.form = QFormLayout(self)
+        self.form.setVerticalSpacing(4)
         self.form.setContentsMargins(0, 0, 0, 0)
         self.form.addRow("Kind", self.kind)
         for field in fields.values():
-            self.form.addRow(field.label, field.editor)  # type: ignore[call-overload]
+            self.form.addRow(field.label, field.editor)
         self.kind.activated.connect(lambda: self._fill({}))
 
     @property
@@ -104,7 +105,8 @@ class CameraForm(_DeviceForm):
 
 class ArmForm(_DeviceForm):
     def __init__(self) -> None:
-        vacuum = QSpinBox(minimum=-1, maximum=AUBO_SIGNALS - 1, specialValueText="None")
+        vacuum = QSpinBox(minimum=-1, maximum=AUBO_SIGNALS - 1)
+        vacuum.setSpecialValueText("None")
         real_time = QCheckBox("Refuse to run without one")
         real_time.setToolTip("On an ordinary kernel the arm stops whenever the computer is late.")
         fields = {

@@ -35,7 +35,8 @@ class DevicesPage(QWidget):
         camera.body.setStretchFactor(self.canvas, 1)
         arm.body.setStretchFactor(self.overview, 1)
         arm.body.addStretch(0)
-        both = QGridLayout(spacing=GAP)
+        both = QGridLayout()
+        both.setSpacing(GAP)
         for side, card in enumerate((camera, arm)):
             card.setMinimumWidth(360)  # the same for both, so that they share the room evenly
             both.addWidget(card, 0, side)

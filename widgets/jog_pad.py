@@ -20,7 +20,8 @@ class JogPad(QWidget):
             self.speed.addItem(f"{1000 * speed:g} mm/s", speed)
         self.speed.setCurrentIndex(SPEEDS.index(USUAL_SPEED))
         self.buttons: dict[tuple[int, int], Button] = {}  # by axis and sign
-        grid = QGridLayout(spacing=5)
+        grid = QGridLayout()
+        grid.setSpacing(5)
         grid.setColumnMinimumWidth(2, 4)
         for axis, name in enumerate(AXES):
             way = f"move along {name}" if axis < 3 else f"turn about {name[1].upper()}, round the tool's tip"

@@ -55,7 +55,9 @@ class PicturePage(QWidget):
         self.automatic.setToolTip(
             "The camera sets its own time and gain. To change it, connect one and let the arm rest."
         )
-        self.time, self.gain = (QSlider(Qt.Orientation.Horizontal, maximum=NOTCHES) for _ in range(2))
+        self.time, self.gain = QSlider(Qt.Orientation.Horizontal), QSlider(Qt.Orientation.Horizontal)
+        for slider in (self.time, self.gain):
+            slider.setMaximum(NOTCHES)
         self.time_text, self.gain_text, self.why_fixed = Text(), Text(), Text(role="note")
         self.sharpness, self.focus = QProgressBar(maximum=100, textVisible=False), Text(role="figure")
         self.forget = Button("Start again", "restore", tip="Forget the sharpest picture so far")
@@ -111,7 +113,9 @@ class PlacesPage(QWidget):
         self.undo = Button("Undo", "undo", "quiet", "Take back the last change to the places")
         self.restore = Button("Restore", "restore", "quiet", "Go back to the places that the simulated cell came with")
         self.state = Lamp()
-        self.grid = QGridLayout(horizontalSpacing=10, verticalSpacing=3)
+        self.grid = QGridLayout()
+        self.grid.setHorizontalSpacing(GAP)
+        self.grid.setVerticalSpacing(3)
         self.grid.setColumnStretch(1, 1)
         for number, place in enumerate(self.rows.values()):
             place.set_here.setFixedWidth(150)
@@ -129,7 +133,9 @@ class PlacesPage(QWidget):
 class VersionsPage(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.list = QListWidget(spacing=2, wordWrap=True)
+        self.list = QListWidget()
+        self.list.setSpacing(2)
+        self.list.setWordWrap(True)
         self.state, self.figures = Lamp(wrap=True), Figures()
         self.use = Button("Use this version", "check", "primary")
         note = (

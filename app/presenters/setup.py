@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from app.presenters.base import Presenter
+from app.presenters.setup_calibration import PAGES as CALIBRATION_PAGES
 from app.presenters.setup_devices import DevicesPresenter
 from app.presenters.setup_picture import PicturePresenter
 from app.presenters.setup_places import PlacesPresenter
@@ -10,7 +11,13 @@ from app.presenters.setup_versions import VersionsPresenter
 from app.workbench import Workbench
 from widgets.setup_tab import SetupTab
 
-PAGES: list[type[Presenter]] = [DevicesPresenter, PicturePresenter, PlacesPresenter, VersionsPresenter]
+PAGES: list[type[Presenter]] = [
+    DevicesPresenter,
+    PicturePresenter,
+    PlacesPresenter,
+    *CALIBRATION_PAGES,
+    VersionsPresenter,
+]
 
 
 class SetupPresenter(Presenter):

@@ -58,7 +58,7 @@ class DevicesPresenter(Presenter):
         tab.disconnect_.clicked.connect(self._disconnect)
         tab.camera_form.find_.clicked.connect(self._find_cameras)
         tab.choose_board.clicked.connect(self._ask_for_board)
-        tab.grip.clicked.connect(lambda: self._station.gripper and self._station.gripper.grip())
+        tab.grip.clicked.connect(self._grip)
         tab.release.clicked.connect(self._release)
         tab.output.valueChanged.connect(lambda: tab.output_on.setChecked(tab.output.value() in self._outputs_on))
         tab.output_on.clicked.connect(self._switch_output)
@@ -162,6 +162,10 @@ class DevicesPresenter(Presenter):
 
         form = BoardForm(self._station.board)
         ask(self.tab, "Choose the board", form, "Use this board", choose)
+
+    def _grip(self) -> None:
+        if gripper := self._station.gripper:
+            gripper.grip()
 
     def _release(self) -> None:
         def release() -> None:
