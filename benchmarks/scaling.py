@@ -16,9 +16,9 @@ import cv2
 import numpy as np
 import psutil
 
-from app.usecases.recording import save_camera
 from benchmarks.scenes import BOARD, CAMERA, MIDDLE, parts, taught, teaching_photos, video_poses, working_photo
 from core.calibration.boards import board_json
+from core.calibration.camera_file import save_camera
 from core.geometry import Pose
 from core.pose.model import PartModel
 from core.pose.sighting import State

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from core.calibration.boards import DICTIONARIES, Board, board_from, read_board
+from core.calibration.camera_file import CAMERA_FILES
 from core.calibration.stock import STOCK, TITLES
 from widgets.controls import Button, Text, column, row
 from widgets.dialogs import choose_file
@@ -78,6 +79,11 @@ class FileField(QWidget):
         browse.clicked.connect(lambda: choose_file(self, title, kinds, lambda path: self.field.setText(str(path))))
         self.setLayout(row(self.field, browse))
 
+    def fill_from(self, folder: Path, usual: str) -> None:
+        """With the file of that name in the folder or beside it, if there is one."""
+        near = (str(place / usual) for place in (folder, folder.parent) if (place / usual).is_file())
+        self.field.setText(next(near, ""))
+
     @property
     def path(self) -> Path | None:
         text = self.field.text().strip().strip('"')  # Windows' "Copy as path" adds the quotes
@@ -91,11 +97,7 @@ class ImportForm(QWidget):
         super().__init__()
         self.board = FileField("Choose the board file", BOARD_FILES, board)
         self.poses = FileField("Choose the poses file", "Poses files (*.json)", "None: the board places the photos")
-        self.camera = FileField(
-            "Choose the camera file",
-            "OpenCV calibrations (*.yml *.yaml *.xml *.json)",
-            "None: calibrate from the photos",
-        )
+        self.camera = FileField("Choose the camera file", CAMERA_FILES, "None: calibrate from the photos")
         form = QFormLayout()
         for label, field, usual in (
             ("Board file", self.board, "board.json"),
@@ -103,8 +105,7 @@ class ImportForm(QWidget):
             ("Poses file", self.poses, "poses.json"),
         ):
             form.addRow(label, field)
-            near = (str(place / usual) for place in (folder, folder.parent) if (place / usual).is_file())
-            field.field.setText(next(near, ""))
+            field.fill_from(folder, usual)
         note = Text("A poses file is for photos that a robot or a gantry took. It is used in place of a board.", "note")
         self.setLayout(column(Text(f"{count} in {folder}"), form, note))
         self.setMinimumWidth(600)

@@ -12,9 +12,9 @@ from app.usecases.accuracy import Accuracy
 from app.usecases.live import Followed, Follower, Seen
 from app.usecases.locate import described
 from app.usecases.pose_log import PoseLog
-from app.usecases.recording import CAMERA_FILE, Recording, save_camera
+from app.usecases.recording import CAMERA_FILE, Recording
 from app.usecases.saving import save_picture, saved_whole
-from core.calibration.camera_file import read_camera
+from core.calibration.camera_file import read_camera, save_camera
 from core.devices.folder_camera import FolderCamera
 from core.devices.protocols import Camera, Frame
 from core.devices.video_camera import VideoCamera

@@ -5,10 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from queue import SimpleQueue
 
-import cv2
-
-from app.usecases.saving import save_picture, saved_whole
+from app.usecases.saving import save_picture
 from core.arrays import Image
+from core.calibration.camera_file import save_camera
 from core.geometry import Intrinsics
 
 CAMERA_FILE = "camera.yml"
@@ -35,17 +34,8 @@ class Recording:
 
     def write(self) -> None:
         """Returns once it is finished or full."""
-        save_camera(self.folder / CAMERA_FILE, self._camera)
         while self.frames < MOST_FRAMES and (image := self._waiting.get()) is not None:
             save_picture(self.folder / f"{self.frames:05}.jpg", image)
+            if not self.frames:  # which has made the folder
+                save_camera(self.folder / CAMERA_FILE, self._camera)
             self.frames += 1
-
-
-def save_camera(path: Path, camera: Intrinsics) -> None:
-    storage = cv2.FileStorage(".yml", cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
-    storage.write("image_width", camera.size[0])
-    storage.write("image_height", camera.size[1])
-    storage.write("camera_matrix", camera.matrix)
-    storage.write("distortion_coefficients", camera.distortion.reshape(1, -1))
-    with saved_whole(path) as stream:
-        stream.write(storage.releaseAndGetString().encode())

@@ -1,56 +1,191 @@
-"""OpenCV's camera calibration file."""
+"""The camera files of OpenCV, ROS, Kalibr and RealSense."""
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
+import yaml
 
-from core.calibration.text_file import read_text
+from core.arrays import Array
+from core.calibration.text_file import read_text, save
 from core.errors import BadInput
 from core.geometry import Intrinsics
 
-KEYS = ("image_width", "image_height", "camera_matrix", "distortion_coefficients")
-PINHOLE_MODELS = ("", "plumb_bob", "rational_polynomial")
+Fields = dict[str, Any]  # with names in lower case, less their underscores
+
+CAMERA_FILES = "Camera files (*.yml *.yaml *.xml *.json)"
+OPENCV_SUFFIXES = (".yml", ".yaml", ".xml", ".json")
+# What each tool calls OpenCV's pinhole with radial and tangential distortion, or with none.
+SUPPORTED = ("", "none", "pinhole", "plumb_bob", "rational_polynomial", "radtan", "radial-tangential", "brown_conrady")
+# RealSense's two variations on it, which are a plain pinhole when all their terms are 0, as a D435's are.
+SUPPORTED_IF_FLAT = ("inverse_brown_conrady", "modified_brown_conrady")
 MOST_TERMS = 8
 MOST_BRACKETS = 5000  # OpenCV's parser recurses into each, and a few thousand more would overflow the stack
+MOST_YAML = 100_000  # characters, of a file that OpenCV did not write
+UNKNOWN = "it is not in the format of OpenCV, ROS, Kalibr or RealSense"
+
+
+class _Unsupported(ValueError):
+    def __init__(self, model: str) -> None:
+        super().__init__(
+            f"its lens model, '{model[:40]}', is not supported. Only a pinhole with radial and tangential distortion "
+            "is (OpenCV's standard model, plumb_bob, rational_polynomial or radtan)"
+        )
 
 
 def read_camera(path: Path) -> Intrinsics:
     try:
-        return _parsed(read_text(path, "camera file"))
+        fields = _fields(read_text(path, "camera file"))
+        return _kalibr(fields) if "cam0" in fields else _realsense(fields) if "ppx" in fields else _by_matrix(fields)
     except ValueError as error:
         raise BadInput(
-            f"{path.name} cannot be used as a camera file: {error}. Give a file that OpenCV wrote, "
-            f"with {', '.join(KEYS)}, or give none and let the photos calibrate the camera."
+            f"{path.name} cannot be used as a camera file: {error}. Give another, or calibrate the camera from photos "
+            "of a board."
         ) from None
 
 
-def _parsed(text: str) -> Intrinsics:
-    if text.count("[") + text.count("{") > MOST_BRACKETS:
-        raise ValueError("it holds far more than a calibration")
-    try:
-        storage = cv2.FileStorage(text.lstrip(), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
-        if missing := [key for key in KEYS if storage.getNode(key).empty()]:
-            raise ValueError(f"it has no {missing[0]}")
-        width, height = (storage.getNode(key).real() for key in KEYS[:2])
-        matrix, distortion = (np.array(storage.getNode(key).mat(), float) for key in KEYS[2:])
-        fisheye = storage.getNode("fisheye_model").real() == 1
-        model = storage.getNode("distortion_model").string()
-    except (cv2.error, SystemError):  # the bindings turn an error in a constructor into SystemError
-        raise ValueError("it is not in OpenCV's YAML, XML or JSON format") from None
+def save_camera(path: Path, camera: Intrinsics) -> None:
+    """In OpenCV's format, as YAML, XML or JSON by the suffix."""
+    if path.suffix.lower() not in OPENCV_SUFFIXES:
+        raise BadInput(f"{path.name} is not a name for a camera file. End it in {', '.join(OPENCV_SUFFIXES)}.")
+    storage = cv2.FileStorage(path.suffix.lower(), cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
+    storage.write("image_width", camera.size[0])
+    storage.write("image_height", camera.size[1])
+    storage.write("camera_matrix", camera.matrix)
+    storage.write("distortion_coefficients", camera.distortion.reshape(1, -1))
+    save(path, storage.releaseAndGetString().encode())
 
-    if fisheye or model not in PINHOLE_MODELS:
-        raise ValueError("its lens model is not OpenCV's pinhole with radial and tangential distortion")
-    if not all(1 <= side < 10**6 and side.is_integer() for side in (width, height)):
+
+def save_ros_camera(path: Path, camera: Intrinsics) -> None:
+    """As `camera_calibration_parsers` reads it."""
+
+    def matrix(numbers: Array) -> Fields:
+        return {"rows": numbers.shape[0], "cols": numbers.shape[1], "data": numbers.astype(float).ravel().tolist()}
+
+    fields = {
+        "image_width": int(camera.size[0]),
+        "image_height": int(camera.size[1]),
+        "camera_name": "camera",
+        "camera_matrix": matrix(camera.matrix),
+        "distortion_model": "plumb_bob" if len(camera.distortion) == 5 else "rational_polynomial",
+        "distortion_coefficients": matrix(camera.distortion[None]),
+        "rectification_matrix": matrix(np.eye(3)),
+        "projection_matrix": matrix(camera.matrix @ np.eye(3, 4)),
+    }
+    save(path, yaml.safe_dump(fields, default_flow_style=None, sort_keys=False).encode())
+
+
+def _fields(text: str) -> Fields:
+    by_opencv = "opencv-matrix" in text
+    if text.count("[") + text.count("{") > MOST_BRACKETS or (len(text) > MOST_YAML and not by_opencv):
+        raise ValueError("it holds far more than a calibration")
+    text = text.lstrip()
+    try:
+        if by_opencv:
+            return _named(_opencv_fields(text))
+        if text.startswith("{"):
+            return _named(json.loads(text))
+        # This loader builds only text, lists and maps. `ros2 topic echo` ends each message with a line of dashes.
+        return _named(next(yaml.load_all(text.removeprefix("%YAML:1.0"), yaml.BaseLoader), None))
+    except (cv2.error, SystemError, yaml.YAMLError, json.JSONDecodeError, RecursionError):
+        raise ValueError(UNKNOWN) from None  # OpenCV's bindings turn an error in a constructor into SystemError
+
+
+def _opencv_fields(text: str) -> Fields:
+    def value(node: cv2.FileNode) -> object:
+        if node.isMap():
+            node = node.getNode("data")
+        if node.isSeq():
+            return [node.at(n).real() for n in range(min(node.size(), 16))]  # none that we read is longer
+        return node.string() if node.isString() else node.real()
+
+    storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+    names = storage.root().keys()
+    return {name: value(storage.getNode(name)) for name in names}
+
+
+def _by_matrix(fields: Fields) -> Intrinsics:
+    """OpenCV's file, ROS's file, or ROS's CameraInfo message."""
+    if str(fields.get("fisheyemodel", 0)) not in ("0", "0.0"):
+        raise _Unsupported("fisheye")
+    _require_supported(fields.get("distortionmodel", ""))
+    size = np.append(_numbers(fields, "image_width", "width"), _numbers(fields, "image_height", "height"))
+    distortion = _numbers(fields, "distortion_coefficients", "dist_coeffs", "d")
+    return _checked(size, _numbers(fields, "camera_matrix", "k"), distortion)
+
+
+def _kalibr(chain: Fields) -> Intrinsics:
+    fields = _named(chain["cam0"])
+    for key in ("cameramodel", "distortionmodel"):
+        _require_supported(fields.get(key, ""))
+    if "cam1" in chain:
+        raise ValueError("it is a chain of several cameras. Keep only the one that took the photos, named cam0")
+    if len(pinhole := _numbers(fields, "intrinsics")) != 4:
+        raise ValueError("its intrinsics are not fu, fv, pu and pv")
+    return _checked(_numbers(fields, "resolution"), _matrix(pinhole), _numbers(fields, "distortion_coeffs"))
+
+
+def _realsense(fields: Fields) -> Intrinsics:
+    distortion = _numbers(fields, "coeffs") if "coeffs" in fields else np.zeros(5)
+    model = str(fields.get("model", fields.get("distortionmodel", ""))).lower().removeprefix("distortion.")
+    if distortion.any() and model in ("", "none"):
+        raise ValueError("it has coeffs, but does not name their model")
+    if distortion.any() or model not in SUPPORTED_IF_FLAT:
+        _require_supported(model)
+    size, pinhole = (
+        np.concatenate([_numbers(fields, key) for key in keys])
+        for keys in (("width", "height"), ("fx", "fy", "ppx", "ppy"))
+    )
+    return _checked(size, _matrix(pinhole), distortion)
+
+
+def _checked(size: Array, matrix: Array, distortion: Array) -> Intrinsics:
+    if len(size) != 2 or not all(1 <= side < 10**6 and side.is_integer() for side in size):
         raise ValueError("its image size is not two whole numbers")
-    if matrix.shape != (3, 3) or not np.isfinite(matrix).all() or min(matrix[0, 0], matrix[1, 1]) <= 0:
+    if len(matrix) != 9 or not np.isfinite(matrix).all() or min(matrix[0], matrix[4]) <= 0:
         raise ValueError("its camera_matrix is not 3 x 3 with positive focal lengths")
-    if matrix[0, 1] or matrix[1, 0] or list(matrix[2]) != [0, 0, 1]:
+    if list(matrix[[3, 6, 7, 8]]) != [0, 0, 0, 1]:
         raise ValueError("its camera_matrix is not of the form fx 0 cx, 0 fy cy, 0 0 1")
-    distortion = distortion.ravel()
-    if len(distortion) not in (4, 5, 8, 12, 14) or not np.isfinite(distortion).all() or distortion[MOST_TERMS:].any():
-        raise ValueError("its distortion_coefficients are not 4, 5 or 8 numbers")
-    terms = np.pad(distortion, (0, 1)) if len(distortion) == 4 else distortion[:MOST_TERMS]
-    return Intrinsics((int(width), int(height)), matrix, terms)
+    if matrix[1]:
+        raise _Unsupported("pinhole with skew")
+    if len(distortion) not in (0, 4, 5, 8, 12, 14) or not np.isfinite(distortion).all():
+        raise ValueError("its distortion coefficients are not 4, 5 or 8 numbers")
+    if distortion[MOST_TERMS:].any():
+        raise _Unsupported("tilted sensor" if distortion[12:].any() else "thin prism")
+    terms = np.pad(distortion, (0, max(5 - len(distortion), 0)))[:MOST_TERMS]
+    return Intrinsics((int(size[0]), int(size[1])), matrix.reshape(3, 3), terms)
+
+
+def _require_supported(model: object) -> None:
+    if not isinstance(model, str):
+        raise ValueError("its lens model is not a name")
+    if model.strip().lower() not in SUPPORTED:
+        raise _Unsupported(model)
+
+
+def _matrix(pinhole: Array) -> Array:
+    fx, fy, cx, cy = pinhole
+    return np.array([fx, 0, cx, 0, fy, cy, 0, 0, 1])
+
+
+def _numbers(fields: Fields, *names: str) -> Array:
+    """Flat, from the first of the names that the file has."""
+    found = [fields[key] for name in names if (key := name.replace("_", "")) in fields]
+    if not found:
+        raise ValueError(f"it has no {names[0]}")
+    value = found[0].get("data") if isinstance(found[0], dict) else found[0]
+    rows = value[:16] if isinstance(value, list) else [value]
+    try:
+        return np.array([float(number) for row in rows for number in (row[:16] if isinstance(row, list) else [row])])
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"its {names[0]} is not made of numbers") from None
+
+
+def _named(content: object) -> Fields:
+    if not isinstance(content, dict):
+        raise ValueError(UNKNOWN)
+    return {str(name).lower().replace("_", ""): value for name, value in content.items()}

@@ -73,7 +73,7 @@ def pose_and_inliers(markers: Markers, camera: Intrinsics) -> tuple[Pose, Marker
     good = _majority(markers, camera)
     for _ in range(5):
         kept = replace(markers, points=markers.points[good], pixels=markers.pixels[good])
-        poses = _planar_poses(kept, camera)
+        poses = planar_poses(kept, camera)
         if not poses:
             return None
         misses = _misses(poses[0], markers, camera)
@@ -99,7 +99,7 @@ def _majority(markers: Markers, camera: Intrinsics) -> Array:
     return everything if homography is None or fits.sum() < len(everything) / 2 else fits.ravel() > 0
 
 
-def _planar_poses(markers: Markers, camera: Intrinsics) -> list[Pose]:
+def planar_poses(markers: Markers, camera: Intrinsics) -> list[Pose]:
     """The two poses that a plane's picture allows, the better first."""
     given = markers.points, markers.pixels, camera.matrix, camera.distortion
     _, turns, shifts, _ = cv2.solvePnPGeneric(*given, flags=cv2.SOLVEPNP_IPPE)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from core.arrays import Image
@@ -16,6 +16,10 @@ from core.geometry import Intrinsics
 from core.progress import Progress
 
 LAYOUT_PHOTOS = 120
+NO_BOARD = (
+    "No photo shows the board. Check that the board's type, sizes and dictionary are those of the one in the "
+    "photos, and that its markers are sharp and uncovered."
+)
 NO_MARKERS = "no marker of the board could be read"
 NO_POSE = "its markers are too few, or too far from where they should be, to fix the camera's place"
 
@@ -30,22 +34,8 @@ class Survey:
 
 def survey(photos: Sequence[Photo], board: Board, camera: Intrinsics | None, progress: Progress) -> Survey:
     """Without `camera`, the photos calibrate it. Raises `BadInput` if none can be placed."""
-    if not photos:
-        raise BadInput("There are no photos. Take some, or import a folder.")
     require_one_way_round(board)
-    height, width = photos[0].load().shape[:2] if camera is None else camera.size[::-1]
-
-    def loaded(photo: Photo) -> Image:
-        image = photo.load()
-        if camera:
-            camera.require_size(image, photo.name)
-        elif image.shape[:2] != (height, width):
-            raise BadInput(
-                f"{photo.name} is {image.shape[1]} x {image.shape[0]} pixels, but {photos[0].name} is {width} x "
-                f"{height}. Take all the photos with one camera, at one size, held the same way up."
-            )
-        return image
-
+    (width, height), loaded = same_sized(photos, camera)
     if isinstance(board, LooseBoard):
         loose, sample = board, evenly(photos, LAYOUT_PHOTOS)
         read = progress.stretch(0, 0.5).map(lambda photo: measured_codes(loaded(photo), loose), sample, "Finding codes")
@@ -60,10 +50,7 @@ def survey(photos: Sequence[Photo], board: Board, camera: Intrinsics | None, pro
 
     sightings, views = zip(*progress.map(sighted, photos, "Reading the markers"), strict=True)
     if not any(sightings):
-        raise BadInput(
-            "No photo shows the board. Check that the board's type, sizes and dictionary are those of the one in the "
-            "photos, and that its markers are sharp and uncovered."
-        )
+        raise BadInput(NO_BOARD)
     if camera is None:
         camera = calibrate([markers for markers in sightings if markers], (width, height))
         views = tuple(_view(photo, markers, camera) for photo, markers in zip(photos, sightings, strict=True))
@@ -75,6 +62,26 @@ def survey(photos: Sequence[Photo], board: Board, camera: Intrinsics | None, pro
     outcomes = zip(photos, sightings, views, strict=True)
     set_aside = {photo.name: NO_POSE if markers else NO_MARKERS for photo, markers, view in outcomes if not view}
     return Survey(camera, board, [view for view in views if view], set_aside)
+
+
+def same_sized(photos: Sequence[Photo], camera: Intrinsics | None) -> tuple[tuple[int, int], Callable[[Photo], Image]]:
+    """The size of the camera's pictures or of the first photo, and a way to load photos that refuses any other."""
+    if not photos:
+        raise BadInput("There are no photos. Take some, or import a folder.")
+    height, width = photos[0].load().shape[:2] if camera is None else camera.size[::-1]
+
+    def loaded(photo: Photo) -> Image:
+        image = photo.load()
+        if camera:
+            camera.require_size(image, photo.name)
+        elif image.shape[:2] != (height, width):
+            raise BadInput(
+                f"{photo.name} is {image.shape[1]} x {image.shape[0]} pixels, but {photos[0].name} is {width} x "
+                f"{height}. Take all the photos with one camera, at one size, held the same way up."
+            )
+        return image
+
+    return (width, height), loaded
 
 
 def require_one_way_round(board: Board) -> None:

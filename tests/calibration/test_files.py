@@ -102,13 +102,15 @@ def test_a_camera_file_reads_however_it_was_saved(tmp_path, suffix, encoding, ne
     ("changes", "cause"),
     [
         ({"image_width": None}, "no image_width"),
-        ({"image_height": "tall"}, "image size"),
+        ({"image_height": "tall"}, "image_height"),
         ({"camera_matrix": MATRIX.T.copy()}, "form"),
         ({"camera_matrix": MATRIX * np.nan}, "3 x 3"),
-        ({"camera_matrix": 5}, "format"),
-        ({"distortion_coefficients": np.ones((1, 14))}, "4, 5 or 8"),
-        ({"fisheye_model": 1}, "lens model"),
-        ({"distortion_model": "equidistant"}, "lens model"),
+        ({"camera_matrix": 5}, "3 x 3"),
+        ({"distortion_coefficients": np.ones((1, 14))}, "tilted sensor"),
+        ({"distortion_coefficients": np.ones((1, 12))}, "thin prism"),
+        ({"distortion_coefficients": np.ones((1, 3))}, "4, 5 or 8"),
+        ({"fisheye_model": 1}, "fisheye"),
+        ({"distortion_model": "equidistant"}, "equidistant"),
     ],
 )
 def test_a_camera_that_we_cannot_model_is_refused(tmp_path, changes, cause):

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import main
-from app.usecases.recording import save_camera
 from core.calibration.boards import CharucoBoard
+from core.calibration.camera_file import save_camera
 from core.geometry import Intrinsics, Pose
 from core.geometry.measures import add
 from core.sim.solids import board_sheet, cuboid, table

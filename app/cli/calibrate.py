@@ -1,0 +1,113 @@
+"""Calibrating a camera from a folder of photos."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from app.cli.common import emit, open_workspace, progress_bar, say
+from app.cli.parts import Photos
+from core.errors import BadInput
+
+if TYPE_CHECKING:
+    from core.calibration.judgement import Judgement
+
+calibrate = typer.Typer(help="Calibrate a camera's lens, or its place on or beside an arm.", no_args_is_help=True)
+
+BoardFile = Annotated[Path, typer.Option(metavar="FILE", help="The board in the photos.")]
+Dropped = Annotated[list[str] | None, typer.Option(metavar="NAME", help="A photo to leave out. May be repeated.")]
+BY_HEADER = "By default as the header says, or else as fits the photos."
+
+
+@calibrate.command()
+def camera(
+    context: typer.Context,
+    photos: Photos,
+    board: BoardFile,
+    drop: Dropped = None,
+    opencv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write OpenCV's camera file.")] = None,
+    ros: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write ROS's camera file.")] = None,
+) -> None:
+    """Print the lens's camera_matrix and distortion, with a verdict."""
+    from app.usecases.calibrate import LEFT_OUT, sighted
+    from core.calibration.boards import read_board
+    from core.calibration.camera_file import save_camera, save_ros_camera
+    from core.calibration.lens import fit_lens
+    from core.images import photos_in
+
+    open_workspace(context).close()
+    found = photos_in(photos)
+    dropped = _known(drop, [photo.name for photo in found])
+    with progress_bar() as progress:
+        seen = sighted(found, read_board(board), None, progress)
+    kept = {name: markers for name, markers in seen.markers.items() if name not in dropped}
+    lens = fit_lens(kept, seen.size)
+    for path, write in ((opencv, save_camera), (ros, save_ros_camera)):
+        if path:
+            write(path, lens.camera)
+    row = {"camera_matrix": lens.camera.matrix.tolist(), "distortion": lens.camera.distortion.tolist()}
+    set_aside = seen.set_aside | {name: LEFT_OUT for name in kept if name not in lens.misses}
+    _report(row | {"image_size": seen.size, "held_out_px": lens.misses}, lens.judgement, set_aside)
+
+
+@calibrate.command("hand-eye")
+def hand_eye(
+    context: typer.Context,
+    photos: Photos,
+    board: BoardFile,
+    camera: Annotated[Path, typer.Option(metavar="FILE", help="The lens's calibration.")],
+    robot_poses: Annotated[Path, typer.Option(metavar="CSV", help="The flange's pose for each photo.")],
+    mount: Annotated[Literal["wrist", "fixed"], typer.Option(case_sensitive=False, help="Where the camera is.")],
+    convention: Annotated[
+        Literal["rotvec", "wxyz", "xyzw", "fixed-xyz", "zyx", "xyz", "zyz"] | None,
+        typer.Option(case_sensitive=False, help=f"How the CSV gives a rotation. {BY_HEADER}"),
+    ] = None,
+    lengths: Annotated[Literal["m", "mm"] | None, typer.Option(help=BY_HEADER)] = None,
+    angles: Annotated[Literal["rad", "deg"] | None, typer.Option(help=BY_HEADER)] = None,
+    drop: Dropped = None,
+) -> None:
+    """Print flange_from_camera, or for a fixed camera base_from_camera, with a verdict."""
+    from app.usecases.calibrate import tabled_samples
+    from core.calibration.boards import read_board
+    from core.calibration.camera_file import read_camera
+    from core.calibration.conventions import Turn
+    from core.calibration.hand_eye import calibrate_hand_eye
+    from core.calibration.mount import Mount
+    from core.calibration.robot_csv import Stated, read_robot_csv
+    from core.images import photos_in
+
+    open_workspace(context).close()
+    found, where = photos_in(photos), Mount(mount)
+    dropped = _known(drop, [photo.name for photo in found])
+    table = read_robot_csv(robot_poses, Stated(Turn(convention) if convention else None, lengths, angles))
+    with progress_bar() as progress:
+        tabled = tabled_samples(found, read_board(board), read_camera(camera), table, where, progress)
+    solved = calibrate_hand_eye([sample for sample in tabled.samples if sample.name not in dropped], where)
+    say(f"The robot's poses were read as {tabled.convention}.")
+    row = {
+        f"{where.stand}_from_camera": solved.stand_from_camera.matrix.tolist(),
+        f"{where.carrier}_from_board": solved.fit.carrier_from_board.matrix.tolist(),
+        "convention": asdict(tabled.convention),
+        "held_out": {name: {"mm": mm, "deg": degrees} for name, (mm, degrees) in solved.misses.items()},
+    }
+    _report(row, solved.judgement, tabled.set_aside)
+
+
+def _known(dropped: list[str] | None, names: list[str]) -> list[str]:
+    if unknown := [name for name in dropped or () if name not in names]:
+        raise BadInput(f"There is no photo {unknown[0]} to drop. Give its file name, such as {names[0]}.")
+    return dropped or []
+
+
+def _report(row: Mapping[str, object], judgement: Judgement, set_aside: Mapping[str, str]) -> None:
+    verdict = "pass" if judgement.passed else "fail"
+    for photo, why in set_aside.items():
+        say(f"{photo} was set aside: {why}.")
+    say(f"Verdict: {verdict}.")
+    for line in (*(f"{name}: {value}" for name, value in judgement.values.items()), *judgement.advice):
+        say(f"  {line}")
+    emit({**row, "verdict": verdict, **asdict(judgement)})

@@ -1,0 +1,163 @@
+"""Calibrating hand-eye, from poses that the arm takes or that a file gives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
+from pathlib import Path
+
+from app.presenters.calibration_arm import Errand
+from app.presenters.calibration_samples import Entry, SamplesPresenter, Solution
+from app.presenters.jog import JogPresenter
+from app.usecases.calibrate import Tabled, tabled_samples
+from app.usecases.calibration_moves import (
+    HAND_EYE_POSES,
+    BoardLook,
+    going_round,
+    sample_of,
+    why_not_seen,
+)
+from app.usecases.calibration_saving import export_samples, with_hand_eye
+from app.usecases.pendant import listed
+from app.usecases.saving import time_stamp
+from app.usecases.wording import counted
+from app.workbench import Workbench
+from core.assembly.activity import Sight
+from core.assembly.visits import Visits
+from core.calibration.boards import Board, read_board
+from core.calibration.hand_eye import Sample, calibrate_hand_eye
+from core.calibration.mount import Mount
+from core.calibration.robot_csv import read_robot_csv
+from core.calibration.stock import described
+from core.calibration.version import HAND_EYE
+from core.calibration.views import Photo
+from core.errors import BadInput
+from core.geometry import Pose
+from core.images import photos_in
+from widgets.calibration_pages import FolderForm, HandEyePage
+from widgets.controls import Level
+from widgets.dialogs import ask, choose_folder
+
+HINTS = {
+    Mount.WRIST: "Tape the board to the table. Jog until the camera has all of it in the middle of the picture.",
+    Mount.FIXED: "Fix the board to the arm. Jog until it faces the camera, where the work will be.",
+}
+
+
+class HandEyePresenter(SamplesPresenter[Sample]):
+    title, icon = HAND_EYE, "hand-back-right-outline"
+    sample_word = "pose"
+    before_any = "The arm takes 30 poses round the one that you show it. Leave the board as it is until you are done."
+    tab: HandEyePage
+
+    def __init__(self, bench: Workbench) -> None:
+        jog = JogPresenter(bench)
+        super().__init__(bench, tab := HandEyePage(jog.pad))
+        self._jog, self._errand = jog, Errand(bench, tab)
+        self._rough: Pose | None = None
+        self._imported: Board | None = None  # the board of samples that came from files
+        tab.find_board.clicked.connect(self._nod)
+        tab.take.clicked.connect(self._go_round)
+        tab.add.clicked.connect(self._add_one)
+        tab.folder.clicked.connect(lambda: choose_folder(tab, "Choose the photos of the board", self._ask_about))
+        tab.export.clicked.connect(lambda: choose_folder(tab, "Choose where to save the samples", self._export))
+
+    def owner(self) -> Hashable:
+        setup = self.station.setup
+        lens = setup.calibration.camera
+        return setup.cell, setup.mount, repr(self.station.board), lens and (*lens.matrix.flat, *lens.distortion)
+
+    def enter(self) -> None:
+        self.analysis = BoardLook(self.station.board, self.station.setup.calibration.camera)
+        self.tab.hint.setText(HINTS[self.station.setup.mount])
+        super().enter()
+
+    def tick(self) -> None:
+        super().tick()
+        self._jog.tick()
+        tab, setup = self.tab, self.station.setup
+        why_not = (
+            setup.why_no_lens
+            or self.station.why_not(Visits.needs)
+            or why_not_seen(self.sight.result if self.sight else None)
+        )
+        tab.find_board.block(why_not)
+        why_not = why_not or ("These samples come from files. Clear them first." if self._imported else "")
+        tab.take.block(why_not or ("" if self._rough else "Find the board first."))
+        tab.add.block(why_not)
+        tab.folder.block(setup.why_no_lens or self.station.status().doing or "")
+        tab.export.block("" if tab.samples.kept else "There are no samples.")
+
+    def leave(self) -> None:
+        self._jog.leave()
+
+    def close(self) -> None:
+        self._errand.close()
+
+    def clear(self) -> None:
+        super().clear()
+        self._rough = self._imported = None
+
+    def solver(self, values: Mapping[str, Sample]) -> Callable[[], Solution]:
+        return partial(_solution, list(values.values()), self.station.setup.mount)
+
+    def _nod(self) -> None:
+        def found(rough: Pose) -> None:
+            self._rough = rough if owner == self.owner() else None
+            self.bench.say("The camera's place is roughly known. Now take the poses.", Level.GOOD)
+
+        owner = self.owner()
+        if self.analysis:
+            self._errand.find_board(self.analysis, found)
+
+    def _go_round(self) -> None:
+        if self._rough and self.sight and self.analysis:
+            setup, start = self.station.setup, self.station.status().base_from_tool
+            visits = going_round(setup, self._rough, start, self.sight.result.spot, HAND_EYE_POSES, self.analysis)
+            self._errand.propose(visits, each=self._keep)
+
+    def _add_one(self) -> None:
+        if self.analysis and (places := self.station.setup.places):
+            here = self.station.status().base_from_tool
+            self._errand.start(Visits(places, here, [here], self.analysis), each=self._keep)
+
+    def _keep(self, sight: Sight) -> None:
+        if sample := sample_of(name := self.next_name, sight, self.station.setup):
+            self.add({name: Entry(sample, Photo(name, sight.frame.image.view), sight.result.markers)})
+
+    def _ask_about(self, folder: Path) -> None:
+        def read() -> None:
+            if not (form.poses.path and (camera := setup.calibration.camera)):
+                raise BadInput("Choose the file with the robot's poses.")
+            board = read_board(form.board.path) if form.board.path else self.station.board
+            work = partial(tabled_samples, photos, board, camera, read_robot_csv(form.poses.path, form.stated))
+            self.bench.tasks.submit("Reading the photos", partial(work, setup.mount), partial(take, board))
+
+        def take(board: Board, tabled: Tabled) -> None:
+            named = {photo.name: photo for photo in photos}
+            self.bench.say(f"The robot's poses were read as {tabled.convention}.")
+            entries = {one.name: Entry(one, named[one.name], tabled.markers[one.name]) for one in tabled.samples}
+            self.replace(entries, tabled.set_aside)
+            self._imported = board
+
+        photos, setup = photos_in(folder), self.station.setup
+        form = FolderForm(folder, counted(len(photos), "photo"), described(self.station.board), with_poses=True)
+        ask(self.tab, f"Hand-eye for a {setup.mount} camera, from files", form, "Import", read)
+
+    def _export(self, parent: Path) -> None:
+        folder, board = parent / f"hand-eye {time_stamp()}", self._imported or self.station.board
+        photos = {name: entry.photo for name, entry in self.entries.items() if entry.photo}
+        if camera := self.station.setup.calibration.camera:
+            work = partial(export_samples, folder, list(self.kept.values()), photos, board, camera)
+            self.bench.tasks.submit("Saving the samples", work, lambda _: self.bench.say(f"Saved in {folder}."))
+
+
+def _solution(samples: list[Sample], mount: Mount) -> Solution:
+    solved = calibrate_hand_eye(samples, mount)
+    return Solution(
+        solved.judgement,
+        {name: f"{mm:.2f} mm, {degrees:.2f}°" for name, (mm, degrees) in solved.misses.items()},
+        solved.strays,
+        {f"From the {mount.stand}": f"{listed(1000 * solved.stand_from_camera.translation, 1)} mm"},
+        partial(with_hand_eye, solved=solved),
+    )

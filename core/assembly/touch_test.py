@@ -1,0 +1,76 @@
+"""The pose paper's touch test: the tool goes to one point of a part by the markers, and then by the part's own pose."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Array
+from core.assembly.activity import Analysis, Failed, Needs, Sight
+from core.assembly.rig import Rig, pointing_down
+from core.assembly.script import Ticks
+from core.assembly.visits import Visits
+from core.calibration.robot_checks import deviation
+from core.geometry import Pose
+
+CLEARANCE = 0.005  # the tip stops this far above the part
+MOST_APART = 0.003  # of the two goals, and of the board below the table: more would use up the clearance
+LIFT = 0.02  # before each touch, so that the arm makes the whole move both times
+APPROACH_SPEED = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class TwoWays:
+    """`camera_from_board` for a part that lies on the board as it did when it was taught. None unless it is sure."""
+
+    by_markers: Pose | None
+    by_part: Pose | None
+
+
+class TouchTest(Visits):
+    """`analysis` gives a `TwoWays`. The `point` (3,) and the `corners` (8, 3) of the part's box are on the board."""
+
+    needs = Needs()
+
+    def __init__(
+        self, rig: Rig, start: Pose, poses: Sequence[Pose], analysis: Analysis, point: Array, corners: Array
+    ) -> None:
+        super().__init__(rig, start, poses, analysis)
+        self._rig, self._point, self._corners = rig, point, corners
+        self.deviations: list[Array] = []  # of where the arm came to rest the second time from the first
+
+    def after(self, sight: Sight) -> Ticks[None]:
+        ways: TwoWays = sight.result
+        if not (ways.by_markers and ways.by_part and sight.base_from_tool):
+            return
+        base_from_camera = self._rig.base_from_camera(sight.base_from_tool)
+        by_markers, by_part = base_from_camera @ ways.by_markers, base_from_camera @ ways.by_part
+        self._require_safe(by_markers, by_part)
+        point, top = by_markers.apply(self._point), by_markers.apply(self._corners)[:, 2].max()
+        yaw = (self.start @ pointing_down((0, 0, 0)).inverse()).rotvec[2]
+        first = pointing_down((*point[:2], top + CLEARANCE), yaw)
+        reached = []
+        for goal, guide in ((first, "the markers"), (by_part @ by_markers.inverse() @ first, "the part's pose")):
+            self.doing = f"Touch {len(self.sights)} of {self.count}, by {guide}"
+            rise = max(LIFT, self._rig.crossing_height - goal.translation[2])
+            above = Pose.from_translation((0, 0, rise)) @ goal
+            yield from self.reach(self._rig, above)
+            yield from self.reach(self._rig, goal, APPROACH_SPEED)
+            reached.append(self.here)
+            yield from self.reach(self._rig, above)
+        self.deviations.append(deviation(reached[1], reached[0], first.inverse().apply(point)))
+
+    def _require_safe(self, by_markers: Pose, by_part: Pose) -> None:
+        apart = np.linalg.norm(by_part.apply(self._corners) - by_markers.apply(self._corners), axis=1).max()
+        if apart > MOST_APART:
+            raise Failed(
+                f"The part is {1000 * apart:.1f} mm from where it lay on the board when it was taught. Run this test "
+                "straight after teaching, before the part is moved."
+            )
+        if (sunk := self._rig.table - by_markers.apply((*self._point[:2], 0))[2]) > MOST_APART:
+            raise Failed(
+                f"The camera puts the board {1000 * sunk:.0f} mm below the table, so the tool might hit the part. "
+                "Calibrate the tool point and hand-eye, and show the table again."
+            )

@@ -1,0 +1,62 @@
+"""Poses near one that the technician has shown, from which a camera sees the same spot in different ways."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Array
+from core.assembly.places import Places
+from core.calibration.mount import Mount
+from core.errors import BadInput
+from core.geometry import Pose
+
+NOD = np.radians(5)
+SHARES = (1.0, 0.8, 0.6, 0.4)  # of a move, tried in turn until the boxes allow it
+LEAST_ALLOWED = 0.7  # of the poses
+
+
+@dataclass(frozen=True)
+class Spread:
+    count: int
+    tilt: float = np.radians(22)
+    roll: float = np.radians(45)  # about the line of sight, each way
+    further: float = 0.2  # the most, as a share of the shown distance; none is nearer
+    aside: float = 0.1  # radians by which the spot wanders in the picture
+
+
+def nods(start: Pose) -> list[Pose]:
+    """Small turns about the tool point. They need no calibration, and tell roughly where the camera is."""
+    return [start, *(start @ Pose.from_rotvec(sign * NOD * axis) for axis in np.eye(3) for sign in (1, -1))]
+
+
+def viewpoints(
+    places: Places, start: Pose, mount: Mount, mount_from_camera: Pose, spot: Array, spread: Spread
+) -> list[Pose]:
+    """`base_from_tool` once round the `spot` (3,), which is in the camera's frame while the arm is at `start`.
+
+    A wrist camera goes round the spot. Before a fixed camera, the arm turns the spot that it carries.
+    """
+    carrier_from_camera = mount.carrier_from_stand(start) @ mount_from_camera
+    floor = min(start.translation[2], places.crossing_height)
+
+    def moved(phase: float, share: float) -> Pose:
+        # Each wave has its own frequency, so that tilt, roll and distance do not keep step.
+        tilt = spread.tilt * (0.85 + 0.15 * np.cos(3 * phase)) * np.array([np.cos(phase), np.sin(phase), 0])
+        roll = spread.roll * np.sin(2 * phase + 0.5) * spot / np.linalg.norm(spot)
+        pan = spread.aside * np.array([0.75 * np.sin(3 * phase), np.cos(3 * phase), 0])
+        further = 1 + share * spread.further * np.sin(1.5 * phase) ** 2
+        about_spot = Pose.from_rotvec(share * roll, further * spot) @ Pose.from_rotvec(share * tilt)
+        camera_from_old = Pose.from_rotvec(share * pan) @ about_spot @ Pose.from_translation(-spot)
+        return mount.carrier_from_stand(carrier_from_camera @ (mount_from_camera @ camera_from_old).inverse())
+
+    def first_allowed(poses: Iterable[Pose]) -> Pose | None:
+        return next((p for p in poses if p.translation[2] >= floor and places.limits.allow(p.translation)), None)
+
+    phases = 2 * np.pi * np.arange(spread.count) / spread.count
+    poses = [pose for phase in phases if (pose := first_allowed(moved(phase, share) for share in SHARES))]
+    if len(poses) < LEAST_ALLOWED * spread.count:
+        raise BadInput("The arm has too little room here. Jog it higher, or towards the middle of the workspace box.")
+    return poses

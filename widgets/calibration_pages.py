@@ -1,0 +1,126 @@
+"""The Setup tab's pages for the lens, hand-eye, the tool point and the checks."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QFormLayout, QListWidget, QWidget
+
+from core.calibration.conventions import ANGLES, LENGTHS, TITLES, Turn
+from core.calibration.robot_csv import Stated
+from widgets.calibration_parts import FIGURES_WIDTH, LIST_WIDTH, Histograms, SampleList, VerdictCard
+from widgets.canvas import ImageCanvas
+from widgets.capture_forms import BOARD_FILES, FileField
+from widgets.controls import GAP, Button, Card, Text, column, lay_out_tab, row
+from widgets.stretch import stretched
+
+BY_FILE = "As the file says, or as fits the photos"
+
+
+class SamplesPage(QWidget):
+    """The picture and the samples, over the verdict on them."""
+
+    def __init__(self, samples: str) -> None:
+        super().__init__()
+        self.canvas, self.samples, self.hint = ImageCanvas(), SampleList(samples), Text()
+        self.use = Button("Use this calibration", "check", "primary", "It becomes a new version. The old one is kept.")
+        self.verdict = VerdictCard(self.use)
+
+    def lay_out(self, *cards: QWidget) -> None:
+        lay_out_tab(self, stretched(column(row(self.canvas, self.samples, gap=GAP), self.verdict), 1), *cards)
+
+
+class LensPage(SamplesPage):
+    def __init__(self) -> None:
+        super().__init__("Photos")
+        self.collect = Button(
+            "Collect photos", "camera-burst", "primary", "One is taken whenever the board rests in a new pose"
+        )
+        self.collect.setCheckable(True)
+        self.by_arm = Button("Let the arm take them", "robot-industrial", tip="From poses round the one that it has")
+        self.folder = Button("Import a folder", "folder-open-outline")
+        self.open_file = Button("Open a camera file", "file-import-outline", tip="OpenCV, ROS, Kalibr or RealSense")
+        self.factory = Button("Use the maker's values", "factory", tip="Those that are stored in the camera")
+        self.save_opencv, self.save_ros = Button("For OpenCV", "export"), Button("For ROS", "export")
+        self.board, self.in_use = Text(role="note"), Text(role="note")
+        self.lay_out(
+            Card("Photos of the board", self.hint, self.collect, self.by_arm, self.folder, self.board),
+            Card("Without photos", self.open_file, self.factory),
+            Card("The lens in use", self.in_use, row(self.save_opencv, self.save_ros)),
+        )
+
+
+class HandEyePage(SamplesPage):
+    def __init__(self, jog_pad: QWidget) -> None:
+        super().__init__("Samples")
+        self.find_board = Button("1. Find the board", "crosshairs-gps", tip="Six small turns where the arm stands")
+        self.take = Button("2. Take the poses", "robot-industrial", "primary", "You see the way before the arm moves")
+        self.add = Button("Add", "plus", tip="Add a sample from the pose that the arm has now")
+        self.folder = Button("Import", "folder-open-outline", tip="Photos, with the robot's poses in a CSV file")
+        self.export = Button("Export", "export", tip="The ticked samples, to solve again later")
+        more = row(self.add, self.folder, self.export, gap=4)
+        self.lay_out(Card("Poses", self.hint, self.find_board, self.take, more), Card("Jog", jog_pad))
+
+
+class ToolPointPage(SamplesPage):
+    def __init__(self, jog_pad: QWidget) -> None:
+        super().__init__("Touches")
+        self.record = Button("The tip touches the spot", "map-marker-plus", "primary")
+        self.samples.live.hide()
+        self.lay_out(Card("Touches", self.hint, self.record), Card("Jog", jog_pad))
+
+
+class ChecksPage(QWidget):
+    def __init__(self, jog_pad: QWidget) -> None:
+        super().__init__()
+        self.canvas, self.hint = ImageCanvas(), Text(role="note")
+        self.bump = Button("Bump check", "vibrate", tip="Is the camera still where it was calibrated? Needs the board.")
+        self.touch = Button(
+            "Touch test", "gesture-tap", tip="The tip goes to just over the point, by the markers and then by the part"
+        )
+        self.consistency = Button(
+            "Consistency test", "orbit", tip="A part that does not move should have one pose from 20 viewpoints"
+        )
+        self.reports = QListWidget(spacing=1, accessibleName="Reports")
+        self.reports.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.export = Button("Export", "export", tip="Save this report as a CSV file")
+        self.verdict, self.histograms = VerdictCard(self.export, narrow=True), Histograms()
+        self.verdict.setMinimumWidth(FIGURES_WIDTH)
+        (reports := Card("Reports", self.reports)).setFixedWidth(LIST_WIDTH)
+        report = stretched(row(self.verdict, self.histograms, gap=GAP), 1, 2)
+        main = stretched(column(row(self.canvas, reports, gap=GAP), report), 1)
+        lay_out_tab(
+            self, main, Card("Checks", self.bump, self.touch, self.consistency, self.hint), Card("Jog", jog_pad)
+        )
+
+
+class FolderForm(QWidget):
+    """What goes with a folder of photos. Files with the usual names, in it or beside it, are filled in."""
+
+    def __init__(self, folder: Path, count: str, board: str, *, with_poses: bool) -> None:
+        super().__init__()
+        self.board = FileField("Choose the board file", BOARD_FILES, board)
+        self.poses = FileField("Choose the robot's poses", "Tables (*.csv *.tsv *.txt)", "The flange's, for each photo")
+        self.turn, self.length, self.angle = QComboBox(), QComboBox(), QComboBox()
+        form = QFormLayout()
+        form.addRow("Board file", self.board)
+        self.board.fill_from(folder, "board.json")
+        if with_poses:
+            form.addRow("Robot's poses", self.poses)
+            self.poses.fill_from(folder, "robot.csv")
+            for label, box, choices in (
+                ("Rotation", self.turn, {turn.value: f"{turn}: {title}" for turn, title in TITLES.items()}),
+                ("Lengths", self.length, {unit: unit for unit in LENGTHS}),
+                ("Angles", self.angle, {unit: unit for unit in ANGLES}),
+            ):
+                for key, text in {None: BY_FILE, **choices}.items():
+                    box.addItem(text, key)
+                form.addRow(label, box)
+        self.setLayout(column(Text(f"{count} in {folder}"), form))
+        self.setMinimumWidth(600)
+
+    @property
+    def stated(self) -> Stated:
+        turn = self.turn.currentData()
+        return Stated(Turn(turn) if turn else None, self.length.currentData(), self.angle.currentData())

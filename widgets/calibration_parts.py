@@ -1,0 +1,114 @@
+"""What the calibration pages share: a list of samples that can be dropped, a verdict, and histograms."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+
+import pyqtgraph
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QGridLayout, QListWidget, QListWidgetItem, QWidget
+
+from core.arrays import Array
+from core.calibration.judgement import Judgement
+from core.calibration.robot_checks import AXES, histograms
+from core.overlays import BLUE
+from widgets.controls import Button, Card, Figures, Lamp, Level, Text, column, row
+from widgets.plots import Plot
+from widgets.stretch import stretched
+from widgets.theme import icon
+
+LIST_WIDTH, FIGURES_WIDTH = 250, 290
+NAME = Qt.ItemDataRole.UserRole
+
+
+class SampleList(Card):
+    """Each sample has a tick, and counts only while it is ticked."""
+
+    ticked = Signal()
+
+    def __init__(self, title: str) -> None:
+        self.list = QListWidget(textElideMode=Qt.TextElideMode.ElideLeft, accessibleName=title)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.live = Button("Camera", "video-outline", "quiet", "Go back from a photo to the live picture")
+        self.clear = Button("Clear", "delete-outline", "quiet", "Forget them all, and start again")
+        super().__init__(
+            title, self.list, Text("Untick one to leave it out.", "note"), row(self.live, None, self.clear)
+        )
+        self.setFixedWidth(LIST_WIDTH)
+        self._items: dict[str, QListWidgetItem] = {}
+        self.list.itemChanged.connect(lambda: self.ticked.emit())
+        self.live.clicked.connect(self.list.clearSelection)
+
+    @property
+    def kept(self) -> list[str]:
+        return [name for name, item in self._items.items() if item.checkState() is Qt.CheckState.Checked]
+
+    @property
+    def chosen(self) -> str | None:
+        return next((item.data(NAME) for item in self.list.selectedItems()), None)
+
+    def add(self, name: str) -> None:
+        self._items[name] = item = QListWidgetItem(name)
+        item.setData(NAME, name)
+        item.setCheckState(Qt.CheckState.Checked)
+        self.list.addItem(item)
+        self.list.scrollToItem(item)
+
+    def forget(self) -> None:
+        self._items.clear()
+        self.list.clear()
+
+    def show_misses(self, misses: Mapping[str, str], strays: Collection[str]) -> None:
+        with QSignalBlocker(self):
+            for name, item in self._items.items():
+                item.setText(f"{name}:  {misses[name]}" if name in misses else name)
+                item.setIcon(icon(*Level.WARNING.value) if name in strays else QIcon())
+
+
+class VerdictCard(Card):
+    """The verdict and its remedy beside its figures, or with `narrow` above them."""
+
+    def __init__(self, *buttons: Button, narrow: bool = False) -> None:
+        self.lamp, self.advice, self.figures = Lamp(large=True), Text(), Figures()
+        if narrow:
+            super().__init__("", stretched(row(self.lamp, *buttons), 1), self.figures, self.advice)
+            self.body.addStretch()
+            return
+        self.figures.setFixedWidth(FIGURES_WIDTH)
+        words = column(self.lamp, self.advice, None, row(*buttons, None), gap=6)
+        super().__init__("", stretched(row(words, self.figures, gap=24), 1))
+        self.setMinimumHeight(170)
+
+    def show_judgement(self, judgement: Judgement, if_passed: str, more: Mapping[str, str] | None = None) -> None:
+        self.lamp.set(*(Level.GOOD, "Pass") if judgement.passed else (Level.BAD, "Fail"))
+        self.advice.setText(" ".join(judgement.advice) or if_passed)
+        self.figures.show_values({**judgement.values, **(more or {})})
+
+    def show_none(self, why: str) -> None:
+        self.lamp.set(Level.OFF, "No verdict yet")
+        self.advice.setText(why)
+        self.figures.show_values({})
+
+
+class Histograms(QWidget):
+    """For each axis, the share of the views by the size of their deviation."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.plots = [Plot(f"Δ{axis} ({unit}), % of views", {}) for axis, unit in AXES.items()]
+        self.bars = [pyqtgraph.BarGraphItem(x=[], width=1, height=[], brush=BLUE, pen=None) for _ in AXES]
+        grid = QGridLayout(self, spacing=6)
+        grid.setContentsMargins(0, 0, 0, 0)
+        for place, (plot, bars) in enumerate(zip(self.plots, self.bars, strict=True)):
+            plot.graph.addItem(bars)
+            plot.graph.setYRange(0, 100, padding=0)
+            plot.graph.getAxis("left").setTicks([[(share, str(share)) for share in (0, 50, 100)]])
+            grid.addWidget(plot, *divmod(place, 3))
+
+    def show_deviations(self, deviations: Array) -> None:
+        edges, shares = histograms(deviations)
+        for plot, bars, heights in zip(self.plots, self.bars, 100 * shares, strict=True):
+            bars.setOpts(x=(edges[:-1] + edges[1:]) / 2, width=0.9 * edges[1], height=heights)
+            plot.graph.setXRange(0, edges[-1], padding=0.02)
+            plot.graph.getAxis("bottom").setTicks([[(edge, f"{edge:.3g}") for edge in edges[:: len(edges) // 3]]])
