@@ -23,10 +23,12 @@ from core.sim.plain import GLASS, MIRROR, Plain, plastic
 from core.sim.plain_parts import bolt, bracket, figure, housing, nut
 from core.sim.solids import Solid, board_sheet, sheet, table
 from core.sim.studio import Look, Studio, camera_at, dome
+from core.textures import clouds
 
 SIZE = (640, 480)
 WIDE = Intrinsics(SIZE, Intrinsics.pinhole(SIZE, 800).matrix, np.array([-0.1, 0.1, 0, 0, 0]))
 LONG = Intrinsics.pinhole(SIZE, 3000)
+GLOW = 0.1  # the share of the light that the lens scatters
 PHOTOS, RING_PHOTOS = 48, 36
 LOOSE = LooseMarkers(marker_mm=45, dictionary="DICT_5X5_100", layout={"0": (0, 0, 0), "1": (190, 160, 30)})
 ANYWHERE = Pose.from_rotvec((1.1, -0.7, 2.0), (0.3, -0.2, 0.5))  # a gantry's frame
@@ -36,6 +38,7 @@ ANYWHERE = Pose.from_rotvec((1.1, -0.7, 2.0), (0.3, -0.2, 0.5))  # a gantry's fr
 class Case:
     part: Plain
     board: Board | None = STOCK["charuco"]
+    stand: bool = False  # of dark cloth, with nothing behind it
     turntable: bool = False  # the lamp goes round with the camera, so the shadows move
 
 
@@ -50,6 +53,7 @@ CASES = {
     "white housing": Case(housing(plastic((237, 237, 237)))),
     "black housing": Case(housing(plastic((24, 24, 24)))),
     "plaster figure, no board": Case(figure(), None),
+    "plaster figure, on a stand": Case(figure(1), None, stand=True),
     "steel bracket, loose codes": Case(bracket(), LOOSE),
     "glass bolt": Case(bolt(GLASS)),
     "mirrored housing": Case(housing(MIRROR)),
@@ -79,12 +83,15 @@ def photographed(case: Case) -> tuple[list[View], Intrinsics, list[Array]]:
     else:
         part, camera, look = case.part, LONG, Look((0.5, -0.6, -0.6), ambient=0.14, lamp=0.9, blur=0.9, noise=2)
         ground = [sheet(np.full((8, 8, 3), 16, np.uint8), 2, (-2, -2, 0))]
+        if case.stand:
+            ground = [sheet(clouds(rng, (200, 200), [15, 15, 18], [75, 70, 78], cell=12), 1300, (-0.077, -0.077, 0))]
         turns = np.arange(RING_PHOTOS) * 2 * np.pi / RING_PHOTOS
         poses, frame = [camera_at(turn, 0.25, 0.47, (0, 0, -0.03)) for turn in turns], ANYWHERE
     studio, views, masks = Studio(camera), [], []
     for number, pose in enumerate(poses):
         lit = replace(look, towards_lamp=tuple((0.5, -0.5, -0.7) @ pose.rotation)) if case.turntable else look
         image = cv2.convertScaleAbs(studio.photo(pose, [*ground, part], lit, number).image, alpha=rng.uniform(0.9, 1.1))
+        image = cv2.addWeighted(image, 1 - GLOW, cv2.GaussianBlur(image, (0, 0), 4), GLOW, 0)
         rough = Pose.from_rotvec(rng.normal(0, 0.4 / camera.focal, 3)) @ pose @ frame
         views.append(View(Photo(str(number), image.view), rough))
         masks.append(np.greater(studio.photo(pose, [part], Look(blur=0, noise=0, shadows=False), depth=True).depth, 0))

@@ -26,7 +26,12 @@ AS_EXPECTED, IN_SHADOW, OTHERWISE = 0.92, 0.03, 0.05
 DEEPEST_SHADOW = 0.3  # of the light
 LEAST_NOISE, HUE_NOISE = 2.5, 2.5  # levels
 OF_LIGHT, OF_CONTRAST = 0.02, 0.2  # more noise, for a share of the brightness and of the contrast to the next pixel
-RIM = 0.06  # of the picture's height and width
+RIM, MIDDLE = 0.06, 0.25  # of the picture's height and width, from its edges
+FAINT = 0.3  # of the part's contrast with a plain background
+FAINT_DOUBT = 2.0  # log-odds
+NOT_SO_PLAIN = 10  # so many times oftener than a table, a plain background is something else
+GLOW = 0.3  # of the contrast beside it: so faint a pixel is the blur of an edge
+HUE_WEIGHT = 1.5
 FIT_PIXELS = 3000
 DISAGREES = -2.5  # log-odds for a part of any colour: low enough that a grey one, which could be a shadow, counts
 DEEP = 0.12  # of the part's width: so far inside its outline, a pixel is the part's whatever it looks like
@@ -64,30 +69,27 @@ class Witnesses:
     def odds(self, table: Table | None, outlines: Sequence[Array] | None, progress: Progress) -> list[Array]:
         """For each cutting, the log-odds (h, w) that a pixel is on the part. `outlines` are the best guess so far."""
 
-        def weighed(number: int) -> tuple[Backdrop, Array, Array]:
+        def expected(number: int) -> tuple[Backdrop, Array, Array]:
             cutting = self.cuttings[number]
-            if outlines is None:
-                beside = rim_of(cutting, 0.25 if table else RIM)
-                within = ~rim_of(cutting, 0.25)
-            else:
-                within = outlines[number]
-                beside = ~grown(within, 3)
+            within = outlines[number] if outlines else ~rim_of(cutting, MIDDLE)
+            beside = ~grown(within, 3) if outlines or table else rim_of(cutting, RIM)
             backdrop = backdrop_of(cutting, table, beside)
             # An outline that is too wide must not teach the part the table's colours.
             differs = _odds(cutting.colours, backdrop.colours, backdrop.noise, _ANY, _ANY) > DISAGREES
-            on = within & ~grown(~differs, 1)
-            if outlines and not table:  # only so can a shadow be learnt that is as dark as a plain background
-                on |= ~grown(~within, 1 + round(DEEP * np.sqrt(within.sum())))
-            return backdrop, on, beside
+            return backdrop, within & ~grown(~differs, 1), beside
 
         numbers = range(len(self.cuttings))
-        backdrops, on, off = zip(*progress.map(weighed, numbers, "Finding the part's outline"), strict=True)
+        backdrops, on, off = zip(*progress.map(expected, numbers, "Finding the part's outline"), strict=True)
+        if outlines and not table:  # only so can a shadow be learnt that is as dark as the background
+            on = tuple(a | ~grown(~b, 1 + round(DEEP * np.sqrt(b.sum()))) for a, b in zip(on, outlines, strict=True))
         part, others = self._density(on, [s > 0 for s in self.said]), self._density(off, [s < 0 for s in self.said])
-        every = []
-        for cutting, backdrop, said in zip(self.cuttings, backdrops, self.said, strict=True):
-            odds = _odds(cutting.colours, backdrop.colours, backdrop.noise, part, others)
+        others *= 1 if table else NOT_SO_PLAIN
+        pairs = list(zip(self.cuttings, backdrops, strict=True))
+        every = [_odds(cutting.colours, backdrop.colours, backdrop.noise, part, others) for cutting, backdrop in pairs]
+        if not table:
+            _doubt_the_faint(every, pairs, on, FAINT_DOUBT if outlines else SUREST)
+        for odds, said in zip(every, self.said, strict=True):
             odds[said > 0] = SUREST
-            every.append(odds)
         return every
 
     def _density(self, masks: Sequence[Array], clicked: Sequence[Array]) -> Array:
@@ -96,6 +98,20 @@ class Witnesses:
         if any(each.any() for each in clicked):
             density += CLICKED_SHARE * (_density(self.cuttings, clicked) - density)
         return density
+
+
+def _doubt_the_faint(
+    every: Sequence[Array], pairs: Sequence[tuple[Cutting, Backdrop]], on: Sequence[Array], doubt: float
+) -> None:
+    """What differs only faintly from a plain background may be the part in shadow, but as well its stand or a glow."""
+    weights = np.array([[1, HUE_WEIGHT, HUE_WEIGHT]])
+    contrasts = [cv2.transform(cv2.absdiff(cutting.colours, backdrop.colours), weights) for cutting, backdrop in pairs]
+    usual = np.quantile(
+        np.concatenate([[0], *(each[mask][::7] for each, mask in zip(contrasts, on, strict=True))]), 0.9
+    )
+    for odds, contrast in zip(every, contrasts, strict=True):
+        odds -= np.clip(odds, 0, doubt) * (contrast < FAINT * usual)
+        np.minimum(odds, -SUREST / 2, out=odds, where=contrast < GLOW * cv2.dilate(contrast, np.ones((5, 5), np.uint8)))
 
 
 def grown(mask: Array, pixels: int) -> Array:

@@ -17,7 +17,6 @@ from core.pose.shots import lens_of, project
 from core.shape.cutting import Cutting
 
 LEAST_SIGHTS = 3  # of a spot on the table, for their median to count
-SHADOW_REACH = 0.025  # of the square's side
 SAME_SHADE, SAME_HUE = 0.15, 10  # as a share of the print's contrast; in levels of Cr and Cb
 UNSEEN = np.iinfo(np.int32).max
 
@@ -59,9 +58,9 @@ def table_of(
             agrees |= _alike(seen, paper, tolerance) | _alike(seen, ink, tolerance)
         trusted &= agrees | ~printed
     elif (bare := trusted & printed & (ndimage.minimum_filter(white, 3) > 0.9)).any():
-        # A shadow goes on a little way under the outline.
-        apart, nearest = ndimage.distance_transform_edt(~bare, return_indices=True)
-        drawn[..., 0] *= np.where(apart < SHADOW_REACH * texels, seen[*nearest, 0] / max(paper[0], 1), 1)
+        # Where no photo shows the paper, it is lit or shaded like the nearest that one does show.
+        nearest = ndimage.distance_transform_edt(~bare, return_distances=False, return_indices=True)
+        drawn[..., 0] *= seen[*nearest, 0] / max(paper[0], 1)
     drawn[~printed] = _usual(seen, trusted & ~printed)
     return Table(low, texel, np.where(trusted[..., None], seen, drawn.round().clip(0, 255).astype(np.uint8)))
 

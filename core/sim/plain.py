@@ -59,6 +59,7 @@ class Plain:
     pieces: tuple[Piece, ...]
     finish: Finish
     fillet: float = 0.0  # over this distance, curved pieces are shaded as if they ran into each other
+    shadow: bool = True  # whether it casts one
 
     @property
     def corners(self) -> Array:

@@ -109,10 +109,11 @@ class Studio:
 
     def _draw(self, part: Plain, camera_from_board: Pose, look: Look, light: Array, nearness: Array) -> None:
         lamp, corners = np.divide(look.towards_lamp, np.linalg.norm(look.towards_lamp)), part.corners
-        if look.shadows and lamp[2] < 0:
+        shadows = look.shadows and part.shadow
+        if shadows and lamp[2] < 0:
             corners = np.vstack([corners, corners - np.outer(corners[:, 2] / lamp[2], lamp)])
         window = self._window(camera_from_board.apply(corners))
-        lighting = Lighting(tuple(lamp), float(look.ambient), float(look.lamp), look.shadows)
+        lighting = Lighting(tuple(lamp), float(look.ambient), float(look.lamp), shadows)
         draw(part, camera_from_board, lighting, self._rays[window], self.camera.focal, light[window], nearness[window])
 
     def _window(self, corners: Array) -> tuple[slice, slice]:
