@@ -35,7 +35,7 @@ MAT = [52, 56, 36], [66, 72, 46]  # a dark green bench mat, worn unevenly
 ODDS_AND_ENDS, CLEAR_OF_PARTS = 10, 0.06
 OVERVIEW = Intrinsics.pinhole((480, 360), 520.0)
 BASE_FROM_OVERVIEW = Pose.looking_at((1.05, -0.75, 0.72), (0.33, -0.03, 0.17), (0, 0, -1))
-BOARD_VIEWS = dome(48, 0.4, BOARD_MIDDLE - (0, 0, 0.015))  # camera_from_board
+BOARD_VIEWS = dome(48, 0.4, BOARD_MIDDLE - (0, 0, 0.015), (np.radians(25), np.radians(87)))  # camera_from_board
 HELD_STILL = 1.5  # seconds
 STILL = 6  # decimals of a pose that count as a change
 

@@ -25,19 +25,18 @@ PAD_DIAMETER, TOOL_LENGTH = 0.032, 0.11
 BOARD = CharucoBoard(type="charuco", squares=(11, 8), square_mm=20, marker_mm=15, dictionary="DICT_5X5_100")
 BOARD_MIDDLE = np.array([0.11, 0.08, 0])
 
-_ELEVATION, _DISTANCE = np.radians(68), 0.55
 _AIM = MIDDLE + np.array([0, 0, 0.02])
-_EYE = _AIM + _DISTANCE * np.array([np.cos(_ELEVATION), 0, np.sin(_ELEVATION)])
+_EYE = np.array([0.63, 0.06, 0.55])  # steeply over the bolt, so that an error of distance moves it little sideways
 RIG = Rig(
     camera=Intrinsics.pinhole((1292, 964), 1600.0),  # the paper's, with its 6 mm lens
     mount=Mount.FIXED,
-    mount_from_camera=Pose.looking_at(_EYE, _AIM, (0, 0, -1)),
+    mount_from_camera=Pose.looking_at(_EYE, _AIM, (1, 0, 0)),
     home=pointing_down((0.36, -0.3, 0.14)),  # out of the picture
     table=0.0,
     workspace=Box(np.array([0.25, -0.4, 0.005]), np.array([0.68, 0.35, 0.3])),
     keep_out=(Box(FENCE.low - 0.005, FENCE.high + 0.005),),
     teaching_spot=_AIM,
-    viewing_distance=_DISTANCE,
+    viewing_distance=0.55,
     socket_spot=np.array([*BOLT_SPOT, 0.045]),
     free_height=0.05,
     crossing_height=0.06,

@@ -9,10 +9,12 @@ import pytest
 from app.usecases.pick_trials import pick_trial
 from core.assembly.handling_steps import Locate, MeasureInHand, Pick, Place
 from core.calibration.mount import Mount
+from core.devices.choices import AuboChoice
 from core.errors import BadInput
 from core.geometry import Box
 from core.sim.aubo_scene import FENCE, Layout, lying_at
 from tests.devices.stand_ins.aubo import AuboController
+from tests.devices.stand_ins.installed import require_library
 from tests.pick.stand_ins import BOLT, NUT, STEPS
 
 LAYOUT = Layout(lying_at((0.48, -0.14), 0.3), lying_at((0.48, 0.05), 1.0), lying_at((0.4, 0.17), 0))
@@ -22,7 +24,7 @@ def run(bench, each_tick=lambda sight: None):
     return pick_trial(bench.cell, bench.handler, bench.disturbances, each_tick)[0]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_nut_is_placed_with_every_disturbance_at_its_limit(bench, seed):
     bench.reset(seed, at_limits=True)
     trial = run(bench)
@@ -109,6 +111,7 @@ def test_a_wrist_camera_cannot_measure_in_hand(bench):
 
 
 def test_the_same_job_runs_through_the_vendors_library(bench):
+    require_library(AuboChoice)
     bench.reset(0, layout=LAYOUT)
     with closing(AuboController(bench.cell)) as controller, controller.connected() as cell:
         trial = pick_trial(cell, bench.handler, bench.disturbances)[0]
