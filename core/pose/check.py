@@ -43,9 +43,9 @@ def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) ->
     return doubt_of_bounds(fit, diagonal)
 
 
-def doubt_of_bounds(fit: Fit, diagonal: float) -> str:
+def doubt_of_bounds(fit: Fit, diagonal: float, most: float = MOST_ERROR) -> str:
     shift, turn = bounds_of(fit)
-    if not shift / diagonal + turn / 2 < MOST_ERROR:
+    if not shift / diagonal + turn / 2 < most:
         return "Too little of it shows to fix its pose. Come closer, or show it from another side."
     return ""
 

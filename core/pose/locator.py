@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,24 +13,29 @@ from core.arrays import Array, Image
 from core.geometry import Box, Intrinsics, Pose
 from core.images import grey
 from core.pose.candidates import Candidate, winners
+from core.pose.check import SHIFT_SIGMAS
 from core.pose.depth import with_depth
 from core.pose.features import Features, ScaleSpace
 from core.pose.model import PartModel
 from core.pose.refine import Fit
+from core.pose.shots import unit
 
 TILE = 10
 Check = Callable[[Fit, Array, tuple[int, int], float], str]
 
 
+@dataclass(eq=False)
 class Picture:
     """One frame, with the features that all parts share."""
 
-    def __init__(
-        self, image: Image, camera: Intrinsics, depth: Array | None = None, hidden: Array | None = None
-    ) -> None:
-        """`hidden` marks pixels where something known, such as the tool, is in front of any part."""
-        camera.require_size(image, "The picture")
-        self.image, self.camera, self.depth, self.hidden = image, camera, depth, hidden
+    image: Image
+    camera: Intrinsics
+    depth: Array | None = None
+    hidden: Array | None = None  # marks the pixels where something known, such as the tool, is in front of any part
+    slack: float = 0.0  # metres of error along the line of sight that do not matter, as the distance is known otherwise
+
+    def __post_init__(self) -> None:
+        self.camera.require_size(self.image, "The picture")
         self._features: dict[float, Features] = {}
 
     @cached_property
@@ -93,12 +98,21 @@ class Locator(ABC):
         pixels = picture.camera.project(fit.camera_from_board.apply(fit.points))
         if picture.hidden is not None:
             counted = fit.agrees | ~picture.hides(pixels)
-            fit, pixels = replace(fit, points=fit.points[counted], agrees=fit.agrees[counted]), pixels[counted]
+            fit, pixels = fit.where(counted), pixels[counted]
         doubt = ""
         if picture.depth is not None:
             fit, doubt = with_depth(fit, pixels, picture.depth, self._centre)
-        doubt = doubt or check(fit, pixels, picture.camera.size, self._diagonal)
+        doubt = doubt or check(self._forgiven(fit, picture.slack), pixels, picture.camera.size, self._diagonal)
         return Candidate(self.part, self._diagonal, start, fit, pixels[fit.agrees], doubt, self.model.symmetry)
+
+    def _forgiven(self, fit: Fit, slack: float) -> Fit:
+        """As if it were `slack` surer of the part's distance."""
+        if not slack:
+            return fit
+        ray = np.r_[0, 0, 0, unit(tuple(fit.camera_from_board.apply(self._centre)))]
+        bound = SHIFT_SIGMAS * np.sqrt(ray @ fit.covariance @ ray)
+        shrink = np.eye(6) - min(slack / bound, 1) * np.outer(ray, ray)
+        return replace(fit, covariance=shrink @ fit.covariance @ shrink)
 
 
 def better(*candidates: Candidate | None) -> Candidate | None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -39,13 +40,20 @@ class Pass:
 class Fit:
     camera_from_board: Pose
     covariance: Array  # (6, 6) of a turn about the part's centre and a shift, in the camera's axes
-    points: Array  # (n, 3) of the patches that should be in sight
+    points: Array  # (n, 3) of the patches, or pieces of edge, that should be in sight
     agrees: Array  # (n,) whether each is where the pose puts it
     misplaced: float  # the share of the matched patches that are somewhere else
+    weights: Array | None = None  # (n,) how much each counts towards the coverage, if not all alike
 
-    @property
+    @cached_property
     def coverage(self) -> float:
-        return np.count_nonzero(self.agrees) / len(self.agrees)
+        if self.weights is None:
+            return np.count_nonzero(self.agrees) / len(self.agrees)
+        return float(self.weights @ self.agrees / self.weights.sum())
+
+    def where(self, kept: Array) -> Fit:
+        weights = None if self.weights is None else self.weights[kept]
+        return replace(self, points=self.points[kept], agrees=self.agrees[kept], weights=weights)
 
 
 class Refiner:

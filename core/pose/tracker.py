@@ -73,18 +73,20 @@ class Tracker:
         depth: Array | None = None,
         starts: Mapping[str, Pose] = NO_STARTS,
         hidden: Array | None = None,
+        slack: float = 0.0,
+        search: bool = True,
     ) -> list[Sighting]:
         """The parts in a photo that stands alone. `starts` has a rough `camera_from_part` for any of them.
 
-        `hidden` marks the pixels where something known is in front, which count neither for nor against a part.
+        Without `search`, a part is looked for only near its start. `Picture` explains `hidden` and `slack`.
         """
-        picture = Picture(image, self._camera, depth, hidden)
+        picture = Picture(image, self._camera, depth, hidden, slack)
         candidates: list[Candidate] = []
         for part, camera_from_part in starts.items():
             locator = self._locators[part]
             rough = camera_from_part @ locator.model.frame.board_from_part.inverse()
             candidates += filter(None, [locator.from_rough(picture, rough)])
-        for locator in self._locators.values():
+        for locator in self._locators.values() if search else ():
             candidates += locator.find(picture, self._copies, candidates)
         standing = winners(self._challenged(picture, candidates))
         sightings = []

@@ -11,6 +11,9 @@ from core.compiled import kernel
 TURN = 240  # steps in half a turn; an edge has no front or back
 NONE = 255
 SOBEL_GAIN = 4
+BESIDE, ALONG = 2.4, 4.0  # pixels from an edge at which its sides are looked at, and how far each way
+UNEVEN = 0.35  # of the step across an edge: how much its plainer side may vary along it
+_NORMALS = np.column_stack([f(np.arange(TURN) * np.pi / TURN) for f in (np.cos, np.sin)])
 
 
 def chart_of(image: Image, least_step: float) -> Array:
@@ -38,3 +41,36 @@ def _directions(edges: Array, across: Array, down: Array) -> Array:
                         x, y = u, v
                 chart[i, j] = direction_of(x, y)
     return chart
+
+
+@kernel
+def keep_plain_sided(chart: Array, image: Array) -> None:
+    """Rub out the edges that a plain part cannot have: those along which neither side keeps one colour."""
+    height, width, channels = image.shape
+    rim = ALONG + BESIDE
+    for i in range(height):
+        for j in range(width):
+            if chart[i, j] == NONE:
+                continue
+            if not (rim <= i < height - rim and rim <= j < width - rim):
+                chart[i, j] = NONE
+                continue
+            nx, ny = _NORMALS[chart[i, j], 0], _NORMALS[chart[i, j], 1]
+            evenest, step = 255, 0
+            for channel in range(channels):
+                dj, di = round(1.6 * nx), round(1.6 * ny)
+                step = max(
+                    step, abs(np.int64(image[i + di, j + dj, channel]) - np.int64(image[i - di, j - dj, channel]))
+                )
+            for side in (-BESIDE, BESIDE):
+                widest = 0
+                for channel in range(channels):
+                    low, high = 255, 0
+                    for ahead in (-ALONG, -ALONG / 2, 0.0, ALONG / 2, ALONG):
+                        x, y = j + side * nx - ahead * ny + 0.5, i + side * ny + ahead * nx + 0.5
+                        level = np.int64(image[np.uint64(y), np.uint64(x), channel])
+                        low, high = min(low, level), max(high, level)
+                    widest = max(widest, high - low)
+                evenest = min(evenest, widest)
+            if evenest > 2 + UNEVEN * step:
+                chart[i, j] = NONE

@@ -2,23 +2,41 @@
 
 from __future__ import annotations
 
+from itertools import product
+
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from core.arrays import Array
 from core.pose.candidates import Candidate
-from core.pose.check import doubt_of_bounds
+from core.pose.check import MOST_ERROR, doubt_of_bounds
 from core.pose.refine import Fit
 
 LEAST_COVERAGE = 0.4
 LEAST_PIECES = 30
+WHOLE = 0.6  # the coverage of a part in plain sight, at the least: light hides some creases, and moves the shadows
+CLEAR_SHARE, CLEAR_COVERAGE = 0.45, 0.7
+MOST_ERROR_COVERED = 0.009  # of the diagonal; a false fit leans on few edges, and so is loose
 TELLING = 6  # pieces, for one pose to beat another
+_COVERS = np.array(list(product((-1.5, -0.5, -0.25, 0, 0.25, 0.5, 1.5), repeat=2)))  # their middles, in widths
 
 
 def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) -> str:
     if fit.coverage < LEAST_COVERAGE or np.count_nonzero(fit.agrees) < LEAST_PIECES:
         return f"Only {fit.coverage:.0%} of its edges show. Uncover it, or check that it is the right part."
-    return doubt_of_bounds(fit, diagonal)
+    if fit.coverage < CLEAR_COVERAGE and _clearest(fit, pixels) < CLEAR_COVERAGE:
+        return "Its edges differ from the taught part's in several places. Check that it is the right part."
+    return doubt_of_bounds(fit, diagonal, MOST_ERROR if fit.coverage > WHOLE else MOST_ERROR_COVERED)
+
+
+def _clearest(fit: Fit, pixels: Array) -> float:
+    """The best coverage outside any one round cover. A hidden part is wholly there somewhere; a false fit nowhere."""
+    assert fit.weights is not None
+    middles = pixels.mean(axis=0) + _COVERS * np.ptp(pixels, axis=0).max()
+    count = int(CLEAR_SHARE * len(pixels))
+    clear = np.argpartition(-cdist(middles, pixels), count, axis=1)[:, :count]
+    return float(np.max((fit.weights * fit.agrees)[clear].sum(axis=1) / fit.weights[clear].sum(axis=1)))
 
 
 def beats(one: Candidate, other: Candidate) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.arrays import Array
+from core.arrays import Array, Image
 from core.calibration.views import View
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
@@ -16,7 +16,7 @@ from core.pose.draft import MOST_SPAN
 from core.pose.edges.growing import grow_edges
 from core.pose.edges.measure import as_matches, channels_of, lines_across, measure
 from core.pose.edges.pieces import Edges
-from core.pose.edges.tracing import Tracing
+from core.pose.edges.tracing import Tracing, bend_of
 from core.pose.isolate import BOARD_UP, Table
 from core.pose.shots import Shot, lens_of
 from core.progress import Progress
@@ -24,6 +24,7 @@ from core.shape.carve import Mask
 from core.shape.solid import Solid
 
 MARGIN = 16  # pixels round the part
+BEND_PHOTOS = 4
 LEAST_SHOWN = 40  # pieces in the usual photo
 ROUGH_MISS = 0.12  # pixels; edges that miss by more show that the photos' poses can be bettered
 MOST_ADJUSTED = 1500  # pieces
@@ -39,6 +40,7 @@ class EdgeDraft:
     camera: Intrinsics
     solid: Solid
     table: Table | None
+    bend: float
     views: list[View]
     tracings: list[Tracing]
 
@@ -46,21 +48,22 @@ class EdgeDraft:
     def traced(
         views: Sequence[View], camera: Intrinsics, solid: Solid, masks: Mapping[str, Mask], progress: Progress
     ) -> EdgeDraft:
-        def trace(view: View) -> Tracing | None:
-            if view.photo.name not in masks:
-                return None
-            shot, mask = (
-                Shot.cut(image, camera, view.camera_from_board, solid.box.corners, MARGIN, colour=True)
-                for image in (view.photo.load(), np.uint8(255) * masks[view.photo.name].whole())
-            )
-            while shot and mask and shot.span(solid.box) > MOST_SPAN:
-                shot, mask = shot.halved(), mask.halved()
-            return shot and mask and Tracing.of(replace(shot, image=shot.image.copy()), mask.image > 180)
+        def cut(view: View, image: Image) -> Shot | None:
+            shot = Shot.cut(image, camera, view.camera_from_board, solid.box.corners, MARGIN, colour=True)
+            while shot and shot.span(solid.box) > MOST_SPAN:
+                shot = shot.halved()
+            return shot and replace(shot, image=shot.image.copy())
 
+        def trace(view: View) -> Tracing | None:
+            shot, mask = cut(view, view.photo.load()), cut(view, np.uint8(255) * masks[view.photo.name].whole())
+            return Tracing.of(shot, mask.image > 180, bend) if shot and mask else None
+
+        views = [view for view in views if view.photo.name in masks]
+        bend = bend_of([shot for view in views[:BEND_PHOTOS] if (shot := cut(view, view.photo.load()))])
         tracings = progress.map(trace, views, "Tracing its edges")
         table = Table(BOARD_UP, 0.0, solid.step) if any(view.markers for view in views) else None
         usable = [view for view, tracing in zip(views, tracings, strict=True) if tracing]
-        return EdgeDraft(camera, solid, table, usable, list(filter(None, tracings)))
+        return EdgeDraft(camera, solid, table, bend, usable, list(filter(None, tracings)))
 
     def without(self, views: Sequence[View]) -> EdgeDraft:
         kept = [number for number, view in enumerate(self.views) if view not in views]
@@ -69,7 +72,7 @@ class EdgeDraft:
     def edges(self, progress: Progress) -> Edges:
         if len(self.tracings) < 5:
             raise BadInput(NO_EDGES)
-        edges = grow_edges(self.tracings, self.solid, progress)
+        edges = replace(grow_edges(self.tracings, self.solid, progress), bend=self.bend)
         if self.table and len(edges.points):
             # The board's own print shows beside the part's foot. The foot has the part above it.
             lifted = self.solid.distance(edges.on_surface + 3 * self.solid.step * self.table.up)
@@ -98,7 +101,7 @@ def _observed(shot: Shot, edges: Edges) -> tuple[Array, Array]:
     """Each piece's match in a shot, as the bundle adjustment takes it, and the misses of those that have one."""
     nearest = np.argsort(np.linalg.norm(edges.eyes - shot.eye, axis=1))[:3]
     lines = lines_across(lens_of(shot.camera), shot.camera_from_board.matrix, edges.points, edges.tangents)
-    crossings = measure(channels_of(shot.image), lines, 2)
+    crossings = measure(channels_of(shot.image), edges.bend, lines, 2)
     crossings[edges.seen[:, nearest].sum(axis=1) < 2, 2] = 0
     matches = as_matches(lines, crossings)
     matches[:, [2, 4]] += ALONG

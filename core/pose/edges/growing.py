@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from core.arrays import Array
 from core.compiled import kernel
@@ -20,6 +21,8 @@ from core.shape.solid import Solid
 NEIGHBOURS = 8
 LEAST_AGREEING = 2.6  # of the neighbours, by the sweep's count
 LEAST_SEEN, LEAST_SEEN_CURVED = 4, 5  # of a photo and its neighbours
+LEAST_STEP = 10.0  # grey levels, on average; fainter edges are grain, which the next part will not share
+KIN = 9  # nearest pieces, among which one must carry on the same edge
 PIECES_ACROSS = 90  # the part's diagonal
 DEPTH_STEP = 1.5  # pixels' worth
 BEYOND_SOLID = 2.5  # voxels
@@ -30,7 +33,7 @@ def grow_edges(tracings: Sequence[Tracing], solid: Solid, progress: Progress) ->
     directions = directions_from(box.centre, [each.shot.camera_from_board for each in tracings])
     by_nearness = np.argsort(-directions @ directions.T, axis=1)
     explained = np.zeros(len(traced.pixels), bool)
-    pieces, seen = [], []
+    steps, pieces, seen = np.concatenate([each.steps for each in tracings]), [], []
     for home in progress.over(range(len(tracings)), "Finding its edges"):
         tracing, first = tracings[home], traced.layout[home, 3]
         shot, span = tracing.shot, tracing.shot.span(box)
@@ -46,11 +49,23 @@ def grow_edges(tracings: Sequence[Tracing], solid: Solid, progress: Progress) ->
         costs = np.where(gaps < BEYOND_SOLID, np.minimum(np.abs(gaps), 10) / 50, np.inf).reshape(len(rays), len(depths))
         own, shown = _grown(traced, by_nearness[home], first + numbers, rays, depths, costs)
         explained[shown[shown >= 0]] = True
-        pieces.append(own)
-        seen.append(shown[:, np.argsort(by_nearness[home])] >= 0)
+        clear = np.mean(steps[shown], axis=1, where=shown >= 0) > LEAST_STEP
+        pieces.append(own[clear])
+        seen.append(shown[clear][:, np.argsort(by_nearness[home])] >= 0)
     points, tangents, bulges = (np.ascontiguousarray(each) for each in np.concatenate(pieces).transpose(1, 0, 2))
     edges = Edges(points, tangents, bulges, np.concatenate(seen), traced.eyes)
-    return edges.where(spread_order(edges.on_surface, edges.seen.sum(axis=1))) if len(points) else edges
+    return _ordered(edges, box.diagonal / PIECES_ACROSS) if len(points) > KIN else edges.where(slice(0))
+
+
+def _ordered(edges: Edges, spacing: float) -> Edges:
+    """Without sharp pieces that stand alone, which are false matches, and spread over the part."""
+    places = edges.on_surface
+    apart, near = KDTree(places).query(places, range(2, KIN + 1))
+    ways = (places[near] - places[:, None]) / np.maximum(apart, 1e-9)[..., None]
+    in_line = np.abs(np.einsum("nki,ni->nk", ways, edges.tangents)) > 0.9
+    in_line &= np.abs(np.einsum("nki,ni->nk", edges.tangents[near], edges.tangents)) > 0.7
+    edges = edges.where(~edges.sharp | np.any(in_line & (apart < 3 * spacing), axis=1))
+    return edges.where(spread_order(edges.on_surface, edges.seen.sum(axis=1))) if len(edges.points) else edges
 
 
 @kernel

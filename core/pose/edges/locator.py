@@ -9,12 +9,12 @@ from itertools import islice
 import numpy as np
 
 from core.geometry import Intrinsics, Pose
-from core.pose.candidates import Candidate
+from core.pose.candidates import Candidate, winners
 from core.pose.check import within_hull
 from core.pose.detector import Detector
-from core.pose.edges.check import beats, doubt_of
+from core.pose.edges.check import WHOLE, beats, doubt_of
 from core.pose.edges.refine import QUICK, THOROUGH, EdgeRefiner, Sweep
-from core.pose.edges.search import Searcher, Spot
+from core.pose.edges.search import EASY, HARD, NEARBY, UTMOST, Effort, Searcher, Spot
 from core.pose.locator import Locator, Picture, better
 from core.pose.model import PartModel
 
@@ -24,7 +24,7 @@ LOOK_STEP = 1.25
 LEAST_SPAN = 50  # pixels
 SPOTS = 3  # a look, and one more for each copy
 GUESSES = 4  # a spot
-LEAST_MERIT = 0.25
+LEAST_MERIT = 0.2
 RIVAL_MERIT = 0.15  # below the best guess's, for another to be worth checking once the part is found
 LOST_COVERAGE = 0.3  # below this, edges agree by chance
 
@@ -45,56 +45,66 @@ class EdgeLocator(Locator):
 
     def look(self, picture: Picture, look: float, copies: int, known: Sequence[Candidate]) -> list[Candidate]:
         image, camera, found = picture.image, picture.camera, list[Candidate]()
+        tries: list[tuple[Spot, Effort, Sequence[Pose]]]
         if self._detector and look == DETECT:
-            spots = [self._spot_of(camera, each.camera_from_board) for each in self._detector.detect(image, camera)]
+            detections = self._detector.detect(image, camera)[: SPOTS + copies]
+            tries = [
+                (spot, effort, [each.camera_from_board, *each.rivals])
+                for effort, least in ((EASY, 0), (HARD, 0.05), (UTMOST, 0.15))
+                for each in detections
+                if each.confidence > least and (spot := self._spot_of(camera, each.camera_from_board))
+            ]
         else:
-            spots = list(self._searcher.spots(image, camera, look, SPOTS + copies))
-        for spot in filter(None, spots):
-            sure = [each for each in (*known, *found) if each.part == self.part and not each.doubt]
+            spots = self._searcher.spots(image, camera, look, SPOTS + copies)
+            tries = [(spot, EASY, ()) for spot in spots] + [(spot, HARD, ()) for spot in spots[:1]]
+        for spot, effort, hints in tries:
+            sure = [each for each in winners([*known, *found]) if each.part == self.part and not each.doubt]
+            if len(sure) >= copies:
+                break
             if not any(within_hull(np.array([spot[:2]]), each.pixels)[0] for each in sure):
-                found += self._at(picture, spot)
-                if self._count_sure([*known, *found]) >= copies:
-                    break
+                found += self._at(picture, spot, effort, hints)
         return found
 
     def follow(self, picture: Picture, expected: Pose, coverage: float) -> Candidate | None:
         quick = self._aligned(picture, expected, expected, QUICK)
         if quick and not quick.doubt and quick.fit.coverage > 0.9 * coverage:
             return quick
-        return better(quick, self._snapped(picture, expected))
+        return better(quick, self._near(picture, expected, NEARBY))
 
     def from_rough(self, picture: Picture, rough: Pose) -> Candidate | None:
-        spot = self._spot_of(picture.camera, rough)
-        near = [self._aligned(picture, rough, rough, THOROUGH), self._snapped(picture, rough)]
-        best = better(*near, *(self._at(picture, spot) if spot else ()))
-        return best and replace(best, start=rough)
+        best = better(self._aligned(picture, rough, rough, THOROUGH), self._near(picture, rough, NEARBY))
+        return best if best and not best.doubt else better(best, self._near(picture, rough, HARD))
 
     def challenge(self, picture: Picture, claim: Candidate) -> list[Candidate]:
         distance = claim.fit.camera_from_board.apply(claim.fit.points)[:, 2].mean()
         x, y = (claim.pixels.min(axis=0) + claim.pixels.max(axis=0)) / 2
-        return self._at(picture, Spot(x, y, picture.camera.focal * self._diagonal / distance))
+        return self._at(picture, Spot(x, y, picture.camera.focal * self._diagonal / distance), EASY)
 
     def _spot_of(self, camera: Intrinsics, rough: Pose) -> Spot | None:
         span = self._refiner.span(camera, rough)
         return Spot(*camera.project(rough.apply(self._centre))[0], span) if span >= LEAST_SPAN / 2 else None
 
-    def _at(self, picture: Picture, spot: Spot) -> list[Candidate]:
+    def _at(self, picture: Picture, spot: Spot, effort: Effort, hints: Sequence[Pose] = ()) -> list[Candidate]:
         """The best pose at a spot, and the rivals that it does not beat."""
         found: list[Candidate] = []
         enough = LEAST_MERIT
-        for rough, merit in islice(self._searcher.guesses(picture.image, picture.camera, spot), GUESSES):
+        for rough, merit in islice(self._searcher.guesses(picture.image, picture.camera, spot, effort, hints), GUESSES):
             if merit < enough:
                 break
             if candidate := self._aligned(picture, rough, rough, THOROUGH):
                 found.append(candidate)
                 enough = enough if candidate.doubt else max(enough, merit - RIVAL_MERIT)
         if best := better(*found):
+            if effort is EASY and not best.doubt and best.fit.coverage < WHOLE:  # it may be a near miss of a better one
+                return self._at(picture, spot, HARD, [best.fit.camera_from_board, *hints])
             turned = (best.fit.camera_from_board @ turn for turn in self._look_alikes)
             found += filter(None, (self._aligned(picture, rough, rough, THOROUGH) for rough in turned))
         return list(_unbeaten(found))
 
-    def _snapped(self, picture: Picture, rough: Pose) -> Candidate | None:
-        return self._aligned(picture, rough, self._refiner.snapped(picture.image, picture.camera, rough), THOROUGH)
+    def _near(self, picture: Picture, rough: Pose, effort: Effort) -> Candidate | None:
+        spot = self._spot_of(picture.camera, rough)
+        standing = winners(self._at(picture, spot, effort, [rough])) if spot else []
+        return replace(standing[0], start=rough) if standing else None
 
     def _aligned(self, picture: Picture, start: Pose, nearer: Pose, sweeps: Sequence[Sweep]) -> Candidate | None:
         fit = self._refiner.refine(picture, nearer, sweeps)

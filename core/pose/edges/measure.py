@@ -14,6 +14,7 @@ LEAST_STEP = 3.5  # grey levels over two pixels
 CLEAR_STEP = 25.0  # beyond which a stronger edge is no likelier to be the part's
 MOST_ASKEW = np.tan(np.radians(24))
 FINEST = 0.07  # pixels: the error of the clearest edge
+CROWDED = 0.35, 2.6  # pixels between two edges
 NOISE = 1.5  # pixels of error, times the step
 
 
@@ -23,9 +24,15 @@ def channels_of(image: Image) -> Array:
 
 
 @kernel
-def _profile(image: Array, x: float, y: float, nx: float, ny: float, light: Array) -> bool:
-    """Fill `light` (3 lines, samples, channels) across an edge. A lens blurs light, the square of a grey level."""
-    half = (light.shape[1] - 1) / 2
+def _light(level: float, bend: float) -> float:
+    """A lens blurs light, not grey levels. With a `bend` of 0 they are proportional; with 1 light is their square."""
+    return level * (bend * level + np.float32(255) * (np.float32(1) - bend))
+
+
+@kernel
+def _profile(image: Array, bend: float, x: float, y: float, nx: float, ny: float, light: Array) -> bool:
+    """Fill `light` (3 lines, samples, channels) across an edge."""
+    half, k = (light.shape[1] - 1) / 2, np.float32(bend)
     room = half + BESIDE
     if not (room < x < image.shape[1] - 1 - room and room < y < image.shape[0] - 1 - room):
         return False
@@ -38,13 +45,14 @@ def _profile(image: Array, x: float, y: float, nx: float, ny: float, light: Arra
             for channel in range(image.shape[2]):
                 p, q = np.float32(image[i, j, channel]), np.float32(image[i, j + one, channel])
                 r, s = np.float32(image[i + one, j, channel]), np.float32(image[i + one, j + one, channel])
-                upper, lower = p * p + a * (q * q - p * p), r * r + a * (s * s - r * r)
+                p, q, r, s = _light(p, k), _light(q, k), _light(r, k), _light(s, k)
+                upper, lower = p + a * (q - p), r + a * (s - r)
                 light[line, step, channel] = upper + b * (lower - upper)
     return True
 
 
 @kernel
-def _crossing(light: Array, slopes: Array) -> tuple[float, float, float]:
+def _crossing(light: Array, bend: float, slopes: Array) -> tuple[float, float, float]:
     """The likeliest edge's offset from the middle of a profile, its variance and its step. The step is 0 for none."""
     samples, channels = light.shape[1], light.shape[2]
     half = (samples - 1) / 2
@@ -65,7 +73,7 @@ def _crossing(light: Array, slopes: Array) -> tuple[float, float, float]:
             level += light[1, at, channel]
             rise = light[1, at + 1, channel] - light[1, at - 1, channel]
             askew += rise * (light[2, at, channel] - light[0, at, channel])
-        step = np.sqrt(slopes[at] / (level + 30)) / 6
+        step = np.sqrt(slopes[at] / (channels * (255 * (1 - bend)) ** 2 + 4 * bend * level + 120)) / 3
         if step < LEAST_STEP or abs(askew) * 9 > MOST_ASKEW * BESIDE * slopes[at]:
             continue
         # A blurred step's slope is a Gaussian, whose logarithm is a parabola.
@@ -79,7 +87,7 @@ def _crossing(light: Array, slopes: Array) -> tuple[float, float, float]:
 
 
 @kernel
-def measure(image: Array, lines: Array, reach: int) -> Array:
+def measure(image: Array, bend: float, lines: Array, reach: int) -> Array:
     """For lines (n, 4) of a pixel and a unit direction: the crossing's offset, variance and step (n, 3).
 
     The step is 0 where no edge is within `reach` pixels, and -1 where the line leaves the picture.
@@ -87,9 +95,38 @@ def measure(image: Array, lines: Array, reach: int) -> Array:
     light, slopes = np.empty((3, 2 * reach + 5, image.shape[2]), np.float32), np.empty(2 * reach + 5)
     found = np.empty((len(lines), 3))
     for index in range(len(lines)):
-        inside = _profile(image, lines[index, 0], lines[index, 1], lines[index, 2], lines[index, 3], light)
-        found[index, 0], found[index, 1], found[index, 2] = _crossing(light, slopes) if inside else (0.0, 1.0, -1.0)
+        inside = _profile(image, bend, lines[index, 0], lines[index, 1], lines[index, 2], lines[index, 3], light)
+        found[index, 0], found[index, 1], found[index, 2] = (
+            _crossing(light, bend, slopes) if inside else (0.0, 1.0, -1.0)
+        )
     return found
+
+
+@kernel
+def lopsidedness(image: Array, bend: float, lines: Array) -> Array:
+    """For lines that cross edges at their steepest: how much further each rises on its bright side than it falls on
+    its dark one, as a share of its step. A blur is even, so with the camera's true `bend` this is zero."""
+    light, shares = np.empty((3, 7, image.shape[2]), np.float32), np.zeros(len(lines))
+    for n in range(len(lines)):
+        if _profile(image, bend, lines[n, 0], lines[n, 1], lines[n, 2], lines[n, 3], light):
+            first, middle, last = light[:, 0].sum(), light[:, 3].sum(), light[:, 6].sum()
+            shares[n] = (first + last - 2 * middle) / (abs(last - first) + 1)
+    return shares
+
+
+@kernel
+def uncrowded(lines: Array) -> Array:
+    """Which lines have no other edge just beside theirs, as the two of a face seen nearly edge on: those merge."""
+    apart = np.ones(len(lines), np.bool_)
+    for one in range(len(lines)):
+        x, y, nx, ny = lines[one, 0], lines[one, 1], lines[one, 2], lines[one, 3]
+        for other in range(one):
+            dx, dy = lines[other, 0] - x, lines[other, 1] - y
+            if abs(dx) < 6 and abs(dy) < 6 and abs(nx * lines[other, 2] + ny * lines[other, 3]) > 0.97:
+                near, far = abs(dx * nx + dy * ny), abs(dx * lines[other, 2] + dy * lines[other, 3])
+                if CROWDED[0] < min(near, far) < CROWDED[1]:
+                    apart[one] = apart[other] = False
+    return apart
 
 
 @kernel

@@ -6,9 +6,10 @@ from every side; the outline of a curved surface has one, and slides round it as
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from core.arrays import Array
 from core.compiled import kernel
@@ -28,6 +29,7 @@ class Edges:
     bulges: Array  # (n, 3) from the axis to the outline, as the photo that it came from shows it; zero if sharp
     seen: Array  # (n, views) bool
     eyes: Array  # (views, 3) where the photos were taken from
+    bend: float = 1.0  # of the camera's grey levels: see `tracing.bend_of`
 
     @property
     def sharp(self) -> Array:
@@ -37,29 +39,27 @@ class Edges:
     def on_surface(self) -> Array:
         return self.points + self.bulges
 
-    def where(self, kept: Array) -> Edges:
+    @property
+    def arrays(self) -> tuple[Array, Array, Array, Array, Array]:
+        return self.points, self.tangents, self.bulges, self.seen, self.eyes
+
+    def where(self, kept: Array | slice) -> Edges:
         return replace(self, **{name: getattr(self, name)[kept] for name in ("points", "tangents", "bulges", "seen")})
 
     def moved(self, pose: Pose) -> Edges:
-        turn = pose.rotation.T
-        return Edges(
-            pose.apply(self.points), self.tangents @ turn, self.bulges @ turn, self.seen, pose.apply(self.eyes)
-        )
+        turned = self.tangents @ pose.rotation.T, self.bulges @ pose.rotation.T
+        return Edges(pose.apply(self.points), *turned, self.seen, pose.apply(self.eyes), self.bend)
 
     def __add__(self, other: Edges) -> Edges:
-        both = {f.name: (getattr(self, f.name), getattr(other, f.name)) for f in fields(Edges)}
-        both["seen"] = (
-            np.pad(self.seen, [(0, 0), (0, len(other.eyes))]),
-            np.pad(other.seen, [(0, 0), (len(self.eyes), 0)]),
+        points, tangents, bulges = (np.vstack(both) for both in zip(self.arrays[:3], other.arrays[:3], strict=True))
+        return Edges(
+            points, tangents, bulges, block_diag(self.seen, other.seen), np.r_[self.eyes, other.eyes], self.bend
         )
-        return Edges(**{name: np.concatenate(arrays) for name, arrays in both.items()})
 
     def in_sight(self, pose: Array, centre: Vector, count: int, least_views: int = 1) -> tuple[Array, Array, Array]:
         """Up to `count` pieces as a camera at `pose` (4, 4) sees them: points, tangents, and how many of the nearest
         photos show each."""
-        return _in_sight(
-            self.points, self.tangents, self.bulges, self.seen, self.eyes, pose, centre, count, least_views
-        )
+        return pieces_in_sight(*self.arrays, pose, centre, count, least_views)
 
 
 @kernel
@@ -83,7 +83,7 @@ def pictured(lens: Array, pose: Array, point: Vector, tangent: Vector) -> tuple[
 
 
 @kernel
-def _in_sight(
+def pieces_in_sight(
     points: Array,
     tangents: Array,
     bulges: Array,

@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Array, Image
+from core.arrays import Array
 from core.geometry import Intrinsics, Pose
-from core.pose.edges.measure import as_matches, channels_of, lines_across, measure
-from core.pose.edges.search import SNAP_SPAN, charted
-from core.pose.edges.snap import snap
+from core.pose.edges.measure import as_matches, channels_of, lines_across, measure, uncrowded
 from core.pose.fit import fit_pose
 from core.pose.locator import Picture
 from core.pose.model import PartModel
@@ -22,9 +20,10 @@ from core.shape.symmetry import ROUND
 LEAST_MATCHES = 12
 MOST_MISS = 0.6  # pixels
 MOST_MAGNIFIED = 1.5
-SNAP_STROKES = 96
 ONE_WAY = 4.0  # `fit_pose` judges the noise as of matches that hold both ways, and so finds a quarter of an edge's
 SHARING = 3.0  # pieces of one edge share their faults, so it takes this many to count as one
+
+CROWDED_ERROR = 4.0  # times the usual
 MOST_PATCHES = 200
 
 
@@ -33,7 +32,7 @@ class Sweep(NamedTuple):
     pieces: int
 
 
-QUICK = (Sweep(5, 70), Sweep(2, 220))
+QUICK = (Sweep(5, 70), Sweep(2, 100), Sweep(1, 400))
 THOROUGH = (Sweep(6, 150), Sweep(4, 150), Sweep(2, 300), Sweep(1, 900))
 
 
@@ -52,17 +51,6 @@ class EdgeRefiner:
         in_view = z > self._box.diagonal / 2 and np.hypot(x, y) * camera.focal < z * max(camera.size)
         return camera.focal * self._box.diagonal / z if in_view else 0.0
 
-    def snapped(self, image: Image, camera: Intrinsics, camera_from_board: Pose) -> Pose:
-        """Nearer to the truth, from up to a twentieth of the part's size away."""
-        pose = camera_from_board.matrix
-        if span := self.span(camera, camera_from_board):
-            middle = camera.project(camera_from_board.apply(self.centre))[0]
-            middle = np.clip(middle, 0, np.subtract(camera.size, 1))
-            chart, small = charted(image, camera, middle, 1.3 * span, max(span / SNAP_SPAN, 1))
-            points, ways, _ = self._edges.in_sight(pose, self.centre, SNAP_STROKES, 2)
-            snap(chart, lens_of(small), pose, self.centre, points, ways)
-        return _pose_of(pose)
-
     def refine(self, picture: Picture, camera_from_board: Pose, sweeps: Sequence[Sweep]) -> Fit | None:
         """None as soon as too few edges match."""
         if (shot := self._no_finer_than_taught(picture, camera_from_board)) is None:
@@ -72,12 +60,14 @@ class EdgeRefiner:
             last = number == len(sweeps)
             points, ways, showing = self._edges.in_sight(pose, self.centre, sweep.pieces, 1 if last else 2)
             lines = lines_across(lens, pose, points, ways)
-            crossings = measure(pixels, lines, sweep.reach)
+            crossings = measure(pixels, self._edges.bend, lines, sweep.reach)
             agrees = crossings[:, 2] > 0
             if picture.hidden is not None:
                 agrees &= ~picture.hides(picture.camera.project(_pose_of(pose).apply(points)))
             if (matched := np.count_nonzero(agrees)) < LEAST_MATCHES:
                 return None
+            if last:
+                crossings[~uncrowded(lines), 1] *= CROWDED_ERROR**2
             evidence = [(points[agrees], as_matches(lines, crossings)[agrees])]
             if last and self._patches:
                 evidence.append(self._patches.matched(shot.image, shot.camera, _pose_of(pose), MOST_PATCHES))
@@ -93,8 +83,8 @@ class EdgeRefiner:
             spin = np.r_[pose[:3, :3] @ self._round.axis, 0, 0, 0]
             without = np.eye(6) - np.outer(spin, spin)
             covariance = without @ covariance @ without
-        misplaced = 1 - np.count_nonzero(agrees) / matched
-        return Fit(_pose_of(pose), covariance * ONE_WAY * SHARING, points[counted], agrees[counted], misplaced)
+        misplaced, weights = 1 - np.count_nonzero(agrees) / matched, _rarity(lines[counted])
+        return Fit(_pose_of(pose), covariance * ONE_WAY * SHARING, points[counted], agrees[counted], misplaced, weights)
 
     def _no_finer_than_taught(self, picture: Picture, camera_from_board: Pose) -> Shot | None:
         """From much nearer, edges grow soft, and the pieces are no more exact."""
@@ -110,6 +100,13 @@ class EdgeRefiner:
         spokes = np.array(tangents(tuple(axis))) * self._box.diagonal / 2
         points = self.centre + np.vstack([spokes, -spokes])
         return points, np.column_stack([camera.project(camera_from_board.apply(points)), np.tile([1, 0, 1, 1], (4, 1))])
+
+
+def _rarity(lines: Array) -> Array:
+    """Any striped thing agrees with a part's many parallel edges, so each of those counts for less."""
+    ways = (np.arctan2(lines[:, 3], lines[:, 2]) * (18 / np.pi)).round().astype(int) % 18
+    counts = np.bincount(ways, minlength=18)
+    return (counts[ways] + counts[ways - 1] + counts[(ways + 1) % 18]) ** -0.5
 
 
 def _pose_of(matrix: Array) -> Pose:

@@ -21,7 +21,7 @@ SLACK = 3  # pixels that a stroke may lie from its edge
 BORDER = 14 * STRIDE  # beyond half of any span
 WAYS = 16  # directions; one more layer scores blank spots
 ROLLS = 30
-MARKS, BLANK_MARKS = 63, 14  # each scores at most 4, so that the sum fits a byte
+MARKS = STROKES  # each scores at most 4, so that the sum fits a byte
 RUN = 512  # places that are scored together
 _WAYS_SET = np.array([bits.bit_count() for bits in range(1 << WAYS)], np.uint8)
 
@@ -77,7 +77,7 @@ def _starts(scores: Scores, sketches: Sketches, number: int, roll: int, span: fl
     """Where in the layers each mark of a rolled sketch begins, for the run of places from `first`."""
     turn, size = 2 * np.pi * roll / ROLLS, scores.rows * scores.columns + RUN
     cos, sin, drawn = span * np.cos(turn), span * np.sin(turn), sketches.drawn[number]
-    strokes = MARKS - min(sketches.blanks[number], BLANK_MARKS)
+    strokes = MARKS - sketches.blanks[number]
     for mark in range(MARKS):
         spot = mark if mark < strokes else STROKES + mark - strokes
         x = np.uint32(cos * drawn[spot, 0] - sin * drawn[spot, 1] + BORDER + 0.5)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -11,11 +11,12 @@ import numpy as np
 from core.arrays import Array, Image
 from core.geometry import Intrinsics, Pose
 from core.geometry.measures import add
-from core.pose.edges.chart import chart_of
+from core.pose.edges.chart import chart_of, keep_plain_sided
+from core.pose.edges.hop import hop
+from core.pose.edges.measure import channels_of
 from core.pose.edges.pieces import Edges
 from core.pose.edges.scan import BORDER, ROLLS, SPAN, STRIDE, best_at_each_place, best_of_each_sketch, scores_of
 from core.pose.edges.sketches import Sketches
-from core.pose.edges.snap import snap_all
 from core.pose.shots import lens_of
 from core.shape.solid import Solid
 from core.shape.symmetry import Symmetry
@@ -23,9 +24,15 @@ from core.shape.symmetry import Symmetry
 LEAST_STEP = 4.0  # grey levels
 SIZES = (1 / 1.16, 1.0, 1.16)  # tried round a spot's
 REACH = 3  # strides from a spot
-SNAPPED = 120  # sketches
-SNAP_SPAN = 120  # pixels
-SAME_GUESS = 0.06  # of the diagonal
+SNAP_SPAN = 220  # pixels
+MOST_ENLARGED = 1.6
+SAME_GUESS = 0.025  # of the diagonal
+# How hard to try at a spot: round by round, how many of the best poses go on, and how often each is shaken.
+Effort = tuple[tuple[int, int], ...]
+EASY: Effort = ((50, 1), (16, 3), (6, 8))
+HARD: Effort = ((200, 1), (80, 4), (24, 10), (8, 24))
+UTMOST: Effort = ((700, 1), (250, 3), (70, 8), (24, 20), (8, 40))
+NEARBY: Effort = ((8, 12),)
 
 
 class Spot(NamedTuple):
@@ -55,12 +62,15 @@ def charted(image: Image, camera: Intrinsics, middle: Array, side: float, shrink
     matrix[:2] *= scales[:, None]
     matrix[:2, 2] += (scales - 1) / 2
     small = cv2.GaussianBlur(cv2.resize(window, size.tolist()), (3, 3), 0.6)
-    return chart_of(small, LEAST_STEP), Intrinsics(tuple(size), matrix, camera.distortion)
+    chart = chart_of(small, LEAST_STEP)
+    keep_plain_sided(chart, channels_of(small))
+    return chart, Intrinsics(tuple(size), matrix, camera.distortion)
 
 
 class Searcher:
     def __init__(self, edges: Edges, solid: Solid, symmetry: Symmetry | None) -> None:
         self._sketches, self._box, self._symmetry = Sketches.of(edges, solid, symmetry), solid.box, symmetry
+        self._edges = edges
 
     def spots(self, image: Image, camera: Intrinsics, span: float, count: int) -> list[Spot]:
         """The likeliest in a whole picture, for a part of about that `span`."""
@@ -74,12 +84,21 @@ class Searcher:
         pixels = camera.project(small.rays(STRIDE * np.column_stack([columns, rows])[order]))
         return [Spot(x, y, span) for x, y in pixels]
 
-    def guesses(self, image: Image, camera: Intrinsics, spot: Spot) -> Iterator[Guess]:
-        """Different poses at a spot, the likeliest first."""
+    def guesses(
+        self, image: Image, camera: Intrinsics, spot: Spot, effort: Effort, hints: Sequence[Pose] = ()
+    ) -> Iterator[Guess]:
+        """Different poses at a spot, the likeliest first. With the effort `NEARBY`, only the `hints` are tried."""
         middle, side = np.clip(spot[:2], 0, np.subtract(camera.size, 1)), 1.5 * spot.span
-        poses, numbers = self._scanned(*charted(image, camera, middle, side, spot.span / SPAN), camera.rays(middle))
-        chart, small = charted(image, camera, middle, side, max(spot.span / SNAP_SPAN, 1))
-        merits = snap_all(chart, lens_of(small), poses, tuple(self._box.centre), self._sketches, numbers)
+        poses = np.reshape([hint.matrix for hint in hints for _ in range(3)], (-1, 4, 4))
+        if effort is not NEARBY:
+            chart, small = charted(image, camera, middle, side, spot.span / SPAN)
+            poses = np.concatenate([poses, self._scanned(chart, small, camera.rays(middle), effort[0][0])])
+        chart, small = charted(image, camera, middle, side, max(spot.span / SNAP_SPAN, 1 / MOST_ENLARGED))
+        merits, rng = np.full(len(poses), -1.0), np.random.default_rng(0)
+        for count, tries in effort:
+            best = np.argsort(-merits, kind="stable")[:count]
+            poses, merits, shakes = poses[best], merits[best], rng.normal(size=(len(best), tries, 7))
+            hop(chart, lens_of(small), poses, merits, tuple(self._box.centre), self._edges.arrays, shakes)
         given: list[Pose] = []
         for trial in np.argsort(-merits)[: np.count_nonzero(merits > 0)]:
             pose = Pose(poses[trial, :3, :3], poses[trial, :3, 3])
@@ -94,15 +113,15 @@ class Searcher:
         pose = Pose(pose.rotation, pose.translation + (nearer - 1) * pose.apply(self._box.centre))
         return add(pose, other, self._box.corners) < SAME_GUESS * self._box.diagonal and abs(nearer - 1) < SAME_GUESS
 
-    def _scanned(self, chart: Array, camera: Intrinsics, ray: Array) -> tuple[Array, Array]:
-        """The poses (n, 4, 4) and numbers of the sketches that score best near a ray."""
+    def _scanned(self, chart: Array, camera: Intrinsics, ray: Array, count: int) -> Array:
+        """The poses (count, 4, 4) of the sketches that score best near a ray."""
         scores = scores_of(chart)
         inside = np.clip(camera.project(ray)[0], REACH * STRIDE, np.subtract(camera.size, REACH * STRIDE + 1))
         middle = scores.place_of(*np.maximum(inside, REACH * STRIDE))
         best, places = zip(
             *(best_of_each_sketch(scores, self._sketches, SPAN * size, middle, REACH) for size in SIZES), strict=True
         )
-        chosen = np.argsort(np.ravel(best), kind="stable")[: -SNAPPED - 1 : -1]
+        chosen = np.argsort(np.ravel(best), kind="stable")[: -count - 1 : -1]
         sizes, numbers, rolls = np.unravel_index(chosen, np.shape(best))
         rays = camera.rays(scores.pixel_of(np.ravel(places)[chosen]))
         cos, sin = np.cos(2 * np.pi / ROLLS * rolls), np.sin(2 * np.pi / ROLLS * rolls)
@@ -112,4 +131,4 @@ class Searcher:
         poses[:, :3, :3] = aim @ rolled.transpose(2, 0, 1) @ self._sketches.rotations[numbers]
         depths = camera.focal * self._box.diagonal / (SPAN * np.array(SIZES)[sizes])
         poses[:, :3, 3] = rays * depths[:, None] - poses[:, :3, :3] @ self._box.centre
-        return poses, numbers
+        return poses

@@ -16,7 +16,7 @@ from core.pose.spread import spread_order
 from core.shape.solid import Solid
 from core.shape.symmetry import Symmetry
 
-STROKES, BLANKS = 64, 32
+STROKES, BLANKS = 63, 14
 APART = np.radians(14)  # between directions
 BEYOND_TAUGHT = np.radians(14)
 CLEAR = 0.04  # of the diagonal, from a blank spot to any edge
@@ -25,8 +25,6 @@ SURFACE_POINTS = 700
 
 class Sketches(NamedTuple):
     rotations: Array  # (n, 3, 3) of cameras that look straight at the part's centre
-    points: Array  # (n, STROKES + BLANKS, 3) in the board's frame
-    tangents: Array  # (n, STROKES, 3)
     drawn: Array  # (n, STROKES + BLANKS, 3): x and y in diagonals from the centre, and a stroke's direction
     blanks: Array  # (n,) how many of the blank spots there are: an intricate part has few
 
@@ -55,7 +53,7 @@ class Sketches(NamedTuple):
             bare = front[KDTree(places).query(_flat(pose, front, scale))[0] > CLEAR][:BLANKS]
             spots = np.vstack([points[strokes], np.resize(bare, (BLANKS, 3)) if len(bare) else [centre] * BLANKS])
             drawn = np.column_stack([_flat(pose, spots, scale), np.pad(turns[strokes], (0, BLANKS))])
-            rows.append((rotation, spots, along[strokes], drawn, len(bare)))
+            rows.append((rotation, drawn, len(bare)))
         return Sketches(*(np.array(column) for column in zip(*rows, strict=True)))
 
 

@@ -8,15 +8,15 @@ from core.arrays import Array
 from core.compiled import kernel
 from core.pose.edges.chart import NONE, TURN, direction_of
 from core.pose.edges.pieces import pictured
-from core.pose.edges.sketches import STROKES, Sketches
 from core.pose.fit import invert, nudge, pixel_rates
-from core.pose.shots import Vector, moved, project, row
+from core.pose.shots import Vector, moved, row
 
-REACHES = (5.0, 4.0, 3.0, 2.0, 1.5)  # pixels, round by round
+REACHES = (8.0, 5.0, 3.0, 2.0, 1.3)  # pixels, round by round
 ASKEW = TURN // 9
 NO_EDGE = 99.0
 TURN_DOUBT, SHIFT_DOUBT, DISTANCE_DOUBT = 0.12, 4.0, 0.06  # of a step: radians, pixels, and a share
-HOPELESS = 0.35  # of the strokes, near an edge
+CELLS = 96
+HOPELESS = 0.25  # of the strokes, near an edge
 
 
 @kernel
@@ -41,21 +41,24 @@ def _offset(chart: Array, x: float, y: float, nx: float, ny: float, reach: float
 def snap(chart: Array, lens: Array, pose: Array, centre: Vector, points: Array, tangents: Array) -> float:
     """Improve `pose` in place. Returns about the share of the strokes that then lie on edges."""
     rates, matrix, slope, pulls = np.empty((2, 6)), np.empty((6, 6)), np.empty(6), np.empty(6)
-    agreeing = 0.0
+    agreeing, claimed = 0.0, np.zeros(CELLS * CELLS, np.bool_)
     for reach in REACHES:
-        pivot, near, agreeing = moved(pose, centre), 0, 0.0
+        count = len(tangents) // (3 if reach > 2.5 else 1)  # the first few strokes are spread over the part
+        pivot, near = moved(pose, centre), 0
         matrix[:], slope[:] = 0, 0
         for axis in range(3):
             matrix[axis, axis] = TURN_DOUBT**-2
             matrix[3 + axis, 3 + axis] = (pivot[2] * (DISTANCE_DOUBT if axis == 2 else SHIFT_DOUBT / lens[0])) ** -2
-        for index in range(len(tangents)):
+        for index in range(count):
             point = row(points, index)
             x, y, nx, ny = pictured(lens, pose, point, row(tangents, index))
             offset = _offset(chart, x, y, nx, ny, reach)
             if offset == NO_EDGE:
                 continue
             weight, near = 1 / (1 + (2.5 * offset / reach) ** 2), near + 1
-            agreeing += max(1 - (offset / reach) ** 2, 0.0)
+            cell = int(x) // 3 % CELLS * CELLS + int(y) // 3 % CELLS
+            if reach == REACHES[-1] and not claimed[cell]:  # or a pose could gain by heaping strokes on one edge
+                agreeing, claimed[cell] = agreeing + max(1 - (offset / reach) ** 2, 0.0), True
             pixel_rates(lens[0], moved(pose, point), pivot, rates)
             for i in range(6):
                 pulls[i] = nx * rates[0, i] + ny * rates[1, i]
@@ -63,7 +66,7 @@ def snap(chart: Array, lens: Array, pose: Array, centre: Vector, points: Array, 
                 slope[i] += weight * pulls[i] * offset
                 for j in range(6):
                     matrix[i, j] += weight * pulls[i] * pulls[j]
-        if near < HOPELESS * len(tangents):
+        if near < HOPELESS * count:
             return 0.0
         invert(matrix)
         for i in range(6):
@@ -72,22 +75,3 @@ def snap(chart: Array, lens: Array, pose: Array, centre: Vector, points: Array, 
                 pulls[i] += matrix[i, j] * slope[j]
         nudge(pose, pivot, pulls)
     return agreeing / len(tangents)
-
-
-@kernel
-def snap_all(chart: Array, lens: Array, poses: Array, centre: Vector, sketches: Sketches, numbers: Array) -> Array:
-    """`snap` for poses (n, 4, 4) of the sketches with those `numbers`. An edge on a blank spot lowers the merit."""
-    merits = np.zeros(len(poses))
-    for trial, number in enumerate(numbers):
-        pose, points = poses[trial], sketches.points[number]
-        agreeing = snap(chart, lens, pose, centre, points, sketches.tangents[number])
-        if agreeing == 0:
-            continue
-        marred = 0
-        for blank in range(sketches.blanks[number]):
-            x, y = project(lens, pose, row(points, STROKES + blank))
-            if 1 < x < chart.shape[1] - 2 and 1 < y < chart.shape[0] - 2:
-                j, i = int(x + 0.5), int(y + 0.5)
-                marred += chart[i - 1 : i + 2, j - 1 : j + 2].min() != NONE
-        merits[trial] = agreeing - 0.4 * marred / max(sketches.blanks[number], 8)
-    return merits
