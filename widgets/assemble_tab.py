@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QSpinBox, QWidget
 
 from widgets.canvas import ImageCanvas
@@ -12,7 +13,7 @@ from widgets.trace_plots import TracePlots
 
 STEPS_WIDTH = 264
 OVERVIEW_HEIGHT = 198
-MOST_CYCLES = 1_000_000
+MOST_CYCLES = 100_000
 ONCE, SEVERAL, UNTIL_STOPPED = REPEATS = "Once", "Several times", "Until stopped"
 
 
@@ -20,7 +21,9 @@ class RunCard(Card):
     def __init__(self) -> None:
         self.state, self.hint = Lamp("Ready", large=True), Text()
         self.hint.setMinimumHeight(72)  # so that the buttons do not move with its words
-        self.repeat, self.count = QComboBox(), QSpinBox(minimum=2, maximum=MOST_CYCLES, value=10, suffix=" cycles")
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.repeat, self.count = QComboBox(), QSpinBox(minimum=2, maximum=MOST_CYCLES, value=10)
+        self.count.setFixedWidth(96)
         self.repeat.addItems(REPEATS)
         self.stepwise = QCheckBox("Step through", toolTip="Pause before each step")
         self.dry = QCheckBox("Dry run", toolTip="At a quarter of the speed. It is not counted, and not signalled.")

@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider, QSpinBox, QWidget
 from core.arrays import Array
 from core.overlays import BLUE, GREEN, ORANGE, RED
 from widgets.canvas import ImageCanvas
-from widgets.controls import GAP, Button, Card, Figures, Lamp, Text, column, row
+from widgets.controls import GAP, PANEL_WIDTH, Button, Card, Figures, Lamp, Text, column, row
 from widgets.cycle_table import CycleTable
 from widgets.plots import Plot
 from widgets.stretch import stretched
 from widgets.trace_plots import TracePlots
 
 LARGEST_CAP = 100_000  # MB
-SUMMARY_HEIGHT = 146
+SUMMARY_HEIGHT, PLOTS_HEIGHT, LIST_WIDTH = 140, 150, 430
 
 
 class HistoryTab(QWidget):
@@ -32,10 +32,13 @@ class HistoryTab(QWidget):
         self.export = Button("Export CSV", "file-delimited-outline", tip="Save the listed cycles for a spreadsheet")
 
         self.rate, self.bound, self.cause = Lamp(large=True), Text(), Text(role="note")
-        self.times = Plot("Time (s) by cycle", {"slowest": ORANGE, "mean": BLUE, "fastest": GREEN})
+        self.times = Plot("Time (s) by cycle", {"slowest": ORANGE, "fastest": GREEN, "mean": BLUE})
         self.times.graph.setLimits(minYRange=1)
-        self.failures = Plot("Failed (%) by cycle", {"": RED})
+        self.failures = Plot("Share (%) by cycle", {"failed": RED})
         self.failures.graph.setLimits(yMin=-0.2, minYRange=5)
+        for plot, name, colour in ((self.times, "mean", BLUE), (self.failures, "failed", RED)):
+            plot.curves[name].setData(symbol="o", symbolSize=3, symbolPen=None, symbolBrush=colour)  # one draws no line
+            plot.graph.setLimits(xMin=0, minXRange=10)
         self.table = CycleTable()
 
         self.picture, self.plots = ImageCanvas(), TracePlots()
@@ -53,22 +56,25 @@ class HistoryTab(QWidget):
         listed = Card("", self.table)
         listed.body.setContentsMargins(4, 4, 4, 4)
         about = Card("", self.outcome, self.details, None, self.bundle)
-        about.setFixedWidth(290)
+        self.plots.setMinimumHeight(PLOTS_HEIGHT)
+        for left, right in ((summary, self.failures), (listed, about)):
+            right.setFixedWidth(PANEL_WIDTH)
+            left.setFixedWidth(LIST_WIDTH)
         replay = column(row(self.picture, about, gap=GAP), row(self.play, self.slider, self.moment), self.plots, gap=6)
         self.setLayout(
             column(
                 row(self.scope, self.period, self.cell, self.failures_only, None, self.cap, self.export, gap=8),
-                stretched(row(summary, self.times, self.failures, gap=GAP), 10, 10, 7),
-                stretched(row(listed, stretched(replay, 2, 0, 1), gap=GAP), 10, 17),
+                row(summary, self.times, self.failures, gap=GAP),
+                row(listed, stretched(replay, 2, 0, 1), gap=GAP),
             )
         )
 
     def show_trend(self, trend: Array) -> None:
         """As `Summary.trend` gives it."""
-        cycles, good, fastest, mean, slowest = trend.T
-        for name, seconds in zip(self.times.curves, (slowest, mean, fastest), strict=True):
+        cycles, _, fastest, mean, slowest = trend[trend[:, 1] > 0].T
+        for name, seconds in zip(self.times.curves, (slowest, fastest, mean), strict=True):
             self.times.show_curve(name, cycles, seconds)
-        self.failures.show_curve("", cycles, 100 * (1 - good))
+        self.failures.show_curve("failed", trend[:, 0], 100 * (1 - trend[:, 1]))
 
 
 class CapForm(QWidget):

@@ -15,6 +15,7 @@ class StepList(Card):
     def __init__(self) -> None:
         self.job, self.list = Text(role="note"), QListWidget()
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setWordWrap(True)
         self.list.setMinimumHeight(90)
         self.add = Button("", "plus", tip="Add a step after the chosen one")
         self.edit = Button("", "pencil-outline", tip="Change the chosen step's settings")

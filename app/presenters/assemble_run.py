@@ -86,8 +86,10 @@ class RunPresenter(QObject):
             self._show_idle(status)
 
     def close(self) -> None:
+        self._timer.stop()
         if self._run:
             self._run.save()
+        self._run = self._last = None  # Ruckig complains of any of its objects that is left at the program's end
 
     def _show_idle(self, status: Status) -> None:
         bench, card, job, setup = self._bench, self._card, self._bench.job, self._bench.station.setup
@@ -127,7 +129,8 @@ class RunPresenter(QObject):
             button.hide()
         card.start.block(LOCKED)
         card.go_on.show()
-        card.go_on.setText("Continue" if state is RunState.WAITING else "Next step" if options.stepwise else "Resume")
+        paused = state in (RunState.PAUSING, RunState.PAUSED)
+        card.go_on.setText("Continue" if not paused else "Next step" if options.stepwise else "Resume")
         resting = state in (RunState.WAITING, RunState.PAUSED)
         card.go_on.block(self._simulator.why_not if resting else "The arm is at work.")
         card.pause.block("" if state is RunState.RUNNING else "The arm is not running.")
@@ -160,6 +163,7 @@ class RunPresenter(QObject):
         cycles = {ONCE: 1, SEVERAL: card.count.value()}.get(card.repeat.currentText())
         options = RunOptions(cycles, card.stepwise.isChecked(), card.dry.isChecked())
         self._run, self._last = Run(bench.workspace, program, options, bench.station.run), None
+        self._simulator.begin_run()
         self._timer.start()
         self.tick()
 

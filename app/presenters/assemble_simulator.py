@@ -36,12 +36,12 @@ class SimulatorPresenter(QObject):
         super().__init__()
         self._bench, self._card = bench, card
         self._job: Job | None = None
-        self._followed: tuple[JobRun | None, int] = None, 0  # a run, and how many of its cycles have been reloaded
+        self._reloaded = 0  # after which of the run's cycles
         self._due: tuple[float, Job] | None = None
         self._actions = {name: card.mishaps.addAction(text) for name, text in MISHAPS.items()}
         for name, action in self._actions.items():
             action.setCheckable(True)
-            action.triggered.connect(partial(self._cause, name))
+            action.triggered.connect(lambda on, name=name: self._cause(name, on))
         card.reload.clicked.connect(lambda: self._job and reload_cell(self._stage, self._job))
         card.pulse.clicked.connect(self._pulse)
 
@@ -64,15 +64,18 @@ class SimulatorPresenter(QObject):
             action.setVisible(hasattr(stage, name))
             action.setChecked(getattr(stage, name, False) in (True, None))
 
+    def begin_run(self) -> None:
+        self._reloaded = 0
+
     def follow(self, run: JobRun, job: Job) -> None:
         """Call it all through a run, whichever tab is in sight."""
         if not (self._bench.station.setup.simulated and self._card.by_itself.isChecked()):
             return
-        if run.good and (run, run.good) != self._followed and run.state in (RunState.WAITING, RunState.ENDED):
-            self._followed = run, run.good
+        if run.good != self._reloaded and run.state in (RunState.WAITING, RunState.ENDED):
+            self._reloaded = run.good
             self._due = None if run.error else (monotonic() + ADMIRING, job)
         self._reload_if_due()
-        if run.state is RunState.WAITING and (run, run.good) == self._followed and not self.why_not:
+        if run.state is RunState.WAITING and run.good == self._reloaded and not self.why_not:
             run.go_on()
 
     def leave(self) -> None:

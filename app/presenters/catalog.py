@@ -7,7 +7,8 @@ from PySide6.QtCore import QObject
 from app.usecases.step_wording import next_step_of
 from app.usecases.wording import counted, next_step, next_step_for
 from app.workbench import Workbench
-from core.assembly.steps import Insert
+from core.assembly.insert_step import Insert
+from core.assembly.steps import parts_of
 from core.errors import BadInput
 from database import Connector, Job, Part
 from database.names import unused
@@ -114,6 +115,7 @@ class CatalogPresenter(QObject):
                 self._bench.tasks.submit("", lambda _: self._workspace.parts.delete(part.id), ended=self._bench.reload)
 
             loss = f"'{part.name}' will be deleted, with its {counted(part.photos, 'photo')}. This cannot be undone."
+            loss += "".join(f" '{job.name}' needs it." for job in self._bench.jobs if part.id in parts_of(job.steps))
             confirm(self._parts, "Delete this part?", loss, "Delete", delete)
 
     def _delete_connector(self) -> None:

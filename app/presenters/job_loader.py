@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from app.usecases.program import Program, load_program
 from app.workbench import Workbench
-from core.assembly.handling_steps import HandlingStep
+from core.assembly.steps import parts_of
 from core.errors import PegwrightError
 
 LOADING = "The job's models are being loaded."
@@ -22,7 +22,7 @@ class JobLoader:
     def tick(self) -> None:
         bench, job, station = self._bench, self._bench.job, self._bench.station
         setup, signals = station.setup, station.signals
-        used = {part for step in (job.steps if job else ()) if isinstance(step, HandlingStep) for part in step.parts}
+        used = parts_of(job.steps if job else ())
         if (source := (job, setup, [part for part in bench.parts if part.id in used])) == self._loaded_from:
             return
         self.program, self.why_not, self._loaded_from = None, LOADING if job else NO_JOB, None

@@ -24,6 +24,7 @@ from core.assembly.travel import Travel
 from core.devices.protocols import Signals
 from core.errors import BadInput
 from core.geometry import Pose
+from core.sim.signals import SimSignals
 from database import Job, Workspace
 
 AT_HOME = 0.003  # metres
@@ -57,7 +58,8 @@ class Program:
                 case _:
                     assert handling
                     activities.append(handling(step))
-        return JobCycle([Travel(rig, rig.home, "Going home"), *activities, Travel(rig, rig.home, "Going home")])
+        there, back = (Travel(rig, rig.home, "Going home") for _ in range(2))
+        return JobCycle([there, *activities, back], lead_in=True)
 
 
 def needs_of(job: Job) -> Needs:
@@ -66,7 +68,7 @@ def needs_of(job: Job) -> Needs:
 
 def load_program(workspace: Workspace, job: Job, setup: Setup, signals: Signals | None) -> Program:
     """Slow. Raises `BadInput` with the first thing that the job or the cell lacks."""
-    if reason := _lacking(job, setup):
+    if reason := _lacking(job, setup, signals):
         raise BadInput(reason)
     assert setup.rig and setup.abilities
     models, handler = models_of(workspace, job), None
@@ -91,7 +93,7 @@ def must_recover(jobs: Iterable[Job], setup: Setup, base_from_tool: Pose) -> boo
     return in_contact(places, sockets_in(jobs, setup), base_from_tool)
 
 
-def _lacking(job: Job, setup: Setup) -> str:
+def _lacking(job: Job, setup: Setup, signals: Signals | None) -> str:
     if not job.steps:
         return "This job has no steps. Add some, with the + under Steps."
     if reason := setup.why_not(needs_of(job)):
@@ -105,7 +107,8 @@ def _lacking(job: Job, setup: Setup) -> str:
             return f"Step {number} goes outside the workspace box, or into a keep-out box. Show it another pose."
         line = step.input if isinstance(step, Wait) else step.output if isinstance(step, Signal) else None
         lines += [] if line is None else [line]
-    if (count := setup.abilities.signals) <= max(lines, default=-1):
+    count = len(signals.inputs) if isinstance(signals, SimSignals) else setup.abilities.signals
+    if count <= max(lines, default=-1):
         has = f"has only 0 to {count - 1}" if count else "has none"
         return f"This job uses digital line {max(lines)}, and this arm {has}. Change its steps or its Wiring."
     return ""

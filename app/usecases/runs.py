@@ -14,8 +14,9 @@ from app.usecases.landmark_models import finder_of, title_of
 from core.assembly.activity import Sight
 from core.assembly.cycle import JobCycle
 from core.assembly.insert_step import Insert
+from core.assembly.looking import PartSeen
 from core.assembly.rig import Rig
-from core.assembly.spotter import SocketSpotter
+from core.assembly.spotter import SocketSeen, SocketSpotter
 from core.assembly.steps import Step, inserts_of
 from core.landmarks.finder import Finder, shipped_network
 from core.landmarks.network import NetworkFinder
@@ -66,8 +67,8 @@ def record_of(cycle: JobCycle, error: BaseException | None, versions: Mapping[st
 
 
 def overlays_of(sight: Sight) -> list[Overlay]:
-    """Of a sight whose analysis is a step's."""
-    return getattr(sight.result, "overlays", [])
+    """None unless a step's analysis made it: between those, another tab's may be running."""
+    return sight.result.overlays if isinstance(sight.result, SocketSeen | PartSeen) else []
 
 
 def _jpeg(sight: Sight, good: bool) -> bytes:

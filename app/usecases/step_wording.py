@@ -57,7 +57,7 @@ def described(step: Step, parts: Mapping[int, str]) -> str:
         case Insert():
             if step.entry is None:
                 return "Insert: not shown yet"
-            return f"Insert the plug, {1000 * step.depth:.1f} mm deep" if step.landmarks else "Insert: not trained yet"
+            return f"Insert {1000 * step.depth:.1f} mm deep" if step.landmarks else "Insert: not trained yet"
         case Move():
             if step.position is None:
                 return "Move: not shown yet"

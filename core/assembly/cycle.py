@@ -15,8 +15,9 @@ RESTING_ROW = 0.25  # seconds between the trace's rows while the arm stands stil
 
 
 class JobCycle(Activity):
-    def __init__(self, steps: Sequence[Activity]) -> None:
-        self._steps = steps
+    def __init__(self, steps: Sequence[Activity], *, lead_in: bool = False) -> None:
+        """With `lead_in`, the first step only gets the arm to the start, and the record begins anew after it."""
+        self._steps, self._lead_in = steps, lead_in
         self._began: float | None = None
         self._rows: list[Array] = []
         self._sights: list[tuple[float, str, Sight]] = []
@@ -62,6 +63,8 @@ class JobCycle(Activity):
         self.between_steps = False
         while (command := self.current.step(seen)) is None and self.number + 1 < len(self._steps):
             self.number += 1
+            if self._lead_in and self.number == 1:
+                self._begin_anew(seen)
             if self.stepwise:
                 self.between_steps, command = True, Command(seen.arm.base_from_tool, rest=True)
                 break
@@ -72,6 +75,11 @@ class JobCycle(Activity):
             self._keep_newest()
             self._first_of_phase = True
         return command
+
+    def _begin_anew(self, seen: Observation) -> None:
+        self._began, self._newest, self._resting = None, None, False
+        self._rows, self._sights, self.marks = [], [], []
+        self._note(seen)
 
     def _note(self, seen: Observation) -> None:
         arm, sight = seen.arm, seen.sight

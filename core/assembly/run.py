@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -15,6 +16,7 @@ from core.assembly.cycle import JobCycle
 from core.assembly.handshake import Handshake
 from core.assembly.paced import Paced
 from core.devices.protocols import Signals
+from core.errors import PegwrightError
 
 DRY_PACE = 0.25
 
@@ -102,8 +104,9 @@ class JobRun(Activity):
         if self._paced:
             self.ended.append(EndedCycle(self.cycle, error))
         if error:
-            self._switch(self._handshake.done_output, False)
-            self._switch(self._handshake.fault_output, True)
+            with suppress(PegwrightError):  # a line that cannot be switched may be the very error
+                self._switch(self._handshake.fault_output, True)
+                self._switch(self._handshake.done_output, False)
         self._paced, self.error, self._over = None, error, True
 
     def step(self, seen: Observation) -> Command | None:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
-from core.assembly.handling_steps import Locate, MeasureInHand, Pick, Place
+from core.assembly.handling_steps import HandlingStep, Locate, MeasureInHand, Pick, Place
 from core.assembly.insert_step import Insert
 from core.assembly.plain_steps import Move, Signal, Wait
 
@@ -17,3 +17,8 @@ STEPS = TypeAdapter(tuple[Step, ...])  # `validate_json` and `dump_json` for a j
 
 def inserts_of(steps: Iterable[Step]) -> list[Insert]:
     return [step for step in steps if isinstance(step, Insert)]
+
+
+def parts_of(steps: Iterable[Step]) -> set[int]:
+    """The catalog's numbers of those that they handle."""
+    return {part for step in steps if isinstance(step, HandlingStep) for part in step.parts}

@@ -1,9 +1,10 @@
 import numpy as np
 
+from app.desktop import begin
 from app.presenters.assemble import AssemblePresenter
 from app.presenters.build import BuildPresenter
 from app.presenters.capture import CapturePresenter
-from app.presenters.first_start import offer_demo
+from app.presenters.first_start import offer_job
 from app.presenters.live import LivePresenter
 from core.sim.parts import carton
 
@@ -15,6 +16,7 @@ def test_a_newcomer_captures_builds_watches_and_assembles(user, window):
 
     capture = window.presenter(CapturePresenter).tab
     user.click(capture.sweep)
+    user.answer()
     user.wait(lambda: bench.part.photos == 48)
     user.click(capture.next)
 
@@ -27,14 +29,13 @@ def test_a_newcomer_captures_builds_watches_and_assembles(user, window):
 
     live = window.presenter(LivePresenter).tab
     user.wait(lambda: live.pose.state.label.text() == "Found")
-    user.click(window.jobs.new)
-    user.answer("Plug")
+    offer_job(bench)
 
-    user.click(window.presenter(AssemblePresenter).tab.start)
-    user.wait(lambda: bench.workspace.jobs.tally(bench.job.id)[1])
-    assert bench.workspace.jobs.tally(bench.job.id) == (1, 1)
+    user.click(user.open_tab(AssemblePresenter).run.start)
+    user.wait(lambda: bench.workspace.history.tally(bench.job.id)[1])
+    assert bench.workspace.history.tally(bench.job.id) == (1, 1)
 
-    # The arm is at the socket now, and Live does not bring it back unasked.
+    # The arm is at home now, and Live does not bring it back unasked.
     user.wait(lambda: bench.station.status().doing is None)
     user.open_tab(LivePresenter)
     user.wait(lambda: live.pose.state.label.text() == "Lost")
@@ -45,9 +46,9 @@ def test_a_newcomer_captures_builds_watches_and_assembles(user, window):
 
 def test_the_first_start_ends_with_a_box_on_the_demo_part_and_a_job_to_run(user, window):
     before = window.bench.station.status().base_from_tool
-    offer_demo(window.bench)
+    begin(window)
     assert "Welcome" in user.message
     user.wait(lambda: window.presenter(LivePresenter).tab.pose.state.label.text() == "Found")
     assert window.bench.part.name == "Demo carton"
     assert (before.inverse() @ window.bench.station.status().base_from_tool).distance < 0.001
-    assert user.open_tab(AssemblePresenter).start.isEnabled()
+    user.wait(user.open_tab(AssemblePresenter).run.start.isEnabled)

@@ -1,0 +1,241 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from app.desktop import begin
+from app.presenters import assemble_showing
+from app.presenters.assemble import AssemblePresenter
+from app.presenters.train import TrainPresenter
+from app.usecases.demo_job import DEMO_JOB, demo_job, shown
+from core.assembly.activity import Activity, Needs
+from core.assembly.handling_steps import Locate, Place
+from core.assembly.handshake import Handshake
+from core.assembly.insert_step import Insert
+from core.assembly.insertion import Phase
+from core.assembly.plain_steps import Move, Signal, Wait
+from core.geometry import Pose
+from core.landmarks.labels import Marking
+from core.sim.cell import Cell
+from core.sim.scene import RIG
+from database import Selection
+from tests.annotate.scenes import learning_at_once
+from widgets.assemble_tab import SEVERAL, UNTIL_STOPPED
+from widgets.model_form import ModelForm
+
+
+@pytest.fixture
+def tab(user):
+    return user.open_tab(AssemblePresenter)
+
+
+def choose(window, *steps, name="Job", cell=None):
+    job = window.bench.workspace.jobs.create(name, steps, cell or window.bench.station.setup.name)
+    window.bench.reload(job_id=job.id)
+    return job
+
+
+def at_home(window):
+    """Saves the journey there, by making home where the arm is."""
+    station = window.bench.station
+    station.teach(replace(station.setup.taught, home=station.status().base_from_tool))
+
+
+def cycles(window):
+    return [stored.cycle for stored in window.bench.workspace.history.cycles(Selection())][::-1]
+
+
+def says(tab, title):
+    return lambda: tab.run.state.label.text() == title
+
+
+def trigger(menu, text):
+    next(action for action in menu.actions() if action.text() == text).trigger()
+
+
+def test_a_stop_in_contact_needs_recover_which_keeps_the_plug_and_then_a_cycle_seats_it(user, window, tab):
+    bench, run, station = window.bench, tab.run, window.bench.station
+    bench.reload(job_id=demo_job(bench.workspace).id)
+    trigger(tab.simulator.mishaps, "Block the socket with a chip")
+    user.click(run.start)
+    user.wait(lambda: station.status().doing == Phase.INSERT)
+    user.qtbot.mousePress(window.stop, Qt.MouseButton.LeftButton)
+    user.wait(lambda: says(tab, "Stopped")() and cycles(window))
+    assert "Reset" in run.recover.why_not
+    user.click(window.reset)
+    user.wait(says(tab, "Recover first"))
+    assert "Recover" in run.start.why_not
+
+    stopped_at = station.status().base_from_tool
+    user.click(run.recover)
+    user.wait(says(tab, "Ready"))
+    moved = (stopped_at.inverse() @ station.status().base_from_tool).translation
+    assert moved[2] < -0.005
+    assert np.abs(moved[:2]).max() < 0.001
+    assert station.gripper.holding()
+
+    trigger(tab.simulator.mishaps, "Block the socket with a chip")
+    user.click(run.start)
+    user.wait(lambda: tab.camera.overlays)
+    window.go_to("Capture")  # the run goes on unseen
+    user.wait(lambda: len(cycles(window)) == 2 and station.status().doing is None)
+    window.go_to("Assemble")
+    user.wait(says(tab, "Done"))
+    assert [(cycle.succeeded, cycle.cause) for cycle in cycles(window)] == [(False, "Stop was pressed."), (True, "")]
+    assert (station.rig.home.inverse() @ station.status().base_from_tool).distance < 0.001
+    assert 5 < tab.plots.force.curves["pressing"].getData()[1].max() < 20
+    assert len(bench.workspace.history.evidence(2).pictures) >= 3
+
+
+def test_cycles_wait_for_continue_or_the_input_and_the_job_is_locked_meanwhile(user, window, tab):
+    run, station = tab.run, window.bench.station
+    at_home(window)
+    choose(window, Wait(seconds=0.1))
+    user.click(tab.steps.wiring)
+    for field in user.dialog().findChild(ModelForm).fields.values():
+        field.setValue(2)
+    assert "cannot share" in user.answer().refusal.label.text()
+    user.dialog().findChild(ModelForm).fields["fault_output"].setValue(3)
+    user.answer()
+    assert window.bench.job.handshake == Handshake(start_input=2, done_output=2, fault_output=3)
+
+    user.click(tab.steps.edit)  # left open while the run begins
+    tab.simulator.by_itself.setChecked(False)
+    user.pick(run.repeat, UNTIL_STOPPED)
+    user.click(run.start)
+    user.wait(says(tab, "Waiting"))
+    assert station.signals.outputs[2:4] == [True, False]
+    assert not any(widget.isEnabled() for widget in (tab.steps.add, tab.steps.delete, tab.steps.wiring, run.dry))
+    user.dialog().findChild(ModelForm).fields["seconds"].setValue(9)
+    assert "run is under way" in user.answer().refusal.label.text()
+    for count, button in ((2, run.go_on), (3, tab.simulator.pulse)):
+        user.click(button)
+        user.wait(lambda count=count: len(cycles(window)) == count and says(tab, "Waiting")())
+    user.click(run.finish)
+    user.wait(says(tab, "Done"))
+    assert "3 good cycles" in run.hint.text()
+    assert window.bench.job.revision == 1
+
+
+def test_stepping_through_a_dry_run_pausing_and_a_failure(user, window, tab):
+    run, signals = tab.run, window.bench.station.signals
+    at_home(window)
+    job = choose(window, Signal(output=1), Wait(seconds=600, input=1), Wait(seconds=0.1, input=2))
+    run.stepwise.setChecked(True)
+    run.dry.setChecked(True)
+    user.click(run.start)
+    for switched in (False, True):
+        user.wait(lambda switched=switched: says(tab, "Paused")() and signals.outputs[1] == switched)
+        assert run.go_on.text() == "Next step"
+        user.click(run.go_on)
+    user.wait(lambda: run.hint.text() == "Waiting for input 1")
+    user.click(run.pause)
+    user.wait(says(tab, "Paused"))
+    signals.inputs[1] = True
+    user.click(run.go_on)
+    user.wait(lambda: "Next: Waiting for input 2" in run.hint.text())
+    user.click(run.go_on)
+    user.wait(says(tab, "The last run failed"))
+    assert "Input 2 did not go on" in run.hint.text()
+    assert ([cycle.dry for cycle in cycles(window)], window.bench.workspace.history.tally(job.id)) == ([True], (0, 0))
+
+
+def test_closing_the_window_saves_the_cycle_that_it_cuts_short(user, window, tab):
+    at_home(window)
+    choose(window, Wait(seconds=600))
+    user.pick(tab.run.repeat, SEVERAL)
+    user.click(tab.run.start)
+    user.wait(lambda: tab.run.hint.text() == "Waiting")
+    window.close()
+    assert [cycle.cause for cycle in cycles(window)] == ["The program was closed."]
+
+
+def test_steps_are_added_edited_moved_removed_and_brought_back(user, window, tab):
+    bench, steps = window.bench, tab.steps
+    assert "no job" in steps.add.why_not
+    choose(window)
+    user.wait(lambda: "no steps" in tab.run.start.why_not)
+    nut, bolt = (bench.workspace.parts.create(name).id for name in ("<b>nut</b>", "bolt"))
+    bench.reload(part_id=nut)
+    trigger(steps.kinds, "Locate")
+    user.answer()
+    trigger(steps.kinds, "Place")
+    fields = user.dialog().findChild(ModelForm).fields
+    user.pick(fields["onto"], "bolt")
+    fields["tolerance"].setValue(2.5)
+    user.answer()
+    trigger(steps.kinds, "Move")
+    user.click(tab.showing.learn)
+    here = Move.to(bench.station.status().base_from_tool)
+    assert bench.job.steps[:2] == (Locate(part=nut), Place(part=nut, onto=bolt, tolerance=0.0025))
+    assert bench.job.steps[2].position == pytest.approx(here.position, abs=0.001)
+    assert steps.lines[:2] == ["1. Locate <b>nut</b>", "2. Place <b>nut</b> on bolt"]
+    user.wait(lambda: "<b>nut</b>" in tab.run.start.why_not or "bolt" in tab.run.start.why_not)
+
+    whole = bench.job.steps
+    user.click(steps.up)
+    assert bench.job.steps == (whole[0], whole[2], whole[1])
+    user.click(steps.delete)
+    assert bench.job.steps == whole[:2]
+    user.click(steps.undo)
+    user.click(steps.undo)
+    assert bench.job.steps == whole
+
+
+def test_a_job_from_another_cell_moves_a_real_arm_only_once_its_poses_are_shown_there(user, window, tab):
+    bench, station = window.bench, window.bench.station
+    there = Move.to(Pose.from_translation((0, 0, 0.02)) @ station.status().base_from_tool)
+    choose(window, Wait(), there, Insert(entry=(0.4, 0.3, 0.03), attempts=5), cell="Line 2")
+    station.setup = replace(station.setup, simulated=False)
+    user.wait(lambda: "another cell (Line 2)" in tab.run.start.why_not)
+    user.click(tab.run.check)
+    user.answer()
+    assert (bench.job.steps, bench.job.cell) == ((Wait(), Move(), Insert(attempts=5)), station.setup.name)
+    user.wait(lambda: "Step 2: This move has no pose" in tab.run.start.why_not)
+
+
+def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, tab, monkeypatch):
+    cell = Cell()
+    taught, photos = shown(cell, "db25")
+    photos = photos[::2]
+    cell.close()
+
+    class Learnt(Activity):
+        """In place of a minute in real time."""
+
+        needs, views, learnt = Needs(force=True), photos, taught
+
+        def __init__(self, rig):
+            self.rig = rig
+
+        def step(self, seen):
+            return None
+
+    monkeypatch.setattr(assemble_showing, "Learning", Learnt)
+    learning_at_once(monkeypatch)
+    bench = window.bench
+    user.click(window.jobs.new)
+    user.answer("Plug")
+    user.click(tab.showing.learn)
+    user.wait(lambda: "click the socket's landmarks" in user.message)
+    assert (window.tabs.tabText(window.tabs.currentIndex()), bench.connector.photos) == ("Annotate", len(photos))
+    assert "Annotate" in bench.job.steps[0].missing
+
+    landmarks = taught.base_from_entry.apply(taught.landmarks)
+    stored = bench.workspace.connectors.album(bench.connector.id)[1]
+    clicks = {one.id: Marking.of(RIG.camera.project(one.camera_from_board.apply(landmarks))[None]) for one in stored}
+    bench.workspace.connectors.mark(bench.connector.id, clicks)
+    bench.reload()
+    user.click(user.open_tab(TrainPresenter).connector.train)
+    user.wait(lambda: not bench.job.steps[0].missing)
+    assert np.array(bench.job.steps[0].landmarks) == pytest.approx(np.array(taught.landmarks), abs=3e-4)
+    user.wait(user.open_tab(AssemblePresenter).run.start.isEnabled)
+
+
+def test_a_workspace_made_on_the_command_line_gets_the_demo_job_too(user, window):
+    window.bench.workspace.parts.create("Taught there")
+    window.bench.reload()
+    begin(window)
+    user.wait(user.open_tab(AssemblePresenter).run.start.isEnabled)
+    assert [job.name for job in window.bench.jobs] == [DEMO_JOB]

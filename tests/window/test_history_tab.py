@@ -1,0 +1,84 @@
+from dataclasses import replace
+from zipfile import ZipFile
+
+import numpy as np
+
+from app.presenters.history import HistoryPresenter, Scope
+from app.usecases.runs import start_run
+from core.assembly.plain_steps import Wait
+from database import Cycle
+from database.cycle_records import Evidence, KeyPicture
+from database.history import PAGE
+from database.store import as_png
+from widgets.history_tab import CapForm
+
+GOOD = Cycle(True, "", 3.0, 11.0, {"socket": "version 1"})
+TRACE = np.column_stack([np.arange(50) / 100, np.zeros((50, 5)), np.arange(50.0)])
+PICTURES = [KeyPicture(when, f"At {when}", as_png(np.full((9, 9, 3), 100 * when, np.uint8))) for when in (0.1, 0.3)]
+JAMMED = Cycle(False, "It <b>jammed</b>. Clear it.", 0.49, 49, evidence=Evidence(TRACE, [(0, "Aligning")], PICTURES))
+
+
+def ran(window, name, *cycles):
+    bench = window.bench
+    job = bench.workspace.jobs.create(name, [Wait()])
+    run = start_run(bench.workspace, job, bench.station.setup)
+    for cycle in cycles:
+        bench.workspace.history.record(run, cycle)
+    bench.reload(job_id=job.id)
+    return run
+
+
+def test_the_list_grows_at_both_ends_and_the_figures_follow_the_choice(user, window, tmp_path):
+    tab = user.open_tab(HistoryPresenter)
+    user.wait(lambda: tab.export.why_not)
+    assert tab.rate.label.text() == "No cycles to count"
+    ran(window, "Other", JAMMED)
+    run = ran(window, "Plug", *[GOOD] * 299, replace(JAMMED, dry=True))
+    user.wait(lambda: len(tab.table.lines) == PAGE)
+    assert tab.rate.label.text() == "100 % good: 299 of 299"
+    assert tab.bound.text().startswith("At least 99 %, with 95 % confidence")
+    tab.table.scrollToBottom()
+    user.wait(lambda: len(tab.table.lines) == 300)
+
+    tab.table.selectRow(5)
+    window.bench.workspace.history.record(run, JAMMED)
+    window.bench.reload()
+    user.wait(lambda: len(tab.table.lines) == 301)
+    assert tab.table.currentIndex().row() == 6
+    assert tab.cause.text() == "Commonest failure (1 time): It <b>jammed</b>."
+
+    user.pick(tab.scope, Scope.ALL)
+    tab.failures_only.click()
+    user.wait(lambda: [line.cells[0] for line in tab.table.lines] == ["302", "301", "1"])
+    assert tab.rate.label.text() == "99.3 % good: 299 of 301"
+    user.click(tab.export)
+    user.choose(tmp_path / "failures.csv")
+    user.wait(lambda: "Saved 3 cycles" in user.message)
+    user.pick(tab.cell, "Real cells")
+    user.wait(lambda: tab.rate.label.text() == "No cycles to count")
+
+
+def test_a_failure_is_replayed_and_bundled_and_outlives_its_pictures(user, window, tmp_path):
+    ran(window, "Plug", JAMMED)
+    tab = user.open_tab(HistoryPresenter)
+    user.wait(lambda: tab.picture.image is not None)
+    assert (tab.picture.image.max(), tab.details.values["Job"].text()) == (30, "Plug, revision 1")
+    tab.slider.setValue(20)
+    assert (tab.picture.image.max(), tab.moment.text().split("  ·  ")) == (10, ["0.20 s", "20.0 N", "Aligning"])
+    user.click(tab.play)
+    user.wait(lambda: not tab.play.isChecked())
+    assert tab.slider.value() == 49
+
+    user.click(tab.bundle)
+    user.choose(tmp_path / "bundle.zip")
+    user.wait_for_tasks()
+    with ZipFile(tmp_path / "bundle.zip") as bundle:
+        assert bundle.namelist() == ["report.json", "trace.csv", "picture-01.jpg", "picture-02.jpg"]
+
+    user.click(tab.cap)
+    user.dialog().findChild(CapForm).megabytes.setValue(0)
+    user.answer()
+    user.wait(lambda: tab.cap.text() == "Pictures: 0 of 0 MB")
+    tab.failures_only.click()
+    user.wait(lambda: "disk cap" in tab.picture.placeholder)
+    assert tab.play.isEnabled()
