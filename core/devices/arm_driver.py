@@ -11,7 +11,7 @@ from core.errors import DeviceError
 from core.geometry import Pose
 
 Say = Callable[[float, str], None]  # how much of the way to readiness is done, and what comes next
-LINK_LOST = "The link to the arm is lost. Check its cable and controller, then connect it again in Setup."
+LINK_LOST = "The link to the arm is lost. Check its cable and controller, then press Reconnect in Setup."
 
 
 class Refused(DeviceError):

@@ -21,6 +21,7 @@ from core.progress import Progress
 
 GIVEN_UP = 3.0  # seconds without a reading, after which even an idle arm counts as lost
 STEP_PATIENCE = 90.0  # for each step to readiness
+BRAKES_PATIENCE = 20.0  # cancelled while they open, the process must still hand back control of the arm
 
 
 class ArmProcess:
@@ -93,7 +94,7 @@ class ArmProcess:
             self._orders.close()
         report = self._reports.get()
         hung = report and not report.ended and self._clock.now() - report.time > GIVEN_UP
-        self._process.join(0 if hung else CLOSING_PATIENCE)
+        self._process.join(0 if hung else CLOSING_PATIENCE if report else BRAKES_PATIENCE)
         self._process.kill()
         self._process.join()
 

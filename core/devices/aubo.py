@@ -26,14 +26,14 @@ BRAKING = 10.0  # m/s^2 and rad/s^2
 BUSY = 2, 3  # the target was not taken, and the next will do as well
 UNREACHABLE = -5, -23, -24, -25, -26, -27, -28
 OLDEST_INTERFACE = 24000  # version 0.24, as this library's
-AXES = "xyz"  # roll, pitch and yaw about the base's fixed axes
+AXES = "xyz"  # roll, pitch and yaw about the base's fixed axes, as the SDK's example of rpyToQuaternion bears out
 
 SAFE = SafetyModeType.Normal, SafetyModeType.ReducedMode
 STOPS = {
     SafetyModeType.ProtectiveStop: "The arm made a protective stop. Clear its way.",
     SafetyModeType.SafeguardStop: "A safeguard has stopped the arm. Close the guard.",
-    SafetyModeType.SystemEmergencyStop: "An emergency stop is pressed. Release it, then connect the arm again.",
-    SafetyModeType.RobotEmergencyStop: "The arm's emergency stop is pressed. Release it, then connect the arm again.",
+    SafetyModeType.SystemEmergencyStop: "An emergency stop is pressed. Release it, then press Reconnect.",
+    SafetyModeType.RobotEmergencyStop: "The arm's emergency stop is pressed. Release it, then press Reconnect.",
 }
 
 
@@ -104,7 +104,7 @@ class Aubo:
         if (safety := self._state.getSafetyModeType()) not in SAFE:
             return STOPS.get(safety, f"The arm's safety system reports {safety.name}. Mend what its pendant shows.")
         if self._state.getRobotModeType() != RobotModeType.Running:
-            return "The arm is not powered up. Connect it again in Setup."
+            return "The arm is not powered up. Press Reconnect in Setup."
         return None
 
     def _power_up(self, say: Say) -> None:

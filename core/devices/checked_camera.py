@@ -17,7 +17,6 @@ LATE = 0.15  # seconds beyond the camera's quickest delivery
 AWAY = 0.05  # a reader that stays away longer may find old frames waiting
 MOST_WAITING = 8
 DRIFT = 2e-4  # by which a camera's clock may run slow
-AGAIN = "Check its cable. It is connected again by itself."
 
 
 class CameraDriver(Protocol):
@@ -44,28 +43,36 @@ class CheckedCamera:
         self.factory_lens: Intrinsics | None = None
         self._connect, self._exposure, self._clock = connect, exposure, clock
         self._driver: CameraDriver | None = None
+        self._exposed: Exposure | None = None
         self._checksum: int | None = None
-        self._read_at = -inf
-        self.read()
+        self._read_at = self._stamp = -inf  # by the cell's clock, and by the camera's
+        self._offset = inf
+        self._read()
 
     def expose(self, exposure: Exposure) -> None:
         self._exposure = exposure
 
     def read(self) -> Frame:
         try:
-            driver = self._driver or self._opened()
-            if (wanted := self._exposure) != self._exposed:
-                driver.expose(wanted)
-                self._exposed: Exposure | None = wanted
-            return self._fresh(driver)
-        except DeviceError:
-            self.close()
-            raise
+            return self._read()
+        except DeviceError as error:
+            raise DeviceError(f"{error} It is connected again by itself.") from error
 
     def close(self) -> None:
         driver, self._driver = self._driver, None
         if driver:
             driver.close()
+
+    def _read(self) -> Frame:
+        try:
+            driver = self._driver or self._opened()
+            if (wanted := self._exposure) != self._exposed:
+                driver.expose(wanted)
+                self._exposed = wanted
+            return self._fresh(driver)
+        except DeviceError:
+            self.close()
+            raise
 
     def _opened(self) -> CameraDriver:
         self._driver = self._connect()
@@ -99,4 +106,4 @@ class CheckedCamera:
         self._checksum = checksum
         # Noise makes any two true pictures differ, unless they are all black or all white.
         if frame.time <= self._stamp or (checksum == before and frame.image.min() < frame.image.max()):
-            raise DeviceError(f"The camera repeats its picture. {AGAIN}")
+            raise DeviceError("The camera repeats its picture. Check its cable.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import cv2
 
-from core.devices.checked_camera import AGAIN, PATIENCE_MS
+from core.devices.checked_camera import PATIENCE_MS
 from core.devices.choices import DahengChoice
 from core.devices.libraries import load
 from core.devices.protocols import Exposure, Frame
@@ -54,7 +54,7 @@ class Daheng:
             elif choice.serial in on_usb:  # or opening would search the network for it
                 self._camera = self._manager.open_device_by_sn(choice.serial)
             else:
-                raise DeviceError(f"The Daheng {choice.serial} is not plugged in. {AGAIN}")
+                raise DeviceError(f"The Daheng {choice.serial} is not plugged in. Check its cable.")
         try:
             with _failing():
                 self._start(choice)
@@ -66,7 +66,7 @@ class Daheng:
         with _failing():
             raw = self._camera.data_stream[0].get_image(PATIENCE_MS)
             if raw is None:
-                raise DeviceError(f"The Daheng sends no pictures. {AGAIN}")
+                raise DeviceError("The Daheng sends no pictures. Check its cable.")
             if raw.get_status() != self._gx.GxFrameStatusList.SUCCESS:
                 raise DeviceError(
                     "The Daheng sent an incomplete picture. Give it a USB 3 port or a network card of its own, "
@@ -108,7 +108,8 @@ class Daheng:
         features.get_enum_feature("TriggerMode").set("Off")
         self._ticks_a_second = features.get_int_feature("TimestampTickFrequency").get()
         stream = self._camera.data_stream[0].get_feature_control()
-        stream.get_enum_feature("StreamBufferHandlingMode").set("NewestOnly")
+        if stream.is_implemented("StreamBufferHandlingMode"):
+            stream.get_enum_feature("StreamBufferHandlingMode").set("NewestOnly")
         self._camera.stream_on()
 
 
@@ -124,4 +125,4 @@ def _failing() -> Iterator[None]:
     except DeviceError:
         raise
     except Exception as error:  # its errors have no other base in common
-        raise DeviceError(f"The Daheng failed ({error}). {AGAIN}") from error
+        raise DeviceError(f"The Daheng failed ({error}). Check its cable.") from error

@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 
 import panda_py
+from requests import Session
 
 from core.devices.arm_driver import Say
 from core.devices.choices import PandaChoice
@@ -17,6 +18,8 @@ PATIENCE = 5.0, 60.0  # seconds to connect, and to answer: the brakes open one b
 class _Desk(panda_py.Desk):
     """The library's own writes the control token to a file, waits for ever, and would go through a proxy."""
 
+    _session: Session
+
     def _load_token(self) -> panda_py.Token:
         return panda_py.Token()
 
@@ -25,7 +28,7 @@ class _Desk(panda_py.Desk):
 
     def login(self) -> None:
         self._session.trust_env = False
-        self._session.request = partial(self._session.request, timeout=PATIENCE)
+        vars(self._session)["request"] = partial(self._session.request, timeout=PATIENCE)
         super().login()
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 SPEED = 0.1
 OPENING = 0.024  # by which the fingers part to let go
 THINNEST = 0.001  # fingers that close further hold nothing
-LOST = "The link to the gripper is lost. Check its plug, then connect the arm again in Setup."
+LOST = "The link to the gripper is lost. Check its plug, then press Reconnect in Setup."
 
 
 class Hand:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 import numpy as np
 import pyrealsense2 as rs
 
-from core.devices.checked_camera import AGAIN, PATIENCE_MS
+from core.devices.checked_camera import PATIENCE_MS
 from core.devices.choices import RealSenseChoice
 from core.devices.protocols import Exposure, Frame
 from core.errors import DeviceError
@@ -34,7 +34,7 @@ class RealSense:
         with _failing():
             context = rs.context(NO_NETWORK)
             if choice.serial not in _serials(context):  # or starting would wait 15 s for it
-                raise DeviceError(f"The RealSense {choice.serial} is not plugged in. {AGAIN}")
+                raise DeviceError(f"The RealSense {choice.serial} is not plugged in. Check its cable.")
             config = rs.config()
             config.enable_device(choice.serial)
             config.enable_stream(rs.stream.color, *choice.size, rs.format.bgr8, RATE)
@@ -77,7 +77,7 @@ class RealSense:
         # Its sibling that raises would first try to restart the camera.
         arrived, frames = self._pipeline.try_wait_for_frames(PATIENCE_MS)
         if not arrived or not frames.get_color_frame() or not frames.get_depth_frame():
-            raise DeviceError(f"The RealSense sends no pictures. {AGAIN}")
+            raise DeviceError("The RealSense sends no pictures. Check its cable.")
         return frames
 
 
@@ -110,4 +110,4 @@ def _failing() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        raise DeviceError(f"The RealSense failed ({error}). {AGAIN}") from error
+        raise DeviceError(f"The RealSense failed ({error}). Check its cable.") from error

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from math import log2
 from pathlib import Path
@@ -10,7 +11,6 @@ import cv2
 from cv2_enumerate_cameras import enumerate_cameras
 from cv2_enumerate_cameras.camera_info import CameraInfo
 
-from core.devices.checked_camera import AGAIN
 from core.devices.choices import UsbChoice
 from core.devices.protocols import Exposure, Frame
 from core.errors import DeviceError
@@ -35,7 +35,8 @@ class UsbCamera:
 
     def __init__(self, choice: UsbChoice) -> None:
         if not (found := _by_serial().get(choice.serial)):
-            raise DeviceError(f"The camera {choice.serial} is not plugged in. {AGAIN}")
+            raise DeviceError(f"The camera {choice.serial} is not plugged in. Check its cable.")
+        os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "2")  # seconds for a frame, in place of ten
         self._capture = cv2.VideoCapture(found.index, found.backend)
         if not self._capture.isOpened():
             raise DeviceError(
@@ -50,7 +51,7 @@ class UsbCamera:
     def grab(self) -> Frame:
         arrived, image = self._capture.read()
         if not arrived:
-            raise DeviceError(f"The camera sends no pictures. {AGAIN}")
+            raise DeviceError("The camera sends no pictures. Check its cable.")
         return Frame(image, self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
 
     def expose(self, exposure: Exposure) -> None:
@@ -71,6 +72,6 @@ def _by_serial() -> dict[str, CameraInfo]:
 def _serial(camera: CameraInfo) -> str:
     """A camera that has none is known by the socket that it is plugged into, never by its changing index."""
     if not LINUX:
-        return str(camera.path.split("#")[2])
+        return str(camera.path).split("#")[2]
     usb = (VIDEO_DEVICES / f"video{camera.index}" / "device").resolve().parent
     return (usb / "serial").read_text(errors="replace").strip() if (usb / "serial").exists() else f"in port {usb.name}"

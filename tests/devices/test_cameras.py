@@ -1,5 +1,6 @@
 """What is special to each camera."""
 
+import os
 import subprocess
 import sys
 from contextlib import closing
@@ -9,13 +10,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from core.devices.choices import RealSenseChoice
+from core.devices.choices import RealSenseChoice, UsbChoice
 from core.devices.connect import attached_cameras, open_camera
 from core.devices.libraries import load
 from core.devices.protocols import Exposure
 from core.errors import DeviceError
 from tests.devices.stand_ins.cameras import COLOUR, DahengStandIn, RealSenseStandIn, UsbStandIn
-from tests.devices.stand_ins.installed import require_library
+from tests.devices.stand_ins.installed import compiled, require_library
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Windows drives cameras in another way")
 
 
 @pytest.fixture
@@ -116,10 +119,42 @@ def test_a_daheng_on_gige_is_opened_by_address_and_the_network_is_never_searched
     assert daheng.searched == {"usb"}
 
 
+WEBCAM = """
+from types import SimpleNamespace
+from core.devices import usb_camera
+from core.devices.choices import UsbChoice
+from core.devices.protocols import Exposure
+from core.errors import DeviceError
+
+usb_camera._by_serial = lambda: {"A17": SimpleNamespace(index=63, backend=usb_camera.BACKEND)}
+camera = usb_camera.UsbCamera(UsbChoice(serial="A17", size=(64, 48)))
+camera.expose(Exposure())
+camera.expose(Exposure(0.008, 0.2))
+first, second = camera.grab(), camera.grab()
+print(first.image.shape, round(second.time - first.time, 6))
+try:
+    while True:
+        camera.grab()
+except DeviceError as error:
+    print(error)
+"""
+
+
+@linux_only
+def test_a_usb_camera_is_exposed_and_timed_through_video4linux(tmp_path):
+    require_library(UsbChoice)
+    preloaded = {**os.environ, "LD_PRELOAD": str(compiled("video4linux.c", tmp_path))}
+    ran = subprocess.run([sys.executable, "-c", WEBCAM], env=preloaded, capture_output=True, text=True, check=False)
+    controls = ["autofocus 0", "automatic 3", "automatic 1", "exposure 80", "gain 51"]
+    unplugged = "The camera sends no pictures. Check its cable."
+    assert ran.stdout.splitlines() == [*controls, "(48, 64, 3) 0.04", unplugged], ran.stderr
+
+
+@linux_only
 def test_a_usb_camera_with_no_serial_is_known_by_its_port(tmp_path, monkeypatch):
-    usb_camera = pytest.importorskip("core.devices.usb_camera")
-    if not usb_camera.LINUX:
-        pytest.skip("Windows tells it in the camera's path")
+    require_library(UsbChoice)
+    from core.devices import usb_camera
+
     for index, port in enumerate(("1-2", "1-3")):
         (tmp_path / port / f"{port}:1.0").mkdir(parents=True)
         (tmp_path / f"video{index}").mkdir()

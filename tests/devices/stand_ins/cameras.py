@@ -48,7 +48,7 @@ class StandIn:
 
 
 class UsbStandIn(StandIn):
-    """OpenCV reads a video file in place of the system's driver, which only the kernel could stand in for."""
+    """OpenCV reads a video file in place of the system's driver. `video4linux.c` stands in for that driver."""
 
     choice = UsbChoice(serial="Webcam A17", size=SIZE)
 

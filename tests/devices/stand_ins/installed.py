@@ -1,5 +1,7 @@
 import os
+import subprocess
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
@@ -11,3 +13,12 @@ def require_library(choice):
     module = LIBRARIES[choice].module
     if not find_spec(module) and not os.environ.get("PEGWRIGHT_TEST_EVERY_DEVICE"):
         pytest.skip(f"{module} is not installed")
+
+
+def compiled(source, folder):
+    """A shared library, from one of the C files here."""
+    library = Path(folder) / f"{source}.so"
+    subprocess.run(
+        ["cc", "-O1", "-shared", "-fPIC", Path(__file__).with_name(source), "-o", library, "-lm"], check=True
+    )
+    return library

@@ -23,11 +23,12 @@ from tests.devices.stand_ins.panda_wire import ARM_HEAD, HAND_HEAD, Mode, MoveSt
 FLANGE_FROM_TOOL = Pose.from_rotvec((0, 0, np.pi / 4), (0, 0, 0.135))  # as it would be entered in Desk
 HOLDING_RATE = 80.0  # rad/s, of the controller that holds the arm between motions
 MOST_MISSED = 20  # commands
-REPEAT = 0.004
 WIDEST, PLUG_WIDTH = 0.08, 0.042
 
 
 class PandaController(Controller):
+    repeat = 0.004  # seconds between its states while time stands still
+
     def __init__(self, cell):
         super().__init__(cell)
         self.version = wire.VERSION
@@ -68,7 +69,7 @@ class PandaController(Controller):
         due = monotonic() + HUNG
         while self.moving and not self._answering and not self.cut:  # the library's control thread is starting
             assert monotonic() < due
-            sleep(REPEAT)
+            sleep(self.repeat)
         self.cell.wait(TICK)
 
     def _physics(self, hand):
@@ -149,7 +150,7 @@ class PandaController(Controller):
         self._client, due = client, 0
         try:
             while self.fci and not self._closing.is_set():
-                select([client, self._udp], [], [], REPEAT)
+                select([client, self._udp], [], [], self.repeat)
                 with self._lock:
                     while select([self._udp], [], [], 0)[0]:
                         self._command()
@@ -158,7 +159,7 @@ class PandaController(Controller):
                         if not self.cut:
                             self._answer(*asked)
                     if monotonic() > due:
-                        due = monotonic() + REPEAT
+                        due = monotonic() + self.repeat
                         self._send_state()
         finally:
             with self._lock:

@@ -1,15 +1,14 @@
 """The bytes of the Franka Control Interface, version 5, as libfranka 0.9.2 speaks it."""
 
-import subprocess
 from enum import IntEnum
 from functools import cache
-from pathlib import Path
 from struct import Struct
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from tests.devices.stand_ins.controller import received
+from tests.devices.stand_ins.installed import compiled
 
 VERSION, HAND_VERSION = 5, 3
 ARM_PORT, HAND_PORT = 1337, 1338
@@ -70,7 +69,4 @@ def respond(client, head, kind, number, body):
 @cache
 def model_library():
     with TemporaryDirectory() as folder:
-        built = Path(folder) / "model.so"
-        source = Path(__file__).with_name("panda_model.c")
-        subprocess.run(["cc", "-O1", "-shared", "-fPIC", source, "-o", built, "-lm"], check=True)
-        return built.read_bytes()
+        return compiled("panda_model.c", folder).read_bytes()
