@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from app.usecases.cell_setup import SIMULATED_PANDA
 from app.usecases.inline import run_inline
 from core.assembly.activity import PERIOD
 from core.assembly.insert_step import Insert, Shipped
@@ -31,7 +32,7 @@ def demo_job(workspace: Workspace, connector: Shipped = "db25") -> Job:
     """It is taught and added if the workspace lacks it."""
     name = DEMO_JOB.replace("DB-25", CONNECTORS[connector].title)
     existing = next((job for job in workspace.jobs.all() if job.name == name), None)
-    return existing or workspace.jobs.create(name, [demo_step(connector)])
+    return existing or workspace.jobs.create(name, [demo_step(connector)], cell=str(SIMULATED_PANDA))
 
 
 @cache
@@ -60,5 +61,5 @@ def orb_finder(connector: Shipped) -> OrbFinder:
     with closing(Cell()) as cell:
         step, views = shown(cell, connector)
     landmarks = step.base_from_entry.apply(step.landmarks)
-    labels = [(view, RIG.camera.project(view.camera_from_board.apply(landmarks))) for view in views[: len(COLUMN)]]
+    labels = [(view, RIG.camera.project(view.camera_from_board.apply(landmarks))) for view in views[-len(COLUMN) :]]
     return OrbFinder([LabelledPhoto(view.photo, pixels[None]) for view, pixels in labels])

@@ -12,7 +12,7 @@ import numpy as np
 from app.usecases.cell_setup import SIMULATED_PANDA, simulated_setup
 from app.usecases.demo_job import orb_finder
 from app.usecases.inline import Watcher, ignore, run_inline
-from app.usecases.runs import SHIPPED, Models, finder_for, models_of, record_of, start_run
+from app.usecases.runs import SHIPPED, Models, finder_for, models_of, record_of, start_run, versions_of
 from core.assembly.activity import Failed, Stopped
 from core.assembly.cycle import JobCycle
 from core.assembly.insert_step import Insert
@@ -55,7 +55,7 @@ def insertion_trials(
         run = start_run(workspace, job, simulated_setup(workspace, SIMULATED_PANDA, cell.rig, cell.robot.abilities))
         for number in range(count):
             trial, cycle, error = insertion_trial(cell, step, spotter, np.random.default_rng([seed, number]))
-            record = record_of(cycle, [step], error, models)
+            record = record_of(cycle, error, versions_of([step], models))
             workspace.history.record(
                 run, record if method == "p2hnet" else replace(record, versions={"method": method})
             )

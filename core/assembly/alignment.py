@@ -31,6 +31,10 @@ STANDING, STANDING_POINTS = 0.012, 20  # height above the socket's face, and poi
 NOT_IN_VIEW = "The socket is missing or out of view. Put it under the camera, uncovered and facing as the plug does."
 
 
+class Missed(Failed):
+    """Another attempt may succeed."""
+
+
 class Unseen(Failed):
     """A look from higher up may find the socket."""
 
@@ -71,7 +75,7 @@ class Alignment(Activity):
         error = (self.base_from_entry @ self._hover).inverse() @ seen.arm.base_from_tool
         if self._close and not self._held and error.distance < ARRIVED[0] and error.angle < ARRIVED[1]:
             if self.tool_from_plug is None:
-                raise Failed(
+                raise Missed(
                     "The plug does not look as it was shown. Check that it is the right one, and held straight."
                 )
             return None

@@ -15,16 +15,18 @@ import numpy as np
 
 from core.arrays import Array
 from core.assembly.activity import Activity, Command, Failed, Needs, Observation
-from core.assembly.alignment import Alignment, Unseen
+from core.assembly.alignment import Alignment, Missed, Unseen
 from core.assembly.insert_step import Insert
 from core.assembly.recovery import IN_CONTACT, around, in_contact
 from core.assembly.rig import Rig
 from core.assembly.spotter import SocketSpotter
 from core.assembly.touch import HOVER, MATING, RIM, TARE_TICKS, TOUCH_SPEED, TOUCHED, Touch, spiral
 from core.assembly.travel import COMPLIANT, Travel
+from core.errors import BadInput
 from core.geometry import Pose
 
-LOOK_HIGHER = 0.06  # than the start; from there the depth camera sees too
+# From the start, in the tool's frame: behind where the plug was, from one side, and last from where depth can see.
+LOOKS = (0, -0.05, -0.06), (0.03, 0.03, 0), (0, 0, -0.06)
 BUMP = 5.0  # newtons, in what should be free air
 SLIDE_SPEED = 0.014
 LANDING = 0.0005  # before the bottom, the target slows to the speed of a touch
@@ -55,9 +57,7 @@ TOUCHING = Phase.CONTACT, Phase.SPIRAL, Phase.INSERT, Phase.CONFIRM
 TIME_LIMITS = {Phase.CONTACT: 2.0, Phase.INSERT: 4.0}
 RELEASE_TIME = 3.0
 
-
-class Missed(Failed):
-    """Another attempt may succeed."""
+WAS_DROPPED = "The plug was dropped. Find it, and put a plug in the gripper."
 
 
 class Insertion(Activity):
@@ -77,12 +77,14 @@ class Insertion(Activity):
     touch: Touch
 
     def __init__(self, step: Insert, rig: Rig, spotter: SocketSpotter | None, pace: float = 1.0) -> None:
+        if step.entry is None:
+            raise BadInput(step.missing)
         self.analysis = self._spotter = spotter
         self._step, self._rig, self._pace = step, around(rig, [step]), pace
         self._unloaded: deque[Array] = deque(maxlen=TARE_TICKS)
         self._failure = ""
         self._entered: float | None = None
-        self._looked = False
+        self._looks = 0
         self.phase = Phase.APPROACH
         self.doing = self.phase
         self.attempt = 1
@@ -149,7 +151,7 @@ class Insertion(Activity):
         return command
 
     def _after(self, error: Failed) -> Phase:
-        if isinstance(error, Unseen) and not self._looked:
+        if isinstance(error, Unseen) and self._looks < len(LOOKS):
             return Phase.LOOK
         if isinstance(error, Missed) and self.attempt < self._step.attempts:
             self.attempt += 1
@@ -162,10 +164,10 @@ class Insertion(Activity):
         step, pose = self._step, seen.arm.base_from_tool
         match phase:
             case Phase.APPROACH | Phase.RETREAT:
-                self._move, self._looked = Travel(self._rig, step.base_from_start, phase), False
+                self._move, self._looks = Travel(self._rig, step.base_from_start, phase), 0
             case Phase.LOOK:
-                higher = Pose.from_translation((0, 0, LOOK_HIGHER)) @ step.base_from_start
-                self._move, self._looked = Travel(self._rig, higher, phase), True
+                elsewhere = step.base_from_start @ Pose.from_translation(LOOKS[self._looks])
+                self._move, self._looks = Travel(self._rig, elsewhere, phase), self._looks + 1
             case Phase.SERVO:
                 # The other side next time: an error of sight may be just what carried the plug past the rim.
                 self._landing = np.array([0, RIM * (-1) ** self.attempt])
@@ -195,11 +197,9 @@ class Insertion(Activity):
 
     def _check(self, seen: Observation, force: Array) -> None:
         if not seen.holding and self.seated_at is None and self.phase is not Phase.RETREAT:
-            self._failure, self.failed_in = "The plug was dropped. Find it, and put a plug in the gripper.", self.phase
-            if self.phase in TRAVELLING:
-                self.phase = Phase.RETREAT
-            else:
-                raise Failed(self._failure)
+            if self.phase not in TRAVELLING:
+                raise Failed(WAS_DROPPED)
+            self._failure, self.failed_in, self.phase = WAS_DROPPED, self.phase, Phase.RETREAT  # it is on a safe way
         if self.phase in TOUCHING and (newtons := np.linalg.norm(force)) > self._step.force_limit:
             raise Missed(f"The plug met {newtons:.0f} N, more than this job allows. Clear its way to the socket.")
         if self._seconds(seen) * self._pace > TIME_LIMITS.get(self.phase, np.inf):
@@ -227,7 +227,7 @@ class Insertion(Activity):
         if (point := next(self._spiral, None)) is None:
             raise Missed("The plug did not find the socket's opening. Check that the socket is empty and undamaged.")
         self.touch.target[:2] = point
-        return self.touch.press(self._step.search_force, SLIDE_SPEED * self._pace)
+        return self.touch.press(self._step.search_force, TOUCH_SPEED * self._pace)
 
     def _push(self) -> Command | None:
         touch, step = self.touch, self._step

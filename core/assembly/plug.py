@@ -7,6 +7,7 @@ behind the plug changes from one picture to the next, so the mean of their edges
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -17,7 +18,7 @@ from core.calibration.edges import sampled
 from core.geometry import Intrinsics, Pose
 from core.images import grey
 
-WIDTH, BEHIND, AHEAD = 0.04, 0.01, 0.008  # of what counts as the tip: to each side, and along the tool's axis
+WIDTH, BEHIND, AHEAD = 0.04, 0.014, 0.008  # of what counts as the tip: to each side, and along the tool's axis
 CONTRAST = 6.0  # grey levels a pixel at which an edge has half of its full strength
 STEADY, SHARE = 0.3, 0.6  # a shown edge has this strength in this share of the photos
 FEWEST, MOST = 20, 200  # points
@@ -33,13 +34,13 @@ LEAST_RIDGE, LEAST_FOUND = 0.06, 0.5  # of an edge above its sides, and the shar
 
 def edge_strength(image: Image) -> Array:
     """From 0 to 1. It hardly depends on the light, or on which side of an edge is the brighter."""
-    shades = grey(image)
-    slope = cv2.magnitude(*(cv2.Scharr(shades, cv2.CV_32F, dx, 1 - dx, scale=1 / 32) for dx in (1, 0)))
+    slopes = cv2.magnitude(*(cv2.Scharr(image, cv2.CV_32F, dx, 1 - dx, scale=1 / 32) for dx in (1, 0)))
+    slope = reduce(cv2.max, cv2.split(slopes))  # of the colour that shows it best
     return np.asarray(slope / (slope + CONTRAST))
 
 
 def plug_edges(photos: Sequence[Image], camera: Intrinsics, tool_from_camera: Pose, landmarks: Array) -> Array:
-    """(n, 4): points in the tool's frame, each with the angle of its edge's normal in the picture. None if it is hidden.
+    """(n, 4): points in the tool's frame, each with its normal's angle in the picture. Empty if the plug is hidden.
 
     The points are put on the plug's front, which is upright, faces the camera, and meets the landmarks as it enters.
     """
@@ -100,7 +101,7 @@ class PlugEdges:
     def _searched(self, strength: Array) -> Array:
         """The x, y and yaw that put the points on the most edges, to a pixel or two."""
         ridges = cv2.GaussianBlur(strength, (0, 0), 1) - cv2.GaussianBlur(strength, (0, 0), 3)
-        padded = np.pad(ridges, SEARCH)
+        padded = np.pad(ridges.clip(max=LEAST_RIDGE), SEARCH)  # a strong edge elsewhere must not outvote a faint one
         side = 2 * SEARCH + 1
         moves = np.lib.stride_tricks.sliding_window_view(padded, (side, side))[:, :, ::SEARCH_STEP, ::SEARCH_STEP]
         best, shift = -np.inf, np.zeros(4)
@@ -122,9 +123,9 @@ class PlugEdges:
 
 
 def _ridges(strength: Array, pixels: Array, normals: Array) -> tuple[Array, Array]:
-    """How far along each normal the strongest edge lies, and how much it stands out."""
+    """How far along each normal the strongest edge lies, and how much it stands out from both sides."""
     at = pixels[:, None] + ACROSS[:, None] * normals[:, None]
     profiles = sampled(strength, at[..., 0], at[..., 1])
-    ridges = np.ptp(profiles, axis=1)
+    ridges = profiles.max(axis=1) - profiles[:, [0, -1]].max(axis=1)
     crests = np.maximum(profiles - (profiles.max(axis=1) - ridges / 2)[:, None], 0) + 1e-9
     return crests @ ACROSS / crests.sum(axis=1), ridges

@@ -24,7 +24,7 @@ FORCE_LIMIT = 18.0
 STEEPEST = np.cos(np.radians(30))
 PATIENCE = 2.0  # seconds for the arm to follow
 
-IN_CONTACT = "The plug may be in a socket. Press Recover to withdraw it first."
+IN_CONTACT = "The tool may be touching something. Press Recover to withdraw it first."
 
 
 def around(places: SomePlaces, steps: Iterable[Insert]) -> SomePlaces:
@@ -41,8 +41,8 @@ def in_contact(places: Places, steps: Iterable[Insert], base_from_tool: Pose) ->
 class Withdrawal(Activity):
     """Backs away slowly along the tool's axis, softly and under a limit of force. It leaves the gripper as it is."""
 
-    doing = "Withdrawing the plug"
-    needs = Needs(calibration=False, force=True)
+    doing = "Withdrawing"
+    needs = Needs(calibration=False)
 
     def __init__(self, height: float) -> None:
         self._height = height
@@ -66,7 +66,7 @@ class Withdrawal(Activity):
             raise Failed(
                 f"The plug does not come out with {FORCE_LIMIT:.0f} N, so the arm has stopped. Free it by hand."
             )
-        return Command(self._trajectory.advance(), COMPLIANT)
+        return Command(self._trajectory.advance(), None if wrench is None else COMPLIANT)
 
 
 def recovery(places: Places, steps: Iterable[Insert]) -> Withdrawal:

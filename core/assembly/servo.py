@@ -16,7 +16,7 @@ FREE_AXES = [0, 1, 2, 5]  # of the tool's twist: x, y, z and yaw
 ROUNDS = 3  # the Jacobian is linear, so the law is run again from where it leads
 UNKNOWN = np.array([1.0, 1.0, 0.0015, 1.0])  # standard deviations before the first picture
 PIXEL_NOISE, PIXELS_PER_SPEED = 0.35, 5.0  # blur and the jitter of the exposure's time grow with the speed
-DRIFT = np.array([0.015, 0.015, 0.005, 0.1])  # for each metre of travel, since a camera is never aimed as calibrated
+DRIFT = np.array([0.03, 0.03, 0.005, 0.1])  # for each metre of travel, since a camera is never aimed as calibrated
 MOST_SURPRISE = 30.0  # squared standard deviations
 
 

@@ -9,11 +9,13 @@ import numpy as np
 
 from core.arrays import Array, Image
 from core.assembly.activity import PERIOD, Activity, Command, Failed, Needs, Observation
+from core.assembly.hand_guide import coordinates
 from core.assembly.insert_step import Insert
 from core.assembly.insertion import Insertion
 from core.assembly.recovery import Withdrawal, around, recovery
 from core.assembly.rig import Rig, pointing_down
 from core.assembly.script import Script, Ticks
+from core.assembly.servo import moved
 from core.assembly.socket_views import socket_sweep
 from core.assembly.sweep import Sweep
 from core.assembly.touch import HOVER, MATING, RIM, TARE_TICKS, TOUCH_SPEED, TOUCHED, Touch
@@ -31,7 +33,7 @@ FUNNEL = 32  # photos from all round
 PACE = 0.5
 SAFE_FORCE, SAFE_LIMIT = 12.0, 17.0  # newtons with which it may press, and at which it gives up
 SPARE_FORCE, MOST_SEAT_FORCE = 7.0, 14.0  # above what the plug met on its way in
-NUDGE, NUDGE_TIME = 0.002, 0.6  # of the target, to find the walls round the seated plug
+NUDGE, NUDGE_TIME = 0.002, 0.8  # of the target, to find the walls round the seated plug
 
 
 class Learning(Script):
@@ -73,25 +75,28 @@ class Learning(Script):
 
     def run(self) -> Ticks[None]:
         yield from self._wait_for_hands()
-        tilted = self.here
-        turn = (tilted @ pointing_down((0, 0, 0)).inverse()).rotation
-        if np.arccos(min(turn[2, 2], 1)) > MOST_TILT:
+        seated = _upright(self.here)
+        if (seated.inverse() @ self.here).angle > MOST_TILT:
             raise Failed("The plug is not upright. Lay the socket level, and guide the plug straight down into it.")
-        seated = pointing_down(tilted.translation, float(np.arctan2(turn[1, 0], turn[0, 0])))
         yield from self._do(Withdrawal(seated.translation[2] + DEEPEST + HOVER), "Backing out")
         depth = yield from self._feel_for_rim(seated)
         entry = seated @ Pose.from_translation((0, 0, -depth))
         step = _placed(Insert(depth=depth, seat_force=SAFE_FORCE, force_limit=SAFE_LIMIT, release=False), entry)
-        yield from self._photograph(step)
+        places = around(self.rig, [step])
+        yield from self._do(recovery(self.rig, [step]), "Backing out")
+        yield from self._photograph(socket_sweep(places, entry.translation, FUNNEL, step.yaw))
 
         insertion = Insertion(step, self.rig, None, PACE)
         yield from self._do(insertion, "Inserting again, slowly")
-        centre, play = yield from self._feel_walls(insertion.touch)
-        force = min(insertion.mating_force + SPARE_FORCE, MOST_SEAT_FORCE)
-        learnt = Insert(depth=round(insertion.drop, 6), play=round(play, 6), seat_force=round(force, 1))
-        yield from self._do(recovery(self.rig, [step]), "Backing out")
-        yield from self._do(Travel(around(self.rig, [step]), step.base_from_start), "Rising from the socket")
-        self.learnt = _placed(learnt, entry @ Pose.from_translation((*centre, 0)))
+        depth, force = insertion.drop, min(insertion.mating_force + SPARE_FORCE, MOST_SEAT_FORCE)
+        centred, play = yield from self._feel_walls(insertion.touch)
+        entry = _upright(centred) @ Pose.from_translation((0, 0, -depth))
+
+        # Straight after the goal was felt, and nearest first, so that the arm's own error has had no room to change.
+        column = [entry @ Pose.from_translation((0, -RIM, -height)) for height in COLUMN]
+        yield from self._do(Withdrawal(entry.translation[2] + HOVER), "Backing out")
+        yield from self._photograph(Sweep(self._free, column, home=Travel(self._free, column[-1])))
+        self.learnt = _placed(Insert(depth=round(depth, 6), play=round(play, 6), seat_force=round(force, 1)), entry)
 
     def _do(self, activity: Activity, doing: str = "") -> Ticks[None]:
         self._current = activity
@@ -129,28 +134,24 @@ class Learning(Script):
             raise Failed(f"The socket is deeper than {1000 * DEEPEST:.0f} mm, or something is in the plug's way.")
         return -float(touch.place[2])
 
-    def _photograph(self, step: Insert) -> Ticks[None]:
-        entry = step.base_from_entry
-        column = [entry @ Pose.from_translation((0, -RIM, -height)) for height in COLUMN]
-        yield from self._do(Withdrawal(entry.translation[2] + HOVER), "Backing out")
-        upwards = Sweep(self._free, column, home=Travel(self._free, column[-1]))
-        for sweep in upwards, socket_sweep(around(self.rig, [step]), entry.translation, FUNNEL, step.yaw):
-            for command in self._do(sweep):
-                self.doing = f"Taking photos: {len(self.photos) + len(sweep.photos)} of {len(COLUMN) + FUNNEL}"
-                yield command
-            self.photos, self.taken_from = self.photos + sweep.photos, self.taken_from + sweep.taken_from
+    def _photograph(self, sweep: Sweep) -> Ticks[None]:
+        for command in self._do(sweep):
+            self.doing = f"Taking photos: {len(self.photos) + len(sweep.photos)} of {FUNNEL + len(COLUMN)}"
+            yield command
+        self.photos, self.taken_from = self.photos + sweep.photos, self.taken_from + sweep.taken_from
 
-    def _feel_walls(self, touch: Touch) -> Ticks[tuple[Array, float]]:
-        """The middle (2,) of the seated plug's play, and that play in y."""
+    def _feel_walls(self, touch: Touch) -> Ticks[tuple[Pose, float]]:
+        """`base_from_tool` in the middle of the seated plug's play, and that play in y."""
         self.doing, start, reached = "Feeling for the socket's walls", touch.place[:2].copy(), []
         for way in (1, 0), (-1, 0), (0, 1), (0, -1):
-            for share in np.linspace(0, 2, round(NUDGE_TIME / PERIOD)).clip(max=1):
+            for share in np.linspace(0, 3, round(NUDGE_TIME / PERIOD)).clip(max=1):
                 touch.target[:2] = start + share * NUDGE * np.array(way)
                 yield touch.press(TOUCHED, TOUCH_SPEED, MATING)
                 touch.feel(self.here, self._force)
-            reached.append(touch.place[:2])
-        (right, _), (left, _), (_, near), (_, far) = reached
-        return np.array([right + left, near + far]) / 2, abs(near - far)
+            reached.append(np.append(touch.place, (touch.base_from_entry.inverse() @ self.here).rotvec[2]))
+        right, left, near, far = reached
+        middle = np.append((right + left)[0], (near + far)[1:]) / 2  # lying along a wall, the plug takes its yaw too
+        return moved(touch.base_from_entry, middle), abs(near[1] - far[1])
 
     @property
     def _free(self) -> Rig:
@@ -158,6 +159,10 @@ class Learning(Script):
         return replace(self.rig, free_height=-np.inf, crossing_height=-np.inf)
 
 
+def _upright(base_from_tool: Pose) -> Pose:
+    return pointing_down(base_from_tool.translation, coordinates(base_from_tool)[3])
+
+
 def _placed(step: Insert, base_from_entry: Pose) -> Insert:
-    turn = (base_from_entry @ pointing_down((0, 0, 0)).inverse()).rotvec[2]
-    return step.model_copy(update={"entry": tuple(base_from_entry.translation.round(6).tolist()), "yaw": float(turn)})
+    *place, yaw = coordinates(base_from_entry).round(6).tolist()
+    return step.model_copy(update={"entry": tuple(place), "yaw": yaw})

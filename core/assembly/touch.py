@@ -68,7 +68,7 @@ class Touch:
 
 
 def spiral(start: Array, centre: Array, radius: float, pace: float = 1.0) -> Iterator[Array]:
-    """A point (2,) for each tick: straight from `start` across `centre` and back to it, then round it out to `radius`."""
+    """A point (2,) for each tick: from `start` across `centre` and back to it, then round it out to `radius`."""
     stride, length = pace * SPIRAL_SPEED * PERIOD, np.linalg.norm(centre - start)
     across = (centre - start) / (length or 1)
     for distance in (*np.arange(-length, OVERRUN, stride), *np.arange(OVERRUN, 0, -stride)):

@@ -33,6 +33,7 @@ def scatter(model: mujoco.MjModel, rng: Generator) -> None:
             size[:2] = up / 2, 3 * size[0]
             mujoco.mju_mulQuat(turn, turn.copy(), np.sqrt([0.5, 0.5, 0, 0]))
         model.geom_size[geom], model.geom_quat[geom] = size, turn
+        model.geom_sameframe[geom] = 0  # or MuJoCo would go on taking its pose from the body's
         model.geom_pos[geom] = *rng.uniform(-SPREAD, SPREAD, 2), up
         model.geom_rgba[geom, :3] = tinted(rng, 0.05, 0.95, 0.3)
     sheet = model.body("sheet")

@@ -12,7 +12,7 @@ from core.assembly.rig import pointing_down
 from core.geometry import Pose
 from core.landmarks.labels import LabelledPhoto
 from core.progress import Progress
-from core.sim.clutter import tinted
+from core.sim.clutter import scatter, tinted
 from core.sim.connectors import CONNECTORS
 from core.sim.disturbances import Disturbances
 from core.sim.panda import SimArm
@@ -20,6 +20,7 @@ from core.sim.photographer import Photographer
 from core.sim.scene import RIG
 from core.sim.world import OFF_STAGE, UNSEEN, World
 
+UNTIDY = 0.6  # the share of the pictures with small things lying about
 # The range of each material's grey, and how far it is tinted.
 PAINTS = {
     "steel": (0.5, 0.9, 0.08),
@@ -68,6 +69,9 @@ def _arrange(rng: Generator, world: World, arm: SimArm, turned: float) -> Pose:
         bearing, turn = rng.uniform(-np.pi, np.pi, 2)
         place = spot + rng.uniform(0.06, 0.2) * np.array([np.cos(bearing), np.sin(bearing), -0.05])
         world.put(name, Pose.from_rotvec((0, 0, turn), place) if rng.random() < 0.2 else OFF_STAGE)
+    if rng.random() < UNTIDY:
+        scatter(world.model, rng)
+        world.put("clutter", Pose.from_translation((*spot[:2], 0)))
     world.remember()
     return base_from_socket
 

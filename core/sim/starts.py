@@ -22,6 +22,7 @@ def socket_in_view(rng: Generator, base_from_tool: Pose, fixture: Pose | None = 
     """
     camera, camera_from_tool = rig.camera, rig.tool_from_camera.inverse()
     (finger, _), (_, lip) = camera.project(camera_from_tool.apply(HELD))
+    plug_shows = 0 <= lip < camera.size[1]
     fixture = fixture or Disturbances.draw(rng).fixture
     while True:
         shift = rng.uniform(-RADIUS, RADIUS, 2)
@@ -29,5 +30,9 @@ def socket_in_view(rng: Generator, base_from_tool: Pose, fixture: Pose | None = 
         base_from_socket = Pose(base_from_tool.rotation, np.array(place)) @ fixture
         pixels = camera.project((camera_from_tool @ base_from_tool.inverse() @ base_from_socket).apply(FLANGE))
         hidden = (pixels[:, 1] < lip) & (np.abs(pixels[:, 0] - camera.size[0] / 2) < finger - camera.size[0] / 2)
-        if np.hypot(*shift) <= RADIUS and np.all((pixels >= 0) & (pixels < camera.size)) and not hidden.any():
+        if (
+            np.hypot(*shift) <= RADIUS
+            and np.all((pixels >= 0) & (pixels < camera.size))
+            and not (plug_shows and hidden.any())
+        ):
             return base_from_socket

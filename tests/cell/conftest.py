@@ -16,6 +16,5 @@ def built_cell():
 
 @pytest.fixture
 def cell(built_cell):
-    built_cell.camera.tool_from_camera = built_cell.rig.tool_from_camera
     built_cell.reset(np.random.default_rng(0), looking_at_board(built_cell.rig), Stage())
     return built_cell

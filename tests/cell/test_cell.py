@@ -40,7 +40,7 @@ def test_a_plug_within_the_chamfers_seats(cell, error):
 @pytest.mark.parametrize("error", [{"y": 1}, {"y": -1}, {"x": 1}, {"yaw": 3}, {"yaw": -3}])
 def test_a_misaligned_plug_stays_on_the_rim_and_the_force_shows_it(cell, error):
     push(cell, **error)
-    assert cell.truth.socket_from_tool.translation[2] < 0.0005
+    assert cell.truth.socket_from_plug.translation[2] < 0.0005
     assert (cell.robot.state().wrench[:3] - cell.truth.force_bias)[2] == pytest.approx(27, abs=2)
 
 
@@ -82,13 +82,16 @@ def test_what_is_done_to_the_part_shows(cell, change):
 
 def test_a_released_plug_stays_behind_and_cannot_be_gripped_from_afar(cell):
     push(cell)
-    cell.gripper.release()
-    cell.gripper.grip()
+    for act in cell.gripper.release, cell.gripper.grip:
+        act()
+        cell.wait(PERIOD)
     assert cell.gripper.holding()
     cell.gripper.release()
     run_inline(cell, look_at_board(cell.rig))
     cell.gripper.grip()
+    cell.wait(PERIOD)
     assert not cell.gripper.holding()
+    assert cell.truth.seated
 
 
 def test_the_sweep_shows_the_board_from_all_round(cell):

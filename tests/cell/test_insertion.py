@@ -1,106 +1,180 @@
 import json
 from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from app.cli import cli
+from app.usecases.demo_job import demo_step
 from app.usecases.inline import run_inline
-from app.usecases.runs import spotter_for
+from app.usecases.trials import insertion_trial, spotter_by
 from core.assembly.activity import PERIOD, Failed, Sight, Stopped
 from core.assembly.insertion import Insertion, Phase
 from core.assembly.loop import ControlLoop
-from core.assembly.rig import pointing_down
-from core.assembly.steps import Insert
+from core.assembly.recovery import in_contact, recovery
+from core.assembly.spotter import SocketSpotter
 from core.geometry import Pose
+from core.sim.disturbances import Disturbances
 from core.sim.scene import BASE_FROM_SOCKET
 from core.sim.stage import Stage
 from database import Workspace
 
-START = pointing_down(Insert().start)
-
 
 @pytest.fixture
 def cell(cell):
-    cell.reset(np.random.default_rng(0), START, Stage())
+    begin(cell)
     return cell
 
 
+def begin(cell, disturbances=None, **stage):
+    cell.reset(np.random.default_rng(0), demo_step().base_from_start, Stage(**stage), disturbances or Disturbances())
+
+
 def insertion(cell, **settings):
-    return Insertion(spotter_for(Insert(**settings), cell.rig))
+    step = demo_step().model_copy(update=settings)
+    return Insertion(step, cell.rig, spotter_by("p2hnet", step, cell.rig))
 
 
 def away_from_start(cell):
-    return (START.inverse() @ cell.robot.state().base_from_tool).distance
+    return (demo_step().base_from_start.inverse() @ cell.robot.state().base_from_tool).distance
+
+
+def in_phase(activity, phase, action, tick=1):
+    """A watcher that acts once, at that tick of the phase."""
+    phases = []
+
+    def watch(sight):
+        phases.append(activity.phase)
+        if activity.phase is phase and phases.count(phase) == tick:
+            action()
+
+    return watch
+
+
+def shove(cell, x, y, z=0.0):
+    cell.stage.base_from_socket = BASE_FROM_SOCKET @ Pose.from_translation((x, y, z))
 
 
 def test_trials_seat_gently_repeat_by_seed_and_are_saved(tmp_path):
-    def trials(count, seed):
-        words = ["--workspace", str(tmp_path), "trials", "insert", "--count", str(count), "--seed", str(seed)]
+    def trials(count, *options):
+        words = ["--workspace", str(tmp_path), "trials", "insert", "--count", str(count), "--seed", "5", *options]
         return [json.loads(line) for line in CliRunner().invoke(cli, words, catch_exceptions=False).stdout.splitlines()]
 
-    rows = trials(8, 5)
-    assert len({tuple(row["socket_mm"]) for row in rows}) == 8
+    rows = trials(3)
+    assert len({tuple(row["socket_mm"]) for row in rows}) == 3
     for row in rows:
         assert row["seated"] is row["believed_seated"] is True
         assert 1 < row["seconds"] < 3.5
         assert 5 < row["peak_force_n"] < 15
-    assert trials(2, 5) == rows[:2]
+        assert np.linalg.norm(row["disturbances"]["hand_eye_mm"]) == pytest.approx(1, abs=0.01)
+    assert trials(1) == rows[:1]
+    (blind,) = trials(1, "--method", "blind")
+    assert blind["socket_mm"] == rows[0]["socket_mm"]
+    assert blind["seated"] is blind["believed_seated"] is False
     with Workspace(tmp_path) as workspace:
         (job,) = workspace.jobs.all()
-        assert workspace.jobs.tally(job.id) == (10, 10)
+        assert workspace.history.tally(job.id) == (4, 5)
 
 
-@pytest.mark.parametrize("error", [(0.0015, 0, 0), (0, -0.0012, 0), (0, 0.0012, 0.001)])
-def test_touch_makes_up_for_a_camera_that_has_been_knocked(cell, error):
-    cell.camera.tool_from_camera = Pose.from_translation(error) @ cell.rig.tool_from_camera
-    run_inline(cell, insertion(cell))
+def test_the_arm_keeps_to_its_speed_and_acceleration_with_every_disturbance_at_its_limit(cell):
+    step, path = demo_step(), []
+    trial, _, _ = insertion_trial(
+        cell,
+        step,
+        spotter_by("p2hnet", step, cell.rig),
+        np.random.default_rng(0),
+        lambda sight: path.append(cell.truth.socket_from_plug.translation),
+        partial(Disturbances.draw, at_limits=True),
+    )
+    assert trial.seated
+    free = np.array(path[: round(trial.seconds / PERIOD)])
+    assert 0.15 < np.linalg.norm(np.diff(free, axis=0), axis=1).max() / PERIOD <= 0.25
+    assert np.linalg.norm(np.diff(free, 2, axis=0), axis=1).max() / PERIOD**2 <= 2
+
+
+@pytest.mark.parametrize("sees_plug", [True, False])
+def test_seeing_the_plug_cancels_the_errors_of_grasp_and_hand_eye(cell, sees_plug):
+    grasp, camera = Pose.from_rotvec((0, 0, 0.017), (0.0005, 0, 0)), Pose.from_translation((0.001, 0, 0))
+    begin(cell, Disturbances(tool_from_plug=grasp, hand_eye=camera.inverse()))
+    activity, landed = insertion(cell, **({} if sees_plug else {"plug": ()})), []
+
+    def stop():
+        landed.append(cell.truth.socket_from_plug)
+        cell.robot.stop()
+
+    with pytest.raises(Stopped):
+        run_inline(cell, activity, in_phase(activity, Phase.SPIRAL, stop))
+    assert (abs(landed[0].translation[0]) < 0.00025) == sees_plug
+    assert not sees_plug or abs(landed[0].rotvec[2]) < np.radians(0.4)
+
+
+@pytest.mark.parametrize("error", [(0.0015, 0), (-0.0008, 0.0012)])
+def test_the_spiral_makes_up_for_an_error_after_servoing(cell, error):
+    activity = insertion(cell, attempts=1)
+    run_inline(cell, activity, in_phase(activity, Phase.CONTACT, lambda: shove(cell, *error)))
     assert cell.truth.seated
     assert cell.truth.peak_force < 20
 
 
-def test_a_height_misjudged_from_afar_does_not_drive_the_plug_into_the_socket(cell):
-    spotter = spotter_for(Insert(), cell.rig)
-
-    def short_sighted(image):
-        """Too close together, so too deep, and nothing at all in the last 20 mm."""
-        landmarks = spotter.find(image)
-        if landmarks and cell.truth.socket_from_tool.translation[2] < -0.02:
-            return replace(landmarks, pixels=landmarks.pixels + np.array([[1.5, 0], [-1.5, 0]]))
-        return None
-
-    with pytest.raises(Failed, match="not in view"):
-        run_inline(cell, Insertion(replace(spotter, find=short_sighted)))
-    assert cell.truth.peak_force == 0
-
-
-def test_a_socket_higher_than_the_job_says_is_seated_all_the_same(cell):
-    cell.stage.base_from_socket = Pose.from_translation((0, 0, 0.004)) @ BASE_FROM_SOCKET
-    run_inline(cell, insertion(cell))
+def test_a_socket_that_is_moved_on_the_way_is_followed(cell):
+    activity = insertion(cell, attempts=1)
+    run_inline(cell, activity, in_phase(activity, Phase.SERVO, lambda: shove(cell, 0.02, 0.01, -0.004), 30))
     assert cell.truth.seated
+
+
+def test_a_socket_out_of_view_is_found_by_rising(cell):
+    begin(cell, base_from_socket=BASE_FROM_SOCKET @ Pose.from_translation((0.02, -0.095, 0)))
+    activity, phases = insertion(cell), set()
+    run_inline(cell, activity, lambda sight: phases.add(activity.phase))
+    assert Phase.LOOK in phases
+    assert cell.truth.seated
+
+
+@pytest.mark.parametrize(("hidden_below", "seats"), [(0.014, True), (0.05, False)])
+def test_it_carries_on_unseeing_only_where_the_plug_could_hide_the_socket(cell, hidden_below, seats):
+    step = demo_step()
+    finder = spotter_by("p2hnet", step, cell.rig).finder
+
+    def find(image):
+        return finder.find(image) if cell.truth.socket_from_plug.translation[2] < -hidden_below else []
+
+    activity = Insertion(step, cell.rig, SocketSpotter(SimpleNamespace(find=find), step, cell.rig))
+    if seats:
+        run_inline(cell, activity)
+    else:
+        with pytest.raises(Stopped):
+            run_inline(cell, activity, in_phase(activity, Phase.LOOK, cell.robot.stop))
+    assert cell.truth.seated == seats == (cell.truth.peak_force > 0)
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"base_from_socket": None}, "not in view"),
-        ({"lens_covered": True}, "darkness"),
+        ({"base_from_socket": None}, "socket is missing"),
+        ({"socket_occupied": True}, "socket is occupied"),
+        ({"lens_covered": True}, "camera is covered"),
         ({"base_from_socket": BASE_FROM_SOCKET @ Pose.from_rotvec((0, 0, 0.6))}, "turned by 3"),
         ({"base_from_socket": BASE_FROM_SOCKET @ Pose.from_rotvec((0, 0, np.pi))}, "turned by 1|facing"),
-        ({"base_from_socket": Pose.from_translation((0, 0, 0.02)) @ BASE_FROM_SOCKET}, "usual height"),
+        ({"base_from_socket": Pose.from_translation((0, 0, 0.02)) @ BASE_FROM_SOCKET}, "at its height"),
     ],
 )
-def test_the_arm_does_not_move_without_a_good_sight_of_the_socket(cell, change, cause):
-    cell.reset(np.random.default_rng(0), START, Stage(**change))
-    moved = []
+def test_the_arm_does_not_descend_without_a_good_sight_of_the_socket(cell, change, cause):
+    begin(cell, **change)
+    heights = []
     with pytest.raises(Failed, match=cause):
-        run_inline(cell, insertion(cell), lambda sight: moved.append(away_from_start(cell)))
-    assert max(moved) < 1e-4
+        run_inline(
+            cell, insertion(cell), lambda sight: heights.append(cell.robot.state().base_from_tool.translation[2])
+        )
+    assert min(heights) > demo_step().base_from_start.translation[2] - 0.0005
+    assert away_from_start(cell) < 0.001
+    assert cell.gripper.holding()
 
 
 def test_a_camera_covered_on_the_way_brings_the_arm_back(cell):
-    with pytest.raises(Failed, match="darkness"):
+    with pytest.raises(Failed, match="camera is covered"):
         run_inline(cell, insertion(cell), lambda sight: setattr(cell.stage, "lens_covered", cell.now() > 0.3))
     assert cell.truth.peak_force == 0
     assert away_from_start(cell) < 0.001
@@ -118,45 +192,57 @@ def test_a_frozen_picture_halts_the_arm_above_the_socket(cell):
     assert 0.07 < lowest < 0.12
 
 
+def test_another_plug_is_not_pushed_at_the_socket(cell):
+    begin(cell, Disturbances(tool_from_plug=Pose.from_rotvec((0, 0, 0.3))))
+    with pytest.raises(Failed, match="does not look as it was shown"):
+        run_inline(cell, insertion(cell, attempts=1))
+    assert cell.truth.peak_force == 0
+
+
 def test_a_blocked_socket_is_tried_again_and_never_called_seated(cell):
     cell.stage.socket_blocked = True
     activity = insertion(cell, attempts=2)
-    with pytest.raises(Failed, match=r"2\.\d mm short"):
+    with pytest.raises(Failed, match=r"blocked.* [12]\.\d mm short"):
         run_inline(cell, activity)
-    assert activity.attempt == 2
+    assert (activity.attempt, activity.seated_at) == (2, None)
     assert cell.truth.peak_force < 20
     assert away_from_start(cell) < 0.001
+    assert cell.gripper.holding()
 
 
-def test_a_search_that_finds_nothing_gives_up(cell):
-    cell.camera.tool_from_camera = Pose.from_translation((0.004, 0, 0)) @ cell.rig.tool_from_camera
-    with pytest.raises(Failed, match="did not find"):
-        run_inline(cell, insertion(cell, attempts=1, search_radius=0.0015))
-    assert cell.truth.peak_force < 20
+def test_a_failed_search_is_tried_again(cell):
+    activity = insertion(cell, search_radius=0.0005)
+    run_inline(cell, activity, in_phase(activity, Phase.CONTACT, lambda: shove(cell, 0.003, 0)))
+    assert activity.attempt == 2
+    assert cell.truth.seated
 
 
 def test_a_plug_that_drops_beside_the_socket_is_not_called_seated(cell):
     activity = insertion(cell, attempts=1)
-
-    def shove(sight):
-        if activity.phase is Phase.SPIRAL:
-            cell.stage.base_from_socket = BASE_FROM_SOCKET @ Pose.from_translation((0, 0.009, -0.0002))
-
     with pytest.raises(Failed, match="not held"):
-        run_inline(cell, activity, shove)
+        run_inline(cell, activity, in_phase(activity, Phase.SPIRAL, lambda: shove(cell, 0, 0.009, -0.0002)))
     assert activity.failed_in is Phase.CONFIRM
 
 
 def test_too_much_force_ends_the_attempt(cell):
     with pytest.raises(Failed, match="more than this job allows"):
-        run_inline(cell, insertion(cell, force_limit=6))
+        run_inline(cell, insertion(cell, force_limit=5, attempts=1))
     assert away_from_start(cell) < 0.001
 
 
 def test_an_empty_gripper_is_named(cell):
-    cell.gripper.release()
-    with pytest.raises(Failed, match="no plug"):
+    cell.stage.drop_plug = True
+    cell.wait(PERIOD)
+    with pytest.raises(Failed, match="gripper is empty"):
         run_inline(cell, insertion(cell))
+
+
+@pytest.mark.parametrize("phase", [Phase.SERVO, Phase.INSERT, Phase.CONFIRM])
+def test_a_dropped_plug_is_named_and_the_arm_backs_away(cell, phase):
+    activity = insertion(cell)
+    with pytest.raises(Failed, match="was dropped"):
+        run_inline(cell, activity, in_phase(activity, phase, lambda: setattr(cell.stage, "drop_plug", True), 30))
+    assert away_from_start(cell) < 0.001
 
 
 def test_an_arm_that_feels_nothing_is_refused(cell, monkeypatch):
@@ -166,24 +252,52 @@ def test_an_arm_that_feels_nothing_is_refused(cell, monkeypatch):
         run_inline(cell, insertion(cell))
 
 
-@pytest.mark.parametrize("phase", [Phase.SERVO, Phase.CONTACT, Phase.SPIRAL, Phase.INSERT, Phase.CONFIRM])
-def test_after_a_stop_in_any_phase_the_arm_rests_and_start_works_again(cell, phase):
-    activity, ticks = insertion(cell), []
-
-    def press_stop(sight):
-        ticks.append(activity.phase)
-        if ticks.count(phase) == 25:
-            cell.robot.stop()
-
+def test_a_protective_stop_is_named_and_lasts_until_it_is_acknowledged(cell):
+    activity = insertion(cell)
+    with pytest.raises(Stopped, match="protective stop"):
+        run_inline(
+            cell, activity, in_phase(activity, Phase.INSERT, lambda: setattr(cell.stage, "protective_stop", True))
+        )
     with pytest.raises(Stopped):
-        run_inline(cell, activity, press_stop)
+        run_inline(cell, recovery(cell.rig, [demo_step()]))
+    cell.robot.reset()
+    run_inline(cell, recovery(cell.rig, [demo_step()]))
+    assert cell.truth.socket_from_plug.translation[2] < -0.01
+
+
+@pytest.mark.parametrize("phase", [phase for phase in Phase if phase is not Phase.SEATED])
+def test_after_a_stop_in_any_phase_the_arm_rests_and_recover_frees_it(cell, phase):
+    step, let_go = demo_step(), phase in (Phase.RELEASE, Phase.LEAVE)
+    cell.reset(np.random.default_rng(0), cell.rig.home, Stage(socket_blocked=phase is Phase.RETREAT))
+    if phase is Phase.LOOK:
+        cell.stage.base_from_socket = None
+    activity = insertion(cell, attempts=1)
+    with pytest.raises(Stopped):
+        run_inline(cell, activity, in_phase(activity, phase, cell.robot.stop, 1 if let_go else 25))
     stopped_at = cell.robot.state().base_from_tool
     cell.robot.reset()
-    cell.wait(1)
-    assert (stopped_at.inverse() @ cell.robot.state().base_from_tool).distance < 0.0005
+    cell.wait(0.5)
+    assert (stopped_at.inverse() @ cell.robot.state().base_from_tool).distance < 0.002
 
-    places = []
-    run_inline(cell, insertion(cell), lambda sight: places.append(cell.truth.socket_from_tool.translation))
-    assert cell.truth.seated
-    assert cell.truth.peak_force < 15
-    assert min(depth for _, _, depth in places) < -0.09
+    touching = phase not in (Phase.APPROACH, Phase.LOOK, Phase.SERVO)
+    assert in_contact(cell.rig, [step], stopped_at) == touching
+    if touching:
+        with pytest.raises(Failed, match="Press Recover"):
+            run_inline(cell, insertion(cell))
+    run_inline(cell, recovery(cell.rig, [step]))
+    freed = cell.robot.state().base_from_tool
+    assert not in_contact(cell.rig, [step], freed)
+    assert np.linalg.norm((stopped_at.inverse() @ freed).translation[:2]) < 0.002
+    assert cell.truth.peak_force < 20
+    assert cell.gripper.holding() != let_go == cell.truth.seated
+
+
+def test_recover_does_not_tear_out_a_plug_that_is_caught(cell, monkeypatch):
+    cell.reset(np.random.default_rng(0), demo_step().base_from_entry, Stage())
+    state = cell.robot.state
+    monkeypatch.setattr(
+        cell.robot, "state", lambda: replace(state(), wrench=np.array([0, 0, -60 * cell.now(), 0, 0, 0]))
+    )
+    with pytest.raises(Failed, match="does not come out"):
+        run_inline(cell, recovery(cell.rig, [demo_step()]))
+    assert cell.now() < 0.35

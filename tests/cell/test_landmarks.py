@@ -1,13 +1,10 @@
 import numpy as np
 import pytest
 
-from core.assembly.rig import pointing_down
 from core.assembly.socket_views import looking_at_socket
-from core.assembly.steps import Insert
 from core.geometry import Pose
 from core.landmarks.finder import shipped_network
 from core.landmarks.network import NetworkFinder
-from core.sim import db25
 from core.sim.scene import BASE_FROM_SOCKET
 from core.sim.stage import Stage
 from core.sim.starts import socket_in_view
@@ -18,12 +15,8 @@ def finder():
     return NetworkFinder(shipped_network("db25"))
 
 
-def test_the_job_and_the_network_mean_the_same_landmarks():
-    assert np.array(Insert().landmarks) == pytest.approx(db25.LANDMARKS)
-
-
 def test_the_socket_is_found_from_the_starts(cell, finder):
-    rng, start = np.random.default_rng(3), pointing_down(Insert().start)
+    rng, start = np.random.default_rng(3), cell.rig.home
     for _ in range(25):
         cell.reset(rng, start, Stage(base_from_socket=socket_in_view(rng, start)))
         frame = cell.camera.read()

@@ -5,15 +5,16 @@ from hypothesis import strategies as st
 
 from core.assembly.activity import PERIOD
 from core.assembly.rig import pointing_down
-from core.assembly.servo import FREE_AXES, correction, image_jacobian, tool_jacobian
+from core.assembly.servo import FREE_AXES, SocketBelief, image_jacobian, tool_jacobian
 from core.assembly.steps import STEPS, Insert
 from core.assembly.touch import SPIRAL_PITCH, SPIRAL_SPEED, spiral
 from core.assembly.trajectory import Trajectory
 from core.geometry import Pose
+from core.sim import db25
 from core.sim.scene import RIG
 
 quick = settings(derandomize=True, max_examples=40, deadline=None)
-PLUG = np.array(Insert().landmarks)
+PLUG = db25.LANDMARKS
 CAMERA_FROM_TOOL = RIG.tool_from_camera.inverse()
 places = st.tuples(st.floats(-0.1, 0.1), st.floats(-0.1, 0.1), st.floats(0.001, 0.15))
 
@@ -39,15 +40,27 @@ def test_the_jacobians_agree_with_finite_differences(place):
 
 
 @quick
-@given(places, st.floats(-3.1, 3.1))
-def test_the_correction_leads_to_the_socket(place, yaw):
-    tool_from_socket = Pose.from_rotvec((0, 0, yaw), place)
-    pixels = RIG.camera.project((CAMERA_FROM_TOOL @ tool_from_socket).apply(PLUG))
-    assert correction(pixels, PLUG, RIG).tool_from_entry.matrix == pytest.approx(tool_from_socket.matrix, abs=2e-5)
+@given(places, st.floats(-3.1, 3.1), st.floats(-0.003, 0.003), st.sampled_from([1, 2]))
+def test_the_servo_comes_to_the_socket_as_it_descends(place, yaw, height, count):
+    shown, landmarks = pointing_down((0, 0, 0)), PLUG[:count]
+    socket = shown @ Pose.from_rotvec((0, 0, yaw * (count - 1)), (*place[:2], height))
+    belief = None
+    for time, above in enumerate(np.linspace(0.1, 0.004, 25)):
+        eye = shown @ Pose.from_translation((*place[:2], -above)) @ RIG.tool_from_camera
+        pixels = RIG.camera.project((eye.inverse() @ socket).apply(landmarks))
+        belief = belief or SocketBelief.roughly(landmarks, RIG.camera, shown, pixels, eye)
+        assert belief.correct(pixels, eye, time)
+    error = socket.inverse() @ belief.base_from_socket
+    assert error.distance < 0.0001 + abs(height) * (0.85 if count == 1 else 0.125)
+    assert error.angle < 0.002
+    assert belief.expected(eye) == pytest.approx(pixels, abs=0.3)
+    assert not belief.correct(pixels + 10, eye, time + 1)
 
 
 def test_two_landmarks_on_one_spot_are_no_socket():
-    assert correction(np.full((2, 2), 100.0), PLUG, RIG) is None
+    shown, pixels = pointing_down((0, 0, 0)), np.full((2, 2), 100.0)
+    eye = pointing_down((0, 0, 0.1)) @ RIG.tool_from_camera
+    assert not SocketBelief.roughly(PLUG, RIG.camera, shown, pixels, eye).correct(pixels, eye, 0)
 
 
 @quick
@@ -64,11 +77,11 @@ def test_a_trajectory_keeps_its_limits_when_the_goal_changes(first, second, stra
 
 
 def test_the_spiral_leaves_no_gap_and_makes_no_jump():
-    points = np.array(list(spiral(np.array([0, -0.001]), 0.0035)))
+    points = np.array(list(spiral(np.array([0, -0.001]), np.zeros(2), 0.0035)))
     assert np.linalg.norm(np.diff(points, axis=0), axis=1).max() < 1.1 * SPIRAL_SPEED * PERIOD
     assert np.linalg.norm(points, axis=1).max() <= 0.0035
     for hole in np.random.default_rng(0).uniform(-0.002, 0.002, (200, 2)):
-        assert np.linalg.norm(points - hole, axis=1).min() < 1.25 * SPIRAL_PITCH
+        assert np.linalg.norm(points - hole, axis=1).min() < 0.6 * SPIRAL_PITCH[1]
 
 
 @pytest.mark.parametrize(
