@@ -34,6 +34,7 @@ SEARCH_TEXELS, CLOSE_TEXELS = 300, 440
 ROOM = 0.08  # of the part's diagonal, left round it for the next round
 TABLE_ROOM = 2.2  # times the part's height: how far behind it a low camera sees the table
 LEAST_SUPPORT = 0.025  # log-odds a photo: a fifth of the photos must show the part at a voxel
+CORE = 0.6  # of the best voxel's votes: with no board, the colours are first learnt from the surest alone
 VETO = -1e3  # a technician's click outvotes all the photos
 # In pixels of a close cutting:
 BLUR = 0.8
@@ -87,7 +88,7 @@ def _searched(
     witnesses = Witnesses.of(whole, corrections, None)
     table = board and table_of(whole, None, board, aim, 3 * reach, SEARCH_TEXELS)
     odds = witnesses.odds(table, None, progress.stretch(0.3, 0.6))
-    solid = _voted(witnesses, odds, Grid.over(room, SEARCH_VOXELS), aim, reach / 3)
+    solid = _voted(witnesses, odds, Grid.over(room, SEARCH_VOXELS), aim, reach / 3, 0 if board else CORE)
 
     outlines = witnesses.outlines(solid)
     if board:
@@ -128,11 +129,13 @@ def _room(box: Box, board: Board | None, share: float = ROOM) -> Box:
     return replace(room, high=np.array([*room.high[:2], 0])) if board else room
 
 
-def _voted(witnesses: Witnesses, odds: Sequence[Array], grid: Grid, aim: Array, reach: float) -> Solid:
+def _voted(
+    witnesses: Witnesses, odds: Sequence[Array], grid: Grid, aim: Array, reach: float, of_best: float = 0
+) -> Solid:
     votes = [votes_of(cv2.GaussianBlur(each, (3, 3), 0.6), len(odds)) for each in odds]
     for vote, said in zip(votes, witnesses.said, strict=True):
         vote[said < 0] = VETO
-    return _solid(tally(grid, witnesses.cuttings, votes, LEAST_SUPPORT * len(odds)), grid, aim, reach)
+    return _solid(tally(grid, witnesses.cuttings, votes, LEAST_SUPPORT * len(odds), of_best), grid, aim, reach)
 
 
 def _solid(filled: Array, grid: Grid, aim: Array, reach: float) -> Solid:

@@ -80,14 +80,19 @@ class Witnesses:
 
         numbers = range(len(self.cuttings))
         backdrops, on, off = zip(*progress.map(expected, numbers, "Finding the part's outline"), strict=True)
-        if outlines and not table:  # only so can a shadow be learnt that is as dark as the background
-            on = tuple(a | ~grown(~b, 1 + round(DEEP * np.sqrt(b.sum()))) for a, b in zip(on, outlines, strict=True))
+        contrasts = [] if table else _contrasts(self.cuttings, backdrops, on)
+        if outlines and not table:
+            # What differs only faintly from a plain background may be the part in shadow, but as well its stand.
+            deep = (~grown(~each, 1 + round(DEEP * np.sqrt(each.sum()))) for each in outlines)
+            on = tuple(a & (b > FAINT) | c for a, b, c in zip(on, contrasts, deep, strict=True))
         part, others = self._density(on, [s > 0 for s in self.said]), self._density(off, [s < 0 for s in self.said])
         others *= 1 if table else NOT_SO_PLAIN
         pairs = list(zip(self.cuttings, backdrops, strict=True))
         every = [_odds(cutting.colours, backdrop.colours, backdrop.noise, part, others) for cutting, backdrop in pairs]
-        if not table:
-            _doubt_the_faint(every, pairs, on, FAINT_DOUBT if outlines else SUREST)
+        for odds, contrast in zip(every, contrasts, strict=False):
+            odds -= np.clip(odds, 0, FAINT_DOUBT if outlines else SUREST) * (contrast < FAINT)
+            glows = contrast < GLOW * cv2.dilate(contrast, np.ones((5, 5), np.uint8))
+            np.minimum(odds, -SUREST / 2, out=odds, where=glows)
         for odds, said in zip(every, self.said, strict=True):
             odds[said > 0] = SUREST
         return every
@@ -100,18 +105,14 @@ class Witnesses:
         return density
 
 
-def _doubt_the_faint(
-    every: Sequence[Array], pairs: Sequence[tuple[Cutting, Backdrop]], on: Sequence[Array], doubt: float
-) -> None:
-    """What differs only faintly from a plain background may be the part in shadow, but as well its stand or a glow."""
+def _contrasts(cuttings: Sequence[Cutting], backdrops: Sequence[Backdrop], on: Sequence[Array]) -> list[Array]:
+    """How far each pixel is from the background, where 1 is as far as the well-lit pixels `on` the part."""
     weights = np.array([[1, HUE_WEIGHT, HUE_WEIGHT]])
-    contrasts = [cv2.transform(cv2.absdiff(cutting.colours, backdrop.colours), weights) for cutting, backdrop in pairs]
-    usual = np.quantile(
-        np.concatenate([[0], *(each[mask][::7] for each, mask in zip(contrasts, on, strict=True))]), 0.9
-    )
-    for odds, contrast in zip(every, contrasts, strict=True):
-        odds -= np.clip(odds, 0, doubt) * (contrast < FAINT * usual)
-        np.minimum(odds, -SUREST / 2, out=odds, where=contrast < GLOW * cv2.dilate(contrast, np.ones((5, 5), np.uint8)))
+    levels = [
+        cv2.transform(cv2.absdiff(a.colours, b.colours), weights) for a, b in zip(cuttings, backdrops, strict=True)
+    ]
+    usual = np.quantile(np.concatenate([[1], *(each[mask][::7] for each, mask in zip(levels, on, strict=True))]), 0.9)
+    return [each / np.float32(usual) for each in levels]
 
 
 def grown(mask: Array, pixels: int) -> Array:

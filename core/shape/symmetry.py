@@ -57,8 +57,11 @@ class Symmetry:
     def onto_axis(self, point: Array) -> Array:
         return self.centre + self.axis * (self.axis @ (point - self.centre))
 
+    def flip(self) -> Pose:
+        return turn_about(self.across, self.centre, np.pi)
+
     def _sides(self) -> list[Pose]:
-        return [Pose.identity(), *([turn_about(self.across, self.centre, np.pi)] if self.flips else [])]
+        return [Pose.identity(), self.flip()] if self.flips else [Pose.identity()]
 
     def as_dict(self) -> dict[str, Any]:
         """Of plain values, for JSON."""

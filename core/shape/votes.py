@@ -43,14 +43,15 @@ def votes_of(odds: Array, photos: int) -> Array:
     return np.maximum(-np.log(COVERED + (1 - COVERED) * np.exp(-odds)), -LOUDEST * photos).astype(np.float32)
 
 
-def tally(grid: Grid, cuttings: Sequence[Cutting], votes: Sequence[Array], needed: float) -> Array:
-    """Which voxels get more than `needed` from the `votes` (h, w) of the cuttings."""
+def tally(grid: Grid, cuttings: Sequence[Cutting], votes: Sequence[Array], needed: float, of_best: float = 0) -> Array:
+    """Which voxels get more than `needed` from the `votes` (h, w) of the cuttings, and a share of the best."""
     sums, unseen = np.zeros(grid.shape, np.float32), np.zeros(grid.shape, np.uint8)
     to_come = np.cumsum([max(float(each.max()), 0) for each in votes][::-1])[::-1]
     for cutting, each, most in zip(cuttings, votes, to_come, strict=True):
         lens, pose = lens_of(cutting.camera), cutting.camera_from_board.matrix
         _add(grid.origin, grid.step, lens, pose, each, needed - most, sums, unseen)
-    return (sums > needed) & (unseen <= (1 - LEAST_SEEN) * len(cuttings))
+    seen = unseen <= (1 - LEAST_SEEN) * len(cuttings)
+    return seen & (sums > needed) & (sums >= of_best * sums.max(where=seen, initial=0) if of_best else True)
 
 
 @kernel
