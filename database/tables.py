@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, MetaData, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, MetaData, UniqueConstraint, false
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from core.assembly.taught import Taught
@@ -90,6 +90,7 @@ class PartRow(Row):
     detector_file: Mapped[str | None]
     symmetry: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # None until confirmed
     thumbnail_file: Mapped[str | None]
+    plain: Mapped[bool] = mapped_column(server_default=false())  # the last build found too little texture
     good: Mapped[bool] = mapped_column(default=False)
     outdated: Mapped[bool] = mapped_column(default=False)
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from app.presenters.base import Presenter
-from app.presenters.setup_calibration import PAGES as CALIBRATION_PAGES
+from app.presenters.calibration_checks import ChecksPresenter
+from app.presenters.calibration_hand_eye import HandEyePresenter
+from app.presenters.calibration_lens import LensPresenter
+from app.presenters.calibration_tool import ToolPointPresenter
 from app.presenters.setup_devices import DevicesPresenter
 from app.presenters.setup_picture import PicturePresenter
 from app.presenters.setup_places import PlacesPresenter
@@ -14,8 +17,11 @@ from widgets.setup_tab import SetupTab
 PAGES: list[type[Presenter]] = [
     DevicesPresenter,
     PicturePresenter,
+    LensPresenter,
+    ToolPointPresenter,
     PlacesPresenter,
-    *CALIBRATION_PAGES,
+    HandEyePresenter,
+    ChecksPresenter,
     VersionsPresenter,
 ]
 

@@ -27,8 +27,8 @@ from widgets.dialogs import ask, confirm
 NEEDS = {
     "Camera": "Plug in a camera, choose it, and press Connect.",
     "Arm": "Choose an arm, and press Connect. Parts can be taught and followed without one.",
-    "Places": "Next, show the arm its home, the table and its boxes, under Places.",
     "Lens": "Next, set exposure and focus under Picture, then calibrate under Lens.",
+    "Places": "Next, find the tool's tip under Tool point, then show home, the table and the boxes under Places.",
     "Hand-eye": "Next, calibrate under Hand-eye, or check a borrowed calibration under Checks.",
 }
 FIGURES_EVERY = 0.2  # seconds
@@ -216,7 +216,7 @@ class DevicesPresenter(Presenter):
 
         setup = station.setup
         hand_eye = setup.calibration.hand_eye and not setup.unchecked
-        met = devices.camera, devices.robot, setup.places, setup.calibration.camera, hand_eye
+        met = devices.camera, devices.robot, setup.calibration.camera, setup.places, hand_eye
         for lamp, there in zip(tab.needs.values(), met, strict=True):
             lamp.sign.set_level(Level.GOOD if there else Level.OFF)
         steps = (step for step, there in zip(NEEDS.values(), met, strict=True) if not there)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from app.station import Station
 from app.usecases.wording import counted
 from core.assembly.sweep import Sweep
+from core.assembly.visits import Visits
 from core.errors import BadInput
 from widgets.cell_map import CellMap, Drawing
 from widgets.controls import Text, column
@@ -18,7 +19,7 @@ from widgets.dialogs import ask
 MOVED = 0.002  # metres
 
 
-def preview(parent: QWidget, station: Station, sweep: Sweep, start: Callable[[], object]) -> None:
+def preview(parent: QWidget, station: Station, sweep: Sweep | Visits, start: Callable[[], object]) -> None:
     """Raises `Failed` if the sweep would cross a box."""
 
     def start_as_shown() -> None:
@@ -28,7 +29,9 @@ def preview(parent: QWidget, station: Station, sweep: Sweep, start: Callable[[],
             )
         start()
 
-    setup, pose, speed = station.setup, station.status().base_from_tool, station.require_rig().sweep_speed
+    if reason := station.why_not(sweep.needs):
+        raise BadInput(reason)
+    setup, pose, speed = station.setup, station.status().base_from_tool, station.setup.taught.sweep_speed
     path = sweep.path(pose)
     length = np.linalg.norm(np.diff(path, axis=0), axis=1).sum()
     form, view = QWidget(), CellMap()

@@ -48,12 +48,22 @@ def tip(user):
 
 
 def jog(user, pad, axis, sign, until=0.01):
+    """That far, or to an edge. It presses again if a busy computer has let the hold lapse."""
+
+    def far_enough():
+        return sign * (tip(user) - start)[axis] > until or "edge" in user.message
+
+    def at_rest():
+        return user.window.bench.station.status().doing is None
+
     button, start = pad.buttons[axis, sign], tip(user)
-    user.wait(button.isEnabled)
-    user.qtbot.mousePress(button, LEFT)
-    user.wait(lambda: sign * (tip(user) - start)[axis] > until or user.window.bench.station.status().doing is None)
-    user.qtbot.mouseRelease(button, LEFT)
-    user.wait(lambda: user.window.bench.station.status().doing is None)
+    while not far_enough():
+        user.wait(button.isEnabled)
+        user.qtbot.mousePress(button, LEFT)
+        user.wait(lambda: far_enough() or at_rest())
+        user.qtbot.mouseRelease(button, LEFT)
+        user.wait(at_rest)
+        user.qtbot.wait(30)
 
 
 def test_a_keep_out_box_is_shown_by_jogging_and_then_fences_the_arm(user, window):
@@ -63,16 +73,15 @@ def test_a_keep_out_box_is_shown_by_jogging_and_then_fences_the_arm(user, window
     jog(user, places.pad, 0, 1)
     user.click(corner)
     assert "in line" in user.message
-    jog(user, places.pad, 1, 1)
+    jog(user, places.pad, 1, 1, until=0.05)
     user.click(corner)
     (box,) = station.rig.keep_out
     assert (box.low[:2], box.high[:2]) == (pytest.approx(first[:2], abs=1e-3), pytest.approx(tip(user)[:2], abs=1e-3))
 
     jog(user, places.pad, 0, 1, until=0.005)
-    jog(user, places.pad, 1, -1, until=box.size[1] / 4)
+    jog(user, places.pad, 1, -1, until=0.003)
     jog(user, places.pad, 2, -1, until=0.005)
     jog(user, places.pad, 0, -1, until=1)
-    user.wait(lambda: "edge" in user.message)
     assert (tip(user)[0], station.status().stopped) == (pytest.approx(box.high[0], abs=0.004), None)
     user.click(places.tab.undo)
     assert station.rig.keep_out == ()

@@ -35,3 +35,4 @@ def upgrade() -> None:
     op.add_column("parts", sa.Column("detector_file", sa.String))
     op.add_column("parts", sa.Column("symmetry", sa.JSON))
     op.add_column("views", sa.Column("clicks", sa.JSON))
+    op.add_column("parts", sa.Column("plain", sa.Boolean, nullable=False, server_default=sa.false()))
