@@ -53,15 +53,15 @@ def misread(base_from_flange: Pose, rng: Generator, times: float = 1.0) -> Pose:
 def trial(mount: Mount, rng: Generator, arm_noise: float) -> tuple[list[Sample], Pose]:
     """The samples, and the true place of the camera."""
     start = Pose.from_rotvec((np.pi, 0, 0), (0.5, 0, 0.4))
-    spot = np.array([0, 0, DISTANCE])
-    camera_from_board = Pose.from_rotvec(rng.normal(0, 0.1, 3), spot) @ Pose.from_translation(-POINTS.mean(axis=0))
+    target = Pose.from_rotvec(rng.normal(0, 0.1, 3), (0, 0, DISTANCE))
+    camera_from_board = target @ Pose.from_translation(-POINTS.mean(axis=0))
     on_flange = Pose(Rotation.random(random_state=rng).as_matrix(), rng.uniform(-0.1, 0.1, 3))
     camera = on_flange
     if mount is Mount.FIXED:
         camera = start @ on_flange @ Pose.from_translation(-POINTS.mean(axis=0)) @ camera_from_board.inverse()
     board = mount.carrier_from_stand(start) @ camera @ camera_from_board
     samples = []
-    for number, pose in enumerate(viewpoints(OPEN_SPACE, start, mount, camera, spot, HAND_EYE_POSES)):
+    for number, pose in enumerate(viewpoints(OPEN_SPACE, start, mount, camera, target, HAND_EYE_POSES)):
         pixels = CAMERA.project(((mount.carrier_from_stand(pose) @ camera).inverse() @ board).apply(POINTS))
         shown = np.all((pixels > 0) & (pixels < CAMERA.size), axis=1)
         markers = Markers(POINTS[shown], rng.normal(pixels[shown], PIXEL_NOISE), np.zeros((0, 4, 2)))

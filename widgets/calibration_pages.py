@@ -19,7 +19,7 @@ BY_FILE = "As the file says, or as fits the photos"
 
 
 class SamplesPage(QWidget):
-    """The picture and the samples, over the verdict on them."""
+    """The verdict, over the picture and the samples. Messages come up at the bottom, and must not hide it."""
 
     def __init__(self, samples: str) -> None:
         super().__init__()
@@ -28,7 +28,7 @@ class SamplesPage(QWidget):
         self.verdict = VerdictCard(self.use)
 
     def lay_out(self, *cards: QWidget) -> None:
-        lay_out_tab(self, stretched(column(row(self.canvas, self.samples, gap=GAP), self.verdict), 1), *cards)
+        lay_out_tab(self, stretched(column(self.verdict, row(self.canvas, self.samples, gap=GAP)), 0, 1), *cards)
 
 
 class LensPage(SamplesPage):
@@ -38,6 +38,7 @@ class LensPage(SamplesPage):
             "Collect photos", "camera-burst", "primary", "One is taken whenever the board rests in a new pose"
         )
         self.collect.setCheckable(True)
+        self.collect.toggled.connect(lambda on: self.collect.setText("Stop collecting" if on else "Collect photos"))
         self.by_arm = Button("Let the arm take them", "robot-industrial", tip="From poses round the one that it has")
         self.folder = Button("Import a folder", "folder-open-outline")
         self.open_file = Button("Open a camera file", "file-import-outline", tip="OpenCV, ROS, Kalibr or RealSense")
@@ -89,7 +90,7 @@ class ChecksPage(QWidget):
         self.verdict.setMinimumWidth(FIGURES_WIDTH)
         (reports := Card("Reports", self.reports)).setFixedWidth(LIST_WIDTH)
         report = stretched(row(self.verdict, self.histograms, gap=GAP), 1, 2)
-        main = stretched(column(row(self.canvas, reports, gap=GAP), report), 1)
+        main = stretched(column(report, row(self.canvas, reports, gap=GAP)), 0, 1)
         lay_out_tab(
             self, main, Card("Checks", self.bump, self.touch, self.consistency, self.hint), Card("Jog", jog_pad)
         )

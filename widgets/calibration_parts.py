@@ -18,7 +18,7 @@ from widgets.plots import Plot
 from widgets.stretch import stretched
 from widgets.theme import icon
 
-LIST_WIDTH, FIGURES_WIDTH = 250, 290
+LIST_WIDTH, FIGURES_WIDTH = 250, 330
 NAME = Qt.ItemDataRole.UserRole
 
 
@@ -78,7 +78,7 @@ class VerdictCard(Card):
         self.figures.setFixedWidth(FIGURES_WIDTH)
         words = column(self.lamp, self.advice, None, row(*buttons, None), gap=6)
         super().__init__("", stretched(row(words, self.figures, gap=24), 1))
-        self.setMinimumHeight(170)
+        self.setMinimumHeight(160)
 
     def show_judgement(self, judgement: Judgement, if_passed: str, more: Mapping[str, str] | None = None) -> None:
         self.lamp.set(*(Level.GOOD, "Pass") if judgement.passed else (Level.BAD, "Fail"))

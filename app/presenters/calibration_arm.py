@@ -47,7 +47,7 @@ class Errand(QObject):
                 told += 1
                 each(sight)
             if ended:
-                self._timer.stop()
+                self.close()
                 outcome.result()
                 done()
 
@@ -63,3 +63,4 @@ class Errand(QObject):
 
     def close(self) -> None:
         self._timer.stop()
+        self._poll = _ignore  # which lets go of the frames

@@ -95,6 +95,7 @@ class ChecksPresenter(Presenter):
         self.tab.reports.setCurrentRow(0)
         self._show_report()
         self._prepare()
+        self.tick()
 
     def tick(self) -> None:
         tab, station, setup = self.tab, self._station, self._station.setup
@@ -166,7 +167,7 @@ class ChecksPresenter(Presenter):
         if not (self._look and self._board):
             return
         if hand_eye := rough if setup.unchecked else setup.calibration.hand_eye:
-            visits = going_round(setup, hand_eye, start, self._board.spot, BUMP_POSES, self._look.board)
+            visits = going_round(setup, hand_eye, start, self._board.target, BUMP_POSES, self._look.board)
             self._run(visits, partial(bump_outcome, visits, setup))
         else:
             self._errand.find_board(self._look.board, found)

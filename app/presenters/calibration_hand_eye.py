@@ -113,7 +113,7 @@ class HandEyePresenter(SamplesPresenter[Sample]):
     def _go_round(self) -> None:
         if self._rough and self.sight and self.analysis:
             setup, start = self.station.setup, self.station.status().base_from_tool
-            visits = going_round(setup, self._rough, start, self.sight.result.spot, HAND_EYE_POSES, self.analysis)
+            visits = going_round(setup, self._rough, start, self.sight.result.target, HAND_EYE_POSES, self.analysis)
             self._errand.propose(visits, each=self._keep)
 
     def _add_one(self) -> None:

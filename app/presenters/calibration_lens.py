@@ -21,7 +21,7 @@ from core.assembly.activity import Needs, Sight
 from core.calibration.boards import read_board
 from core.calibration.camera_file import CAMERA_FILES, read_camera, save_camera, save_ros_camera
 from core.calibration.collector import Collector
-from core.calibration.coverage import ENOUGH, GRID, coverage, thinnest
+from core.calibration.coverage import ENOUGH, GRID, cell_borders, coverage, thinnest
 from core.calibration.lens import FEWEST_PHOTOS, MOST_PHOTOS, fit_lens
 from core.calibration.stock import described
 from core.calibration.version import LENS
@@ -29,6 +29,7 @@ from core.calibration.views import Markers, Photo
 from core.errors import BadInput
 from core.geometry import Intrinsics
 from core.images import photos_in
+from core.overlays import BLUE, Lines
 from widgets.calibration_pages import FolderForm, LensPage
 from widgets.dialogs import ask, choose_file, choose_folder, choose_save
 
@@ -106,8 +107,11 @@ class LensPresenter(SamplesPresenter[Markers]):
 
     def show(self, image: Image, markers: Markers | None) -> None:
         light = np.rint(255 * np.interp(self._coverage, (0, ENOUGH), (DARKEST, 1))).astype(np.uint8)
-        light = cv2.resize(np.dstack([light] * 3), image.shape[1::-1], interpolation=cv2.INTER_NEAREST)
-        self.tab.canvas.show_image(cv2.multiply(image, light, scale=1 / 255), marked(markers))
+        size = image.shape[1], image.shape[0]
+        light = cv2.resize(np.dstack([light] * 3), size, interpolation=cv2.INTER_NEAREST)
+        self.tab.canvas.show_image(
+            cv2.multiply(image, light, scale=1 / 255), [Lines(cell_borders(size), BLUE, 1), *marked(markers)]
+        )
 
     def clear(self) -> None:
         super().clear()
@@ -132,7 +136,7 @@ class LensPresenter(SamplesPresenter[Markers]):
         setup, start = self.station.setup, self.station.status().base_from_tool
         if self.sight and self.analysis and (hand_eye := setup.calibration.hand_eye):
             self.tab.collect.setChecked(False)
-            visits = going_round(setup, hand_eye, start, self.sight.result.spot, LENS_POSES, self.analysis)
+            visits = going_round(setup, hand_eye, start, self.sight.result.target, LENS_POSES, self.analysis)
             self._errand.propose(visits, each=self._keep)
 
     def _ask_about(self, folder: Path) -> None:

@@ -101,6 +101,9 @@ class SamplesPresenter(Presenter, Generic[Value]):
             self._show_in_use()
         self.station.vision.watch(self.analysis)
 
+    def refresh(self) -> None:
+        self.tick()
+
     def tick(self) -> None:
         tab, vision, samples = self.tab, self.station.vision, self.tab.samples
         if trouble := vision.fault or ("" if self.station.devices.camera else self.station.setup.why_no_lens):

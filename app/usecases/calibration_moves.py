@@ -10,10 +10,9 @@ import numpy as np
 
 from app.usecases.calibrate import NO_LOOSE_CODES, layouts
 from app.usecases.cell_setup import Setup
-from core.arrays import Array
 from core.assembly.activity import Analysis, Sight
 from core.assembly.places import Places
-from core.assembly.viewpoints import Spread, nods, viewpoints
+from core.assembly.viewpoints import NOD, Spread, nods, viewpoints
 from core.assembly.visits import Visits
 from core.calibration.boards import Board, LooseBoard
 from core.calibration.hand_eye import Sample, calibrate_hand_eye
@@ -41,11 +40,11 @@ class BoardSeen:
     unseen: str = NO_BOARD_IN_SIGHT  # what to say if there are none
 
     @property
-    def spot(self) -> Array:
-        """The middle of what shows of the board, in the camera's frame."""
+    def target(self) -> Pose:
+        """In the camera's frame: the board's axes, at the middle of what shows of it."""
         if not self.placings:
             raise BadInput(self.unseen)
-        return self.placings[0].camera_from_board.apply(self.placings[0].centre)
+        return self.placings[0].camera_from_board @ Pose.from_translation(self.placings[0].centre)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +79,12 @@ def nodding(setup: Setup, start: Pose, look: Analysis) -> Visits:
     return Visits(_places(setup), start, nods(start), look)
 
 
-def going_round(setup: Setup, hand_eye: Pose, start: Pose, spot: Array, spread: Spread, look: Analysis) -> Visits:
-    """Round a spot in the camera's frame. `hand_eye` need only be rough."""
+def going_round(setup: Setup, hand_eye: Pose, start: Pose, target: Pose, spread: Spread, look: Analysis) -> Visits:
+    """Round a target in the camera's frame. `hand_eye` need only be rough."""
     places, mount = _places(setup), setup.mount
     if mount is Mount.WRIST:
         hand_eye = setup.calibration.flange_from_tool.inverse() @ hand_eye
-    return Visits(places, start, viewpoints(places, start, mount, hand_eye, spot, spread), look)
+    return Visits(places, start, viewpoints(places, start, mount, hand_eye, target, spread), look)
 
 
 def sample_of(name: str, sight: Sight, setup: Setup) -> Sample | None:
@@ -108,7 +107,11 @@ def rough_hand_eye(nodded: Visits, setup: Setup) -> Pose:
             "The board did not stay in sight, or did not move in the picture. Start with it in the middle, and with "
             f"room round it. For a {setup.mount} camera it must be fixed to the arm's {setup.mount.carrier}."
         ) from None
-    if np.sqrt(solved.fit.covariance.diagonal()[3:].sum()) > ROUGH_ENOUGH * solved.distance:
+    doubt, worst_turn = (
+        np.sqrt(solved.fit.covariance.diagonal()[3:].sum()),
+        max(turn for _, turn in solved.misses.values()),
+    )
+    if doubt > ROUGH_ENOUGH * solved.distance or np.radians(worst_turn) > NOD / 2:
         raise BadInput(
             f"The board does not move in the picture as it should for a {setup.mount} camera. Check the mount that is "
             "chosen under Devices, the board's size, and that neither camera nor board can slip."

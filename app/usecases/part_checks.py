@@ -87,7 +87,8 @@ class PartChecks:
         return Outcome(CONSISTENCY, judged(deviations, test.count, CONSISTENCY_REMEDY), details)
 
     def _round(self, rig: Rig, start: Pose, seen: TwoWays, spread: Spread) -> list[Pose]:
-        return viewpoints(rig, start, rig.mount, rig.mount_from_camera, _found(seen).apply(self.centre), spread)
+        target = _found(seen) @ Pose.from_translation(self.centre)
+        return viewpoints(rig, start, rig.mount, rig.mount_from_camera, target, spread)
 
     def _nearest(self, pose: Pose, wanted: Pose) -> Pose:
         return self.model.symmetry.nearest(pose, wanted) if self.model.symmetry else pose

@@ -33,6 +33,7 @@ class TouchTest(Visits):
     """`analysis` gives a `TwoWays`. The `point` (3,) and the `corners` (8, 3) of the part's box are on the board."""
 
     needs = Needs()
+    frames = 3  # that are averaged for each touch, since the arm is at rest anyway
 
     def __init__(
         self, rig: Rig, start: Pose, poses: Sequence[Pose], analysis: Analysis, point: Array, corners: Array
@@ -42,11 +43,18 @@ class TouchTest(Visits):
         self.deviations: list[Array] = []  # of where the arm came to rest the second time from the first
 
     def after(self, sight: Sight) -> Ticks[None]:
-        ways: TwoWays = sight.result
-        if not (ways.by_markers and ways.by_part and sight.base_from_tool):
+        sights = [sight]
+        while len(sights) < self.frames:
+            sights.append((yield from self.look(self._analysis)))
+        pairs = [
+            (self._rig.base_from_camera(each.base_from_tool), each.result)
+            for each in sights
+            if each.base_from_tool and each.result.by_markers and each.result.by_part
+        ]
+        if len(pairs) < len(sights):
             return
-        base_from_camera = self._rig.base_from_camera(sight.base_from_tool)
-        by_markers, by_part = base_from_camera @ ways.by_markers, base_from_camera @ ways.by_part
+        by_markers = _mean([camera @ ways.by_markers for camera, ways in pairs])
+        by_part = _mean([camera @ ways.by_part for camera, ways in pairs])
         self._require_safe(by_markers, by_part)
         point, top = by_markers.apply(self._point), by_markers.apply(self._corners)[:, 2].max()
         yaw = (self.start @ pointing_down((0, 0, 0)).inverse()).rotvec[2]
@@ -74,3 +82,9 @@ class TouchTest(Visits):
                 f"The camera puts the board {1000 * sunk:.0f} mm below the table, so the tool might hit the part. "
                 "Calibrate the tool point and hand-eye, and show the table again."
             )
+
+
+def _mean(poses: Sequence[Pose]) -> Pose:
+    """Of poses that differ very little."""
+    steps = [poses[0].inverse() @ pose for pose in poses]
+    return poses[0] @ Pose.from_rotvec(*np.mean([(step.rotvec, step.translation) for step in steps], axis=0))

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Array
 from core.assembly.places import Places
 from core.calibration.mount import Mount
 from core.errors import BadInput
 from core.geometry import Pose
 
 NOD = np.radians(5)
+MOST_SQUARING = np.radians(20)
 SHARES = (1.0, 0.8, 0.6, 0.4)  # of a move, tried in turn until the boxes allow it
 LEAST_ALLOWED = 0.7  # of the poses
 
@@ -24,7 +24,7 @@ class Spread:
     tilt: float = np.radians(22)
     roll: float = np.radians(45)  # about the line of sight, each way
     further: float = 0.2  # the most, as a share of the shown distance; none is nearer
-    aside: float = 0.1  # radians by which the spot wanders in the picture
+    aside: float = 0.1  # radians by which the target wanders in the picture
 
 
 def nods(start: Pose) -> list[Pose]:
@@ -33,22 +33,27 @@ def nods(start: Pose) -> list[Pose]:
 
 
 def viewpoints(
-    places: Places, start: Pose, mount: Mount, mount_from_camera: Pose, spot: Array, spread: Spread
+    places: Places, start: Pose, mount: Mount, mount_from_camera: Pose, target: Pose, spread: Spread
 ) -> list[Pose]:
-    """`base_from_tool` once round the `spot` (3,), which is in the camera's frame while the arm is at `start`.
+    """`base_from_tool` once round a target, whose pose in the camera's frame is given for the arm at `start`.
 
-    A wrist camera goes round the spot. Before a fixed camera, the arm turns the spot that it carries.
+    A wrist camera goes round the target. Before a fixed camera, the arm turns the target that it carries.
     """
     carrier_from_camera = mount.carrier_from_stand(start) @ mount_from_camera
+    spot = target.translation
+    ahead = spot / np.linalg.norm(spot)
+    # Tilts that add to a slant in the shown pose would lose the markers, and are the first to be out of reach.
+    squaring = np.cross(target.rotation[:, 2], ahead)
+    squaring *= MOST_SQUARING / max(MOST_SQUARING, float(np.linalg.norm(squaring)))
     floor = min(start.translation[2], places.crossing_height)
 
     def moved(phase: float, share: float) -> Pose:
         # Each wave has its own frequency, so that tilt, roll and distance do not keep step.
         tilt = spread.tilt * (0.85 + 0.15 * np.cos(3 * phase)) * np.array([np.cos(phase), np.sin(phase), 0])
-        roll = spread.roll * np.sin(2 * phase + 0.5) * spot / np.linalg.norm(spot)
+        roll = spread.roll * np.sin(2 * phase + 0.5) * ahead
         pan = spread.aside * np.array([0.75 * np.sin(3 * phase), np.cos(3 * phase), 0])
         further = 1 + share * spread.further * np.sin(1.5 * phase) ** 2
-        about_spot = Pose.from_rotvec(share * roll, further * spot) @ Pose.from_rotvec(share * tilt)
+        about_spot = Pose.from_rotvec(share * roll, further * spot) @ Pose.from_rotvec(share * (squaring + tilt))
         camera_from_old = Pose.from_rotvec(share * pan) @ about_spot @ Pose.from_translation(-spot)
         return mount.carrier_from_stand(carrier_from_camera @ (mount_from_camera @ camera_from_old).inverse())
 

@@ -31,10 +31,7 @@ UNKNOWN = "it is not in the format of OpenCV, ROS, Kalibr or RealSense"
 
 class _Unsupported(ValueError):
     def __init__(self, model: str) -> None:
-        super().__init__(
-            f"its lens model, '{model[:40]}', is not supported. Only a pinhole with radial and tangential distortion "
-            "is (OpenCV's standard model, plumb_bob, rational_polynomial or radtan)"
-        )
+        super().__init__(f"its lens model, '{model[:40]}', is not supported (only the radial-tangential pinhole is)")
 
 
 def read_camera(path: Path) -> Intrinsics:

@@ -36,6 +36,12 @@ def cell_centres(size: tuple[int, int]) -> Array:
     return (np.mgrid[: GRID[1], : GRID[0]][::-1].reshape(2, -1).T + 0.5) * size / GRID - 0.5
 
 
+def cell_borders(size: tuple[int, int]) -> Array:
+    """(n, 2, 2) pixels: the ends of the lines between the cells."""
+    across, down = (np.linspace(0, side, count + 1)[1:-1] for side, count in zip(size, GRID, strict=True))
+    return np.array([[(x, 0), (x, size[1])] for x in across] + [[(0, y), (size[0], y)] for y in down]) - 0.5
+
+
 def thinnest(counts: Array) -> str | None:
     """In words, the ninth of the picture that most needs the board; None once every cell has enough."""
     lack = np.maximum(ENOUGH - counts, 0)

@@ -21,8 +21,8 @@ class Figure:
 
     def __str__(self) -> str:
         unit = self.unit if self.unit in ("°", "") else f" {self.unit}"
-        decimals = 0 if not self.unit else 3 if abs(self.value) < 1 else 2 if abs(self.value) < 100 else 0
-        limit = "" if self.limit is None else f" ({'limit' if self.holds else 'over'} {self.limit:.3g}{unit})"
+        decimals = 0 if not self.unit or abs(self.value) >= 20 else 3 if abs(self.value) < 1 else 2
+        limit = "" if self.limit is None else f" ({'limit' if self.holds else 'over'} {self.limit:.2g}{unit})"
         return f"{self.value:.{decimals}f}{unit}{limit}"
 
 

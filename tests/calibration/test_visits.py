@@ -1,0 +1,142 @@
+"""The arm's own part in calibrating and checking, in the simulated cell."""
+
+from dataclasses import replace
+from shutil import copytree
+
+import numpy as np
+import pytest
+
+from app.usecases.calibration_moves import BUMP_POSES, BoardLook, bump_outcome, going_round, nodding, rough_hand_eye
+from app.usecases.cell_setup import Setup
+from app.usecases.inline import run_inline
+from app.usecases.part_checks import PartChecks
+from core.assembly.activity import PERIOD, Failed, Observation, Sight
+from core.assembly.viewpoints import Spread, viewpoints
+from core.assembly.visits import Visits
+from core.calibration.mount import Mount
+from core.calibration.version import Calibration
+from core.devices.protocols import Frame, RobotState
+from core.errors import BadInput
+from core.geometry import Box, Pose
+from core.sim.cell import Cell
+from core.sim.scene import RIG
+from database import Workspace
+from tests.calibration.samples import BESIDE, mm_and_degrees
+
+START = Pose.from_rotvec((np.pi, 0, 0), (0.45, 0, 0.25))
+SPOT = np.array([0.01, 0.02, 0.3])
+
+
+@pytest.fixture
+def cell():
+    made = Cell()
+    yield made
+    made.close()
+
+
+@pytest.fixture(scope="module")
+def carton(demo_folder, tmp_path_factory):
+    with Workspace(copytree(demo_folder, tmp_path_factory.mktemp("checks") / "workspace")) as workspace:
+        part = next(part for part in workspace.parts.all() if "carton" in part.name.lower())
+        return PartChecks(part.name, workspace.parts.model(part.id), Cell.board, RIG.camera)
+
+
+def here(cell):
+    return cell.robot.state().base_from_tool
+
+
+@pytest.mark.parametrize(("mount", "camera"), [(Mount.WRIST, RIG.tool_from_camera), (Mount.FIXED, BESIDE)])
+def test_viewpoints_keep_the_spot_in_sight_and_the_tip_out_of_the_boxes(mount, camera):
+    spot = SPOT if mount is Mount.WRIST else BESIDE.inverse().apply(START.translation + 0.1)
+    free = viewpoints(RIG, START, mount, camera, Pose.from_translation(spot), Spread(30))
+    places = replace(RIG, keep_out=(Box.around(free[4].translation[None], 0.005),))
+    poses = viewpoints(places, START, mount, camera, Pose.from_translation(spot), Spread(30))
+    carried = (mount.carrier_from_stand(START) @ camera).apply(spot)
+    seen = np.array([(mount.carrier_from_stand(pose) @ camera).inverse().apply(carried) for pose in poses])
+    assert len(poses) == 30 and places.limits.allow(np.array([pose.translation for pose in poses]))
+    assert np.abs(seen[:, :2] / seen[:, 2:] - spot[:2] / spot[2]).max() < 0.12
+
+
+def test_no_room_is_refused():
+    cramped = replace(RIG, workspace=Box.around(START.translation[None], 0.01))
+    with pytest.raises(BadInput, match="too little room"):
+        viewpoints(cramped, START, Mount.WRIST, RIG.tool_from_camera, Pose.from_translation(SPOT), Spread(30))
+
+
+def shaken(visits, shaking_for):
+    """An arm that rings for a while, and a camera that is a fifth of a second late."""
+    for time in np.arange(0, 10, PERIOD):
+        pose = START @ Pose.from_translation((0.00008 * np.sin(40 * time) * (time < shaking_for), 0, 0))
+        sight = Sight.of(Frame(np.zeros((1, 1)), time - 0.2), pose, visits.analysis)
+        if not visits.step(Observation(RobotState(time, pose, None), False, sight)):
+            break
+    return visits.sights
+
+
+def test_only_a_frame_from_after_the_arm_has_come_to_rest_is_used():
+    assert shaken(Visits(RIG, START, [START], id), 1.5)[0].frame.time > 1.7
+    with pytest.raises(Failed, match="does not come to rest"):
+        shaken(Visits(RIG, START, [START], id), np.inf)
+
+
+def test_poses_that_were_planned_elsewhere_are_not_taken():
+    with pytest.raises(Failed, match="has moved"):
+        shaken(Visits(RIG, Pose.from_translation((0, 0.02, 0)) @ START, [START], id), 0)
+
+
+def test_a_camera_of_unknown_place_is_found_and_then_passes_the_bump_check_only_there(cell):
+    tool = Pose.from_translation((0, 0, 0.1))
+    setup, true = (
+        Setup(places=RIG, calibration=Calibration(RIG.camera, flange_from_tool=tool)),
+        tool @ RIG.tool_from_camera,
+    )
+    look, start = BoardLook(cell.board, RIG.camera), here(cell)
+    run_inline(cell, nodded := nodding(setup, start, look))
+    rough = rough_hand_eye(nodded, setup)
+    assert mm_and_degrees(rough, true)[0] < 5
+    with pytest.raises(BadInput, match="fixed camera"):
+        rough_hand_eye(nodded, replace(setup, mount=Mount.FIXED))
+
+    run_inline(cell, visits := going_round(setup, rough, start, nodded.sights[0].result.target, BUMP_POSES, look))
+    assert mm_and_degrees(here(cell), start)[0] < 0.5
+    for stored, passes in (true, True), (true @ Pose.from_rotvec((np.radians(0.2), 0, 0)), False):
+        calibrated = replace(setup, calibration=replace(setup.calibration, hand_eye=stored))
+        assert bump_outcome(visits, calibrated).judgement.passed == passes
+
+
+def test_the_touch_test_brings_the_tip_over_the_clicked_point_both_ways(cell, carton):
+    start, seen, tips = here(cell), carton(cell.camera.read()), []
+    wanted = carton.point + np.array([0.015, 0.01, 0])
+    carton.click(RIG.camera.project(cell.truth.camera_from_board().apply(wanted))[0], seen)
+    assert np.linalg.norm(carton.point - wanted) < 0.004
+    over = (start @ RIG.tool_from_camera @ cell.truth.camera_from_board()).apply(carton.point)
+
+    test = carton.touch_test(RIG, start, seen)
+    test.poses = test.poses[:1]
+    run_inline(cell, test, lambda sight: tips.append(here(cell).translation))
+    lowest = min(tips, key=lambda tip: tip[2]) - over
+    assert np.abs(lowest[:2]).max() < 0.0005 and 0.003 < lowest[2] < 0.01
+    assert 0 < np.abs(test.deviations).max() < 0.3 and cell.truth.peak_force < 1
+
+
+@pytest.mark.parametrize(
+    ("moved", "rig", "cause"), [(1, RIG, "from where it lay"), (0, replace(RIG, table=0.02), "below")]
+)
+def test_the_tip_stays_up_if_the_part_has_moved_or_the_table_is_not_where_it_seems(cell, carton, moved, rig, cause):
+    cell.stage.moving = True
+    cell.wait(0.2 * moved)
+    cell.stage.moving = False
+    cell.wait(0.1)
+    with pytest.raises(Failed, match=cause):
+        run_inline(cell, carton.touch_test(rig, here(cell), carton(cell.camera.read())))
+    assert here(cell).translation[2] > 0.1
+
+
+def test_the_consistency_test_passes_and_fails_with_a_wrong_hand_eye(cell, carton):
+    test = carton.consistency_test(RIG, here(cell), carton(cell.camera.read()))
+    assert test.count == 20
+    test.poses, test.count = test.poses[::4], 5
+    run_inline(cell, test)
+    assert carton.consistency_outcome(test, RIG).judgement.passed
+    wrong = replace(RIG, mount_from_camera=RIG.tool_from_camera @ Pose.from_translation((0.003, 0, 0)))
+    assert "hand-eye" in carton.consistency_outcome(test, wrong).judgement.advice[0]
