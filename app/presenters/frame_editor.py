@@ -15,7 +15,7 @@ from core.arrays import Array, Image
 from core.calibration.views import View
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
-from core.overlays import BLUE, GREEN, ORANGE, WHITE, YELLOW, Dots, Label, Lines, Overlay, axes, box_lines, projected
+from core.overlays import BLUE, ORANGE, WHITE, YELLOW, Dots, Label, Lines, Overlay, axes, box_lines, projected
 from core.pose import clicks, holds
 from core.pose.frame import PartFrame
 from core.pose.guide import direction_of
@@ -278,7 +278,7 @@ def _site_overlays(name: str, camera: Intrinsics, camera_from_site: Pose, length
         [(0, 0, length), (barb, 0, 2 * barb), (-barb, 0, 2 * barb), (0, barb, 2 * barb), (0, -barb, 2 * barb)]
     )
     arrow = projected(camera, camera_from_site.apply(np.stack([tails, 0 * tails], axis=1)))
-    return [Lines(arrow, GREEN, 2.5), Label(name, camera.project(camera_from_site.apply(tails[0]))[0], GREEN)]
+    return [Lines(arrow, ORANGE, 2.5), Label(name, camera.project(camera_from_site.apply(tails[0]))[0], ORANGE)]
 
 
 def _in_mm(point: Array) -> str:

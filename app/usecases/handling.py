@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from core.arrays import Array
 from core.assembly.activity import Activity
 from core.assembly.handling import activity_for
 from core.assembly.handling_steps import HandlingStep, Locate, MeasureInHand, Pick, Place
 from core.assembly.knowledge import Knowledge
-from core.assembly.looking import Finder
+from core.assembly.looking import Finder, Search
 from core.assembly.rig import Rig
 from core.assembly.steps import Insert, Step
 from core.assembly.workpiece import Workpiece
 from core.calibration.mount import Mount
 from core.devices.protocols import Abilities, Frame
 from core.errors import BadInput
-from core.geometry import Pose
 from core.pose.sighting import Sighting
 from database import Workspace
 
@@ -61,8 +59,11 @@ def handler_for(workspace: Workspace, steps: Sequence[Step], rig: Rig, abilities
 
     trackers = {number: Tracker({parts[number].name: model}, rig.camera) for number, model in models.items()}
 
-    def find(frame: Frame, part: int, start: Pose | None, hidden: Array | None) -> Sighting:
-        return trackers[part].locate(frame.image, frame.depth, {parts[part].name: start} if start else {}, hidden)[0]
+    def find(frame: Frame, search: Search) -> Sighting:
+        starts = {parts[search.part].name: search.start} if search.start else {}
+        return trackers[search.part].locate(frame.image, frame.depth, starts, search.hidden, search.slack, not starts)[
+            0
+        ]
 
     versions = {part.name: f"build {part.build}, edit {part.frame_edits}" for part in parts.values()}
     return Handler(steps, rig, abilities, pieces, find, versions)

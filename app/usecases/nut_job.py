@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from app.usecases.cell_setup import SIMULATED_AUBO
 from app.usecases.teach import teach_new_part
 from core.assembly.handling_steps import Locate, MeasureInHand, Pick, Place
 from core.pose import holds
 from core.progress import Progress
+from core.shape.proposal import propose_symmetry
 from core.sim.aubo_scene import BOARD, RIG
 from core.sim.aubo_teaching import clicked_rim, teaching_photos
 from database import Job, NewView, Workspace
@@ -37,6 +40,10 @@ def _taught(workspace: Workspace, kind: str, progress: Progress) -> int:
     views = [NewView(name, photo, board=BOARD, camera=RIG.camera) for name, photo in photos.items()]
     part = teach_new_part(workspace, NAMES[kind], views, progress.stretch(0.2, 1))[0]
     model = parts.model(part.id)
+    assert model.solid and model.edges, "a bare part is taught by its edges"
+    proposed = propose_symmetry(model.solid, model.edges).symmetry
+    model = replace(model, symmetry=proposed.nearly or proposed)  # no photo shows that the nut's underside is the same
+    parts.set_symmetry(part.id, model.symmetry)
     site = holds.site_of(clicked_rim(kind, model), model, model.frame)
     parts.set_frame(
         part.id,

@@ -25,9 +25,10 @@ from core.geometry import Pose
 CALIBRATION = np.array([0.001] * 3 + [np.radians(0.3)] * 3)
 HELD = np.array([0.003, 0.003, 0.0005, np.radians(0.4), np.radians(0.4), np.radians(6)])  # in the tool's axes
 STANDING = 0.0012, np.radians(0.3)  # height and lean
-NOT_STANDING = 0.008, np.radians(6)  # further off than this, it lies on something else or in another way
 ACROSS, ALONG = 0.0002, 0.0015  # the least noise of a look, as shares of its distance
 LEAST_TURN = np.radians(0.6)
+DOUBTFUL, MOST_MISFIT = 2.0, 5.0  # standard deviations
+REWEIGHTINGS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class Estimate:
     base_from_parts: list[Pose]  # of the lying ones
     tool_from_part: Pose | None
     camera_error: Pose  # from the true camera's frame to the calibrated one's
-    misfit: float  # of the look at the held part that agrees least, in standard deviations
+    agreeing: int  # of the looks at the held part
 
     def corrected(self, look: Look) -> Pose:
         camera = look.base_from_camera
@@ -69,8 +70,8 @@ def estimate(lying: list[Lying], held: Held | None, table: float) -> Estimate:
     rows = [_rows(size, {0: np.diag(1 / CALIBRATION)}), _rows(size, {1: np.diag(1 / HELD)})]
     for number, each in enumerate(lying, 2):
         rows.append(_look_rows(size, number, each.piece, each.look, each.look.base_from_part, np.eye(3)))
-        height, levelling = each.piece.stance(each.look.base_from_part)
-        if abs(height - table) < NOT_STANDING[0] and np.linalg.norm(levelling) < NOT_STANDING[1]:
+        if each.piece.stands_on(each.look.base_from_part, table):
+            height, levelling = each.piece.stance(each.look.base_from_part)
             weights = 1 / np.array([STANDING[0], STANDING[1], STANDING[1]])
             wanted = np.array([table - height, *levelling[:2]])
             rows.append(_rows(size, {number: weights[:, None] * np.eye(6)[2:5]}, weights * wanted))
@@ -80,14 +81,18 @@ def estimate(lying: list[Lying], held: Held | None, table: float) -> Estimate:
         expected = look.base_from_tool @ held.tool_from_part
         in_hand.append(_look_rows(size, 1, held.piece, look, expected, look.base_from_tool.rotation))
 
-    system = np.vstack(rows + in_hand)
-    solution = np.linalg.lstsq(system[:, :-1], system[:, -1])[0]
+    misfits = np.zeros(len(in_hand))
+    for _ in range(REWEIGHTINGS):  # so that one poor look at the held part does not pull the rest
+        trust = 1 / np.hypot(1, misfits / DOUBTFUL)
+        system = np.vstack(rows + [share * block for share, block in zip(trust, in_hand, strict=True)])
+        solution = np.linalg.lstsq(system[:, :-1], system[:, -1])[0]
+        misfits = np.array([np.abs(block[:, :-1] @ solution - block[:, -1]).max() for block in in_hand])
     camera, grasp, *parts = solution.reshape(-1, 6)
     return Estimate(
         [_nudged(each.piece, each.look.base_from_part, step) for each, step in zip(lying, parts, strict=True)],
         _nudged(held.piece, held.tool_from_part, grasp) if held else None,
         Pose.from_rotvec(camera[3:], camera[:3]),
-        max((float(np.abs(block[:, :-1] @ solution - block[:, -1]).max()) for block in in_hand), default=0.0),
+        int(np.count_nonzero(misfits < MOST_MISFIT)),
     )
 
 

@@ -14,7 +14,7 @@ from core.assembly.estimate import Look
 from core.assembly.grasps import grasp_poses, seated_poses
 from core.assembly.handling_steps import HandlingStep, Locate, MeasureInHand, Pick, Place
 from core.assembly.knowledge import Knowledge
-from core.assembly.looking import LookFor, PartSeen
+from core.assembly.looking import SLACK, LookFor, PartSeen, Table
 from core.assembly.paths import CLOSE, MARGIN, backed_off, is_free, line, routes
 from core.assembly.presenting import VIEWS, presentations
 from core.assembly.script import Script, Ticks
@@ -25,7 +25,6 @@ LOOKS = 3  # before a part counts as not there
 SQUEEZE = 0.004  # of a suction pad, so that it seals on a part that is lower than it seemed
 GRIP_TIME = 1.2
 FALL_TIME = 0.3
-MOST_MISFIT = 6.0
 DROPS = np.arange(0.003, 0.026, 0.001)  # how far above its seat a part may be let go
 
 
@@ -58,7 +57,9 @@ class _Handling(Script):
             believed = known.rig.base_from_camera(self.here) @ known.estimate.camera_error
             start = expected and believed.inverse() @ expected
             holder = [(believed.inverse() @ self.here).apply(known.holder)] if self._carrying else []
-            sight = yield from self.look(LookFor(known.find, self._part, self._piece, known.rig.camera, start, holder))
+            table = Table(believed, known.rig.table)
+            analysis = LookFor(known.find, self._part, self._piece, known.rig.camera, table, start, holder)
+            sight = yield from self.look(analysis)
             seen: PartSeen = sight.result
             sighting, tool, self._doubt = seen.sighting, sight.base_from_tool, seen.sighting.doubt
             if seen.blank:
@@ -153,7 +154,6 @@ class Measuring(_Handling):
         known, name, rig = self._known, self._piece.name, self._known.rig
         self.doing = f"Measuring '{name}' on the tool"
         target = (self.here if self._target is None else known.where(self._target)).translation
-        taken = 0
         for view in range(min(2 * self._views, len(VIEWS))):
             poses = presentations(view, rig, target, self._piece.frame.box.diagonal)
             if not (route := (yield from self.first(self.routes_to(poses)))):
@@ -162,14 +162,11 @@ class Measuring(_Handling):
             yield from self.move(route)
             if look := (yield from self.find(self.here @ known.tool_from_part, looks=1)):
                 known.measured(look)
-                if (taken := taken + 1) == self._views:
-                    break
-        if 2 * taken < max(self._views, 4):
+                self._doubt = self._doubt or "Its views disagree. Check that it cannot slip, and check the calibration."
+                if known.estimate.agreeing == self._views:
+                    return
+        if known.estimate.agreeing < max(self._views - 1, 2):
             raise Failed(f"'{name}' could not be measured on the tool. {self._doubt}")
-        if known.estimate.misfit > MOST_MISFIT:
-            raise Failed(
-                f"The views of '{name}' on the tool disagree. Check that it cannot slip, and check the calibration."
-            )
 
 
 class Placing(_Handling):
@@ -201,9 +198,7 @@ class Placing(_Handling):
         yield from self.move(route)
         if not (look := (yield from self.find(base_from_part))):
             raise Failed(f"'{name}' was let go, but is not seen on '{onto}'. {self._doubt} Check it by eye.")
-        middle = self._piece.frame.box.centre
-        rests = self._piece.nearest(known.estimate.corrected(look), base_from_part)
-        if (miss := np.linalg.norm(rests.apply(middle) - base_from_part.apply(middle))) > step.tolerance:
+        if (miss := self._miss(look, base_from_part)) > step.tolerance:
             raise Failed(f"'{name}' rests {1000 * miss:.0f} mm from its place on '{onto}'. Take it away.")
         known.located(self._part, look)
 
@@ -219,8 +214,16 @@ class Placing(_Handling):
             if goal and above and everything.reaches(poses := line(above, goal)):
                 free = others.clear(poses, known.bodies, CLOSE, table=False)
                 for approach in self.approaches(above if free else None, goal):
-                    yield approach and (approach, base_from_part)
+                    yield (approach, base_from_part) if approach else None
             yield None
+
+    def _miss(self, look: Look, base_from_part: Pose) -> float:
+        """How far it was seen from there, less what one picture cannot tell of its distance."""
+        middle = self._piece.frame.box.centre
+        seen = self._piece.nearest(self._known.estimate.corrected(look), base_from_part).apply(middle)
+        gap, sight = seen - base_from_part.apply(middle), seen - look.base_from_camera.translation
+        sight /= np.linalg.norm(sight)
+        return float(np.linalg.norm(gap - sight * np.clip(gap @ sight, -SLACK, SLACK)))
 
     def _lowest(self, seated: Pose, up: Array) -> Pose | None:
         """Short of the seat, whose height is known to a millimetre or two, and with room for the tool."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 BASE_FROM_LEVEL_BOARD = Pose.from_rotvec((np.pi, 0, 0))  # a board's z points into the table
 MOST_POINTS = 3000
+STANDS_WITHIN = 0.01, np.radians(6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,11 @@ class Workpiece:
     def upright(self, base_from_part: Pose) -> Pose:
         """The equal pose that stands most nearly as the part was taught."""
         return self.nearest(base_from_part, BASE_FROM_LEVEL_BOARD @ self.frame.board_from_part)
+
+    def stands_on(self, base_from_part: Pose, table: float) -> bool:
+        """As it was taught, rather than on something else or in another way."""
+        height, levelling = self.stance(base_from_part)
+        return bool(abs(height - table) < STANDS_WITHIN[0] and np.linalg.norm(levelling) < STANDS_WITHIN[1])
 
     def stance(self, base_from_part: Pose) -> tuple[float, Array]:
         """The height of what it stands on, if it stands as taught, and the turn (3,) that would make that level."""

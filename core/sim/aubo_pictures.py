@@ -52,9 +52,10 @@ class AuboPainter:
 
     def reset(self, rng: Generator, disturbances: Disturbances) -> None:
         self._base_from_camera = RIG.mount_from_camera @ disturbances.hand_eye
-        self._look, self._clutter = Look(blur=BLUR, noise=0), []
+        self._look = Look(blur=BLUR, noise=0)
+        self._clutter: list[Solid | Plain] = []
         if disturbances.untidy:
-            lamp = (*rng.normal(0, 0.45, 2).tolist(), -1.0)
+            lamp = rng.normal(0, 0.45), rng.normal(0, 0.45), -1.0
             self._look = replace(
                 self._look, towards_lamp=lamp, ambient=rng.uniform(0.4, 0.65), lamp=rng.uniform(0.3, 0.55)
             )
@@ -123,7 +124,7 @@ def _arm(moment: Moment) -> list[Plain]:
 def _link(start: Array, end: Array, diameter: float, finish: Finish) -> Plain:
     """With a ball at its start, for the joint."""
     pieces = rod(diameter, float(np.linalg.norm(end - start))), ellipsoid(np.full(3, 0.56 * diameter))
-    return Plain(pieces, finish).moved(Pose.looking_at(start, 2 * start - end, (0.6, 0.7, 0.1)))
+    return Plain(pieces, finish, shadow=False).moved(Pose.looking_at(start, 2 * start - end, (0.6, 0.7, 0.1)))
 
 
 def _anywhere(rng: Generator) -> Pose:

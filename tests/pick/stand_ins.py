@@ -65,8 +65,8 @@ class Bench:
         self.cell.reset(self.rng, self.disturbances, layout)
         self.handler = Handler(steps, replace(self.cell.rig, **rig), self.cell.robot.abilities, pieces(), self.find)
 
-    def find(self, frame, part, start, hidden):
-        piece = self.handler.pieces[part]
+    def find(self, frame, search):
+        piece = self.handler.pieces[search.part]
         base_from_part = self.cell.truth.base_from(piece.name) @ OVER
         if np.abs(base_from_part.translation).max() > 1:
             return Sighting(piece.name, State.LOST, doubt="It is not in the picture.")

@@ -95,7 +95,8 @@ def test_looks_at_the_held_part_take_the_hand_eye_error_out_of_its_neighbour(see
     looks = tuple(look(tool @ held, tool) for tool in tools)
     found = estimate([Lying(parts[BOLT], look(bolt))], Held(parts[NUT], grasped, looks), 0.0)
     assert (found.base_from_parts[0].inverse() @ bolt).distance < 0.0003
-    assert (found.tool_from_part.inverse() @ held).distance < 0.0002 and found.misfit < 1
+    assert (found.tool_from_part.inverse() @ held).distance < 0.0002 and found.agreeing == 3
 
     slipped = look(tools[0] @ Pose.from_translation((0.003, 0.003, 0)) @ held, tools[0])
-    assert estimate([], Held(parts[NUT], grasped, (*looks, slipped)), 0.0).misfit > 6
+    despite = estimate([], Held(parts[NUT], grasped, (*looks, looks[0], slipped)), 0.0)
+    assert despite.agreeing == 4 and (despite.tool_from_part.inverse() @ held).distance < 0.0003

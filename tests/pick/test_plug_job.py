@@ -29,7 +29,7 @@ def test_a_plug_is_picked_by_the_fingers_and_then_inserted():
     with closing(Cell()) as cell:
         rig = cell.rig
 
-        def find(frame, part, start, hidden):
+        def find(frame, search):
             base_from_camera = rig.base_from_camera(cell.robot.state().base_from_tool) @ disturbances.hand_eye
             return seen_as(base_from_camera.inverse() @ standing @ OVER, plug, rng)
 
