@@ -112,7 +112,9 @@ class History:
         for row in rows:
             with suppress(OSError):
                 pictures.append(KeyPicture(row.seconds, row.caption, self._store.path(row.file).read_bytes()))
-        return trace and Evidence(_unpacked(trace.rows), [(when, what) for when, what in trace.marks], pictures)
+        if trace is None:
+            return None
+        return Evidence(_unpacked(trace.rows), [(when, what) for when, what in trace.marks], pictures)
 
     def picture_use(self) -> tuple[int, int]:
         """The bytes that pictures take, and the most that they may."""
@@ -166,7 +168,7 @@ def _sizes(session: Session) -> list[int]:
 
 def _evict(session: Session) -> list[str]:
     """The files that must go: the oldest cycles' first. Failures may keep half of the room, however rare they are."""
-    cap, (good, failed), files = _cap(session), _sizes(session), []
+    cap, (good, failed), files = _cap(session), _sizes(session), list[str]()
     room_for_failed = max(cap // 2, cap - good)
     for of_failure, excess in ((True, failed - room_for_failed), (False, good - cap + min(failed, room_for_failed))):
         if excess > 0:

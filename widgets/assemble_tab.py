@@ -25,8 +25,9 @@ class RunCard(Card):
         self.repeat, self.count = QComboBox(), QSpinBox(minimum=2, maximum=MOST_CYCLES, value=10)
         self.count.setFixedWidth(96)
         self.repeat.addItems(REPEATS)
-        self.stepwise = QCheckBox("Step through", toolTip="Pause before each step")
-        self.dry = QCheckBox("Dry run", toolTip="At a quarter of the speed. It is not counted, and not signalled.")
+        self.stepwise, self.dry = QCheckBox("Step through"), QCheckBox("Dry run")
+        self.stepwise.setToolTip("Pause before each step")
+        self.dry.setToolTip("The whole cycle at a quarter of the speed. It is not counted, and not signalled.")
         self.start = Button("Start", "play", "primary", "Go home, and run the job")
         self.go_on = Button("Continue", "play", "primary")
         self.pause = Button("Pause", "pause", tip="Come to rest on the path, once the tool touches nothing")
@@ -45,7 +46,8 @@ class ShowCard(Card):
         self.hint = Lamp(wrap=True)
         self.learn = Button("Learn", "school-outline", "primary")
         self.close_card = Button("Close", tip="Leave the step as it is")
-        self.sample = QComboBox(toolTip="The simulated plug and socket")
+        self.sample = QComboBox()
+        self.sample.setToolTip("The simulated plug and socket")
         self.helper = Button("Guide it in", "human-greeting", tip="A simulated person seats the plug by hand")
         super().__init__(
             "Show the step", self.hint, row(self.sample, self.helper), row(self.learn, self.close_card), pad
@@ -61,7 +63,8 @@ class ToolCard(Card):
 
 class SimulatorCard(Card):
     def __init__(self) -> None:
-        self.by_itself = QCheckBox("Reload and continue by itself", checked=True)
+        self.by_itself = QCheckBox("Reload and continue by itself")
+        self.by_itself.setChecked(True)
         self.reload = Button("Reload", "reload", tip="Take the finished work away, and put new parts in place")
         self.mishap = Button("Mishap", "alert-outline", tip="See how the station meets a fault")
         self.pulse = Button("Pulse the start input", "pulse", tip="As the line's controller would")

@@ -84,7 +84,7 @@ class CycleTable(QTableView):
         header.setStretchLastSection(True)
         for place, width in enumerate(HEADINGS.values()):
             header.resizeSection(place, width)
-        self.selectionModel().currentRowChanged.connect(lambda index: index.isValid() and self.chosen.emit(index.row()))
+        self.selectionModel().currentRowChanged.connect(lambda at: self.chosen.emit(at.row()) if at.isValid() else None)
 
     @property
     def lines(self) -> Sequence[CycleLine]:

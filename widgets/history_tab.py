@@ -44,18 +44,19 @@ class HistoryTab(QWidget):
         self.picture, self.plots = ImageCanvas(), TracePlots()
         self.picture.caption_below = True
         self.play = Button("Replay", "play", tip="Play the cycle at its own speed", checkable=True)
-        self.slider, self.moment = QSlider(Qt.Orientation.Horizontal, pageStep=50), Text()
+        self.slider, self.moment = QSlider(Qt.Orientation.Horizontal), Text()
+        self.slider.setPageStep(50)
         self.moment.setWordWrap(False)
         self.moment.setFixedWidth(260)
         self.outcome, self.details = Lamp(wrap=True), Figures()
         self.bundle = Button("Support bundle", "package-variant-closed", tip="Save this cycle in one file, to send")
 
-        summary = Card("", self.rate, self.bound, self.cause, None)
+        summary = Card("", column(self.rate, self.bound, self.cause, None, gap=5))
         for card in (summary, self.times, self.failures):
             card.setFixedHeight(SUMMARY_HEIGHT)
         listed = Card("", self.table)
         listed.body.setContentsMargins(4, 4, 4, 4)
-        about = Card("", self.outcome, self.details, None, self.bundle)
+        about = Card("", column(self.outcome, self.details, None, self.bundle))
         self.plots.setMinimumHeight(PLOTS_HEIGHT)
         for left, right in ((summary, self.failures), (listed, about)):
             right.setFixedWidth(PANEL_WIDTH)

@@ -64,6 +64,7 @@ def _editor(field: FieldInfo, value: Any) -> tuple[QWidget, Callable[[], object]
         shown = number.value()
         return number, lambda: value if number.value() == shown else round(number.value() / scale, 9)
     optional = field.annotation is not int  # None is then shown as one below the least
-    whole = QSpinBox(minimum=bounds["ge"] - optional, maximum=bounds["le"], specialValueText=NOT_USED * optional)
+    whole = QSpinBox(minimum=bounds["ge"] - optional, maximum=bounds["le"])
+    whole.setSpecialValueText(NOT_USED if optional else "")
     whole.setValue(whole.minimum() if value is None else value)
     return whole, lambda: None if whole.value() < bounds["ge"] else whole.value()

@@ -92,7 +92,7 @@ def _follow(running: Run, station: Station) -> None:
     activity, job, waited_after = running.activity, running.program.job, 0
     entered = Event()
     if not station.setup.simulated:
-        Thread(target=lambda: [entered.set() for _ in sys.stdin], daemon=True).start()
+        Thread(target=_listen, args=(entered,), daemon=True).start()
     while (state := activity.state) is not RunState.ENDED:
         _report(running)
         if state is RunState.WAITING and waited_after != activity.good:
@@ -107,6 +107,11 @@ def _follow(running: Run, station: Station) -> None:
             activity.go_on()
         sleep(POLL)
     _report(running)
+
+
+def _listen(entered: Event) -> None:
+    for _ in sys.stdin:
+        entered.set()
 
 
 def _report(running: Run) -> None:

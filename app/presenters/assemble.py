@@ -30,8 +30,8 @@ class AssemblePresenter(Presenter):
         self._showing = ShowingPresenter(bench, self.tab.showing, jog)
         self._steps = StepsPresenter(bench, self.tab.steps, self._showing.open)
         self._shown: Sight | None = None
-        self.tab.tool.grip.clicked.connect(lambda: bench.station.gripper and bench.station.gripper.grip())
-        self.tab.tool.release.clicked.connect(lambda: bench.station.gripper and bench.station.gripper.release())
+        self.tab.tool.grip.clicked.connect(lambda: self._hold(True))
+        self.tab.tool.release.clicked.connect(lambda: self._hold(False))
 
     def refresh(self) -> None:
         self._simulator.refresh()
@@ -57,6 +57,10 @@ class AssemblePresenter(Presenter):
     def close(self) -> None:
         self._run.close()
 
+    def _hold(self, on: bool) -> None:
+        if gripper := self.bench.station.gripper:
+            (gripper.grip if on else gripper.release)()
+
     def _show_tool(self) -> None:
         station, card, activity = self.bench.station, self.tab.tool, self._run.activity
         gripper, between_cycles = station.gripper, activity and activity.state is RunState.WAITING
@@ -78,5 +82,6 @@ class AssemblePresenter(Presenter):
             marked = isinstance(sight.result, SocketSeen)
             tab.camera.set_caption("Camera: dots mark the socket, rings their targets" if marked else "Camera")
         tab.overview.setVisible(simulated)
+        tab.plots.force.setVisible(not station.abilities or station.abilities.force)
         if vision.overview is not tab.overview.image:
             tab.overview.show_image(vision.overview)

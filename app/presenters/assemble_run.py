@@ -41,9 +41,9 @@ class RunPresenter(QObject):
 
         card = self._card
         card.start.clicked.connect(self._start)
-        card.go_on.clicked.connect(lambda: self.activity and self.activity.go_on())
-        card.pause.clicked.connect(lambda: self.activity and self.activity.pause())
-        card.finish.clicked.connect(lambda: self.activity and self.activity.finish())
+        card.go_on.clicked.connect(lambda: self.activity.go_on() if self.activity else None)
+        card.pause.clicked.connect(lambda: self.activity.pause() if self.activity else None)
+        card.finish.clicked.connect(lambda: self.activity.finish() if self.activity else None)
         card.recover.clicked.connect(self._recover)
         card.check.clicked.connect(self._check)
 

@@ -86,7 +86,7 @@ class ShowingPresenter(QObject):
             self._learn()
         card.learn.setText("Learn" if inserting else "Keep this pose")
         card.learn.block(self.why_locked or helped or why_not)
-        card.close_card.block(self.why_locked and f"{self.why_locked} Press Stop to give up.")
+        card.close_card.block(f"{self.why_locked} Press Stop to give up." if self.why_locked else helped)
         for widget in (card.sample, card.helper):
             widget.setVisible(inserting and isinstance(stage, Stage))
         card.helper.block(self.why_locked or helped or station.status().why_not_now)

@@ -52,7 +52,7 @@ class CatalogPresenter(QObject):
         if to_do := next_step_of(job):
             return to_do
         succeeded, count = self._workspace.history.tally(job.id)
-        return f"{succeeded} of {counted(count, 'cycle')} good" if count else "Ready to run"
+        return f"{succeeded:,} of {count:,} good" if count else "Ready to run"
 
     def _new_part(self) -> None:
         def create(name: str) -> None:

@@ -106,7 +106,7 @@ class HistoryPresenter(Presenter):
     ) -> None:
         """What comes back after the list has been cleared is dropped."""
         listed = self._listed
-        self.bench.tasks.submit("", lambda _: work(), lambda result: listed is self._listed and show(result), ended)
+        self.bench.tasks.submit("", lambda _: work(), lambda got: show(got) if listed is self._listed else None, ended)
 
     def _clear(self) -> None:
         self._listed = []
@@ -139,7 +139,7 @@ class HistoryPresenter(Presenter):
         tab.rate.set(
             Level.GOOD if good == count else Level.WARNING, f"{percent(good / count)} good: {good:,} of {count:,}"
         )
-        pace = "" if summary.mean_seconds is None else f" A good cycle takes {summary.mean_seconds:.1f} s on average."
+        pace = "" if summary.mean_seconds is None else f"\nMean time of a good cycle: {summary.mean_seconds:.1f} s."
         least = percent(least_success_rate(good, count))
         tab.bound.setText(f"At least {least}, with {percent(CONFIDENCE)} confidence.{pace}")
         for cause, times in summary.causes[:1]:

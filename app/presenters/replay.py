@@ -61,7 +61,9 @@ class ReplayPresenter(QObject):
         tab.outcome.set(level_of(stored.cycle), outcome_of(stored.cycle))
         lacking = "No picture is kept of this cycle. It took none, or the disk cap has removed them."
         self._bench.tasks.submit(
-            "", lambda _: load(stored.id), lambda loaded: stored is self._stored and self._use(*loaded, lacking)
+            "",
+            lambda _: load(stored.id),
+            lambda loaded: self._use(*loaded, lacking) if stored is self._stored else None,
         )
 
     def tick(self) -> None:
