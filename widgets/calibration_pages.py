@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QListWidget, QWidget
 
 from core.calibration.conventions import ANGLES, LENGTHS, TITLES, Turn
 from core.calibration.robot_csv import Stated
-from widgets.calibration_parts import FIGURES_WIDTH, LIST_WIDTH, Histograms, SampleList, VerdictCard
+from widgets.calibration_parts import FIGURES_WIDTH, Histograms, SampleList, VerdictCard
 from widgets.canvas import ImageCanvas
 from widgets.capture_forms import BOARD_FILES, FileField
-from widgets.controls import GAP, Button, Card, Text, column, lay_out_tab, row
+from widgets.controls import GAP, PANEL_WIDTH, Button, Card, Text, column, lay_out_tab, row
 from widgets.stretch import stretched
 
 BY_FILE = "As the file says, or as fits the photos"
@@ -88,7 +88,7 @@ class ChecksPage(QWidget):
         self.export = Button("Export", "export", tip="Save this report as a CSV file")
         self.verdict, self.histograms = VerdictCard(self.export, narrow=True), Histograms()
         self.verdict.setMinimumWidth(FIGURES_WIDTH)
-        (reports := Card("Reports", self.reports)).setFixedWidth(LIST_WIDTH)
+        (reports := Card("Reports", self.reports)).setFixedWidth(PANEL_WIDTH)
         report = stretched(row(self.verdict, self.histograms, gap=GAP), 1, 2)
         main = stretched(column(report, row(self.canvas, reports, gap=GAP)), 0, 1)
         lay_out_tab(

@@ -98,6 +98,7 @@ class Histograms(QWidget):
         super().__init__()
         self.plots = [Plot(f"Δ{axis} ({unit}), % of views", {}) for axis, unit in AXES.items()]
         self.bars = [pyqtgraph.BarGraphItem(x=[], width=1, height=[], brush=BLUE, pen=None) for _ in AXES]
+        self.setFixedHeight(250)
         grid = QGridLayout(self, spacing=6)
         grid.setContentsMargins(0, 0, 0, 0)
         for place, (plot, bars) in enumerate(zip(self.plots, self.bars, strict=True)):

@@ -206,7 +206,9 @@ class ChecksPresenter(Presenter):
         if not report:
             tab.verdict.show_none("Run a check. Its report is saved, with the version of the calibration.")
         elif "deviations" in report.details:
-            tab.verdict.show_judgement(report.judgement, f"Mean deviations of '{report.details['part']}', base axes.")
+            tab.verdict.show_judgement(
+                report.judgement, f"{report.kind} of '{report.details['part']}', mean deviations."
+            )
             tab.histograms.show_deviations(np.array(report.details["deviations"]))
         else:
             tab.verdict.show_judgement(report.judgement, "The camera is where it was calibrated.")

@@ -35,7 +35,7 @@ TURN_COLUMNS = {
     ("a", "b", "c"): None,
 }
 UNITS = {"m": "m", "mm": "mm", "rad": "rad", "radians": "rad", "deg": "deg", "degrees": "deg", "°": "deg"}
-_HEADING = re.compile(rf"(.+?)(?:[\s_(\[/]+(?:in )?({'|'.join(UNITS)})[)\]]?)?")
+_UNIT = re.compile(rf"(?<![a-z])({'|'.join(UNITS)})[)\]]?$")
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,8 @@ class _Columns:
     photo: int | None
     numbers: list[int]
     width: int
-    stated: Stated
+    headings: tuple[str, ...] = ()  # of the numbers' columns
+    turn_names: tuple[str, ...] = ()
 
 
 def read_robot_csv(path: Path, stated: Stated | None = None) -> RobotTable:
@@ -92,11 +93,14 @@ def read_robot_csv(path: Path, stated: Stated | None = None) -> RobotTable:
         if len(text) > MOST_CHARACTERS:
             raise ValueError(f"it is over {MOST_CHARACTERS // 10**6} MB, far more than the poses of a calibration")
         columns, lines = _laid_out(text)
+        in_file = _stated(columns, lines)
+        if len(lines) > 1 and all(_unit(cell := _cell(lines[0], n)) and _number(cell) is None for n in columns.numbers):
+            lines = lines[1:]  # a row of units
         numbers = np.array([_numbers(line, columns) for line in lines])
         names = None if columns.photo is None else _names(lines, columns.photo)
     except (ValueError, csv.Error) as error:
         raise BadInput(f"{path.name} cannot be used as the robot's poses: {error}.") from None
-    return RobotTable(path.name, names, numbers, (stated or Stated()).over(columns.stated))
+    return RobotTable(path.name, names, numbers, (stated or Stated()).over(in_file))
 
 
 def _laid_out(text: str) -> tuple[_Columns, list[Line]]:
@@ -112,7 +116,7 @@ def _laid_out(text: str) -> tuple[_Columns, list[Line]]:
         cells = "\0".join(lines[0][1]).rstrip("\0").split("\0") if lines else []
         named = bool(cells) and _number(cells[0]) is None
         if len(cells) - named in (6, 7) and None not in map(_number, cells[named:]):
-            return _Columns(0 if named else None, list(range(named, len(cells))), len(cells), Stated()), lines
+            return _Columns(0 if named else None, list(range(named, len(cells))), len(cells)), lines
     raise ValueError(
         f"no line names the columns x, y, z and those of a rotation. Begin it with a header such as {USUAL_HEADER}, "
         "with lengths in m or mm and angles in rad or deg"
@@ -126,8 +130,7 @@ def _lines(text: str, delimiter: str) -> list[Line]:
 
 
 def _headed(cells: list[str]) -> _Columns | None:
-    parts = [_HEADING.fullmatch(" ".join(cell.lower().split())[:80]) for cell in cells]
-    names = [re.sub(r"[\W_]", "", part[1]) if part else "" for part in parts]
+    names = [re.sub(r"[\W_]|\bin\b", "", _UNIT.sub("", cell[:80].lower())) for cell in cells]
     names = [name[1] if name in ("tx", "ty", "tz") else name for name in names]
     turn_names = next((each for each in TURN_COLUMNS if set(each) <= set(names)), None)
     if turn_names is None or not {"x", "y", "z"} <= set(names):
@@ -136,19 +139,29 @@ def _headed(cells: list[str]) -> _Columns | None:
     if twice := [name for name in wanted if names.count(name) > 1]:
         raise ValueError(f"it has two columns '{twice[0]}'. Keep only that of the flange's pose")
     places = [names.index(name) for name in wanted]
-    units = [UNITS.get(part[2]) if part else None for part in parts]
-    length = _one_unit([units[place] for place in places[:3]], ("m", "mm"))
-    angle = _one_unit([units[place] for place in places[3:]], ("rad", "deg"))
-    # Many pendants say rx, ry, rz for Euler angles too, but in degrees.
-    turn = Turn.VECTOR if turn_names[0] == "rx" and angle == "rad" else TURN_COLUMNS[turn_names]
     photo = next((names.index(name) for name in PHOTO_COLUMNS if name in names), None)
-    return _Columns(photo, places, len(cells), Stated(turn, length, angle))
+    return _Columns(photo, places, len(cells), tuple(cells[place] for place in places), turn_names)
+
+
+def _stated(columns: _Columns, lines: list[Line]) -> Stated:
+    """A unit may follow a column's name, stand in a row under it, or follow each number."""
+    rows = [columns.headings, *([_cell(line, place) for place in columns.numbers] for line in lines)]
+    length = _one_unit([_unit(cell) for row in rows for cell in row[:3]], ("m", "mm"))
+    angle = _one_unit([_unit(cell) for row in rows for cell in row[3:]], ("rad", "deg"))
+    # Many pendants say rx, ry, rz for Euler angles too, but in degrees.
+    turn = Turn.VECTOR if "rx" in columns.turn_names and angle == "rad" else TURN_COLUMNS.get(columns.turn_names)
+    return Stated(turn, length, angle)
+
+
+def _unit(cell: str) -> str | None:
+    found = _UNIT.search(cell[:80].lower())
+    return UNITS[found[1]] if found else None
 
 
 def _one_unit(units: list[str | None], allowed: tuple[str, str]) -> str | None:
     found = set(filter(None, units))
     if len(found) > 1 or not found <= set(allowed):
-        raise ValueError(f"its header mixes units. Give those columns all in {allowed[0]} or all in {allowed[1]}")
+        raise ValueError(f"it mixes units. Give those columns all in {allowed[0]} or all in {allowed[1]}")
     return next(iter(found), None)
 
 
@@ -171,7 +184,7 @@ def _numbers(line: Line, columns: _Columns) -> list[float]:
 
 def _number(cell: str) -> float | None:
     """A lone comma is the decimal mark. Beside a point, whichever comes first groups the thousands."""
-    cell = re.sub(r"[\s']", "", cell.replace("\N{MINUS SIGN}", "-"))
+    cell = re.sub(r"[\s']", "", _UNIT.sub("", cell[:80].lower()).replace("\N{MINUS SIGN}", "-"))
     if "," in cell and "." in cell:
         cell = cell.replace(min(",.", key=cell.index), "")
     try:

@@ -18,7 +18,7 @@ from core.errors import BadInput
 
 MOST_TRIED = 40  # samples
 DECISIVE = 3.0  # times better, for another reading to overrule the stated one
-FITS = 0.1  # the most misfit, as a share of the board's distance
+FITS = 0.2  # the most misfit, as a share of the board's distance
 CLOSE = 0.001  # metres of misfit, below which one reading is as good as another
 
 
