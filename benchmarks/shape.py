@@ -29,7 +29,6 @@ SIZE = (640, 480)
 WIDE = Intrinsics(SIZE, Intrinsics.pinhole(SIZE, 800).matrix, np.array([-0.1, 0.1, 0, 0, 0]))
 LONG = Intrinsics.pinhole(SIZE, 3000)
 GLOW = 0.1  # the share of the light that the lens scatters
-PHOTOS, RING_PHOTOS = 48, 36
 LOOSE = LooseMarkers(marker_mm=45, dictionary="DICT_5X5_100", layout={"0": (0, 0, 0), "1": (190, 160, 30)})
 ANYWHERE = Pose.from_rotvec((1.1, -0.7, 2.0), (0.3, -0.2, 0.5))  # a gantry's frame
 
@@ -39,6 +38,9 @@ class Case:
     part: Plain
     board: Board | None = STOCK["charuco"]
     stand: bool = False  # of dark cloth, with nothing behind it
+    beside: Plain | None = None  # on the board, and no piece of the part
+    photos: int = 48
+    distance: float = 0.3  # from the board
     turntable: bool = False  # the lamp goes round with the camera, so the shadows move
 
 
@@ -52,8 +54,8 @@ CASES = {
     "blue housing": Case(housing()),
     "white housing": Case(housing(plastic((237, 237, 237)))),
     "black housing": Case(housing(plastic((24, 24, 24)))),
-    "plaster figure, no board": Case(figure(), None),
-    "plaster figure, on a stand": Case(figure(1), None, stand=True),
+    "plaster figure, no board": Case(figure(), None, photos=36),
+    "plaster figure, on a stand": Case(figure(1), None, stand=True, photos=36),
     "steel bracket, loose codes": Case(bracket(), LOOSE),
     "glass bolt": Case(bolt(GLASS)),
     "mirrored housing": Case(housing(MIRROR)),
@@ -76,16 +78,19 @@ def printed(board: Board) -> list[Solid]:
 def photographed(case: Case) -> tuple[list[View], Intrinsics, list[Array]]:
     """The views, each with its own exposure and a pose half a pixel out, their camera, and the true masks."""
     rng = np.random.default_rng(0)
+    ground: list[Solid | Plain]
     if case.board:
-        part = case.part.moved(Pose.from_rotvec((0, 0, 0.4), np.add(middle_of(case.board), (0.01, -0.006, 0))))
+        placed = Pose.from_rotvec((0, 0, 0.4), np.add(middle_of(case.board), (0.01, -0.006, 0)))
+        part = case.part.moved(placed)
         ground, camera, look = [table(1, cluttered=False), *printed(case.board)], WIDE, Look(blur=0.7, noise=2)
-        poses, frame = dome(PHOTOS, 0.3, middle_of(case.board)), Pose.identity()
+        ground += [case.beside.moved(placed)] if case.beside else []
+        poses, frame = dome(case.photos, case.distance, middle_of(case.board)), Pose.identity()
     else:
         part, camera, look = case.part, LONG, Look((0.5, -0.6, -0.6), ambient=0.14, lamp=0.9, blur=0.9, noise=2)
         ground = [sheet(np.full((8, 8, 3), 16, np.uint8), 2, (-2, -2, 0))]
         if case.stand:
             ground = [sheet(clouds(rng, (200, 200), [15, 15, 18], [75, 70, 78], cell=12), 1300, (-0.077, -0.077, 0))]
-        turns = np.arange(RING_PHOTOS) * 2 * np.pi / RING_PHOTOS
+        turns = np.arange(case.photos) * 2 * np.pi / case.photos
         poses, frame = [camera_at(turn, 0.25, 0.47, (0, 0, -0.03)) for turn in turns], ANYWHERE
     studio, views, masks = Studio(camera), [], []
     for number, pose in enumerate(poses):

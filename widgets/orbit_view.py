@@ -36,6 +36,7 @@ class Scene:
     box: Box
     cameras: Sequence[Pose] = ()  # part_from_camera
     named_points: dict[str, Array] = field(default_factory=dict)
+    lines: Sequence[tuple[Array, str, float]] = ()  # segments (n, 2, 3), with their colour and width
 
 
 class OrbitView(Stage):
@@ -86,6 +87,8 @@ class OrbitView(Stage):
             frusta = self.to_widget(np.array([pose.apply(0.06 * self._radius * _FRUSTUM) for pose in scene.cameras]))
             paint_lines(painter, frusta[:, _FRUSTUM_EDGES], QColor(GREEN), 1)
         else:
+            for segments, colour, width in scene.lines:
+                paint_lines(painter, self.to_widget(segments), QColor(colour), width)
             self._paint_frame(painter, scene)
         return True
 

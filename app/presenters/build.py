@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from app.presenters.base import Presenter
+from app.presenters.build_outlines import OutlinesPresenter
+from app.presenters.build_scene import scene_of
+from app.presenters.build_symmetry import SymmetryPresenter, proposal_for
 from app.presenters.frame_editor import FrameEditorPresenter
 from app.tasks import Task
 from app.usecases.teach import build_part
-from app.usecases.wording import counted, findings, headline
+from app.usecases.wording import counted, findings, headline, needs
 from app.workbench import Workbench
 from core.errors import BadInput
 from core.geometry import Box
@@ -21,7 +25,11 @@ from widgets.build_tab import BuildTab
 from widgets.controls import Level
 from widgets.dialogs import confirm
 from widgets.messages import time_left
-from widgets.orbit_view import Scene
+
+if TYPE_CHECKING:
+    from core.shape.proposal import Proposal
+
+    Loaded = tuple[PartModel, dict[str, str], Proposal | None]
 
 
 class BuildPresenter(Presenter):
@@ -31,18 +39,26 @@ class BuildPresenter(Presenter):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.editor = FrameEditorPresenter(bench)
-        self.tab = tab = BuildTab(self.editor.page)
+        self.outlines = OutlinesPresenter(bench)
+        self.tab = tab = BuildTab(self.editor.page, self.outlines.page)
+        self._symmetry = SymmetryPresenter(bench, tab.symmetry)
+        self._proposed: tuple[tuple[int, int], Proposal | None] | None = None  # for a part's id and build
         self._building: dict[int, Task] = {}  # by the part's id
         self._refusals: dict[int, tuple[Part, str]] = {}  # by id: the part as it could not be built, and why
         self._shown: Part | None = None
         self._model: PartModel | None = None
+        self._plain = False  # as the model was, while it is loaded again
         tab.build.clicked.connect(self._build)
         tab.cancel.clicked.connect(self._cancel)
         tab.watch.clicked.connect(lambda: bench.go_to("Live"))
         tab.part_view.box_dragged.connect(self._set_box)
         tab.edit_frame.clicked.connect(self._edit_frame)
         tab.propose.clicked.connect(self._propose_frame)
-        self.editor.closed.connect(lambda: tab.pages.setCurrentWidget(tab.overview))
+        tab.train.clicked.connect(lambda: bench.go_to("Train"))
+        tab.outlines.clicked.connect(self._check_outlines)
+        self.outlines.page.build.clicked.connect(self._build)
+        for closed in self.editor.closed, self.outlines.closed:
+            closed.connect(lambda: tab.pages.setCurrentWidget(tab.overview))
         bench.tasks.changed.connect(self._show_progress)
         self._show_model(None, {})
 
@@ -59,16 +75,19 @@ class BuildPresenter(Presenter):
             self.tab.edit_frame.block("The part is still loading.")
             self.bench.tasks.submit("", partial(self._load, part), partial(self._loaded, part))
 
-    def _load(self, part: Part, progress: Progress) -> tuple[PartModel, dict[str, str]]:
+    def _load(self, part: Part, progress: Progress) -> Loaded:
         parts = self.bench.workspace.parts
-        return parts.model(part.id), {view.photo.name: view.set_aside for view in parts.views(part.id)}
+        model, build, proposed = parts.model(part.id), (part.id, part.build), self._proposed
+        if not proposed or proposed[0] != build:
+            proposed = self._proposed = build, proposal_for(model)
+        return model, {view.photo.name: view.set_aside for view in parts.views(part.id)}, proposed[1]
 
-    def _loaded(self, part: Part, loaded: tuple[PartModel, dict[str, str]]) -> None:
+    def _loaded(self, part: Part, loaded: Loaded) -> None:
         if part is self._shown:
             self._show_model(*loaded)
 
     def _build(self) -> None:
-        if not (part := self.bench.part):
+        if not (part := self.bench.part) or part.id in self._building:
             return
 
         def ended() -> None:
@@ -99,9 +118,14 @@ class BuildPresenter(Presenter):
             self.editor.open(self._model)
             self.tab.pages.setCurrentWidget(self.editor.page)
 
+    def _check_outlines(self) -> None:
+        if self._shown:
+            self.outlines.open(self._shown, self._model)
+            self.tab.pages.setCurrentWidget(self.outlines.page)
+
     def _propose_frame(self) -> None:
         if part := self._shown:
-            loss = f"Your box, origin, axes and named points of '{part.name}' will be discarded."
+            loss = f"Your box, origin, axes, points, grasps and seats of '{part.name}' will be discarded."
             confirm(self.tab, "Go back to the proposed frame?", loss, "Discard", lambda: self._save_frame(part, None))
 
     def _save_frame(self, part: Part, frame: PartFrame | None) -> None:
@@ -122,12 +146,16 @@ class BuildPresenter(Presenter):
         refusal = next((why for refused, why in self._refusals.values() if refused == part), "")
         tab.refusal.set(Level.BAD, refusal)
         tab.refusal.setVisible(bool(refusal))
+        tab.outlines.setVisible(bool(refusal) or self._plain)
+        tab.outlines.block("Wait for the build to end." if task else "")
         tab.bar.setValue(round(1000 * task.share) if task else 0)
         tab.part_view.placeholder = "Building…" if task else "" if part and part.build else _state_of(part)
         tab.part_view.update()
 
-    def _show_model(self, model: PartModel | None, photos: dict[str, str]) -> None:
-        tab, self._model = self.tab, model
+    def _show_model(self, model: PartModel | None, photos: dict[str, str], proposal: Proposal | None = None) -> None:
+        tab, self._model, self._plain = self.tab, model, bool(model and model.plain)
+        self._symmetry.show(self._shown, model, proposal)
+        self._show_progress()
         tab.edit_frame.block("")
         tab.frame.setVisible(bool(model))
         tab.verdict.setVisible(bool(model and model.verdict))
@@ -140,15 +168,18 @@ class BuildPresenter(Presenter):
             return
         frame = model.frame
         part_from_board = frame.board_from_part.inverse()
-        normals = model.normals @ part_from_board.rotation.T
-        scene = Scene(part_from_board.apply(model.points), normals, model.shades, frame.box, (), dict(frame.points))
+        scene = scene_of(model, proposal)
         tab.part_view.show_scene(scene)
         tab.camera_view.show_scene(
             replace(scene, cameras=[part_from_board @ v.inverse() for v in model.views.values()])
         )
         tab.camera_view.set_caption("Where the photos were taken")
         aside = f"{tab.set_aside.count()} set aside:" if tab.set_aside.count() else "None was set aside."
-        tab.photos_used.setText(f"{counted(len(model.views), 'photo')} gave {len(model.points)} patches. {aside}")
+        gave = f"{len(model.edges.points)} pieces of edge" if model.edges else f"{len(model.points)} patches"
+        tab.photos_used.setText(f"{counted(len(model.views), 'photo')} gave {gave}. {aside}")
+        untrained = model.plain and not model.detector
+        tab.needs.set(Level.WARNING if untrained else Level.INFO, needs(model.plain, bool(model.detector)))
+        tab.train.setVisible(untrained)
         tab.box_size.show_values({"Box": " x ".join(f"{1000 * side:.1f}" for side in frame.box.size) + " mm"})
         if verdict := model.verdict:
             tab.headline.set(Level.GOOD if verdict.good else Level.WARNING, headline(verdict))

@@ -6,8 +6,10 @@ from math import degrees
 
 from core.landmarks.scoring import Report
 from core.pose.verdict import Verdict
+from core.shape.symmetry import ROUND, Symmetry
 from database import Connector, Part
 
+TRAINING_TAKES = "about 4 minutes"
 NO_CONNECTOR = "Add a connector first, with the + beside Connectors."
 
 
@@ -41,6 +43,23 @@ def next_step_for(connector: Connector) -> tuple[str, str]:
 
 def headline(verdict: Verdict) -> str:
     return "Ready to use" if verdict.good else "Needs more photos"
+
+
+def needs(plain: bool, trained: bool) -> str:
+    """What the build has chosen for the part, and what is left to do."""
+    if not plain:
+        return "Enough texture: it is found by its print, and needs no training."
+    if trained:
+        return "Little texture: it is found by its edges and its trained detector."
+    return f"Little texture: train the detector, {TRAINING_TAKES}. Until then it is found more slowly."
+
+
+def symmetry_in_words(symmetry: Symmetry) -> str:
+    def named(each: Symmetry) -> str:
+        folds = {1: [], ROUND: ["round"]}.get(each.folds, [f"{each.folds}-fold"])
+        return " ".join(folds + ["either way up"] * each.flips) or "none"
+
+    return f"{named(symmetry)}, but nearly {named(symmetry.nearly)}." if symmetry.nearly else f"{named(symmetry)}."
 
 
 def findings(verdict: Verdict) -> dict[str, str]:

@@ -21,7 +21,7 @@ from core.geometry import Box, Intrinsics
 from core.pose.seeds import aim_of
 from core.progress import Progress
 from core.shape.correction import Corrections
-from core.shape.cutting import Cutting, Mask
+from core.shape.cutting import Cutting, Mask, whole_of
 from core.shape.evidence import Witnesses, grown
 from core.shape.solid import Solid, window_round
 from core.shape.table import table_of
@@ -88,17 +88,19 @@ def _searched(
     witnesses = Witnesses.of(whole, corrections, None)
     table = board and table_of(whole, None, board, aim, 3 * reach, SEARCH_TEXELS)
     odds = witnesses.odds(table, None, progress.stretch(0.3, 0.6))
-    solid = _voted(witnesses, odds, Grid.over(room, SEARCH_VOXELS), aim, reach / 3, 0 if board else CORE)
+    grid = Grid.over(room, SEARCH_VOXELS)
+    solid = _voted(witnesses, odds, grid, aim, reach / 3)
 
     outlines = witnesses.outlines(solid)
+    cores = [] if board else witnesses.outlines(_voted(witnesses, odds, grid, aim, reach / 3, CORE))
     if board:
-        # Over its own footprint a grey part looks like a shadow, so only its top and its rim may have been found.
+        # Between loose codes the footprint passes for table, so only the part's top and rim may have been found.
         points = solid.points()[0]
         points = np.vstack([points, points * (1, 1, 0)])
         points = points[ConvexHull(points, qhull_options="QJ").vertices]
         outlines = [_convex_round(points, each) for each in whole]
         table = table_of(whole, outlines, board, aim, 3 * reach, SEARCH_TEXELS)
-    odds = witnesses.odds(table, outlines, progress.stretch(0.7, 1))
+    odds = witnesses.odds(table, outlines, progress.stretch(0.7, 1), cores)
     room = _room(Box.around(solid.box.corners, 2 * solid.step), board, 4 * ROOM)
     return _voted(witnesses, odds, Grid.over(room, 2 * ROUGH_VOXELS), solid.box.centre, room.diagonal / 3)
 
@@ -114,8 +116,8 @@ def _cuttings(
     """For each box, a cutting of every photo that shows the first. None stands for the whole photo."""
 
     def cut(view: View) -> list[Cutting]:
-        pose, whole = view.camera_from_board, (slice(0, camera.size[1]), slice(0, camera.size[0]))
-        windows = [window_round(box, camera, pose, 4) if box else whole for box in boxes]
+        pose = view.camera_from_board
+        windows = [window_round(box, camera, pose, 4) if box else whole_of(camera) for box in boxes]
         if any(span.stop - span.start < 8 for window in windows for span in window):
             return []
         image = view.photo.load()

@@ -16,7 +16,7 @@ from core.shape.solid import Solid
 from core.shape.symmetry import ROUND, Symmetry
 
 # Shares of the part's diagonal:
-NEAR, EXACT, JOINED = 0.015, 0.0015, 0.025
+NEAR, CLOSE, EXACT, JOINED = 0.015, 0.006, 0.0015, 0.025
 PARALLEL = np.cos(np.radians(30))
 SEEN_FROM = np.cos(np.radians(25))  # an edge would have been found where a photo looks from so nearly its direction
 LEAST_FEATURE = 0.012  # of the edges, hanging together
@@ -35,7 +35,7 @@ class Counterparts:
         self._eyes = _unit(edges.eyes - solid.box.centre)
         self._seen_from = _unit(sharp.seen @ self._eyes)
 
-    def misses(self, turns: Sequence[Pose]) -> Callable[[Sequence[Pose]], Array]:
+    def misses(self, turns: Sequence[Pose], closely: bool) -> Callable[[Sequence[Pose]], Array]:
         """Pairs the edges under these turns. The function gives how far across each pair lies under like turns."""
         pairs = [(np.flatnonzero(partners >= 0), partners[partners >= 0]) for partners in map(self._partners, turns)]
 
@@ -44,9 +44,10 @@ class Counterparts:
                 np.cross(turn.apply(self._points[own]) - self._points[other], self._tangents[other])
                 for turn, (own, other) in zip(turns, pairs, strict=True)
             ]
-            return np.concatenate(across).ravel() / (EXACT * self.size)
+            return np.concatenate(across) / (EXACT * self.size)
 
-        return under
+        kept = np.linalg.norm(under(turns), axis=1) < (CLOSE if closely else NEAR) / EXACT
+        return lambda turns: under(turns)[kept].ravel()
 
     def exact_part(self, outer: Symmetry) -> tuple[int, bool, Array]:
         """The folds and the flip that the edges bear out, and the points (n, 3) of the features that break the rest."""

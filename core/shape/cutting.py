@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from core.arrays import Array, Image
 from core.geometry import Intrinsics, Pose
+from core.shape.correction import Click, said_by
 from core.shape.solid import rays_of
 
 Window = tuple[slice, slice]  # rows, columns
@@ -68,10 +70,22 @@ class Cutting:
     def from_photo(self, x: float, y: float) -> Array:
         return (_shrinking(self.window, self.camera.size) @ (x, y, 1))[:2]
 
+    def to_photo(self, x: float, y: float) -> Array:
+        return np.linalg.solve(_shrinking(self.window, self.camera.size), (x, y, 1))[:2]
+
+    def said_by(self, clicks: Sequence[Click], span: float | None) -> Array:
+        """`correction.said_by` for clicks in the photo. `span` is the part's in the cutting's pixels, if known."""
+        own = [Click._make((*self.from_photo(x, y), on_part)) for x, y, on_part in clicks]
+        return said_by(own, self.colours, span or min(self.shape) / 4)
+
     def mask(self, odds: Array, size: tuple[int, int]) -> Mask:
         """Where `odds` (h, w) are above zero, at the photo's own `size`."""
         down, across = self.window
         return Mask(size, self.window, cv2.resize(odds, (across.stop - across.start, down.stop - down.start)) > 0)
+
+
+def whole_of(camera: Intrinsics) -> Window:
+    return slice(0, camera.size[1]), slice(0, camera.size[0])
 
 
 def _shrinking(window: Window, size: tuple[int, int]) -> Array:

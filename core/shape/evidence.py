@@ -12,7 +12,7 @@ from scipy import ndimage
 from core.arrays import Array, Image
 from core.compiled import kernel
 from core.progress import Progress
-from core.shape.correction import Click, Corrections, said_by
+from core.shape.correction import Corrections
 from core.shape.cutting import Cutting
 from core.shape.solid import Solid
 from core.shape.table import Table
@@ -57,17 +57,21 @@ class Witnesses:
     @staticmethod
     def of(cuttings: Sequence[Cutting], corrections: Corrections, solid: Solid | None) -> Witnesses:
         def said(cutting: Cutting) -> Array:
-            clicks = [Click(*cutting.from_photo(x, y), on_part) for x, y, on_part in corrections.get(cutting.name, ())]
-            span = solid.span(cutting.camera, cutting.camera_from_board) if solid else min(cutting.shape) / 8
-            return said_by(clicks, cutting.colours, span)
+            span = solid.span(cutting.camera, cutting.camera_from_board) if solid else None
+            return cutting.said_by(corrections.get(cutting.name, ()), span)
 
         return Witnesses(cuttings, [said(cutting) for cutting in cuttings])
 
     def outlines(self, solid: Solid) -> list[Array]:
         return [solid.mask(cutting.camera, cutting.camera_from_board) for cutting in self.cuttings]
 
-    def odds(self, table: Table | None, outlines: Sequence[Array] | None, progress: Progress) -> list[Array]:
-        """For each cutting, the log-odds (h, w) that a pixel is on the part. `outlines` are the best guess so far."""
+    def odds(
+        self, table: Table | None, outlines: Sequence[Array] | None, progress: Progress, cores: Sequence[Array] = ()
+    ) -> list[Array]:
+        """For each cutting, the log-odds (h, w) that a pixel is on the part.
+
+        `outlines` are the best guess so far. If it may be far too wide, `cores` are sure to lie on the part.
+        """
 
         def expected(number: int) -> tuple[Backdrop, Array, Array]:
             cutting = self.cuttings[number]
@@ -83,7 +87,7 @@ class Witnesses:
         contrasts = [] if table else _contrasts(self.cuttings, backdrops, on)
         if outlines and not table:
             # What differs only faintly from a plain background may be the part in shadow, but as well its stand.
-            deep = (~grown(~each, 1 + round(DEEP * np.sqrt(each.sum()))) for each in outlines)
+            deep = (~grown(~each, 1 + round(DEEP * np.sqrt(each.sum()))) for each in cores or outlines)
             on = tuple(a & (b > FAINT) | c for a, b, c in zip(on, contrasts, deep, strict=True))
         part, others = self._density(on, [s > 0 for s in self.said]), self._density(off, [s < 0 for s in self.said])
         others *= 1 if table else NOT_SO_PLAIN

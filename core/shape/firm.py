@@ -28,6 +28,10 @@ def firm(edges: Edges, solid: Solid) -> Edges:
     return edges.where(in_line.sum(axis=1) >= LEAST_IN_LINE)
 
 
+def on_the_table(solid: Solid) -> bool:
+    return abs(solid.box.high[2]) < solid.step
+
+
 def off_the_table(points: Array, solid: Solid) -> Array:
     """Which points (n, 3) cannot be the board's print, seen through a hole or mirrored in a wall."""
-    return (points[:, 2] < -3 * solid.step) | (solid.box.high[2] > solid.step)
+    return (points[:, 2] < -3 * solid.step) | (not on_the_table(solid))

@@ -17,20 +17,19 @@ from core.geometry import Pose
 from core.pose.edges.pieces import Edges
 from core.pose.shots import tangents
 from core.shape.counterparts import Counterparts
-from core.shape.firm import off_the_table
+from core.shape.firm import firm, off_the_table, on_the_table
 from core.shape.solid import Solid
-from core.shape.symmetry import ROUND, Symmetry
+from core.shape.symmetry import MOST_FOLDS, ROUND, Symmetry
 
-MOST_FOLDS = 36
 UPRIGHT = np.array([0.0, 0.0, -1.0])
 POINTS = 500
+LEAST_FIRM = 100  # edges, for them to show where the part ends
 FITTING = 0.95  # of the edges must stay inside the solid
 SLACK = 0.016  # of its diagonal
 ANGLES = np.radians(np.arange(0, 360, 2))
 FLIP_ANGLES = np.radians(np.arange(0, 180, 3))
 # Which shifts and turns are free: along and about `across`, square to it, and the axis.
 FREE, UNSLID, UNTILTED = np.array([(1, 1, 1, 1, 1, 1), (1, 1, 0, 1, 1, 1), (1, 1, 1, 0, 0, 1)])
-POLISHES = 4
 LEVEL = np.radians(0.4)  # an axis so near to upright is upright: the table is flatter than edges are exact
 
 
@@ -64,8 +63,7 @@ def _within(outer: Symmetry, folds: int, flips: bool) -> Symmetry:
 def _outer(solid: Solid, edges: Edges) -> Symmetry:
     """The greatest symmetry that the solid leaves room for. Of equals, the one that stands upright."""
     slack = SLACK * solid.box.diagonal
-    distances = solid.distance(edges.on_surface)
-    within, near = edges.on_surface[distances < solid.step], edges.on_surface[np.abs(distances) < slack]
+    near = edges.on_surface[np.abs(solid.distance(edges.on_surface)) < slack]
     points = near[off_the_table(near, solid)][:POINTS]
 
     def outside(turns: list[Pose]) -> Array:
@@ -80,7 +78,7 @@ def _outer(solid: Solid, edges: Edges) -> Symmetry:
         )
 
     candidates = []
-    for start in _axes(solid, within):
+    for start in _axes(solid, own if len(own := firm(edges, solid).points) > LEAST_FIRM else near):
         spun = [start]
         for prime in 2, 3, 5, 7:
             if misfit(_tried(each := settled(replace(start, folds=prime)))).max() < 1:
@@ -98,7 +96,8 @@ def _axes(solid: Solid, points: Array) -> Iterator[Symmetry]:
     middle = voxels.mean(axis=0)
     principal = np.linalg.eigh(np.cov(voxels.T))[1].T
     for axis in [UPRIGHT, *principal[np.abs(principal @ UPRIGHT) < np.cos(np.radians(3))]]:
-        along = np.quantile((points - middle) @ axis, (0.005, 0.995)).mean()
+        ends = np.quantile((points - middle) @ axis, (0.03, 0.97))
+        along = (ends[1] + middle[2]) / 2 if axis is UPRIGHT and on_the_table(solid) else ends.mean()
         yield Symmetry(axis, middle + along * axis, 1, across=np.array(tangents(tuple(axis))[0]))
 
 
@@ -123,18 +122,18 @@ def _tried(symmetry: Symmetry) -> list[Pose]:
 
 def _polished(symmetry: Symmetry, counterparts: Counterparts) -> Symmetry:
     """With the axis moved until the turned edges lie on their counterparts."""
-    if _rank(symmetry) == 1:
+
+    def step(symmetry: Symmetry, free: Array, closely: bool) -> Symmetry:
+        misses = counterparts.misses(_tried(symmetry), closely)
+        return _adjusted(symmetry, lambda each: misses(_tried(each)), counterparts.size, free)
+
+    if not symmetry.matters:
         return symmetry
-    for round_ in range(POLISHES):
-        upright = round_ == POLISHES - 1 and abs(symmetry.axis @ UPRIGHT) > np.cos(LEVEL)
-        if upright:
-            level = symmetry.across * (1, 1, 0)
-            symmetry = replace(symmetry, axis=UPRIGHT, across=level / np.linalg.norm(level))
-        misses = counterparts.misses(_tried(symmetry))
-        symmetry = _adjusted(
-            symmetry, lambda each: misses(_tried(each)), counterparts.size, UNTILTED if upright else FREE
-        )  # noqa: B023
-    return symmetry
+    symmetry = step(step(step(symmetry, UNSLID, False), UNSLID, False), FREE, True)
+    if abs(symmetry.axis @ UPRIGHT) < np.cos(LEVEL):
+        return step(symmetry, FREE, True)
+    level = symmetry.across * (1, 1, 0)
+    return step(replace(symmetry, axis=UPRIGHT, across=level / np.linalg.norm(level)), UNTILTED, True)
 
 
 def _adjusted(symmetry: Symmetry, misses: Callable[[Symmetry], Array], size: float, free: Array) -> Symmetry:

@@ -11,6 +11,7 @@ from core.arrays import Array
 from core.geometry import Pose
 
 ROUND = 0
+MOST_FOLDS = 36
 ROUND_STEPS = 72  # stand in for all the turns of a round part
 SAME_TURN = np.radians(3)
 
@@ -25,6 +26,11 @@ class Symmetry:
     flips: bool = False  # face up is the same as face down
     across: Array = field(default_factory=lambda: np.array([1.0, 0, 0]))  # (3,) unit, square to `axis`: the flip's
     nearly: Symmetry | None = None  # the greater symmetry that only a small feature breaks
+
+    @property
+    def matters(self) -> bool:
+        """Whether any two poses are equal."""
+        return self.folds != 1 or self.flips
 
     def turns(self) -> list[Pose]:
         """`board_from_board` for each equal pose, the identity first."""

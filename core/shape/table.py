@@ -17,6 +17,7 @@ from core.pose.shots import lens_of, project
 from core.shape.cutting import Cutting
 
 LEAST_SIGHTS = 3  # of a spot on the table, for their median to count
+SHADOW_REACH = 0.025  # of the square's side
 SAME_SHADE, SAME_HUE = 0.15, 10  # as a share of the print's contrast; in levels of Cr and Cb
 UNSEEN = np.iinfo(np.int32).max
 
@@ -48,19 +49,20 @@ def table_of(
     low, texel = middle[:2] - side / 2, side / texels
     white, printed = _print(board, low, texel, texels)
     seen, counts = _median(cuttings, hidden, low, texel, texels)
-    trusted = counts >= LEAST_SIGHTS
+    trusted, chequered = counts >= LEAST_SIGHTS, isinstance(board, Chessboard | CharucoBoard)
     ink, paper = (_usual(seen, trusted & printed & where) for where in (white < 0.1, white > 0.9))
     drawn = ink + white[..., None] * (paper - ink)
     if hidden is None:  # a shadow counts as the part at first: an outline that is too wide mends, a narrow one does not
         tolerance = SAME_SHADE * (paper[0] - ink[0])
         agrees = _alike(seen, drawn, tolerance)
-        if not isinstance(board, Chessboard | CharucoBoard):  # markers may be left out, and QR codes encoded otherwise
+        if not chequered:  # markers may be left out, and QR codes encoded otherwise
             agrees |= _alike(seen, paper, tolerance) | _alike(seen, ink, tolerance)
         trusted &= agrees | ~printed
     elif (bare := trusted & printed & (ndimage.minimum_filter(white, 3) > 0.9)).any():
-        # Where no photo shows the paper, it is lit or shaded like the nearest that one does show.
-        nearest = ndimage.distance_transform_edt(~bare, return_distances=False, return_indices=True)
-        drawn[..., 0] *= seen[*nearest, 0] / max(paper[0], 1)
+        # A shadow goes on under the outline. On blank paper nothing else tells it from the part, however far it goes.
+        apart, nearest = ndimage.distance_transform_edt(~bare, return_indices=True)
+        reach = SHADOW_REACH * texels if chequered else np.inf
+        drawn[..., 0] *= np.where(apart < reach, seen[*nearest, 0] / max(paper[0], 1), 1)
     drawn[~printed] = _usual(seen, trusted & ~printed)
     return Table(low, texel, np.where(trusted[..., None], seen, drawn.round().clip(0, 255).astype(np.uint8)))
 
