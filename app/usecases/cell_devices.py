@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -78,7 +79,12 @@ def remembered_choice(workspace: Workspace) -> CellChoice:
 
 def open_devices(workspace: Workspace, choice: CellChoice, password: str, progress: Progress) -> Devices:
     """A real device that cannot be opened is left out, with the reason, and the other works without it."""
-    return _real(workspace, choice, password, progress) if choice.kind == "real" else _simulated(workspace, choice.kind)
+    if choice.kind != "real":
+        return _simulated(workspace, choice.kind)
+    with ExitStack() as if_it_fails:  # an arm's process that was left open would outlive the window
+        devices = _real(workspace, choice, password, progress, if_it_fails)
+        if_it_fails.pop_all()
+    return devices
 
 
 def _simulated(workspace: Workspace, kind: ArmKind) -> Devices:
@@ -104,7 +110,7 @@ def _simulated(workspace: Workspace, kind: ArmKind) -> Devices:
     )
 
 
-def _real(workspace: Workspace, choice: CellChoice, password: str, progress: Progress) -> Devices:
+def _real(workspace: Workspace, choice: CellChoice, password: str, progress: Progress, opened: ExitStack) -> Devices:
     devices, arm_name, camera_name = Devices(board=choice.board), "", ""
     if choice.arm:
         try:
@@ -112,6 +118,7 @@ def _real(workspace: Workspace, choice: CellChoice, password: str, progress: Pro
         except DeviceError as error:
             devices.arm_trouble = str(error)
         else:
+            opened.callback(arm.close)
             nowhere = Limits(Box.around(arm.state().base_from_tool.translation[None]))  # until the places are read
             devices.robot, devices.gripper, devices.close = Guard(arm, devices.clock, nowhere), arm, arm.close
             devices.signals = arm if arm.abilities.signals else None
@@ -120,6 +127,7 @@ def _real(workspace: Workspace, choice: CellChoice, password: str, progress: Pro
         camera_name = "{} {} at {} x {}".format(camera.title, camera.serial, *camera.size)
         try:
             devices.camera = open_camera(camera, devices.clock)
+            opened.callback(devices.camera.close)
         except DeviceError as error:
             devices.camera_trouble = str(error)
     abilities = devices.robot.abilities if devices.robot else None
