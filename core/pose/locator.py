@@ -33,6 +33,7 @@ class Picture:
     depth: Array | None = None
     hidden: Array | None = None  # marks the pixels where something known, such as the tool, is in front of any part
     slack: float = 0.0  # metres of error along the line of sight that do not matter, as the distance is known otherwise
+    possible: Callable[[Pose], bool] | None = None  # whether a `camera_from_part` fits what is known of the scene
 
     def __post_init__(self) -> None:
         self.camera.require_size(self.image, "The picture")
@@ -102,6 +103,8 @@ class Locator(ABC):
         doubt = ""
         if picture.depth is not None:
             fit, doubt = with_depth(fit, pixels, picture.depth, self._centre)
+        if picture.possible and not picture.possible(fit.camera_from_board @ self.model.frame.board_from_part):
+            doubt = "It does not lie where it should."
         doubt = doubt or check(self._forgiven(fit, picture.slack), pixels, picture.camera.size, self._diagonal)
         return Candidate(self.part, self._diagonal, start, fit, pixels[fit.agrees], doubt, self.model.symmetry)
 

@@ -16,6 +16,7 @@ from core.pose.assess import assess, coverage_advice
 from core.pose.draft import EXACT, ROUGH, Draft
 from core.pose.edges.draft import EdgeDraft
 from core.pose.edges.packing import pack_plain
+from core.pose.edges.sides import joined_by_edges
 from core.pose.model import PartModel
 from core.pose.packing import pack
 from core.pose.seeds import aim_of, directions_from
@@ -23,6 +24,7 @@ from core.pose.sides import joined
 from core.progress import Progress
 from core.shape.carve import carve
 from core.shape.correction import Corrections
+from core.shape.proposal import propose_symmetry
 
 LEAST_VIEWS = 6
 MOST_VIEWS = 72  # of one side; they lie some 15 degrees apart, and a warped patch spans that with ease
@@ -96,13 +98,25 @@ def _plain(
     corrections: Corrections,
     progress: Progress,
 ) -> PartModel:
-    solid, masks = carve(sides[0], camera, board, corrections, progress.stretch(0, 0.4))
-    draft = EdgeDraft.traced(sides[0], camera, solid, masks, progress.stretch(0.4, 0.5))
-    patched = pack(patches, progress.stretch(0.5, 0.55)) if patches and patches.firm_patches >= MARKED else None
-    edges = draft.without(held_out).edges(progress.stretch(0.55, 0.65))
-    verdict = assess(pack_plain(draft.without(held_out), edges, patched), held_out, progress.stretch(0.65, 0.9))
+    def side(views: Sequence[View], progress: Progress) -> EdgeDraft:
+        solid, masks = carve(views, camera, board, corrections, progress.stretch(0, 0.55))
+        return EdgeDraft.traced(views, camera, solid, masks, progress.stretch(0.55, 1))
+
+    share = 0.6 / len(sides)
+    draft = side(sides[0], progress.stretch(0, share))
+    patched = pack(patches, progress.stretch(share, share)) if patches and patches.firm_patches >= MARKED else None
+    edges = draft.without(held_out).edges(progress.stretch(share, share + 0.05))
+    trial = pack_plain(draft.without(held_out), edges, patched)
     draft = draft.adjusted(edges)
-    return replace(pack_plain(draft, draft.edges(progress.stretch(0.9, 1)), patched), verdict=verdict)
+    edges = draft.edges(progress.stretch(share + 0.05, share + 0.1))
+    if len(sides) > 1:
+        turned = side(sides[1], progress.stretch(0.4, 0.65))
+        other = turned.edges(progress.stretch(0.65, 0.67))
+        draft, edges = joined_by_edges(draft, edges, turned, other, progress.stretch(0.67, 0.7))
+    # Judged as if its symmetry were confirmed: that is a question for the technician, not a fault of the photos.
+    symmetry = propose_symmetry(draft.solid, edges).symmetry
+    verdict = assess(replace(trial, symmetry=symmetry), held_out, progress.stretch(0.7, 1))
+    return replace(pack_plain(draft, edges, patched), verdict=verdict)
 
 
 def _spread(views: Sequence[View]) -> list[View]:

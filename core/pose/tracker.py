@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from types import MappingProxyType
@@ -74,13 +74,14 @@ class Tracker:
         starts: Mapping[str, Pose] = NO_STARTS,
         hidden: Array | None = None,
         slack: float = 0.0,
+        possible: Callable[[Pose], bool] | None = None,
         search: bool = True,
     ) -> list[Sighting]:
         """The parts in a photo that stands alone. `starts` has a rough `camera_from_part` for any of them.
 
-        Without `search`, a part is looked for only near its start. `Picture` explains `hidden` and `slack`.
+        Without `search`, a part is looked for only near its start. `Picture` explains the other options.
         """
-        picture = Picture(image, self._camera, depth, hidden, slack)
+        picture = Picture(image, self._camera, depth, hidden, slack, possible)
         candidates: list[Candidate] = []
         for part, camera_from_part in starts.items():
             locator = self._locators[part]

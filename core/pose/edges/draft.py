@@ -16,7 +16,7 @@ from core.pose.draft import MOST_SPAN
 from core.pose.edges.growing import grow_edges
 from core.pose.edges.measure import as_matches, channels_of, lines_across, measure
 from core.pose.edges.pieces import Edges
-from core.pose.edges.tracing import Tracing, bend_of
+from core.pose.edges.tracing import Tracing
 from core.pose.isolate import BOARD_UP, Table
 from core.pose.shots import Shot, lens_of
 from core.progress import Progress
@@ -24,7 +24,7 @@ from core.shape.carve import Mask
 from core.shape.solid import Solid
 
 MARGIN = 16  # pixels round the part
-BEND_PHOTOS = 4
+CLEARLY_LESS = 0.97
 LEAST_SHOWN = 40  # pieces in the usual photo
 ROUGH_MISS = 0.12  # pixels; edges that miss by more show that the photos' poses can be bettered
 MOST_ADJUSTED = 1500  # pieces
@@ -54,16 +54,30 @@ class EdgeDraft:
                 shot = shot.halved()
             return shot and replace(shot, image=shot.image.copy())
 
-        def trace(view: View) -> Tracing | None:
+        def cuts(view: View) -> tuple[View, Shot, Array] | None:
             shot, mask = cut(view, view.photo.load()), cut(view, np.uint8(255) * masks[view.photo.name].whole())
-            return Tracing.of(shot, mask.image > 180, bend) if shot and mask else None
+            return (view, shot, mask.image > 180) if shot and mask else None
 
-        views = [view for view in views if view.photo.name in masks]
-        bend = bend_of([shot for view in views[:BEND_PHOTOS] if (shot := cut(view, view.photo.load()))])
-        tracings = progress.map(trace, views, "Tracing its edges")
+        masked = [view for view in views if view.photo.name in masks]
+        pieces = list(filter(None, progress.stretch(0, 0.2).map(cuts, masked, "Tracing its edges")))
         table = Table(BOARD_UP, 0.0, solid.step) if any(view.markers for view in views) else None
-        usable = [view for view, tracing in zip(views, tracings, strict=True) if tracing]
-        return EdgeDraft(camera, solid, table, bend, usable, list(filter(None, tracings)))
+
+        def with_bend(bend: float, progress: Progress) -> EdgeDraft:
+            tracings = progress.map(lambda piece: Tracing.of(piece[1], piece[2], bend), pieces, "Tracing its edges")
+            usable = [view for (view, _, _), tracing in zip(pieces, tracings, strict=True) if tracing]
+            return EdgeDraft(camera, solid, table, bend, usable, list(filter(None, tracings)))
+
+        # Taken wrongly, the camera's tone curve moves an outline one way on a dark ground and the other on a light one.
+        usual, linear = with_bend(1.0, progress.stretch(0.2, 0.35)), with_bend(0.0, progress.stretch(0.35, 0.5))
+        usual_miss = usual._miss(progress.stretch(0.5, 0.75))
+        return linear if linear._miss(progress.stretch(0.75, 1)) < CLEARLY_LESS * usual_miss else usual
+
+    def _miss(self, progress: Progress) -> float:
+        """By how much the photos' edges disagree with the pieces grown from them."""
+        edges = self.edges(progress)
+        sharp = edges.where(edges.sharp)
+        misses = np.concatenate([_observed(tracing.shot, sharp)[1] for tracing in self.tracings])
+        return float(np.minimum(misses, ROUGH_MISS * 4).sum() / max(len(misses), 1))
 
     def without(self, views: Sequence[View]) -> EdgeDraft:
         kept = [number for number, view in enumerate(self.views) if view not in views]

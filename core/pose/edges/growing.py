@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from core.arrays import Array
 from core.compiled import kernel
 from core.pose.edges.pieces import Edges
-from core.pose.edges.stereo import Piece, settle, sweep
+from core.pose.edges.stereo import settle, sweep
 from core.pose.edges.tracing import Tracing, Tracings
 from core.pose.seeds import directions_from
 from core.pose.shots import row
@@ -20,7 +20,7 @@ from core.shape.solid import Solid
 
 NEIGHBOURS = 8
 LEAST_AGREEING = 2.6  # of the neighbours, by the sweep's count
-LEAST_SEEN, LEAST_SEEN_CURVED = 4, 5  # of a photo and its neighbours
+LEAST_SEEN = 4  # of a photo and its neighbours
 LEAST_STEP = 10.0  # grey levels, on average; fainter edges are grain, which the next part will not share
 KIN = 9  # nearest pieces, among which one must carry on the same edge
 PIECES_ACROSS = 90  # the part's diagonal
@@ -98,7 +98,7 @@ def _grown(
         if agreeing < LEAST_AGREEING:
             continue
         piece, found = settle(traced, rough, views, NEIGHBOURS)
-        if found[0] >= 0 and np.count_nonzero(found[: NEIGHBOURS + 1] >= 0) >= _least_seen(piece):
+        if found[0] >= 0 and np.count_nonzero(found[: NEIGHBOURS + 1] >= 0) >= LEAST_SEEN:
             for axis in range(3):
                 for kind in range(3):
                     pieces[count, kind, axis] = piece[kind][axis]
@@ -106,8 +106,3 @@ def _grown(
                 shown[count, view] = found[view]
             count += 1
     return pieces[:count], shown[:count]
-
-
-@kernel
-def _least_seen(piece: Piece) -> int:
-    return LEAST_SEEN if piece.bulge == (0.0, 0.0, 0.0) else LEAST_SEEN_CURVED

@@ -12,11 +12,12 @@ from core.geometry import Intrinsics, Pose
 from core.pose.candidates import Candidate, winners
 from core.pose.check import within_hull
 from core.pose.detector import Detector
-from core.pose.edges.check import WHOLE, beats, doubt_of
+from core.pose.edges.check import beats, doubt_of
 from core.pose.edges.refine import QUICK, THOROUGH, EdgeRefiner, Sweep
 from core.pose.edges.search import EASY, HARD, NEARBY, UTMOST, Effort, Searcher, Spot
 from core.pose.locator import Locator, Picture, better
 from core.pose.model import PartModel
+from core.shape.symmetry import turn_about
 
 DETECT = 0.0  # the look that asks the detector
 LOOKS = (0, -1, -2, 1, -3, 2)  # steps of size from the taught one: down for parts further off, and up
@@ -26,6 +27,7 @@ SPOTS = 3  # a look, and one more for each copy
 GUESSES = 4  # a spot
 LEAST_MERIT = 0.2
 RIVAL_MERIT = 0.15  # below the best guess's, for another to be worth checking once the part is found
+CONVINCING = 0.68  # coverage
 LOST_COVERAGE = 0.3  # below this, edges agree by chance
 
 
@@ -36,6 +38,10 @@ class EdgeLocator(Locator):
         self._refiner, self._searcher = EdgeRefiner(model), Searcher(model.edges, model.solid, model.symmetry)
         self._detector = Detector(model.detector) if model.detector else None
         self._look_alikes = model.symmetry.look_alikes() if model.symmetry else []
+        # Many parts are much alike when turned about, though nobody has said that they are nearly symmetric.
+        up, symmetry = model.frame.board_from_part.rotation[:, 2], model.symmetry
+        turns = [turn_about(up, model.solid.box.centre, quarters * np.pi / 2) for quarters in (2, 1, 3)]
+        self._about_faces = [t for t in turns if not symmetry or symmetry.nearest(t, Pose.identity()).angle > 0.1]
 
     def looks(self, camera: Intrinsics) -> list[float]:
         """How many pixels the part may span."""
@@ -69,11 +75,16 @@ class EdgeLocator(Locator):
         quick = self._aligned(picture, expected, expected, QUICK)
         if quick and not quick.doubt and quick.fit.coverage > 0.9 * coverage:
             return quick
-        return better(quick, self._near(picture, expected, NEARBY))
+        spot = self._spot_of(picture.camera, expected)
+        return better(quick, *(self._tried(picture, spot, NEARBY, [expected]) if spot else ()))
 
     def from_rough(self, picture: Picture, rough: Pose) -> Candidate | None:
-        best = better(self._aligned(picture, rough, rough, THOROUGH), self._near(picture, rough, NEARBY))
-        return best if best and not best.doubt else better(best, self._near(picture, rough, HARD))
+        if (spot := self._spot_of(picture.camera, rough)) is None:
+            return None
+        found = [self._aligned(picture, rough, rough, THOROUGH), *self._tried(picture, spot, NEARBY, [rough])]
+        if (best := better(*found)) is None or best.doubt:
+            best = better(best, *winners(self._at(picture, spot, HARD, [rough]))[:1])
+        return best and replace(best, start=rough)
 
     def challenge(self, picture: Picture, claim: Candidate) -> list[Candidate]:
         distance = claim.fit.camera_from_board.apply(claim.fit.points)[:, 2].mean()
@@ -86,6 +97,19 @@ class EdgeLocator(Locator):
 
     def _at(self, picture: Picture, spot: Spot, effort: Effort, hints: Sequence[Pose] = ()) -> list[Candidate]:
         """The best pose at a spot, and the rivals that it does not beat."""
+        found = self._tried(picture, spot, effort, hints)
+        if (best := better(*found)) and not best.doubt:
+            pose = best.fit.camera_from_board
+            if effort is EASY and best.fit.coverage < CONVINCING:  # it may be a near miss of a better one
+                found += self._tried(picture, spot, HARD, [pose, *hints])
+                pose = (better(*found) or best).fit.camera_from_board
+            turned = [pose @ turn for turn in self._look_alikes]
+            found += filter(None, (self._aligned(picture, rough, rough, THOROUGH) for rough in turned))
+            if turned := [pose @ turn for turn in self._about_faces]:
+                found += self._tried(picture, spot, NEARBY, turned)
+        return list(_unbeaten(found))
+
+    def _tried(self, picture: Picture, spot: Spot, effort: Effort, hints: Sequence[Pose]) -> list[Candidate]:
         found: list[Candidate] = []
         enough = LEAST_MERIT
         for rough, merit in islice(self._searcher.guesses(picture.image, picture.camera, spot, effort, hints), GUESSES):
@@ -94,17 +118,7 @@ class EdgeLocator(Locator):
             if candidate := self._aligned(picture, rough, rough, THOROUGH):
                 found.append(candidate)
                 enough = enough if candidate.doubt else max(enough, merit - RIVAL_MERIT)
-        if best := better(*found):
-            if effort is EASY and not best.doubt and best.fit.coverage < WHOLE:  # it may be a near miss of a better one
-                return self._at(picture, spot, HARD, [best.fit.camera_from_board, *hints])
-            turned = (best.fit.camera_from_board @ turn for turn in self._look_alikes)
-            found += filter(None, (self._aligned(picture, rough, rough, THOROUGH) for rough in turned))
-        return list(_unbeaten(found))
-
-    def _near(self, picture: Picture, rough: Pose, effort: Effort) -> Candidate | None:
-        spot = self._spot_of(picture.camera, rough)
-        standing = winners(self._at(picture, spot, effort, [rough])) if spot else []
-        return replace(standing[0], start=rough) if standing else None
+        return found
 
     def _aligned(self, picture: Picture, start: Pose, nearer: Pose, sweeps: Sequence[Sweep]) -> Candidate | None:
         fit = self._refiner.refine(picture, nearer, sweeps)

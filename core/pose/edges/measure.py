@@ -15,6 +15,7 @@ CLEAR_STEP = 25.0  # beyond which a stronger edge is no likelier to be the part'
 MOST_ASKEW = np.tan(np.radians(24))
 FINEST = 0.07  # pixels: the error of the clearest edge
 CROWDED = 0.35, 2.6  # pixels between two edges
+MOST_TAIL = 0.55  # of an edge's slope, two pixels from its middle
 NOISE = 1.5  # pixels of error, times the step
 
 
@@ -103,15 +104,18 @@ def measure(image: Array, bend: float, lines: Array, reach: int) -> Array:
 
 
 @kernel
-def lopsidedness(image: Array, bend: float, lines: Array) -> Array:
-    """For lines that cross edges at their steepest: how much further each rises on its bright side than it falls on
-    its dark one, as a share of its step. A blur is even, so with the camera's true `bend` this is zero."""
-    light, shares = np.empty((3, 7, image.shape[2]), np.float32), np.zeros(len(lines))
+def abrupt(image: Array, lines: Array) -> Array:
+    """Which lines cross a step that ends on one side or the other. The shading of a curved surface does not."""
+    light, steps = np.empty((3, 7, image.shape[2]), np.float32), np.zeros(len(lines), np.bool_)
     for n in range(len(lines)):
-        if _profile(image, bend, lines[n, 0], lines[n, 1], lines[n, 2], lines[n, 3], light):
-            first, middle, last = light[:, 0].sum(), light[:, 3].sum(), light[:, 6].sum()
-            shares[n] = (first + last - 2 * middle) / (abs(last - first) + 1)
-    return shares
+        if _profile(image, 0.0, lines[n, 0], lines[n, 1], lines[n, 2], lines[n, 3], light):
+            before = middle = after = 0.0
+            for channel in range(image.shape[2]):
+                before += (light[:, 2, channel].sum() - light[:, 0, channel].sum()) ** 2
+                middle += (light[:, 4, channel].sum() - light[:, 2, channel].sum()) ** 2
+                after += (light[:, 6, channel].sum() - light[:, 4, channel].sum()) ** 2
+            steps[n] = min(before, after) < MOST_TAIL**2 * middle
+    return steps
 
 
 @kernel

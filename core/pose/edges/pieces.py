@@ -29,7 +29,7 @@ class Edges:
     bulges: Array  # (n, 3) from the axis to the outline, as the photo that it came from shows it; zero if sharp
     seen: Array  # (n, views) bool
     eyes: Array  # (views, 3) where the photos were taken from
-    bend: float = 1.0  # of the camera's grey levels: see `tracing.bend_of`
+    bend: float = 1.0  # of the camera's grey levels: 0 if proportional to light, 1 if like its square root
 
     @property
     def sharp(self) -> Array:

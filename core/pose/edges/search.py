@@ -32,7 +32,7 @@ Effort = tuple[tuple[int, int], ...]
 EASY: Effort = ((50, 1), (16, 3), (6, 8))
 HARD: Effort = ((200, 1), (80, 4), (24, 10), (8, 24))
 UTMOST: Effort = ((700, 1), (250, 3), (70, 8), (24, 20), (8, 40))
-NEARBY: Effort = ((8, 12),)
+NEARBY: Effort = ((9, 4), (4, 10))
 
 
 class Spot(NamedTuple):

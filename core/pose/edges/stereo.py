@@ -22,8 +22,8 @@ MOST_ASKEW = np.radians(13)
 CURVED_COST = 0.7  # in photos that agree: a radius can explain one more by chance
 # In pixels:
 SWEEP_MISS, MOST_MISS = 1.3, 0.6
-MOST_SLIDE = 12.0  # of an outline, between neighbouring photos
-MOST_RADIUS = 150.0
+MOST_SLIDE = 20.0  # of an outline, between neighbouring photos
+MOST_RADIUS = 350.0
 USUAL_RADIUS, USUAL_DOUBT = 60.0, 8.0  # weak priors, which hold what the photos leave open
 NO_BULGE = (0.0, 0.0, 0.0)
 

@@ -12,11 +12,10 @@ from scipy import ndimage
 
 from core.arrays import Array
 from core.pose.edges.chart import NONE, TURN, chart_of
-from core.pose.edges.measure import channels_of, lopsidedness, measure
+from core.pose.edges.measure import abrupt, channels_of, measure
 from core.pose.shots import Shot, lens_of
 
 LEAST_STEP = 4.5  # grey levels
-STRONG_STEP = 30.0
 BEYOND_MASK = 3  # pixels
 
 
@@ -37,7 +36,7 @@ class Tracing:
         lines = np.column_stack([columns, rows, np.cos(turns), np.sin(turns)])
         offsets, variances, steps = measure(channels_of(shot.image), bend, lines, 1).T
         lines[:, :2] += offsets[:, None] * lines[:, 2:]
-        kept = steps > 0
+        kept = (steps > 0) & abrupt(channels_of(shot.image), lines)
         if not kept.any():
             return None
         numbers = np.full(chart.shape, -1, np.int32)
@@ -50,23 +49,6 @@ class Tracing:
         pixels, ahead = self.lines[:, :2], self.lines[:, [3, 2]] * [1, -1]
         normals = np.cross(self.shot.rays(pixels), self.shot.rays(pixels + ahead))
         return normals / np.linalg.norm(normals, axis=1, keepdims=True)
-
-
-def bend_of(shots: Sequence[Shot]) -> float:
-    """How the camera turns light into grey levels, from 0 for an industrial one to 1 for most others.
-
-    Taken wrongly, it moves each edge a fifth of a pixel or so, one way on a dark ground and the other on a light one.
-    """
-
-    def lopsided(bend: float) -> float:
-        shares = []
-        for shot in shots:
-            if tracing := Tracing.of(shot, np.ones(shot.image.shape[:2], bool), bend):
-                strong = tracing.lines[tracing.steps > max(np.quantile(tracing.steps, 0.5), STRONG_STEP)]
-                shares += lopsidedness(channels_of(shot.image), bend, strong).tolist()
-        return abs(float(np.median(shares))) if shares else 0.0
-
-    return min((1.0, 0.0), key=lopsided)
 
 
 class Tracings(NamedTuple):
