@@ -30,6 +30,8 @@ class DevicesPage(QWidget):
         self.tests = QWidget()
         self.tests.setLayout(row(self.grip, self.release, None, self.output, self.output_on))
 
+        self.camera_form.hide()  # until real devices are chosen
+        self.arm_form.hide()
         camera = Card("Camera", self.camera_form, self.camera_lamp, self.canvas, self.camera_figures)
         arm = Card("Arm", self.arm_form, self.arm_lamp, self.overview, self.arm_figures, self.tests)
         camera.body.setStretchFactor(self.canvas, 1)
