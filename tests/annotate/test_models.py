@@ -60,7 +60,7 @@ def test_a_job_keeps_its_model_until_it_accepts_one_which_then_drives_and_can_be
     assert (list(newer), older) == (["p2hnet-db25"], {"socket": "p2hnet version 1"})
 
     workspace.connectors.delete(model.connector_id)
-    assert not list((workspace.folder / "store").iterdir())
+    assert {path.suffix for path in (workspace.folder / "store").iterdir()} == {".jpg"}  # the cycles' pictures
     with pytest.raises(BadInput, match="deleted"):
         job_models.bring_back(workspace, back)
 

@@ -237,5 +237,6 @@ def test_a_workspace_made_on_the_command_line_gets_the_demo_job_too(user, window
     window.bench.workspace.parts.create("Taught there")
     window.bench.reload()
     begin(window)
+    user.wait_for_tasks()
     user.wait(user.open_tab(AssemblePresenter).run.start.isEnabled)
     assert [job.name for job in window.bench.jobs] == [DEMO_JOB]
