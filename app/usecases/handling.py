@@ -61,9 +61,9 @@ def handler_for(workspace: Workspace, steps: Sequence[Step], rig: Rig, abilities
 
     def find(frame: Frame, search: Search) -> Sighting:
         starts = {parts[search.part].name: search.start} if search.start else {}
-        return trackers[search.part].locate(frame.image, frame.depth, starts, search.hidden, search.slack, not starts)[
-            0
-        ]
+        return trackers[search.part].locate(
+            frame.image, frame.depth, starts, search.hidden, search.slack, possible=search.possible, search=not starts
+        )[0]
 
     versions = {part.name: f"build {part.build}, edit {part.frame_edits}" for part in parts.values()}
     return Handler(steps, rig, abilities, pieces, find, versions)

@@ -42,7 +42,8 @@ def _taught(workspace: Workspace, kind: str, progress: Progress) -> int:
     model = parts.model(part.id)
     assert model.solid and model.edges, "a bare part is taught by its edges"
     proposed = propose_symmetry(model.solid, model.edges).symmetry
-    model = replace(model, symmetry=proposed.nearly or proposed)  # no photo shows that the nut's underside is the same
+    # No photo shows the nut's underside. The technician knows that it is the same as its top.
+    model = replace(model, symmetry=replace(proposed, flips=kind == "nut", nearly=None))
     parts.set_symmetry(part.id, model.symmetry)
     site = holds.site_of(clicked_rim(kind, model), model, model.frame)
     parts.set_frame(

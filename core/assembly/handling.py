@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Array
-from core.assembly.activity import Command, Failed, Observation
+from core.assembly.activity import Analysis, Command, Failed, Observation
 from core.assembly.clearance import Body
 from core.assembly.estimate import Look
 from core.assembly.grasps import grasp_poses, seated_poses
 from core.assembly.handling_steps import HandlingStep, Locate, MeasureInHand, Pick, Place
 from core.assembly.knowledge import Knowledge
-from core.assembly.looking import SLACK, LookFor, PartSeen, Table
+from core.assembly.looking import SLACK, LookAt, LookFor, PartSeen
 from core.assembly.paths import CLOSE, MARGIN, backed_off, is_free, line, routes
 from core.assembly.presenting import VIEWS, presentations
 from core.assembly.script import Script, Ticks
@@ -54,12 +54,7 @@ class _Handling(Script):
         """A sure look at the part, which is `expected` at some `base_from_part`. Without one, `_doubt` says why."""
         known = self._known
         for _ in range(looks):
-            believed = known.rig.base_from_camera(self.here) @ known.estimate.camera_error
-            start = expected and believed.inverse() @ expected
-            holder = [(believed.inverse() @ self.here).apply(known.holder)] if self._carrying else []
-            table = Table(believed, known.rig.table)
-            analysis = LookFor(known.find, self._part, self._piece, known.rig.camera, table, start, holder)
-            sight = yield from self.look(analysis)
+            sight = yield from self.look(self._analysis(expected))
             seen: PartSeen = sight.result
             sighting, tool, self._doubt = seen.sighting, sight.base_from_tool, seen.sighting.doubt
             if seen.blank:
@@ -68,6 +63,15 @@ class _Handling(Script):
                 camera = known.rig.base_from_camera(tool)
                 return Look(camera @ sighting.camera_from_part, camera, tool, sighting.shift_bound, sighting.turn_bound)
         return None
+
+    def _analysis(self, expected: Pose | None) -> Analysis:
+        known = self._known
+        base_from_camera = known.rig.base_from_camera(self.here) @ known.estimate.camera_error
+        look = known.find, self._part, self._piece, known.rig.camera
+        if not expected:
+            return LookFor(*look, base_from_camera, known.rig.table, [n for n in known.pieces if n != self._part])
+        holder = (base_from_camera.inverse() @ self.here).apply(known.holder) if self._carrying else None
+        return LookAt(*look, base_from_camera.inverse() @ expected, holder)
 
     def routes_to(self, goals: Iterable[Pose], margin: float = MARGIN) -> Iterator[list[Pose] | None]:
         around, bodies = self._known.around(), self._known.bodies

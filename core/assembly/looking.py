@@ -17,6 +17,7 @@ from core.pose.sighting import Sighting, State
 
 BLANK = 4.0  # a picture whose grey levels spread less than this shows nothing
 SLACK = 0.003  # of distance, which a picture need not fix once the table or the tool does
+PLAIN_TO_SEE = 0.65  # a coverage that no other part would give
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +28,10 @@ class Search:
     start: Pose | None = None
     hidden: Array | None = None
     slack: float = 0.0
+    possible: Callable[[Pose], bool] | None = None
 
 
 Finder = Callable[[Frame, Search], Sighting]
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    base_from_camera: Pose
-    height: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,30 +52,78 @@ class PartSeen:
 
 
 @dataclass(frozen=True, eq=False)
-class LookFor:
+class _Look:
     """An `Analysis`."""
 
     find: Finder
     part: int
     piece: Workpiece
     camera: Intrinsics
-    table: Table
-    start: Pose | None
-    in_front: Sequence[Array] = ()  # the corners (n, 3) of convex things, in the camera's frame
 
     def __call__(self, frame: Frame) -> PartSeen:
-        sighting = self.find(frame, Search(self.part, self.start, self._hidden() if self.in_front else None, SLACK))
-        if not self.start and sighting.state == State.FOUND and not self._stands(sighting):
-            sighting = self.find(frame, Search(self.part))  # nothing else tells its distance
-        return PartSeen(self.piece, self.camera, sighting, bool(frame.image[::8, ::8].std() < BLANK))
+        return PartSeen(self.piece, self.camera, self._sighting(frame), bool(frame.image[::8, ::8].std() < BLANK))
 
-    def _stands(self, sighting: Sighting) -> bool:
-        assert sighting.camera_from_part
-        base_from_part = self.piece.upright(self.table.base_from_camera @ sighting.camera_from_part)
-        return self.piece.stands_on(base_from_part, self.table.height)
+    def _sighting(self, frame: Frame) -> Sighting:
+        raise NotImplementedError
 
-    def _hidden(self) -> Array:
-        mask = np.zeros(self.camera.size[::-1], np.uint8)
-        for corners in self.in_front:
-            cv2.fillConvexPoly(mask, cv2.convexHull(self.camera.project(corners).round().astype(np.int32)), 1)
-        return mask.astype(bool)
+
+@dataclass(frozen=True, eq=False)
+class LookAt(_Look):
+    """Where the part should be."""
+
+    start: Pose  # camera_from_part
+    holder: Array | None  # the corners (n, 3) of something convex that hides some of it, in the camera's frame
+
+    def _sighting(self, frame: Frame) -> Sighting:
+        hidden = np.zeros(self.camera.size[::-1], np.uint8)
+        if self.holder is not None:
+            cv2.fillConvexPoly(hidden, cv2.convexHull(self.camera.project(self.holder).round().astype(np.int32)), 1)
+        return self.find(frame, Search(self.part, self.start, hidden > 0 if hidden.any() else None, SLACK))
+
+
+@dataclass(frozen=True, eq=False)
+class LookFor(_Look):
+    """Anywhere in the picture, and by choice standing on the table."""
+
+    base_from_camera: Pose
+    table: float
+    others: Sequence[int]  # parts that might be taken for it: from above, a bolt is much like its nut
+
+    def _sighting(self, frame: Frame) -> Sighting:
+        mistakes: list[Array] = []  # where other parts were taken for it
+
+        def elsewhere(camera_from_part: Pose) -> bool:
+            gaps = (np.linalg.norm(camera_from_part.translation - place) for place in mistakes)
+            return all(gap > self.piece.frame.box.diagonal / 2 for gap in gaps)
+
+        standing = Search(self.part, slack=SLACK, possible=lambda pose: self._stands(pose) and elsewhere(pose))
+        anywhere = Search(self.part, possible=elsewhere)  # off the table, the picture alone must fix its distance
+        for search in standing, anywhere:
+            for _ in range(len(self.others) + 1):
+                seen = self.find(frame, search)
+                if seen.state != State.FOUND or not seen.camera_from_part:
+                    break
+                if not self._mistaken(frame, seen):
+                    return seen
+                mistakes.append(seen.camera_from_part.translation)
+        if mistakes:
+            return Sighting(seen.part, State.LOST, doubt="What looks like it is another of the job's parts.")
+        return seen
+
+    def _stands(self, camera_from_part: Pose) -> bool:
+        return self.piece.stands_on(self.piece.upright(self.base_from_camera @ camera_from_part), self.table)
+
+    def _mistaken(self, frame: Frame, sighting: Sighting) -> bool:
+        """Whether another part explains the same place in the picture better."""
+        if sighting.coverage >= PLAIN_TO_SEE:
+            return False
+        low, high = sighting.patches.min(axis=0), sighting.patches.max(axis=0)
+
+        def there(camera_from_other: Pose) -> bool:
+            pixel, reach = self.camera.project(camera_from_other.translation)[0], (high - low) / 4
+            return bool(np.all((low - reach < pixel) & (pixel < high + reach)))
+
+        rivals = (self.find(frame, Search(other, slack=SLACK)) for other in self.others)
+        return any(
+            each.coverage > sighting.coverage and there(pose) for each in rivals if (pose := each.camera_from_part)
+        )

@@ -48,7 +48,7 @@ def seen_as(camera_from_part, piece, rng):
     middle = pose.apply(piece.frame.box.centre)
     shift = rng.normal(0, 0.00003, 3) + rng.normal(0, 0.0004) * middle / np.linalg.norm(middle)
     error = Pose.from_rotvec(rng.normal(0, np.radians(0.2), 3), middle + shift) @ Pose.from_translation(-middle)
-    return Sighting(piece.name, State.FOUND, error @ pose, shift_bound=0.001, turn_bound=0.01)
+    return Sighting(piece.name, State.FOUND, error @ pose, shift_bound=0.001, turn_bound=0.01, coverage=0.8)
 
 
 class Bench:
