@@ -105,13 +105,10 @@ def _plain(
     share = 0.6 / len(sides)
     draft = side(sides[0], progress.stretch(0, share))
     patched = pack(patches, progress.stretch(share, share)) if patches and patches.firm_patches >= MARKED else None
-    edges = draft.without(held_out).edges(progress.stretch(share, share + 0.05))
-    trial = pack_plain(draft.without(held_out), edges, patched)
-    draft = draft.adjusted(edges)
-    edges = draft.edges(progress.stretch(share + 0.05, share + 0.1))
+    trial = pack_plain(*draft.without(held_out).settled(progress.stretch(share, share + 0.05)), patched)
+    draft, edges = draft.settled(progress.stretch(share + 0.05, share + 0.1))
     if len(sides) > 1:
-        turned = side(sides[1], progress.stretch(0.4, 0.65))
-        other = turned.edges(progress.stretch(0.65, 0.67))
+        turned, other = side(sides[1], progress.stretch(0.4, 0.62)).settled(progress.stretch(0.62, 0.67))
         draft, edges = joined_by_edges(draft, edges, turned, other, progress.stretch(0.67, 0.7))
     # Judged as if its symmetry were confirmed: that is a question for the technician, not a fault of the photos.
     symmetry = propose_symmetry(draft.solid, edges).symmetry

@@ -11,10 +11,9 @@ from core.arrays import Array, Image
 from core.calibration.views import View
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
-from core.pose.bundle import Anchors, adjust
 from core.pose.draft import MOST_SPAN
 from core.pose.edges.growing import grow_edges
-from core.pose.edges.measure import as_matches, channels_of, lines_across, measure
+from core.pose.edges.measure import channels_of, lines_across, measure
 from core.pose.edges.pieces import Edges
 from core.pose.edges.tracing import Tracing
 from core.pose.isolate import BOARD_UP, Table
@@ -26,9 +25,9 @@ from core.shape.solid import Solid
 MARGIN = 16  # pixels round the part
 CLEARLY_LESS = 0.97
 LEAST_SHOWN = 40  # pieces in the usual photo
-ROUGH_MISS = 0.12  # pixels; edges that miss by more show that the photos' poses can be bettered
-MOST_ADJUSTED = 1500  # pieces
-ALONG = 0.05  # the weight that keeps a piece from sliding along itself
+AIMINGS = 4
+WELL_AIMED = 0.04  # pixels
+EAGER = 1.4  # the pieces have followed a photo's own error part of the way, and so understate it
 NO_EDGES = (
     "Too few of the part's edges hold still from one photo to the next. Glass and mirrors cannot be taught. "
     "Otherwise check that the part did not move, that the photos are sharp, and that the calibration is this camera's."
@@ -75,9 +74,8 @@ class EdgeDraft:
     def _miss(self, progress: Progress) -> float:
         """By how much the photos' edges disagree with the pieces grown from them."""
         edges = self.edges(progress)
-        sharp = edges.where(edges.sharp)
-        misses = np.concatenate([_observed(tracing.shot, sharp)[1] for tracing in self.tracings])
-        return float(np.minimum(misses, ROUGH_MISS * 4).sum() / max(len(misses), 1))
+        misses = np.concatenate([_crossings(tracing.shot, edges, self.solid)[1] for tracing in self.tracings])
+        return float(np.minimum(np.abs(misses), 0.5).sum() / max(len(misses), 1))
 
     def without(self, views: Sequence[View]) -> EdgeDraft:
         kept = [number for number, view in enumerate(self.views) if view not in views]
@@ -95,28 +93,41 @@ class EdgeDraft:
             raise BadInput(NO_EDGES)
         return edges
 
-    def adjusted(self, edges: Edges) -> EdgeDraft:
-        """With the photos' poses moved to agree on the edges, unless they already do."""
-        sharp = edges.where(np.flatnonzero(edges.sharp)[:MOST_ADJUSTED])
-        shots = [tracing.shot for tracing in self.tracings]
-        matches, misses = zip(*(_observed(shot, sharp) for shot in shots), strict=True)
-        if np.median([len(each) for each in misses]) < LEAST_SHOWN or np.median(np.concatenate(misses)) < ROUGH_MISS:
-            return self
-        anchors = [Anchors.of(view, self.camera, self.solid.box) for view in self.views]
-        shots = adjust(shots, anchors, sharp.points, np.stack(matches, axis=1))[0]
-        return replace(self, tracings=[replace(t, shot=s) for t, s in zip(self.tracings, shots, strict=True)])
+    def settled(self, progress: Progress) -> tuple[EdgeDraft, Edges]:
+        """With its edges, and each camera turned a little to agree on them where a gantry or a bent board had it off."""
+        draft, edges = self, self.edges(progress.stretch(0, 1 / (AIMINGS + 1)))
+        for done in range(1, AIMINGS + 1):
+            turns = np.array([_aim(tracing.shot, edges, self.solid) for tracing in draft.tracings])
+            focal = draft.tracings[0].shot.camera.focal
+            if focal * np.median(np.linalg.norm(turns[:, :2], axis=1)) < WELL_AIMED:
+                break
+            shots = (
+                replace(each.shot, camera_from_board=Pose.from_rotvec(turn) @ each.shot.camera_from_board)
+                for each, turn in zip(draft.tracings, turns, strict=True)
+            )
+            draft = replace(draft, tracings=[replace(t, shot=s) for t, s in zip(draft.tracings, shots, strict=True)])
+            edges = draft.edges(progress.stretch(done / (AIMINGS + 1), (done + 1) / (AIMINGS + 1)))
+        return draft, edges
 
     @property
     def poses(self) -> dict[str, Pose]:
         return {v.photo.name: t.shot.camera_from_board for v, t in zip(self.views, self.tracings, strict=True)}
 
 
-def _observed(shot: Shot, edges: Edges) -> tuple[Array, Array]:
-    """Each piece's match in a shot, as the bundle adjustment takes it, and the misses of those that have one."""
-    nearest = np.argsort(np.linalg.norm(edges.eyes - shot.eye, axis=1))[:3]
-    lines = lines_across(lens_of(shot.camera), shot.camera_from_board.matrix, edges.points, edges.tangents)
-    crossings = measure(channels_of(shot.image), edges.bend, lines, 2)
-    crossings[edges.seen[:, nearest].sum(axis=1) < 2, 2] = 0
-    matches = as_matches(lines, crossings)
-    matches[:, [2, 4]] += ALONG
-    return matches, np.abs(crossings[crossings[:, 2] > 0, 0])
+def _crossings(shot: Shot, edges: Edges, solid: Solid) -> tuple[Array, Array]:
+    """Lines across the pieces that a shot shows, and the offset of its edge along each."""
+    pose = shot.camera_from_board.matrix
+    points, tangents, _ = edges.in_sight(pose, tuple(solid.box.centre), len(edges.points), 2)
+    lines = lines_across(lens_of(shot.camera), pose, points, tangents)
+    offsets, _, steps = measure(channels_of(shot.image), edges.bend, lines, 2).T
+    return lines[steps > 0], offsets[steps > 0]
+
+
+def _aim(shot: Shot, edges: Edges, solid: Solid) -> Array:
+    """The turn of a camera about its own x and y, as a rotation vector, that best lays the pieces on its edges."""
+    lines, offsets = _crossings(shot, edges, solid)
+    normals, shift = lines[:, 2:], np.zeros(2)
+    for scale in (1.0, 0.5, 0.25, 0.25):  # Cauchy's weights, in pixels
+        weighted = normals / (1 + ((offsets - normals @ shift) / scale) ** 2)[:, None]
+        shift = np.linalg.solve(weighted.T @ normals + np.eye(2), weighted.T @ offsets)
+    return EAGER * np.array([-shift[1], shift[0], 0]) / shot.camera.focal

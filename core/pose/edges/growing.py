@@ -22,6 +22,7 @@ NEIGHBOURS = 8
 LEAST_AGREEING = 2.6  # of the neighbours, by the sweep's count
 LEAST_SEEN = 4  # of a photo and its neighbours
 LEAST_STEP = 10.0  # grey levels, on average; fainter edges are grain, which the next part will not share
+CURVED_PHOTOS = 5  # that a piece of outline serves
 KIN = 9  # nearest pieces, among which one must carry on the same edge
 PIECES_ACROSS = 90  # the part's diagonal
 DEPTH_STEP = 1.5  # pixels' worth
@@ -48,7 +49,9 @@ def grow_edges(tracings: Sequence[Tracing], solid: Solid, progress: Progress) ->
         # Where the photos leave the depth open, as for an edge that runs the way the camera went, the surface decides.
         costs = np.where(gaps < BEYOND_SOLID, np.minimum(np.abs(gaps), 10) / 50, np.inf).reshape(len(rays), len(depths))
         own, shown = _grown(traced, by_nearness[home], first + numbers, rays, depths, costs)
-        explained[shown[shown >= 0]] = True
+        curved = own[:, 2].any(axis=1)
+        explained[shown[(shown >= 0) & ~curved[:, None]]] = True  # each photo adds its own outlines
+        shown[curved, CURVED_PHOTOS:] = -1
         clear = np.mean(steps[shown], axis=1, where=shown >= 0) > LEAST_STEP
         pieces.append(own[clear])
         seen.append(shown[clear][:, np.argsort(by_nearness[home])] >= 0)

@@ -20,6 +20,7 @@ from core.pose.shots import Vector, along, cross, dot, moved, project, row, tang
 SLANTS = np.radians(np.arange(-66, 67, 6))  # of a piece, out of the picture's plane
 MOST_ASKEW = np.radians(13)
 CURVED_COST = 0.7  # in photos that agree: a radius can explain one more by chance
+NEAR_PHOTOS = 3  # a curved surface is a cylinder only for a short way, so photos beyond these count for little
 # In pixels:
 SWEEP_MISS, MOST_MISS = 1.3, 0.6
 MOST_SLIDE = 20.0  # of an outline, between neighbouring photos
@@ -134,7 +135,7 @@ def refit(traced: Tracings, piece: Piece, views: Array, numbers: Array, curved: 
             rates = (dot(normal, first), dot(normal, second), 1.0)
             miss = (dot(normal, along(row(traced.eyes, views[slot]), point, -1.0)) - radius) / pixel
             square = (miss - dot(rates, (shift[0], shift[1], shift[2]))) ** 2 / traced.variances[number]
-            weight = 1 / (1 + square / 6)
+            weight = 1 / (1 + square / 6) / (1 + curved * (slot / NEAR_PHOTOS) ** 4)
             squares, count = squares + min(square, 16.0), count + 1
             for i in range(3):
                 slope[i] += weight / traced.variances[number] * rates[i] * miss
