@@ -4,7 +4,7 @@ methods     the paper's Table 4: P2HNet, ORB and a blind spiral on the same seed
 connectors  USB-A, RJ45 and the round pin
 spiral      the DB-25, with 1 to 2 mm of error forced after servoing
 mount       the paper's camera mount, which never sees the plug
-margins     the disturbances doubled and tripled
+margins     the disturbances doubled, tripled and five times as large
 limits      every disturbance as large as it may be
 """
 
@@ -48,7 +48,7 @@ STUDIES = {
     "connectors": [Row("USB-A", "usb-a"), Row("RJ45", "rj45"), Row("Round pin", "pin")],
     "spiral": [Row("1 to 2 mm forced", forced=True)],
     "mount": [Row("The paper's mount", mount=PAPER_MOUNT)],
-    "margins": [Row("Doubled", scale=2), Row("Tripled", scale=3)],
+    "margins": [Row("Doubled", scale=2), Row("Tripled", scale=3), Row("Five times", scale=5)],
     "limits": [Row("At the limits", at_limits=True)],
 }
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from core.arrays import Array
 from core.assembly.activity import Activity, Command, Failed, Observation, Sight
+from core.assembly.relief import Relief
 from core.assembly.servo import SocketBelief
 from core.assembly.spotter import SocketSpotter
 from core.assembly.trajectory import Trajectory
@@ -26,8 +27,8 @@ MARGIN = 25  # pixels from the picture's edge, where landmarks may go unfound
 CAUTION = 0.15  # a height judged from afar is rough, so the goal is raised by this share of the distance
 PLUG_STRIDE, PLUG_FRAMES = 0.002, 4  # travel between the frames that show the plug, and frames between its measurements
 DARK = 25  # grey levels
-STANDING, STANDING_POINTS = 0.012, 20  # height above the socket's face, and points of depth, of something in its place
 
+OCCUPIED = "The socket is occupied, or something stands in its place. Take that away."
 NOT_IN_VIEW = "The socket is missing or out of view. Put it under the camera, uncovered and facing as the plug does."
 
 
@@ -36,7 +37,7 @@ class Missed(Failed):
 
 
 class Unseen(Failed):
-    """A look from higher up may find the socket."""
+    """A look from higher up may find the socket, or find it empty."""
 
 
 class Alignment(Activity):
@@ -93,8 +94,15 @@ class Alignment(Activity):
             self._measure_plug(sight.result.plug, base_from_tool)
             self._seen_from(eye)
         elif not hidden:
-            self._trouble = self._trouble or Unseen(self._absence(sight, eye))
+            relief = self._relief(sight, eye, self._spotter.step.base_from_entry)
+            stands = relief and relief.anything_stands(MOST_SHIFT)
+            self._trouble = self._trouble or Unseen(OCCUPIED if stands else NOT_IN_VIEW)
             return
+        if self._belief and self._belief.sightings == CONFIRMED:
+            # A plug in the socket can leave its landmarks in view, and the arm could not stop in time on touching it.
+            relief = self._relief(sight, eye, self._belief.base_from_socket)
+            if relief and (occupied := relief.occupied(self._spotter.rig.tool_from_camera)) is not False:
+                raise Failed(OCCUPIED) if occupied else Unseen(OCCUPIED)
         if self._belief and self._belief.sightings >= CONFIRMED:
             self.base_from_entry = self._belief.base_from_socket @ (self.tool_from_plug or Pose.identity()).inverse()
             above = Pose.from_translation((0, 0, CAUTION * max(away - CLOSE_LOOK, 0)))
@@ -118,7 +126,10 @@ class Alignment(Activity):
         self._strange += not hidden
         if self._belief and self._belief.sightings >= CONFIRMED and self._strange < MOST_STRANGE:
             return False
+        relief = self._relief(sight, eye, spotter.step.base_from_entry)
         for pixels in candidates:
+            if relief and relief.height_round(pixels[0]) < -HEIGHT_TOLERANCE:
+                continue  # a washer on the table can look much like a hole
             belief = SocketBelief.roughly(
                 spotter.landmarks, spotter.rig.camera, spotter.step.base_from_entry, pixels, eye
             )
@@ -153,14 +164,6 @@ class Alignment(Activity):
         way = self._spotter.landmarks.mean(axis=0) - self.base_from_entry.inverse().apply(eye.translation)
         self.line_of_sight = way / way[2]
 
-    def _absence(self, sight: Sight, eye: Pose) -> str:
-        """Depth tells a socket that has gone from one with something in it."""
-        if sight.frame.depth is None:
-            return NOT_IN_VIEW
-        spotter, depth = self._spotter, sight.frame.depth[::8, ::8]
-        rows, columns = np.nonzero(depth)
-        points = spotter.rig.camera.rays(8 * np.column_stack([columns, rows])) * depth[rows, columns, None]
-        x, y, z = ((spotter.step.base_from_entry.inverse() @ eye).apply(points) - spotter.landmarks.mean(axis=0)).T
-        if np.count_nonzero((np.hypot(x, y) < MOST_SHIFT) & (z < -STANDING)) >= STANDING_POINTS:
-            return "The socket is occupied, or something stands in its place. Take that away."
-        return NOT_IN_VIEW
+    def _relief(self, sight: Sight, eye: Pose, base_from_socket: Pose) -> Relief | None:
+        spotter, depth = self._spotter, sight.frame.depth
+        return None if depth is None else Relief(depth, spotter.rig.camera, eye, base_from_socket, spotter.landmarks)

@@ -33,8 +33,8 @@ def sighted(step: Insert, finder: Finder, views: Sequence[View], camera: Intrins
             ways.append(max(found, key=lambda rays: -eye @ rays[0] / np.linalg.norm(rays[0])))  # of several sockets
             on_axis = np.linalg.norm(tool.translation[:2]) < ON_AXIS[0] and tool.angle < ON_AXIS[1]
             nearness.append(on_axis / (NEAR**2 + tool.translation[2] ** 2))
-    by_landmark = np.swapaxes(ways, 0, 1) if ways else []
-    points = [_meeting(np.array(eyes), rays, np.array(nearness)) for rays in by_landmark]
+    by_landmark = zip(*ways, strict=True)
+    points = [_meeting(np.array(eyes), np.array(rays), np.array(nearness)) for rays in by_landmark]
     if not points or any(point is None for point in points):
         raise BadInput(
             "The model does not find the socket steadily in the photos of the showing. Label landmarks that "

@@ -35,6 +35,7 @@ class SimArm:
     """A `Robot`. Commands may come from any thread; they act from the next tick."""
 
     abilities = Abilities(force=True, hand_guiding=True, holds_by="fingers")
+    _state: RobotState
 
     def __init__(self, world: World) -> None:
         self._world = world

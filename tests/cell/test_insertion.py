@@ -17,6 +17,7 @@ from core.assembly.loop import ControlLoop
 from core.assembly.recovery import in_contact, recovery
 from core.assembly.spotter import SocketSpotter
 from core.geometry import Pose
+from core.landmarks.finder import Landmarks
 from core.sim.disturbances import Disturbances
 from core.sim.scene import BASE_FROM_SOCKET
 from core.sim.stage import Stage
@@ -171,6 +172,14 @@ def test_the_arm_does_not_descend_without_a_good_sight_of_the_socket(cell, chang
     assert min(heights) > demo_step().base_from_start.translation[2] - 0.0005
     assert away_from_start(cell) < 0.001
     assert cell.gripper.holding()
+
+
+def test_an_occupied_socket_whose_landmarks_still_show_is_not_approached(cell):
+    begin(cell, socket_occupied=True)
+    finder = SimpleNamespace(find=lambda image: [Landmarks(cell.truth.landmarks(cell.now() - 0.05), 1.0)])
+    with pytest.raises(Failed, match="socket is occupied"):
+        run_inline(cell, Insertion(demo_step(), cell.rig, SocketSpotter(finder, demo_step(), cell.rig)))
+    assert cell.truth.peak_force == 0
 
 
 def test_a_camera_covered_on_the_way_brings_the_arm_back(cell):
