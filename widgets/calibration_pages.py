@@ -83,7 +83,8 @@ class ChecksPage(QWidget):
         self.consistency = Button(
             "Consistency test", "orbit", tip="A part that does not move should have one pose from 20 viewpoints"
         )
-        self.reports = QListWidget(spacing=1, accessibleName="Reports")
+        self.reports = QListWidget()
+        self.reports.setAccessibleName("Reports")
         self.reports.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.export = Button("Export", "export", tip="Save this report as a CSV file")
         self.verdict, self.histograms = VerdictCard(self.export, narrow=True), Histograms()
@@ -115,7 +116,8 @@ class FolderForm(QWidget):
                 ("Lengths", self.length, {unit: unit for unit in LENGTHS}),
                 ("Angles", self.angle, {unit: unit for unit in ANGLES}),
             ):
-                for key, text in {None: BY_FILE, **choices}.items():
+                box.addItem(BY_FILE)
+                for key, text in choices.items():
                     box.addItem(text, key)
                 form.addRow(label, box)
         self.setLayout(column(Text(f"{count} in {folder}"), form))

@@ -28,7 +28,9 @@ class SampleList(Card):
     ticked = Signal()
 
     def __init__(self, title: str) -> None:
-        self.list = QListWidget(textElideMode=Qt.TextElideMode.ElideLeft, accessibleName=title)
+        self.list = QListWidget()
+        self.list.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.list.setAccessibleName(title)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.live = Button("Camera", "video-outline", "quiet", "Go back from a photo to the live picture")
         self.clear = Button("Clear", "delete-outline", "quiet", "Forget them all, and start again")
@@ -99,7 +101,8 @@ class Histograms(QWidget):
         self.plots = [Plot(f"Δ{axis} ({unit}), % of views", {}) for axis, unit in AXES.items()]
         self.bars = [pyqtgraph.BarGraphItem(x=[], width=1, height=[], brush=BLUE, pen=None) for _ in AXES]
         self.setFixedHeight(250)
-        grid = QGridLayout(self, spacing=6)
+        grid = QGridLayout(self)
+        grid.setSpacing(6)
         grid.setContentsMargins(0, 0, 0, 0)
         for place, (plot, bars) in enumerate(zip(self.plots, self.bars, strict=True)):
             plot.graph.addItem(bars)

@@ -40,6 +40,8 @@ class Errand(QObject):
     def start(self, visits: Visits, each: Each = _ignore, done: Callable[[], object] = _ignore) -> None:
         """`each` gets the sights as they come. `done` is called only if nothing stopped the arm."""
 
+        outcome, told = self._bench.station.run(visits), 0
+
         def poll() -> None:
             nonlocal told
             ended = outcome.done()
@@ -51,7 +53,6 @@ class Errand(QObject):
                 outcome.result()
                 done()
 
-        outcome, told = self._bench.station.run(visits), 0
         self._poll = poll
         self._timer.start()
 

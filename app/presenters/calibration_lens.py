@@ -106,9 +106,9 @@ class LensPresenter(SamplesPresenter[Markers]):
             self.tab.canvas.set_caption(caption)
 
     def show(self, image: Image, markers: Markers | None) -> None:
-        light = np.rint(255 * np.interp(self._coverage, (0, ENOUGH), (DARKEST, 1))).astype(np.uint8)
+        cells = np.rint(255 * np.interp(self._coverage, (0, ENOUGH), (DARKEST, 1))).astype(np.uint8)
         size = image.shape[1], image.shape[0]
-        light = cv2.resize(np.dstack([light] * 3), size, interpolation=cv2.INTER_NEAREST)
+        light = cv2.resize(np.dstack([cells] * 3), size, interpolation=cv2.INTER_NEAREST)
         self.tab.canvas.show_image(
             cv2.multiply(image, light, scale=1 / 255), [Lines(cell_borders(size), BLUE, 1), *marked(markers)]
         )

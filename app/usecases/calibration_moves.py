@@ -27,7 +27,7 @@ from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 
 BUMP = "Bump check"
-HAND_EYE_POSES, BUMP_POSES = Spread(30), Spread(8)
+HAND_EYE_POSES, BUMP_POSES = Spread(30, roll=np.radians(25), further=0.3, aside=0.15), Spread(8)
 LENS_POSES = Spread(20, tilt=np.radians(28), roll=np.radians(15), aside=0.2)
 ROUGH_ENOUGH = 0.1  # of the board's distance: the most doubt of the camera's place that still keeps the board in sight
 NO_BOARD_IN_SIGHT = "The camera does not see the board. Jog until it is in the middle of the picture."

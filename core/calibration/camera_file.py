@@ -174,7 +174,7 @@ def _numbers(fields: Fields, *names: str) -> Array:
     found = [fields[key] for name in names if (key := name.replace("_", "")) in fields]
     if not found:
         raise ValueError(f"it has no {names[0]}")
-    value = found[0].get("data") if isinstance(found[0], dict) else found[0]
+    value: Any = found[0].get("data") if isinstance(found[0], dict) else found[0]
     rows = value[:16] if isinstance(value, list) else [value]
     try:
         return np.array([float(number) for row in rows for number in (row[:16] if isinstance(row, list) else [row])])

@@ -60,7 +60,7 @@ def pivot_slopes(turns: Array) -> Array:
 
 def swing(poses: Sequence[Pose]) -> float:
     """RMS radians by which the direction that moves least is swung. Turns about one axis alone give 0."""
-    steadiest = np.linalg.norm(_stacked(poses)[0].mean(axis=0), 2)
+    steadiest = float(np.linalg.norm(_stacked(poses)[0].mean(axis=0), 2))
     return float(np.arccos(min(steadiest, 1)))
 
 

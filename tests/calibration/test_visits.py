@@ -6,14 +6,25 @@ from shutil import copytree
 import numpy as np
 import pytest
 
-from app.usecases.calibration_moves import BUMP_POSES, BoardLook, bump_outcome, going_round, nodding, rough_hand_eye
+from app.usecases.calibration_moves import (
+    BUMP_POSES,
+    BoardLook,
+    BoardSeen,
+    bump_outcome,
+    going_round,
+    nodding,
+    rough_hand_eye,
+    samples_of,
+)
 from app.usecases.cell_setup import Setup
 from app.usecases.inline import run_inline
 from app.usecases.part_checks import PartChecks
 from core.assembly.activity import PERIOD, Failed, Observation, Sight
 from core.assembly.viewpoints import Spread, viewpoints
 from core.assembly.visits import Visits
+from core.calibration.hand_eye import calibrate_hand_eye
 from core.calibration.mount import Mount
+from core.calibration.placing import placings
 from core.calibration.version import Calibration
 from core.devices.protocols import Frame, RobotState
 from core.errors import BadInput
@@ -21,7 +32,8 @@ from core.geometry import Box, Pose
 from core.sim.cell import Cell
 from core.sim.scene import RIG
 from database import Workspace
-from tests.calibration.samples import BESIDE, mm_and_degrees
+from tests.calibration.samples import BESIDE, BOARD, markers_at, mm_and_degrees, points_of
+from tests.calibration.scenes import CAMERA
 
 START = Pose.from_rotvec((np.pi, 0, 0), (0.45, 0, 0.25))
 SPOT = np.array([0.01, 0.02, 0.3])
@@ -140,3 +152,20 @@ def test_the_consistency_test_passes_and_fails_with_a_wrong_hand_eye(cell, carto
     assert carton.consistency_outcome(test, RIG).judgement.passed
     wrong = replace(RIG, mount_from_camera=RIG.tool_from_camera @ Pose.from_translation((0.003, 0, 0)))
     assert "hand-eye" in carton.consistency_outcome(test, wrong).judgement.advice[0]
+
+
+def test_a_fixed_camera_is_found_from_a_board_that_the_arm_carries():
+    def carried_through(visits):
+        for pose in visits.poses:
+            markers = markers_at(BESIDE.inverse() @ pose @ tool_from_board, points_of(BOARD), rng)
+            seen = BoardSeen(markers, placings(markers, CAMERA, BOARD))
+            visits.sights.append(Sight(None, pose, None, seen, 0))
+        return visits
+
+    rng, calibration = np.random.default_rng(0), Calibration(flange_from_tool=Pose.from_rotvec((0, 0, 1), (0, 0, 0.1)))
+    setup = Setup(mount=Mount.FIXED, places=RIG, calibration=calibration)
+    tool_from_board = START.inverse() @ Pose(BESIDE.rotation, START.translation)
+    nodded = carried_through(nodding(setup, START, id))
+    visits = going_round(setup, rough_hand_eye(nodded, setup), START, nodded.sights[0].result.target, Spread(30), id)
+    solved = calibrate_hand_eye(samples_of(carried_through(visits).sights, setup), Mount.FIXED)
+    assert solved.judgement.passed and mm_and_degrees(solved.stand_from_camera, BESIDE)[0] < 1
