@@ -64,6 +64,7 @@ def test_four_clicks_label_a_sweep_of_a_connector_that_no_shipped_network_has_se
     user.pick(tab.sample, CONNECTORS["rj45"].title)
     user.click(tab.sweep)
     user.answer()
+    user.window.activateWindow()  # as a window manager would, or no key would reach it
     user.wait(lambda: annotator.pages.shown and tab.strip.count() == 48)
     landmarks = station.stage.base_from_socket.apply(CONNECTORS["rj45"].landmarks)
 
