@@ -45,9 +45,9 @@ def test_a_turned_box_is_clear_just_when_none_of_it_is_inside(seed):
     )
 
 
-@pytest.mark.parametrize("height", [0.07, 0.6])
-def test_a_path_goes_over_a_low_fixture_and_round_a_tall_one(height):
-    post = Box(np.array([0.48, -0.02, 0]), np.array([0.52, 0.02, height]))
+@pytest.mark.parametrize(("reach", "height"), [(0.2, 0.12), (0.02, 0.6)])
+def test_a_path_goes_over_a_low_wall_and_round_a_tall_post(reach, height):
+    post = Box(np.array([0.5 - reach, -0.02, 0]), np.array([0.5 + reach, 0.02, height]))
     poses = way_round(post)
     tool = np.vstack([filling(body.box) for body in TOOL])
     assert not any(post.contains(pose.apply(tool), 0.005).any() for pose in poses)
