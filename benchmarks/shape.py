@@ -39,8 +39,9 @@ class Case:
     board: Board | None = STOCK["charuco"]
     stand: bool = False  # of dark cloth, with nothing behind it
     beside: Plain | None = None  # on the board, and no piece of the part
+    ambient: float = 0.14  # the light in the shadows of a part with no board
     photos: int = 48
-    distance: float = 0.3  # from the board
+    distance: float = 0.3
     turntable: bool = False  # the lamp goes round with the camera, so the shadows move
 
 
@@ -54,8 +55,8 @@ CASES = {
     "blue housing": Case(housing()),
     "white housing": Case(housing(plastic((237, 237, 237)))),
     "black housing": Case(housing(plastic((24, 24, 24)))),
-    "plaster figure, no board": Case(figure(), None, photos=36),
-    "plaster figure, on a stand": Case(figure(1), None, stand=True, photos=36),
+    "plaster figure, no board": Case(figure(), None, photos=36, distance=0.47),
+    "plaster figure, on a stand": Case(figure(1), None, stand=True, photos=36, distance=0.47),
     "steel bracket, loose codes": Case(bracket(), LOOSE),
     "glass bolt": Case(bolt(GLASS)),
     "mirrored housing": Case(housing(MIRROR)),
@@ -86,12 +87,12 @@ def photographed(case: Case) -> tuple[list[View], Intrinsics, list[Array]]:
         ground += [case.beside.moved(placed)] if case.beside else []
         poses, frame = dome(case.photos, case.distance, middle_of(case.board)), Pose.identity()
     else:
-        part, camera, look = case.part, LONG, Look((0.5, -0.6, -0.6), ambient=0.14, lamp=0.9, blur=0.9, noise=2)
+        part, camera, look = case.part, LONG, Look((0.5, -0.6, -0.6), ambient=case.ambient, lamp=0.9, blur=0.9, noise=2)
         ground = [sheet(np.full((8, 8, 3), 16, np.uint8), 2, (-2, -2, 0))]
         if case.stand:
             ground = [sheet(clouds(rng, (200, 200), [15, 15, 18], [75, 70, 78], cell=12), 1300, (-0.077, -0.077, 0))]
         turns = np.arange(case.photos) * 2 * np.pi / case.photos
-        poses, frame = [camera_at(turn, 0.25, 0.47, (0, 0, -0.03)) for turn in turns], ANYWHERE
+        poses, frame = [camera_at(turn, 0.25, case.distance, (0, 0, -0.03)) for turn in turns], ANYWHERE
     studio, views, masks = Studio(camera), [], []
     for number, pose in enumerate(poses):
         lit = replace(look, towards_lamp=tuple((0.5, -0.5, -0.7) @ pose.rotation)) if case.turntable else look

@@ -176,6 +176,7 @@ class Parts:
             build=row.build,
             good=row.good,
             outdated=row.outdated,
+            plain=row.plain,
             trained=row.detector_file is not None,
             own_frame=row.frame is not None,
             frame_edits=row.frame_edits,
@@ -219,7 +220,7 @@ def _add_views(session: Session, part: PartRow, views: Sequence[NewView], files:
 
 def _record_build(part: PartRow, views: Sequence[ViewRow], build: Build, files: tuple[str, str]) -> None:
     part.model_file, part.thumbnail_file = files
-    part.detector_file = None
+    part.plain, part.detector_file = build.model.plain, None
     part.build += 1
     part.board = build.board
     part.good = bool(build.model.verdict and build.model.verdict.good)

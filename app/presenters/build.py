@@ -47,7 +47,6 @@ class BuildPresenter(Presenter):
         self._refusals: dict[int, tuple[Part, str]] = {}  # by id: the part as it could not be built, and why
         self._shown: Part | None = None
         self._model: PartModel | None = None
-        self._plain = False  # as the model was, while it is loaded again
         tab.build.clicked.connect(self._build)
         tab.cancel.clicked.connect(self._cancel)
         tab.watch.clicked.connect(lambda: bench.go_to("Live"))
@@ -146,14 +145,15 @@ class BuildPresenter(Presenter):
         refusal = next((why for refused, why in self._refusals.values() if refused == part), "")
         tab.refusal.set(Level.BAD, refusal)
         tab.refusal.setVisible(bool(refusal))
-        tab.outlines.setVisible(bool(refusal) or self._plain)
-        tab.outlines.block("Wait for the build to end." if task else "")
+        tab.outlines.setVisible(bool(refusal) or bool(part and part.plain))
+        loading = "The part is still loading." if part and part.build and not self._model else ""
+        tab.outlines.block("Wait for the build to end." if task else loading)
         tab.bar.setValue(round(1000 * task.share) if task else 0)
         tab.part_view.placeholder = "Building…" if task else "" if part and part.build else _state_of(part)
         tab.part_view.update()
 
     def _show_model(self, model: PartModel | None, photos: dict[str, str], proposal: Proposal | None = None) -> None:
-        tab, self._model, self._plain = self.tab, model, bool(model and model.plain)
+        tab, self._model = self.tab, model
         self._symmetry.show(self._shown, model, proposal)
         self._show_progress()
         tab.edit_frame.block("")

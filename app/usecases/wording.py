@@ -27,6 +27,8 @@ def next_step(part: Part) -> tuple[str, str]:
         return "Build", "Next: build again"
     if not part.good:
         return "Build", "Next: see the verdict"
+    if part.plain and not part.trained:
+        return "Train", "Next: train the detector"
     return "Live", f"Ready, {counted(part.photos, 'photo')}"
 
 

@@ -57,7 +57,7 @@ def carve(
 
     def weighed(solid: Solid, margin: int, progress: Progress) -> list[Array]:
         hidden = (grown(solid.mask(each.camera, each.camera_from_board), margin) for each in wide)
-        table = board and table_of(wide, list(hidden), board, room.centre, side, CLOSE_TEXELS)
+        table = table_of(wide, list(hidden), board, room.centre, side, CLOSE_TEXELS) if board else None
         return witnesses.odds(table, witnesses.outlines(solid), progress)
 
     odds = weighed(solid, 1, progress.stretch(0.4, 0.55))
@@ -86,7 +86,7 @@ def _searched(
         room = Box(np.array([*room.low[:2], -reach - abs(aim[2])]), np.array([*room.high[:2], 0]))
     (whole,) = _cuttings(views, camera, [None], SEARCH_PIXELS, progress.stretch(0, 0.3))
     witnesses = Witnesses.of(whole, corrections, None)
-    table = board and table_of(whole, None, board, aim, 3 * reach, SEARCH_TEXELS)
+    table = table_of(whole, None, board, aim, 3 * reach, SEARCH_TEXELS) if board else None
     odds = witnesses.odds(table, None, progress.stretch(0.3, 0.6))
     grid = Grid.over(room, SEARCH_VOXELS)
     solid = _voted(witnesses, odds, grid, aim, reach / 3)

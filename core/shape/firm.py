@@ -34,4 +34,5 @@ def on_the_table(solid: Solid) -> bool:
 
 def off_the_table(points: Array, solid: Solid) -> Array:
     """Which points (n, 3) cannot be the board's print, seen through a hole or mirrored in a wall."""
-    return (points[:, 2] < -3 * solid.step) | (not on_the_table(solid))
+    off = (points[:, 2] < -3 * solid.step) | (not on_the_table(solid))
+    return off | (3 * off.sum() < len(off))  # all of a thin sheet lies so low

@@ -22,7 +22,7 @@ from core.shape.solid import Solid
 from core.shape.symmetry import MOST_FOLDS, ROUND, Symmetry
 
 UPRIGHT = np.array([0.0, 0.0, -1.0])
-POINTS = 500
+LEAST_POINTS, POINTS = 20, 500
 LEAST_FIRM = 100  # edges, for them to show where the part ends
 FITTING = 0.95  # of the edges must stay inside the solid
 SLACK = 0.016  # of its diagonal
@@ -65,9 +65,14 @@ def _outer(solid: Solid, edges: Edges) -> Symmetry:
     slack = SLACK * solid.box.diagonal
     near = edges.on_surface[np.abs(solid.distance(edges.on_surface)) < slack]
     points = near[off_the_table(near, solid)][:POINTS]
+    if len(points) < LEAST_POINTS:
+        return Symmetry(UPRIGHT, solid.box.centre, 1)
 
     def outside(turns: list[Pose]) -> Array:
-        return solid.distance(np.vstack([turn.apply(points) for turn in turns])).reshape(len(turns), -1)
+        turned = np.vstack([turn.apply(points) for turn in turns])
+        if on_the_table(solid):  # false edges lie on a roof, and a flip takes them under the table
+            turned[:, 2] -= turned[:, 2].clip(0, 2 * slack)
+        return solid.distance(turned).reshape(len(turns), -1)
 
     def misfit(turns: list[Pose]) -> Array:
         return np.quantile(outside(turns), FITTING, axis=1) / slack

@@ -124,7 +124,7 @@ def _pictures(board: Board, texel: float) -> list[tuple[Image, Array]]:
             for name, place in board.places.items()
         ]
     corners = [] if isinstance(board, Chessboard) else [place.translation[:2] for place in board.places.values()]
-    return [(artwork(board).picture(1 / texel), np.column_stack([np.eye(2), np.min([(0, 0), *corners], axis=0)]))]
+    return [(artwork(board).picture(1 / texel), np.column_stack([np.eye(2), np.min([np.zeros(2), *corners], axis=0)]))]
 
 
 def _usual(colours: Image, where: Array) -> Array:

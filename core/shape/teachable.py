@@ -62,4 +62,4 @@ def flickering(solid: Solid, cuttings: Sequence[Cutting]) -> float:
     directions = directions_from(solid.box.centre, [cutting.camera_from_board for cutting in cuttings])
     changes = np.abs(seen - seen[np.argmax(directions @ directions.T - 2 * np.eye(len(seen)), axis=1)])
     contrast = np.median([np.ptp(np.quantile(each.colours[::4, ::4, 0], (0.02, 0.98))) for each in cuttings])
-    return np.count_nonzero(changes > FLICKER * contrast) / max(np.count_nonzero(changes >= 0), 1)
+    return int(np.sum(changes > FLICKER * contrast)) / max(int(np.sum(changes >= 0)), 1)

@@ -10,6 +10,7 @@ from core.calibration.boards import QrSheet
 from core.errors import BadInput, Cancelled
 from core.geometry import Intrinsics, Pose
 from core.progress import Progress
+from core.shape.correction import Click
 from database import NewView, Side
 from database.errors import WorkspaceError
 
@@ -101,3 +102,22 @@ def test_an_unknown_part_is_answered_with_the_known_ones(workspace):
     workspace.parts.create("cup")
     with pytest.raises(BadInput, match=r"no part named 'cap'.*: cup"):
         workspace.parts.named("cap")
+
+
+def test_clicks_come_back_as_they_went_in(workspace):
+    part = workspace.parts.create("cup")
+    (view,) = workspace.parts.add_views(part.id, [NewView("a", PICTURE)])
+    workspace.parts.set_clicks(view.id, [Click(1.5, 2, False), Click(7, 8, True)])
+    assert workspace.parts.views(part.id)[0].clicks == (Click(1.5, 2, False), Click(7, 8, True))
+
+
+def test_a_detector_replaces_the_last_and_is_refused_for_an_older_build(workspace):
+    part = workspace.parts.create("cup")
+    workspace.parts.set_detector(part.id, part.build, b"first")
+    workspace.parts.set_detector(part.id, part.build, b"second")
+    with pytest.raises(BadInput, match="built again"):
+        workspace.parts.set_detector(part.id, part.build - 1, b"late")
+    assert workspace.parts.get(part.id).trained
+    assert [path.read_bytes() for path in stored(workspace)] == [b"second"]
+    workspace.parts.delete(part.id)
+    assert not stored(workspace)
