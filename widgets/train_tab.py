@@ -14,8 +14,8 @@ class DetectorPage(TrainingPage):
     def __init__(self, subject: QComboBox) -> None:
         super().__init__()
         self.note = Text(
-            "In photos that it did not learn from, pasted among clutter. The detector only makes the first guess, "
-            "so a turn of 15° is good enough.",
+            "In photos that it did not learn from, pasted among clutter. The detector makes only the first guess, "
+            "which is then refined and checked.",
             "note",
         )
         lay_out_tab(

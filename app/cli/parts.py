@@ -40,7 +40,7 @@ def teach(
     if (board is None) == (poses is None):
         raise BadInput("Teaching needs to know where each photo was taken. Give either --board FILE or --poses FILE.")
     from app.usecases.teach import folder_views, teach_new_part
-    from app.usecases.wording import findings, headline
+    from app.usecases.wording import findings, headline, needs
     from core.calibration.boards import read_board
     from core.calibration.camera_file import read_camera
     from core.calibration.pose_file import read_poses
@@ -58,6 +58,7 @@ def teach(
         say(f"'{part.name}': {headline(verdict).lower()}.")
         for line in (*(f"{figure}: {value}" for figure, value in findings(verdict).items()), *verdict.advice):
             say(f"  {line}")
+    say(f"  {needs(build.model.plain, trained=False)}" + " Run: pegwright train PART" * build.model.plain)
     frame = build.model.frame
     box = [frame.box.low.tolist(), frame.box.high.tolist()]
     emit({"part": part.name, "board_from_part": frame.board_from_part.matrix.tolist(), "box": box, "good": part.good})

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject
 from app.presenters.thumbnails import Thumbnails
 from app.tasks import Task
 from app.usecases.detectors import figures_of, train_detector
+from app.usecases.wording import needs
 from app.workbench import Workbench
 from core.arrays import Image
 from core.assembly.activity import Analysis, Sight
@@ -27,8 +28,6 @@ from widgets.controls import Level
 from widgets.film_strip import Thumbnail, shrunk
 from widgets.messages import time_left
 from widgets.train_tab import DetectorPage
-
-DURATION = "about 4 minutes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,13 +94,10 @@ class DetectorPresenter(QObject):
     def _state(self) -> tuple[Level, str]:
         if task := self._training:
             return Level.INFO, ", ".join(filter(None, [task.doing or "Starting", time_left(task.seconds_left)]))
-        if not self._loaded:
-            return Level.INFO, self._why_not() or "Opening the part."
-        if self._loaded.detector:
-            return Level.GOOD, "Trained. Live and jobs use it to find the part." if self._loaded.plain else "Trained."
-        if self._loaded.plain:
-            return Level.WARNING, f"This part has little texture. Train its detector: {DURATION}."
-        return Level.INFO, f"This part is found by its print, and needs no detector. Training one takes {DURATION}."
+        if not (loaded := self._loaded):
+            return Level.INFO, self._why_not() or "Waiting for the part's model."
+        level = Level.GOOD if loaded.detector else Level.WARNING if loaded.plain else Level.INFO
+        return level, needs(loaded.plain, trained=loaded.detector is not None)
 
     def _load(self, part: Part) -> _Loaded:
         parts = self._bench.workspace.parts

@@ -27,6 +27,7 @@ COVERED, SHADOWED, SELF_SHADOWED = 0.45, 0.6, 0.5  # of the parts
 MOST_TILT = np.radians(13)
 SQUASH = 0.035  # off the camera's axis a part looks stretched
 TONES = 1024
+MIDDLE_GREY = 135  # parts are drawn towards it, or brighter light would wash the shading out of a white one
 
 
 class Clutter:
@@ -38,7 +39,7 @@ class Clutter:
         self.photographed = [cutout.ground for cutout in cutouts]
         self.strangers = [yolo6d_clutter.stranger(rng, skin, colours) for skin in 3 * self.drawn]
         self.lights = Lights(rng, SIDE, grounds // 2)
-        self.tones = [_tone(rng, float(colours.mean())) for _ in range(TONES)]
+        self.tones = [_tone(rng, float(colours.mean()) + 1) for _ in range(TONES)]
 
 
 class Pictures:
@@ -131,7 +132,8 @@ def _tone(rng: Generator, usual: float) -> Array:
     knots = np.geomspace(0.3, 2.2, rng.integers(3, 9)) * usual * rng.uniform(0.85, 1.15)
     gains = np.interp(np.arange(256), knots, rng.normal(0, rng.uniform(0, 0.35), len(knots)))
     flattened = -rng.uniform(-0.2, 0.6) * np.log(np.clip(np.arange(256) / usual, 0.5, 2))
-    return np.exp((gains + flattened)[:, None] + rng.normal(0, 0.2) + rng.normal(0, 0.035, 3)).astype(np.float32)
+    exposure = rng.normal(rng.uniform(0.3, 1.2) * np.log(MIDDLE_GREY / usual), 0.2)
+    return np.exp((gains + flattened)[:, None] + exposure + rng.normal(0, 0.035, 3)).astype(np.float32)
 
 
 @kernel

@@ -9,6 +9,7 @@ from app.usecases.demo_job import demo_job
 from core.landmarks import lesson
 from core.landmarks.checks import LEAST_PHOTOS
 from core.learning.process import Point
+from database.cycle_records import Selection
 from tests.annotate.scenes import learning_at_once, swept
 from widgets.train_tab import Comparison
 
@@ -57,9 +58,9 @@ def test_from_the_button_to_a_job_that_runs_on_the_new_model_and_back(tab, user)
     user.wait(lambda: tab.version.currentText().startswith("Version 2, ORB"))
     assert "version 1" in tab.job.text()
 
-    assemble = user.open_tab(AssemblePresenter)
-    user.click(assemble.start)
-    user.wait(lambda: "&lt;i&gt;Socket (p2hnet version 1)" in assemble.cycles[0].toolTip())
+    user.click(user.open_tab(AssemblePresenter).run.start)
+    user.wait(lambda: bench.workspace.history.cycles(Selection()) and bench.station.status().doing is None)
+    assert bench.workspace.history.cycles(Selection())[0].cycle.versions["<i>Socket"] == "p2hnet version 1"
     user.open_tab(TrainPresenter)
     user.click(tab.bring_back)
     assert "uses the shipped network" in tab.job.text()
@@ -109,7 +110,7 @@ def test_a_part_is_trained_from_the_same_tab_and_a_cancel_leaves_it_as_it_was(wi
     bench.reload(part_id=bench.workspace.parts.named("Demo tin").id)
     whole = user.open_tab(TrainPresenter)
     page = whole.part
-    user.wait(lambda: page.isVisible() and "needs no detector" in page.state.label.text())
+    user.wait(lambda: page.isVisible() and "needs no training" in page.state.label.text())
     with monkeypatch.context() as patched:
         patched.setattr(detectors, "learn_detector", endless)
         user.click(page.train)
