@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider, QSpinBox, QWidget
 from core.arrays import Array
 from core.overlays import BLUE, GREEN, ORANGE, RED
 from widgets.canvas import ImageCanvas
-from widgets.controls import GAP, PANEL_WIDTH, Button, Card, Figures, Lamp, Text, column, row
+from widgets.controls import GAP, PANEL_WIDTH, Button, Card, Lamp, Text, column, row
 from widgets.cycle_table import CycleTable
 from widgets.plots import Plot
 from widgets.stretch import stretched
@@ -47,8 +47,8 @@ class HistoryTab(QWidget):
         self.slider, self.moment = QSlider(Qt.Orientation.Horizontal), Text()
         self.slider.setPageStep(50)
         self.moment.setWordWrap(False)
-        self.moment.setFixedWidth(260)
-        self.outcome, self.details = Lamp(wrap=True), Figures()
+        self.moment.setFixedWidth(370)
+        self.outcome, self.details = Lamp(wrap=True), Text()
         self.bundle = Button("Support bundle", "package-variant-closed", tip="Save this cycle in one file, to send")
 
         summary = Card("", column(self.rate, self.bound, self.cause, None, gap=5))

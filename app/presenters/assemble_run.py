@@ -117,6 +117,8 @@ class RunPresenter(QObject):
             self._say(Level.WARNING, "Recover first", f"{last.error if last and last.error else ''} {why_not}".strip())
         elif last:
             self._say(Level.GOOD, "Done", f"{_progress(last)} {why_not}".strip())
+        elif not job and (task := bench.tasks.in_front):
+            self._say(Level.OFF, "No job yet", f"{task.title} is under way.")
         elif why_not:
             self._say(Level.OFF, "Not ready" if status.doing is None else "The arm is busy", why_not)
         else:

@@ -9,7 +9,7 @@ from time import monotonic
 import numpy as np
 from PySide6.QtCore import QObject
 
-from app.usecases.history import models_used, save_bundle
+from app.usecases.history import save_bundle
 from app.workbench import Workbench
 from core.arrays import Image
 from core.images import read_image
@@ -54,7 +54,7 @@ class ReplayPresenter(QObject):
 
         tab, self._stored = self._tab, stored
         self._use(None, [], "" if stored else NONE_CHOSEN)
-        tab.details.show_values(_details(stored) if stored else {})
+        tab.details.setText(_details(stored) if stored else "")
         if not stored:
             tab.outcome.set(Level.OFF, "No cycle is chosen")
             return
@@ -124,11 +124,8 @@ class ReplayPresenter(QObject):
             choose_save(self._tab, "Save a support bundle", f"cycle {stored.id}.zip", lambda path: save(stored, path))
 
 
-def _details(stored: StoredCycle) -> dict[str, str]:
+def _details(stored: StoredCycle) -> str:
     cycle = stored.cycle
-    return {
-        "Job": f"{stored.job}, revision {stored.revision}",
-        "Models": models_used(cycle) or "none",
-        "Calibration": f"version {stored.calibration}",
-        "Peak force": f"{cycle.peak_force:.1f} N" if cycle.peak_force else "no reading",
-    }
+    lines = [f"Job: {stored.job}, revision {stored.revision}", f"Calibration: version {stored.calibration}"]
+    lines += [f"Model {name}: {used}" for name, used in cycle.versions.items()]
+    return "\n".join(lines + [f"Peak force: {cycle.peak_force:.1f} N"] * bool(cycle.peak_force))

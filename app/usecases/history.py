@@ -41,7 +41,7 @@ def percent(share: float) -> str:
     return f"{floor(round(share * 10 ** (2 + places), 6)) / 10**places:g} %"
 
 
-def models_used(cycle: Cycle) -> str:
+def _models_used(cycle: Cycle) -> str:
     return ", ".join(f"{name}: {used}" for name, used in cycle.versions.items())
 
 
@@ -50,7 +50,7 @@ def fields_of(stored: StoredCycle) -> dict[str, object]:
     values = (
         *(stored.id, stored.ended.astimezone().isoformat(" ", "seconds"), stored.run, stored.job, stored.revision),
         *("good" if cycle.succeeded else "failed", cycle.cause, round(cycle.seconds, 2)),
-        *(round(cycle.peak_force, 2) or None, models_used(cycle), stored.calibration),
+        *(round(cycle.peak_force, 2) or None, _models_used(cycle), stored.calibration),
         *("simulated" if stored.simulated else "real", cycle.dry),
     )
     return dict(zip(COLUMNS, values, strict=True))

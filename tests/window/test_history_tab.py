@@ -62,7 +62,7 @@ def test_a_failure_is_replayed_and_bundled_and_outlives_its_pictures(user, windo
     ran(window, "Plug", JAMMED)
     tab = user.open_tab(HistoryPresenter)
     user.wait(lambda: tab.picture.image is not None)
-    assert (tab.picture.image.max(), tab.details.values["Job"].text()) == (30, "Plug, revision 1")
+    assert (tab.picture.image.max(), tab.details.text().splitlines()[0]) == (30, "Job: Plug, revision 1")
     tab.slider.setValue(20)
     assert (tab.picture.image.max(), tab.moment.text().split("  ·  ")) == (10, ["0.20 s", "20.0 N", "Aligning"])
     user.click(tab.play)
