@@ -7,6 +7,7 @@ voxels, and draws the winners back into the photos. The first rounds search all 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import cv2
@@ -35,11 +36,14 @@ ROOM = 0.08  # of the part's diagonal, left round it for the next round
 TABLE_ROOM = 2.2  # times the part's height: how far behind it a low camera sees the table
 LEAST_SUPPORT = 0.025  # log-odds a photo: a fifth of the photos must show the part at a voxel
 CORE = 0.6  # of the best voxel's votes: with no board, the colours are first learnt from the surest alone
+WELL_LIT, DARK = 0.01, 0.25  # shares of a part that are lost in shadow against a plain background
+COLLAPSED = 0.6  # of the outlines' area: if less is left of it, the shadows have been carved
 VETO = -1e3  # a technician's click outvotes all the photos
 # In pixels of a close cutting:
 BLUR = 0.8
 SNAP = 0.8  # log-odds for each pixel inside the solid's outline
 BAND = 6  # within which a pixel that looks like the table is taken off the mask
+CLEAR = 5.0  # log-odds
 LEAST_HOLE = 0.01  # of the mask's area
 DOING = "Finding the part's outline"
 
@@ -48,12 +52,12 @@ def carve(
     views: Sequence[View], camera: Intrinsics, board: Board | None, corrections: Corrections, progress: Progress
 ) -> tuple[Solid, dict[str, Mask]]:
     """Without a `board` the background must be plain. Raises `BadInput` for a part that cannot be taught."""
-    solid = _searched(views, camera, board, corrections, progress.stretch(0, 0.35))
+    solid, in_the_dark = _searched(views, camera, board, corrections, progress.stretch(0, 0.35))
     room = _room(solid.box, board)
     side = float(room.size[:2].max() + 2 * TABLE_ROOM * room.size[2])
     around = Box(np.array([*(room.centre[:2] - side / 2), 0]), np.array([*(room.centre[:2] + side / 2), 0]))
     close, wide = _cuttings(views, camera, [room, around if board else room], CLOSE_PIXELS, progress.stretch(0.35, 0.4))
-    witnesses = Witnesses.of(close, corrections, solid)
+    witnesses = Witnesses.of(close, corrections, solid, in_the_dark)
 
     def weighed(solid: Solid, margin: int, progress: Progress) -> list[Array]:
         hidden = (grown(solid.mask(each.camera, each.camera_from_board), margin) for each in wide)
@@ -67,7 +71,7 @@ def carve(
     solid = _voted(witnesses, odds, grid, room.centre, room.diagonal)
 
     rows = list(zip(witnesses.outlines(solid), odds, witnesses.said, strict=True))
-    snapped = progress.stretch(0.8, 0.9).map(lambda row: _snapped(*row), rows, DOING)
+    snapped = progress.stretch(0.8, 0.9).map(lambda row: _snapped(*row, plain=not board), rows, DOING)
     solid = _solid(_within(close, snapped, grid), grid, room.centre, room.diagonal)
     require_large_enough(solid, camera, [view.camera_from_board for view in views])
     require_opaque(solid, close)
@@ -76,8 +80,8 @@ def carve(
 
 def _searched(
     views: Sequence[View], camera: Intrinsics, board: Board | None, corrections: Corrections, progress: Progress
-) -> Solid:
-    """The part, roughly, in all the space round the point that the cameras look at."""
+) -> tuple[Solid, float]:
+    """The part, roughly, in all the space round the point that the cameras look at, and how much of it is dark."""
     poses = [view.camera_from_board for view in views]
     aim = aim_of(poses)
     reach = float(np.median([np.linalg.norm(pose.apply(aim)) for pose in poses])) * max(camera.size) / camera.focal / 2
@@ -85,7 +89,7 @@ def _searched(
     if board:
         room = Box(np.array([*room.low[:2], -reach - abs(aim[2])]), np.array([*room.high[:2], 0]))
     (whole,) = _cuttings(views, camera, [None], SEARCH_PIXELS, progress.stretch(0, 0.3))
-    witnesses = Witnesses.of(whole, corrections, None)
+    witnesses = Witnesses.of(whole, corrections, None, DARK)
     table = table_of(whole, None, board, aim, 3 * reach, SEARCH_TEXELS) if board else None
     odds = witnesses.odds(table, None, progress.stretch(0.3, 0.6))
     grid = Grid.over(room, SEARCH_VOXELS)
@@ -100,9 +104,13 @@ def _searched(
         points = points[ConvexHull(points, qhull_options="QJ").vertices]
         outlines = [_convex_round(points, each) for each in whole]
         table = table_of(whole, outlines, board, aim, 3 * reach, SEARCH_TEXELS)
-    odds = witnesses.odds(table, outlines, progress.stretch(0.7, 1), cores)
+    odds = replace(witnesses, in_the_dark=WELL_LIT).odds(table, outlines, progress.stretch(0.7, 1), cores)
     room = _room(Box.around(solid.box.corners, 2 * solid.step), board, 4 * ROOM)
-    return _voted(witnesses, odds, Grid.over(room, 2 * ROUGH_VOXELS), solid.box.centre, room.diagonal / 3)
+    with nullcontext() if board else suppress(BadInput):
+        closer = _voted(witnesses, odds, Grid.over(room, 2 * ROUGH_VOXELS), solid.box.centre, room.diagonal / 3)
+        if board or np.sum(witnesses.outlines(closer)) > COLLAPSED * np.sum(outlines):
+            return closer, WELL_LIT
+    return solid, DARK
 
 
 def _convex_round(points: Array, cutting: Cutting) -> Array:
@@ -148,8 +156,11 @@ def _solid(filled: Array, grid: Grid, aim: Array, reach: float) -> Solid:
     raise BadInput(NOTHING_STANDS_OUT)
 
 
-def _snapped(outline: Array, odds: Array, said: Array) -> Array:
+def _snapped(outline: Array, odds: Array, said: Array, plain: bool) -> Array:
     """(h, w), above zero on the part: the solid's outline, moved to where the pixels beside it say."""
+    if plain:  # a limb that is lost in shadow in some photos is carved away, but the others show it clearly
+        _, patches = cv2.connectedComponents((odds > CLEAR).view(np.uint8))
+        outline = outline | (np.bincount(patches[outline], minlength=patches.max() + 1) > 0)[patches] & (patches > 0)
     inside, outside = (cv2.distanceTransform(each.view(np.uint8), cv2.DIST_L2, 3) for each in (outline, ~outline))
     depth = np.minimum(inside, 2 * BAND) - np.minimum(outside, 2 * BAND)
     scores = cv2.GaussianBlur(np.clip(odds, -SNAP * BAND, SNAP * BAND / 2), (0, 0), BLUR) + SNAP * depth

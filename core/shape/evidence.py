@@ -31,7 +31,7 @@ DISAGREES = -2.5  # log-odds for a part of any colour: low enough that a grey on
 CLICKED_SHARE = 0.25  # of the part's colours, or of the others
 # On a plain background:
 NOT_SO_PLAIN = 10  # so many times oftener than a table, it is something else
-IN_THE_DARK = 0.25  # of the part is taken to look just like it, until outlines show how much does
+BLANK = 0.03  # of the part's contrast with it
 FAINT = 0.3  # of the part's contrast with it
 FAINT_DOUBT = 2.0  # log-odds
 GLOW = 0.3  # of the contrast beside it: so faint a pixel is the blur of an edge
@@ -46,14 +46,15 @@ class Witnesses:
 
     cuttings: Sequence[Cutting]
     said: list[Array]
+    in_the_dark: float  # the share of the part that is taken to lie in shadows just like a plain background
 
     @staticmethod
-    def of(cuttings: Sequence[Cutting], corrections: Corrections, solid: Solid | None) -> Witnesses:
+    def of(cuttings: Sequence[Cutting], corrections: Corrections, solid: Solid | None, in_the_dark: float) -> Witnesses:
         def said(cutting: Cutting) -> Array:
             span = solid.span(cutting.camera, cutting.camera_from_board) if solid else None
             return cutting.said_by(corrections.get(cutting.name, ()), span)
 
-        return Witnesses(cuttings, [said(cutting) for cutting in cuttings])
+        return Witnesses(cuttings, [said(cutting) for cutting in cuttings], in_the_dark)
 
     def outlines(self, solid: Solid) -> list[Array]:
         return [solid.mask(cutting.camera, cutting.camera_from_board) for cutting in self.cuttings]
@@ -78,14 +79,16 @@ class Witnesses:
         numbers = range(len(self.cuttings))
         backdrops, on, off = zip(*progress.map(expected, numbers, "Finding the part's outline"), strict=True)
         contrasts = [] if table else _contrasts(self.cuttings, backdrops, on)
+        if not table:  # an outline that is too narrow must not teach the background the part's colours
+            off = tuple(beside & (contrast < FAINT) for beside, contrast in zip(off, contrasts, strict=True))
         if outlines and not table:
             # What differs only faintly from a plain background may be the part in shadow, but as well its stand.
             deep = (~grown(~each, 1 + round(DEEP * np.sqrt(each.sum()))) for each in cores or outlines)
             on = tuple(a & (b > FAINT) | c for a, b, c in zip(on, contrasts, deep, strict=True))
         part, others = self._density(on, [s > 0 for s in self.said]), self._density(off, [s < 0 for s in self.said])
-        if not table and not outlines:
-            part += IN_THE_DARK * (others - part)
-        others *= 1 if table else NOT_SO_PLAIN
+        if not table:
+            part += self.in_the_dark * (_density(self.cuttings, [each < BLANK for each in contrasts]) - part)
+            others *= NOT_SO_PLAIN
         pairs = list(zip(self.cuttings, backdrops, strict=True))
         every = [_odds(cutting.colours, backdrop.colours, backdrop.noise, part, others) for cutting, backdrop in pairs]
         for odds, contrast in zip(every, contrasts, strict=False):
