@@ -75,6 +75,7 @@ class VerdictCard(Card):
         self.lamp, self.advice, self.figures = Lamp(large=True), Text(), Figures()
         if narrow:
             super().__init__("", stretched(row(self.lamp, *buttons), 1), self.figures, self.advice)
+            self.figures.setMaximumWidth(FIGURES_WIDTH)
             self.body.addStretch()
             return
         self.figures.setFixedWidth(FIGURES_WIDTH)

@@ -124,11 +124,13 @@ def test_the_touch_test_brings_the_tip_over_the_clicked_point_both_ways(cell, ca
     over = (start @ RIG.tool_from_camera @ cell.truth.camera_from_board()).apply(carton.point)
 
     test = carton.touch_test(RIG, start, seen)
-    test.poses = test.poses[:1]
+    test.poses, test.count = test.poses[:3], 3
     run_inline(cell, test, lambda sight: tips.append(here(cell).translation))
     lowest = min(tips, key=lambda tip: tip[2]) - over
     assert np.abs(lowest[:2]).max() < 0.0005 and 0.003 < lowest[2] < 0.01
     assert 0 < np.abs(test.deviations).max() < 0.3 and cell.truth.peak_force < 1
+    outcome = carton.touch_outcome(test)
+    assert outcome.judgement.passed and np.shape(outcome.details["deviations"]) == (3, 6)
 
 
 @pytest.mark.parametrize(

@@ -157,7 +157,7 @@ def test_a_borrowed_calibration_moves_the_arm_only_once_the_bump_check_passes(us
     assert station.rig and page.reports.count() == 1
 
 
-def test_the_two_tests_save_their_reports_and_a_stopped_one_does_not(with_demo, user, monkeypatch, tmp_path):
+def test_a_finished_test_saves_its_report_and_a_stopped_one_does_not(with_demo, user, monkeypatch, tmp_path):
     monkeypatch.setattr(part_checks, "CONSISTENCY_VIEWS", replace(FEW, count=4))
     bench = user.window.bench
     bench.reload(part_id=next(part.id for part in bench.parts if "carton" in part.name.lower()))
