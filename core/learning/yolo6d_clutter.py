@@ -23,7 +23,7 @@ def ground(rng: Generator) -> Image:
         picture = cv2.remap(
             picture, bends, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, borderMode=cv2.BORDER_REFLECT
         )
-        shade = np.exp(rng.uniform(0.1, 0.5) * _waves(rng, size, rng.integers(15, 80)))
+        shade = np.exp(rng.uniform(0.1, 0.5) * _waves(rng, size, rng.uniform(15, 80)))
         picture = cv2.multiply(picture, cv2.merge([shade] * 3), dtype=cv2.CV_8U)
     return cv2.resize(picture, (GROUND, GROUND), interpolation=cv2.INTER_AREA)
 
@@ -42,7 +42,7 @@ def stranger(rng: Generator, skin: Image, colours: Array) -> Image:
                 colour = rng.choice(colours) * rng.uniform(0.6, 1.3)
                 cv2.fillConvexPoly(picture, outline, colour.tolist())
     for _ in range(rng.integers(4) * plain):
-        hole = rng.uniform(0.25, 0.75, 2) * side, rng.uniform(4, 22, 2), rng.uniform(0, 180)
+        hole = (rng.uniform(0.25, 0.75, 2) * side).tolist(), rng.uniform(4, 22, 2).tolist(), rng.uniform(0, 180)
         cv2.ellipse(picture, hole, (rng.choice(colours) * rng.uniform(0.1, 0.9)).tolist(), cv2.FILLED)
     return cv2.resize(np.dstack([picture, mask]), (STRANGER, STRANGER), interpolation=cv2.INTER_AREA)
 
@@ -59,12 +59,12 @@ def _faces(rng: Generator) -> list[Array]:
 
 def _folds(rng: Generator, size: tuple[int, int]) -> Image:
     """Smooth things that overlap, with shading and glints: cloth, hands, tools, moulded parts."""
-    picture = np.zeros((size[1], size[0], 3), np.uint8)
+    picture: Image = np.zeros((size[1], size[0], 3), np.uint8)
     for layer in range(rng.integers(2, 6)):
         tint = np.exp(rng.normal(0, rng.choice([0.04, 0.15, 0.6]), 3))
         one, other = ((rng.uniform(0, 240) * tint).clip(0, 255).tolist() for _ in range(2))
         paint = clouds(rng, size, one, other, int(rng.choice([12, 30, 80, 200])))
-        covers = fractal(rng, size) if rng.random() < 0.3 else _waves(rng, size, rng.integers(20, 120))
+        covers = fractal(rng, size) if rng.random() < 0.3 else _waves(rng, size, rng.uniform(20, 120))
         covered = np.abs(covers) < rng.uniform(0.05, 0.4) if rng.random() < 0.3 else covers > rng.uniform(0, 0.8)
         picture = cv2.copyTo(paint, covered.view(np.uint8), picture) if layer else paint
     return picture

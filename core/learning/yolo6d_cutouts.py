@@ -43,7 +43,7 @@ def subject_of(model: PartModel) -> Subject:
     reach = np.abs((points - centre) @ board_from_part.rotation).max(axis=0)
     corners = centre + Box(-reach, reach).corners @ board_from_part.rotation.T
     distance = np.median([np.linalg.norm(pose.apply(centre)) for pose in model.views.values()])
-    return Subject(points=np.vstack([centre, corners]).tolist(), distance=distance)
+    return Subject(points=np.vstack([centre, corners]).tolist(), distance=float(distance))
 
 
 def cut_out(source: Photo, model: PartModel, subject: Subject) -> Cutout | None:
@@ -107,7 +107,7 @@ def _depth(model: PartModel, camera: Intrinsics, camera_from_board: Pose) -> Arr
 def _ground(photo: Image, camera: Intrinsics, points: Array, shrink: float) -> Image:
     """The board and the table, which the network must learn are not the part."""
     scale = min(SPAN / CUT_SPAN / shrink, GROUND_SIDE / min(camera.size))
-    ground = cv2.resize(halved(photo, 1 / scale)[0], np.ceil(np.multiply(camera.size, scale)).astype(int))
+    ground = cv2.resize(halved(photo, 1 / scale)[0], np.ceil(np.multiply(camera.size, scale)).astype(int).tolist())
     hull = cv2.convexHull(np.rint(scale * camera.project(points).clip(-1e5, 1e5)).astype(np.int32))
     covered = cv2.fillConvexPoly(np.zeros(ground.shape[:2], np.uint8), hull, 1)
     return cv2.inpaint(ground, cv2.dilate(covered, np.ones((3, 3), np.uint8)), 1, cv2.INPAINT_TELEA)

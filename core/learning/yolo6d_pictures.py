@@ -59,7 +59,8 @@ class Pictures:
         self.rotations = np.array(rotations)
 
     def draw(self) -> tuple[Image, Pasted]:
-        random, picture, parts, covers = self._random, self._ground(), [], []
+        random, picture, covers = self._random, self._ground(), []
+        parts: list[tuple[float, ...]] = []
         for slot in random.sample(range(SLOTS**2), SLOTS**2):
             x, y = (SIDE / SLOTS * (place + random.uniform(0.3, 0.7)) for place in divmod(slot, SLOTS))
             if parts and random.random() > FILLED:

@@ -106,6 +106,6 @@ def whole_pixel_offsets(matcher: Matcher, windows: list[Image], templates: list[
 
 
 def _cut(image: Image, centre: Array, side: int, scale: float = 1.0, turn: float = 0.0) -> Image:
-    warp = cv2.getRotationMatrix2D(centre.tolist(), -np.degrees(turn), scale)
+    warp: Array = cv2.getRotationMatrix2D(centre.tolist(), -np.degrees(turn), scale)
     warp[:, 2] += (side - 1) / 2 - centre
     return cv2.warpAffine(image, warp, (side, side), borderMode=cv2.BORDER_REPLICATE)
