@@ -24,9 +24,9 @@ from core.geometry import Pose
 # Standard deviations: a shift in metres and a turn in radians, each along or about three axes.
 CALIBRATION = np.array([0.001] * 3 + [np.radians(0.3)] * 3)
 HELD = np.array([0.003, 0.003, 0.0005, np.radians(0.4), np.radians(0.4), np.radians(6)])  # in the tool's axes
-STANDING = 0.0012, np.radians(0.3)  # height and lean
-ACROSS, ALONG = 0.0002, 0.0015  # the least noise of a look, as shares of its distance
-LEAST_TURN = np.radians(0.6)
+STANDING = 0.0015, np.radians(0.3)  # height and lean
+ACROSS, ALONG = 0.0002, 0.0006  # the least noise of a look, as shares of its distance
+LEAST_TURN = np.radians(0.4)
 DOUBTFUL, MOST_MISFIT = 2.0, 5.0  # standard deviations
 REWEIGHTINGS = 5
 
