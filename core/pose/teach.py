@@ -24,6 +24,7 @@ from core.pose.sides import joined
 from core.progress import Progress
 from core.shape.carve import carve
 from core.shape.correction import Corrections
+from core.shape.hollows import hollowed
 from core.shape.proposal import propose_symmetry
 
 LEAST_VIEWS = 6
@@ -31,7 +32,7 @@ MOST_VIEWS = 72  # of one side; they lie some 15 degrees apart, and a warped pat
 LEAST_APART = np.radians(3)  # a photo nearer to another adds nothing, and would be no fair test
 HELD_OUT = 8  # one photo in this many
 # Firm patches in the usual photo. The corners and shadows of a bare part give some, which other light would undo.
-MARKED, PRINTED = 55, 70
+MARKED, PRINTED, RICH = 55, 70, 200
 NO_CORRECTIONS: Corrections = MappingProxyType({})
 
 
@@ -52,24 +53,28 @@ def teach(
     held_out = spread[: len(spread) // 2 : -HELD_OUT // 2]
     turned = _spread(turned_views) if turned_views else []
     draft = _patches([view for view in spread if view not in held_out], camera, progress.stretch(0, 0.45))
-    printed = None
+    models = []
     if draft and draft.firm_patches >= PRINTED:
-        model = printed = _printed(draft, held_out, turned, progress.stretch(0.45, 0.9))
-    if not (printed and printed.verdict and printed.verdict.good):
+        models.append(_printed(draft, held_out, turned, progress.stretch(0.45, 0.9)))
+    if not (draft and models and _enough(draft, models[0])):
+        sides, rest = [spread, turned] if turned else [spread], progress.stretch(0.9 if models else 0.45, 1)
         try:
-            sides = [spread, turned] if turned else [spread]
-            plain = _plain(
-                sides, held_out, camera, draft, board, corrections, progress.stretch(0.9 if printed else 0.45, 1)
-            )
-            model = max(filter(None, [printed, plain]), key=lambda each: each.verdict.found if each.verdict else 0)
+            models.append(_plain(sides, held_out, camera, draft, board, corrections, rest))
         except BadInput:
-            if not printed:
+            if not models:
                 raise
+    model = max(models, key=lambda each: each.verdict.found if each.verdict else 0)
     assert model.verdict
     given = {view.photo.name: view.camera_from_board for view in views}
     verdict = replace(model.verdict, advice=(*model.verdict.advice, *coverage_advice(model)))
     progress.report(1, "Done")
     return replace(model, views=given | model.views, verdict=verdict)
+
+
+def _enough(draft: Draft, printed: PartModel) -> bool:
+    """Whether edges could add nothing worth their time."""
+    verdict = printed.verdict
+    return bool(verdict and verdict.good and (verdict.found == verdict.tested or draft.firm_patches >= RICH))
 
 
 def _patches(views: Sequence[View], camera: Intrinsics, progress: Progress) -> Draft | None:
@@ -110,6 +115,7 @@ def _plain(
     if len(sides) > 1:
         turned, other = side(sides[1], progress.stretch(0.4, 0.62)).settled(progress.stretch(0.62, 0.67))
         draft, edges = joined_by_edges(draft, edges, turned, other, progress.stretch(0.67, 0.7))
+    draft = replace(draft, solid=hollowed(draft.solid, edges))
     # Judged as if its symmetry were confirmed: that is a question for the technician, not a fault of the photos.
     symmetry = propose_symmetry(draft.solid, edges).symmetry
     verdict = assess(replace(trial, symmetry=symmetry), held_out, progress.stretch(0.7, 1))

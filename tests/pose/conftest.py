@@ -31,6 +31,7 @@ class Bench:
 
     camera = CAMERA
     distance = 0.45
+    lit_from_below = Look(towards_lamp=(-0.5, 0.3, 0.8))
 
     def __init__(self):
         self.studio, self.plain, self.cluttered = Studio(CAMERA), table(1, cluttered=False), table(2)

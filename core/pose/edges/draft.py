@@ -94,7 +94,7 @@ class EdgeDraft:
         return edges
 
     def settled(self, progress: Progress) -> tuple[EdgeDraft, Edges]:
-        """With its edges, and each camera turned a little to agree on them where a gantry or a bent board had it off."""
+        """With its edges, and each camera turned to agree on them where a gantry or a bent board had it off."""
         draft, edges = self, self.edges(progress.stretch(0, 1 / (AIMINGS + 1)))
         for done in range(1, AIMINGS + 1):
             turns = np.array([_aim(tracing.shot, edges, self.solid) for tracing in draft.tracings])

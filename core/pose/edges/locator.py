@@ -12,14 +12,14 @@ from core.geometry import Intrinsics, Pose
 from core.pose.candidates import Candidate, winners
 from core.pose.check import within_hull
 from core.pose.detector import Detector
-from core.pose.edges.check import beats, doubt_of
+from core.pose.edges.check import WHOLE, beats, doubt_of
 from core.pose.edges.refine import QUICK, THOROUGH, EdgeRefiner, Sweep
 from core.pose.edges.search import EASY, HARD, NEARBY, UTMOST, Effort, Searcher, Spot
 from core.pose.locator import Locator, Picture, better
 from core.pose.model import PartModel
 from core.shape.symmetry import turn_about
 
-DETECT = 0.0  # the look that asks the detector
+DETECT, DETECT_HARDER = -1.0, -2.0  # the looks that ask the detector
 LOOKS = (0, -1, -2, 1, -3, 2)  # steps of size from the taught one: down for parts further off, and up
 LOOK_STEP = 1.25
 LEAST_SPAN = 50  # pixels
@@ -28,6 +28,7 @@ GUESSES = 4  # a spot
 LEAST_MERIT = 0.2
 RIVAL_MERIT = 0.15  # below the best guess's, for another to be worth checking once the part is found
 CONVINCING = 0.68  # coverage
+DISTINCT_WIDTH = 120  # pixels
 LOST_COVERAGE = 0.3  # below this, edges agree by chance
 
 
@@ -47,28 +48,30 @@ class EdgeLocator(Locator):
         """How many pixels the part may span."""
         taught = min(camera.focal * self._diagonal / self.taught_distance, 1.5 * max(camera.size))
         spans = [span for step in LOOKS if (span := taught * LOOK_STEP**step) >= LEAST_SPAN]
-        return [DETECT, *spans] if self._detector else spans or [LEAST_SPAN]
+        return [DETECT, DETECT_HARDER, *spans] if self._detector else spans or [LEAST_SPAN]
 
     def look(self, picture: Picture, look: float, copies: int, known: Sequence[Candidate]) -> list[Candidate]:
         image, camera, found = picture.image, picture.camera, list[Candidate]()
         tries: list[tuple[Spot, Effort, Sequence[Pose]]]
-        if self._detector and look == DETECT:
-            detections = self._detector.detect(image, camera)[: SPOTS + copies]
+        if self._detector and look in (DETECT, DETECT_HARDER):
+            detections = self._detector.detect(image, camera)
+            efforts = [(EASY, SPOTS + copies)] if look == DETECT else [(HARD, 1 + copies), (UTMOST, copies)]
             tries = [
                 (spot, effort, [each.camera_from_board, *each.rivals])
-                for effort, least in ((EASY, 0), (HARD, 0.05), (UTMOST, 0.15))
-                for each in detections
-                if each.confidence > least and (spot := self._spot_of(camera, each.camera_from_board))
+                for effort, count in efforts
+                for each in detections[:count]
+                if (spot := self._spot_of(camera, each.camera_from_board))
             ]
         else:
             spots = self._searcher.spots(image, camera, look, SPOTS + copies)
-            tries = [(spot, EASY, ()) for spot in spots] + [(spot, HARD, ()) for spot in spots[:1]]
+            tries = [(spot, EASY, ()) for spot in spots]
+            tries += [] if self._detector else [(spot, HARD, ()) for spot in spots[:1]]
         for spot, effort, hints in tries:
             sure = [each for each in winners([*known, *found]) if each.part == self.part and not each.doubt]
             if len(sure) >= copies:
                 break
             if not any(within_hull(np.array([spot[:2]]), each.pixels)[0] for each in sure):
-                found += self._at(picture, spot, effort, hints)
+                found += map(self._distinct, self._at(picture, spot, effort, hints))
         return found
 
     def follow(self, picture: Picture, expected: Pose, coverage: float) -> Candidate | None:
@@ -90,6 +93,13 @@ class EdgeLocator(Locator):
         distance = claim.fit.camera_from_board.apply(claim.fit.points)[:, 2].mean()
         x, y = (claim.pixels.min(axis=0) + claim.pixels.max(axis=0)) / 2
         return self._at(picture, Spot(x, y, picture.camera.focal * self._diagonal / distance), EASY)
+
+    def _distinct(self, candidate: Candidate) -> Candidate:
+        """Half of a small or symmetric part is a few arcs and lines, which other things have too."""
+        symmetry, small = self.model.symmetry, np.ptp(candidate.pixels, axis=0).max() < DISTINCT_WIDTH
+        if candidate.doubt or candidate.fit.coverage > WHOLE or not (small or (symmetry and symmetry.matters)):
+            return candidate
+        return replace(candidate, doubt="Too little of it shows to tell it from other things. Uncover it.")
 
     def _spot_of(self, camera: Intrinsics, rough: Pose) -> Spot | None:
         span = self._refiner.span(camera, rough)

@@ -1,0 +1,147 @@
+"""Parts with no print: taught on a board, and found on a printed table in other light."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from core.calibration.stock import STOCK
+from core.calibration.views import Markers
+from core.geometry import Pose
+from core.geometry.measures import add
+from core.pose.guide import middle_of
+from core.pose.model import PartModel
+from core.pose.sighting import State
+from core.pose.teach import teach
+from core.pose.tracker import Tracker
+from core.progress import Progress
+from core.shape.symmetry import ROUND, Symmetry, turn_about
+from core.sim.plain import Plain, plastic, rod
+from core.sim.plain import block as brick
+from core.sim.plain_parts import bolt, bracket
+from core.sim.solids import board_sheet, cuboid
+from core.sim.studio import camera_at, dome
+
+BOARD = STOCK["charuco"]
+ON_BOARD = Pose.from_translation(middle_of(BOARD))
+UP = np.array([0.0, 0, -1])
+DISTANCE = 0.42
+BRACKET = bracket()
+# A round knob with one small window in its side.
+KNOB = Plain(
+    (rod(0.08, 0.02), rod(0.045, 0.04), -rod(0.02, 0.05), -brick((0.02, 0.016, 0.01), (0.04, 0, -0.005))),
+    plastic((60, 150, 210)),
+)
+
+
+def views_of(bench, shape, count=36, side=""):
+    shape = shape.moved(ON_BOARD)
+    poses = dome(count, DISTANCE, shape.box.centre)
+    corners = np.array([(0.0, 0, 0), (0.2, 0, 0), (0, 0.2, 0), (0.2, 0.2, 0)])
+    return [
+        replace(
+            view,
+            photo=replace(view.photo, name=side + view.photo.name),
+            markers=Markers(corners, bench.camera.project(view.camera_from_board.apply(corners)), np.zeros((0, 4, 2))),
+        )
+        for view in bench.studio.views(poses, [bench.plain, board_sheet(BOARD), shape])
+    ]
+
+
+def error(sighting, model, shape, camera_from_shape):
+    """ADD over the diagonal, of the nearest pose that is equal by the model's symmetry."""
+    true = camera_from_shape @ ON_BOARD.inverse()
+    measured = sighting.camera_from_part @ model.frame.board_from_part.inverse()
+    measured = model.symmetry.nearest(measured, true) if model.symmetry else measured
+    return add(measured, true, ON_BOARD.apply(shape.corners)) / shape.box.diagonal
+
+
+@pytest.fixture(scope="module")
+def steel(bench):
+    """Taught standing, and then lying on its wider end."""
+    tipped = BRACKET.moved(Pose.from_rotvec((0, -np.pi / 2, 0)).inverse())
+    tipped = tipped.moved(Pose.from_translation(-np.r_[tipped.box.centre[:2], tipped.box.high[2]]))
+    return teach(views_of(bench, BRACKET), bench.camera, Progress(), views_of(bench, tipped, side="b"), BOARD)
+
+
+@pytest.fixture(scope="module")
+def tracker(bench, steel):
+    return Tracker({"bracket": steel}, bench.camera)
+
+
+@pytest.fixture(scope="module")
+def knob(bench):
+    return teach(views_of(bench, KNOB), bench.camera, Progress(), board=BOARD)
+
+
+def test_a_bare_part_is_taught_by_its_edges_and_a_printed_one_is_not(steel, block):
+    assert (steel.plain, block.model.plain) == (True, False)
+    assert steel.verdict.good
+    assert steel.frame.box.size == pytest.approx(BRACKET.box.size, abs=0.006)
+
+
+def test_the_tone_curve_of_a_linear_camera_is_noticed(steel):
+    assert steel.edges.bend == 0
+
+
+def test_it_is_found_at_any_roll_with_no_detector(bench, steel, tracker):
+    poses = bench.poses(6, seed=1, distance=DISTANCE)
+    seen = [(tracker.locate(bench.photo(pose, BRACKET).image)[0], pose) for pose in poses]
+    errors = [error(sighting, steel, BRACKET, pose) for sighting, pose in seen if sighting.state == State.FOUND]
+    assert len(errors) >= 5
+    assert max(errors) < 0.008
+
+
+def test_its_underside_is_found_in_the_same_frame(bench, steel, tracker):
+    camera_from_shape = camera_at(np.pi / 2 + 0.5, -0.7, DISTANCE, BRACKET.box.centre)
+    sighting = tracker.locate(bench.studio.photo(camera_from_shape, [BRACKET], bench.lit_from_below).image)[0]
+    assert sighting.state == State.FOUND
+    assert error(sighting, steel, BRACKET, camera_from_shape) < 0.015
+
+
+@pytest.mark.parametrize("others", [(), (cuboid((0.1, 0.06, 0.04), seed=3),), (bolt(),), (KNOB,)])
+def test_nothing_else_is_called_found(bench, tracker, others):
+    pose = bench.poses(1, seed=len(others) + 2, distance=DISTANCE)[0]
+    assert tracker.locate(bench.photo(pose, *others).image)[0].state != State.FOUND
+
+
+def test_it_is_followed_while_a_third_of_it_is_covered(bench, steel):
+    tracker, errors = Tracker({"bracket": steel}, bench.camera), []
+    for frame in range(12):
+        pose = camera_at(0.6 + 0.02 * frame, 0.9, DISTANCE, (0.002 * frame, 0, -0.02))
+        image = bench.photo(pose, BRACKET, seed=frame).image
+        if frame > 3:
+            image[:, int(np.quantile(bench.camera.project(pose.apply(BRACKET.corners))[:, 0], 0.8)) :] = (70, 110, 190)
+        sighting = tracker.track(image)[0]
+        errors.append(error(sighting, steel, BRACKET, pose) if sighting.state == State.FOUND else np.inf)
+    assert max(errors) < 0.01
+
+
+def test_a_stored_plain_part_gives_the_same_pose(bench, steel, tracker, tmp_path):
+    with (tmp_path / "part.npz").open("wb") as stream:
+        steel.save(stream)
+    image = bench.photo(camera_at(0.6, 0.9, DISTANCE), BRACKET).image
+    again = Tracker({"bracket": PartModel.load(tmp_path / "part.npz")}, bench.camera).locate(image)[0]
+    assert again.camera_from_part.matrix == pytest.approx(tracker.locate(image)[0].camera_from_part.matrix)
+
+
+def test_a_round_part_is_reported_with_a_steady_spin(bench, knob):
+    model = replace(knob, symmetry=Symmetry(UP, ON_BOARD.apply(KNOB.box.centre), ROUND))
+    tracker, pose, reported = Tracker({"knob": model}, bench.camera), camera_at(2.0, 0.8, DISTANCE), []
+    for frame in range(6):
+        spun = KNOB.moved(turn_about(UP, np.zeros(3), 0.1 * frame))
+        sighting = tracker.track(bench.photo(pose, spun, seed=frame).image)[0]
+        assert sighting.state == State.FOUND
+        assert error(sighting, model, KNOB, pose) < 0.015
+        reported.append(sighting.camera_from_part)
+    assert max((reported[0].inverse() @ each).angle for each in reported) < np.radians(1)
+
+
+@pytest.mark.parametrize(("turn", "state"), [(0.2, State.FOUND), (np.pi, State.UNCERTAIN)])
+def test_a_nearly_round_part_is_uncertain_while_its_window_is_hidden(bench, knob, turn, state):
+    round_one = Symmetry(UP, ON_BOARD.apply(KNOB.box.centre), ROUND)
+    model = replace(knob, symmetry=replace(round_one, folds=1, nearly=round_one))
+    pose = camera_at(turn, 0.6, DISTANCE)
+    sighting = Tracker({"knob": model}, bench.camera).locate(bench.photo(pose, KNOB).image)[0]
+    assert sighting.state == state
+    assert state == State.UNCERTAIN or error(sighting, model, KNOB, pose) < 0.02
