@@ -96,6 +96,6 @@ def test_a_box_corner_moves_and_its_opposite_stays():
 def test_points_are_named_moved_and_removed():
     frame = clicks.with_point(FRAME, "  grip ", in_board(FRAME, (0, 0.01, 0)))
     assert frame.points == {"grip": pytest.approx((0, 0.01, 0))}
-    assert not clicks.without_point(frame, "grip").points
+    assert not clicks.without(frame, "points", "grip").points
     with pytest.raises(BadInput, match="name"):
         clicks.with_point(FRAME, " ", np.zeros(3))
