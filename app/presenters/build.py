@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from app.presenters.base import Presenter
 from app.presenters.build_outlines import OutlinesPresenter
@@ -20,16 +19,14 @@ from core.geometry import Box
 from core.pose.frame import PartFrame
 from core.pose.model import PartModel
 from core.progress import Progress
+from core.shape.proposal import Proposal
 from database import Part
 from widgets.build_tab import BuildTab
 from widgets.controls import Level
 from widgets.dialogs import confirm
 from widgets.messages import time_left
 
-if TYPE_CHECKING:
-    from core.shape.proposal import Proposal
-
-    Loaded = tuple[PartModel, dict[str, str], Proposal | None]
+Loaded = tuple[PartModel, dict[str, str], Proposal | None]
 
 
 class BuildPresenter(Presenter):

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from core.arrays import Array
 from core.overlays import GREEN, ORANGE, YELLOW
 from core.pose.model import PartModel
 from core.shape.firm import firm
+from core.shape.proposal import Proposal
 from widgets.orbit_view import Scene
-
-if TYPE_CHECKING:
-    from core.shape.proposal import Proposal
 
 LAMP = np.array([15, -30, 55])  # in the part's frame, in grey levels
 PIECE = 0.008  # of the part's diagonal: half the length at which a piece of edge is drawn

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
@@ -11,12 +10,10 @@ from app.usecases.wording import symmetry_in_words
 from app.workbench import Workbench
 from core.pose.model import PartModel
 from core.progress import Progress
+from core.shape.proposal import Proposal, confirmed, propose_symmetry
 from database import Part
 from widgets.controls import Level
 from widgets.symmetry_card import SymmetryCard
-
-if TYPE_CHECKING:
-    from core.shape.proposal import Proposal
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +25,6 @@ class _Shown:
 
 def proposal_for(model: PartModel) -> Proposal | None:
     """Slow. A printed part has none: its print tells its sides apart."""
-    from core.shape.proposal import propose_symmetry  # brings SciPy's optimiser, which opening the window does not need
 
     return propose_symmetry(model.solid, model.edges) if model.solid and model.edges else None
 
@@ -69,7 +65,6 @@ class SymmetryPresenter(QObject):
         choice, parts = self._card.choice, self._bench.workspace.parts
 
         def work(progress: Progress) -> None:
-            from core.shape.proposal import confirmed
 
             assert shown.model.solid and shown.model.edges
             parts.set_symmetry(shown.part.id, confirmed(shown.proposal, shown.model.solid, shown.model.edges, *choice))
