@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from scipy import ndimage
 from scipy.spatial import ConvexHull
 
 from core.arrays import Array
@@ -159,7 +160,7 @@ def _solid(filled: Array, grid: Grid, aim: Array, reach: float) -> Solid:
 def _snapped(outline: Array, odds: Array, said: Array, plain: bool) -> Array:
     """(h, w), above zero on the part: the solid's outline, moved to where the pixels beside it say."""
     if plain:  # a limb that is lost in shadow in some photos is carved away, but the others show it clearly
-        _, patches = cv2.connectedComponents((odds > CLEAR).view(np.uint8))
+        patches, _ = ndimage.label(odds > CLEAR)
         outline = outline | (np.bincount(patches[outline], minlength=patches.max() + 1) > 0)[patches] & (patches > 0)
     inside, outside = (cv2.distanceTransform(each.view(np.uint8), cv2.DIST_L2, 3) for each in (outline, ~outline))
     depth = np.minimum(inside, 2 * BAND) - np.minimum(outside, 2 * BAND)
