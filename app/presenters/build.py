@@ -146,7 +146,8 @@ class BuildPresenter(Presenter):
         loading = "The part is still loading." if part and part.build and not self._model else ""
         tab.outlines.block("Wait for the build to end." if task else loading)
         tab.bar.setValue(round(1000 * task.share) if task else 0)
-        tab.part_view.placeholder = "Building…" if task else "" if part and part.build else refusal or _state_of(part)
+        unbuilt = "It could not be built." if refusal else _state_of(part)
+        tab.part_view.placeholder = "Building…" if task else "" if part and part.build else unbuilt
         tab.part_view.update()
 
     def _show_model(self, model: PartModel | None, photos: dict[str, str], proposal: Proposal | None = None) -> None:
