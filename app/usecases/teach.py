@@ -57,9 +57,10 @@ def build_part(workspace: Workspace, part_id: int, progress: Progress) -> None:
 def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
     if all(view.side != Side.FIRST for view in stored):
         raise BadInput("There are no photos of the part's first side. Take some in the Capture tab.")
-    given = Counter(view.camera for view in stored if view.side == Side.FIRST).most_common(1)[0][0]
-    set_aside = {view.photo.name: OTHER_CAMERA for view in stored if view.camera is not given}
-    usable = [view for view in stored if view.camera is given]
+    lens = Counter(_lens_of(view) for view in stored if view.side == Side.FIRST).most_common(1)[0][0]
+    set_aside = {view.photo.name: OTHER_CAMERA for view in stored if _lens_of(view) != lens}
+    usable = [view for view in stored if _lens_of(view) == lens]
+    given = usable[0].camera
     photos, camera = _DecodedOnce(given), given
     placed: dict[Side, list[View]] = {side: [] for side in Side}
     boards: dict[Side, Board | None] = {}
@@ -121,6 +122,11 @@ class _DecodedOnce:
             if (len(self._kept) + 1) * image.size <= KEPT_BYTES:
                 self._kept[photo.name] = image
         return image
+
+
+def _lens_of(view: StoredView) -> tuple[float, ...]:
+    """By value, since a new hand-eye calibration is a new version with the same lens."""
+    return (*view.camera.size, *view.camera.matrix.flat, *view.camera.distortion) if view.camera else ()
 
 
 def _as_if_stored(view: NewView) -> StoredView:

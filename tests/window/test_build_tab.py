@@ -46,9 +46,8 @@ def test_dragging_elsewhere_turns_the_view_and_changes_nothing(tab, window, qtbo
 
 
 def test_a_cancelled_build_keeps_the_last_one_and_a_finished_one_lists_what_it_set_aside(tab, user, window):
-    bench = window.bench
-    first = bench.workspace.parts.views(bench.part.id)[0]
-    blank = NewView("<b>blank</b>", np.zeros_like(first.photo.load()), board=first.board, camera=first.camera)
+    bench, station = window.bench, window.bench.station
+    blank = NewView("<b>blank</b>", np.zeros((480, 640, 3), np.uint8), board=station.board, camera=station.rig.camera)
     bench.workspace.parts.add_views(bench.part.id, [blank])
     bench.reload()
     user.click(tab.build)
