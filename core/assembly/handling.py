@@ -21,7 +21,7 @@ from core.assembly.script import Script, Ticks
 from core.geometry import Pose
 from core.pose.sighting import State
 
-LOOKS = 3  # before a part counts as not there
+LOOKS = 6  # before a part counts as not there
 SQUEEZE = 0.004  # of a suction pad, so that it seals on a part that is lower than it seemed
 GRIP_TIME = 1.2
 FALL_TIME = 0.3
