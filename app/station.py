@@ -188,7 +188,7 @@ class Station:
         self._change(lambda: take_up(self._workspace, self.setup, stored))
 
     def save_report(self, kind: str, judgement: Judgement, details: Mapping[str, Any]) -> None:
-        """On the calibration in use. If that comes from another cell, a pass lets it move the arm."""
+        """On the calibration in use. After a failure, it guides no move until the bump check passes."""
         if (version := self.setup.version) is None:
             raise BadInput("There is no calibration to report on. Calibrate first.")
         with self._lock:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import delete, select
+import numpy as np
+from sqlalchemy import Row, delete, select
 
 from core.assembly.taught import Taught
 from core.calibration.judgement import Judgement
-from core.calibration.version import Calibration
+from core.calibration.version import BUMP, Calibration
 from database.lookup import Transaction
 from database.tables import CalibrationRow, ChoiceRow, PlacesRow, ReportRow
 
@@ -34,7 +35,8 @@ class StoredCalibration:
     cell: CellName
     calibration: Calibration
     note: str  # what made it
-    unchecked: bool  # its hand-eye was measured in another cell, and has passed no check in this one
+    unchecked: bool  # its hand-eye was measured in another cell, and has passed no bump check in this one
+    failed: str  # the check that has failed in its cell, with no bump check of this hand-eye passed since
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,19 +60,9 @@ class Cells:
         query = select(CalibrationRow).where(CalibrationRow.mounting.is_not(None)).order_by(CalibrationRow.id.desc())
         with self._transaction() as session:
             rows = session.scalars(query.filter_by(arm_name=cell.arm, camera_name=cell.camera) if cell else query).all()
-            checks = select(ReportRow.calibration_id, ReportRow.judgement).join(CalibrationRow).filter_by(borrowed=True)
-            passed = {version for version, judgement in session.execute(checks) if judgement.passed}
-            return [
-                StoredCalibration(
-                    row.id,
-                    row.created,
-                    CellName(row.arm_name or "", row.camera_name or ""),
-                    replace(row.mounting or Calibration(), camera=row.camera),
-                    row.note or "",
-                    bool(row.borrowed) and row.id not in passed,
-                )
-                for row in rows
-            ]
+            checks = select(ReportRow.calibration_id, ReportRow.kind, ReportRow.judgement).order_by(ReportRow.id)
+            reports = session.execute(checks).all()
+        return [_stored(row, rows, reports) for row in rows]
 
     def add_calibration(self, cell: CellName, calibration: Calibration, note: str, *, borrowed: bool = False) -> int:
         """Gives the new version. Earlier ones stay as they were, for the views and runs that used them."""
@@ -116,3 +108,26 @@ class Cells:
         with self._transaction() as session:
             session.execute(delete(ChoiceRow))
             session.add(ChoiceRow(choice=dict(choice)))
+
+
+def _stored(
+    row: CalibrationRow, rows: Sequence[CalibrationRow], reports: Sequence[Row[int, str, Judgement]]
+) -> StoredCalibration:
+    """A failure casts doubt on every hand-eye measured before it, so that going back a version does not shed it."""
+    own = [other for other in rows if (other.arm_name, other.camera_name) == (row.arm_name, row.camera_name)]
+    alike = {other.id for other in own if _same_hand_eye(other, row)} | {row.id}
+    since = {other.id for other in own if other.id >= min(alike)}
+    unchecked, failed = bool(row.borrowed), ""
+    for version, kind, judgement in reports:
+        if version in since and not judgement.passed:
+            failed = kind
+        elif version in alike and kind == BUMP:
+            unchecked, failed = unchecked and version != row.id, ""
+    cell = CellName(row.arm_name or "", row.camera_name or "")
+    calibration = replace(row.mounting or Calibration(), camera=row.camera)
+    return StoredCalibration(row.id, row.created, cell, calibration, row.note or "", unchecked, failed)
+
+
+def _same_hand_eye(one: CalibrationRow, other: CalibrationRow) -> bool:
+    first, second = (row.mounting.hand_eye if row.mounting else None for row in (one, other))
+    return bool(first and second and np.allclose(first.matrix, second.matrix, rtol=0, atol=1e-9))

@@ -156,7 +156,7 @@ class ChecksPresenter(Presenter):
             self._look.part.click(np.array([x, y]), self._part)
 
     def _check_for_bump(self) -> None:
-        """A calibration from another cell plans no move, so the board is first found without it."""
+        """A calibration that is borrowed or in doubt plans no move, so the board is first found without it."""
 
         def found(rough: Pose) -> None:
             self._rough = setup.version, rough
@@ -185,11 +185,12 @@ class ChecksPresenter(Presenter):
 
     def _run(self, test: Visits, outcome_of: Callable[[], Outcome]) -> None:
         def save() -> None:
-            outcome = outcome_of()
+            outcome, self._rough = outcome_of(), None
             self._station.save_report(outcome.kind, outcome.judgement, outcome.details)
             passed = outcome.judgement.passed
-            words = f"{outcome.kind}: {'pass' if passed else 'fail'}. The report is saved under Checks."
-            self.bench.say(words, Level.GOOD if passed else Level.BAD)
+            words = f"{outcome.kind}: pass. The report is saved under Checks."
+            blocked = self._station.setup.why_not_calibrated
+            self.bench.say(words if passed else blocked, Level.GOOD if passed else Level.BAD)
             self.bench.reload()
 
         self._errand.propose(test, done=save)

@@ -29,7 +29,7 @@ NEEDS = {
     "Arm": "Choose an arm, and press Connect. Parts can be taught and followed without one.",
     "Lens": "Next, set exposure and focus under Picture, then calibrate under Lens.",
     "Places": "Next, find the tool's tip under Tool point, then show home, the table and the boxes under Places.",
-    "Hand-eye": "Next, calibrate under Hand-eye, or check a borrowed calibration under Checks.",
+    "Hand-eye": "Next, calibrate under Hand-eye, or pass the bump check under Checks.",
 }
 FIGURES_EVERY = 0.2  # seconds
 WAKES = (

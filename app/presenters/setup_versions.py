@@ -56,10 +56,10 @@ class VersionsPresenter(Presenter):
         setup = self.bench.station.setup
         if stored.id == setup.version:
             if setup.unchecked:
-                return Level.WARNING, "It comes from another cell, and moves nothing until it passes under Checks."
+                return Level.WARNING, setup.why_not_calibrated
             return Level.GOOD, "It is in use."
         if stored.cell != setup.cell:
-            return Level.OFF, "It belongs to another cell. Here, it must pass a check before it moves the arm."
+            return Level.OFF, "It belongs to another cell. Here, it must pass the bump check before it moves the arm."
         return Level.OFF, "An earlier version of this cell."
 
     def _use(self) -> None:

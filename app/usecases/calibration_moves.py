@@ -21,12 +21,12 @@ from core.calibration.markers import find_markers
 from core.calibration.mount import Mount
 from core.calibration.placing import Placing, placings
 from core.calibration.robot_checks import bump
+from core.calibration.version import BUMP
 from core.calibration.views import Markers
 from core.devices.protocols import Frame
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 
-BUMP = "Bump check"
 HAND_EYE_POSES, BUMP_POSES = Spread(30, roll=np.radians(25), further=0.3, aside=0.15), Spread(8)
 LENS_POSES = Spread(20, tilt=np.radians(28), roll=np.radians(15), aside=0.2)
 ROUGH_ENOUGH = 0.1  # of the board's distance: the most doubt of the camera's place that still keeps the board in sight

@@ -18,6 +18,7 @@ from database.cells import CellName, StoredCalibration
 SIMULATED_PANDA = CellName("Simulated Panda", "its wrist camera")
 SIMULATED_AUBO = CellName("Simulated AUBO i5", "its fixed camera")
 NO_ARM = "No arm is connected. Connect one in the Setup tab."
+FAILED_CHECK = "The {} failed, so the camera guides no move. In Setup, pass the bump check or calibrate hand-eye again."
 UNSHOWN = "The arm has not been shown where the {} is. Show it under Places in the Setup tab."
 
 
@@ -33,7 +34,8 @@ class Setup:
 
     version: int | None = None  # of the calibration
     calibration: Calibration = field(default_factory=Calibration)
-    unchecked: bool = False  # the calibration comes from another cell
+    borrowed: bool = False  # its hand-eye comes from another cell, and has passed no bump check here
+    failed: str = ""  # the check that has put its hand-eye in doubt
     taught: Taught = field(default_factory=Taught)
     places: Places | None = None
     rig: Rig | None = None
@@ -41,6 +43,11 @@ class Setup:
     @property
     def name(self) -> str:
         return str(self.cell)
+
+    @property
+    def unchecked(self) -> bool:
+        """Whether hand-eye must pass the bump check before it guides a move."""
+        return self.borrowed or bool(self.failed)
 
     def why_not(self, needs: Needs) -> str:
         """What keeps the arm from doing something with these needs, if anything."""
@@ -57,10 +64,6 @@ class Setup:
         if not self.simulated and needs.cell not in (None, self.name):
             return f"This job comes from another cell ({needs.cell or 'unknown'}). Check it here before it runs."
         return ""
-
-    @property
-    def wrist_rig(self) -> Rig | None:
-        return self.rig if self.mount is Mount.WRIST else None
 
     @property
     def why_no_wrist_rig(self) -> str:
@@ -86,7 +89,9 @@ class Setup:
             return self.why_no_lens
         if self.calibration.hand_eye is None:
             return "The arm does not know where the camera is. Calibrate hand-eye in the Setup tab."
-        return "The calibration comes from another cell. Check it here, in the Setup tab." if self.unchecked else ""
+        if self.borrowed:
+            return "The calibration comes from another cell. Run the bump check here, under Checks in the Setup tab."
+        return FAILED_CHECK.format(self.failed.lower()) if self.failed else ""
 
 
 def simulated_setup(workspace: Workspace, cell: CellName, rig: Rig, abilities: Abilities) -> Setup:
@@ -121,21 +126,23 @@ def loaded(workspace: Workspace, devices: Setup) -> Setup:
         verdicts = {key: verdict for key, verdict in calibration.verdicts.items() if key != HAND_EYE}
         calibration = replace(calibration, mount=devices.mount, hand_eye=None, board_pose=None, verdicts=verdicts)
     taught = (workspace.cells.taught(devices.cell.arm) or Taught()).for_tool(calibration.flange_from_tool)
-    places, unchecked = taught.places(), bool(stored and stored.unchecked and calibration.hand_eye)
+    places = taught.places()
+    borrowed, failed = (stored.unchecked, stored.failed) if stored and calibration.hand_eye else (False, "")
     return replace(
         devices,
         version=stored.id if stored else None,
         calibration=calibration,
-        unchecked=unchecked,
+        borrowed=borrowed,
+        failed=failed,
         taught=taught,
         places=places,
-        rig=rig_of(places, calibration) if places and not unchecked else None,
+        rig=rig_of(places, calibration) if places and not (borrowed or failed) else None,
     )
 
 
 def add_version(workspace: Workspace, setup: Setup, calibration: Calibration, note: str) -> None:
     _require_fit(setup, calibration)
-    still_borrowed = setup.unchecked and calibration.hand_eye is setup.calibration.hand_eye
+    still_borrowed = setup.borrowed and calibration.hand_eye is setup.calibration.hand_eye
     workspace.cells.add_calibration(setup.cell, calibration, note, borrowed=still_borrowed)
 
 

@@ -10,6 +10,7 @@ from core.calibration.mount import Mount
 from core.geometry import Intrinsics, Pose
 
 LENS, HAND_EYE, TOOL_POINT = "Lens", "Hand-eye", "Tool point"
+BUMP = "Bump check"  # the one check that needs no part, and so can vouch for hand-eye
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from core.assembly.taught import Taught
 from core.calibration.conventions import Convention, Turn
 from core.calibration.judgement import Figure, Judgement
 from core.calibration.mount import Mount
-from core.calibration.version import LENS, Calibration
+from core.calibration.version import BUMP, LENS, Calibration
 from core.devices.choices import AuboChoice, PandaChoice
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
@@ -86,13 +86,40 @@ def test_a_borrowed_calibration_moves_nothing_until_it_passes_a_check(workspace,
     assert borrowed.calibration.flange_from_tool.distance == pytest.approx(0.001)  # its own
     add_version(workspace, borrowed, replace(borrowed.calibration, camera=Intrinsics.pinhole((640, 480), 600)), "Lens")
     take_up(workspace, connected(workspace), workspace.cells.calibrations(ready.cell)[1])
-    for judgement in (FAILED, PASSED):
+    for kind, judgement in (("Touch test", PASSED), (BUMP, FAILED), (BUMP, PASSED)):
         setup = connected(workspace)
         assert (setup.rig, "another cell" in setup.why_not(Needs())) == (None, True)
-        workspace.cells.add_report(setup.version, "Quick check", judgement, {"views": 3})
+        workspace.cells.add_report(setup.version, kind, judgement, {"views": 3})
     assert connected(workspace).why_not(Needs()) == ""
-    assert [report.judgement for report in workspace.cells.reports(ready.cell)] == [PASSED, FAILED]
+    assert [report.judgement for report in workspace.cells.reports(ready.cell)] == [PASSED, FAILED, PASSED]
     assert [one.unchecked for one in workspace.cells.calibrations(ready.cell)] == [False, True, True, False]
+
+
+@pytest.mark.parametrize("kind", [BUMP, "Touch test", "Consistency test"])
+def test_a_failed_check_stops_guided_moves_until_the_bump_check_passes(workspace, simulated, ready, kind):
+    cells = workspace.cells
+    cells.add_report(ready.version, kind, FAILED, {})
+    cells.add_report(ready.version, "Touch test", PASSED, {})
+    setup = connected(workspace)
+    assert (setup.rig, f"The {kind.lower()} failed" in setup.why_not(Needs())) == (None, True)
+    assert setup.why_not(Needs(calibration=False)) == loaded(workspace, simulated).why_not(Needs()) == ""
+    cells.add_report(ready.version, BUMP, PASSED, {})
+    assert connected(workspace).rig
+
+
+def test_only_a_hand_eye_measured_after_a_failed_check_sheds_it(workspace, ready):
+    def measured(shift):
+        hand_eye = Pose.from_translation((shift, 0, 0)) @ MEASURED.hand_eye
+        add_version(workspace, connected(workspace), replace(MEASURED, hand_eye=hand_eye), "Hand-eye")
+        return connected(workspace)
+
+    workspace.cells.add_report(measured(0.001).version, BUMP, FAILED, {})
+    bumped = connected(workspace)
+    add_version(workspace, bumped, replace(bumped.calibration, flange_from_tool=Pose.identity()), "Tool point")
+    assert connected(workspace).failed == BUMP
+    take_up(workspace, connected(workspace), workspace.cells.calibrations(ready.cell)[-1])
+    assert connected(workspace).failed == BUMP
+    assert measured(0.002).why_not(Needs()) == ""
 
 
 def test_another_serial_number_keeps_only_what_does_not_depend_on_it(workspace, ready):
