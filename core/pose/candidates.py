@@ -37,6 +37,10 @@ class Candidate:
         gap = add(self.nearest_to(camera_from_board), camera_from_board, self.fit.points[:32])
         return part == self.part and gap < SAME_POSE * self.diagonal
 
+    def rivalled_by(self, part: str) -> Candidate:
+        rival = "the same part turned another way" if part == self.part else part
+        return replace(self, doubt=f"It could as well be {rival}. Show a side that tells them apart.", contested=True)
+
     def overlaps(self, other: Candidate) -> bool:
         cell = max(np.ptp(self.pixels, axis=0).max(), np.ptp(other.pixels, axis=0).max()) / 8
         mine, theirs = (set((each.pixels // cell @ [1, 1 << 16]).tolist()) for each in (self, other))
@@ -53,10 +57,8 @@ def winners(candidates: Iterable[Candidate]) -> list[Candidate]:
             continue
         held = standing[place]
         if held.lies_at(candidate.part, candidate.fit.camera_from_board):
-            if held.doubt and not held.contested and not candidate.doubt:
+            if candidate.contested or (held.doubt and not held.contested and not candidate.doubt):
                 standing[place] = candidate
         elif held.fit.coverage - candidate.fit.coverage < min(0.12, 0.03 + (1 - held.fit.coverage) / 2):
-            rival = "the same part turned another way" if held.part == candidate.part else candidate.part
-            doubt = f"It could as well be {rival}. Show a side that tells them apart."
-            standing[place] = replace(held, doubt=doubt, contested=True)
+            standing[place] = held.rivalled_by(candidate.part)
     return sorted(standing, key=lambda each: bool(each.doubt))

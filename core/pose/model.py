@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 from zipfile import BadZipFile
@@ -42,12 +42,19 @@ class PartModel:
     verdict: Verdict | None = None
     edges: Edges | None = None  # these two only for a plain part
     solid: Solid | None = None
+    proposed: Symmetry | None = None  # what its shape suggests
     symmetry: Symmetry | None = None  # once the technician has confirmed it
     detector: bytes | None = None  # YOLO6D as ONNX, once trained
 
     @property
     def plain(self) -> bool:
         return self.edges is not None
+
+    def look_alikes(self) -> list[Pose]:
+        """The turns of `camera_from_board` that hardly change what is seen, and are not confirmed to change nothing."""
+        if self.symmetry or not self.proposed:
+            return self.symmetry.look_alikes() if self.symmetry else []
+        return replace(self.proposed, folds=1, flips=False, nearly=self.proposed.nearly or self.proposed).look_alikes()
 
     def save(self, stream: BinaryIO) -> None:
         header = {
@@ -59,6 +66,7 @@ class PartModel:
             "views": {name: pose.matrix for name, pose in self.views.items()},
             "shots": [{"camera": asdict(shot.camera), "pose": shot.camera_from_board.matrix} for shot in self.shots],
             "verdict": self.verdict and asdict(self.verdict),
+            "proposed": self.proposed and self.proposed.as_dict(),
             "symmetry": self.symmetry and self.symmetry.as_dict(),
         }
         arrays = {name: getattr(self, name) for name in _ARRAYS}
@@ -102,7 +110,7 @@ def _from(header: dict[str, Any], arrays: Mapping[str, Array]) -> PartModel:
             for number, shot in enumerate(header["shots"])
         ],
         **{name: _group(name, arrays) for name in _GROUPS},
-        symmetry=header.get("symmetry") and Symmetry.from_dict(header["symmetry"]),
+        **{name: header.get(name) and Symmetry.from_dict(header[name]) for name in ("proposed", "symmetry")},
         detector=arrays["detector"].tobytes() if "detector" in arrays else None,
         verdict=verdict and Verdict(**verdict | {"advice": tuple(verdict["advice"])}),
         points=arrays["points"],

@@ -1,4 +1,4 @@
-"""Ordering points so that any first few are spread over the part."""
+"""Spreading points evenly."""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -11,3 +11,10 @@ def spread_order(points: Array, quality: Array) -> Array:
     rank = np.argsort(np.lexsort((np.random.default_rng(0).random(len(points)), quality)))
     distances, neighbours = KDTree(points).query(points, range(1, min(len(points), 200) + 1))
     return np.lexsort((-rank, -np.where(rank[neighbours] > rank[:, None], distances, np.inf).min(axis=1)))
+
+
+def lattice(apart: float) -> Array:
+    """Unit vectors (n, 3) all round, about an angle `apart`: Fibonacci's lattice."""
+    steps = np.arange(int(4 * np.pi / apart**2)) + 0.5
+    up, turn = 1 - 2 * steps / len(steps), np.pi * (3 - np.sqrt(5)) * steps
+    return np.column_stack([np.sqrt(1 - up * up) * np.cos(turn), np.sqrt(1 - up * up) * np.sin(turn), up])

@@ -61,6 +61,10 @@ def teach(
         try:
             models.append(_plain(sides, held_out, camera, draft, board, corrections, rest))
         except BadInput:
+            # A part with deep shadows has no outline against a dark ground, but its relief may give patches enough.
+            if draft and not models and not board:
+                relief = _printed(draft, held_out, turned, rest)
+                models += [relief] if relief.verdict and relief.verdict.good else []
             if not models:
                 raise
     model = max(models, key=lambda each: each.verdict.found if each.verdict else 0)
@@ -116,10 +120,11 @@ def _plain(
         turned, other = side(sides[1], progress.stretch(0.4, 0.62)).settled(progress.stretch(0.62, 0.67))
         draft, edges = joined_by_edges(draft, edges, turned, other, progress.stretch(0.67, 0.7))
     draft = replace(draft, solid=hollowed(draft.solid, edges))
-    # Judged as if its symmetry were confirmed: that is a question for the technician, not a fault of the photos.
-    symmetry = propose_symmetry(draft.solid, edges).symmetry
-    verdict = assess(replace(trial, symmetry=symmetry), held_out, progress.stretch(0.7, 1))
-    return replace(pack_plain(draft, edges, patched), verdict=verdict)
+    # Judged as if its sides that look alike were alike: that is no fault of the photos.
+    proposal = propose_symmetry(draft.solid, edges)
+    trial = replace(trial, symmetry=proposal.symmetry.nearly or proposal.symmetry)
+    model = pack_plain(draft, replace(edges, telling=proposal.telling), patched)
+    return replace(model, proposed=proposal.symmetry, verdict=assess(trial, held_out, progress.stretch(0.7, 1)))
 
 
 def _spread(views: Sequence[View]) -> list[View]:

@@ -12,6 +12,7 @@ from core.arrays import Array
 from core.geometry import Pose
 from core.pose.edges.pieces import Edges
 from core.shape.firm import firm, off_the_table
+from core.shape.shadows import in_shadow_edge
 from core.shape.solid import Solid
 from core.shape.symmetry import ROUND, Symmetry
 
@@ -28,6 +29,7 @@ NEIGHBOURS = 6
 class Counterparts:
     def __init__(self, edges: Edges, solid: Solid) -> None:
         sharp = firm(edges, solid)
+        self._sharp, self._curved, self._solid = sharp, edges.where(~edges.sharp), solid
         self.size = solid.box.diagonal
         self._points, self._tangents, self._tree = sharp.points, sharp.tangents, KDTree(sharp.points)
         self._all = KDTree(edges.on_surface)
@@ -59,13 +61,13 @@ class Counterparts:
         )
         shown |= folds == 2  # a half turn may show only the underside, and what no photo shows is not the same
         # An edge that most turns find again is missing from the others only for want of contrast.
-        odd = 2 * found[1:].sum(axis=0) < shown[1:].sum(axis=0)
+        odd = self._not_shadows(2 * found[1:].sum(axis=0) < shown[1:].sum(axis=0))
         telling = [self._features(odd & ~found[step] & shown[step]) for step in range(folds)]
         period = min(n for n in range(1, folds + 1) if folds % n == 0 and not np.any(telling[::n]))
         breaks, flips = np.any(telling, axis=0), outer.flips
         if flips:
             unmatched = np.all([self._apart(spin @ outer.flip()) for spin in spins], axis=0)
-            sided = self._features(unmatched)
+            sided = self._features(self._not_shadows(unmatched))
             breaks, flips = breaks | sided, not sided.any() and period == 1
         return ROUND if outer.folds == ROUND and period == 1 else folds // period, flips, self._points[breaks]
 
@@ -82,6 +84,14 @@ class Counterparts:
     def _apart(self, turn: Pose) -> Array:
         """Which edges a turn takes far from any, firm or not: few photos show the lower end of a hole."""
         return np.isinf(self._all.query(turn.apply(self._points), distance_upper_bound=NEAR * self.size)[0])
+
+    def _not_shadows(self, chosen: Array) -> Array:
+        """Or the lamp would seem to tell the part's sides apart."""
+        chosen = self._features(chosen)
+        chosen[chosen] = ~in_shadow_edge(
+            self._sharp.where(chosen), self._sharp.where(~chosen) + self._curved, self._solid
+        )
+        return chosen
 
     def _features(self, chosen: Array) -> Array:
         """Of the chosen edges, those that hang together with many and turn a corner."""

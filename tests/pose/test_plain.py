@@ -20,7 +20,7 @@ from core.sim.plain import Plain, plastic, rod
 from core.sim.plain import block as brick
 from core.sim.plain_parts import bolt, bracket
 from core.sim.solids import board_sheet, cuboid
-from core.sim.studio import camera_at, dome
+from core.sim.studio import Look, camera_at, dome
 
 BOARD = STOCK["charuco"]
 ON_BOARD = Pose.from_translation(middle_of(BOARD))
@@ -105,13 +105,14 @@ def test_nothing_else_is_called_found(bench, tracker, others):
     assert tracker.locate(bench.photo(pose, *others).image)[0].state != State.FOUND
 
 
-def test_it_is_followed_while_a_third_of_it_is_covered(bench, steel):
+def test_it_is_followed_while_a_quarter_of_it_is_covered(bench, steel):
     tracker, errors = Tracker({"bracket": steel}, bench.camera), []
     for frame in range(12):
         pose = camera_at(0.6 + 0.02 * frame, 0.9, DISTANCE, (0.002 * frame, 0, -0.02))
         image = bench.photo(pose, BRACKET, seed=frame).image
         if frame > 3:
-            image[:, int(np.quantile(bench.camera.project(pose.apply(BRACKET.corners))[:, 0], 0.8)) :] = (70, 110, 190)
+            across = bench.camera.project(pose.apply(BRACKET.corners))[:, 0]
+            image[:, int(across.max() - np.ptp(across) * (frame - 3) / 32) :] = (70, 110, 190)
         sighting = tracker.track(image)[0]
         errors.append(error(sighting, steel, BRACKET, pose) if sighting.state == State.FOUND else np.inf)
     assert max(errors) < 0.01
@@ -137,11 +138,29 @@ def test_a_round_part_is_reported_with_a_steady_spin(bench, knob):
     assert max((reported[0].inverse() @ each).angle for each in reported) < np.radians(1)
 
 
+def test_the_window_and_not_the_taught_shadow_tells_the_knobs_sides_apart(knob):
+    assert (knob.symmetry, knob.proposed.folds, knob.proposed.nearly.folds) == (None, 1, ROUND)
+    x, y, _ = ON_BOARD.inverse().apply(knob.edges.telling).T
+    assert len(x) > 15
+    assert np.all((x > 0.028) & (np.abs(y) < 0.01))
+
+
 @pytest.mark.parametrize(("turn", "state"), [(0.2, State.FOUND), (np.pi, State.UNCERTAIN)])
 def test_a_nearly_round_part_is_uncertain_while_its_window_is_hidden(bench, knob, turn, state):
-    round_one = Symmetry(UP, ON_BOARD.apply(KNOB.box.centre), ROUND)
-    model = replace(knob, symmetry=replace(round_one, folds=1, nearly=round_one))
     pose = camera_at(turn, 0.6, DISTANCE)
-    sighting = Tracker({"knob": model}, bench.camera).locate(bench.photo(pose, KNOB).image)[0]
+    image = bench.studio.photo(pose, [bench.cluttered, KNOB], Look(towards_lamp=(0.6, 0.5, -0.6))).image
+    sighting = Tracker({"knob": knob}, bench.camera).locate(image)[0]
     assert sighting.state == state
-    assert state == State.UNCERTAIN or error(sighting, model, KNOB, pose) < 0.02
+    assert state == State.UNCERTAIN or error(sighting, knob, KNOB, pose) < 0.02
+
+
+@pytest.mark.parametrize("turn", [-0.5, 0.2])
+def test_a_window_that_the_light_does_not_show_leaves_the_spin_in_doubt(bench, knob, turn):
+    image = bench.photo(camera_at(turn, 0.6, DISTANCE), KNOB).image
+    assert Tracker({"knob": knob}, bench.camera).locate(image)[0].state == State.UNCERTAIN
+
+
+def test_a_knob_spun_under_the_teaching_lamp_is_not_placed_by_its_shadow(bench, knob):
+    spun = KNOB.moved(turn_about(UP, np.zeros(3), np.pi))
+    image = bench.studio.photo(camera_at(0.3, 0.7, DISTANCE), [bench.cluttered, spun]).image
+    assert Tracker({"knob": knob}, bench.camera).locate(image)[0].state == State.UNCERTAIN

@@ -5,11 +5,9 @@ from __future__ import annotations
 from itertools import product
 
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from core.arrays import Array
-from core.pose.candidates import Candidate
 from core.pose.check import MOST_ERROR, doubt_of_bounds
 from core.pose.refine import Fit
 
@@ -18,7 +16,6 @@ LEAST_PIECES = 30
 WHOLE = 0.6  # the coverage of a part in plain sight, at the least: light hides some creases, and moves the shadows
 CLEAR_SHARE, CLEAR_COVERAGE = 0.45, 0.7
 MOST_ERROR_COVERED = 0.009  # of the diagonal; a false fit leans on few edges, and so is loose
-TELLING = 6  # pieces, for one pose to beat another
 _COVERS = np.array(list(product((-1.5, -0.5, -0.25, 0, 0.25, 0.5, 1.5), repeat=2)))  # their middles, in widths
 
 
@@ -37,15 +34,3 @@ def _clearest(fit: Fit, pixels: Array) -> float:
     count = int(CLEAR_SHARE * len(pixels))
     clear = np.argpartition(-cdist(middles, pixels), count, axis=1)[:, :count]
     return float(np.max((fit.weights * fit.agrees)[clear].sum(axis=1) / fit.weights[clear].sum(axis=1)))
-
-
-def beats(one: Candidate, other: Candidate) -> bool:
-    """Whether one pose explains edges that the other does not, and the other hardly any in return.
-
-    A part that is nearly symmetric is told by a few pieces, which its coverage would hardly notice.
-    """
-    apart = max(np.ptp(one.pixels, axis=0).max() / 35, 3.0)
-    mine, theirs = (
-        np.count_nonzero(KDTree(b.pixels).query(a.pixels)[0] > apart) for a, b in ((one, other), (other, one))
-    )
-    return bool(mine >= TELLING + 3 * theirs)

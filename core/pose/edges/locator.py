@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -12,7 +12,8 @@ from core.geometry import Intrinsics, Pose
 from core.pose.candidates import Candidate, winners
 from core.pose.check import within_hull
 from core.pose.detector import Detector
-from core.pose.edges.check import WHOLE, beats, doubt_of
+from core.pose.edges.check import WHOLE, doubt_of
+from core.pose.edges.contest import contested, shown_features
 from core.pose.edges.refine import QUICK, THOROUGH, EdgeRefiner, Sweep
 from core.pose.edges.search import EASY, HARD, NEARBY, UTMOST, Effort, Searcher, Spot
 from core.pose.locator import Locator, Picture, better
@@ -29,6 +30,7 @@ LEAST_MERIT = 0.2
 RIVAL_MERIT = 0.15  # below the best guess's, for another to be worth checking once the part is found
 CONVINCING = 0.68  # coverage
 DISTINCT_WIDTH = 120  # pixels
+FINE_SPINS = np.radians(np.arange(-8, 8.1, 0.8))
 LOST_COVERAGE = 0.3  # below this, edges agree by chance
 
 
@@ -37,8 +39,9 @@ class EdgeLocator(Locator):
         assert model.edges and model.solid
         super().__init__(part, model, model.solid.box)
         self._refiner, self._searcher = EdgeRefiner(model), Searcher(model.edges, model.solid, model.symmetry)
+        self._edges = model.edges
         self._detector = Detector(model.detector) if model.detector else None
-        self._look_alikes = model.symmetry.look_alikes() if model.symmetry else []
+        self._look_alikes = model.look_alikes()
         # Many parts are much alike when turned about, though nobody has said that they are nearly symmetric.
         up, symmetry = model.frame.board_from_part.rotation[:, 2], model.symmetry
         turns = [turn_about(up, model.solid.box.centre, quarters * np.pi / 2) for quarters in (2, 1, 3)]
@@ -86,7 +89,7 @@ class EdgeLocator(Locator):
             return None
         found = [self._aligned(picture, rough, rough, THOROUGH), *self._tried(picture, spot, NEARBY, [rough])]
         if (best := better(*found)) is None or best.doubt:
-            best = better(best, *winners(self._at(picture, spot, HARD, [rough]))[:1])
+            best = better(best, *self._at(picture, spot, HARD, [rough])[:1])
         return best and replace(best, start=rough)
 
     def challenge(self, picture: Picture, claim: Candidate) -> list[Candidate]:
@@ -106,7 +109,7 @@ class EdgeLocator(Locator):
         return Spot(*camera.project(rough.apply(self._centre))[0], span) if span >= LEAST_SPAN / 2 else None
 
     def _at(self, picture: Picture, spot: Spot, effort: Effort, hints: Sequence[Pose] = ()) -> list[Candidate]:
-        """The best pose at a spot, and the rivals that it does not beat."""
+        """The best pose at a spot, tried against its rivals, and then any others."""
         found = self._tried(picture, spot, effort, hints)
         if (best := better(*found)) and not best.doubt:
             pose = best.fit.camera_from_board
@@ -117,7 +120,17 @@ class EdgeLocator(Locator):
             found += filter(None, (self._aligned(picture, rough, rough, THOROUGH) for rough in turned))
             if turned := [pose @ turn for turn in self._about_faces]:
                 found += self._tried(picture, spot, NEARBY, turned)
-        return list(_unbeaten(found))
+        standing = contested(found, self._edges, picture.camera, bool(self._look_alikes))
+        return [self._spun(picture, each) for each in standing]
+
+    def _spun(self, picture: Picture, candidate: Candidate) -> Candidate:
+        """To the fit, a nearly round part's few telling edges are outliers until its spin is almost right."""
+        axis = self._refiner.round_about
+        if candidate.doubt or axis is None or not self._look_alikes:
+            return candidate
+        roughs = (candidate.fit.camera_from_board @ axis.spin(angle) for angle in FINE_SPINS)
+        spun = (each for rough in roughs if (each := self._aligned(picture, rough, rough, THOROUGH)) and not each.doubt)
+        return max([candidate, *spun], key=lambda each: len(shown_features(self._edges, each)))
 
     def _tried(self, picture: Picture, spot: Spot, effort: Effort, hints: Sequence[Pose]) -> list[Candidate]:
         found: list[Candidate] = []
@@ -134,7 +147,3 @@ class EdgeLocator(Locator):
         fit = self._refiner.refine(picture, nearer, sweeps)
         candidate = fit and self._judged(picture, start, fit, doubt_of)
         return candidate if candidate and candidate.fit.coverage >= LOST_COVERAGE else None
-
-
-def _unbeaten(candidates: Sequence[Candidate]) -> Iterable[Candidate]:
-    return (each for each in candidates if not any(other is not each and beats(other, each) for other in candidates))

@@ -6,7 +6,7 @@ from every side; the outline of a curved surface has one, and slides round it as
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -29,6 +29,7 @@ class Edges:
     bulges: Array  # (n, 3) from the axis to the outline, as the photo that it came from shows it; zero if sharp
     seen: Array  # (n, views) bool
     eyes: Array  # (views, 3) where the photos were taken from
+    telling: Array = field(default_factory=lambda: np.zeros((0, 3)))  # on features that break a near symmetry
     bend: float = 1.0  # of the camera's grey levels: 0 if proportional to light, 1 if like its square root
 
     @property
@@ -48,12 +49,12 @@ class Edges:
 
     def moved(self, pose: Pose) -> Edges:
         turned = self.tangents @ pose.rotation.T, self.bulges @ pose.rotation.T
-        return Edges(pose.apply(self.points), *turned, self.seen, pose.apply(self.eyes), self.bend)
+        return Edges(pose.apply(self.points), *turned, self.seen, pose.apply(self.eyes), bend=self.bend)
 
     def __add__(self, other: Edges) -> Edges:
         points, tangents, bulges = (np.vstack(both) for both in zip(self.arrays[:3], other.arrays[:3], strict=True))
         return Edges(
-            points, tangents, bulges, block_diag(self.seen, other.seen), np.r_[self.eyes, other.eyes], self.bend
+            points, tangents, bulges, block_diag(self.seen, other.seen), np.r_[self.eyes, other.eyes], bend=self.bend
         )
 
     def in_sight(self, pose: Array, centre: Vector, count: int, least_views: int = 1) -> tuple[Array, Array, Array]:

@@ -41,7 +41,10 @@ class EdgeRefiner:
         assert model.edges and model.solid
         self._edges, self._box = model.edges, model.solid.box
         self._patches = Refiner(model) if model.reach.any() else None
-        self._round = model.symmetry if model.symmetry and model.symmetry.folds == ROUND else None
+        known = model.symmetry or model.proposed
+        outer = known and (known.nearly or known)
+        self.round_about = outer if outer and outer.folds == ROUND else None  # if it is round, or nearly so
+        self._round = bool(model.symmetry and model.symmetry.folds == ROUND)
         self._taught_span = float(np.median([shot.span(self._box) for shot in model.shots]))
         self.centre: Vector = tuple(self._box.centre)
 
@@ -71,16 +74,16 @@ class EdgeRefiner:
             evidence = [(points[agrees], as_matches(lines, crossings)[agrees])]
             if last and self._patches:
                 evidence.append(self._patches.matched(shot.image, shot.camera, _pose_of(pose), MOST_PATCHES))
-            if self._round:
-                evidence.append(self._holding_spin(shot.camera, _pose_of(pose), self._round.axis))
+            if self.round_about:
+                evidence.append(self._holding_spin(shot.camera, _pose_of(pose), self.round_about.axis))
             places, matches = map(np.vstack, zip(*evidence, strict=True))
             covariance, misses, _ = fit_pose(lens, pose, self.centre, places, matches)
         agrees[agrees] = misses[:matched] < MOST_MISS
         counted = showing > 1
         if np.count_nonzero(agrees[counted]) < LEAST_MATCHES:
             return None
-        if self._round:  # its spin is no error
-            spin = np.r_[pose[:3, :3] @ self._round.axis, 0, 0, 0]
+        if self._round and self.round_about:  # its spin is no error
+            spin = np.r_[pose[:3, :3] @ self.round_about.axis, 0, 0, 0]
             without = np.eye(6) - np.outer(spin, spin)
             covariance = without @ covariance @ without
         misplaced, weights = 1 - np.count_nonzero(agrees) / matched, _rarity(lines[counted])

@@ -12,7 +12,7 @@ from core.geometry import Pose
 from core.pose.edges.chart import TURN
 from core.pose.edges.pieces import Edges
 from core.pose.shots import tangents
-from core.pose.spread import spread_order
+from core.pose.spread import lattice, spread_order
 from core.shape.solid import Solid
 from core.shape.symmetry import Symmetry
 
@@ -64,9 +64,7 @@ def _flat(pose: Pose, points: Array, scale: float) -> Array:
 
 def _directions(taught: Array, symmetry: Symmetry | None) -> Array:
     """Evenly spread round those `taught`, with one of each set that the symmetry makes alike."""
-    steps = np.arange(int(4 * np.pi / APART**2)) + 0.5
-    up, turn = 1 - 2 * steps / len(steps), np.pi * (3 - np.sqrt(5)) * steps  # Fibonacci's lattice
-    ways = np.column_stack([np.sqrt(1 - up * up) * np.cos(turn), np.sqrt(1 - up * up) * np.sin(turn), up])
+    ways = lattice(APART)
     nearness = np.max(ways @ taught.T, axis=1)
     order = np.argsort(-nearness)
     turns = np.array([turn.rotation for turn in symmetry.turns()]) if symmetry else np.eye(3)[None]

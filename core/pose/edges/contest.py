@@ -1,0 +1,70 @@
+"""Which of several poses at one place is the part's.
+
+A part that is nearly symmetric is told by a few pieces of edge, which its coverage would hardly notice. So a pose wins
+only by edges that it shows and that the other has no piece for.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from core.arrays import Array
+from core.geometry import Intrinsics
+from core.geometry.measures import add
+from core.pose.candidates import Candidate
+from core.pose.edges.pieces import Edges
+
+TELLING = 8  # pieces
+BESIDE = 0.15  # of the diagonal
+OUTWEIGHS = 2  # times as many as the other pose has in return
+FAR_BEHIND = 0.2, 0.04  # in coverage, for a pose that passed its checks and for one that did not
+APART = 1 / 60  # of the part's width: a little more than the gap between pieces
+
+
+def shown_features(edges: Edges, candidate: Candidate) -> Array:
+    """The pixels at which the part's telling features agree with a pose."""
+    apart = KDTree(edges.telling).query(candidate.fit.points[candidate.fit.agrees])[0]
+    return candidate.pixels[apart < APART / 2 * candidate.diagonal]
+
+
+def contested(candidates: Sequence[Candidate], edges: Edges, camera: Intrinsics, look_alikes: bool) -> list[Candidate]:
+    """The best candidate, in doubt unless it beats each rival for its pixels; and those that lie elsewhere.
+
+    Where the part has `look_alikes`, only its telling features count between sound poses: not its taught shadows.
+    """
+    ranked = sorted(candidates, key=lambda each: (bool(each.doubt), -each.fit.coverage))
+    if not ranked:
+        return []
+    first, sharp = ranked[0], edges.points[edges.sharp]
+    here = [each for each in ranked if each is first or each.overlaps(first)]
+    close = [each for each in here if each.fit.coverage > first.fit.coverage - FAR_BEHIND[bool(each.doubt)]]
+    apart = max(APART * np.ptp(first.pixels, axis=0).max(), 2.5)
+    features = cache(partial(shown_features, edges))
+    centre = tuple(edges.points.mean(axis=0))
+
+    @cache
+    def drawn(candidate: Candidate) -> KDTree:
+        pose = candidate.fit.camera_from_board
+        outlines = edges.in_sight(pose.matrix, centre, len(edges.points))[0]
+        return KDTree(camera.project(pose.apply(np.vstack([sharp, outlines]))))
+
+    def telling(one: Candidate, other: Candidate) -> int:
+        pixels = features(one) if look_alikes and not other.doubt else one.pixels
+        return np.count_nonzero(np.isinf(drawn(other).query(pixels, distance_upper_bound=apart)[0]))
+
+    def beats(one: Candidate, other: Candidate) -> bool:
+        mine, theirs = telling(one, other), telling(other, one)
+        gap = add(one.nearest_to(other.fit.camera_from_board), other.fit.camera_from_board, one.fit.points)
+        # A pose just beside another shares most of its edges, even the telling ones.
+        least = TELLING * min(gap / (BESIDE * one.diagonal), 1)
+        return mine - theirs >= least and (bool(other.doubt) or mine >= OUTWEIGHS * theirs)
+
+    best = max((each for each in close if beats(each, first)), key=lambda each: telling(each, first), default=first)
+    rivals = (each for each in close if not best.lies_at(each.part, each.fit.camera_from_board))
+    if not best.doubt and not all(beats(best, rival) for rival in rivals):
+        best = best.rivalled_by(best.part)
+    return [best, *(each for each in ranked if each not in here)]
