@@ -153,15 +153,3 @@ class LandmarkModelRow(Row):
     report: Mapped[dict[str, Any]] = mapped_column(JSON)
 
     connector: Mapped[ConnectorRow] = relationship()
-
-
-# A file in the store that none of these names is a leftover, and is removed when the workspace opens.
-FILE_COLUMNS = (
-    PartRow.model_file,
-    PartRow.detector_file,
-    PartRow.thumbnail_file,
-    ViewRow.file,
-    ConnectorRow.thumbnail_file,
-    PhotoRow.file,
-    LandmarkModelRow.file,
-)

@@ -24,9 +24,21 @@ from database.job_tables import KeyPictureRow
 from database.jobs import Jobs
 from database.parts import Parts
 from database.store import Store
-from database.tables import FILE_COLUMNS
+from database.tables import ConnectorRow, LandmarkModelRow, PartRow, PhotoRow, ViewRow
 
 CATALOG = "catalog.sqlite"
+
+# A file in the store that none of these names is a leftover, and is removed when the workspace opens.
+FILE_COLUMNS = (
+    PartRow.model_file,
+    PartRow.detector_file,
+    PartRow.thumbnail_file,
+    ViewRow.file,
+    ConnectorRow.thumbnail_file,
+    PhotoRow.file,
+    LandmarkModelRow.file,
+    KeyPictureRow.file,
+)
 
 
 class Workspace:
@@ -42,12 +54,13 @@ class Workspace:
             opened.callback(self._engine.dispose)
             self._bring_up_to_date()
             self._clear_leftovers()
+            self.history = History(self._transaction, self._store)
+            self.history.record_cut_off()
             self._opened = opened.pop_all()
         self.parts = Parts(self._transaction, self._store)
         self.connectors = Connectors(self._transaction, self._store)
         self.cells = Cells(self._transaction)
         self.jobs = Jobs(self._transaction, self._store)
-        self.history = History(self._transaction, self._store)
 
     def close(self) -> None:
         self._opened.close()
@@ -94,5 +107,5 @@ class Workspace:
 
     def _clear_leftovers(self) -> None:
         with self._transaction() as session:
-            named = union_all(*map(select, (*FILE_COLUMNS, KeyPictureRow.file)))
+            named = union_all(*map(select, FILE_COLUMNS))
             self._store.keep_only(set(session.scalars(named)))
