@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import closing
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -13,6 +14,14 @@ from database import Workspace
 def workspace(tmp_path):
     with Workspace(tmp_path / "workspace") as opened:
         yield opened
+
+
+@pytest.fixture(scope="module")
+def built_cell():
+    from core.sim.cell import Cell
+
+    with closing(Cell()) as cell:
+        yield cell
 
 
 @pytest.fixture(scope="session")

@@ -1,17 +1,8 @@
-from contextlib import closing
-
 import numpy as np
 import pytest
 
 from core.assembly.dome import looking_at_board
-from core.sim.cell import Cell
 from core.sim.stage import Stage
-
-
-@pytest.fixture(scope="module")
-def built_cell():
-    with closing(Cell()) as cell:
-        yield cell
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,6 @@ from core.assembly.travel import Travel, route
 from core.calibration.version import Calibration
 from core.errors import BadInput
 from core.geometry import Box, Pose
-from core.sim.cell import Cell
 from core.sim.scene import RIG
 from core.sim.stage import Stage
 
@@ -25,17 +24,11 @@ WALLED = replace(RIG, keep_out=(WALL,))
 X, Y, Z = np.eye(3)
 
 
-@pytest.fixture(scope="module")
-def built():
-    with closing(Cell()) as cell:
-        yield cell
-
-
 @pytest.fixture
-def cell(built):
-    built.reset(np.random.default_rng(0), START, Stage())
-    built.robot.limits = WALLED.limits
-    return built
+def cell(built_cell):
+    built_cell.reset(np.random.default_rng(0), START, Stage())
+    built_cell.robot.limits = WALLED.limits
+    return built_cell
 
 
 def tip(cell):

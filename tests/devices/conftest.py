@@ -6,18 +6,11 @@ import pytest
 from core.assembly.rig import pointing_down
 from core.devices.choices import AuboChoice, PandaChoice
 from core.sim.aubo_cell import AuboCell
-from core.sim.cell import Cell
 from core.sim.disturbances import Disturbances
 from core.sim.stage import Stage
 from tests.devices.stand_ins.aubo import AuboController
 from tests.devices.stand_ins.installed import require_library
 from tests.devices.stand_ins.panda import PandaController
-
-
-@pytest.fixture(scope="module")
-def built_cell():
-    with closing(Cell()) as cell:
-        yield cell
 
 
 @pytest.fixture
