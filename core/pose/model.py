@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
@@ -24,6 +24,7 @@ from core.shape.solid import Solid
 from core.shape.symmetry import Symmetry
 
 FORMAT = 1
+Group = TypeVar("Group", FeatureIndex, Edges, Solid)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ class PartModel:
             "symmetry": self.symmetry and self.symmetry.as_dict(),
         }
         arrays = {name: getattr(self, name) for name in _ARRAYS}
-        for name in _GROUPS:
+        for name in ("index", "edges", "solid"):
             if group := getattr(self, name):
                 arrays |= {f"{name}.{field.name}": getattr(group, field.name) for field in fields(group)}
         if self.detector:
@@ -92,7 +93,6 @@ class PartModel:
 
 
 _ARRAYS = ("points", "normals", "shades", "reach")
-_GROUPS = {"index": FeatureIndex, "edges": Edges, "solid": Solid}
 
 
 def _from(header: dict[str, Any], arrays: Mapping[str, Array]) -> PartModel:
@@ -109,8 +109,11 @@ def _from(header: dict[str, Any], arrays: Mapping[str, Array]) -> PartModel:
             Shot(arrays[f"shot.{number}"], _camera(shot["camera"]), Pose.from_matrix(shot["pose"]))
             for number, shot in enumerate(header["shots"])
         ],
-        **{name: _group(name, arrays) for name in _GROUPS},
-        **{name: header.get(name) and Symmetry.from_dict(header[name]) for name in ("proposed", "symmetry")},
+        index=_group(FeatureIndex, "index", arrays),
+        edges=_group(Edges, "edges", arrays),
+        solid=_group(Solid, "solid", arrays),
+        proposed=header.get("proposed") and Symmetry.from_dict(header["proposed"]),
+        symmetry=header.get("symmetry") and Symmetry.from_dict(header["symmetry"]),
         detector=arrays["detector"].tobytes() if "detector" in arrays else None,
         verdict=verdict and Verdict(**verdict | {"advice": tuple(verdict["advice"])}),
         points=arrays["points"],
@@ -120,9 +123,9 @@ def _from(header: dict[str, Any], arrays: Mapping[str, Array]) -> PartModel:
     )
 
 
-def _group(name: str, arrays: Mapping[str, Array]) -> Any:
-    keys = [f"{name}.{field.name}" for field in fields(_GROUPS[name])]
-    return _GROUPS[name](*(arrays[key][()] for key in keys)) if keys[0] in arrays else None
+def _group(kind: type[Group], name: str, arrays: Mapping[str, Any]) -> Group | None:
+    keys = [f"{name}.{field.name}" for field in fields(kind)]
+    return kind(*(arrays[key][()] for key in keys)) if keys[0] in arrays else None
 
 
 def _camera(stored: dict[str, Any]) -> Intrinsics:

@@ -34,9 +34,9 @@ def _directions(edges: Array, across: Array, down: Array) -> Array:
     for i in range(edges.shape[0]):
         for j in range(edges.shape[1]):
             if edges[i, j]:
-                x = y = 0
+                x = y = 0.0
                 for channel in range(across.shape[2]):
-                    u, v = int(across[i, j, channel]), int(down[i, j, channel])
+                    u, v = float(across[i, j, channel]), float(down[i, j, channel])
                     if u * u + v * v > x * x + y * y:
                         x, y = u, v
                 chart[i, j] = direction_of(x, y)
@@ -56,19 +56,17 @@ def keep_plain_sided(chart: Array, image: Array) -> None:
                 chart[i, j] = NONE
                 continue
             nx, ny = _NORMALS[chart[i, j], 0], _NORMALS[chart[i, j], 1]
-            evenest, step = 255, 0
+            evenest, step = 255.0, 0.0
             for channel in range(channels):
                 dj, di = round(1.6 * nx), round(1.6 * ny)
-                step = max(
-                    step, abs(np.int64(image[i + di, j + dj, channel]) - np.int64(image[i - di, j - dj, channel]))
-                )
+                step = max(step, abs(float(image[i + di, j + dj, channel]) - float(image[i - di, j - dj, channel])))
             for side in (-BESIDE, BESIDE):
-                widest = 0
+                widest = 0.0
                 for channel in range(channels):
-                    low, high = 255, 0
+                    low, high = 255.0, 0.0
                     for ahead in (-ALONG, -ALONG / 2, 0.0, ALONG / 2, ALONG):
                         x, y = j + side * nx - ahead * ny + 0.5, i + side * ny + ahead * nx + 0.5
-                        level = np.int64(image[np.uint64(y), np.uint64(x), channel])
+                        level = float(image[np.uint64(y), np.uint64(x), channel])
                         low, high = min(low, level), max(high, level)
                     widest = max(widest, high - low)
                 evenest = min(evenest, widest)

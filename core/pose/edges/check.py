@@ -22,7 +22,7 @@ _COVERS = np.array(list(product((-1.5, -0.5, -0.25, 0, 0.25, 0.5, 1.5), repeat=2
 def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) -> str:
     if fit.coverage < LEAST_COVERAGE or np.count_nonzero(fit.agrees) < LEAST_PIECES:
         return f"Only {fit.coverage:.0%} of its edges show. Uncover it, or check that it is the right part."
-    if fit.coverage < CLEAR_COVERAGE and _clearest(fit, pixels) < CLEAR_COVERAGE:
+    if fit.coverage < WHOLE and _clearest(fit, pixels) < CLEAR_COVERAGE:
         return "Its edges differ from the taught part's in several places. Check that it is the right part."
     return doubt_of_bounds(fit, diagonal, MOST_ERROR if fit.coverage > WHOLE else MOST_ERROR_COVERED)
 

@@ -54,7 +54,7 @@ def contested(candidates: Sequence[Candidate], edges: Edges, camera: Intrinsics,
 
     def telling(one: Candidate, other: Candidate) -> int:
         pixels = features(one) if look_alikes and not other.doubt else one.pixels
-        return np.count_nonzero(np.isinf(drawn(other).query(pixels, distance_upper_bound=apart)[0]))
+        return int(np.isinf(drawn(other).query(pixels, distance_upper_bound=apart)[0]).sum())
 
     def beats(one: Candidate, other: Candidate) -> bool:
         mine, theirs = telling(one, other), telling(other, one)

@@ -129,5 +129,5 @@ def _aim(shot: Shot, edges: Edges, solid: Solid) -> Array:
     normals, shift = lines[:, 2:], np.zeros(2)
     for scale in (1.0, 0.5, 0.25, 0.25):  # Cauchy's weights, in pixels
         weighted = normals / (1 + ((offsets - normals @ shift) / scale) ** 2)[:, None]
-        shift = np.linalg.solve(weighted.T @ normals + np.eye(2), weighted.T @ offsets)
+        shift[:] = np.linalg.solve(weighted.T @ normals + np.eye(2), weighted.T @ offsets)
     return EAGER * np.array([-shift[1], shift[0], 0]) / shot.camera.focal

@@ -49,7 +49,7 @@ def grow_edges(tracings: Sequence[Tracing], solid: Solid, progress: Progress) ->
         # Where the photos leave the depth open, as for an edge that runs the way the camera went, the surface decides.
         costs = np.where(gaps < BEYOND_SOLID, np.minimum(np.abs(gaps), 10) / 50, np.inf).reshape(len(rays), len(depths))
         own, shown = _grown(traced, by_nearness[home], first + numbers, rays, depths, costs)
-        curved = own[:, 2].any(axis=1)
+        curved = np.count_nonzero(own[:, 2], axis=1) > 0
         explained[shown[(shown >= 0) & ~curved[:, None]]] = True  # each photo adds its own outlines
         shown[curved, CURVED_PHOTOS:] = -1
         clear = np.mean(steps[shown], axis=1, where=shown >= 0) > LEAST_STEP

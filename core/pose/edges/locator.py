@@ -106,7 +106,8 @@ class EdgeLocator(Locator):
 
     def _spot_of(self, camera: Intrinsics, rough: Pose) -> Spot | None:
         span = self._refiner.span(camera, rough)
-        return Spot(*camera.project(rough.apply(self._centre))[0], span) if span >= LEAST_SPAN / 2 else None
+        x, y = camera.project(rough.apply(self._centre))[0]
+        return Spot(x, y, span) if span >= LEAST_SPAN / 2 else None
 
     def _at(self, picture: Picture, spot: Spot, effort: Effort, hints: Sequence[Pose] = ()) -> list[Candidate]:
         """The best pose at a spot, tried against its rivals, and then any others."""

@@ -25,7 +25,7 @@ def channels_of(image: Image) -> Array:
 
 
 @kernel
-def _light(level: float, bend: float) -> float:
+def _light(level: np.float32, bend: np.float32) -> np.float32:
     """A lens blurs light, not grey levels. With a `bend` of 0 they are proportional; with 1 light is their square."""
     return level * (bend * level + np.float32(255) * (np.float32(1) - bend))
 
@@ -58,7 +58,7 @@ def _crossing(light: Array, bend: float, slopes: Array) -> tuple[float, float, f
     samples, channels = light.shape[1], light.shape[2]
     half = (samples - 1) / 2
     for at in range(1, samples - 1):
-        squares = 1e-3
+        squares = np.float32(1e-3)
         for channel in range(channels):
             rise = np.float32(0)
             for line in range(3):

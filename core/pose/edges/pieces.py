@@ -34,7 +34,7 @@ class Edges:
 
     @property
     def sharp(self) -> Array:
-        return ~self.bulges.any(axis=1)
+        return np.count_nonzero(self.bulges, axis=1) == 0
 
     @property
     def on_surface(self) -> Array:
@@ -97,8 +97,8 @@ def pieces_in_sight(
 ) -> tuple[Array, Array, Array]:
     eye = eye_of(pose)
     way, nearness = unit(along(eye, centre, -1.0)), np.empty(len(eyes))
-    for view in range(len(eyes)):
-        nearness[view] = dot(way, unit(along(row(eyes, view), centre, -1.0)))
+    for photo in range(len(eyes)):
+        nearness[photo] = dot(way, unit(along(row(eyes, photo), centre, -1.0)))
     nearest = np.empty(NEAREST_VIEWS, np.int64)
     for rank in range(NEAREST_VIEWS):
         nearest[rank] = np.argmax(nearness)

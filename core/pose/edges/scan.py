@@ -130,7 +130,7 @@ def best_of_each_sketch(
         for roll in range(ROLLS):
             _starts(scores, sketches, number, roll, span, first, starts)
             _add_up(scores.layers, starts, 0, sums)
-            most = 0
+            most = np.int64(0)
             for down in range(side):
                 for at in range(down * scores.columns, down * scores.columns + side):
                     most = max(most, np.int64(sums[at]) << 16 | at)

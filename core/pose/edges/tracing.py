@@ -30,7 +30,7 @@ class Tracing:
     @staticmethod
     def of(shot: Shot, mask: Array, bend: float) -> Tracing | None:
         chart = chart_of(cv2.GaussianBlur(shot.image, (0, 0), 0.6), LEAST_STEP)
-        near = cv2.distanceTransform(np.uint8(~mask), cv2.DIST_L2, 3) <= BEYOND_MASK
+        near = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 3) <= BEYOND_MASK
         rows, columns = np.nonzero((chart != NONE) & near)
         turns = chart[rows, columns] * (np.pi / TURN)
         lines = np.column_stack([columns, rows, np.cos(turns), np.sin(turns)])
