@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from threading import Event
 from time import monotonic, sleep
 
 import numpy as np
@@ -122,8 +123,13 @@ class Aubo:
 
 
 def _logged_in(choice: AuboChoice, password: str, opened: ExitStack) -> pyaubo_sdk.RpcClient:
-    client = pyaubo_sdk.RpcClient()
-    client.setLogHandler(lambda *entry: None)  # it would print a failed login, with the password barely disguised
+    def overhear(*entry: object) -> None:
+        """In place of printing the login, with the password barely disguised. Only here does its answer show."""
+        if "__login__" in (text := str(entry[-1])) and "FAIL" in text.rpartition("reply:")[2].upper():
+            refused.set()
+
+    client, refused = pyaubo_sdk.RpcClient(), Event()
+    client.setLogHandler(overhear)
     client.setRequestTimeout(ANSWER_MS)
     if client.connect(choice.address, choice.port):
         raise DeviceError(
@@ -131,7 +137,7 @@ def _logged_in(choice: AuboChoice, password: str, opened: ExitStack) -> pyaubo_s
             "The controller must run ARCS: the older AUBOPE software is not supported."
         )
     opened.callback(client.disconnect)
-    if client.login(choice.user, password) or not client.hasLogined():
+    if client.login(choice.user, password) or not client.hasLogined() or refused.is_set():
         raise DeviceError(f"The AUBO refused the user {choice.user}. Check the name and the password.")
     if (version := client.getSystemInfo().getInterfaceVersionCode()) < OLDEST_INTERFACE:
         raise DeviceError(

@@ -147,7 +147,7 @@ def test_the_aubo_is_powered_up_and_switches_suction_and_signals(aubo, capfd):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"admits": False}, "the user and the password"),
+        ({"admits": False}, "refused the user line"),
         ({"interface_version": 21000}, "its interface is 0.21"),
         ({"safety": "RobotEmergencyStop"}, "emergency stop"),
         ({"cut": True}, "Check the cable"),
