@@ -27,7 +27,7 @@ def run(
     job: Annotated[str, typer.Argument(metavar="JOB", help="Its name in the catalog.")],
     cycles: Annotated[int, typer.Option(min=0, help="How many. 0 goes on until Ctrl+C.")] = 1,
     dry: Annotated[bool, typer.Option("--dry", help="At a quarter of the speed, uncounted and unsignalled.")] = False,
-    recover: Annotated[bool, typer.Option("--recover", help="First withdraw a tool that may be in contact.")] = False,
+    recover: Annotated[bool, typer.Option("--recover", help="First reset a stop, and withdraw the tool.")] = False,
     cell: Annotated[
         Literal["panda", "aubo", "real"] | None,
         typer.Option(help="Switch to a simulated cell, or to the devices of the Setup tab. By default, the last used."),
@@ -78,6 +78,10 @@ def _require_clear(workspace: Workspace, station: Station, recover: bool) -> Non
     from core.assembly.recovery import recovery
 
     jobs, setup = workspace.jobs.all(), station.setup
+    if stopped := station.status().stopped:
+        if not recover:
+            raise BadInput(f"{stopped} Then add --recover to reset the arm.")
+        station.reset()
     if setup.places and must_recover(jobs, setup, station.status().base_from_tool):
         if not recover:
             raise BadInput("The tool may be touching something. Add --recover to withdraw it first.")

@@ -1,0 +1,106 @@
+"""`pegwright run` on real devices, as far as the vendor's library. The camera only has to be there."""
+
+import json
+import sys
+from _thread import interrupt_main
+from dataclasses import replace
+from functools import partial
+from io import StringIO
+from time import sleep
+
+import numpy as np
+import pytest
+
+import main
+from app.usecases import cell_devices
+from app.usecases.cell_devices import CellChoice, Devices
+from core.assembly.handshake import Handshake
+from core.assembly.plain_steps import Move
+from core.assembly.taught import Taught
+from core.calibration.version import Calibration
+from core.devices.choices import UsbChoice
+from core.devices.protocols import Frame
+from core.geometry import Pose
+from database import Selection, Workspace
+from database.cells import CellName
+
+DONE, FAULT = 7, 8
+
+
+class Clock:
+    """The stand-in's time, which the station's thread moves on. The arm's process gets only the reading of it."""
+
+    def __init__(self, shared, wait=None):
+        self._shared, self.now, self.wait = shared, shared.now, wait
+
+    def __reduce__(self):
+        return Clock, (self._shared,)
+
+
+class Camera:
+    def __init__(self, choice, clock):
+        self.identity, self._clock = choice.identity, clock
+
+    def read(self):
+        sleep(0.1)
+        return Frame(np.zeros((48, 64, 3), np.uint8), time=self._clock.now())
+
+    def close(self):
+        pass
+
+
+def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, tmp_path, monkeypatch, capsys):
+    rig, interrupt_below = aubo.cell.rig, [-np.inf]
+    camera = UsbChoice(serial="1", size=rig.camera.size)
+    cell = CellName("AUBO i5 I5-0042", "USB camera 1 at {} x {}".format(*camera.size))
+    free = rig.home.translation[2] - 0.01
+    with Workspace(tmp_path) as workspace:
+        choice = CellChoice(kind="real", camera=camera, arm=aubo.choice, mount=rig.mount)
+        workspace.cells.choose(choice.model_dump(mode="json"))
+        workspace.cells.teach(cell.arm, replace(Taught.of(rig), free_height=free, crossing_height=free))
+        workspace.cells.add_calibration(cell, Calibration(rig.camera, rig.mount, rig.mount_from_camera), "")
+        job = workspace.jobs.create("dip", [Move.to(Pose.from_translation((0, 0, -0.02)) @ rig.home)], str(cell))
+        workspace.jobs.wire(job.id, Handshake(done_output=DONE, fault_output=FAULT))
+
+    def height():
+        return aubo.cell.robot.state().base_from_tool.translation[2]
+
+    def wait(seconds):
+        aubo.wait(seconds)
+        if height() < interrupt_below[0]:
+            interrupt_below[0] = -np.inf
+            interrupt_main()
+            sleep(1)  # the cell's time stands still while the command notices
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["pegwright", "--workspace", str(tmp_path), "run", "dip", *words])
+        monkeypatch.setattr(sys, "stdin", StringIO())
+        with pytest.raises(SystemExit) as ended:
+            main.main()
+        out, err = capsys.readouterr()
+        assert aubo.password not in out + err and not aubo.moving
+        return ended.value.code or 0, [json.loads(line)["cause"] for line in out.splitlines()], err
+
+    monkeypatch.setattr(cell_devices, "Devices", partial(Devices, clock=Clock(aubo.clock, wait)))
+    monkeypatch.setattr(cell_devices, "open_camera", Camera)
+    monkeypatch.setattr("typer.prompt", lambda *words, **options: aubo.password)
+
+    interrupt_below[0] = free - 0.003
+    assert run()[:2] == (1, ["Ctrl+C was pressed."])
+    assert (aubo.outputs >> DONE & 1, aubo.outputs >> FAULT & 1) == (0, 1)
+    stopped_at = height()
+    status, causes, said = run()
+    assert (status, causes, "touching" in said) == (2, [], True)
+    aubo.trip()
+    status, causes, said = run()
+    assert (status, causes, "protective stop" in said, "--recover" in said) == (2, [], True, True)
+    assert height() == pytest.approx(stopped_at, abs=0.002)
+
+    assert run("--recover")[:2] == (0, [""])
+    assert (aubo.outputs >> DONE & 1, aubo.outputs >> FAULT & 1) == (1, 0)
+    assert height() == pytest.approx(rig.home.translation[2], abs=0.001)
+    with Workspace(tmp_path) as workspace:
+        assert [(one.cycle.succeeded, one.simulated) for one in workspace.history.cycles(Selection())] == [
+            (True, False),
+            (False, False),
+        ]
