@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer
 
 from app.presenters.jog import NOTHING, JogPresenter
-from app.usecases.job_edits import awaiting_model, belongs, completed, keep_learnt, replaced, revised
+from app.usecases.job_edits import above_socket, awaiting_model, belongs, completed, keep_learnt, replaced, revised
 from app.workbench import Workbench
 from core.assembly.insert_step import Insert
 from core.assembly.plain_steps import Move
@@ -128,7 +128,7 @@ class ShowingPresenter(QObject):
             self._jog.leave()
             self._wanted = True
         elif isinstance(job.steps[place], Move):
-            step = Move.to(station.status().base_from_tool)
+            step = Move.to(station.status().base_from_tool, station.setup.calibration.tip)
             revised(bench.workspace, job, replaced(job, place, step), station.setup.name)
             bench.reload()
         else:
@@ -155,9 +155,13 @@ class ShowingPresenter(QObject):
                     f"Learnt. Now click the socket's landmarks, then Train, and '{job.name}' is ready.", Level.GOOD
                 )
 
-        self._keeping, step = True, job.steps[place].model_copy(update={"connector": self._sample})
+        setup = bench.station.setup
+        if (taught := above_socket(setup, learning.learnt)) is not setup.taught:
+            bench.station.teach(taught)
+        shown_with = {"connector": self._sample, "tip": setup.calibration.tip}
+        self._keeping, step = True, job.steps[place].model_copy(update=shown_with)
         assert isinstance(step, Insert)
-        work = partial(keep_learnt, bench.workspace, job, place, step, learning, bench.station.setup.name)
+        work = partial(keep_learnt, bench.workspace, job, place, step, learning, setup.name)
         bench.tasks.submit("Saving the showing", work, kept, lambda: setattr(self, "_keeping", False))
 
     def _complete(self) -> None:

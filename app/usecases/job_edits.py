@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from pydantic import ValidationError
 
@@ -11,8 +12,10 @@ from app.usecases.showing import keep_showing, with_model
 from app.usecases.step_wording import editable
 from core.assembly.insert_step import Insert
 from core.assembly.plain_steps import Move
+from core.assembly.recovery import around
 from core.assembly.showing import Learning
 from core.assembly.steps import Step
+from core.assembly.taught import Taught
 from core.errors import BadInput
 from core.progress import Progress
 from database import Connector, Job, Workspace
@@ -65,6 +68,15 @@ def keep_learnt(
     shown = keep_showing(workspace, learning, connector.id, step, progress)
     revised(workspace, job, replaced(job, place, shown), cell)
     return connector
+
+
+def above_socket(setup: Setup, step: Insert) -> Taught:
+    """Raised if the socket stands high, so that Go home and sweeps, which know no job, draw a plug out gently too."""
+    assert setup.places
+    places = around(setup.places, [step])
+    if places.free_height == setup.places.free_height:
+        return setup.taught
+    return replace(setup.taught, free_height=places.free_height, crossing_height=places.crossing_height)
 
 
 def awaiting_model(job: Job, connectors: Sequence[Connector]) -> tuple[int, Connector] | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ from core.assembly.plain_steps import Move, Signal, Signalling, Wait, Waiting
 from core.assembly.recovery import around, in_contact
 from core.assembly.rig import Rig
 from core.assembly.spotter import SocketSpotter
-from core.assembly.steps import inserts_of
+from core.assembly.steps import Step, inserts_of
 from core.assembly.travel import Travel
 from core.devices.protocols import Signals
 from core.errors import BadInput
@@ -33,6 +33,7 @@ AT_HOME = 0.003  # metres
 @dataclass(frozen=True, eq=False)
 class Program:
     job: Job
+    steps: Sequence[Step]  # the job's, for the cell's present tool point
     setup: Setup
     rig: Rig  # with its heights above the job's sockets
     signals: Signals | None
@@ -44,7 +45,7 @@ class Program:
         """Home, each step, and home again. Quick enough for the arm's thread."""
         rig, signals, activities = self.rig, self.signals, list[Activity]()
         handling = self.handler.activities() if self.handler else None
-        for place, step in enumerate(self.job.steps):
+        for place, step in enumerate(self.steps):
             match step:
                 case Insert():
                     activities.append(Insertion(step, rig, self.spotters[place]))
@@ -71,19 +72,20 @@ def load_program(workspace: Workspace, job: Job, setup: Setup, signals: Signals 
     if reason := _lacking(job, setup, signals):
         raise BadInput(reason)
     assert setup.rig and setup.abilities
-    models, handler = models_of(workspace, job), None
-    inserts = {place: step for place, step in enumerate(job.steps) if isinstance(step, Insert)}
+    steps, models, handler = _steps_in(job, setup), models_of(workspace, job), None
+    inserts = {place: step for place, step in enumerate(steps) if isinstance(step, Insert)}
     rig = around(setup.rig, inserts.values())
     spotters = {place: spotter_for(step, rig, models) for place, step in inserts.items()}
-    if any(isinstance(step, HandlingStep) for step in job.steps):
-        handler = handler_for(workspace, job.steps, rig, setup.abilities)
-    versions = versions_of(job.steps, models) | (handler.versions if handler else {})
-    return Program(job, setup, rig, signals, spotters, handler, versions)
+    if any(isinstance(step, HandlingStep) for step in steps):
+        handler = handler_for(workspace, steps, rig, setup.abilities)
+    versions = versions_of(steps, models) | (handler.versions if handler else {})
+    return Program(job, steps, setup, rig, signals, spotters, handler, versions)
 
 
 def sockets_in(jobs: Iterable[Job], setup: Setup) -> list[Insert]:
     """Of every job that may have run here. After a restart, nothing says which of them was stopped."""
-    return [step for job in jobs if setup.simulated or job.cell == setup.name for step in inserts_of(job.steps)]
+    here = (job for job in jobs if setup.simulated or job.cell == setup.name)
+    return [step for job in here for step in inserts_of(_steps_in(job, setup))]
 
 
 def must_recover(jobs: Iterable[Job], setup: Setup, base_from_tool: Pose) -> bool:
@@ -93,6 +95,10 @@ def must_recover(jobs: Iterable[Job], setup: Setup, base_from_tool: Pose) -> boo
     return in_contact(places, sockets_in(jobs, setup), base_from_tool)
 
 
+def _steps_in(job: Job, setup: Setup) -> list[Step]:
+    return [step.for_tip(setup.calibration.tip) if isinstance(step, Insert | Move) else step for step in job.steps]
+
+
 def _lacking(job: Job, setup: Setup, signals: Signals | None) -> str:
     if not job.steps:
         return "This job has no steps. Add some, with the + under Steps."
@@ -100,7 +106,7 @@ def _lacking(job: Job, setup: Setup, signals: Signals | None) -> str:
         return reason
     assert setup.places and setup.abilities
     lines = job.handshake.lines
-    for number, step in enumerate(job.steps, 1):
+    for number, step in enumerate(_steps_in(job, setup), 1):
         if isinstance(step, Insert | Move) and step.missing:
             return f"Step {number}: {step.missing}"
         if isinstance(step, Move) and not setup.places.limits.allow(step.base_from_tool.translation[None]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from core.assembly.rig import pointing_down
@@ -42,6 +43,7 @@ class Insert(_Stored):
 
     entry: Point | None = None  # the tool's place in the base's frame as the plug entered; None until it is shown
     yaw: float = 0.0  # of the tool there
+    tip: Point = (0, 0, 0)  # the tool point that it was shown with, in the flange's frame
     depth: float = Field(default=0.006, gt=0.002, le=0.03)  # from there to seated
     play: float = Field(default=0.0003, ge=0, le=0.003)  # of the seated plug, sideways
     album: Album | None = None
@@ -65,6 +67,18 @@ class Insert(_Stored):
         if not self.landmarks:
             return "This insertion has no landmark model. Click the socket's landmarks in Annotate, then Train."
         return ""
+
+    def for_tip(self, tip: Point) -> Insert:
+        """For running with another tool point, so that the flange goes where it was shown. Not for storing."""
+        if self.entry is None or tip == self.tip:
+            return self
+        shift = np.subtract(tip, self.tip)
+        moved = {
+            "entry": self.base_from_entry.apply(shift).tolist(),
+            "landmarks": (np.reshape(self.landmarks, (-1, 3)) - shift).tolist(),
+            "plug": (np.reshape(self.plug, (-1, 4)) - np.append(shift, 0)).tolist(),
+        }
+        return Insert.model_validate(self.model_dump() | moved | {"tip": tip, "album": None})
 
     @property
     def base_from_entry(self) -> Pose:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from core.assembly.activity import Activity, Command, Failed, Observation
@@ -26,10 +27,17 @@ class Move(_Step):
     kind: Literal["move"] = "move"
     position: Triple | None = None  # of the tool, in the base's frame; None until it is shown
     rotvec: Triple = (0, 0, 0)
+    tip: Triple = (0, 0, 0)  # the tool point that it was shown with, in the flange's frame
 
     @staticmethod
-    def to(base_from_tool: Pose) -> Move:
-        return Move(position=base_from_tool.translation.tolist(), rotvec=base_from_tool.rotvec.tolist())
+    def to(base_from_tool: Pose, tip: Triple = (0, 0, 0)) -> Move:
+        return Move(position=base_from_tool.translation.tolist(), rotvec=base_from_tool.rotvec.tolist(), tip=tip)
+
+    def for_tip(self, tip: Triple) -> Move:
+        """For another tool point, so that the flange goes where it was shown."""
+        if not self.position or tip == self.tip:
+            return self
+        return Move.to(self.base_from_tool @ Pose.from_translation(np.subtract(tip, self.tip)), tip)
 
     @property
     def missing(self) -> str:

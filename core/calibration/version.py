@@ -23,3 +23,9 @@ class Calibration:
     board_pose: Pose | None = None  # found with it: base_from_board, or for a fixed camera flange_from_board
     flange_from_tool: Pose = field(default_factory=Pose.identity)
     verdicts: Mapping[str, Judgement] = field(default_factory=dict)  # on LENS, HAND_EYE and TOOL_POINT
+
+    @property
+    def tip(self) -> tuple[float, float, float]:
+        """The tool point, as a job's steps keep it."""
+        x, y, z = self.flange_from_tool.translation.tolist()
+        return x, y, z
