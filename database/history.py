@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Row, Select, case, delete, func, select
+from sqlalchemy import ColumnElement, Row, Select, case, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from core.arrays import Array
@@ -26,6 +26,8 @@ CAUSES = 3
 MOST_ROWS = 2000  # of a trace
 UNITS = np.array([1e-3, 1e-5, 1e-5, 1e-5, 0.01, 0.01, 0.01])  # to which a trace's columns are kept
 NO_READING = -(2**30)
+MOST_TRACES = 100_000  # of cycles that have no pictures left
+CUT_OFF = "The program was killed, or the computer lost power, before the cycle was saved."
 
 
 class History:
@@ -43,6 +45,18 @@ class History:
             session.flush()
             return run.id
 
+    def begin_cycle(self, run: int, versions: Mapping[str, str], *, dry: bool) -> None:
+        """Unless it is recorded, it counts as failed once the workspace is next opened."""
+        with self._transaction() as session:
+            session.execute(update(RunRow).filter_by(id=run).values(under_way={"versions": dict(versions), "dry": dry}))
+
+    def record_cut_off(self) -> None:
+        """For a workspace that has just been opened."""
+        with self._transaction() as session:
+            runs = session.execute(select(RunRow.id, RunRow.under_way).where(RunRow.under_way.is_not(None))).all()
+        for run, under_way in runs:
+            self.record(run, Cycle(False, CUT_OFF, 0.0, 0.0, **under_way or {}))
+
     def record(self, run: int, cycle: Cycle) -> int:
         """The cycle's number. Older pictures go, if its own would pass the cap."""
         evidence = cycle.evidence
@@ -54,7 +68,10 @@ class History:
                     raise BadInput("That job has been deleted, so its cycle cannot be kept.")
                 fields = {name: getattr(cycle, name) for name in ("succeeded", "cause", "seconds", "peak_force", "dry")}
                 session.add(row := CycleRow(run_id=run, job_id=job_id, versions=dict(cycle.versions), **fields))
+                session.execute(update(RunRow).filter_by(id=run).values(under_way=None))
                 session.flush()
+                pictured = exists().where(KeyPictureRow.cycle_id == TraceRow.cycle_id)
+                session.execute(delete(TraceRow).where(TraceRow.cycle_id <= row.id - MOST_TRACES, ~pictured))
                 if evidence:
                     session.add(TraceRow(cycle_id=row.id, rows=_packed(evidence.trace), marks=list(evidence.marks)))
                 for one, file in pictures:

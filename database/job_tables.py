@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from sqlalchemy import JSON, BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -36,6 +38,7 @@ class RunRow(Row):
     revision_id: Mapped[int] = mapped_column(ForeignKey("revisions.id", ondelete="CASCADE"), index=True)
     calibration_id: Mapped[int] = mapped_column(ForeignKey("calibrations.id"))
     simulated: Mapped[bool]
+    under_way: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # of a cycle not yet recorded
 
 
 class CycleRow(Row):

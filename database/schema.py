@@ -1,6 +1,6 @@
 """Opening the catalog's file, and bringing it to the present format.
 
-To change the format, edit `tables.py`, add a file to `migrations/versions/`, and raise `REVISION`.
+To change the format, edit the tables, add a file to `migrations/versions/`, and raise `REVISION`.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from sqlite3 import Connection as Sqlite
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, text
 
-REVISION = "0003"
+REVISION = "0004"
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 

@@ -215,7 +215,7 @@ class RunPresenter(QObject):
         self._simulator.follow(activity, run.program.job)
         if self._saving:
             return
-        if activity.ended:
+        if run.unsaved:
             self._saving = True
             bench.tasks.submit("", lambda _: run.save(), ended=saved)
         elif state is RunState.ENDED:

@@ -81,6 +81,10 @@ class JobRun(Activity):
         return RunState.RUNNING
 
     @property
+    def under_way(self) -> JobCycle | None:
+        return self.cycle if self._paced else None
+
+    @property
     def looking(self) -> bool:
         return bool(self._paced and self._paced.looking)
 

@@ -43,6 +43,14 @@ def job(workspace):
     return workspace.jobs.create("plug", [Wait()])
 
 
+def test_old_traces_go_but_not_before_their_pictures(workspace, job, monkeypatch):
+    monkeypatch.setattr("database.history.MOST_TRACES", 2)
+    history, run, bare = workspace.history, run_of(workspace, job), replace(GOOD, evidence=Evidence(TRACE, []))
+    numbers = [history.record(run, cycle) for cycle in (pictured(JAMMED), bare, bare, bare)]
+    assert [bool(history.evidence(number)) for number in numbers] == [True, False, True, True]
+    assert history.tally(job.id) == (3, 4)
+
+
 def test_a_cycle_names_the_versions_that_it_ran_with_and_can_be_chosen_by_them(workspace, job):
     history, second = workspace.history, workspace.jobs.revise(job.id, [Wait(seconds=2)])
     history.record(run_of(workspace, job), GOOD)

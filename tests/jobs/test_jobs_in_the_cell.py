@@ -1,5 +1,6 @@
 import json
 import sys
+from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import replace
 
@@ -7,15 +8,18 @@ import numpy as np
 import pytest
 
 import main
-from app.usecases.cell_setup import SIMULATED_PANDA, simulated_setup
+from app.usecases.cell_setup import SIMULATED_PANDA, add_version, loaded, simulated_setup
 from app.usecases.demo_job import demo_job
 from app.usecases.inline import run_inline
+from app.usecases.job_edits import above_socket
 from app.usecases.program import load_program, must_recover, needs_of
+from app.usecases.running import Run
 from core.assembly.handling_steps import Locate
 from core.assembly.handshake import Handshake
 from core.assembly.insert_step import Insert
 from core.assembly.plain_steps import Move, Signal, Wait
 from core.assembly.run import JobRun, RunOptions, RunState
+from core.assembly.travel import route
 from core.calibration.version import Calibration
 from core.errors import BadInput
 from core.geometry import Pose
@@ -23,6 +27,7 @@ from core.sim.cell import Cell
 from core.sim.signals import SimSignals
 from core.sim.starts import socket_in_view
 from database import Selection, Workspace
+from database.history import CUT_OFF
 
 
 @pytest.fixture
@@ -80,6 +85,50 @@ def test_a_plug_is_seated_in_spite_of_pauses_and_in_a_dry_run(workspace, cell, s
     assert cell.truth.seated
     assert cell.truth.peak_force < 20
     assert len(heights) >= 300
+
+
+def test_a_new_tool_point_needs_no_new_showing(workspace, cell, setup):
+    aside = Pose.from_translation((0.02, 0, -0.03)) @ cell.rig.home
+    job = workspace.jobs.create("Both", [Move.to(aside), *demo_job(workspace).steps])
+    cell.robot.flange_from_tool = tool = Pose.from_translation((0.004, -0.003, -0.03))
+    add_version(workspace, setup, replace(setup.calibration, flange_from_tool=tool), "Tool point")
+    setup = loaded(workspace, setup)
+    cell.robot.limits = replace(cell.robot.limits, workspace=setup.places.workspace)
+    run, gaps = run_of(workspace, job, setup), []
+    run_inline(
+        cell, run, lambda _: gaps.append(((aside @ tool).inverse() @ cell.robot.state().base_from_tool).distance)
+    )
+    assert min(gaps) < 0.0005
+    assert cell.truth.seated and cell.truth.peak_force < 20
+
+
+def test_any_way_home_from_a_high_socket_begins_by_drawing_the_plug_out(setup):
+    high = Insert(entry=(0.4, 0.3, setup.places.crossing_height + 0.02))
+    first = route(above_socket(setup, high).places(), high.base_from_entry, setup.places.home)[0]
+    assert first.stiffness is not None and first.goal.translation[:2] == pytest.approx(high.entry[:2])
+    assert above_socket(setup, Insert(entry=(0.4, 0.3, 0.01))) is setup.taught
+
+
+def test_a_cycle_that_a_kill_cuts_off_is_counted_once_at_the_next_start(tmp_path, cell):
+    class Killed(BaseException):
+        pass
+
+    def follow(sight):
+        if run.unsaved:
+            run.save()
+            if run.activity.good and run.activity.under_way:
+                raise Killed
+            run.activity.go_on()
+
+    with Workspace(tmp_path) as workspace:
+        setup = simulated_setup(workspace, SIMULATED_PANDA, cell.rig, cell.robot.abilities)
+        program = load_program(workspace, workspace.jobs.create("Job", [Wait(seconds=0.1)]), setup, SimSignals())
+        run = Run(workspace, program, RunOptions(None), lambda activity: Future())
+        with pytest.raises(Killed):
+            run_inline(cell, run.activity, follow)
+    for _ in range(2):
+        with Workspace(tmp_path) as workspace:
+            assert [stored.cycle.cause for stored in workspace.history.cycles(Selection())] == [CUT_OFF, ""]
 
 
 def test_the_need_to_recover_is_read_from_the_arm_so_a_restart_keeps_it(workspace, setup):
