@@ -67,7 +67,7 @@ class Slack:
     """How far an arm's tool is from where the arm says. It changes with travel, so no place is reached twice alike."""
 
     def __init__(self, rng: Generator, most: float) -> None:
-        self._most, self._phases = most, rng.uniform(0, 2 * np.pi, 3)
+        self._most, self._phases = most, rng.uniform(0, 2 * np.pi, 3) if most else np.zeros(3)
         self._place: Array | None = None
 
     def at(self, place: Array) -> Array:

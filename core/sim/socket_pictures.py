@@ -69,8 +69,9 @@ def _arrange(rng: Generator, world: World, arm: SimArm, turned: float) -> Pose:
         bearing, turn = rng.uniform(-np.pi, np.pi, 2)
         place = spot + rng.uniform(0.06, 0.2) * np.array([np.cos(bearing), np.sin(bearing), -0.05])
         world.put(name, Pose.from_rotvec((0, 0, turn), place) if rng.random() < 0.2 else OFF_STAGE)
-    if rng.random() < UNTIDY:
-        scatter(world.model, rng)
+    (untidiness,) = rng.spawn(1)  # a stream of its own, so that the clutter does not change a seed's scenes
+    if untidiness.random() < UNTIDY:
+        scatter(world.model, untidiness)
         world.put("clutter", Pose.from_translation((*spot[:2], 0)))
     world.remember()
     return base_from_socket
