@@ -15,6 +15,7 @@ from app.usecases.cell_setup import Setup, add_version, loaded, take_up
 from app.vision_worker import VisionWorker
 from core.assembly.activity import Activity, Needs
 from core.assembly.rig import Rig
+from core.assembly.run import JobRun
 from core.assembly.taught import Taught
 from core.calibration.boards import Board
 from core.calibration.judgement import Judgement
@@ -109,6 +110,10 @@ class Station:
             raise BadInput(reason)
         assert setup.rig
         return setup.rig
+
+    def require_no_run(self) -> None:
+        if (arm := self._arm) and isinstance(arm.activity, JobRun):
+            raise BadInput("A run is under way. Finish it in the Assemble tab, and then change the job.")
 
     def status(self) -> Status:
         arm, setup = self._arm, self.setup

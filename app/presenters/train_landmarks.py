@@ -140,6 +140,7 @@ class LandmarkPresenter(QObject):
 
     def _ask_to_accept(self, offer: job_models.Offer) -> None:
         def accept() -> None:
+            self.bench.station.require_no_run()
             job_models.accept(self.bench.workspace, offer)
             self.bench.reload()
             self.bench.say(f"From its next Start, '{offer.job.name}' uses {offer.offered_title}.", Level.GOOD)
@@ -155,6 +156,7 @@ class LandmarkPresenter(QObject):
     def _bring_back(self) -> None:
         workspace = self.bench.workspace
         try:
+            self.bench.station.require_no_run()
             job = self.bench.job and job_models.bring_back(workspace, self.bench.job, self._connector_id)
         except BadInput as error:
             self.bench.complain(error)

@@ -59,9 +59,10 @@ def test_from_the_button_to_a_job_that_runs_on_the_new_model_and_back(tab, user)
     assert "version 1" in tab.job.text()
 
     user.click(user.open_tab(AssemblePresenter).run.start)
+    user.click(user.open_tab(TrainPresenter).connector.bring_back)
+    assert "run is under way" in user.message and bench.job.steps[0].model
     user.wait(lambda: bench.workspace.history.cycles(Selection()) and bench.station.status().doing is None)
     assert bench.workspace.history.cycles(Selection())[0].cycle.versions["<i>Socket"] == "p2hnet version 1"
-    user.open_tab(TrainPresenter)
     user.click(tab.bring_back)
     assert "uses the shipped network" in tab.job.text()
 
