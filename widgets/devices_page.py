@@ -24,7 +24,7 @@ class DevicesPage(QWidget):
         self.canvas, self.overview = ImageCanvas("No picture"), ImageCanvas("Waiting for the cell")
         self.arm_form, self.arm_lamp, self.arm_figures = ArmForm(), Lamp(wrap=True), Figures()
         self.grip = Button("Grip", "arrow-collapse-horizontal", tip="Close the fingers, or switch suction on")
-        self.release = Button("Release", "arrow-expand-horizontal", tip="Let go of whatever the arm holds")
+        self.release = Button("Let go", "arrow-expand-horizontal", tip="Let go of whatever the arm holds")
         self.output, self.output_on = QSpinBox(prefix="Output "), QCheckBox("On")
         self.output_on.setToolTip("Try this output while the arm is at rest. It goes off when you leave the page.")
         self.tests = QWidget()

@@ -83,7 +83,6 @@ class ChecksPresenter(Presenter):
 
     def enter(self) -> None:
         self._made_for = None
-        self.tab.hint.setText(HINTS[self._station.setup.mount])
 
     def refresh(self) -> None:
         self._reports = self.bench.workspace.cells.reports(self._station.setup.cell)
@@ -107,6 +106,8 @@ class ChecksPresenter(Presenter):
             self._see(sight)
         uncalibrated = "" if setup.unchecked else setup.why_not_calibrated
         tab.bump.block(uncalibrated or station.why_not(Visits.needs) or why_not_seen(self._board))
+        idle = station.status().doing is None
+        tab.hint.setText(tab.bump.why_not if idle and tab.bump.why_not else HINTS[setup.mount])
         part = self.bench.part
         unseen = "" if self._part and self._part.by_part else NO_PART_IN_SIGHT
         why_not = station.why_not(Needs()) or (unseen if part and part.build else NO_PART)

@@ -141,7 +141,7 @@ class HistoryPresenter(Presenter):
         )
         pace = "" if summary.mean_seconds is None else f"\nMean time of a good cycle: {summary.mean_seconds:.1f} s."
         least = percent(least_success_rate(good, count))
-        tab.bound.setText(f"At least {least}, with {percent(CONFIDENCE)} confidence.{pace}")
+        tab.bound.setText(f"The true rate is at least {least}, with {percent(CONFIDENCE)} confidence.{pace}")
         for cause, times in summary.causes[:1]:
             tab.cause.setText(f"Commonest failure ({counted(times, 'time')}): {cause.partition('. ')[0].rstrip('.')}.")
 

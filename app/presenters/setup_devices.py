@@ -175,9 +175,7 @@ class DevicesPresenter(Presenter):
                 gripper.release()
 
         if (gripper := self._station.gripper) and gripper.holding():
-            confirm(
-                self.tab, "Let go?", "The arm holds a part, which will fall unless you take it.", "Release", release
-            )
+            confirm(self.tab, "Let go?", "The arm holds a part, which will fall unless you take it.", "Let go", release)
         else:
             release()
 

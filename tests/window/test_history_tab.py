@@ -36,7 +36,7 @@ def test_the_list_grows_at_both_ends_and_the_figures_follow_the_choice(user, win
     run = ran(window, "Plug", *[GOOD] * 299, replace(JAMMED, dry=True))
     user.wait(lambda: len(tab.table.lines) == PAGE)
     assert tab.rate.label.text() == "100 % good: 299 of 299"
-    assert tab.bound.text().startswith("At least 99 %, with 95 % confidence")
+    assert tab.bound.text().startswith("The true rate is at least 99 %, with 95 % confidence")
     tab.table.scrollToBottom()
     user.wait(lambda: len(tab.table.lines) == 300)
 
