@@ -39,6 +39,11 @@ class Picture:
         self.camera.require_size(self.image, "The picture")
         self._features: dict[float, Features] = {}
 
+    @property
+    def placed(self) -> bool:
+        """Whether the scene fixes the part's distance and tilt, as a table does, and so rules out most false fits."""
+        return self.slack > 0 and self.possible is not None
+
     @cached_property
     def _space(self) -> ScaleSpace:
         return ScaleSpace(grey(self.image))

@@ -15,7 +15,7 @@ from core.devices.protocols import Frame
 from core.geometry import Intrinsics, Pose
 from core.sim import plain_parts
 from core.sim.aubo import joints_of
-from core.sim.aubo_scene import BOARD, BOARD_MIDDLE, FENCE, PAD_DIAMETER, RIG, TOOL_LENGTH
+from core.sim.aubo_scene import BOARD, BOARD_MIDDLE, FENCE, PAD_DIAMETER, RIG, TOOL_FROM_BOARD, TOOL_LENGTH
 from core.sim.aubo_world import AuboWorld, Moment
 from core.sim.disturbances import Disturbances
 from core.sim.plain import STEEL, Finish, Plain, block, ellipsoid, plastic, rod
@@ -31,7 +31,7 @@ PARTS: dict[str, Solid | Plain] = {
 }
 FOAM, ORANGE, GREY = Finish((38, 36, 36)), plastic((40, 120, 240)), plastic((95, 92, 90))
 LINKS = (0.15, GREY), (0.1, ORANGE), (0.08, ORANGE), (0.08, GREY), (0.08, ORANGE), (0.08, GREY)  # diameters
-MAT = [52, 56, 36], [66, 72, 46]  # a dark green bench mat, worn unevenly
+TABLES = ([52, 56, 36], [66, 72, 46]), ([120, 130, 140], [140, 150, 160])  # a dark mat, and a bench as grey as steel
 ODDS_AND_ENDS, CLEAR_OF_PARTS = 10, 0.06
 OVERVIEW = Intrinsics.pinhole((480, 360), 520.0)
 BASE_FROM_OVERVIEW = Pose.looking_at((1.05, -0.75, 0.72), (0.33, -0.03, 0.17), (0, 0, -1))
@@ -46,7 +46,8 @@ class AuboPainter:
     def __init__(self, world: AuboWorld) -> None:
         self._world = world
         self._studios = Studio(RIG.camera), Studio(OVERVIEW)
-        self._table = sheet(clouds(default_rng(0), (800, 800), *MAT, cell=15), 500, (-0.9, -0.8, PAPER))
+        tops = (clouds(default_rng(0), (800, 800), *shades, cell=15) for shades in TABLES)
+        self._tables = [sheet(top, 500, (-0.9, -0.8, PAPER)) for top in tops]
         self._sheet = sheet(printed(default_rng(0), (420, 300)), 3000)
         self._kept: dict[Studio, tuple[object, Image]] = {}
 
@@ -54,30 +55,32 @@ class AuboPainter:
         self._base_from_camera = RIG.mount_from_camera @ disturbances.hand_eye
         self._look = Look(blur=BLUR, noise=0)
         self._clutter: list[Solid | Plain] = []
+        self._table = self._tables[0]
         if disturbances.untidy:
             lamp = rng.normal(0, 0.45), rng.normal(0, 0.45), -1.0
             self._look = replace(
                 self._look, towards_lamp=lamp, ambient=rng.uniform(0.4, 0.65), lamp=rng.uniform(0.3, 0.55)
             )
             self._clutter = [self._sheet.moved(_anywhere(rng)), *(_odd(rng) for _ in range(ODDS_AND_ENDS))]
+            self._table = self._tables[rng.integers(len(TABLES))]
         self._kept.clear()
 
-    def frame(self, time: float) -> Frame:
+    def frame(self, time: float, carries_board: bool) -> Frame:
         moment = self._world.moment(time)
-        return Frame(self._draw(self._studios[0], self._base_from_camera, moment), moment.time)
+        return Frame(self._draw(self._studios[0], self._base_from_camera, moment, carries_board), moment.time)
 
     def board(self, time: float) -> Frame:
         """The nut on the marker board, which is held still for a while in each of the `BOARD_VIEWS`."""
         view = BOARD_VIEWS[int(time / HELD_STILL) % len(BOARD_VIEWS)]
         return Frame(self._photo(self._studios[0], view, view, lambda: on_board("nut")), time)
 
-    def overview(self) -> Image:
-        return self._draw(self._studios[1], BASE_FROM_OVERVIEW, self._world.moment())
+    def overview(self, carries_board: bool) -> Image:
+        return self._draw(self._studios[1], BASE_FROM_OVERVIEW, self._world.moment(), carries_board)
 
-    def _draw(self, studio: Studio, base_from_camera: Pose, moment: Moment) -> Image:
-        state = moment.layout, np.round([moment.tool.matrix, moment.nut.matrix], STILL).tolist()
+    def _draw(self, studio: Studio, base_from_camera: Pose, moment: Moment, carries_board: bool) -> Image:
+        state = moment.layout, carries_board, np.round([moment.tool.matrix, moment.nut.matrix], STILL).tolist()
         camera_from_table = base_from_camera.inverse() @ self._world.base_from_table
-        return self._photo(studio, state, camera_from_table, lambda: self._things(moment))
+        return self._photo(studio, state, camera_from_table, lambda: self._things(moment, carries_board))
 
     def _photo(self, studio: Studio, state: object, pose: Pose, things: Callable[[], list[Solid | Plain]]) -> Image:
         """A scene is drawn again only when its `state` has changed."""
@@ -85,7 +88,7 @@ class AuboPainter:
             self._kept[studio] = state, studio.photo(pose, things(), self._look).image
         return self._kept[studio][1]
 
-    def _things(self, moment: Moment) -> list[Solid | Plain]:
+    def _things(self, moment: Moment, carries_board: bool) -> list[Solid | Plain]:
         """From the table upwards, since each throws its shadow on those before it."""
         table_from_base, layout = self._world.base_from_table.inverse(), moment.layout
         feet = np.array([pose.translation for pose in (layout.nut, layout.bolt, layout.housing)])
@@ -95,19 +98,25 @@ class AuboPainter:
             if isinstance(thing, Solid) or np.linalg.norm(feet - thing.box.centre, axis=1).min() > CLEAR_OF_PARTS
         ]
         fence = Plain((block(FENCE.size, (*FENCE.centre[:2], FENCE.high[2])),), GREY)
+        carried = [_board().moved(moment.tool @ TOOL_FROM_BOARD)] if carries_board else []
         return [
             self._table,
             *clutter,
             PARTS["housing"].moved(layout.housing),
             PARTS["bolt"].moved(layout.bolt),
             PARTS["nut"].moved(table_from_base @ moment.nut),
-            *(thing.moved(table_from_base) for thing in (fence, *_arm(moment))),
+            *(thing.moved(table_from_base) for thing in (fence, *carried, *_arm(moment))),
         ]
 
 
 @cache
+def _board() -> Solid:
+    return board_sheet(BOARD)
+
+
+@cache
 def on_board(part: str) -> list[Solid | Plain]:
-    return [table(1, cluttered=False), board_sheet(BOARD), PARTS[part].moved(Pose.from_translation(BOARD_MIDDLE))]
+    return [table(1, cluttered=False), _board(), PARTS[part].moved(Pose.from_translation(BOARD_MIDDLE))]
 
 
 def _arm(moment: Moment) -> list[Plain]:

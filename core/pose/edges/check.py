@@ -19,12 +19,14 @@ MOST_ERROR_COVERED = 0.009  # of the diagonal; a false fit leans on few edges, a
 _COVERS = np.array(list(product((-1.5, -0.5, -0.25, 0, 0.25, 0.5, 1.5), repeat=2)))  # their middles, in widths
 
 
-def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) -> str:
+def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float, placed: bool) -> str:
+    """A pose that is `placed` has passed a test that a false fit would fail, and is spared those for a covered part."""
+    whole = placed or fit.coverage >= WHOLE
     if fit.coverage < LEAST_COVERAGE or np.count_nonzero(fit.agrees) < LEAST_PIECES:
         return f"Only {fit.coverage:.0%} of its edges show. Uncover it, or check that it is the right part."
-    if fit.coverage < WHOLE and _clearest(fit, pixels) < CLEAR_COVERAGE:
+    if not whole and _clearest(fit, pixels) < CLEAR_COVERAGE:
         return "Its edges differ from the taught part's in several places. Check that it is the right part."
-    return doubt_of_bounds(fit, diagonal, MOST_ERROR if fit.coverage > WHOLE else MOST_ERROR_COVERED)
+    return doubt_of_bounds(fit, diagonal, MOST_ERROR if whole else MOST_ERROR_COVERED)
 
 
 def _clearest(fit: Fit, pixels: Array) -> float:

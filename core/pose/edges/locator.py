@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -74,7 +75,8 @@ class EdgeLocator(Locator):
             if len(sure) >= copies:
                 break
             if not any(within_hull(np.array([spot[:2]]), each.pixels)[0] for each in sure):
-                found += map(self._distinct, self._at(picture, spot, effort, hints))
+                here = self._at(picture, spot, effort, hints)
+                found += here if picture.placed else map(self._distinct, here)
         return found
 
     def follow(self, picture: Picture, expected: Pose, coverage: float) -> Candidate | None:
@@ -146,5 +148,5 @@ class EdgeLocator(Locator):
 
     def _aligned(self, picture: Picture, start: Pose, nearer: Pose, sweeps: Sequence[Sweep]) -> Candidate | None:
         fit = self._refiner.refine(picture, nearer, sweeps)
-        candidate = fit and self._judged(picture, start, fit, doubt_of)
+        candidate = fit and self._judged(picture, start, fit, partial(doubt_of, placed=picture.placed))
         return candidate if candidate and candidate.fit.coverage >= LOST_COVERAGE else None
