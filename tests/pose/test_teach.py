@@ -107,10 +107,10 @@ def test_photos_that_cannot_teach_say_why(bench, block):
         teach(views[:3], bench.camera, Progress())
     with pytest.raises(BadInput, match="same direction"):
         teach(views[:1] * 12, bench.camera, Progress())
-    with pytest.raises(BadInput, match="No part"):
+    with pytest.raises(BadInput, match="nothing stands out from the background"):
         teach(bench.studio.views(dome(12, 0.45), [bench.plain]), bench.camera, Progress())
     black = Photo("black", lambda: np.zeros((600, 800), np.uint8))
-    with pytest.raises(BadInput, match="No part"):
+    with pytest.raises(BadInput, match="nothing stands out from the background"):
         teach([View(black, view.camera_from_board) for view in views], bench.camera, Progress())
 
 
