@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from types import MappingProxyType
 
@@ -53,21 +54,20 @@ def teach(
     held_out = spread[: len(spread) // 2 : -HELD_OUT // 2]
     turned = _spread(turned_views) if turned_views else []
     draft = _patches([view for view in spread if view not in held_out], camera, progress.stretch(0, 0.45))
-    models = []
-    if draft and draft.firm_patches >= PRINTED:
-        models.append(_printed(draft, held_out, turned, progress.stretch(0.45, 0.9)))
-    if not (draft and models and _enough(draft, models[0])):
-        sides, rest = [spread, turned] if turned else [spread], progress.stretch(0.9 if models else 0.45, 1)
-        try:
-            models.append(_plain(sides, held_out, camera, draft, board, corrections, rest))
-        except BadInput:
-            # A part with deep shadows has no outline against a dark ground, but its relief may give patches enough.
-            if draft and not models and not board:
-                relief = _printed(draft, held_out, turned, rest)
-                models += [relief] if relief.verdict and relief.verdict.good else []
-            if not models:
-                raise
-    model = max(models, key=lambda each: each.verdict.found if each.verdict else 0)
+    sides, rest = [spread, turned] if turned else [spread], progress.stretch(0.45, 0.9)
+
+    def by_edges(progress: Progress) -> PartModel:
+        return _plain(sides, held_out, camera, draft, board, corrections, progress)
+
+    if draft is None:
+        model = by_edges(progress.stretch(0.45, 1))
+    elif draft.firm_patches >= PRINTED:
+        model = _printed(draft, held_out, turned, rest)
+        if _found(model) < len(held_out) and not (draft.firm_patches >= RICH and _found(model)):
+            with suppress(BadInput):
+                model = max(model, by_edges(progress.stretch(0.9, 1)), key=_found)
+    else:
+        model = _first_good(lambda: by_edges(rest), lambda: _printed(draft, held_out, turned, progress.stretch(0.9, 1)))
     assert model.verdict
     given = {view.photo.name: view.camera_from_board for view in views}
     verdict = replace(model.verdict, advice=(*model.verdict.advice, *coverage_advice(model)))
@@ -75,10 +75,25 @@ def teach(
     return replace(model, views=given | model.views, verdict=verdict)
 
 
-def _enough(draft: Draft, printed: PartModel) -> bool:
-    """Whether edges could add nothing worth their time."""
-    verdict = printed.verdict
-    return bool(verdict and verdict.good and (verdict.found == verdict.tested or draft.firm_patches >= RICH))
+def _found(model: PartModel) -> int:
+    """How many held-out photos it was found in, if its verdict is good."""
+    return model.verdict.found if model.verdict and model.verdict.good else 0
+
+
+def _first_good(usual: Callable[[], PartModel], other: Callable[[], PartModel]) -> PartModel:
+    """Failing both, the usual way's model or its refusal. A part with no clear outline may still have relief enough."""
+    outcome: PartModel | BadInput
+    try:
+        outcome = usual()
+    except BadInput as refusal:
+        outcome = refusal
+    if isinstance(outcome, BadInput) or not _found(outcome):
+        with suppress(BadInput):
+            if _found(model := other()):
+                return model
+    if isinstance(outcome, BadInput):
+        raise outcome
+    return outcome
 
 
 def _patches(views: Sequence[View], camera: Intrinsics, progress: Progress) -> Draft | None:

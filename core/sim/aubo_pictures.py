@@ -91,6 +91,9 @@ class AuboPainter:
     def _things(self, moment: Moment, carries_board: bool) -> list[Solid | Plain]:
         """From the table upwards, since each throws its shadow on those before it."""
         table_from_base, layout = self._world.base_from_table.inverse(), moment.layout
+        if carries_board:
+            carried = _board().moved(moment.tool @ TOOL_FROM_BOARD)
+            return [self._table, *(thing.moved(table_from_base) for thing in (carried, *_arm(moment)))]
         feet = np.array([pose.translation for pose in (layout.nut, layout.bolt, layout.housing)])
         clutter = [
             thing
@@ -98,14 +101,13 @@ class AuboPainter:
             if isinstance(thing, Solid) or np.linalg.norm(feet - thing.box.centre, axis=1).min() > CLEAR_OF_PARTS
         ]
         fence = Plain((block(FENCE.size, (*FENCE.centre[:2], FENCE.high[2])),), GREY)
-        carried = [_board().moved(moment.tool @ TOOL_FROM_BOARD)] if carries_board else []
         return [
             self._table,
             *clutter,
             PARTS["housing"].moved(layout.housing),
             PARTS["bolt"].moved(layout.bolt),
             PARTS["nut"].moved(table_from_base @ moment.nut),
-            *(thing.moved(table_from_base) for thing in (fence, *carried, *_arm(moment))),
+            *(thing.moved(table_from_base) for thing in (fence, *_arm(moment))),
         ]
 
 

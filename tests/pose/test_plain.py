@@ -9,7 +9,10 @@ from core.calibration.stock import STOCK
 from core.calibration.views import Markers
 from core.geometry import Pose
 from core.geometry.measures import add
+from core.pose.check import bounds_of
+from core.pose.edges.refine import THOROUGH, EdgeRefiner
 from core.pose.guide import middle_of
+from core.pose.locator import Picture
 from core.pose.model import PartModel
 from core.pose.sighting import State
 from core.pose.teach import teach
@@ -124,6 +127,19 @@ def test_a_stored_plain_part_gives_the_same_pose(bench, steel, tracker, tmp_path
     image = bench.photo(camera_at(0.6, 0.9, DISTANCE), BRACKET).image
     again = Tracker({"bracket": PartModel.load(tmp_path / "part.npz")}, bench.camera).locate(image)[0]
     assert again.camera_from_part.matrix == pytest.approx(tracker.locate(image)[0].camera_from_part.matrix)
+
+
+def test_patches_join_the_fit_and_tighten_it(bench, steel):
+    """The label is taught apart from the bracket, so that neither needs teaching again."""
+    label = cuboid((0.05, 0.04, 0.02), seed=5).moved(Pose.from_translation((0.1, 0, 0)))
+    printed = bench.teach(label.moved(ON_BOARD)).model
+    both = replace(steel, points=printed.points, normals=printed.normals, shots=printed.shots, reach=printed.reach)
+    pose = camera_at(0.6, 0.9, DISTANCE, (0.03, 0, -0.02))
+    picture, true = Picture(bench.photo(pose, BRACKET, label).image, bench.camera), pose @ ON_BOARD.inverse()
+    start = Pose.from_translation((0.0005, -0.0005, 0.002)) @ true
+    alone, joint = (EdgeRefiner(model).refine(picture, start, THOROUGH) for model in (steel, both))
+    assert bounds_of(joint)[0] < 0.9 * bounds_of(alone)[0]
+    assert add(joint.camera_from_board, true, steel.points) < 0.003 * BRACKET.box.diagonal
 
 
 def test_a_round_part_is_reported_with_a_steady_spin(bench, knob):
