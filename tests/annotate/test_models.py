@@ -86,7 +86,10 @@ def test_where_the_present_model_is_blind_the_arms_photos_vouch_for_the_new_one(
     monkeypatch.setattr(job_models, "finder_for", lambda *_: SimpleNamespace(find=lambda _: []))
     offer = job_models.offer(workspace, job, model, Progress())
     assert offer.present.found == 0
-    assert offer.step.landmarks == pytest.approx(np.array(job.steps[0].landmarks), abs=1e-5)
+    # The showing measured the job's landmarks. The arm's photos keep their middle and line, and give the true span.
+    shown = np.array(job.steps[0].landmarks)
+    half = (shown[1] - shown[0]) * ALONG[0] / np.linalg.norm(shown[1] - shown[0]) / 2
+    assert np.array(offer.step.landmarks) == pytest.approx(shown.mean(axis=0) + np.array([-half, half]), abs=1e-5)
 
 
 def test_a_version_of_the_baseline_outlasts_its_photos(workspace):
