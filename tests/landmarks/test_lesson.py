@@ -13,12 +13,13 @@ from core.landmarks.finder import shipped_network
 from core.landmarks.lesson import Budget, learn
 from core.landmarks.network import NetworkFinder
 from core.landmarks.scoring import score
+from core.learning.process import TrainingProcess
 from core.progress import Progress
 
 ORPHAN_MAKER = """
 import multiprocessing, sys
-from core.landmarks.lesson import Trainer
-trainer = Trainer()
+from core.landmarks.lesson import TrainingProcess, p2hnet_job
+trainer = TrainingProcess(p2hnet_job)
 print(multiprocessing.active_children()[0].pid, "torch" in sys.modules, flush=True)
 input()
 """
@@ -74,7 +75,7 @@ def test_a_full_disk_is_named(label_photos, path, monkeypatch):
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("core.landmarks.lesson.Trainer.train", lambda *_: (shipped_network("db25").read_bytes(), b""))
+    monkeypatch.setattr(TrainingProcess, "result", lambda *_: (shipped_network("db25").read_bytes(), b""))
     monkeypatch.setattr("os.fsync", full)
     with pytest.raises(BadInput, match="The disk is full"):
         learn(label_photos(8), "ab", path, Progress())
