@@ -1,6 +1,7 @@
 """`pegwright run` on real devices, as far as the vendor's library. The camera only has to be there."""
 
 import json
+import signal
 import sys
 from _thread import interrupt_main
 from dataclasses import replace
@@ -47,6 +48,14 @@ class Camera:
 
     def close(self):
         pass
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c_heard():
+    """A shell starts its background jobs deaf to it."""
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, usual)
 
 
 def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, tmp_path, monkeypatch, capsys):
