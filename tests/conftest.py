@@ -42,15 +42,22 @@ def with_demo(demo_folder, tmp_path):
     return shutil.copytree(demo_folder, tmp_path / "workspace")
 
 
+@pytest.fixture(scope="session")
+def qapp_args():
+    return ["Pegwright", "-style", "Fusion"]
+
+
 @pytest.fixture
 def window(qapp, tmp_path, caplog):
     """The real window, with the simulated cell running. An unforeseen error fails the test."""
+    from PySide6.QtCore import QEvent
+
     from app.desktop import opened_window
 
-    qapp.setStyle("Fusion")
     with opened_window(qapp, tmp_path / "workspace") as opened:
         opened.resize(1366, 768)
         yield opened
     opened.deleteLater()
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # now, or the next test's theme would restyle it too
     errors = [record for record in caplog.get_records("call") if record.levelname == "ERROR"]
     assert not errors, caplog.text
