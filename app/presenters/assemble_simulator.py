@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer
 from app.usecases.reloading import fit_connector, reload_cell, reloading
 from app.workbench import Workbench
 from core.assembly.run import JobRun, RunState
+from core.sim.aubo_stage import AuboStage
 from core.sim.scene import BASE_FROM_SOCKET
 from core.sim.signals import SimSignals
 from core.sim.stage import Stage
@@ -57,6 +58,8 @@ class SimulatorPresenter(QObject):
     def tick(self, job: Job | None, run: JobRun | None) -> None:
         card, stage, self._job = self._card, self._stage, job
         self._reload_if_due()
+        if isinstance(stage, AuboStage) and self._bench.station.status().doing is None:
+            stage.carries_board = False  # left on, if Setup was left while the arm went round
         free = run.state is RunState.WAITING if run else self._arm_is_clear
         card.reload.block("There is no job." if not job else "" if free else "Wait until the arm is at rest and clear.")
         card.pulse.setVisible(bool(job and job.handshake.start_input is not None))

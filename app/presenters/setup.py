@@ -12,6 +12,7 @@ from app.presenters.setup_picture import PicturePresenter
 from app.presenters.setup_places import PlacesPresenter
 from app.presenters.setup_versions import VersionsPresenter
 from app.workbench import Workbench
+from core.sim.aubo_stage import AuboStage
 from widgets.setup_tab import SetupTab
 
 PAGES: list[type[Presenter]] = [
@@ -46,13 +47,21 @@ class SetupPresenter(Presenter):
 
     def tick(self) -> None:
         self._in_sight.tick()
+        self._carry_board(isinstance(self._in_sight, HandEyePresenter | ChecksPresenter))
 
     def leave(self) -> None:
         self._in_sight.leave()
+        self._carry_board(False)
 
     def close(self) -> None:
         for page in self.pages:
             page.close()
+
+    def _carry_board(self, wanted: bool) -> None:
+        """What a technician would do for the simulated fixed camera, unless the tool has a part to show instead."""
+        station = self.bench.station
+        if isinstance(stage := station.stage, AuboStage) and station.gripper and station.status().doing is None:
+            stage.carries_board = wanted and not station.gripper.holding()
 
     def _turn_to(self, place: int) -> None:
         self.leave()

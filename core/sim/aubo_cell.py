@@ -105,7 +105,7 @@ class AuboCell:
 
     def overview(self) -> Image:
         """The whole cell, for people to look at. On the thread that reads the camera."""
-        return self._painter.overview()
+        return self._painter.overview(self.stage.carries_board)
 
     def _draw(self, time: float) -> Frame:
-        return self._painter.board(time) if self.stage.board else self._painter.frame(time)
+        return self._painter.board(time) if self.stage.board else self._painter.frame(time, self.stage.carries_board)

@@ -24,6 +24,7 @@ APART = 0.095  # of the housing and the bolt, between their middles
 PAD_DIAMETER, TOOL_LENGTH = 0.032, 0.11
 BOARD = CharucoBoard(type="charuco", squares=(11, 8), square_mm=20, marker_mm=15, dictionary="DICT_5X5_100")
 BOARD_MIDDLE = np.array([0.11, 0.08, 0])
+TOOL_FROM_BOARD = Pose.from_translation((-0.11, -0.21, -0.02))  # when it is carried: face up, away from the base
 
 _AIM = MIDDLE + np.array([0, 0, 0.02])
 _EYE = np.array([0.63, 0.06, 0.55])  # steeply over the bolt, so that an error of distance moves it little sideways

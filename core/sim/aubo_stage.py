@@ -11,4 +11,5 @@ class AuboStage:
     leaking: bool = False  # the suction fails, and whatever it holds falls
     nut_missing: bool = False
     board: bool = False  # the camera sees the nut on the marker board, which a hand turns and tilts, and nothing else
+    carries_board: bool = False  # on a paddle beside the pad, over a table that is drawn as cleared for it
     reload: bool = False  # takes the nut from wherever it is, lays all the parts out anew, and clears itself

@@ -20,6 +20,8 @@ from app.usecases.cell_setup import Setup
 from app.usecases.inline import run_inline
 from app.usecases.part_checks import PartChecks
 from core.assembly.activity import PERIOD, Failed, Observation, Sight
+from core.assembly.rig import pointing_down
+from core.assembly.travel import Travel
 from core.assembly.viewpoints import Spread, viewpoints
 from core.assembly.visits import Visits
 from core.calibration.hand_eye import calibrate_hand_eye
@@ -29,6 +31,7 @@ from core.calibration.version import Calibration
 from core.devices.protocols import Frame, RobotState
 from core.errors import BadInput
 from core.geometry import Box, Pose
+from core.sim.aubo_cell import AuboCell
 from core.sim.cell import Cell
 from core.sim.scene import RIG
 from database import Workspace
@@ -114,6 +117,22 @@ def test_a_camera_of_unknown_place_is_found_and_then_passes_the_bump_check_only_
     for stored, passes in (true, True), (true @ Pose.from_rotvec((np.radians(0.2), 0, 0)), False):
         calibrated = replace(setup, calibration=replace(setup.calibration, hand_eye=stored))
         assert bump_outcome(visits, calibrated).judgement.passed == passes
+
+
+def test_a_fixed_camera_passes_the_bump_check_by_pictures_of_the_carried_board_only_where_it_is():
+    cell = AuboCell()
+    rig, true = cell.rig, cell.rig.mount_from_camera
+    setup = Setup(mount=Mount.FIXED, places=rig, calibration=Calibration(rig.camera, Mount.FIXED))
+    cell.stage.carries_board = True
+    run_inline(cell, Travel(rig, pointing_down((0.39, 0.02, 0.15))))
+    look, start = BoardLook(cell.board, rig.camera), here(cell)
+    run_inline(cell, nodded := nodding(setup, start, look))
+    rough, target = rough_hand_eye(nodded, setup), nodded.sights[0].result.target
+    run_inline(cell, visits := going_round(setup, rough, start, target, BUMP_POSES, look))
+    for stored, passes in (true, True), (true @ Pose.from_rotvec((np.radians(0.3), 0, 0)), False):
+        calibrated = replace(setup, calibration=replace(setup.calibration, hand_eye=stored))
+        judgement = bump_outcome(visits, calibrated).judgement
+        assert judgement.passed == passes, judgement.values
 
 
 def test_the_touch_test_brings_the_tip_over_the_clicked_point_both_ways(cell, carton):
