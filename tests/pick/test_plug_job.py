@@ -7,9 +7,11 @@ import numpy as np
 from app.usecases.demo_job import demo_step
 from app.usecases.handling import Handler
 from app.usecases.inline import run_inline
+from app.usecases.reloading import reload_cell, reloading
 from app.usecases.runs import spotter_for
 from core.assembly.cycle import JobCycle
 from core.assembly.handling_steps import Locate, Pick
+from core.assembly.handshake import Handshake
 from core.assembly.insertion import Insertion
 from core.assembly.rig import pointing_down
 from core.assembly.travel import Travel
@@ -17,9 +19,19 @@ from core.geometry import Box
 from core.sim.cell import Cell
 from core.sim.disturbances import Disturbances
 from core.sim.stage import Stage
+from database import Job
 from tests.pick.stand_ins import OVER, piece, seen_as
 
 HOOD = Box(np.array([-0.021, -0.008, 0]), np.array([0.021, 0.008, 0.05]))
+
+
+def test_reloading_for_a_job_that_picks_leaves_the_fingers_empty_and_the_plug_within_reach():
+    with closing(Cell()) as cell:
+        reload_cell(cell.stage, Job(1, "Job", 1, (Locate(part=1), Pick(part=1), demo_step()), "", Handshake()))
+        assert reloading(cell.stage)
+        cell.wait(0.02)
+        assert not (reloading(cell.stage) or cell.gripper.holding())
+        assert cell.rig.limits.allow(cell.gripper.loose.translation)
 
 
 def test_a_plug_is_picked_by_the_fingers_and_then_inserted():
