@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox, QGridLayout, QListWidget, QListWidgetItem, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QListWidget, QListWidgetItem, QSizePolicy, QSpinBox, QWidget
 
 from core.arrays import Array
 from core.overlays import AXIS_COLOURS, BLUE, GREEN, ORANGE, YELLOW
@@ -95,6 +95,7 @@ class LiveTab(QWidget):
         self.parts.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.copies = QSpinBox(minimum=1, maximum=MOST_COPIES)
         follow = Card("Follow", self.parts, row(Text("Copies of each"), self.copies))
+        follow.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
         self.on_board = QComboBox()
         self.on_board.setToolTip("What lies on the board")

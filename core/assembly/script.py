@@ -15,6 +15,7 @@ Ticks = Generator[Command, None, Result]
 
 RINGING = 0.15  # seconds for the arm to come to rest before a picture
 PATIENCE = 20.0  # seconds for a frame and its analysis
+NO_LOOK = "No picture came, or its search took too long. Check the camera's cable, and close other programs."
 
 
 class Script(Activity):
@@ -80,7 +81,7 @@ class Script(Activity):
             (sight := self.seen.sight) and sight.analysis is analysis and sight.frame.time >= since - RINGING / 2
         ):
             if self.seen.arm.time - since > PATIENCE:
-                raise Failed("The camera sends no pictures. Check its cable.")
+                raise Failed(NO_LOOK)
             yield self.rest()
         self.analysis, self._looking = None, False
         return sight
