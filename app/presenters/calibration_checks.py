@@ -41,6 +41,9 @@ from widgets.dialogs import choose_save
 from widgets.theme import icon
 
 NO_PART = "Choose a part that has been built, in the catalog."
+NOT_HELD = "A fixed camera watches the arm turn the part. Put the part on the tool first."
+OLD_LOOK = "Waiting for a picture from where the arm is now."
+SAME_POSE = 0.002, 0.01  # metres and radians
 HINTS = {
     Mount.WRIST: "For the two tests, the part lies on the board as when it was taught. Click the point to touch.",
     Mount.FIXED: "For the touch test, the part lies on the board as when it was taught: click the point. For the "
@@ -72,6 +75,7 @@ class ChecksPresenter(Presenter):
         self._sight: Sight | None = None
         self._board: BoardSeen | None = None
         self._part: TwoWays | None = None
+        self._seen_from: Pose | None = None  # base_from_tool; a search can take so long that the arm has moved on
         self._rough: tuple[int | None, Pose] | None = None  # with the version of the calibration that it stands in for
         self._reports: list[Report] = []
         tab.bump.clicked.connect(self._check_for_bump)
@@ -105,13 +109,16 @@ class ChecksPresenter(Presenter):
         elif (sight := station.vision.latest) and sight is not self._sight:
             self._see(sight)
         uncalibrated = "" if setup.unchecked else setup.why_not_calibrated
-        tab.bump.block(uncalibrated or station.why_not(Visits.needs) or why_not_seen(self._board))
+        gap = self._seen_from and self._seen_from.inverse() @ station.status().base_from_tool
+        old = OLD_LOOK if gap and (gap.distance > SAME_POSE[0] or gap.angle > SAME_POSE[1]) else ""
+        tab.bump.block(uncalibrated or station.why_not(Visits.needs) or why_not_seen(self._board) or old)
         idle = station.status().doing is None
         tab.hint.setText(tab.bump.why_not if idle and tab.bump.why_not else HINTS[setup.mount])
         part = self.bench.part
         unseen = "" if self._part and self._part.by_part else NO_PART_IN_SIGHT
-        why_not = station.why_not(Needs()) or (unseen if part and part.build else NO_PART)
-        tab.consistency.block(why_not)
+        why_not = station.why_not(Needs()) or (unseen if part and part.build else NO_PART) or old
+        held = setup.mount is Mount.WRIST or (station.gripper and station.gripper.holding())
+        tab.consistency.block(why_not if held else NOT_HELD)
         tab.touch.block(why_not or why_not_seen(self._board))
 
     def leave(self) -> None:
@@ -143,6 +150,7 @@ class ChecksPresenter(Presenter):
         self._sight, seen, checks = sight, sight.result, self._look.part if self._look else None
         if sight.analysis is self._look:
             self._board, self._part = board, part = seen
+            self._seen_from = sight.base_from_tool
         else:  # a test's own look
             board, part = (seen if isinstance(seen, kind) else None for kind in (BoardSeen, TwoWays))
         overlays: list[Overlay] = marked(board.markers if board else None)

@@ -157,6 +157,17 @@ def test_a_borrowed_calibration_moves_the_arm_only_once_the_bump_check_passes(us
     assert station.rig and page.reports.count() == 1
 
 
+def test_the_simulated_aubo_carries_the_board_for_checks_and_tests_no_part_that_it_does_not_hold(user):
+    station = user.window.bench.station
+    station.connect(station.choice.model_copy(update={"kind": "aubo"}))
+    user.window.bench.cell_changed.emit()
+    page = open_page(user, "Checks").tab
+    user.wait(lambda: station.stage.carries_board and "does not see the board" in page.hint.text())
+    assert "on the tool" in page.consistency.why_not
+    user.window.go_to("History")
+    assert not station.stage.carries_board
+
+
 def test_a_finished_test_saves_its_report_and_a_stopped_one_does_not(with_demo, user, monkeypatch, tmp_path):
     monkeypatch.setattr(part_checks, "CONSISTENCY_VIEWS", replace(FEW, count=4))
     bench = user.window.bench
