@@ -17,6 +17,7 @@ from core.pose.sighting import Sighting, State
 
 BLANK = 4.0  # a picture whose grey levels spread less than this shows nothing
 SLACK = 0.003  # of distance, which a picture need not fix once the table or the tool does
+MOST_SUNK = 0.01  # below the table: more than errors of calibration explain
 PLAIN_TO_SEE = 0.65  # a coverage that no other part would give
 
 
@@ -97,7 +98,8 @@ class LookFor(_Look):
             return all(gap > self.piece.frame.box.diagonal / 2 for gap in gaps)
 
         standing = Search(self.part, slack=SLACK, possible=lambda pose: self._stands(pose) and elsewhere(pose))
-        anywhere = Search(self.part, possible=elsewhere)  # off the table, the picture alone must fix its distance
+        # Off the table, the picture alone must fix its distance.
+        anywhere = Search(self.part, possible=lambda pose: self._above_table(pose) and elsewhere(pose))
         for search in standing, anywhere:
             for _ in range(len(self.others) + 1):
                 seen = self.find(frame, search)
@@ -112,6 +114,10 @@ class LookFor(_Look):
 
     def _stands(self, camera_from_part: Pose) -> bool:
         return self.piece.stands_on(self.piece.upright(self.base_from_camera @ camera_from_part), self.table)
+
+    def _above_table(self, camera_from_part: Pose) -> bool:
+        heights = (self.base_from_camera @ camera_from_part).apply(self.piece.surface)[:, 2]
+        return bool(heights.min() > self.table - MOST_SUNK)
 
     def _mistaken(self, frame: Frame, sighting: Sighting) -> bool:
         """Whether another part explains the same place in the picture better."""

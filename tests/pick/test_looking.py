@@ -38,6 +38,12 @@ def test_off_the_table_it_must_be_found_with_no_slack():
     assert look([raised], [raised]) is raised
 
 
+def test_a_fit_under_the_table_is_passed_over():
+    sunk, raised = found((0.5, 0.1, -0.03), 0.9), found((0.5, -0.1, 0.05), 0.7)
+    assert look([sunk], [sunk]).state == State.LOST
+    assert look([], [sunk, raised]) is raised
+
+
 def test_the_bolt_is_not_taken_for_the_nut():
     mistaken, bolt, covered = found((0.5, 0.1, -0.005), 0.5), found((0.5, 0.1, 0), 0.7), found((0.5, -0.1, 0), 0.45)
     assert look([mistaken], [mistaken], [bolt]).state == State.LOST
