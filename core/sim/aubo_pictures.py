@@ -92,8 +92,8 @@ class AuboPainter:
         """From the table upwards, since each throws its shadow on those before it."""
         table_from_base, layout = self._world.base_from_table.inverse(), moment.layout
         if carries_board:
-            carried = _board().moved(moment.tool @ TOOL_FROM_BOARD)
-            return [self._table, *(thing.moved(table_from_base) for thing in (carried, *_arm(moment)))]
+            carried = _board().moved(table_from_base @ moment.tool @ TOOL_FROM_BOARD)
+            return [self._table, carried, *(link.moved(table_from_base) for link in _arm(moment))]
         feet = np.array([pose.translation for pose in (layout.nut, layout.bolt, layout.housing)])
         clutter = [
             thing
