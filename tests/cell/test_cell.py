@@ -87,6 +87,7 @@ def test_a_released_plug_stays_behind_and_cannot_be_gripped_from_afar(cell):
         cell.wait(PERIOD)
     assert cell.gripper.holding()
     cell.gripper.release()
+    cell.wait(PERIOD)
     run_inline(cell, look_at_board(cell.rig))
     cell.gripper.grip()
     cell.wait(PERIOD)
