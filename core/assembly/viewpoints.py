@@ -23,7 +23,7 @@ class Spread:
     count: int
     tilt: float = np.radians(22)
     roll: float = np.radians(45)  # about the line of sight, each way
-    further: float = 0.2  # the most, as a share of the shown distance; none is nearer
+    further: float = 0.2  # the most, as a share of the shown distance; a fixed camera's target comes nearer instead
     aside: float = 0.1  # radians by which the target wanders in the picture
 
 
@@ -47,12 +47,15 @@ def viewpoints(
     squaring *= MOST_SQUARING / max(MOST_SQUARING, float(np.linalg.norm(squaring)))
     floor = min(start.translation[2], places.crossing_height)
 
+    # Away from the table: a wrist camera backs off, and a carried target rises towards its camera.
+    ranging = spread.further if mount is Mount.WRIST else 1 / (1 + spread.further) - 1
+
     def moved(phase: float, share: float) -> Pose:
         # Each wave has its own frequency, so that tilt, roll and distance do not keep step.
         tilt = spread.tilt * (0.85 + 0.15 * np.cos(3 * phase)) * np.array([np.cos(phase), np.sin(phase), 0])
         roll = spread.roll * np.sin(2 * phase + 0.5) * ahead
         pan = spread.aside * np.array([0.75 * np.sin(3 * phase), np.cos(3 * phase), 0])
-        further = 1 + share * spread.further * np.sin(1.5 * phase) ** 2
+        further = 1 + share * ranging * np.sin(1.5 * phase) ** 2
         about_spot = Pose.from_rotvec(share * roll, further * spot) @ Pose.from_rotvec(share * (squaring + tilt))
         camera_from_old = Pose.from_rotvec(share * pan) @ about_spot @ Pose.from_translation(-spot)
         return mount.carrier_from_stand(carrier_from_camera @ (mount_from_camera @ camera_from_old).inverse())

@@ -8,6 +8,7 @@ import pytest
 
 from app.usecases.calibration_moves import (
     BUMP_POSES,
+    HAND_EYE_POSES,
     BoardLook,
     BoardSeen,
     bump_outcome,
@@ -70,6 +71,13 @@ def test_viewpoints_keep_the_spot_in_sight_and_the_tip_out_of_the_boxes(mount, c
     seen = np.array([(mount.carrier_from_stand(pose) @ camera).inverse().apply(carried) for pose in poses])
     assert len(poses) == 30 and places.limits.allow(np.array([pose.translation for pose in poses]))
     assert np.abs(seen[:, :2] / seen[:, 2:] - spot[:2] / spot[2]).max() < 0.12
+
+
+def test_a_carried_board_is_not_taken_down_among_the_things_on_the_table():
+    rig, start = AuboCell.rig, pointing_down((0.39, 0.02, 0.15))
+    target = Pose.from_translation(rig.mount_from_camera.inverse().apply((0.52, 0.02, 0.17)))
+    poses = viewpoints(rig, start, Mount.FIXED, rig.mount_from_camera, target, HAND_EYE_POSES)
+    assert min(pose.translation[2] for pose in poses) > rig.keep_out[0].high[2]
 
 
 def test_no_room_is_refused():
