@@ -18,7 +18,6 @@ from core.pose.depth import with_depth
 from core.pose.features import Features, ScaleSpace
 from core.pose.model import PartModel
 from core.pose.refine import Fit
-from core.pose.shots import unit
 
 TILE = 10
 Check = Callable[[Fit, Array, tuple[int, int], float], str]
@@ -117,7 +116,8 @@ class Locator(ABC):
         """As if it were `slack` surer of the part's distance."""
         if not slack:
             return fit
-        ray = np.r_[0, 0, 0, unit(tuple(fit.camera_from_board.apply(self._centre)))]
+        ray = np.r_[0, 0, 0, fit.camera_from_board.apply(self._centre)]
+        ray /= np.linalg.norm(ray)
         bound = SHIFT_SIGMAS * np.sqrt(ray @ fit.covariance @ ray)
         shrink = np.eye(6) - min(slack / bound, 1) * np.outer(ray, ray)
         return replace(fit, covariance=shrink @ fit.covariance @ shrink)

@@ -27,6 +27,7 @@ LEAST_MATCHES = 6
 WHOLE = 0.8  # the coverage of a part in plain sight, at the least
 LEAST_GAIN = 0.02  # of coverage, for another round to be worth its time
 MOST_MISS = 1.0  # pixels
+WAYS = 18  # in half a turn
 MOST_MAGNIFIED = 1.5  # beyond this the picture is halved: the patches hold no finer detail
 
 
@@ -43,17 +44,25 @@ class Fit:
     points: Array  # (n, 3) of the patches, or pieces of edge, that should be in sight
     agrees: Array  # (n,) whether each is where the pose puts it
     misplaced: float  # the share of the matched patches that are somewhere else
-    weights: Array | None = None  # (n,) how much each counts towards the coverage, if not all alike
+    ways: Array | None = None  # (n,) for pieces of edge: in which of `WAYS` directions each runs in the picture
+
+    @cached_property
+    def weights(self) -> Array:
+        """Any striped thing agrees with a part's many parallel edges, so each of those counts for less."""
+        if self.ways is None:
+            return np.ones(len(self.agrees))
+        counts = np.bincount(self.ways, minlength=WAYS)
+        return (counts[self.ways - 1] + counts[self.ways] + counts[(self.ways + 1) % WAYS]) ** -0.5
 
     @cached_property
     def coverage(self) -> float:
-        if self.weights is None:
+        if self.ways is None:
             return np.count_nonzero(self.agrees) / len(self.agrees)
         return float(self.weights @ self.agrees / self.weights.sum())
 
     def where(self, kept: Array) -> Fit:
-        weights = None if self.weights is None else self.weights[kept]
-        return replace(self, points=self.points[kept], agrees=self.agrees[kept], weights=weights)
+        ways = None if self.ways is None else self.ways[kept]
+        return replace(self, points=self.points[kept], agrees=self.agrees[kept], ways=ways)
 
 
 class Refiner:

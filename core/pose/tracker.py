@@ -20,6 +20,7 @@ from core.pose.locator import Locator, Picture
 from core.pose.matcher import Matcher
 from core.pose.model import PartModel
 from core.pose.patch_locator import PatchLocator
+from core.pose.shots import Shot
 from core.pose.sighting import Sighting, State
 
 NO_STARTS: Mapping[str, Pose] = MappingProxyType({})
@@ -209,4 +210,5 @@ def _warm_up(locator: Locator) -> None:
     picture = Picture(shot.image, shot.camera)
     locator.find(picture, 1)
     locator.from_rough(picture, shot.camera_from_board)
+    Shot.cut(shot.image, shot.camera, shot.camera_from_board, locator.model.frame.box.corners, 0)
     nudge(np.eye(4), (0.0, 0.0, 0.0), np.zeros(6))

@@ -10,10 +10,12 @@ from core.calibration.views import Markers
 from core.geometry import Pose
 from core.geometry.measures import add
 from core.pose.check import bounds_of
+from core.pose.edges.check import doubt_of
 from core.pose.edges.refine import THOROUGH, EdgeRefiner
 from core.pose.guide import middle_of
 from core.pose.locator import Picture
 from core.pose.model import PartModel
+from core.pose.refine import Fit
 from core.pose.sighting import State
 from core.pose.teach import teach
 from core.pose.tracker import Tracker
@@ -140,6 +142,13 @@ def test_patches_join_the_fit_and_tighten_it(bench, steel):
     alone, joint = (EdgeRefiner(model).refine(picture, start, THOROUGH) for model in (steel, both))
     assert bounds_of(joint)[0] < 0.9 * bounds_of(alone)[0]
     assert add(joint.camera_from_board, true, steel.points) < 0.003 * BRACKET.box.diagonal
+
+
+def test_a_few_square_corners_are_not_enough():
+    ways, pixels = np.repeat([0, 9, 4], [60, 60, 20]), np.zeros((140, 2))
+    fit = Fit(Pose.identity(), 1e-12 * np.eye(6), np.zeros((140, 3)), np.ones(140, bool), 0.0, ways)
+    assert not doubt_of(fit, pixels, (800, 600), 0.1, placed=False)
+    assert "square corners" in doubt_of(replace(fit, agrees=ways != 4), pixels, (800, 600), 0.1, placed=True)
 
 
 def test_a_round_part_is_reported_with_a_steady_spin(bench, knob):

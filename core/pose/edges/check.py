@@ -9,10 +9,10 @@ from scipy.spatial.distance import cdist
 
 from core.arrays import Array
 from core.pose.check import MOST_ERROR, doubt_of_bounds
-from core.pose.refine import Fit
+from core.pose.refine import WAYS, Fit
 
 LEAST_COVERAGE = 0.4
-LEAST_PIECES = 30
+LEAST_PIECES, LEAST_OBLIQUE = 30, 10
 WHOLE = 0.6  # the coverage of a part in plain sight, at the least: light hides some creases, and moves the shadows
 CLEAR_SHARE, CLEAR_COVERAGE = 0.45, 0.7
 MOST_ERROR_COVERED = 0.009  # of the diagonal; a false fit leans on few edges, and so is loose
@@ -24,14 +24,25 @@ def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float, pl
     whole = placed or fit.coverage >= WHOLE
     if fit.coverage < LEAST_COVERAGE or np.count_nonzero(fit.agrees) < LEAST_PIECES:
         return f"Only {fit.coverage:.0%} of its edges show. Uncover it, or check that it is the right part."
+    if _oblique(fit) < LEAST_OBLIQUE:
+        return "From here it shows only a few square corners, as many things do. Show it from another side."
     if not whole and _clearest(fit, pixels) < CLEAR_COVERAGE:
         return "Its edges differ from the taught part's in several places. Check that it is the right part."
     return doubt_of_bounds(fit, diagonal, MOST_ERROR if whole else MOST_ERROR_COVERED)
 
 
+def _oblique(fit: Fit) -> int:
+    """How many of the pieces that agree run neither of the two commonest ways."""
+    assert fit.ways is not None
+    counts = np.bincount(fit.ways[fit.agrees], minlength=WAYS)
+    threes = (np.arange(WAYS)[:, None] + (-1, 0, 1)) % WAYS
+    for _ in range(2):
+        counts[threes[counts[threes].sum(axis=1).argmax()]] = 0
+    return int(counts.sum())
+
+
 def _clearest(fit: Fit, pixels: Array) -> float:
     """The best coverage outside any one round cover. A hidden part is wholly there somewhere; a false fit nowhere."""
-    assert fit.weights is not None
     middles = pixels.mean(axis=0) + _COVERS * np.ptp(pixels, axis=0).max()
     count = int(CLEAR_SHARE * len(pixels))
     clear = np.argpartition(-cdist(middles, pixels), count, axis=1)[:, :count]

@@ -13,7 +13,7 @@ from core.pose.edges.measure import as_matches, channels_of, lines_across, measu
 from core.pose.fit import fit_pose
 from core.pose.locator import Picture
 from core.pose.model import PartModel
-from core.pose.refine import Fit, Refiner
+from core.pose.refine import WAYS, Fit, Refiner
 from core.pose.shots import Shot, Vector, lens_of, tangents
 from core.shape.symmetry import ROUND
 
@@ -86,8 +86,9 @@ class EdgeRefiner:
             spin = np.r_[pose[:3, :3] @ self.round_about.axis, 0, 0, 0]
             without = np.eye(6) - np.outer(spin, spin)
             covariance = without @ covariance @ without
-        misplaced, weights = 1 - np.count_nonzero(agrees) / matched, _rarity(lines[counted])
-        return Fit(_pose_of(pose), covariance * ONE_WAY * SHARING, points[counted], agrees[counted], misplaced, weights)
+        misplaced = 1 - np.count_nonzero(agrees) / matched
+        ways = np.round(np.arctan2(lines[counted, 3], lines[counted, 2]) * WAYS / np.pi).astype(int) % WAYS
+        return Fit(_pose_of(pose), covariance * ONE_WAY * SHARING, points[counted], agrees[counted], misplaced, ways)
 
     def _no_finer_than_taught(self, picture: Picture, camera_from_board: Pose) -> Shot | None:
         """From much nearer, edges grow soft, and the pieces are no more exact."""
@@ -103,13 +104,6 @@ class EdgeRefiner:
         spokes = np.array(tangents(tuple(axis))) * self._box.diagonal / 2
         points = self.centre + np.vstack([spokes, -spokes])
         return points, np.column_stack([camera.project(camera_from_board.apply(points)), np.tile([1, 0, 1, 1], (4, 1))])
-
-
-def _rarity(lines: Array) -> Array:
-    """Any striped thing agrees with a part's many parallel edges, so each of those counts for less."""
-    ways = (np.arctan2(lines[:, 3], lines[:, 2]) * (18 / np.pi)).round().astype(int) % 18
-    counts = np.bincount(ways, minlength=18)
-    return (counts[ways] + counts[ways - 1] + counts[(ways + 1) % 18]) ** -0.5
 
 
 def _pose_of(matrix: Array) -> Pose:
