@@ -27,10 +27,10 @@ class PackageLocator(UserProvidedCacheLocator):
     """Numba looks only at a kernel's own file, and would run stale code once a kernel that it calls has changed."""
 
     def get_source_stamp(self) -> str:
-        return _digest_of_kernels(Path(self._py_file).parent)
+        return _digest_of_kernels()
 
 
 @cache
-def _digest_of_kernels(package: Path) -> str:
-    sources = (path.read_bytes() for path in sorted(package.glob("*.py")))
+def _digest_of_kernels() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     return sha256(b"".join(source for source in sources if b"numba" in source or b"@kernel" in source)).hexdigest()

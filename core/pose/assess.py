@@ -27,6 +27,7 @@ WIDEST_GAP = np.radians(50)  # round the part, between photos
 SIDE_ON, FROM_ABOVE = np.radians(65), np.radians(55)  # elevations below and above which a photo shows that
 LEAST_SHOWN = 30  # patches in one photo
 MOST_NAMED = 3
+SIDES_ALIKE = "The part looks the same from several sides, so its pose is in doubt. Mark one side."
 
 
 def assess(model: PartModel, held_out: Sequence[View], progress: Progress) -> Verdict:
@@ -57,7 +58,7 @@ def assess(model: PartModel, held_out: Sequence[View], progress: Progress) -> Ve
     exact = shift is not None and shift < GOOD_SHIFT * model.frame.box.diagonal
     advice = []
     if any(each and each.contested for each in results):
-        advice.append("The part looks the same from several sides, so its pose is in doubt. Mark one side.")
+        advice.append(SIDES_ALIKE)
     elif missed := [view.photo.name for view in held_out if view not in found]:
         advice.append(f"The part was not found in {_listed(missed)}. Take more photos from round there.")
     if found and not exact:

@@ -13,7 +13,7 @@ from core.calibration.boards import Board
 from core.calibration.views import View
 from core.errors import BadInput
 from core.geometry import Intrinsics
-from core.pose.assess import assess, coverage_advice
+from core.pose.assess import SIDES_ALIKE, assess, coverage_advice
 from core.pose.draft import EXACT, ROUGH, Draft
 from core.pose.edges.draft import EdgeDraft
 from core.pose.edges.packing import pack_plain
@@ -63,7 +63,8 @@ def teach(
         model = by_edges(progress.stretch(0.45, 1))
     elif draft.firm_patches >= PRINTED:
         model = _printed(draft, held_out, turned, rest)
-        if _found(model) < len(held_out) and not (draft.firm_patches >= RICH and _found(model)):
+        alike = model.verdict and SIDES_ALIKE in model.verdict.advice  # the edges of its print would be alike too
+        if not alike and _found(model) < (1 if draft.firm_patches >= RICH else len(held_out)):
             with suppress(BadInput):
                 model = max(model, by_edges(progress.stretch(0.9, 1)), key=_found)
     else:
