@@ -29,7 +29,6 @@ SPOTS = 3  # a look, and one more for each copy
 GUESSES = 4  # a spot
 LEAST_MERIT = 0.2
 RIVAL_MERIT = 0.15  # below the best guess's, for another to be worth checking once the part is found
-CONVINCING = 0.68  # coverage
 DISTINCT_WIDTH = 120  # pixels
 FINE_SPINS = np.radians(np.arange(-8, 8.1, 0.8))
 LOST_COVERAGE = 0.3  # below this, edges agree by chance
@@ -116,7 +115,7 @@ class EdgeLocator(Locator):
         found = self._tried(picture, spot, effort, hints)
         if (best := better(*found)) and not best.doubt:
             pose = best.fit.camera_from_board
-            if effort is EASY and best.fit.coverage < CONVINCING:  # it may be a near miss of a better one
+            if effort is EASY and best.fit.coverage < WHOLE:  # it may be a near miss of a better one
                 found += self._tried(picture, spot, HARD, [pose, *hints])
                 pose = (better(*found) or best).fit.camera_from_board
             turned = [pose @ turn for turn in self._look_alikes]
