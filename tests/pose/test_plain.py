@@ -151,6 +151,13 @@ def test_a_few_square_corners_are_not_enough():
     assert "square corners" in doubt_of(replace(fit, agrees=ways != 4), pixels, (800, 600), 0.1, placed=True)
 
 
+@pytest.mark.parametrize(("sigma", "sure"), [(2e-5, True), (1e-4, False)])
+def test_a_part_that_is_mostly_hidden_needs_a_tight_fit(sigma, sure):
+    pixels = np.column_stack([np.arange(300.0), np.zeros(300)])
+    fit = Fit(Pose.identity(), sigma**2 * np.eye(6), np.zeros((300, 3)), pixels[:, 0] < 108, 0.0, np.arange(300) % 18)
+    assert (not doubt_of(fit, pixels, (800, 600), 0.1, placed=False)) == sure
+
+
 def test_a_round_part_is_reported_with_a_steady_spin(bench, knob):
     model = replace(knob, symmetry=Symmetry(UP, ON_BOARD.apply(KNOB.box.centre), ROUND))
     tracker, pose, reported = Tracker({"knob": model}, bench.camera), camera_at(2.0, 0.8, DISTANCE), []

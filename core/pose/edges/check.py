@@ -11,10 +11,11 @@ from core.arrays import Array
 from core.pose.check import MOST_ERROR, doubt_of_bounds
 from core.pose.refine import WAYS, Fit
 
-LEAST_COVERAGE = 0.4
 LEAST_PIECES, LEAST_OBLIQUE = 30, 10
 WHOLE = 0.6  # the coverage of a part in plain sight, at the least: light hides some creases, and moves the shadows
-CLEAR_SHARE, CLEAR_COVERAGE = 0.45, 0.7
+CLEAR_SHARE = 0.45  # of the pieces
+USUAL, TIGHT = (0.4, 0.7), (0.33, 0.6)  # the least coverage in all, and of the clear share
+TIGHT_ERROR = 0.003  # of the diagonal: no false fit in trials was pinned so well
 MOST_ERROR_COVERED = 0.009  # of the diagonal; a false fit leans on few edges, and so is loose
 _COVERS = np.array(list(product((-1.5, -0.5, -0.25, 0, 0.25, 0.5, 1.5), repeat=2)))  # their middles, in widths
 
@@ -22,11 +23,14 @@ _COVERS = np.array(list(product((-1.5, -0.5, -0.25, 0, 0.25, 0.5, 1.5), repeat=2
 def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float, placed: bool) -> str:
     """A pose that is `placed` has passed a test that a false fit would fail, and is spared those for a covered part."""
     whole = placed or fit.coverage >= WHOLE
-    if fit.coverage < LEAST_COVERAGE or np.count_nonzero(fit.agrees) < LEAST_PIECES:
+    oblique = _oblique(fit)
+    tight = oblique >= 2 * LEAST_OBLIQUE and not doubt_of_bounds(fit, diagonal, TIGHT_ERROR)
+    least, least_clear = TIGHT if tight else USUAL
+    if fit.coverage < least or np.count_nonzero(fit.agrees) < LEAST_PIECES:
         return f"Only {fit.coverage:.0%} of its edges show. Uncover it, or check that it is the right part."
-    if _oblique(fit) < LEAST_OBLIQUE:
+    if oblique < LEAST_OBLIQUE:
         return "From here it shows only a few square corners, as many things do. Show it from another side."
-    if not whole and _clearest(fit, pixels) < CLEAR_COVERAGE:
+    if not whole and _clearest(fit, pixels) < least_clear:
         return "Its edges differ from the taught part's in several places. Check that it is the right part."
     return doubt_of_bounds(fit, diagonal, MOST_ERROR if whole else MOST_ERROR_COVERED)
 
