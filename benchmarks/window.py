@@ -80,7 +80,7 @@ def work_every_tab(window: MainWindow, probe: Probe) -> None:
         probe.wait(lambda: not bench.tasks.running)
     with probe.phase("Assemble"):
         window.go_to("Assemble")
-        start = window.presenter(AssemblePresenter).tab.start
+        start = window.presenter(AssemblePresenter).tab.run.start
         probe.wait(start.isEnabled)
         start.click()
         probe.wait(lambda: bench.station.status().doing is None)

@@ -10,7 +10,7 @@ from core.calibration.views import Markers
 from core.geometry import Pose
 from core.geometry.measures import add
 from core.pose.check import bounds_of
-from core.pose.edges.check import doubt_of
+from core.pose.edges.check import doubt_of, doubt_of_search
 from core.pose.edges.refine import THOROUGH, EdgeRefiner
 from core.pose.guide import middle_of
 from core.pose.locator import Picture
@@ -156,6 +156,13 @@ def test_a_part_that_is_mostly_hidden_needs_a_tight_fit(sigma, sure):
     pixels = np.column_stack([np.arange(300.0), np.zeros(300)])
     fit = Fit(Pose.identity(), sigma**2 * np.eye(6), np.zeros((300, 3)), pixels[:, 0] < 108, 0.0, np.arange(300) % 18)
     assert (not doubt_of(fit, pixels, (800, 600), 0.1, placed=False)) == sure
+
+
+@pytest.mark.parametrize(("misplaced", "sure"), [(0.1, True), (0.23, False)])
+def test_a_loose_fit_with_edges_beside_their_places_is_a_near_miss(misplaced, sure):
+    pixels = np.column_stack([np.arange(300.0), np.zeros(300)])
+    fit = Fit(Pose.identity(), 2e-8 * np.eye(6), np.zeros((300, 3)), pixels[:, 0] < 150, misplaced, np.arange(300) % 18)
+    assert (not doubt_of_search(fit, pixels[fit.agrees], 0.1, symmetric=False)) == sure
 
 
 def test_a_round_part_is_reported_with_a_steady_spin(bench, knob):

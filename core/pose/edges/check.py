@@ -17,6 +17,8 @@ CLEAR_SHARE = 0.45  # of the pieces
 USUAL, TIGHT = (0.4, 0.7), (0.33, 0.6)  # the least coverage in all, and of the clear share
 TIGHT_ERROR = 0.003  # of the diagonal: no false fit in trials was pinned so well
 MOST_ERROR_COVERED = 0.009  # of the diagonal; a false fit leans on few edges, and so is loose
+DISTINCT_WIDTH = 120  # pixels
+NEAR_MISS_ERROR, NEAR_MISS_SHARE = 0.0042, 0.19
 _COVERS = np.array(list(product((-1.5, -0.5, -0.25, 0, 0.25, 0.5, 1.5), repeat=2)))  # their middles, in widths
 
 
@@ -33,6 +35,17 @@ def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float, pl
     if not whole and _clearest(fit, pixels) < least_clear:
         return "Its edges differ from the taught part's in several places. Check that it is the right part."
     return doubt_of_bounds(fit, diagonal, MOST_ERROR if whole else MOST_ERROR_COVERED)
+
+
+def doubt_of_search(fit: Fit, agreeing: Array, diagonal: float, symmetric: bool) -> str:
+    """For a part that is partly hidden, and has been found from nothing."""
+    if fit.coverage > WHOLE:
+        return ""
+    # Half of a small or symmetric part is a few arcs and lines, which other things have too.
+    if symmetric or np.ptp(agreeing, axis=0).max() < DISTINCT_WIDTH:
+        return "Too little of it shows to tell it from other things. Uncover it."
+    # A pose that is some degrees out fits loosely, and has many edges just beside their places.
+    return doubt_of_bounds(fit, diagonal, NEAR_MISS_ERROR) if fit.misplaced > NEAR_MISS_SHARE else ""
 
 
 def _oblique(fit: Fit) -> int:

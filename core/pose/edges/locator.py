@@ -13,7 +13,7 @@ from core.geometry import Intrinsics, Pose
 from core.pose.candidates import Candidate, winners
 from core.pose.check import within_hull
 from core.pose.detector import Detector
-from core.pose.edges.check import WHOLE, doubt_of
+from core.pose.edges.check import WHOLE, doubt_of, doubt_of_search
 from core.pose.edges.contest import contested, shown_features
 from core.pose.edges.refine import QUICK, THOROUGH, EdgeRefiner, Sweep
 from core.pose.edges.search import EASY, HARD, NEARBY, UTMOST, Effort, Searcher, Spot
@@ -29,7 +29,6 @@ SPOTS = 3  # a look, and one more for each copy
 GUESSES = 4  # a spot
 LEAST_MERIT = 0.2
 RIVAL_MERIT = 0.15  # below the best guess's, for another to be worth checking once the part is found
-DISTINCT_WIDTH = 120  # pixels
 FINE_SPINS = np.radians(np.arange(-8, 8.1, 0.8))
 LOST_COVERAGE = 0.3  # below this, edges agree by chance
 
@@ -58,7 +57,7 @@ class EdgeLocator(Locator):
         tries: list[tuple[Spot, Effort, Sequence[Pose]]]
         if self._detector and look in (DETECT, DETECT_HARDER):
             detections = self._detector.detect(image, camera)
-            efforts = [(EASY, SPOTS + copies)] if look == DETECT else [(HARD, 1 + copies), (UTMOST, copies)]
+            efforts = [(EASY, SPOTS + copies)] if look == DETECT else [(HARD, 2 + copies), (UTMOST, 1 + copies)]
             tries = [
                 (spot, effort, [each.camera_from_board, *each.rivals])
                 for effort, count in efforts
@@ -99,11 +98,10 @@ class EdgeLocator(Locator):
         return self._at(picture, Spot(x, y, picture.camera.focal * self._diagonal / distance), EASY)
 
     def _distinct(self, candidate: Candidate) -> Candidate:
-        """Half of a small or symmetric part is a few arcs and lines, which other things have too."""
-        symmetry, small = self.model.symmetry, np.ptp(candidate.pixels, axis=0).max() < DISTINCT_WIDTH
-        if candidate.doubt or candidate.fit.coverage > WHOLE or not (small or (symmetry and symmetry.matters)):
-            return candidate
-        return replace(candidate, doubt="Too little of it shows to tell it from other things. Uncover it.")
+        """With the doubts that only a search has, where no earlier pose speaks for this one."""
+        symmetric = bool(self.model.symmetry and self.model.symmetry.matters)
+        doubt = candidate.doubt or doubt_of_search(candidate.fit, candidate.pixels, self._diagonal, symmetric)
+        return replace(candidate, doubt=doubt)
 
     def _spot_of(self, camera: Intrinsics, rough: Pose) -> Spot | None:
         span = self._refiner.span(camera, rough)
