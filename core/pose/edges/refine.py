@@ -13,13 +13,12 @@ from core.pose.edges.measure import as_matches, channels_of, lines_across, measu
 from core.pose.fit import fit_pose
 from core.pose.locator import Picture
 from core.pose.model import PartModel
-from core.pose.refine import WAYS, Fit, Refiner
+from core.pose.refine import MOST_MAGNIFIED, WAYS, Fit, Refiner
 from core.pose.shots import Shot, Vector, lens_of, tangents
 from core.shape.symmetry import ROUND
 
 LEAST_MATCHES = 12
 MOST_MISS = 0.6  # pixels
-MOST_MAGNIFIED = 1.5
 ONE_WAY = 4.0  # `fit_pose` judges the noise as of matches that hold both ways, and so finds a quarter of an edge's
 SHARING = 3.0  # pieces of one edge share their faults, so it takes this many to count as one
 
