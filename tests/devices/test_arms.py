@@ -1,5 +1,6 @@
 """What is special to each real arm, and to the process that it runs in."""
 
+import os
 from contextlib import closing
 
 import numpy as np
@@ -186,7 +187,8 @@ def test_the_process_itself_refuses_a_nan_and_a_command_that_would_never_expire(
 
 def test_a_library_that_aborts_is_a_fault_and_the_station_lives(aubo):
     with aubo.connected() as devices:
-        psutil.Process(aubo.clock.arm_pid.value).kill()
+        psutil.Process(pid := aubo.clock.arm_pid.value).kill()
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)  # it shows as a zombie before its last thread has gone
         aubo.wait(0.15)
         assert "link to the arm is lost" in devices.robot.state().fault
 
