@@ -11,6 +11,7 @@ from PySide6.QtGui import QFont, QPainter, QPainterPath, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from widgets.controls import Button, Text, column, plain_tip, row
+from widgets.menu import Menu
 from widgets.theme import COLOURS, icon
 
 ENTRY = Qt.ItemDataRole.UserRole
@@ -38,12 +39,13 @@ class Shelf(QWidget):
         self.rename = Button("", "pencil-outline", "quiet", f"Rename this {kind}")
         self.delete = Button("", "trash-can-outline", "quiet", f"Delete this {kind}")
         self.list = QListWidget()
+        self.menu = Menu(self.list, "dots-horizontal", f"Rename, export or delete the chosen {kind}")
         self.list.setItemDelegate(_EntryPainter(self.list, icon_name))
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setUniformItemSizes(True)
         self.list.currentItemChanged.connect(lambda item: self.chosen.emit(item.data(ENTRY).id) if item else None)
         self.list.itemDoubleClicked.connect(self.opened)
-        heading = row(Text(f"{kind}s".upper(), "heading"), None, self.new, self.rename, self.delete, gap=0)
+        heading = row(Text(f"{kind}s".upper(), "heading"), None, self.new, self.rename, self.delete, self.menu.button, gap=0)
         heading.setContentsMargins(6, 0, 0, 0)
         self.setLayout(column(heading, self.list, gap=2))
 
@@ -60,7 +62,7 @@ class Shelf(QWidget):
                 item.setToolTip(plain_tip(f"{entry.name}. {entry.next_step}"))
                 if entry.id == chosen:
                     self.list.setCurrentItem(item)
-        for button in (self.rename, self.delete):
+        for button in (self.rename, self.delete, self.menu.button):
             button.block("" if entries else f"There is no {self._kind} yet. Press + to add one.")
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum
 from html import escape
-from typing import Literal
+from typing import Literal, TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import (
     QFormLayout,
     QFrame,
@@ -28,6 +28,7 @@ GAP = 10
 LONGEST_WORD = 150  # pixels
 
 Role = Literal["body", "note", "heading", "figure", "badge", "brand"]
+Control = TypeVar("Control", bound=QWidget)
 
 
 class Level(Enum):
@@ -43,6 +44,19 @@ class Level(Enum):
 def plain_tip(text: str) -> str:
     """Qt would read a tooltip such as `<b>x</b>` as markup."""
     return f"<qt>{escape(text)}</qt>" if text else ""
+
+
+def tipped(control: Control, tip: str) -> Control:
+    """Gives one of Qt's own controls its tooltip, where it is made."""
+    control.setToolTip(plain_tip(tip))
+    return control
+
+
+def shortcut(keys: str, parent: QWidget, what: str, then: Callable[[], object]) -> QShortcut:
+    """It works while `parent` is in sight. Those that do the same `what` share a line in the list of shortcuts."""
+    made = QShortcut(QKeySequence(keys), parent, then)
+    made.setWhatsThis(what)
+    return made
 
 
 class Text(QLabel):
@@ -72,16 +86,18 @@ class Button(QPushButton):
         tip: str = "",
         *,
         checkable: bool = False,
+        keys: str = "",
     ) -> None:
         super().__init__(text)
         self.why_not = ""
-        self._tip = tip
+        self._tip = f"{tip} ({keys})" if keys else tip
+        self.setShortcut(keys)
         self.setProperty("kind", kind)
         self.setCheckable(checkable)
         self.setAutoDefault(False)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that a stray space bar does not press the last one again
         self.setAccessibleName(text or tip)
-        self.setToolTip(plain_tip(tip))
+        self.setToolTip(plain_tip(self._tip))
         if icon_name:
             self.setIcon(icon(icon_name, "white" if kind in ("primary", "danger") else "text"))
             self.setIconSize(QSize(18, 18))

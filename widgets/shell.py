@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QLayout, QMainWindow,
 
 from widgets.catalog import Shelf
 from widgets.controls import GAP, PANEL_WIDTH, Button, Lamp, Text, column, row
+from widgets.menu import Menu
 from widgets.messages import Banner, TaskLine
 from widgets.theme import icon
 
@@ -31,6 +32,7 @@ class Shell(QMainWindow):
         self.reset = Button("Reset", "restore", tip="Clear the stop. Nothing moves until you ask for it.")
         self.banner, self.task_line = Banner(), TaskLine()
         self.theme = Button("", "theme-light-dark", "quiet", "Light or dark")
+        self.menu = Menu(self, "menu", "Back up, import, shortcuts and help")
 
         # A message floats over the tab. If it pushed the tab aside, a click could land on another button or pixel.
         floating = column(None, self.banner)
@@ -52,7 +54,7 @@ class Shell(QMainWindow):
     def _sidebar(self) -> QFrame:
         logo = QLabel()
         logo.setPixmap(self.windowIcon().pixmap(28, 28))
-        brand = row(logo, Text("Pegwright", "brand"), None, self.theme, gap=8)
+        brand = row(logo, Text("Pegwright", "brand"), None, row(self.theme, self.menu.button, gap=0), gap=8)
         brand.setContentsMargins(6, 0, 0, 10)
         layout = column(brand, self.parts, self.connectors, self.jobs)
         for place, stretch in enumerate((4, 3, 3), 1):
