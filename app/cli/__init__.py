@@ -8,23 +8,22 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from platformdirs import user_data_path
 
 from app.cli import parts
 from app.cli.board import board
 from app.cli.calibrate import calibrate
-from app.cli.common import say
+from app.cli.common import USUAL_WORKSPACE, say
 from app.cli.demo import demo
 from app.cli.devices import devices
+from app.cli.install import install
 from app.cli.landmarks import landmarks
 from app.cli.matcher import matcher
 from app.cli.networks import networks
 from app.cli.run import run
 from app.cli.trials import trials
 
-USUAL_WORKSPACE = user_data_path("pegwright", appauthor=False) / "workspace"
-
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+cli.command()(install)
 cli.command()(demo)
 cli.add_typer(parts.commands)
 cli.command()(board)

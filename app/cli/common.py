@@ -9,11 +9,14 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import typer
+from platformdirs import user_data_path
 
 from core.progress import Progress
 
 if TYPE_CHECKING:
     from database import Workspace
+
+USUAL_WORKSPACE = user_data_path("pegwright", appauthor=False) / "workspace"
 
 
 def emit(row: Mapping[str, object]) -> None:
