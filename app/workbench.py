@@ -14,6 +14,7 @@ from app.tasks import Tasks
 from core.errors import PegwrightError
 from database import Connector, Job, Part, Workspace
 from widgets.controls import Level
+from widgets.messages import Offer
 
 Listed = TypeVar("Listed", Part, Connector, Job)
 
@@ -25,7 +26,7 @@ class Workbench(QObject):
 
     changed = Signal()  # the catalog, or the choice in it
     cell_changed = Signal()  # the devices were switched
-    said = Signal(Level, str)
+    said = Signal(Level, str, object)  # and an Offer, or None
     tab_wanted = Signal(str)
 
     def __init__(self, workspace: Workspace, station: Station) -> None:
@@ -49,9 +50,9 @@ class Workbench(QObject):
         self.job = _chosen(self.jobs, job_id, self.job)
         self.changed.emit()
 
-    def say(self, text: str, level: Level = Level.INFO) -> None:
+    def say(self, text: str, level: Level = Level.INFO, offer: Offer | None = None) -> None:
         log.info("Said: %s", text)
-        self.said.emit(level, text)
+        self.said.emit(level, text, offer)
 
     def go_to(self, tab: str) -> None:
         self.tab_wanted.emit(tab)
