@@ -7,6 +7,7 @@ from math import log10
 
 import pyqtgraph
 from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QGraphicsGridLayout
 
 from core.arrays import Array
 from widgets.controls import Card, Text, legend, row
@@ -14,30 +15,46 @@ from widgets.controls import Card, Text, legend, row
 _INK = "#848fa0"  # readable on both themes
 
 
+class Graph(pyqtgraph.GraphicsView):
+    """A view with two axes. pyqtgraph's own `PlotWidget` also builds a hundred widgets, for a menu that never shows."""
+
+    def __init__(self) -> None:
+        super().__init__(background=None)
+        self.setMinimumSize(120, 70)
+        self.setStyleSheet("background: transparent")
+        view = pyqtgraph.ViewBox(enableMouse=False, enableMenu=False)
+        self.addItem, self.setLimits = view.addItem, view.setLimits
+        self.setXRange, self.setYRange = view.setXRange, view.setYRange
+        self._axes = {side: pyqtgraph.AxisItem(side, _INK, _INK, linkView=view) for side in ("left", "bottom")}
+        (small := QFont()).setPixelSize(10)
+        for axis in self._axes.values():
+            axis.setStyle(maxTickLevel=0, tickFont=small, hideOverlappingLabels=False)
+        self.setCentralItem(whole := pyqtgraph.GraphicsWidget())
+        grid = QGraphicsGridLayout(whole)
+        grid.setContentsMargins(1, 8, 7, 1)  # room for the outermost numbers
+        grid.setSpacing(0)
+        grid.addItem(self._axes["left"], 0, 0)
+        grid.addItem(view, 0, 1)
+        grid.addItem(self._axes["bottom"], 1, 1)
+
+    def getAxis(self, side: str) -> pyqtgraph.AxisItem:
+        return self._axes[side]
+
+
 class Plot(Card):
     """Curves by name and colour. The title carries the unit."""
 
     def __init__(self, title: str, curves: Mapping[str, str], *, logarithmic: bool = False) -> None:
-        self.graph = pyqtgraph.PlotWidget(background=None, enableMenu=False)
-        self.graph.setMouseEnabled(False, False)
-        self.graph.hideButtons()
-        self.graph.setMinimumSize(120, 70)
-        self.graph.setStyleSheet("background: transparent")
-        self.graph.getPlotItem().setContentsMargins(0, 7, 6, 0)  # room for the outermost numbers
-        (small := QFont()).setPixelSize(10)
-        for side in ("left", "bottom"):
-            axis = self.graph.getAxis(side)
-            axis.setPen(_INK)
-            axis.setTextPen(_INK)
-            axis.setStyle(maxTickLevel=0, tickFont=small, hideOverlappingLabels=False)
-        self.graph.getAxis("left").setWidth(32)
+        self.graph = Graph()
+        self.graph.getAxis("left").setWidth(40 if logarithmic else 32)
         if logarithmic:
-            self.graph.setLogMode(y=True)
             ticks = [(log10(value := step * 10.0**power), f"{value:g}") for power in range(-4, 4) for step in (1, 3)]
             self.graph.getAxis("left").setTicks([ticks])
-            self.graph.getAxis("left").setWidth(40)
             self.graph.setLimits(minYRange=1)
-        self.curves = {name: self.graph.plot(pen=colour, connect="finite") for name, colour in curves.items()}
+        self.curves = {name: pyqtgraph.PlotDataItem(pen=colour, connect="finite") for name, colour in curves.items()}
+        for curve in self.curves.values():
+            curve.setLogMode(False, logarithmic)
+            self.graph.addItem(curve)
         self._cursor = pyqtgraph.InfiniteLine(pen=_INK)
         self._cursor.hide()
         self.graph.addItem(self._cursor, ignoreBounds=True)
