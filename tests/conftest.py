@@ -5,9 +5,30 @@ from contextlib import closing
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 import pytest
+from filelock import FileLock
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from core.progress import Progress
 from database import Workspace
+from tests.waiting import PATIENCE
+
+# Two workers share the files out in this order. One takes all that teach parts, so that each kernel is compiled and
+# each part taught once. The other meanwhile has the areas that need no kernel. Short files come last, to even them out.
+TEACHING = ("pose", "shape", "sim", "detector")
+EARLY = ("devices", "pick", "cell", "jobs", "landmarks", "annotate", "learning", "cli", "window", "capture")
+
+settings.register_profile("steady", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("steady")
+# Hypothesis also tries the literals of whichever modules are loaded, so its examples would hang on what ran before.
+providers._get_local_constants = providers.Constants
+
+
+def pytest_collection_modifyitems(items):
+    place = {area: number for number, area in enumerate(TEACHING + EARLY)}
+    items.sort(key=lambda item: place.get(item.path.parent.name, len(place)))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("teaching" if item.path.parent.name in TEACHING else str(item.path)))
 
 
 @pytest.fixture
@@ -25,15 +46,21 @@ def built_cell():
 
 
 @pytest.fixture(scope="session")
-def demo_folder(tmp_path_factory):
+def demo_folder(tmp_path_factory, worker_id):
+    """Taught by the worker that needs it first."""
     from app.usecases.demo import KINDS, add_demo_part
     from app.usecases.demo_job import demo_job
 
-    with Workspace(tmp_path_factory.mktemp("demo")) as taught:
-        demo_job(taught)
-        for kind in KINDS:
-            add_demo_part(taught, kind, Progress())
-    return taught.folder
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "demo"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            with Workspace(tmp_path_factory.mktemp("teaching")) as taught:
+                demo_job(taught)
+                for kind in KINDS:
+                    add_demo_part(taught, kind, Progress())
+            taught.folder.rename(folder)
+    return folder
 
 
 @pytest.fixture
@@ -48,15 +75,26 @@ def qapp_args():
 
 
 @pytest.fixture
-def window(qapp, tmp_path, caplog):
-    """The real window, with the simulated cell running. An unforeseen error fails the test."""
+def until(qtbot):
+    """Waits for a condition while the window goes on."""
+    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=1000 * PATIENCE)
+
+
+@pytest.fixture
+def window(qapp, tmp_path, caplog, monkeypatch):
+    """The real window, with the simulated cell keeping step. An unforeseen error fails the test."""
     from PySide6.QtCore import QEvent
 
     from app.desktop import opened_window
+    from tests.cell_time import Pace
 
+    pace = Pace()
+    monkeypatch.setattr("app.usecases.cell_devices.RealTime", pace.clock)
     with opened_window(qapp, tmp_path / "workspace") as opened:
+        pace.follow(opened.bench.station)
         opened.resize(1366, 768)
         yield opened
+    pace.stop()
     opened.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # now, or the next test's theme would restyle it too
     errors = [record for record in caplog.get_records("call") if record.levelname == "ERROR"]

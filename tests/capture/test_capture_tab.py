@@ -15,19 +15,12 @@ from widgets.capture_forms import BoardForm, ImportForm
 from widgets.controls import Level
 from widgets.dialogs import Question
 
-PATIENCE = 60_000
-
 
 @pytest.fixture
 def capture(window):
     window.bench.reload(part_id=window.bench.workspace.parts.create("Bracket").id)
     window.go_to("Capture")
     return window.presenter(CapturePresenter)
-
-
-@pytest.fixture
-def until(qtbot):
-    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
 
 
 @pytest.fixture(scope="module")

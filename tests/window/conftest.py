@@ -4,17 +4,12 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from widgets.dialogs import Question
 
-PATIENCE_MS = 240_000  # the first test on a PC also waits for the compiler
-
 
 class Technician:
     """Works the window with mouse and keyboard."""
 
-    def __init__(self, qtbot, window):
-        self.qtbot, self.window = qtbot, window
-
-    def wait(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+    def __init__(self, qtbot, until, window):
+        self.qtbot, self.wait, self.window = qtbot, until, window
 
     def wait_for_tasks(self):
         self.wait(lambda: not self.window.bench.tasks.running)
@@ -56,11 +51,11 @@ class Technician:
 
 
 @pytest.fixture
-def user(qtbot, window):
-    return Technician(qtbot, window)
+def user(technician, window):
+    return technician(window)
 
 
 @pytest.fixture
-def technician(qtbot):
+def technician(qtbot, until):
     """For a window that the test opens itself."""
-    return lambda window: Technician(qtbot, window)
+    return lambda window: Technician(qtbot, until, window)

@@ -125,7 +125,9 @@ def test_sharpness_falls_with_blur_and_not_with_light():
 def test_the_fixed_camera_cell_is_ready_at_once_and_is_remembered(user, window):
     switch(user, "aubo")
     station = window.bench.station
-    station.run(go_home(station.rig)).result(60)
+    going = station.run(go_home(station.rig))
+    user.wait(going.done)
+    assert going.exception() is None
     feeling = Activity()
     feeling.needs = Needs(force=True)
     with pytest.raises(BadInput, match="feels force"):

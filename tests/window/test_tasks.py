@@ -18,28 +18,28 @@ def until_cancelled(progress):
         progress.cancel.wait()
 
 
-def test_work_runs_elsewhere_and_its_result_comes_back_to_the_windows_thread(tasks, qtbot):
+def test_work_runs_elsewhere_and_its_result_comes_back_to_the_windows_thread(tasks, until):
     calls = []
     tasks.submit("", lambda _: threading.get_ident(), lambda ran_on: calls.extend([ran_on, threading.get_ident()]))
-    qtbot.waitUntil(lambda: bool(calls))
+    until(lambda: calls)
     assert calls[0] != calls[1] == threading.get_ident()
 
 
-def test_a_cancelled_task_ends_with_no_result_and_no_complaint(tasks, qtbot):
+def test_a_cancelled_task_ends_with_no_result_and_no_complaint(tasks, until):
     calls = []
     tasks.failed.connect(calls.append)
     task = tasks.submit("Spinning", until_cancelled, calls.append, lambda: calls.append("ended"))
-    qtbot.waitUntil(lambda: task.share == 0.5)
+    until(lambda: task.share == 0.5)
     assert tasks.in_front is task
     task.cancel()
-    qtbot.waitUntil(lambda: not tasks.running)
+    until(lambda: not tasks.running)
     assert calls == ["ended"]
 
 
-def test_long_tasks_hold_up_neither_each_other_nor_quick_ones(tasks, qtbot):
+def test_long_tasks_hold_up_neither_each_other_nor_quick_ones(tasks, until):
     calls, long = [], [tasks.submit("Spinning", until_cancelled) for _ in range(QUICK_THREADS + 1)]
     tasks.submit("", lambda _: "photo", calls.append)
-    qtbot.waitUntil(lambda: calls == ["photo"] and all(task.share == 0.5 for task in long))
+    until(lambda: calls == ["photo"] and all(task.share == 0.5 for task in long))
 
 
 def test_closing_cancels_and_calls_nothing_back(tasks, qapp):
