@@ -2,20 +2,17 @@
 
 import atexit
 import gc
-import os
 import sys
 
-from platformdirs import user_cache_path
-
 from app.cli import cli
+from app.process import collect_seldom
 from core.errors import PegwrightError
 
 BAD_INPUT = 2
 
 
 def main() -> None:
-    # Numba reads this once, as it is imported. Left alone, it would write beside the installed code.
-    os.environ.setdefault("NUMBA_CACHE_DIR", str(user_cache_path("pegwright", appauthor=False) / "numba"))
+    collect_seldom()
     atexit.register(gc.freeze)  # spares Python a last walk over every object of every library
     try:
         cli(prog_name="pegwright")

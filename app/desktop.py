@@ -1,8 +1,7 @@
-"""Opening the window, and what it remembers between starts."""
+"""Opening the window."""
 
 from __future__ import annotations
 
-import ctypes
 import gc
 import signal
 import sys
@@ -10,22 +9,20 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
+import widgets  # noqa: F401 (first, since it makes every later import quicker)
 from app.log_file import logging_to
 from app.main_window import MainWindow
 from app.presenters.first_start import offer_demo, offer_job
+from app.process import share_one_heap
 from app.station import Station
 from app.usecases.wording import next_step, next_step_for
+from app.window_memory import WindowMemory
 from app.workbench import Workbench
 from core.errors import PegwrightError
 from database import Workspace
 from widgets.dialogs import refuse_start
-from widgets.theme import apply_theme
-
-FIRST_SIZE = 1366, 768
-M_ARENA_MAX = -8  # glibc's number for that setting
 
 
 def run_window(folder: Path) -> None:
@@ -46,6 +43,8 @@ def begin(window: MainWindow) -> None:
     window.bench.cell_changed.connect(lambda: offer_job(window.bench))
     if not window.bench.station.setup.simulated:
         window.go_to("Setup")  # real devices wait to be connected
+    elif window.last_tab and window.bench.workspace.parts.ever_had_one():
+        window.go_to(window.last_tab)
     elif part := window.bench.part:
         window.go_to(next_step(part)[0])
     elif connector := window.bench.connector:
@@ -57,25 +56,11 @@ def begin(window: MainWindow) -> None:
 
 @contextmanager
 def opened_window(application: QApplication, folder: Path) -> Iterator[MainWindow]:
-    if sys.platform == "linux":
-        # With a heap for each thread, what one stage of a build frees is of no use to the next.
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+    share_one_heap()
     with Workspace(folder) as workspace, logging_to(workspace.folder), closing(Station(workspace)) as station:
-        settings = QSettings(str(workspace.folder / "window.ini"), QSettings.Format.IniFormat)
-        system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        dark = bool(settings.value("dark", system_is_dark, type=bool))
-
-        def switch_theme() -> None:
-            nonlocal dark
-            settings.setValue("dark", dark := not dark)
-            apply_theme(application, dark=dark)
-
-        apply_theme(application, dark=dark)
+        memory = WindowMemory(application, workspace.folder)
         window = MainWindow(Workbench(workspace, station))
-        window.theme.clicked.connect(switch_theme)
-        if not window.restoreGeometry(QByteArray(settings.value("geometry", b""))):  # type: ignore[call-overload]
-            window.resize(*FIRST_SIZE)
-            window.resize(window.size().boundedTo(window.screen().availableSize()))
+        memory.restore(window)
         window.show()
         # Qt hands an exception in a slot to this hook, and carries on.
         usual_hook, sys.excepthook = sys.excepthook, lambda kind, error, trace: window.bench.complain(error)
@@ -84,5 +69,4 @@ def opened_window(application: QApplication, folder: Path) -> Iterator[MainWindo
         finally:
             sys.excepthook = usual_hook
             window.close()
-            settings.setValue("geometry", window.saveGeometry())
-            settings.sync()
+            memory.save(window)

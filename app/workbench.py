@@ -29,6 +29,7 @@ class Workbench(QObject):
     said = Signal(Level, str, object)  # and an Offer, or None
     tab_wanted = Signal(str)
     build_wanted = Signal()  # of the chosen part, once the Build tab is in sight
+    training_wanted = Signal()  # of the chosen connector, once the Train tab is in sight
 
     def __init__(self, workspace: Workspace, station: Station) -> None:
         super().__init__()

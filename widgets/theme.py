@@ -41,6 +41,7 @@ _ROLES = {
     QPalette.ColorRole.Highlight: "action",
     QPalette.ColorRole.HighlightedText: "white",
     QPalette.ColorRole.Accent: "action",
+    QPalette.ColorRole.Link: "accent",
 }
 
 # A change of theme alters these objects in place, so icons and painters that hold one follow it with no wiring.
@@ -48,6 +49,12 @@ COLOURS = {name: QColor(light) for name, (light, _) in _LIGHT_AND_DARK.items()}
 
 
 def apply_theme(application: QApplication, *, dark: bool) -> None:
+    """Before the window is made. Afterwards, a `Restyler` is quicker."""
+    application.setStyleSheet(recoloured(application, dark=dark))
+
+
+def recoloured(application: QApplication, *, dark: bool) -> str:
+    """Sets `COLOURS` and the palette, and gives the style sheet that goes with them."""
     for name, pair in _LIGHT_AND_DARK.items():
         COLOURS[name].setRgba(QColor(pair[dark]).rgba())
     palette = QPalette(COLOURS["raised"], COLOURS["window"])
@@ -56,7 +63,7 @@ def apply_theme(application: QApplication, *, dark: bool) -> None:
     application.setPalette(palette)
     colours = {name: colour.name() for name, colour in COLOURS.items()}
     sheet = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
-    application.setStyleSheet(sheet.substitute(colours, icons=(RESOURCES / "icons").as_posix()))
+    return sheet.substitute(colours, icons=(RESOURCES / "icons").as_posix())
 
 
 def icon(name: str, colour: str = "text") -> QIcon:

@@ -1,0 +1,24 @@
+"""How the process itself uses memory."""
+
+import ctypes
+import gc
+import sys
+
+YOUNG_OBJECTS = 20_000  # between collections; at Python's 700, a third of the time of importing goes on collecting
+M_ARENA_MAX = -8  # glibc's number for that setting
+
+
+def collect_seldom() -> None:
+    gc.set_threshold(YOUNG_OBJECTS)
+
+
+def share_one_heap() -> None:
+    """With a heap for each thread, what one stage of a build frees is of no use to the next."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+
+
+def give_back_memory() -> None:
+    """glibc would keep what a build has freed, for good."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)
