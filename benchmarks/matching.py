@@ -21,7 +21,8 @@ from core.calibration.pose_file import read_poses
 from core.calibration.survey import survey
 from core.calibration.views import View
 from core.geometry import Intrinsics
-from core.images import grey, photos_in
+from core.images import grey
+from core.photo_folder import photos_in
 from core.pose.matcher import REACH, SHIPPED, TEMPLATE, WINDOW, Matcher
 from core.pose.teach import teach
 from core.progress import Progress
@@ -61,7 +62,7 @@ def folder_spots(photos: Path, board: Path | None, poses: Path | None, lens: Pat
         return list(taught_spots(surveyed.views, surveyed.camera, PAIRS, rng))
     if not (poses and camera):
         raise SystemExit("Photos need --board, or --poses and --camera.")
-    posed = read_poses(poses)
+    posed = read_poses(poses, [photo.name for photo in photos_in(photos)])
     return list(taught_spots([View(photo, posed[photo.name]) for photo in photos_in(photos)], camera, PAIRS, rng))
 
 

@@ -1,13 +1,56 @@
-"""Writing a file whole or not at all."""
+"""Reading a file within a limit, and writing one whole or not at all."""
 
+import json
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
+from core.errors import BadInput
+
+MB = 10**6
 UNFINISHED = ".unfinished"
+MOST_VALUES = 2_000_000  # in a JSON file: each takes up to 30 times its text in memory
+
+
+@contextmanager
+def opened(path: Path, kind: str, most_bytes: int) -> Iterator[BinaryIO]:
+    """A `kind` of file that the technician named."""
+    try:
+        if path.stat().st_size > most_bytes:
+            raise BadInput(f"{path.name} is over {most_bytes // MB} MB, too large for a {kind}. Choose the right file.")
+        with path.open("rb") as stream:
+            yield stream
+    except OSError as error:
+        raise BadInput(
+            f"The {kind} {path} cannot be read: {error.strerror}. Check the name, and who may read it."
+        ) from None
+
+
+def read_bytes(path: Path, kind: str, most_bytes: int) -> bytes:
+    with opened(path, kind, most_bytes) as stream:
+        return stream.read(most_bytes)  # a pipe or a device states no size
+
+
+def read_text(path: Path, kind: str, most_bytes: int) -> str:
+    """In the encodings that JSON may have: UTF-8 and UTF-16, with or without a byte-order mark."""
+    content = read_bytes(path, kind, most_bytes)
+    return content.decode(json.detect_encoding(content), errors="replace")
+
+
+def read_json(path: Path, kind: str, most_bytes: int) -> object:
+    content = read_bytes(path, kind, most_bytes)
+    if sum(map(content.count, b",[{")) > MOST_VALUES:
+        raise BadInput(f"{path.name} holds over {MOST_VALUES:,} values, too many for a {kind}. Split it.")
+    try:
+        return json.loads(content, object_pairs_hook=_each_key_once)
+    except UnicodeDecodeError:
+        raise BadInput(f"The {kind} {path.name} is not text in UTF-8. Save it so, or choose another.") from None
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"The {kind} {path.name} is not valid JSON: {error}. Correct it or choose another.") from None
 
 
 @contextmanager
@@ -22,3 +65,29 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
         beside.replace(path)
     finally:
         beside.unlink(missing_ok=True)
+
+
+@contextmanager
+def saved_whole(path: Path) -> Iterator[BinaryIO]:
+    """The same for a file that the technician named."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with written_whole(path) as stream:
+            yield stream
+    except OSError as error:
+        raise BadInput(
+            f"{path} cannot be written: {error.strerror}. Check that the disk has room, that you may write there, and "
+            "that no other program has the file open."
+        ) from error
+
+
+def save(path: Path, content: bytes) -> None:
+    with saved_whole(path) as stream:
+        stream.write(content)
+
+
+def _each_key_once(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """Left alone, the last of two would win without a word."""
+    if len(fields := dict(pairs)) < len(pairs):
+        raise ValueError(f"it has '{Counter(key for key, _ in pairs).most_common(1)[0][0][:60]}' twice")
+    return fields

@@ -3,29 +3,44 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Collection
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from io import BytesIO
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from natsort import natsorted, ns
-from PIL import ExifTags, ImageOps
+from PIL import ExifTags, ImageFile, ImageOps
 from PIL import Image as Pillow
 
 from core.arrays import Array, Image
-from core.calibration.views import Photo
 from core.errors import BadInput
+from core.files import MB, opened, read_bytes
 
-SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
+SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
 MOST_PIXELS = 80_000_000
+MOST_BYTES = 500 * MB  # holds that many pixels of 16-bit colour
 LONGEST_SIDE = 32_000  # the most that OpenCV resamples
+WHITES = tuple(2**bits - 1 for bits in (8, 10, 12, 14, 16))  # industrial cameras put any of these into a 16-bit file
+STRIP = 256  # rows converted at a time, so that a large photo is not held several times over
 THUMBNAIL = 128
 
-# Our own limit is the lower one, and its message says what to do.
-warnings.simplefilter("ignore", Pillow.DecompressionBombWarning)
+# Pillow warns of sizes past a limit above ours, and of damaged tags that it passes over.
+warnings.filterwarnings("ignore", module=r"PIL\.")
+
+
+class Header(NamedTuple):
+    """What a camera's JPEG file says of how it was held. Any other picture counts as stored upright."""
+
+    size: tuple[int, int]  # as stored
+    orientation: int
+    from_camera: bool
+
+    @property
+    def upright_size(self) -> tuple[int, int]:
+        return self.size[::-1] if self.orientation >= 5 else self.size
 
 
 def read_image(path: Path, content: bytes | None = None) -> Image:
@@ -33,48 +48,38 @@ def read_image(path: Path, content: bytes | None = None) -> Image:
 
     With `content`, the path only names it.
     """
-    too_large = BadInput(
-        f"{path.name} is over {MOST_PIXELS // 10**6} megapixels or {LONGEST_SIDE} pixels a side. Save it smaller."
-    )
-    try:
-        with Pillow.open(path if content is None else BytesIO(content), formats=FORMATS) as picture:
-            if picture.width * picture.height > MOST_PIXELS or max(picture.size) > LONGEST_SIDE:
-                raise too_large
-            ImageOps.exif_transpose(picture, in_place=True)
-            return _bgr(picture)
-    except Pillow.DecompressionBombError:
-        raise too_large from None
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise BadInput(f"{path} cannot be opened: {error.strerror}. Check the name and who may read it.") from None
-    except (OSError, SyntaxError, ValueError) as error:  # Pillow raises each of these for a damaged file
-        raise BadInput(f"{path.name} is cut short, damaged or not a picture. Copy it again or remove it.") from error
+    with _picture(path, content) as picture:
+        if _is_deep(picture):
+            return _from_deep(content or photo_bytes(path))
+        ImageOps.exif_transpose(picture, in_place=True)
+        return _bgr(picture)
 
 
-def orientation_of(content: bytes) -> int:
-    """EXIF's number, from 1 to 8, for how `read_image` turns a picture that it can read."""
-    with Pillow.open(BytesIO(content), formats=FORMATS) as picture:
-        orientation = picture.getexif().get(ExifTags.Base.Orientation)
-    return int(orientation or 1) if orientation in range(1, 9) else 1
+def photo_bytes(path: Path, upright: bool = True) -> bytes:
+    """The file itself. Unless `upright`, a JPEG loses its tags, so that it is read the way that the sensor lay."""
+    content = read_bytes(path, "photo", MOST_BYTES)
+    if upright:
+        return content
+    return content.replace(b"Exif\0\0", b"Void\0\0").replace(b"tiff:Orientation", b"void:Orientation")
 
 
-def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """Those that are not hidden, with 2.jpg before 10.jpg."""
-    try:
-        paths = [path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.is_file()]
-    except OSError as error:
-        raise BadInput(f"The folder {folder} cannot be read: {error.strerror}. Choose a folder of photos.") from None
-    shown = sorted(path for path in paths if not path.name.startswith("."))
-    return natsorted(shown, key=lambda path: path.name, alg=ns.PATH | ns.IGNORECASE)
+def header_of(path: Path) -> Header:
+    """Quick, since it decodes nothing. It refuses a picture past the limits all the same."""
+    with _picture(path, None) as picture:
+        if picture.format not in ("JPEG", "MPO"):  # MPO: a JPEG with a preview or a depth map after it
+            return Header(picture.size, 1, False)
+        return Header(picture.size, _orientation(picture), ExifTags.Base.Make in picture.getexif())
 
 
-def photo_paths(folder: Path) -> list[Path]:
-    if paths := files_in(folder, SUFFIXES):
-        return paths
-    raise BadInput(f"There are no photos in {folder}. Choose a folder of JPEG, PNG, TIFF or BMP files.")
+def orientation_of(path: Path, content: bytes | None = None) -> int:
+    """EXIF's number, from 1 to 8, for how `read_image` turns the picture."""
+    with _picture(path, content) as picture:
+        return _orientation(picture)
 
 
-def photos_in(folder: Path) -> list[Photo]:
-    return [Photo(path.name, partial(read_image, path)) for path in photo_paths(folder)]
+def require_within_limits(width: float, height: float, name: str) -> None:
+    if width * height > MOST_PIXELS or max(width, height) > LONGEST_SIDE:
+        raise _too_large(name)
 
 
 def grey(image: Image) -> Image:
@@ -88,16 +93,81 @@ def thumbnail_round(image: Image, middle: Array, side: float) -> Image:
     return cv2.resize(square, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
 
 
+@contextmanager
+def _picture(path: Path, content: bytes | None) -> Iterator[ImageFile.ImageFile]:
+    with opened(path, "photo", MOST_BYTES) if content is None else nullcontext(BytesIO(content)) as stream:
+        try:
+            with Pillow.open(stream, formats=FORMATS) as picture:
+                require_within_limits(*picture.size, path.name)
+                yield picture
+        except Pillow.DecompressionBombError:
+            raise _too_large(path.name) from None
+        except BadInput:
+            raise
+        except Exception as error:  # a damaged file can make Pillow's plugins raise almost anything
+            raise BadInput(
+                f"{path.name} is cut short, damaged or not a picture. Copy it again or remove it."
+            ) from error
+
+
+def _too_large(name: str) -> BadInput:
+    return BadInput(
+        f"{name} is over {MOST_PIXELS // 10**6} megapixels or {LONGEST_SIDE} pixels a side. Save it smaller."
+    )
+
+
+def _orientation(picture: Pillow.Image) -> int:
+    orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
+    return int(orientation) if orientation in range(1, 9) else 1
+
+
 def _bgr(picture: Pillow.Image) -> Image:
+    # Some cameras' programs write a fourth channel and leave it at zero.
+    clear = picture.has_transparency_data and not (picture.mode == "RGBA" and not picture.getbbox())
+    image = np.empty((picture.height, picture.width, 3), np.uint8)
+    for top in range(0, picture.height, STRIP):
+        strip = picture.crop((0, top, picture.width, min(top + STRIP, picture.height)))
+        if clear:
+            strip = Pillow.alpha_composite(Pillow.new("RGBA", strip.size, "white"), strip.convert("RGBA"))
+        strip = strip if strip.mode == "RGB" else strip.convert("RGB")
+        cv2.cvtColor(np.asarray(strip), cv2.COLOR_RGB2BGR, image[top : top + STRIP])
+    return image
+
+
+def _is_deep(picture: ImageFile.ImageFile) -> bool:
+    """Over 8 bits. Of such colour Pillow keeps only the high byte, which leaves 12 bits nearly black."""
     if picture.mode.startswith(("I", "F")):
-        return cv2.cvtColor(_eight_bit(np.asarray(picture)), cv2.COLOR_GRAY2BGR)
-    if picture.has_transparency_data:
-        picture = Pillow.alpha_composite(Pillow.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
-    return cv2.cvtColor(np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB")), cv2.COLOR_RGB2BGR)
+        return True
+    return picture.mode == "RGB" and any(
+        tile.codec_name == "ppm" or "RGB;16" in str(tile.args) for tile in picture.tile
+    )
 
 
-def _eight_bit(shades: Image) -> Image:
-    # Industrial cameras put 10 or 12 bits into a 16-bit file, and floats run to 1 or to 255.
-    brightest = float(shades.max())
-    white = next((level for level in (1, 255, 1023, 4095, 65535) if brightest <= level), brightest)
-    return cv2.convertScaleAbs(shades.astype(np.float32), alpha=255 / white)
+def _from_deep(content: bytes) -> Image:
+    deep = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    if deep is None:
+        raise ValueError("OpenCV cannot decode it")
+    whites = WHITES
+    if deep.dtype.kind == "f":
+        whites, deep = (1, *WHITES), np.nan_to_num(deep, copy=False, posinf=0, neginf=0)
+    brightest = float(deep.max())
+    image = cv2.convertScaleAbs(deep, alpha=255 / next((white for white in whites if brightest <= white), brightest))
+    return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
+
+
+def files_in(*given):  # type: ignore[no-untyped-def]  # noqa: ANN002, ANN201
+    from core import photo_folder
+
+    return photo_folder.files_in(*given)
+
+
+def photo_paths(folder: Path) -> list[Path]:
+    from core import photo_folder
+
+    return photo_folder.photo_paths(folder)
+
+
+def photos_in(folder):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
+    from core import photo_folder
+
+    return photo_folder.photos_in(folder)

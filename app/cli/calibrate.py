@@ -33,24 +33,26 @@ def camera(
     ros: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write ROS's camera file.")] = None,
 ) -> None:
     """Print the lens's camera_matrix and distortion, with a verdict."""
-    from app.usecases.calibrate import LEFT_OUT, sighted
     from core.calibration.boards import read_board
+    from core.photo_folder import one_cameras, photo_paths
+
+    sheet, paths = read_board(board), photo_paths(photos)
+    dropped = _dropped(drop, paths)
+    found = one_cameras([path for path in paths if path.name not in dropped])
+
+    from app.usecases.calibrate import LEFT_OUT, sighted
     from core.calibration.camera_file import save_camera, save_ros_camera
     from core.calibration.lens import fit_lens
-    from core.images import photos_in
 
     open_workspace(context).close()
-    found = photos_in(photos)
-    dropped = _known(drop, [photo.name for photo in found])
     with progress_bar() as progress:
-        seen = sighted(found, read_board(board), None, progress)
-    kept = {name: markers for name, markers in seen.markers.items() if name not in dropped}
-    lens = fit_lens(kept, seen.size)
+        seen = sighted(found, sheet, None, progress)
+    lens = fit_lens(seen.markers, seen.size)
     for path, write in ((opencv, save_camera), (ros, save_ros_camera)):
         if path:
             write(path, lens.camera)
     row = {"camera_matrix": lens.camera.matrix.tolist(), "distortion": lens.camera.distortion.tolist()}
-    set_aside = seen.set_aside | {name: LEFT_OUT for name in kept if name not in lens.misses}
+    set_aside = seen.set_aside | {name: LEFT_OUT for name in seen.markers if name not in lens.misses}
     _report(row | {"image_size": seen.size, "held_out_px": lens.misses}, lens.judgement, set_aside)
 
 
@@ -71,21 +73,25 @@ def hand_eye(
     drop: Dropped = None,
 ) -> None:
     """Print flange_from_camera, or for a fixed camera base_from_camera, with a verdict."""
-    from app.usecases.calibrate import tabled_samples
     from core.calibration.boards import read_board
     from core.calibration.camera_file import read_camera
     from core.calibration.conventions import Turn
+    from core.calibration.robot_csv import Stated, read_robot_csv
+    from core.photo_folder import one_cameras, photo_paths
+
+    sheet, lens = read_board(board), read_camera(camera)
+    table = read_robot_csv(robot_poses, Stated(Turn(convention) if convention else None, lengths, angles))
+    paths = photo_paths(photos)
+    found, dropped = one_cameras(paths, lens), _dropped(drop, paths)
+
+    from app.usecases.calibrate import tabled_samples
     from core.calibration.hand_eye import calibrate_hand_eye
     from core.calibration.mount import Mount
-    from core.calibration.robot_csv import Stated, read_robot_csv
-    from core.images import photos_in
 
     open_workspace(context).close()
-    found, where = photos_in(photos), Mount(mount)
-    dropped = _known(drop, [photo.name for photo in found])
-    table = read_robot_csv(robot_poses, Stated(Turn(convention) if convention else None, lengths, angles))
+    where = Mount(mount)
     with progress_bar() as progress:
-        tabled = tabled_samples(found, read_board(board), read_camera(camera), table, where, progress)
+        tabled = tabled_samples(found, sheet, lens, table, where, progress)
     solved = calibrate_hand_eye([sample for sample in tabled.samples if sample.name not in dropped], where)
     say(f"The robot's poses were read as {tabled.convention}.")
     row = {
@@ -97,10 +103,14 @@ def hand_eye(
     _report(row, solved.judgement, tabled.set_aside)
 
 
-def _known(dropped: list[str] | None, names: list[str]) -> list[str]:
-    if unknown := [name for name in dropped or () if name not in names]:
-        raise BadInput(f"There is no photo {unknown[0]} to drop. Give its file name, such as {names[0]}.")
-    return dropped or []
+def _dropped(names: list[str] | None, paths: list[Path]) -> set[str]:
+    from core.photo_names import by_photo
+
+    photos = [path.name for path in paths]
+    dropped = {photo for name in names or () for photo in by_photo({name: None}, photos, "--drop")}
+    if len(dropped) == len(photos):
+        raise BadInput("Every photo was dropped. Keep some.")
+    return dropped
 
 
 def _report(row: Mapping[str, object], judgement: Judgement, set_aside: Mapping[str, str]) -> None:

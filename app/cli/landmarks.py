@@ -64,8 +64,8 @@ def detect(
 ) -> None:
     """Find the connector in each photo, and print each instance's landmarks."""
     from app.usecases.landmark_models import baseline_of, finder_of, newest_network
-    from core.images import photos_in
     from core.landmarks.finder import Finder
+    from core.photo_folder import photos_in
 
     with open_workspace(context) as workspace:  # closed before the slow part, so that the window can open meanwhile
         connector = workspace.connectors.named(name)

@@ -39,14 +39,21 @@ def teach(
     """Teach a part from photos, and print its board_from_part."""
     if (board is None) == (poses is None):
         raise BadInput("Teaching needs to know where each photo was taken. Give either --board FILE or --poses FILE.")
-    from app.usecases.teach import folder_views, teach_new_part
-    from app.usecases.wording import findings, headline, needs
     from core.calibration.boards import read_board
     from core.calibration.camera_file import read_camera
     from core.calibration.pose_file import read_poses
+    from core.photo_folder import fit_upright, photo_paths
 
+    paths, sheet = photo_paths(photos), read_board(board) if board else None
     lens = read_camera(camera) if camera else None
-    views = folder_views(photos, read_board(board) if board else None, lens, read_poses(poses) if poses else {})
+    placed = read_poses(poses, [path.name for path in paths]) if poses else {}
+    upright = fit_upright(paths, lens)
+
+    # Only now, so that a wrong file is refused at once.
+    from app.usecases.teach import teach_new_part, views_of_files
+    from app.usecases.wording import findings, headline, needs, symmetry_in_words
+
+    views = views_of_files(paths, upright, sheet, lens, placed)
     with progress_bar() as progress:
         part, build, earlier = teach_new_part(open_workspace(context), name, views, progress)
 
@@ -59,9 +66,38 @@ def teach(
         for line in (*(f"{figure}: {value}" for figure, value in findings(verdict).items()), *verdict.advice):
             say(f"  {line}")
     say(f"  {needs(build.model.plain, trained=False)}" + " Run: pegwright train PART" * build.model.plain)
+    if (proposed := build.model.proposed) and proposed.matters:
+        say(f"  Its symmetry seems to be {symmetry_in_words(proposed)} Run: pegwright symmetry PART --confirm")
     frame = build.model.frame
     box = [frame.box.low.tolist(), frame.box.high.tolist()]
     emit({"part": part.name, "board_from_part": frame.board_from_part.matrix.tolist(), "box": box, "good": part.good})
+
+
+@commands.command()
+def symmetry(
+    context: typer.Context,
+    name: PartName,
+    confirm: Annotated[bool, typer.Option("--confirm", help="Confirm it as it is shown.")] = False,
+    folds: Annotated[
+        int | None,
+        typer.Option(min=0, max=36, metavar="N", help="Confirm that it fits its place in N ways: 1 is none, 0 round."),
+    ] = None,
+    flips: Annotated[bool | None, typer.Option(help="Confirm whether face up is the same as face down.")] = None,
+) -> None:
+    """Print a plain part's symmetry, or confirm it. Until then, poses that look alike leave it uncertain."""
+    from app.usecases.symmetry import confirm_symmetry, symmetry_of
+    from app.usecases.wording import symmetry_in_words
+
+    workspace = open_workspace(context)
+    part = workspace.parts.named(name)
+    model = workspace.parts.model(part.id)
+    shown = symmetry_of(part, model)
+    if confirm := confirm or folds is not None or flips is not None:
+        choice = shown.folds if folds is None else folds, shown.flips if flips is None else flips
+        shown = confirm_symmetry(workspace, part, model, *choice)
+    confirmed = confirm or model.symmetry is not None
+    say(f"{'Confirmed' if confirmed else 'Proposed'}: {symmetry_in_words(shown)}")
+    emit({"part": part.name, "folds": int(shown.folds), "flips": bool(shown.flips), "confirmed": confirmed})
 
 
 @commands.command()
@@ -96,17 +132,21 @@ def locate(
     """Find a part in each photo, and print its state and camera_from_part."""
     if track and method is Method.PAPER:
         raise BadInput("The paper's method takes each photo alone. Leave out --track, or --method paper.")
-    from app.usecases.locate import described, locate_photos
     from core.calibration.camera_file import read_camera
     from core.calibration.pose_file import read_poses
-    from core.images import photos_in
+    from core.photo_folder import one_cameras, photo_paths
+
+    paths, given = photo_paths(photos), read_camera(camera) if camera else None
+    starts = read_poses(start, [path.name for path in paths]) if start else {}
+
+    from app.usecases.locate import described, locate_photos
 
     with open_workspace(context) as workspace:  # closed before the slow part, so that the window can open meanwhile
         part = workspace.parts.named(name)
         model = workspace.parts.model(part.id)
-    lens, starts = read_camera(camera) if camera else model.camera, read_poses(start) if start else {}
+    lens = given or model.camera
     located = locate_photos(
-        part.name, model, photos_in(photos), lens, starts, track=track, paper=method is Method.PAPER
+        part.name, model, one_cameras(paths, lens), lens, starts, track=track, paper=method is Method.PAPER
     )
     for photo, sighting, seconds in located:
         emit({"image": photo.name, "ms": 1000 * seconds} | described(sighting))

@@ -17,10 +17,10 @@ from core.calibration.hand_eye import HandEye, Sample
 from core.calibration.judgement import Judgement
 from core.calibration.robot_checks import AXES
 from core.calibration.robot_csv import USUAL_HEADER
-from core.calibration.text_file import save
 from core.calibration.tool_point import ToolPoint
 from core.calibration.version import HAND_EYE, LENS, TOOL_POINT, Calibration
 from core.calibration.views import Photo
+from core.files import save
 from core.geometry import Intrinsics, Pose
 from core.progress import Progress
 from database.cells import Report

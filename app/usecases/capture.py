@@ -19,7 +19,7 @@ from core.calibration.survey import survey
 from core.calibration.views import Photo
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
-from core.images import photo_paths, photos_in
+from core.photo_folder import fit_upright, photo_at
 from core.pose.guide import Glance, glance
 from core.progress import Progress
 from database import NewView, Side, StoredView, Workspace
@@ -65,14 +65,15 @@ class Capture:
         follow_sweep(sweep, outcome, keep, stop_arm, progress)
         return flagged
 
-    def import_folder(
-        self, folder: Path, placed_by: Board | Path, camera_file: Path | None, progress: Progress
+    def import_photos(
+        self, paths: Sequence[Path], placed_by: Board | Path, camera_file: Path | None, progress: Progress
     ) -> tuple[int, list[str]]:
         """`placed_by` is the board in the photos, or a poses file. Gives the count, and the names of any unplaced."""
         earlier = self.workspace.parts.views(self.part_id)
         camera = read_camera(camera_file) if camera_file else None
         board = self._admitted(earlier, None if isinstance(placed_by, Path) else placed_by, camera)
-        paths, photos, reading = photo_paths(folder), photos_in(folder), progress.stretch(0, 0.8)
+        upright = fit_upright(paths, camera)
+        photos, reading = [photo_at(path, upright) for path in paths], progress.stretch(0, 0.8)
         if board:
             # A few more photos cannot calibrate a camera or link loose codes without those that came before.
             alone = camera and not isinstance(board, LooseBoard)
@@ -82,7 +83,7 @@ class Capture:
             board = board if others else found.board
         elif isinstance(placed_by, Path):
             poses = placed_by_file(photos, placed_by, camera, reading)
-        views = [NewView(path.name, path, self.side, board, camera, poses.get(path.name)) for path in paths]
+        views = [NewView(path.name, path, self.side, board, camera, poses.get(path.name), upright) for path in paths]
         self.workspace.parts.add_views(self.part_id, views, progress.stretch(0.8, 1))
         return len(views), [view.name for view in views if not view.camera_from_board]
 
@@ -125,9 +126,7 @@ def placed_by_file(
     """The poses of a poses file, once it is known to fit the photos."""
     if camera is None:
         raise BadInput("Photos with no board cannot calibrate the camera. Choose a camera file too.")
-    poses = read_poses(path)
-    if not any(photo.name in poses for photo in photos):
-        raise BadInput(f"{path.name} names none of the photos. Its keys must be their file names.")
+    poses = read_poses(path, [photo.name for photo in photos])
     progress.map(lambda photo: camera.require_size(photo.load(), photo.name), photos, "Checking the photos")
     return poses
 

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 from typing import Literal
 
-from app.usecases.saving import saved_whole
 from core.errors import BadInput
+from core.files import save
 from core.landmarks.coco import coco_json
 from core.landmarks.label_file import Exported
 from core.landmarks.labelme import labelme_json
+from core.photo_names import loosely
 from core.progress import Progress
 from database import StoredPhoto, Workspace
 
@@ -38,17 +39,17 @@ def export_labels(
     def export(pair: tuple[StoredPhoto, Path]) -> Exported | None:
         stored, path = pair
         height, width = stored.photo.load().shape[:2]
-        _save(path, stored.file.read_bytes())
+        save(path, stored.file.read_bytes())
         if not stored.marking or not stored.marking.usable:
             return None
         exported = Exported(path.name, (width, height), stored.marking.instances)
         if kind == "labelme":
-            _save(path.with_suffix(".json"), labelme_json(exported, connector.landmarks))
+            save(path.with_suffix(".json"), labelme_json(exported, connector.landmarks))
         return exported
 
     labelled = list(filter(None, progress.map(export, list(zip(photos, paths, strict=True)), "Writing the photos")))
     if kind == "coco":
-        _save(folder / COCO_FILE, coco_json(labelled, connector.name, connector.landmarks))
+        save(folder / COCO_FILE, coco_json(labelled, connector.name, connector.landmarks))
     return len(photos), len(labelled)
 
 
@@ -57,13 +58,8 @@ def _file_names(photos: Sequence[StoredPhoto]) -> list[str]:
     names, taken = [], set[str]()
     for stored in photos:
         stem = _NOT_ON_WINDOWS.sub("_", PurePath(stored.photo.name).stem[:LONGEST_STEM])
-        while stem.casefold() in taken:
+        while loosely(stem) in taken:
             stem = f"{stem}-{stored.id}"
-        taken.add(stem.casefold())
+        taken.add(loosely(stem))
         names.append(stem + stored.file.suffix)
     return names
-
-
-def _save(path: Path, content: bytes) -> None:
-    with saved_whole(path) as stream:
-        stream.write(content)

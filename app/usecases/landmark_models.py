@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
+import cv2
 import numpy as np
 
+from core.array_file import DAMAGE, read_arrays
 from core.calibration.lens import evenly
 from core.calibration.views import Photo
 from core.errors import BadInput
@@ -87,7 +88,7 @@ def newest_network(workspace: Workspace, connector: Connector) -> LandmarkModel:
 def finder_of(model: LandmarkModel) -> Finder:
     try:
         return _finder(model.method, model.file)
-    except (BadInput, OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+    except (BadInput, cv2.error, *DAMAGE) as error:
         raise BadInput(f"The file of {title_of(model)} is missing or damaged. Train it again.") from error
 
 
@@ -109,6 +110,6 @@ def _some_labelled(connector: Connector, photos: Sequence[StoredPhoto]) -> list[
 def _finder(method: Method, file: Path) -> Finder:
     if method is Method.P2HNET:
         return NetworkFinder(file)
-    with np.load(file) as arrays:
-        pairs = [(arrays[f"photo {n}"], arrays[f"labels {n}"]) for n in range(len(arrays) // 2)]
+    arrays = read_arrays(file)
+    pairs = [(arrays[f"photo {n}"], arrays[f"labels {n}"]) for n in range(len(arrays) // 2)]
     return OrbFinder([LabelledPhoto(Photo("reference", image.copy), labels) for image, labels in pairs])

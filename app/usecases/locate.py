@@ -8,7 +8,6 @@ from time import perf_counter
 
 from core.arrays import Image
 from core.calibration.views import Photo
-from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.pose.model import PartModel
 from core.pose.paper import PaperChain
@@ -31,8 +30,6 @@ def locate_photos(
     `starts` gives a rough `camera_from_part` by the photo's name. With `track`, the photos are frames of a video.
     With `paper`, the paper's chain takes the place of the default way.
     """
-    if starts and not any(photo.name in starts for photo in photos):
-        raise BadInput("The start file names none of the photos. Its keys must be their file names, such as 001.jpg.")
     locate = PaperChain(part, model, camera).locate if paper else _default_way(part, model, camera, track)
     for photo in photos:
         image = photo.load()

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
-import io
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from app.usecases.saving import saved_whole
+from core.files import saved_whole
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Where semicolons part the columns, a spreadsheet also starts a cell after each of those.
+_BEFORE_A_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"]*[=+\-@])")
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
     """Text that looks like a formula gets the apostrophe by which spreadsheets keep it text."""
-    text = io.StringIO()
-    for row in rows:
-        csv.writer(text).writerow(
-            f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row
-        )
     with saved_whole(path) as stream:
-        stream.write(text.getvalue().encode("utf-8-sig", errors="replace"))  # Excel needs the mark to read UTF-8
+        writer = csv.writer(codecs.getwriter("utf-8-sig")(stream, "replace"))  # Excel needs the mark to read UTF-8
+        writer.writerows([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+
+
+def _as_text(cell: str) -> str:
+    return _BEFORE_A_FORMULA.sub(r"\1'", cell)

@@ -15,7 +15,8 @@ from core.calibration.survey import survey
 from core.calibration.views import Photo, View
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
-from core.images import photo_paths, read_image, thumbnail_round
+from core.images import thumbnail_round
+from core.photo_folder import photo_at
 from core.pose.model import PartModel
 from core.pose.teach import teach
 from core.progress import Progress
@@ -30,11 +31,12 @@ CHECK_POSES = "Each pose must be camera_from_board, not its inverse, with x righ
 UNUSED = "the part could not be made out in it"
 
 
-def folder_views(
-    folder: Path, board: Board | None, camera: Intrinsics | None, poses: Mapping[str, Pose]
+def views_of_files(
+    paths: Sequence[Path], upright: bool, board: Board | None, camera: Intrinsics | None, poses: Mapping[str, Pose]
 ) -> list[NewView]:
-    paths = photo_paths(folder)
-    return [NewView(printable(path.name), path, Side.FIRST, board, camera, poses.get(path.name)) for path in paths]
+    return [
+        NewView(printable(path.name), path, Side.FIRST, board, camera, poses.get(path.name), upright) for path in paths
+    ]
 
 
 def teach_new_part(
@@ -83,7 +85,7 @@ def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
     if camera is None:
         raise BadInput("Photos with no board cannot calibrate the camera. Give its calibration file with the poses.")
     if not placed[Side.FIRST]:
-        raise BadInput("The poses file names none of the photos. Its keys must be their file names, such as 001.jpg.")
+        raise BadInput("No photo of the part's first side has a pose. Import them again, with a board or a poses file.")
 
     corrections = {view.photo.name: view.clicks for view in stored if view.clicks}
     try:
@@ -131,7 +133,7 @@ def _lens_of(view: StoredView) -> tuple[float, ...]:
 
 def _as_if_stored(view: NewView) -> StoredView:
     source = view.source
-    photo = Photo(view.name, lambda: read_image(source) if isinstance(source, Path) else source)
+    photo = Photo(view.name, photo_at(source, view.upright).load if isinstance(source, Path) else lambda: source)
     return StoredView(0, photo, view.side, view.board, view.camera, view.camera_from_board, "")
 
 

@@ -11,13 +11,15 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 from core.arrays import Array, Image
-from core.calibration.text_file import read_json
 from core.errors import BadInput
+from core.files import MB, read_json
 from core.geometry import Pose
 
 DICTIONARIES = {name.upper(): getattr(cv2.aruco, name) for name in dir(cv2.aruco) if name.startswith("DICT_")}
 UNIT_SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])  # clockwise from the top left, as detectors give corners
 MOST_CODES = 1000
+MOST_BYTES = MB
+LONGEST = 5000  # mm: the largest page of a PDF
 
 
 def dictionary_named(name: str) -> cv2.aruco.Dictionary:
@@ -26,14 +28,15 @@ def dictionary_named(name: str) -> cv2.aruco.Dictionary:
 
 def _known(name: str) -> str:
     if name.upper() not in DICTIONARIES:
-        raise ValueError(f"{name} is not one of {', '.join(DICTIONARIES)}")
+        raise ValueError(f"{name[:40]} is not one of {', '.join(DICTIONARIES)}")
     return name
 
 
-Length = Annotated[float, Field(ge=0.5, le=5000)]  # the lower bound catches metres given for millimetres
-Offset = Annotated[float, Field(ge=-100_000, le=100_000)]
+Length = Annotated[float, Field(ge=0.5, le=LONGEST)]  # the lower bound catches metres given for millimetres
+Offset = Annotated[float, Field(ge=-LONGEST, le=LONGEST)]
 Squares = Annotated[int, Field(ge=3, le=40)]
 Count = Annotated[int, Field(ge=1, le=100)]
+Ids = Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(min_length=1, fail_fast=True)]
 DictionaryName = Annotated[str, AfterValidator(_known)]
 Text = Annotated[str, Field(min_length=1, max_length=200)]
 Layout = Annotated[dict[Text, tuple[Offset, Offset, Offset]], Field(max_length=MOST_CODES)]
@@ -46,6 +49,11 @@ class _Board(BaseModel):
 class _Chequered(_Board):
     squares: tuple[Squares, Squares]
     square_mm: Length
+
+    @model_validator(mode="after")
+    def _printable(self) -> Self:
+        _require_printable(max(self.squares) * self.square_mm)
+        return self
 
     @property
     def crossings(self) -> Array:
@@ -100,9 +108,9 @@ class GridBoard(_Board):
     type: Literal["grid"] = "grid"
     markers: tuple[Count, Count]
     marker_mm: Length
-    gap_mm: Annotated[float, Field(gt=0, le=5000)]
+    gap_mm: Annotated[float, Field(gt=0, le=LONGEST)]
     dictionary: DictionaryName
-    ids: tuple[Annotated[int, Field(ge=0)], ...] | None = None
+    ids: Ids | None = None
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
@@ -110,6 +118,7 @@ class GridBoard(_Board):
         if self.ids is not None and not len(self.ids) == len(set(self.ids)) == count:
             raise ValueError(f"ids must be {count} different numbers, one for each marker")
         _require_ids(self.dictionary, max(self.ids or [count - 1]))
+        _require_printable(max(self.markers) * (self.marker_mm + self.gap_mm) - self.gap_mm)
         return self
 
     @property
@@ -133,6 +142,7 @@ class QrSheet(_Board):
         corners = np.array(list(self.codes.values()))
         if (np.abs(corners[:, None] - corners).max(axis=2) < self.size_mm).sum() > len(corners):
             raise ValueError("the codes overlap: their corners must be at least size_mm apart")
+        _require_printable(np.ptp(corners, axis=0).max() + self.size_mm)
         return self
 
     @property
@@ -181,12 +191,13 @@ BOARD: TypeAdapter[Board] = TypeAdapter(Board)
 
 
 def read_board(path: Path) -> Board:
-    return board_from(read_json(path, "board file"), path.name)
+    return board_from(read_json(path, "board file", MOST_BYTES), path.name)
 
 
 def board_from(content: object, source: str) -> Board:
-    if isinstance(content, dict) and isinstance(kind := content.get("type"), str):
-        content = content | {"type": kind.strip().lower()}  # people write ChArUco and QR
+    if isinstance(content, dict):  # people write Type, ChArUco and QR
+        content = {key.lower(): value for key, value in content.items()}
+        content["type"] = str(content.get("type", "")).strip().lower()[:40]
     try:
         return BOARD.validate_python(content)
     except ValidationError as error:
@@ -204,6 +215,11 @@ def board_json(board: Board) -> str:
 def _require_ids(dictionary: str, highest: int) -> None:
     if highest >= (size := len(dictionary_named(dictionary).bytesList)):
         raise ValueError(f"it needs marker {highest}, but {dictionary} ends at {size - 1}")
+
+
+def _require_printable(side_mm: float) -> None:
+    if side_mm > LONGEST:
+        raise ValueError(f"it would be {side_mm / 1000:.1f} m long, and the most is {LONGEST // 1000} m")
 
 
 def _placed(x_mm: float, y_mm: float, degrees: float = 0.0) -> Pose:

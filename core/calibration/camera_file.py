@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
 import yaml
 
 from core.arrays import Array
-from core.calibration.text_file import read_text, save
 from core.errors import BadInput
+from core.files import MB, read_text, save
 from core.geometry import Intrinsics
+from core.images import LONGEST_SIDE
 
 Fields = dict[str, Any]  # with names in lower case, less their underscores
 
@@ -24,8 +27,9 @@ SUPPORTED = ("", "none", "pinhole", "plumb_bob", "rational_polynomial", "radtan"
 # RealSense's two variations on it, which are a plain pinhole when all their terms are 0, as a D435's are.
 SUPPORTED_IF_FLAT = ("inverse_brown_conrady", "modified_brown_conrady")
 MOST_TERMS = 8
-MOST_BRACKETS = 5000  # OpenCV's parser recurses into each, and a few thousand more would overflow the stack
-MOST_YAML = 100_000  # characters, of a file that OpenCV did not write
+MOST_BYTES = MB
+LARGEST = 1e7
+SHORTEST_FOCAL = 0.1  # of the picture's width: a view of 157 degrees
 UNKNOWN = "it is not in the format of OpenCV, ROS, Kalibr or RealSense"
 
 
@@ -36,7 +40,7 @@ class _Unsupported(ValueError):
 
 def read_camera(path: Path) -> Intrinsics:
     try:
-        fields = _fields(read_text(path, "camera file"))
+        fields = _fields(read_text(path, "camera file", MOST_BYTES))
         return _kalibr(fields) if "cam0" in fields else _realsense(fields) if "ppx" in fields else _by_matrix(fields)
     except ValueError as error:
         raise BadInput(
@@ -77,39 +81,37 @@ def save_ros_camera(path: Path, camera: Intrinsics) -> None:
 
 
 def _fields(text: str) -> Fields:
-    by_opencv = "opencv-matrix" in text
-    if text.count("[") + text.count("{") > MOST_BRACKETS or (len(text) > MOST_YAML and not by_opencv):
-        raise ValueError("it holds far more than a calibration")
-    text = text.lstrip()
+    """Not by OpenCV's own parser, which a deeply nested file can crash, and which takes a word for a huge number."""
     try:
-        if by_opencv:
-            return _named(_opencv_fields(text))
-        if text.startswith("{"):
+        if text.lstrip().startswith("<"):
+            root = ElementTree.fromstring(text.lstrip())
+            return _named({node.tag: _words_in(node) for node in root})
+        text = re.sub(r"(?m)^ *(%YAML|//).*", "", text)  # OpenCV's heading and its comments in JSON are no standard's
+        if text.lstrip().startswith("{"):
             return _named(json.loads(text))
         # This loader builds only text, lists and maps. `ros2 topic echo` ends each message with a line of dashes.
-        return _named(next(yaml.load_all(text.removeprefix("%YAML:1.0"), yaml.BaseLoader), None))
-    except (cv2.error, SystemError, yaml.YAMLError, json.JSONDecodeError, RecursionError):
-        raise ValueError(UNKNOWN) from None  # OpenCV's bindings turn an error in a constructor into SystemError
+        return _named(next(yaml.load_all(text, yaml.BaseLoader), None))
+    except yaml.MarkedYAMLError as error:
+        raise ValueError(f"line {error.problem_mark.line + 1 if error.problem_mark else 1} is not valid YAML") from None
+    except json.JSONDecodeError as error:
+        raise ValueError(f"line {error.lineno} is not valid JSON") from None
+    except ElementTree.ParseError as error:
+        raise ValueError(f"line {error.position[0]} is not valid XML") from None
+    except (yaml.YAMLError, RecursionError):
+        raise ValueError(UNKNOWN) from None
 
 
-def _opencv_fields(text: str) -> Fields:
-    def value(node: cv2.FileNode) -> object:
-        if node.isMap():
-            node = node.getNode("data")
-        if node.isSeq():
-            return [node.at(n).real() for n in range(min(node.size(), 16))]  # none that we read is longer
-        return node.string() if node.isString() else node.real()
-
-    storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
-    names = storage.root().keys()
-    return {name: value(storage.getNode(name)) for name in names}
+def _words_in(node: ElementTree.Element) -> str | list[str]:
+    """A matrix's numbers, or else the one value."""
+    data = node.findtext("data")
+    return (node.text or "").strip().strip('"') if data is None else data.split()
 
 
 def _by_matrix(fields: Fields) -> Intrinsics:
     """OpenCV's file, ROS's file, or ROS's CameraInfo message."""
-    if str(fields.get("fisheyemodel", 0)) not in ("0", "0.0"):
+    if _word(fields, "fisheyemodel") not in ("", "0", "0.0", "false"):
         raise _Unsupported("fisheye")
-    _require_supported(fields.get("distortionmodel", ""))
+    _require_supported(_word(fields, "distortionmodel"))
     size = np.append(_numbers(fields, "image_width", "width"), _numbers(fields, "image_height", "height"))
     distortion = _numbers(fields, "distortion_coefficients", "dist_coeffs", "d")
     return _checked(size, _numbers(fields, "camera_matrix", "k"), distortion)
@@ -118,38 +120,37 @@ def _by_matrix(fields: Fields) -> Intrinsics:
 def _kalibr(chain: Fields) -> Intrinsics:
     fields = _named(chain["cam0"])
     for key in ("cameramodel", "distortionmodel"):
-        _require_supported(fields.get(key, ""))
+        _require_supported(_word(fields, key))
     if "cam1" in chain:
         raise ValueError("it is a chain of several cameras. Keep only the one that took the photos, named cam0")
-    if len(pinhole := _numbers(fields, "intrinsics")) != 4:
-        raise ValueError("its intrinsics are not fu, fv, pu and pv")
+    pinhole = _numbers(fields, "intrinsics")
     return _checked(_numbers(fields, "resolution"), _matrix(pinhole), _numbers(fields, "distortion_coeffs"))
 
 
 def _realsense(fields: Fields) -> Intrinsics:
     distortion = _numbers(fields, "coeffs") if "coeffs" in fields else np.zeros(5)
-    model = str(fields.get("model", fields.get("distortionmodel", ""))).lower().removeprefix("distortion.")
+    model = (_word(fields, "model") or _word(fields, "distortionmodel")).removeprefix("distortion.")
     if distortion.any() and model in ("", "none"):
         raise ValueError("it has coeffs, but does not name their model")
     if distortion.any() or model not in SUPPORTED_IF_FLAT:
         _require_supported(model)
-    size, pinhole = (
-        np.concatenate([_numbers(fields, key) for key in keys])
-        for keys in (("width", "height"), ("fx", "fy", "ppx", "ppy"))
-    )
+    size = np.append(_numbers(fields, "width"), _numbers(fields, "height"))
+    pinhole = np.concatenate([_numbers(fields, key) for key in ("fx", "fy", "ppx", "ppy")])
     return _checked(size, _matrix(pinhole), distortion)
 
 
 def _checked(size: Array, matrix: Array, distortion: Array) -> Intrinsics:
-    if len(size) != 2 or not all(1 <= side < 10**6 and side.is_integer() for side in size):
-        raise ValueError("its image size is not two whole numbers")
-    if len(matrix) != 9 or not np.isfinite(matrix).all() or min(matrix[0], matrix[4]) <= 0:
-        raise ValueError("its camera_matrix is not 3 x 3 with positive focal lengths")
+    if len(size) != 2 or not all(1 <= side <= LONGEST_SIDE and side.is_integer() for side in size):
+        raise ValueError(f"its image size is not two whole numbers up to {LONGEST_SIDE}")
+    if len(matrix) != 9 or not np.all(np.abs(matrix) < LARGEST):
+        raise ValueError("its camera_matrix is not 3 x 3 numbers")
     if list(matrix[[3, 6, 7, 8]]) != [0, 0, 0, 1]:
         raise ValueError("its camera_matrix is not of the form fx 0 cx, 0 fy cy, 0 0 1")
+    if min(matrix[0], matrix[4]) < SHORTEST_FOCAL * size.max():
+        raise ValueError("its focal lengths are too short to be in pixels")
     if matrix[1]:
         raise _Unsupported("pinhole with skew")
-    if len(distortion) not in (0, 4, 5, 8, 12, 14) or not np.isfinite(distortion).all():
+    if len(distortion) not in (0, 4, 5, 8, 12, 14) or not np.all(np.abs(distortion) < LARGEST):
         raise ValueError("its distortion coefficients are not 4, 5 or 8 numbers")
     if distortion[MOST_TERMS:].any():
         raise _Unsupported("tilted sensor" if distortion[12:].any() else "thin prism")
@@ -157,14 +158,20 @@ def _checked(size: Array, matrix: Array, distortion: Array) -> Intrinsics:
     return Intrinsics((int(size[0]), int(size[1])), matrix.reshape(3, 3), terms)
 
 
-def _require_supported(model: object) -> None:
-    if not isinstance(model, str):
-        raise ValueError("its lens model is not a name")
-    if model.strip().lower() not in SUPPORTED:
+def _require_supported(model: str) -> None:
+    if model not in SUPPORTED:
         raise _Unsupported(model)
 
 
+def _word(fields: Fields, key: str) -> str:
+    if isinstance(value := fields.get(key, ""), list | dict):  # as text, a few lines of YAML aliases can be gigabytes
+        raise ValueError("its lens model is not a name")
+    return str(value).strip().lower()
+
+
 def _matrix(pinhole: Array) -> Array:
+    if len(pinhole) != 4:
+        raise ValueError("its intrinsics are not two focal lengths and a centre")
     fx, fy, cx, cy = pinhole
     return np.array([fx, 0, cx, 0, fy, cy, 0, 0, 1])
 

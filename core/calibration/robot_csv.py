@@ -5,21 +5,27 @@ from __future__ import annotations
 import csv
 import io
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
 from core.arrays import Array
 from core.calibration.conventions import UNIT_TOLERANCE, Turn
-from core.calibration.text_file import read_text
 from core.errors import BadInput
+from core.files import MB, read_text
+from core.images import SUFFIXES
+from core.photo_folder import MOST_FILES
+from core.photo_names import by_photo
 
 Line = tuple[int, list[str]]  # its number, and its cells
 
-MOST_CHARACTERS = 2_000_000
+MOST_BYTES = 2 * MB
+HEAD = 50  # lines, among which the header stands
+MOST_COLUMNS = 200
+DELIMITERS = ";\t,| "
 LARGEST = 1e5  # no pose is that many mm or degrees
 USUAL_HEADER = "image,x_m,y_m,z_m,rx_rad,ry_rad,rz_rad"
 PHOTO_COLUMNS = ("image", "imagename", "imagefile", "photo", "picture", "img", "file", "filename", "name")
@@ -36,6 +42,7 @@ TURN_COLUMNS = {
 }
 UNITS = {"m": "m", "mm": "mm", "rad": "rad", "radians": "rad", "deg": "deg", "degrees": "deg", "°": "deg"}
 _UNIT = re.compile(rf"(?<![a-z])({'|'.join(UNITS)})[)\]]?$")
+_THOUSANDS_OR_NOT = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,6 @@ class RobotTable:
     stated: Stated
 
     def rows_for(self, photos: Sequence[str]) -> dict[str, Array]:
-        """A photo may be named in any case, with a folder before it or with no suffix."""
         if self.names is None:
             if len(photos) != len(self.numbers):
                 raise BadInput(
@@ -66,15 +72,7 @@ class RobotTable:
                     "whose. Add a column 'image' with the photos' names."
                 )
             return dict(zip(photos, self.numbers, strict=True))
-        rows = dict(zip(self.names, self.numbers, strict=True))
-        keys = {photo: [key for key in (_key(photo), _key(Path(photo).stem)) if key in rows] for photo in photos}
-        matched = {photo: rows[found[0]] for photo, found in keys.items() if found}
-        if not matched:
-            raise BadInput(
-                f"{self.source} names none of the photos: it has '{self.names[0][:60]}', and they are named like "
-                f"'{photos[0]}'. Put their file names in its column 'image'."
-            )
-        return matched
+        return by_photo(dict(zip(self.names, self.numbers, strict=True)), photos, self.source)
 
 
 @dataclass(frozen=True)
@@ -88,16 +86,15 @@ class _Columns:
 
 def read_robot_csv(path: Path, stated: Stated | None = None) -> RobotTable:
     """What is `stated` overrules the header."""
-    text = read_text(path, "robot poses file")
+    text = read_text(path, "robot poses file", MOST_BYTES)
     try:
-        if len(text) > MOST_CHARACTERS:
-            raise ValueError(f"it is over {MOST_CHARACTERS // 10**6} MB, far more than the poses of a calibration")
         columns, lines = _laid_out(text)
         in_file = _stated(columns, lines)
-        if len(lines) > 1 and all(_unit(cell := _cell(lines[0], n)) and _number(cell) is None for n in columns.numbers):
-            lines = lines[1:]  # a row of units
-        numbers = np.array([_numbers(line, columns) for line in lines])
-        names = None if columns.photo is None else _names(lines, columns.photo)
+        if len(lines) > 1 and _only_units(lines[0], columns):
+            lines = lines[1:]
+        marks = _decimal_marks(lines, columns)
+        numbers = np.array([_numbers(line, columns, marks) for line in lines])
+        names = _names(lines, columns)
     except (ValueError, csv.Error) as error:
         raise BadInput(f"{path.name} cannot be used as the robot's poses: {error}.") from None
     return RobotTable(path.name, names, numbers, (stated or Stated()).over(in_file))
@@ -105,32 +102,43 @@ def read_robot_csv(path: Path, stated: Stated | None = None) -> RobotTable:
 
 def _laid_out(text: str) -> tuple[_Columns, list[Line]]:
     """The delimiter is the one that gives a header or, in a file with none, rows of six or seven numbers."""
-    readings = [_lines(text, delimiter) for delimiter in ";\t,| "]
-    for lines in readings:
-        for place, (_, header) in enumerate(lines[:50]):
+    for lines in (_lines(text, delimiter) for delimiter in DELIMITERS):
+        for _, header in islice(lines, HEAD):
             if columns := _headed(header):
-                if rows := [line for line in lines[place + 1 :] if line[1] != header]:
+                if rows := _few(line for line in lines if line[1] != header):
                     return columns, rows
                 raise ValueError("it has a header, but no poses. Add a row for each photo")
-    for lines in readings:
-        cells = "\0".join(lines[0][1]).rstrip("\0").split("\0") if lines else []
-        named = bool(cells) and _number(cells[0]) is None
+    for delimiter in DELIMITERS:
+        _, cells = next(_lines(text, delimiter), (0, [""]))
+        named = _number(cells[0]) is None
         if len(cells) - named in (6, 7) and None not in map(_number, cells[named:]):
-            return _Columns(0 if named else None, list(range(named, len(cells))), len(cells)), lines
+            columns = _Columns(0 if named else None, list(range(named, len(cells))), len(cells))
+            return columns, _few(_lines(text, delimiter))
     raise ValueError(
         f"no line names the columns x, y, z and those of a rotation. Begin it with a header such as {USUAL_HEADER}, "
         "with lengths in m or mm and angles in rad or deg"
     )
 
 
-def _lines(text: str, delimiter: str) -> list[Line]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    return [(number, cells) for number, cells in lines if any(cells) and not cells[0].startswith("#")]
+def _lines(text: str, delimiter: str) -> Iterator[Line]:
+    """Without comments, empty rows, and the empty cells at a row's end."""
+    reader = csv.reader(io.StringIO(text.rstrip(), newline=None), delimiter=delimiter, skipinitialspace=True)
+    for row in filter(any, reader):
+        cells = [cell.strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells and not cells[0].startswith("#"):
+            yield reader.line_num, cells
+
+
+def _few(lines: Iterator[Line]) -> list[Line]:
+    if len(rows := list(islice(lines, MOST_FILES + 1))) > MOST_FILES:
+        raise ValueError(f"it has over {MOST_FILES:,} rows. Keep only those of the photos")
+    return rows
 
 
 def _headed(cells: list[str]) -> _Columns | None:
-    names = [re.sub(r"[\W_]|\bin\b", "", _UNIT.sub("", cell[:80].lower())) for cell in cells]
+    names = [re.sub(r"[\W_]|\bin\b", "", _UNIT.sub("", cell[:80].lower())) for cell in cells[:MOST_COLUMNS]]
     names = [name[1] if name in ("tx", "ty", "tz") else name for name in names]
     turn_names = next((each for each in TURN_COLUMNS if set(each) <= set(names)), None)
     if turn_names is None or not {"x", "y", "z"} <= set(names):
@@ -165,14 +173,34 @@ def _one_unit(units: list[str | None], allowed: tuple[str, str]) -> str | None:
     return next(iter(found), None)
 
 
-def _numbers(line: Line, columns: _Columns) -> list[float]:
-    if any(line[1][columns.width :]):
+def _only_units(line: Line, columns: _Columns) -> bool:
+    cells = [_cell(line, place) for place in columns.numbers]
+    return any(map(_unit, cells)) and not any(letter.isdigit() for cell in cells for letter in cell)
+
+
+def _decimal_marks(lines: list[Line], columns: _Columns) -> set[str]:
+    """Those of the numbers that can be read in one way only. No rotation runs into the thousands."""
+    lengths = (_bare(_cell(line, place)) for line in lines for place in columns.numbers[:3])
+    turns = (_bare(_cell(line, place)) for line in lines for place in columns.numbers[3:])
+    clear = [*(cell for cell in lengths if not _THOUSANDS_OR_NOT.fullmatch(cell)), *turns]
+    return {max(",.", key=cell.rfind) for cell in clear if "," in cell or "." in cell}
+
+
+def _numbers(line: Line, columns: _Columns, decimal_marks: set[str]) -> list[float]:
+    if len(line[1]) > columns.width:
         raise ValueError(f"line {line[0]} has more cells than there are columns. Use decimal points, or semicolons")
     row = []
     for place in columns.numbers:
         if (number := _number(cell := _cell(line, place))) is None:
             found = f"'{cell[:30]}'" if cell else "nothing"
             raise ValueError(f"line {line[0]} has {found} in column {place + 1}. Give a number, or remove the line")
+        if len(row) < 3 and (doubtful := _THOUSANDS_OR_NOT.fullmatch(_bare(cell))):
+            if len(decimal_marks) != 1:
+                raise ValueError(
+                    f"'{cell}' in line {line[0]} may be {number:g} or {1000 * number:.0f}. Use one decimal mark "
+                    "throughout, and none for the thousands"
+                )
+            number = number if doubtful[1] in decimal_marks else round(1000 * number)
         row.append(number)
     if len(row) == 7 and abs(np.linalg.norm(row[3:]) - 1) > UNIT_TOLERANCE:
         raise ValueError(
@@ -182,9 +210,13 @@ def _numbers(line: Line, columns: _Columns) -> list[float]:
     return row
 
 
+def _bare(cell: str) -> str:
+    return re.sub(r"[\s']", "", _UNIT.sub("", cell[:80].lower()).replace("\N{MINUS SIGN}", "-"))
+
+
 def _number(cell: str) -> float | None:
     """A lone comma is the decimal mark. Beside a point, whichever comes first groups the thousands."""
-    cell = re.sub(r"[\s']", "", _UNIT.sub("", cell[:80].lower()).replace("\N{MINUS SIGN}", "-"))
+    cell = _bare(cell)
     if "," in cell and "." in cell:
         cell = cell.replace(min(",.", key=cell.index), "")
     try:
@@ -194,11 +226,18 @@ def _number(cell: str) -> float | None:
     return number if abs(number) < LARGEST else None
 
 
-def _names(lines: list[Line], place: int) -> list[str]:
+def _names(lines: list[Line], columns: _Columns) -> list[str] | None:
+    """From the column that holds file names, whatever its heading, or else from one with a known heading."""
+    files = [place for place, cell in enumerate(lines[0][1]) if cell.lower().endswith(SUFFIXES)]
+    place = files[0] if files and columns.photo not in files else columns.photo
+    if place is None:
+        return None
     first_at: dict[str, int] = {}
     for line in lines:
-        if not (name := _key(_cell(line, place))):
+        if not (name := _cell(line, place)):
             raise ValueError(f"line {line[0]} names no photo. Give its file name, or remove the line")
+        if "\N{REPLACEMENT CHARACTER}" in PureWindowsPath(name).name:
+            raise ValueError(f"the name in line {line[0]} has letters of another encoding. Save it as 'CSV UTF-8'")
         if first_at.setdefault(name, line[0]) != line[0]:
             raise ValueError(f"lines {first_at[name]} and {line[0]} both name {name[:60]}. Keep one")
     return list(first_at)
@@ -206,9 +245,3 @@ def _names(lines: list[Line], place: int) -> list[str]:
 
 def _cell(line: Line, place: int) -> str:
     return line[1][place] if place < len(line[1]) else ""
-
-
-def _key(name: str) -> str:
-    """Spreadsheets drop the zeros of 007."""
-    name = unicodedata.normalize("NFC", PureWindowsPath(name).name).casefold()
-    return name.lstrip("0") or name[:1] if name.isdigit() else name

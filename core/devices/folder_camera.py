@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from core.devices.protocols import Frame
-from core.images import photos_in
+from core.photo_folder import photos_in
 
 PERIOD = 1 / 30  # photos carry no times, so they are spaced as a video's frames
 

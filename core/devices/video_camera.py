@@ -8,6 +8,7 @@ import cv2
 
 from core.devices.protocols import Frame
 from core.errors import BadInput
+from core.images import require_within_limits
 
 SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm")
 
@@ -17,6 +18,7 @@ class VideoCamera:
         if not path.is_file():
             raise BadInput(f"There is no video file {path}. Check the name.")
         self._video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+        require_within_limits(*map(self._video.get, (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)), path.name)
         self._next = self._decoded()
         if self._next is None:
             self.close()

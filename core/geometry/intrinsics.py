@@ -48,6 +48,11 @@ class Intrinsics:
 
     def require_size(self, image: Image, name: str) -> None:
         height, width = image.shape[:2]
+        if (width, height) != self.size and (height, width) == self.size:
+            raise BadInput(
+                f"{name} lies on its side: it is {width} x {height} pixels, and the camera calibration is for "
+                f"{height} x {width}. Hold the camera as it was calibrated, and do not turn its photos afterwards."
+            )
         if (width, height) != self.size:
             raise BadInput(
                 f"{name} is {width} x {height} pixels, but the camera calibration is for "

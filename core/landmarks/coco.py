@@ -11,36 +11,41 @@ import numpy as np
 from pydantic import BaseModel, FiniteFloat
 
 from core.errors import BadInput
-from core.landmarks.label_file import Entry, Exported, Pictures, parsed
-from core.landmarks.labels import checked_names
+from core.landmarks.label_file import Entry, Exported, Many, Pictures, parsed
+from core.landmarks.labels import checked_names, tidy_label
+from core.photo_folder import MOST_FILES
 
 VISIBLE = 2  # 0 is a keypoint that was not labelled, and 1 one that was, but is covered
 BOX_MARGIN = 8.0  # pixels round the keypoints, since training code drops a box with no area
 
 
-class _Image(BaseModel):
-    id: int | str
+class _Record(BaseModel, coerce_numbers_to_str=True):
+    """Some programs write an id as 7 in one list and as "7" in another."""
+
+
+class _Image(_Record):
+    id: str
     file_name: str
     width: int | None = None
     height: int | None = None
 
 
-class _Annotation(BaseModel):
-    image_id: int | str
-    category_id: int | str
-    keypoints: list[FiniteFloat] = []
+class _Annotation(_Record):
+    image_id: str
+    category_id: str
+    keypoints: Many[FiniteFloat] = []
 
 
-class _Category(BaseModel):
-    id: int | str
+class _Category(_Record):
+    id: str
     name: str = ""
-    keypoints: list[str] = []
+    keypoints: Many[str] = []
 
 
 class _File(BaseModel):
-    images: list[_Image]
-    annotations: list[_Annotation]
-    categories: list[_Category]
+    images: Many[_Image]
+    annotations: Many[_Annotation]
+    categories: Many[_Category]
 
 
 def is_coco(content: object) -> bool:
@@ -52,7 +57,10 @@ def read_coco(
 ) -> tuple[tuple[str, ...], list[Entry]]:
     """The landmarks' names and the photos. Raises `BadInput` for a broken file, and adds to `notes` what it skips."""
     file = parsed(_File, content, f"The COCO file {path.name}")
+    if len(file.images) > MOST_FILES:
+        raise BadInput(f"{path.name} lists over {MOST_FILES:,} photos. Split it.")
     category = _category(file, connector, path)
+    _check_ids(file, path, notes)
     names, keypoints = checked_names(category.keypoints), defaultdict(list)
     for annotation in file.annotations:
         if annotation.category_id == category.id:
@@ -101,9 +109,21 @@ def coco_json(photos: Sequence[Exported], connector: str, names: Sequence[str]) 
     return json.dumps(file).encode()
 
 
+def _check_ids(file: _File, path: Path, notes: list[str]) -> None:
+    """An annotation that belongs to nothing would leave its photo looking empty."""
+    images = {image.id for image in file.images}
+    if len(images) < len(file.images):
+        raise BadInput(f"{path.name} gives one id to two images. Export it again.")
+    if {each.category_id for each in file.annotations} - {category.id for category in file.categories}:
+        raise BadInput(f"{path.name} has annotations of a category that it does not list. Export it again.")
+    if any(annotation.image_id not in images for annotation in file.annotations):
+        notes.append(f"{path.name}: annotations of images that it does not list were skipped.")
+
+
 def _category(file: _File, connector: str, path: Path) -> _Category:
+    wanted = connector.casefold()
     offered = [category for category in file.categories if category.keypoints]
-    chosen = [category for category in offered if category.name.casefold() == connector.casefold()] or offered
+    chosen = [category for category in offered if tidy_label(category.name).casefold() == wanted] or offered
     if not offered:
         raise BadInput(f"{path.name} names no keypoints. Export it again as COCO keypoints.")
     if len(chosen) > 1:

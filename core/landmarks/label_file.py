@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, FailFast, ValidationError
 
 from core.arrays import Array
 from core.errors import BadInput
+from core.files import MB, read_json
+from core.images import SUFFIXES
+from core.photo_names import loosely
 
+MOST_BYTES = 200 * MB  # LabelMe puts the photo inside its file
+
+Item = TypeVar("Item")
+Many = Annotated[list[Item], FailFast()]  # a million faults are not worth listing
 Fields = TypeVar("Fields", bound=BaseModel)
 Instance = Mapping[str, tuple[float, float]]  # pixels by label, with pixel centres at whole numbers
 
@@ -39,16 +47,26 @@ class Pictures:
 
     def __init__(self, folder: Path, paths: Sequence[Path]) -> None:
         self._folder = folder
-        self._by_name = {path.name.casefold(): path for path in paths}
-        self._by_stem = {path.stem.casefold(): path for path in paths}
+        self._by_spelling = defaultdict(list)
+        for path in paths:
+            for spelling in {loosely(path.name), loosely(path.stem)}:
+                self._by_spelling[spelling].append(path)
 
     def find(self, written: str, stem: str = "") -> Path | None:
         """`stem` is the label file's own, which is the photo's if both were renamed."""
         foreign = PureWindowsPath(written)  # which takes both kinds of slash
         places = [] if foreign.anchor else [Path(os.path.normpath(self._folder.joinpath(*foreign.parts)))]
         places += [self._folder / foreign.name, self._folder / "images" / foreign.name]
-        found = next(filter(_is_file, places), None)
-        return found or self._by_name.get(foreign.name.casefold()) or self._by_stem.get(stem.casefold())
+        if found := next(filter(_is_photo, places), None):
+            return found
+        fitting = self._by_spelling.get(loosely(written)) or self._by_spelling.get(loosely(stem), [])
+        if len(fitting) > 1:
+            raise BadInput(f"'{foreign.name or stem}' may be {fitting[0].name} or {fitting[1].name}. Rename one.")
+        return next(iter(fitting), None)
+
+
+def read_label_file(path: Path) -> object:
+    return read_json(path, "label file", MOST_BYTES)
 
 
 def parsed(kind: type[Fields], content: object, what: str) -> Fields:
@@ -60,8 +78,5 @@ def parsed(kind: type[Fields], content: object, what: str) -> Fields:
         raise BadInput(f"{what} is damaged at {place}: {first['msg'].lower()}. Correct it or save it again.") from None
 
 
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # a name that is too long, for one
-        return False
+def _is_photo(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and os.path.isfile(path)  # noqa: PTH113 - Path's raises for too long a name

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,13 +12,13 @@ import numpy as np
 from natsort import natsorted, ns
 
 from core.arrays import Array
-from core.calibration.text_file import read_json
 from core.errors import BadInput
-from core.images import SUFFIXES, files_in, orientation_of, read_image
+from core.images import SUFFIXES, orientation_of, photo_bytes, read_image
 from core.landmarks.coco import is_coco, read_coco
-from core.landmarks.label_file import Entry, Instance, Pictures
+from core.landmarks.label_file import Entry, Instance, Pictures, read_label_file
 from core.landmarks.labelme import read_labelme
 from core.landmarks.labels import MOST_INSTANCES, checked_names
+from core.photo_folder import files_in
 from core.progress import Progress
 
 NOT_LABELS = ("board.json", "poses.json", "camera.json")
@@ -47,16 +47,18 @@ def read_folder(place: Path, connector: str, known: Sequence[str], progress: Pro
     folder = place.parent if alone else place
     paths, notes = files_in(folder, SUFFIXES), list[str]()
     pictures, listed, entries = Pictures(folder, paths), list[str](), list[Entry]()
-    files = [place] if alone else [path for path in files_in(folder, (".json",)) if path.name not in NOT_LABELS]
+    files = [place] if alone else files_in(folder, (".json",))
     for path in progress.stretch(0, 0.2).over(files, "Reading the labels"):
         try:
-            if is_coco(content := read_json(path, "label file")):
+            if is_coco(content := read_label_file(path)):
                 order, more = read_coco(path, content, connector, pictures, notes)
                 listed, entries = listed or list(order), entries + more
             else:
                 entries.append(read_labelme(path, content, pictures, notes))
         except BadInput as error:
-            notes.append(str(error))
+            if alone or path.name.lower() not in NOT_LABELS:
+                notes.append(str(error))
+    entries = _one_a_photo(entries, notes)
     names = tuple(known or listed) or _names_in(entries)
     described = {entry.picture for entry in entries}
     entries += [] if alone else [Entry(path.name, path) for path in paths if path not in described]
@@ -66,6 +68,20 @@ def read_folder(place: Path, connector: str, known: Sequence[str], progress: Pro
     if not (photos := [photo for photo, _ in checked if photo]):
         raise BadInput(" ".join([f"No photo could be read from {place}.", *(notes[:3] or ["Choose another folder."])]))
     return Found(names, photos, notes)
+
+
+def _one_a_photo(entries: Sequence[Entry], notes: list[str]) -> list[Entry]:
+    """Where two files disagree, as a label file and its forgotten copy do, neither is believed."""
+    kept: dict[object, Entry] = {}
+    for entry in entries:
+        key = entry.picture if entry.picture.is_absolute() else entry  # a picture inside its file is no other's
+        if (first := kept.setdefault(key, entry)).instances != entry.instances:
+            kept[key] = replace(first, instances=None)
+            notes.append(
+                f"{first.source} and {entry.source} label {entry.picture.name} differently, so it is left unlabelled. "
+                "Remove one."
+            )
+    return list(kept.values())
 
 
 def _names_in(entries: Sequence[Entry]) -> tuple[str, ...]:
@@ -80,13 +96,13 @@ def _names_in(entries: Sequence[Entry]) -> tuple[str, ...]:
 
 def _checked(names: Sequence[str], entry: Entry) -> tuple[FoundPhoto | None, str]:
     """The photo, if it can be read, with its labels, if they can be used; and what is wrong."""
-    read, name = entry.embedded or partial(_bytes_of, entry.picture), entry.picture.name
+    read, name = entry.embedded or partial(photo_bytes, entry.picture), entry.picture.name
     try:
-        content = entry.embedded() if entry.embedded else None
-        size = read_image(Path(entry.source) if entry.embedded else entry.picture, content).shape[1::-1]
+        source = (Path(entry.source), entry.embedded()) if entry.embedded else (entry.picture, None)
+        size = read_image(*source).shape[1::-1]
         if entry.instances is None:
             return FoundPhoto(name, read, None), ""
-        orientation = orientation_of(content or read())
+        orientation = orientation_of(*source)
     except BadInput as error:
         return None, str(error)
     try:
@@ -130,10 +146,3 @@ def _upright(pixels: Array, entry: Entry, size: Sequence[int], orientation: int)
         return pixels
     pixels = pixels[..., ::-1] if sideways else pixels
     return np.where([orientation in (2, 3, 6, 7), orientation in (3, 4, 7, 8)], np.subtract(size, 1) - pixels, pixels)
-
-
-def _bytes_of(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise BadInput(f"{path} cannot be read: {error.strerror}. Check that it is still there.") from None

@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, FiniteFloat
 
-from core.calibration.text_file import read_json
 from core.errors import BadInput
-from core.landmarks.label_file import Entry, Exported, Pictures, parsed
+from core.landmarks.label_file import Entry, Exported, Many, Pictures, parsed, read_label_file
 from core.landmarks.labels import tidy_label
 
 HALF = 0.5  # LabelMe counts from the corner of the first pixel, and we from its centre
@@ -23,7 +22,7 @@ FOLLOWS_EXIF = (3, 6)  # earlier versions showed a photo as it is stored
 WRITTEN_AS = "5.4.1"
 
 
-class _Shape(BaseModel):
+class _Shape(BaseModel, coerce_numbers_to_str=True):
     label: str
     points: list[Any]
     group_id: int | str | None = None
@@ -36,7 +35,7 @@ class _Point(BaseModel):
 
 class _File(BaseModel):
     version: str | None = None
-    shapes: list[_Shape]
+    shapes: Many[_Shape]
     imagePath: str | None = None
     imageData: str | None = None
     imageWidth: int | None = None
@@ -52,7 +51,8 @@ def read_labelme(path: Path, content: object, pictures: Pictures, notes: list[st
     groups: dict[object, dict[str, tuple[float, float]]] = {}
     skipped = []
     for shape in file.shapes:
-        if (kind := shape.shape_type or ("point" if len(shape.points) == 1 else "polygon")) != "point":
+        kind = (shape.shape_type or ("point" if len(shape.points) == 1 else "polygon")).strip().lower()
+        if kind != "point":
             skipped.append(kind)
             continue
         ((x, y),) = parsed(_Point, {"points": shape.points}, f"A point in {path.name}").points
@@ -93,6 +93,6 @@ def labelme_json(photo: Exported, names: Sequence[str]) -> bytes:
 def _embedded(path: Path) -> bytes:
     """Read again when it is needed, so that a thousand files need the memory of a few."""
     try:
-        return b64decode(parsed(_File, read_json(path, "label file"), path.name).imageData or "")
+        return b64decode(parsed(_File, read_label_file(path), path.name).imageData or "")
     except ValueError:
         raise BadInput(f"The picture inside {path.name} is damaged. Save that file again.") from None

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import json
-import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
-from zipfile import BadZipFile
 
 import numpy as np
 
+from core.array_file import DAMAGE, read_arrays
 from core.arrays import Array
 from core.errors import BadInput
 from core.geometry import Box, Intrinsics, Pose
 from core.pose.edges.pieces import Edges
-from core.pose.feature_index import FeatureIndex
+from core.pose.feature_index import DIMENSIONS, PROBES, FeatureIndex
 from core.pose.frame import PartFrame
 from core.pose.shots import Shot
 from core.pose.verdict import Verdict
@@ -83,12 +82,12 @@ class PartModel:
     @staticmethod
     def load(path: Path) -> PartModel:
         try:
-            with path.open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
-                header = json.loads(arrays["header"].tobytes())
-                if header["format"] > FORMAT:
-                    raise BadInput(f"{path.name} was built by a newer Pegwright. Upgrade, or build the part again.")
-                return _from(header, arrays)
-        except (OSError, EOFError, KeyError, ValueError, BadZipFile, zlib.error) as error:
+            arrays = read_arrays(path)
+            header = json.loads(arrays["header"].tobytes())
+            if header["format"] > FORMAT:
+                raise BadInput(f"{path.name} was built by a newer Pegwright. Upgrade, or build the part again.")
+            return _checked(_from(header, arrays))
+        except DAMAGE as error:
             raise BadInput(f"The part's model {path.name} is missing or damaged. Build the part again.") from error
 
 
@@ -123,10 +122,38 @@ def _from(header: dict[str, Any], arrays: Mapping[str, Array]) -> PartModel:
     )
 
 
+def _checked(model: PartModel) -> PartModel:
+    """The compiled loops trust these shapes, and would read outside an array that broke them."""
+    count, index, edges, solid = len(model.points), model.index, model.edges, model.solid
+    shapes = [(model.points, (count, 3)), (model.normals, (count, 3)), (model.shades, (count,))]
+    shapes += [(model.reach, (count, len(model.shots))), (model.frame.box.corners, (8, 3))]
+    shapes += [(shot.image, shot.camera.size[::-1]) for shot in model.shots]
+    sound = bool(count and model.shots and (index or edges) and bool(edges) == bool(solid))
+    if index:
+        cells, entries = len(index.centres), len(index.points)
+        shapes += [(index.basis, (len(index.mean), DIMENSIONS)), (index.centres, (cells, DIMENSIONS))]
+        shapes += [(index.starts, (cells + 1,)), (index.codes, (DIMENSIONS, entries)), (index.points, (entries, 3))]
+        shapes += [(index.axes, (entries, 2, 3))]
+        sound &= cells >= PROBES and index.starts[0] == 0 and index.starts[-1] == entries
+        sound &= bool(np.all(index.starts[1:] >= index.starts[:-1]))
+    if edges and solid:
+        pieces, views = edges.seen.shape
+        shapes += [(array, (pieces, 3)) for array in (edges.points, edges.tangents, edges.bulges)]
+        shapes += [(edges.eyes, (views, 3)), (edges.telling, (len(edges.telling), 3)), (solid.origin, (3,))]
+        sound &= solid.distances.ndim == 3 and min(solid.distances.shape) > 1 and solid.step > 0
+    if not sound or not all(array.shape == shape and np.isfinite(array).all() for array, shape in shapes):
+        raise ValueError("its arrays do not fit together")
+    return model
+
+
 def _group(kind: type[Group], name: str, arrays: Mapping[str, Any]) -> Group | None:
     keys = [f"{name}.{field.name}" for field in fields(kind)]
     return kind(*(arrays[key][()] for key in keys)) if keys[0] in arrays else None
 
 
 def _camera(stored: dict[str, Any]) -> Intrinsics:
-    return Intrinsics(tuple(stored["size"]), np.array(stored["matrix"]), np.array(stored["distortion"]))
+    width, height = map(int, stored["size"])
+    matrix, distortion = np.array(stored["matrix"], float), np.array(stored["distortion"], float)
+    if matrix.shape != (3, 3) or distortion.shape not in ((4,), (5,), (8,)):
+        raise ValueError("a camera is not one")
+    return Intrinsics((width, height), matrix, distortion)

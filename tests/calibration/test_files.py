@@ -1,5 +1,6 @@
 import json
 from contextlib import suppress
+from functools import partial
 
 import cv2
 import numpy as np
@@ -104,7 +105,7 @@ def test_a_camera_file_reads_however_it_was_saved(tmp_path, suffix, encoding, ne
         ({"image_width": None}, "no image_width"),
         ({"image_height": "tall"}, "image_height"),
         ({"camera_matrix": MATRIX.T.copy()}, "form"),
-        ({"camera_matrix": MATRIX * np.nan}, "3 x 3"),
+        ({"camera_matrix": MATRIX * np.nan}, "not made of numbers"),
         ({"camera_matrix": 5}, "3 x 3"),
         ({"distortion_coefficients": np.ones((1, 14))}, "tilted sensor"),
         ({"distortion_coefficients": np.ones((1, 12))}, "thin prism"),
@@ -118,7 +119,7 @@ def test_a_camera_that_we_cannot_model_is_refused(tmp_path, changes, cause):
         read_camera(camera_file(tmp_path / "c.yml", **changes))
 
 
-@pytest.mark.parametrize("reader", [read_board, read_camera, read_poses])
+@pytest.mark.parametrize("reader", [read_board, read_camera, partial(read_poses, photos=["a.jpg"])])
 @pytest.mark.parametrize("content", [b"", b"\xff\xd8\xff\x00\x10JFIF", b"cam0:\n  model: pinhole", b"[" * 4000, None])
 def test_another_kind_of_file_is_refused_by_name(tmp_path, reader, content):
     if content is not None:
@@ -130,13 +131,13 @@ def test_another_kind_of_file_is_refused_by_name(tmp_path, reader, content):
 def test_poses_read_back_even_when_rounded(tmp_path):
     pose = Pose.from_rotvec((0.3, -1, 2), (0.1, 0.2, 0.6))
     (tmp_path / "p.json").write_text(json.dumps({"a.jpg": pose.matrix.round(5).tolist()}))
-    assert read_poses(tmp_path / "p.json")["a.jpg"].matrix == pytest.approx(pose.matrix, abs=1e-4)
+    assert read_poses(tmp_path / "p.json", ["a.jpg"])["a.jpg"].matrix == pytest.approx(pose.matrix, abs=1e-4)
 
 
 def test_poses_in_millimetres_are_refused(tmp_path):
     (tmp_path / "p.json").write_text(json.dumps({"a.jpg": Pose.from_translation((0, 0, 600)).matrix.tolist()}))
     with pytest.raises(BadInput, match=r"a\.jpg 600 m away.*in metres"):
-        read_poses(tmp_path / "p.json")
+        read_poses(tmp_path / "p.json", ["a.jpg"])
 
 
 @pytest.mark.parametrize(
@@ -145,4 +146,4 @@ def test_poses_in_millimetres_are_refused(tmp_path):
 def test_what_is_not_rigid_is_no_pose(tmp_path, matrix):
     (tmp_path / "p.json").write_text(json.dumps({"a.jpg": matrix}))
     with pytest.raises(BadInput, match=r"a\.jpg"):
-        read_poses(tmp_path / "p.json")
+        read_poses(tmp_path / "p.json", ["a.jpg"])

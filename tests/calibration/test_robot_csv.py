@@ -119,7 +119,7 @@ def test_a_table_reads_however_it_was_saved(tmp_path, text, encoding):
         (USUAL_HEADER, "no poses"),
         (CLEAN.replace("0.25,0,1", "0.25,nan,1"), "line 3 has 'nan' in column 3"),
         (CLEAN + "c.png,1,2\n", "line 4 has nothing"),
-        (CLEAN.replace("b.png", "A.png"), "lines 2 and 3 both name"),
+        (CLEAN.replace("b.png", "a.png"), "lines 2 and 3 both name"),
         (CLEAN.replace("y_m", "y_mm"), "mixes units"),
         (CLEAN.replace("1.125", "1125 mm"), "mixes units"),
         (CLEAN.replace("_m", "_in"), "m or mm"),

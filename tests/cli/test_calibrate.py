@@ -62,7 +62,7 @@ def test_a_failed_hand_eye_is_still_printed_and_passes_without_the_photo_that_it
     [
         (["wrist"], "fit a fixed camera"),
         (["fixed", "--lengths", "mm"], "with m and rad"),
-        (["fixed", "--drop", "x"], "no photo x"),
+        (["fixed", "--drop", "x"], "names none of the photos: it has 'x'"),
     ],
 )
 def test_what_does_not_fit_is_refused(folder, options, cause):
