@@ -13,8 +13,8 @@ from sqlalchemy import Row, delete, select
 from core.assembly.taught import Taught
 from core.calibration.judgement import Judgement
 from core.calibration.version import BUMP, Calibration
-from database.lookup import Transaction
 from database.tables import CalibrationRow, ChoiceRow, PlacesRow, ReportRow
+from database.transactions import Transactions
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,13 @@ class Report:
 class Cells:
     """Each call is one transaction, and may come from any thread. Lists have the newest first."""
 
-    def __init__(self, transaction: Transaction) -> None:
-        self._transaction = transaction
+    def __init__(self, catalog: Transactions) -> None:
+        self._catalog = catalog
 
     def calibrations(self, cell: CellName | None = None) -> list[StoredCalibration]:
         """Of one cell, whose first is in use, or of all."""
         query = select(CalibrationRow).where(CalibrationRow.mounting.is_not(None)).order_by(CalibrationRow.id.desc())
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             rows = session.scalars(query.filter_by(arm_name=cell.arm, camera_name=cell.camera) if cell else query).all()
             checks = select(ReportRow.calibration_id, ReportRow.kind, ReportRow.judgement).order_by(ReportRow.id)
             reports = session.execute(checks).all()
@@ -74,38 +74,38 @@ class Cells:
             note=note,
             borrowed=borrowed,
         )
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             session.add(row)
         return row.id
 
     def reports(self, cell: CellName) -> list[Report]:
         query = select(ReportRow).join(CalibrationRow).filter_by(arm_name=cell.arm, camera_name=cell.camera)
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             return [
                 Report(row.id, row.created, row.calibration_id, row.kind, row.judgement, row.details)
                 for row in session.scalars(query.order_by(ReportRow.id.desc()))
             ]
 
     def add_report(self, version: int, kind: str, judgement: Judgement, details: Mapping[str, Any]) -> None:
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             session.add(ReportRow(calibration_id=version, kind=kind, judgement=judgement, details=dict(details)))
 
     def taught(self, arm: str) -> Taught | None:
         """Places go with the arm alone, so that they outlast a change of camera."""
         newest = select(PlacesRow.taught).filter_by(arm_name=arm).order_by(PlacesRow.id.desc()).limit(1)
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             return session.scalar(newest)
 
     def teach(self, arm: str, taught: Taught) -> None:
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             session.add(PlacesRow(arm_name=arm, taught=taught))
 
     def choice(self) -> dict[str, Any] | None:
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             return session.scalar(select(ChoiceRow.choice))
 
     def choose(self, choice: Mapping[str, Any]) -> None:
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             session.execute(delete(ChoiceRow))
             session.add(ChoiceRow(choice=dict(choice)))
 

@@ -19,48 +19,59 @@ from core.landmarks.labels import USUAL_NAMES, Marking, Origin, checked_names
 from core.progress import Progress
 from database import names
 from database.jobs import require_unused
-from database.lookup import Transaction, calibration_of, free_name, named, numbered
+from database.lookup import calibration_of, free_name, named, numbered
 from database.records import Connector, LandmarkModel, Method, NewPhoto, StoredPhoto
-from database.store import Keep, Store, Writer, as_png, keep_picture
+from database.store import Keep, Store, Writer, as_png, keep_picture, writer_of
 from database.tables import ConnectorRow, LandmarkModelRow, PhotoRow
+from database.transactions import Transactions
 
 _SILENT = Progress()
 _SUFFIXES = {Method.P2HNET: ".onnx", Method.ORB: ".npz"}
+_PHOTOS = select(func.count()).where(PhotoRow.connector_id == ConnectorRow.id)
+_MODELS = select(func.count()).where(LandmarkModelRow.connector_id == ConnectorRow.id)
+_COUNTED = select(
+    ConnectorRow,
+    _PHOTOS.scalar_subquery(),
+    _PHOTOS.where(PhotoRow.usable).scalar_subquery(),
+    _MODELS.scalar_subquery(),
+    _MODELS.with_only_columns(func.max(LandmarkModelRow.edits))
+    .where(LandmarkModelRow.method == Method.P2HNET)
+    .scalar_subquery(),
+)
 
 
 class Connectors:
     """Each call is one transaction, and may come from any thread."""
 
-    def __init__(self, transaction: Transaction, store: Store) -> None:
-        self._transaction, self._store = transaction, store
+    def __init__(self, catalog: Transactions, store: Store) -> None:
+        self._catalog, self._store = catalog, store
 
     def all(self) -> list[Connector]:
-        with self._transaction() as session:
-            rows = session.scalars(select(ConnectorRow).order_by(ConnectorRow.id))
-            return [self._connector(session, row) for row in rows]
+        with self._catalog.reading() as session:
+            return [self._counted(*row) for row in session.execute(_COUNTED.order_by(ConnectorRow.id))]
 
     def get(self, connector_id: int) -> Connector:
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             return self._connector(session, numbered(session, ConnectorRow, connector_id))
 
     def named(self, name: str) -> Connector:
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             return self._connector(session, named(session, ConnectorRow, name))
 
     def create(self, name: str, landmarks: Sequence[str] = USUAL_NAMES) -> Connector:
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             row = ConnectorRow(name=free_name(session, ConnectorRow, name), landmarks=list(checked_names(landmarks)))
             session.add(row)
             session.flush()
             return self._connector(session, row)
 
     def rename(self, connector_id: int, name: str) -> None:
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             numbered(session, ConnectorRow, connector_id).name = free_name(session, ConnectorRow, name, connector_id)
 
     def delete(self, connector_id: int) -> None:
         """With its photos and models, unless a job uses one."""
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             row = numbered(session, ConnectorRow, connector_id)
             require_unused(session, session.scalars(select(LandmarkModelRow.id).filter_by(connector_id=row.id)).all())
             photos = session.scalars(select(PhotoRow.file).filter_by(connector_id=connector_id)).all()
@@ -70,7 +81,7 @@ class Connectors:
 
     def set_landmarks(self, connector_id: int, landmarks: Sequence[str], earlier: Sequence[int | None]) -> None:
         """Each takes over the labels of the landmark that had the place in `earlier`. None is a new one."""
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             row = _edited(session, connector_id)
             if list(earlier) != list(range(len(row.landmarks))):
                 for photo in _photos(session, connector_id):
@@ -80,14 +91,14 @@ class Connectors:
     def set_thumbnail(self, connector_id: int, picture: Image) -> None:
         with self._store.adding() as keep:
             file = keep_picture(keep, picture)
-            with self._transaction() as session:
+            with self._catalog.writing() as session:
                 row = numbered(session, ConnectorRow, connector_id)
                 earlier, row.thumbnail_file = row.thumbnail_file, file
         self._store.remove([earlier])
 
     def album(self, connector_id: int) -> tuple[Connector, list[StoredPhoto]]:
         """The connector and its photos at one moment, in the order in which they were added."""
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             connector = self._connector(session, numbered(session, ConnectorRow, connector_id))
             rows = _photos(session, connector_id)
         return connector, [self._photo(row) for row in rows]
@@ -102,14 +113,14 @@ class Connectors:
         """
         with self._store.adding() as keep:
             kept = progress.map(lambda photo: _keep_photo(keep, photo), photos, "Storing the photos")
-            with self._transaction() as session:
+            with self._catalog.writing() as session:
                 row = _edited(session, connector_id)
                 spare = _add_photos(session, row, photos, kept, scene := scene or row.edits)
         self._store.remove(spare)
         return scene, len(spare)
 
     def remove_photos(self, connector_id: int, photo_ids: Collection[int]) -> None:
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             _edited(session, connector_id)
             removal = delete(PhotoRow).where(PhotoRow.connector_id == connector_id, PhotoRow.id.in_(photo_ids))
             files = session.scalars(removal.returning(PhotoRow.file)).all()
@@ -117,7 +128,7 @@ class Connectors:
 
     def mark(self, connector_id: int, markings: Mapping[int, Marking | None]) -> int:
         """By the photos' ids. Gives the connector's new count of edits."""
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             row = _edited(session, connector_id)
             if any(marking and marking.hidden.shape[1] != len(row.landmarks) for marking in markings.values()):
                 raise BadInput("The connector's landmarks have just been changed. Try again.")
@@ -128,12 +139,12 @@ class Connectors:
 
     def models(self, connector_id: int) -> list[LandmarkModel]:
         """The newest first."""
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             rows = select(LandmarkModelRow).filter_by(connector_id=connector_id).order_by(LandmarkModelRow.id.desc())
             return [self._model(row) for row in session.scalars(rows)]
 
     def model(self, model_id: int) -> LandmarkModel:
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             if row := session.get(LandmarkModelRow, model_id):
                 return self._model(row)
         raise BadInput("That model was deleted with its connector. Give the job another in the Train tab.")
@@ -142,7 +153,7 @@ class Connectors:
         """The next version. `taught` is the connector as it was when its labels were read."""
         with self._store.adding() as keep:
             file = keep(_SUFFIXES[method], write)
-            with self._transaction() as session:
+            with self._catalog.writing() as session:
                 version = self._connector(session, numbered(session, ConnectorRow, taught.id)).versions + 1
                 row = LandmarkModelRow(connector_id=taught.id, version=version, method=method, file=file)
                 row.landmarks, row.edits, row.report = list(taught.landmarks), taught.edits, dict(report)
@@ -160,11 +171,11 @@ class Connectors:
             self._store.remove([path.name])
 
     def _connector(self, session: Session, row: ConnectorRow) -> Connector:
-        counts = select(func.count(), func.count().filter(PhotoRow.usable)).where(PhotoRow.connector_id == row.id)
-        photos, labelled = session.execute(counts).one()
-        networks = func.max(LandmarkModelRow.edits).filter(LandmarkModelRow.method == Method.P2HNET)
-        newest = select(func.count(), networks).where(LandmarkModelRow.connector_id == row.id)
-        versions, trained_at = session.execute(newest).one()
+        return self._counted(*session.execute(_COUNTED.where(ConnectorRow.id == row.id)).one())
+
+    def _counted(
+        self, row: ConnectorRow, photos: int, labelled: int, versions: int, trained_at: int | None
+    ) -> Connector:
         thumbnail = self._store.path(row.thumbnail_file) if row.thumbnail_file else None
         return Connector(
             row.id, row.name, tuple(row.landmarks), photos, labelled, row.edits, versions, trained_at, thumbnail
@@ -209,7 +220,7 @@ def _keep_photo(keep: Keep, photo: NewPhoto) -> tuple[str, str]:
     """Its file and its digest."""
     content = photo.source() if callable(photo.source) else as_png(photo.source)
     suffix = PurePath(photo.name).suffix.lower()
-    file = keep(suffix if suffix in SUFFIXES else ".png", lambda stream: stream.write(content))
+    file = keep(suffix if suffix in SUFFIXES else ".png", writer_of(content))
     return file, sha256(content).hexdigest()
 
 

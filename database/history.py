@@ -15,9 +15,10 @@ from core.arrays import Array
 from core.errors import BadInput
 from database.cycle_records import Cycle, Evidence, KeyPicture, Selection, StoredCycle, Summary
 from database.job_tables import CycleRow, JobRow, KeyPictureRow, PictureCapRow, RevisionRow, RunRow, TraceRow
-from database.lookup import Transaction, numbered
+from database.lookup import numbered
 from database.records import Job
-from database.store import Store, Writer
+from database.store import Store, read_intact, writer_of
+from database.transactions import Transactions
 
 USUAL_PICTURE_CAP = 500_000_000  # bytes
 PAGE = 200
@@ -33,12 +34,12 @@ CUT_OFF = "The program was killed, or the computer lost power, before the cycle 
 class History:
     """Each call is one transaction, and may come from any thread."""
 
-    def __init__(self, transaction: Transaction, store: Store) -> None:
-        self._transaction, self._store = transaction, store
+    def __init__(self, catalog: Transactions, store: Store) -> None:
+        self._catalog, self._store = catalog, store
 
     def start_run(self, job: Job, calibration: int, *, simulated: bool) -> int:
         """The number of a new run of this revision, under this calibration."""
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             numbered(session, JobRow, job.id)
             revision = session.scalar(select(RevisionRow.id).filter_by(job_id=job.id, number=job.revision))
             session.add(run := RunRow(revision_id=revision, calibration_id=calibration, simulated=simulated))
@@ -47,12 +48,12 @@ class History:
 
     def begin_cycle(self, run: int, versions: Mapping[str, str], *, dry: bool) -> None:
         """Unless it is recorded, it counts as failed once the workspace is next opened."""
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             session.execute(update(RunRow).filter_by(id=run).values(under_way={"versions": dict(versions), "dry": dry}))
 
     def record_cut_off(self) -> None:
         """For a workspace that has just been opened."""
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             runs = session.execute(select(RunRow.id, RunRow.under_way).where(RunRow.under_way.is_not(None))).all()
         for run, under_way in runs:
             self.record(run, Cycle(False, CUT_OFF, 0.0, 0.0, **under_way or {}))
@@ -61,8 +62,8 @@ class History:
         """The cycle's number. Older pictures go, if its own would pass the cap."""
         evidence = cycle.evidence
         with self._store.adding() as keep:
-            pictures = [(one, keep(".jpg", _writer(one.jpeg))) for one in (evidence.pictures if evidence else ())]
-            with self._transaction() as session:
+            pictures = [(one, keep(".jpg", writer_of(one.jpeg))) for one in (evidence.pictures if evidence else ())]
+            with self._catalog.writing() as session:
                 job_id = session.scalar(select(RevisionRow.job_id).join(RunRow).where(RunRow.id == run))
                 if job_id is None:
                     raise BadInput("That job has been deleted, so its cycle cannot be kept.")
@@ -84,9 +85,15 @@ class History:
     def tally(self, job_id: int) -> tuple[int, int]:
         """How many of the job's cycles succeeded, and how many there were."""
         counts = select(func.count().filter(CycleRow.succeeded), func.count()).filter_by(job_id=job_id, dry=False)
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             succeeded, count = session.execute(counts).one()
             return succeeded, count
+
+    def tallies(self) -> dict[int, tuple[int, int]]:
+        """The same for each job that has any, by its id."""
+        counts = select(CycleRow.job_id, func.count().filter(CycleRow.succeeded), func.count()).where(~CycleRow.dry)
+        with self._catalog.reading() as session:
+            return {job: (succeeded, count) for job, succeeded, count in session.execute(counts.group_by("job_id"))}
 
     def cycles(self, which: Selection, most: int = PAGE, before: int | None = None) -> list[StoredCycle]:
         """The newest first, from just before the cycle with that number."""
@@ -94,7 +101,7 @@ class History:
         query = _of(which, *columns).join(JobRow, JobRow.id == CycleRow.job_id).order_by(CycleRow.id.desc()).limit(most)
         if before is not None:
             query = query.where(CycleRow.id < before)
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             return [_stored(row) for row in session.execute(query)]
 
     def every(self, which: Selection) -> Iterator[StoredCycle]:
@@ -109,7 +116,7 @@ class History:
         counted, seconds = ~CycleRow.dry, case((CycleRow.succeeded, CycleRow.seconds))
         figures = func.count(), func.count(seconds), func.min(seconds), func.avg(seconds), func.max(seconds)
         causes = _of(which, CycleRow.cause, func.count()).where(counted, ~CycleRow.succeeded).group_by(CycleRow.cause)
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             ends = _of(which, CycleRow.id).limit(1)
             first, last = (session.scalar(ends.order_by(way)) or 0 for way in (CycleRow.id, CycleRow.id.desc()))
             stretch = (CycleRow.id - first) // ((last - first) // STRETCHES + 1)
@@ -122,25 +129,25 @@ class History:
 
     def evidence(self, cycle_id: int) -> Evidence | None:
         """With those of its pictures that are still there."""
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             trace = session.scalar(select(TraceRow).filter_by(cycle_id=cycle_id))
             rows = session.scalars(select(KeyPictureRow).filter_by(cycle_id=cycle_id).order_by(KeyPictureRow.id)).all()
         pictures = []
         for row in rows:
             with suppress(OSError):
-                pictures.append(KeyPicture(row.seconds, row.caption, self._store.path(row.file).read_bytes()))
+                pictures.append(KeyPicture(row.seconds, row.caption, read_intact(self._store.path(row.file))))
         if trace is None:
             return None
         return Evidence(_unpacked(trace.rows), [(when, what) for when, what in trace.marks], pictures)
 
     def picture_use(self) -> tuple[int, int]:
         """The bytes that pictures take, and the most that they may."""
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             return sum(_sizes(session)), _cap(session)
 
     def cap_pictures(self, size: int) -> None:
         """Pictures past the new cap are removed at once."""
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             session.add(PictureCapRow(size=size))
             evicted = _evict(session)
         self._store.remove(evicted)
@@ -165,10 +172,6 @@ def _stored(row: Row[Any]) -> StoredCycle:
     return StoredCycle(
         row.id, cycle, row.created, row.run_id, row.job_id, row.name, row.number, row.calibration_id, row.simulated
     )
-
-
-def _writer(content: bytes) -> Writer:
-    return lambda stream: stream.write(content)
 
 
 def _cap(session: Session) -> int:
@@ -209,5 +212,6 @@ def _packed(trace: Array) -> bytes:
 
 
 def _unpacked(content: bytes) -> Array:
-    whole = np.frombuffer(zlib.decompress(content), "<i4").reshape(len(UNITS), -1).cumsum(axis=1).T
+    steps = zlib.decompressobj().decompress(content, 4 * len(UNITS) * MOST_ROWS)  # it may come from an archive
+    whole = np.frombuffer(steps, "<i4").reshape(len(UNITS), -1).cumsum(axis=1).T
     return np.where(whole == NO_READING, np.nan, whole * UNITS)

@@ -4,35 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from core.assembly.handshake import Handshake
 from core.assembly.steps import Step, inserts_of
 from core.errors import BadInput
 from database.job_tables import CycleRow, JobRow, KeyPictureRow, RevisionRow
-from database.lookup import Transaction, free_name, named, numbered
+from database.lookup import free_name, named, numbered
 from database.records import Job
 from database.store import Store
+from database.transactions import Transactions
 
 
 class Jobs:
     """Each call is one transaction, and may come from any thread. A `Job` that comes out is its newest revision."""
 
-    def __init__(self, transaction: Transaction, store: Store) -> None:
-        self._transaction, self._store = transaction, store
+    def __init__(self, catalog: Transactions, store: Store) -> None:
+        self._catalog, self._store = catalog, store
 
     def all(self) -> list[Job]:
-        with self._transaction() as session:
-            return [_newest(session, row) for row in session.scalars(select(JobRow).order_by(JobRow.id))]
+        with self._catalog.reading() as session:
+            return _all(session)
 
     def named(self, name: str) -> Job:
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             return _newest(session, named(session, JobRow, name))
 
     def create(self, name: str, steps: Sequence[Step], cell: str = "") -> Job:
         """With no cell, it runs only in a simulated one until it is checked."""
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             session.add(row := JobRow(name=free_name(session, JobRow, name)))
             session.flush()
             session.add(RevisionRow(job_id=row.id, number=1, steps=tuple(steps), cell=cell))
@@ -40,7 +41,7 @@ class Jobs:
 
     def revise(self, job_id: int, steps: Sequence[Step], cell: str | None = None) -> Job:
         """Earlier revisions stay as they were, for the runs that used them. With no cell, it keeps the one it has."""
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             row = numbered(session, JobRow, job_id)
             last = _newest(session, row)
             cell = last.cell if cell is None else cell
@@ -49,23 +50,23 @@ class Jobs:
 
     def history(self, job_id: int) -> list[Job]:
         """Every revision, the newest first."""
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             job = numbered(session, JobRow, job_id)
             rows = session.scalars(select(RevisionRow).filter_by(job_id=job_id).order_by(RevisionRow.number.desc()))
             return [_job(job, row) for row in rows]
 
     def rename(self, job_id: int, name: str) -> None:
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             numbered(session, JobRow, job_id).name = free_name(session, JobRow, name, job_id)
 
     def wire(self, job_id: int, handshake: Handshake) -> None:
         """It changes no step, so it makes no revision."""
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             numbered(session, JobRow, job_id).handshake = handshake
 
     def delete(self, job_id: int) -> None:
         """With its revisions, runs and cycles."""
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             files = session.scalars(select(KeyPictureRow.file).join(CycleRow).filter_by(job_id=job_id)).all()
             session.delete(numbered(session, JobRow, job_id))
         self._store.remove(files)
@@ -73,11 +74,17 @@ class Jobs:
 
 def require_unused(session: Session, model_ids: Collection[int]) -> None:
     """Raises `BadInput` if a job runs on one of these landmark models."""
-    for job in session.scalars(select(JobRow)):
-        if any(step.model in model_ids for step in inserts_of(_newest(session, job).steps)):
+    for job in _all(session):
+        if any(step.model in model_ids for step in inserts_of(job.steps)):
             raise BadInput(
                 f"The job '{job.name}' uses one of its models. Give that job another in the Train tab first."
             )
+
+
+def _all(session: Session) -> list[Job]:
+    newest = select(func.max(RevisionRow.id)).group_by(RevisionRow.job_id)
+    query = select(JobRow, RevisionRow).join(RevisionRow).where(RevisionRow.id.in_(newest)).order_by(JobRow.id)
+    return [_job(job, revision) for job, revision in session.execute(query)]
 
 
 def _newest(session: Session, job: JobRow) -> Job:

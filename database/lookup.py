@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from sqlalchemy import func, select
@@ -15,7 +13,6 @@ from database.job_tables import JobRow
 from database.names import tidy
 from database.tables import CalibrationRow, ConnectorRow, PartRow
 
-Transaction = Callable[[], AbstractContextManager[Session]]
 Named = TypeVar("Named", PartRow, ConnectorRow, JobRow)
 
 _WORDS = {PartRow: "part", ConnectorRow: "connector", JobRow: "job"}

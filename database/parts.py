@@ -11,15 +11,17 @@ from sqlalchemy import delete, func, select, text
 from sqlalchemy.orm import Session
 
 from core.errors import BadInput
+from core.images import photo_bytes
 from core.pose.frame import PartFrame
 from core.progress import Progress
 from core.shape.correction import Click
 from core.shape.symmetry import Symmetry
 from database import names
-from database.lookup import Transaction, calibration_of, free_name, named, numbered
+from database.lookup import calibration_of, free_name, named, numbered
 from database.records import Build, NewView, Part, Side, StoredView
-from database.store import Keep, Store, keep_picture
+from database.store import Keep, Store, keep_picture, read_intact, writer_of
 from database.tables import PartRow, ViewRow
+from database.transactions import Transactions
 
 if TYPE_CHECKING:
     from core.pose.model import PartModel
@@ -30,38 +32,38 @@ _SILENT = Progress()
 class Parts:
     """Each call is one transaction, and may come from any thread."""
 
-    def __init__(self, transaction: Transaction, store: Store) -> None:
-        self._transaction, self._store = transaction, store
+    def __init__(self, catalog: Transactions, store: Store) -> None:
+        self._catalog, self._store = catalog, store
 
     def all(self) -> list[Part]:
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             counted = select(PartRow, func.count(ViewRow.id)).outerjoin(ViewRow).group_by(PartRow.id)
             return [self._part(row, photos) for row, photos in session.execute(counted.order_by(PartRow.id))]
 
     def ever_had_one(self) -> bool:
         """Even if it has been deleted since."""
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             return bool(session.scalar(text("SELECT seq FROM sqlite_sequence WHERE name = 'parts'")))
 
     def get(self, part_id: int) -> Part:
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             return self._counted(session, numbered(session, PartRow, part_id))
 
     def named(self, name: str) -> Part:
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             return self._counted(session, named(session, PartRow, name))
 
     def create(self, name: str) -> Part:
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             session.add(row := PartRow(name=free_name(session, PartRow, name)))
             return self._counted(session, row)
 
     def rename(self, part_id: int, name: str) -> None:
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             numbered(session, PartRow, part_id).name = free_name(session, PartRow, name, part_id)
 
     def delete(self, part_id: int) -> None:
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             row = numbered(session, PartRow, part_id)
             photos = session.scalars(select(ViewRow.file).where(ViewRow.part_id == part_id))
             files = [row.model_file, row.detector_file, row.thumbnail_file, *photos]
@@ -70,19 +72,19 @@ class Parts:
 
     def views(self, part_id: int) -> list[StoredView]:
         """In the order in which they were added."""
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             return [self._view(row) for row in _views(session, part_id)]
 
     def add_views(self, part_id: int, views: Sequence[NewView], progress: Progress = _SILENT) -> list[StoredView]:
         """All of them or none. A name that the part already has gets a number."""
         with self._store.adding() as keep:
             files = _keep_photos(keep, views, progress)
-            with self._transaction() as session:
+            with self._catalog.writing() as session:
                 rows = _add_views(session, numbered(session, PartRow, part_id), views, files)
                 return [self._view(row) for row in rows]
 
     def remove_views(self, part_id: int, view_ids: Collection[int]) -> None:
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             part = numbered(session, PartRow, part_id)
             removal = delete(ViewRow).where(ViewRow.part_id == part_id, ViewRow.id.in_(view_ids))
             files = session.scalars(removal.returning(ViewRow.file)).all()
@@ -91,7 +93,7 @@ class Parts:
 
     def set_clicks(self, view_id: int, clicks: Sequence[Click]) -> None:
         """They correct the photo's mask from the next build on."""
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             if view := session.get(ViewRow, view_id):
                 view.clicks, part = [list(click) for click in clicks], numbered(session, PartRow, view.part_id)
                 part.outdated |= bool(part.build)
@@ -100,35 +102,35 @@ class Parts:
         """With the technician's frame and symmetry, and the trained detector, where there are such."""
         from core.pose.model import PartModel  # brings Numba, which listing the catalog does not need
 
-        with self._transaction() as session:
+        with self._catalog.reading() as session:
             row = numbered(session, PartRow, part_id)
         if row.model_file is None:
             raise BadInput(f"'{row.name}' has not been built yet. Press Build in the Build tab.")
         model = PartModel.load(self._store.path(row.model_file))
         symmetry = Symmetry.from_dict(row.symmetry) if row.symmetry else model.symmetry
         try:
-            detector = self._store.path(row.detector_file).read_bytes() if row.detector_file else model.detector
+            detector = read_intact(self._store.path(row.detector_file)) if row.detector_file else model.detector
         except OSError as error:
-            raise BadInput(f"The detector of '{row.name}' is missing. Build the part and train it again.") from error
+            raise BadInput(f"The detector of '{row.name}' is missing or damaged. Build and train it again.") from error
         return replace(model, frame=row.frame or model.frame, symmetry=symmetry, detector=detector)
 
     def set_frame(self, part_id: int, frame: PartFrame | None) -> None:
         """Needs no rebuild, and outlasts one. None goes back to the frame that the build proposed."""
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             part = numbered(session, PartRow, part_id)
             part.frame, part.frame_edits = frame, part.frame_edits + 1
 
     def set_symmetry(self, part_id: int, symmetry: Symmetry | None) -> None:
         """As the technician has confirmed it. Like the frame, it outlasts a rebuild."""
-        with self._transaction() as session:
+        with self._catalog.writing() as session:
             part = numbered(session, PartRow, part_id)
             part.symmetry, part.frame_edits = symmetry.as_dict() if symmetry else None, part.frame_edits + 1
 
     def set_detector(self, part_id: int, build: int, detector: bytes) -> None:
         """It was trained on that `build`, and goes with it."""
         with self._store.adding() as keep:
-            file = keep(".onnx", lambda stream: stream.write(detector))
-            with self._transaction() as session:
+            file = keep(".onnx", writer_of(detector))
+            with self._catalog.writing() as session:
                 part = numbered(session, PartRow, part_id)
                 if part.build != build:
                     raise BadInput(f"'{part.name}' was built again while its detector trained. Train it again.")
@@ -138,7 +140,7 @@ class Parts:
     def save_build(self, part_id: int, build: Build) -> None:
         with self._store.adding() as keep:
             files = _keep_build(keep, build)
-            with self._transaction() as session:
+            with self._catalog.writing() as session:
                 part = numbered(session, PartRow, part_id)
                 earlier = part.model_file, part.detector_file, part.thumbnail_file
                 _record_build(part, _views(session, part_id), build, files)
@@ -154,7 +156,7 @@ class Parts:
         name, kept_as = names.tidy(name), None
         with self._store.adding() as keep:
             photos, files = _keep_photos(keep, views, progress), _keep_build(keep, build)
-            with self._transaction() as session:
+            with self._catalog.writing() as session:
                 if earlier := session.scalar(select(PartRow).where(PartRow.name == name)):
                     taken = set(session.scalars(select(PartRow.name)))
                     earlier.name = kept_as = names.unused(f"{name[: names.LONGEST - 16]} earlier", taken)
@@ -235,11 +237,7 @@ def _keep_photos(keep: Keep, views: Sequence[NewView], progress: Progress) -> li
     def keep_photo(view: NewView) -> str:
         if not isinstance(view.source, Path):
             return keep_picture(keep, view.source)
-        try:
-            content = view.source.read_bytes()
-        except OSError as error:
-            raise BadInput(f"{view.source} cannot be read: {error.strerror}. Check that it is still there.") from error
-        return keep(view.source.suffix.lower(), lambda stream: stream.write(content))
+        return keep(view.source.suffix.lower(), writer_of(photo_bytes(view.source, view.upright)))
 
     return progress.map(keep_photo, views, "Storing the photos")
 

@@ -51,6 +51,7 @@ class NewView:
     board: Board | None = None  # None where a robot or a gantry gave the pose
     camera: Intrinsics | None = None  # None to calibrate from the photos at each build
     camera_from_board: Pose | None = None  # with a board, only a preview: each build measures it again
+    upright: bool = True  # False keeps a JPEG file without its EXIF tags, to be read as its sensor lay
 
 
 @dataclass(frozen=True, eq=False)

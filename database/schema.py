@@ -10,12 +10,20 @@ from sqlite3 import Connection as Sqlite
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, text
 
+CATALOG = "catalog.sqlite"
 REVISION = "0004"
+PATIENCE = 60  # seconds that a writer waits for its turn
 MIGRATIONS = Path(__file__).with_name("migrations")
+
+# All that hold work, and last SQLite's counters, without which a deleted part's number could be given out again.
+TABLE_NAMES = """
+    SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'alembic_version'
+    ORDER BY name = 'sqlite_sequence', rowid
+"""
 
 
 def connect(path: Path) -> Engine:
-    engine = create_engine(URL.create("sqlite", database=str(path)))
+    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": PATIENCE})
 
     @event.listens_for(engine, "connect")
     def configure(sqlite: Sqlite, _: object) -> None:
@@ -25,7 +33,9 @@ def connect(path: Path) -> Engine:
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
         # Two threads that both read and then write would deadlock under a plain BEGIN.
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        connection.exec_driver_sql(
+            "BEGIN" if connection.get_execution_options().get("only_reads") else "BEGIN IMMEDIATE"
+        )
 
     return engine
 
@@ -37,7 +47,7 @@ def revision_of(connection: Connection) -> str | None:
     return connection.scalar(text("SELECT version_num FROM alembic_version"))
 
 
-def upgrade(connection: Connection) -> None:
+def upgrade(connection: Connection, revision: str = REVISION) -> None:
     """In the caller's transaction, so that a kill leaves the old format or the new, and nothing between."""
     # Imported here: Alembic takes longer to load than an up-to-date workspace takes to open.
     from alembic import command
@@ -45,4 +55,4 @@ def upgrade(connection: Connection) -> None:
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, revision)

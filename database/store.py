@@ -1,12 +1,19 @@
-"""The workspace's photos and models: files that are written once, whole, under names that no user chose."""
+"""The workspace's photos and models: files that are written once, whole, under names that no user chose.
+
+A name carries its file's CRC-32, since a damaged JPEG or network still loads, and then gives wrong answers.
+"""
 
 from __future__ import annotations
 
+import errno
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from io import BytesIO
 from pathlib import Path
+from threading import Lock
 from typing import BinaryIO
 from uuid import uuid4
 
@@ -15,19 +22,20 @@ import cv2
 from core.arrays import Image
 from core.calibration.views import Photo
 from core.errors import BadInput
-from core.files import UNFINISHED, written_whole
+from core.files import written_whole
 from core.images import read_image
 from database.errors import disk_trouble_explained
 
 Writer = Callable[[BinaryIO], object]
 Keep = Callable[[str, Writer], str]  # takes a suffix and what to write; gives the file's name
 
-_OURS = re.compile(r"\.?[0-9a-f]{32}(\.\w+)?")
+NAME = re.compile(r"[0-9a-f]{32}(-(?P<crc>[0-9a-f]{8}))?(\.\w{1,10})?", re.ASCII)
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._holders, self._doomed, self._lock = 0, list[str](), Lock()
 
     def path(self, name: str) -> Path:
         return self.folder / Path(name).name
@@ -41,7 +49,7 @@ class Store:
 
     def names(self) -> set[str]:
         """Of the finished files."""
-        return {name for name in self._all_names() if not name.endswith(UNFINISHED)}
+        return {path.name for path in self.folder.iterdir() if NAME.fullmatch(path.name)}
 
     @contextmanager
     def adding(self) -> Iterator[Keep]:
@@ -49,40 +57,63 @@ class Store:
         names: list[str] = []
 
         def keep(suffix: str, write: Writer) -> str:
-            names.append(name := self.new_name(suffix))
+            write(content := BytesIO())
+            names.append(name := self.new_name(f"-{zlib.crc32(content.getbuffer()):08x}{suffix}"))
             with disk_trouble_explained(self.folder.parent), written_whole(self.path(name)) as stream:
-                write(stream)
+                stream.write(content.getbuffer())
             return name
 
         try:
             yield keep
-        except Exception:  # not Ctrl+C, which can also strike just after the commit; `keep_only` clears up after it
+        except Exception:  # not Ctrl+C, which can also strike just after the commit; the next start clears up after it
             self.remove(names)
             raise
 
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """No file goes until the block ends, so that a backup finds all that its rows name."""
+        with self._lock:
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+            self.remove([])
+
     def remove(self, names: Iterable[str | None]) -> None:
-        for name in filter(None, names):
+        with self._lock:
+            self._doomed += filter(None, names)
+            if self._holders:
+                return
+            doomed, self._doomed = self._doomed, []
+        for name in doomed:
             # Windows refuses while the file is being read. It is then a leftover, which the next start clears.
             with suppress(OSError):
                 self.path(name).unlink()
 
-    def keep_only(self, names: Collection[str]) -> None:
-        """Clear what a kill left behind. Files that someone else put here stay."""
-        self.remove(name for name in self._all_names() if name not in names)
-
     def _read_photo(self, file: str, name: str, tab: str) -> Image:
         try:
-            return read_image(self.path(file))
-        except BadInput as error:
+            return read_image(self.path(file), read_intact(self.path(file)))
+        except (BadInput, OSError) as error:
             raise BadInput(f"The stored photo {name} is missing or damaged. Remove it in the {tab} tab.") from error
 
-    def _all_names(self) -> list[str]:
-        return [path.name for path in self.folder.iterdir() if _OURS.fullmatch(path.name)]
+
+def read_intact(path: Path) -> bytes:
+    """A stored file. Raises `OSError` if it is missing, or is no longer what was written."""
+    content, name = path.read_bytes(), NAME.fullmatch(path.name)
+    if name and name["crc"] and int(name["crc"], 16) != zlib.crc32(content):
+        raise OSError(errno.EIO, "It is damaged", str(path))
+    return content
 
 
 def as_png(image: Image) -> bytes:
     return cv2.imencode(".png", image)[1].tobytes()
 
 
+def writer_of(content: bytes) -> Writer:
+    return lambda stream: stream.write(content)
+
+
 def keep_picture(keep: Keep, image: Image) -> str:
-    return keep(".png", lambda stream: stream.write(as_png(image)))
+    return keep(".png", writer_of(as_png(image)))

@@ -6,39 +6,29 @@ kill at any moment leaves, at worst, a file that no row names, and the next star
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
+from datetime import date
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock, Timeout
-from sqlalchemy import select, union_all
-from sqlalchemy.orm import Session
+from sqlalchemy import text
 
+from core.files import written_whole
+from core.progress import Progress
 from database import schema
+from database.archive import SUFFIX
+from database.archives import Archives
 from database.cells import Cells
 from database.connectors import Connectors
-from database.errors import WorkspaceError, disk_trouble_explained
+from database.errors import DamagedCatalog, WorkspaceError, disk_trouble_explained
+from database.file_columns import named_files
+from database.folder import BACKUPS, STORE, clear_scratch, finish_restore, locked
 from database.history import History
-from database.job_tables import KeyPictureRow
 from database.jobs import Jobs
 from database.parts import Parts
+from database.schema import CATALOG
 from database.store import Store
-from database.tables import ConnectorRow, LandmarkModelRow, PartRow, PhotoRow, ViewRow
-
-CATALOG = "catalog.sqlite"
-
-# A file in the store that none of these names is a leftover, and is removed when the workspace opens.
-FILE_COLUMNS = (
-    PartRow.model_file,
-    PartRow.detector_file,
-    PartRow.thumbnail_file,
-    ViewRow.file,
-    ConnectorRow.thumbnail_file,
-    PhotoRow.file,
-    LandmarkModelRow.file,
-    KeyPictureRow.file,
-)
+from database.transactions import Transactions
 
 
 class Workspace:
@@ -46,21 +36,24 @@ class Workspace:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()
-        self._store = Store(self.folder / "store")
+        self._store = Store(self.folder / STORE)
+        self._engine = schema.connect(self.folder / CATALOG)  # opens nothing yet
+        self._catalog = Transactions(self._engine, self.folder)
+        self.parts = Parts(self._catalog, self._store)
+        self.connectors = Connectors(self._catalog, self._store)
+        self.cells = Cells(self._catalog)
+        self.jobs = Jobs(self._catalog, self._store)
+        self.history = History(self._catalog, self._store)
+        self.archives = Archives(self._catalog, self._store)
         with ExitStack() as opened, disk_trouble_explained(self.folder):
-            self._store.folder.mkdir(parents=True, exist_ok=True)
-            opened.callback(self._lock().release)
-            self._engine = schema.connect(self.folder / CATALOG)
+            opened.enter_context(locked(self.folder))
+            self.just_restored = finish_restore(self.folder)
+            self._store.folder.mkdir(exist_ok=True)
             opened.callback(self._engine.dispose)
             self._bring_up_to_date()
             self._clear_leftovers()
-            self.history = History(self._transaction, self._store)
             self.history.record_cut_off()
             self._opened = opened.pop_all()
-        self.parts = Parts(self._transaction, self._store)
-        self.connectors = Connectors(self._transaction, self._store)
-        self.cells = Cells(self._transaction)
-        self.jobs = Jobs(self._transaction, self._store)
 
     def close(self) -> None:
         self._opened.close()
@@ -71,41 +64,31 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @contextmanager
-    def _transaction(self) -> Iterator[Session]:
-        session = Session(self._engine, expire_on_commit=False)
-        with disk_trouble_explained(self.folder), session, session.begin():
-            yield session
-
-    def _lock(self) -> FileLock:
-        lock = FileLock(self.folder / "lock", thread_local=False)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise WorkspaceError(
-                f"The workspace {self.folder} is open in another Pegwright. Close that one, or choose another folder "
-                "with --workspace."
-            ) from None
-        return lock
-
     def _bring_up_to_date(self) -> None:
         with self._engine.begin() as connection:
             revision = schema.revision_of(connection)
-            if revision is None and self._store.names():
-                # A fresh catalog names no file, so every photo would be cleared as a leftover.
-                raise WorkspaceError(
-                    f"The workspace {self.folder} has photos, but its {CATALOG} is missing or empty. Restore that file "
-                    "from a backup, or choose another folder with --workspace."
-                )
-            if revision and revision > schema.REVISION:
-                raise WorkspaceError(
-                    f"The workspace {self.folder} was saved by a newer Pegwright. Update this one, or choose another "
-                    "folder with --workspace."
-                )
-            if revision != schema.REVISION:
-                schema.upgrade(connection)
+        if revision is None and self._store.names():
+            raise DamagedCatalog(self.folder)  # a fresh one names no file, so every photo would go as a leftover
+        if revision and revision > schema.REVISION:
+            raise WorkspaceError(
+                f"The workspace {self.folder} was saved by a newer Pegwright. Update this one, or choose another "
+                "folder with --workspace."
+            )
+        clear_scratch(self.folder)  # first, since a backup that was cut off may be what fills the disk
+        if revision == schema.REVISION:
+            return
+        if revision:
+            (self.folder / BACKUPS).mkdir(exist_ok=True)
+            with written_whole(self.folder / BACKUPS / f"format {revision} {date.today()}{SUFFIX}") as stream:
+                self.archives.back_up(stream, Progress())
+        with self._engine.begin() as connection:
+            schema.upgrade(connection)
 
     def _clear_leftovers(self) -> None:
-        with self._transaction() as session:
-            named = union_all(*map(select, FILE_COLUMNS))
-            self._store.keep_only(set(session.scalars(named)))
+        """Files that someone else put in the store stay."""
+        with self._catalog.reading() as session:
+            leftovers = self._store.names() - set(session.scalars(named_files()))
+            # Slow, so only now: a damaged catalog can lose rows without a word, and their files are no leftovers.
+            if leftovers and session.scalar(text("PRAGMA quick_check(1)")) != "ok":
+                raise DamagedCatalog(self.folder)
+        self._store.remove(leftovers)

@@ -67,7 +67,7 @@ def test_a_full_disk_is_explained_and_leaves_nothing(workspace, monkeypatch):
 
     part = workspace.parts.create("cup")
     monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(WorkspaceError, match="No space left on device"):
+    with pytest.raises(WorkspaceError, match="is full"):
         workspace.parts.add_views(part.id, [NewView("a", PICTURE)])
     assert (workspace.parts.get(part.id).photos, stored(workspace)) == (0, [])
 
