@@ -6,9 +6,9 @@ import sys
 
 from app.cli import cli
 from app.process import collect_seldom
-from core.errors import PegwrightError
+from core.errors import PegwrightError, Unexpected
 
-BAD_INPUT = 2
+BAD_INPUT, PROGRAM_FAULT = 2, 3
 
 
 def main() -> None:
@@ -18,7 +18,7 @@ def main() -> None:
         cli(prog_name="pegwright")
     except PegwrightError as error:
         print(error, file=sys.stderr)
-        sys.exit(BAD_INPUT)
+        sys.exit(PROGRAM_FAULT if isinstance(error, Unexpected) else BAD_INPUT)
 
 
 if __name__ == "__main__":

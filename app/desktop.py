@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,6 +14,7 @@ import widgets  # noqa: F401 (first, since it makes every later import quicker)
 from app.log_file import logging_to
 from app.main_window import MainWindow
 from app.presenters.first_start import offer_demo, offer_job
+from app.presenters.support import SupportPresenter
 from app.process import share_one_heap
 from app.station import Station
 from app.usecases.wording import next_step, next_step_for
@@ -57,16 +57,19 @@ def begin(window: MainWindow) -> None:
 @contextmanager
 def opened_window(application: QApplication, folder: Path) -> Iterator[MainWindow]:
     share_one_heap()
-    with Workspace(folder) as workspace, logging_to(workspace.folder), closing(Station(workspace)) as station:
+    with (
+        Workspace(folder) as workspace,
+        logging_to(workspace.folder) as crashed,
+        closing(Station(workspace)) as station,
+    ):
         memory = WindowMemory(application, workspace.folder)
         window = MainWindow(Workbench(workspace, station))
+        SupportPresenter(window.bench, window, after_a_crash=crashed)
         memory.restore(window)
         window.show()
-        # Qt hands an exception in a slot to this hook, and carries on.
-        usual_hook, sys.excepthook = sys.excepthook, lambda kind, error, trace: window.bench.complain(error)
-        try:
-            yield window
-        finally:
-            sys.excepthook = usual_hook
-            window.close()
-            memory.save(window)
+        with station.net.spread(window.bench.complain):
+            try:
+                yield window
+            finally:
+                window.close()
+                memory.save(window)

@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from app.log_file import LOG_FILE
 from app.station import Station
 from app.tasks import Tasks
 from core.errors import PegwrightError
@@ -63,14 +62,8 @@ class Workbench(QObject):
         """Show a failure. One that the program did not foresee also stops the arm."""
         if isinstance(error, PegwrightError):
             self.say(str(error), Level.BAD)
-            return
-        self.station.stop("The program met an error.")
-        log.error("Unexpected error", exc_info=error)
-        self.say(
-            f"The program met an error and stopped the arm ({type(error).__name__}: {error}). Your work is saved. "
-            f"Press Reset and try again. The details are in the workspace's {LOG_FILE}.",
-            Level.BAD,
-        )
+        else:
+            self.station.net.catch(error)
 
 
 def _chosen(listed: Sequence[Listed], wanted: int | None, earlier: Listed | None) -> Listed | None:
