@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QKeyEvent, QMouseEvent, QShortcut
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QDialog
 
 from app.presenters.annotate import AnnotatePresenter
@@ -19,7 +20,7 @@ from app.presenters.live import LivePresenter
 from app.presenters.setup import SetupPresenter
 from app.presenters.train import TrainPresenter
 from app.workbench import Workbench
-from widgets.controls import Level
+from widgets.controls import Level, shortcut
 from widgets.dialogs import confirm
 from widgets.shell import Shell
 
@@ -49,12 +50,13 @@ class MainWindow(Shell):
         self._stopped = False
         for number, presenter in enumerate(self._presenters, 1):
             self.add_tab(presenter.title, presenter.icon, presenter.tab)
-            QShortcut(f"Ctrl+{number}", self, lambda title=presenter.title: self.go_to(title))
+            shortcut(f"Ctrl+{number}", self, "Go to a tab", partial(self.go_to, presenter.title))
         self.setWindowTitle(f"Pegwright - {bench.workspace.folder}")
+        self.setWindowFilePath(str(bench.workspace.folder))
 
         # On the way down, not on release: the click need not be finished, nor even end on the button.
         self.stop.pressed.connect(self._stop)
-        QShortcut(Qt.Key.Key_Escape, self, self._escape).setContext(Qt.ShortcutContext.ApplicationShortcut)
+        shortcut("Esc", self, "Stop the arm", self._escape).setContext(Qt.ShortcutContext.ApplicationShortcut)
         self.reset.clicked.connect(lambda: bench.station.reset())
         self.task_line.cancel.clicked.connect(self._cancel_task)
         self.tabs.setCurrentIndex(TABS.index(CapturePresenter))
@@ -78,9 +80,9 @@ class MainWindow(Shell):
         self.tabs.setCurrentIndex([presenter.title for presenter in self._presenters].index(title))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if event.spontaneous() and (task := self.bench.tasks.in_front) and self.bench.station.status().doing is None:
+        if event.spontaneous() and self.bench.station.status().doing is None and (loss := self._loss_on_closing()):
             event.ignore()
-            confirm(self, "Close Pegwright?", f"{task.title} is not finished, and would be lost.", "Close", self.close)
+            confirm(self, "Close Pegwright?", f"{loss} If you close, that is lost.", "Close", self.close)
             return
         if self._timer.isActive():
             self._timer.stop()
@@ -101,6 +103,11 @@ class MainWindow(Shell):
             if self.stop.rect().contains(spot):
                 self._stop()
         return False
+
+    def _loss_on_closing(self) -> str:
+        task = self.bench.tasks.in_front
+        unsaved = (presenter.unsaved() for presenter in self._presenters)
+        return " ".join(filter(None, (task and f"{task.title} is not finished.", *unsaved)))
 
     def _stop(self) -> None:
         self.bench.station.stop()

@@ -12,7 +12,7 @@ from core.arrays import Array
 from core.calibration.artwork import artwork
 from core.calibration.boards import Board
 from core.calibration.stock import described
-from core.calibration.text_file import save
+from core.files import save
 
 DOTS_PER_INCH = 1200
 MM = DOTS_PER_INCH / 25.4

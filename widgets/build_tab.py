@@ -8,6 +8,12 @@ from widgets.controls import GAP, Button, Card, Figures, Lamp, Text, column, lay
 from widgets.orbit_view import OrbitView
 from widgets.symmetry_card import SymmetryCard
 
+_MEANINGS = {
+    "Found in": "These photos were left out of the build, to test it",
+    "Error": "The usual gap between the pose that was found and the one that the board gives",
+    "Works at": "The distances from this camera at which the part can be found",
+}
+
 
 class BuildTab(QWidget):
     def __init__(self, *pages: QWidget) -> None:
@@ -16,19 +22,23 @@ class BuildTab(QWidget):
         self.part_view.set_caption("Drag to turn. Drag a dot to move that face of the box.")
 
         self.state, self.refusal = Text(role="note"), Lamp(wrap=True)
-        self.build = Button("Build", "cube-scan", "primary", "Work out the part's shape and look from its photos")
+        self.build = Button(
+            "Build", "cube-scan", "primary", "Work out the part's shape and look from its photos", keys="F5"
+        )
         self.cancel = Button("Cancel", "close", tip="The last build stays as it is")
         self.bar = QProgressBar(maximum=1000, textVisible=False)
 
-        self.headline, self.findings, self.advice = Lamp(large=True), Figures(), Text()
-        self.watch = Button("Watch it live", "eye-outline")
-        self.needs, self.train = Lamp(wrap=True), Button("Train the detector", "school-outline", "primary")
+        self.headline, self.findings, self.advice = Lamp(large=True), Figures(_MEANINGS), Text()
+        self.watch = Button("Watch it live", "eye-outline", tip="See it being found and followed, in the Live tab")
+        self.needs = Lamp(wrap=True)
+        self.train = Button("Train the detector", "school-outline", "primary", "Go on in the Train tab")
         self.verdict = Card("Verdict", self.headline, self.findings, self.needs, self.train, self.advice, self.watch)
 
         self.box_size = Figures()
         self.edit_frame = Button("Origin and grasps…", "axis-arrow", tip="Set them by clicking in the photos")
-        self.propose = Button("Back to the proposed frame", "restore")
-        self.frame = Card("The part's frame", self.box_size, self.edit_frame, self.propose)
+        self.undo = Button("Undo", "undo", tip="Take back the last drag of the box, or Start again", keys="Ctrl+Z")
+        self.propose = Button("Start again", "restore", tip="Go back to the box and origin that the build proposed")
+        self.frame = Card("Box and origin", self.box_size, self.edit_frame, row(self.undo, self.propose))
 
         self.photos_used, self.set_aside = Text(), QListWidget()
         self.set_aside.setWordWrap(True)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QFormLayout, QListWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from core.calibration.conventions import ANGLES, LENGTHS, TITLES, Turn
 from core.calibration.robot_csv import Stated
 from widgets.calibration_parts import FIGURES_WIDTH, Histograms, SampleList, VerdictCard
 from widgets.canvas import ImageCanvas
 from widgets.capture_forms import BOARD_FILES, FileField
-from widgets.controls import GAP, PANEL_WIDTH, Button, Card, Text, column, lay_out_tab, row
+from widgets.controls import GAP, PANEL_WIDTH, Button, Card, Lamp, Level, Text, column, lay_out_tab, row, tipped
+from widgets.listing import Listing
 from widgets.stretch import stretched
 
+IMPORT_TIP = "Choose a folder of photos of the board, or drop it here"
 BY_FILE = "As the file says, or as fits the photos"
 
 
@@ -40,10 +42,14 @@ class LensPage(SamplesPage):
         self.collect.setCheckable(True)
         self.collect.toggled.connect(lambda on: self.collect.setText("Stop collecting" if on else "Collect photos"))
         self.by_arm = Button("Let the arm take them", "robot-industrial", tip="From poses round the one that it has")
-        self.folder = Button("Import a folder", "folder-open-outline")
-        self.open_file = Button("Open a camera file", "file-import-outline", tip="OpenCV, ROS, Kalibr or RealSense")
+        self.folder = Button("Import photos…", "folder-open-outline", tip=IMPORT_TIP, keys="Ctrl+O")
+        self.open_file = Button(
+            "Open a camera file…", "file-import-outline", tip="From OpenCV, ROS, Kalibr or RealSense"
+        )
         self.factory = Button("Use the maker's values", "factory", tip="Those that are stored in the camera")
-        self.save_opencv, self.save_ros = Button("For OpenCV", "export"), Button("For ROS", "export")
+        self.save_opencv, self.save_ros = (
+            Button(f"For {name}…", "export", tip=f"Save it as a file that {name} reads") for name in ("OpenCV", "ROS")
+        )
         self.board, self.in_use = Text(role="note"), Text(role="note")
         self.lay_out(
             Card("Photos of the board", self.hint, self.collect, self.by_arm, self.folder, self.board),
@@ -55,10 +61,12 @@ class LensPage(SamplesPage):
 class HandEyePage(SamplesPage):
     def __init__(self, jog_pad: QWidget) -> None:
         super().__init__("Samples")
-        self.find_board = Button("1. Find the board", "crosshairs-gps", tip="Six small turns where the arm stands")
-        self.take = Button("2. Take the poses", "robot-industrial", "primary", "You see the way before the arm moves")
+        self.find_board = Button("1. Find the board", "crosshairs-gps", "primary", "Six small turns where the arm is")
+        self.take = Button("2. Take the poses", "robot-industrial", tip="You see the way before the arm moves")
         self.add = Button("Add", "plus", tip="Add a sample from the pose that the arm has now")
-        self.folder = Button("Import", "folder-open-outline", tip="Photos, with the robot's poses in a CSV file")
+        self.folder = Button(
+            "Import", "folder-open-outline", tip="A folder of photos, with the arm's poses in a CSV file"
+        )
         self.export = Button("Export", "export", tip="The ticked samples, to solve again later")
         more = row(self.add, self.folder, self.export, gap=4)
         self.lay_out(Card("Poses", self.hint, self.find_board, self.take, more), Card("Jog", jog_pad))
@@ -67,7 +75,9 @@ class HandEyePage(SamplesPage):
 class ToolPointPage(SamplesPage):
     def __init__(self, jog_pad: QWidget) -> None:
         super().__init__("Touches")
-        self.record = Button("The tip touches the spot", "map-marker-plus", "primary")
+        self.record = Button(
+            "The tip touches the spot", "map-marker-plus", "primary", "Note the arm's pose as one touch"
+        )
         self.samples.live.hide()
         self.lay_out(Card("Touches", self.hint, self.record), Card("Jog", jog_pad))
 
@@ -83,9 +93,8 @@ class ChecksPage(QWidget):
         self.consistency = Button(
             "Consistency test", "orbit", tip="A part that does not move should have one pose from 20 viewpoints"
         )
-        self.reports = QListWidget()
+        self.reports = Listing("The report of each check is kept here.")
         self.reports.setAccessibleName("Reports")
-        self.reports.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.export = Button("Export", "export", tip="Save this report as a CSV file")
         self.verdict, self.histograms = VerdictCard(self.export, narrow=True), Histograms()
         self.verdict.setMinimumWidth(FIGURES_WIDTH)
@@ -100,8 +109,9 @@ class ChecksPage(QWidget):
 class FolderForm(QWidget):
     """What goes with a folder of photos. Files with the usual names, in it or beside it, are filled in."""
 
-    def __init__(self, folder: Path, count: str, board: str, *, with_poses: bool) -> None:
+    def __init__(self, photos: Sequence[Path], board: str, replaced: int, *, with_poses: bool) -> None:
         super().__init__()
+        folder = photos[0].parent
         self.board = FileField("Choose the board file", BOARD_FILES, board)
         self.poses = FileField("Choose the robot's poses", "Tables (*.csv *.tsv *.txt)", "The flange's, for each photo")
         self.turn, self.length, self.angle = QComboBox(), QComboBox(), QComboBox()
@@ -119,8 +129,10 @@ class FolderForm(QWidget):
                 box.addItem(BY_FILE)
                 for key, text in choices.items():
                     box.addItem(text, key)
-                form.addRow(label, box)
-        self.setLayout(column(Text(f"{count} in {folder}"), form))
+                form.addRow(label, tipped(box, "How the file writes them. Leave it, unless the import asks."))
+        loss = Lamp(wrap=True)
+        loss.set(Level.WARNING, f"They replace the {replaced} in the list.")
+        self.setLayout(column(Text(f"Photos: {len(photos)}, in {folder}"), form, *[loss] * bool(replaced)))
         self.setMinimumWidth(600)
 
     @property

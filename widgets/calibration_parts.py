@@ -7,19 +7,31 @@ from collections.abc import Collection, Mapping
 import pyqtgraph
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QGridLayout, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QGridLayout, QListWidgetItem, QWidget
 
 from core.arrays import Array
 from core.calibration.judgement import Judgement
 from core.calibration.robot_checks import AXES, histograms
 from core.overlays import BLUE
 from widgets.controls import Button, Card, Figures, Lamp, Level, Text, column, row
+from widgets.listing import Listing
 from widgets.plots import Plot
 from widgets.stretch import stretched
 from widgets.theme import icon
 
 LIST_WIDTH, FIGURES_WIDTH = 250, 330
 NAME = Qt.ItemDataRole.UserRole
+MEANINGS = {
+    "Held-out": "How far each sample is from where all the others say that it should be",
+    "Doubt at": "How far out a point at that distance may be measured, because of the lens",
+    "Doubt of scale": "How far out a measured distance may be",
+    "Doubt of place": "How far the camera may be from the place that was worked out",
+    "Doubt of aim": "How far the camera may be turned from the aim that was worked out",
+    "Doubt of the tip": "How far the tip may be from the place that was worked out",
+    "Picture covered": "The share of the picture in which the board has been seen",
+    "From the": "The result, along X, Y and Z",
+    "Δ": "The mean deviation along or about this axis",
+}
 
 
 class SampleList(Card):
@@ -28,10 +40,9 @@ class SampleList(Card):
     ticked = Signal()
 
     def __init__(self, title: str) -> None:
-        self.list = QListWidget()
+        self.list = Listing(f"{title} are listed here as you take them.")
         self.list.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.list.setAccessibleName(title)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.live = Button("Camera", "video-outline", "quiet", "Go back from a photo to the live picture")
         self.clear = Button("Clear", "delete-outline", "quiet", "Forget them all, and start again")
         super().__init__(
@@ -72,7 +83,7 @@ class VerdictCard(Card):
     """The verdict and its remedy beside its figures, or with `narrow` above them."""
 
     def __init__(self, *buttons: Button, narrow: bool = False) -> None:
-        self.lamp, self.advice, self.figures = Lamp(large=True), Text(), Figures()
+        self.lamp, self.advice, self.figures = Lamp(large=True), Text(), Figures(MEANINGS)
         if narrow:
             super().__init__("", stretched(row(self.lamp, *buttons), 1), self.figures, self.advice)
             self.figures.setMaximumWidth(FIGURES_WIDTH)

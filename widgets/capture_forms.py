@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit,
 from core.calibration.boards import DICTIONARIES, Board, board_from, read_board
 from core.calibration.camera_file import CAMERA_FILES
 from core.calibration.stock import STOCK, TITLES
-from widgets.controls import Button, Text, column, row
+from widgets.controls import Button, Text, column, row, tipped
 from widgets.dialogs import choose_file
+from widgets.drops import accept_drops, of_kind
 
 BOARD_FILES = "Board files (*.json)"
 COUNTS = {"squares": "Squares across, down", "markers": "Markers across, down"}
@@ -31,13 +32,21 @@ class BoardForm(QWidget):
         self.kind, self.dictionary, self._hint = QComboBox(), QComboBox(), Text(role="note")
         self.counts = {key: (QSpinBox(minimum=1, maximum=100), QSpinBox(minimum=1, maximum=100)) for key in COUNTS}
         self.lengths = {key: QDoubleSpinBox(suffix=" mm", decimals=3, maximum=5000) for key in LENGTHS}
+        tipped(self.kind, "The pattern that is printed on it")
+        tipped(self.dictionary, "The family of its markers. A bought board has this printed on its edge.")
+        for box in self.lengths.values():
+            tipped(box, "As you measure it on the print. Every distance depends on it.")
+        for across, down in self.counts.values():
+            tipped(across, "Along the width")
+            tipped(down, "Along the height")
         for kind, title in TITLES.items():
             self.kind.addItem(title, kind)
         self.dictionary.addItems(list(DICTIONARIES))
-        from_file = Button("Open a board file", "folder-open-outline")
-        from_file.clicked.connect(
-            lambda: choose_file(self, "Open a board file", BOARD_FILES, lambda path: self.show_board(read_board(path)))
+        from_file = Button(
+            "Open a board file…", "folder-open-outline", tip="Fill this in from a file, or drop one here"
         )
+        from_file.clicked.connect(lambda: choose_file(self, "Open a board file", BOARD_FILES, self._open))
+        accept_drops(self, "Drop to open the board file", lambda paths: self._open(paths[0]), of_kind(BOARD_FILES))
         self._form = QFormLayout()
         self._form.addRow("Kind", self.kind)
         for key, label in COUNTS.items():
@@ -70,14 +79,19 @@ class BoardForm(QWidget):
         entered["dictionary"] = self.dictionary.currentText()
         return board_from({key: entered.get(key, value) for key, value in self._fields.items()}, "This")
 
+    def _open(self, path: Path) -> None:
+        self.show_board(read_board(path))
+
 
 class FileField(QWidget):
     def __init__(self, title: str, kinds: str, if_empty: str) -> None:
         super().__init__()
-        self.field = QLineEdit(placeholderText=if_empty, clearButtonEnabled=True)
+        self.field = QLineEdit(placeholderText=if_empty, clearButtonEnabled=True, acceptDrops=False)
+        tipped(self.field, f"{title}, or drop it here")
         browse = Button("", "folder-open-outline", tip=title)
         browse.clicked.connect(lambda: choose_file(self, title, kinds, lambda path: self.field.setText(str(path))))
         self.setLayout(row(self.field, browse))
+        accept_drops(self, "Drop to use this file", lambda paths: self.field.setText(str(paths[0])), of_kind(kinds))
 
     def fill_from(self, folder: Path, usual: str) -> None:
         """With the file of that name in the folder or beside it, if there is one."""

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QWidget
 
 from core.pose.guide import REMEDIES, Flag
 from widgets.canvas import ImageCanvas
-from widgets.controls import Button, Card, Lamp, Level, Text, column, lay_out_tab, row
+from widgets.controls import Button, Card, Lamp, Level, Text, column, lay_out_tab, row, tipped
 from widgets.dome import DomeView
 from widgets.film_strip import FilmStrip
 
@@ -18,36 +18,39 @@ WHEN_CLEAR = {Flag.MARKERS: "Markers in sight", Flag.BLUR: "Sharp", Flag.GLARE: 
 class CaptureTab(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.canvas, self.strip, self.dome = ImageCanvas("Waiting for the camera"), FilmStrip(), DomeView()
+        self.canvas, self.dome = ImageCanvas("Waiting for the camera"), DomeView()
+        self.strip = FilmStrip("The part's photos appear here. You can also drop photos, or a folder of them.")
         self.lamps = {flag: Lamp() for flag in Flag}
         self.remedy, self.covered, self.board = Text(role="note"), Text(), Text(role="note")
         self.count = Text(role="heading")
 
-        self.take = Button("Take photo", "camera")
-        self.automatic = QCheckBox("Automatic")
-        self.automatic.setToolTip("Take a photo whenever the view is new, still and free of flags.")
+        self.take = Button("Take photo", "camera", tip="Keep the live picture", keys="Ctrl+T")
+        self.automatic = tipped(QCheckBox("Automatic"), "Take a photo whenever the view is new, still and clear")
         self.sweep = Button("Go round the part", "rotate-360", "primary", "The arm photographs every open view.")
-        self.import_folder = Button("Import a folder", "folder-open-outline")
-        self.first_side = Button("First side", checkable=True)
+        self.import_folder = Button(
+            "Import photos…", "folder-open-outline", tip="Choose a folder of photos, or drop it here", keys="Ctrl+O"
+        )
+        self.first_side = Button("First side", tip="The part as it first lay on the board", checkable=True)
         self.turned_side = Button("Turned over", checkable=True, tip="Turn the part over, then photograph it again.")
         self.sides = QButtonGroup(self)
         for number, button in enumerate((self.first_side, self.turned_side)):
             self.sides.addButton(button, number)
         self.first_side.setChecked(True)
-        self.sample = QComboBox()
+        self.sample = tipped(QComboBox(), "What lies on the simulated board")
         self._simulated = QWidget()
         self._simulated.setLayout(row(Text("Simulated part"), self.sample))
 
         self.look = Button("Look at the board", "eye-outline", tip="Move the arm until its camera sees the board.")
-        self.live = Button("Live picture", "video-outline")
-        self.remove = Button("Remove", "delete-outline", tip="Remove the chosen photos (Delete).")
-        self.next = Button("Go to Build", "arrow-right")
-        self.choose_board = Button("Change", "checkerboard")
-        self.print_board = Button("Print", "printer-outline", tip="Save a PDF at true size, with its board file.")
+        self.live = Button("Live picture", "video-outline", tip="Go back from this photo to the camera")
+        self.remove = Button("Remove", "delete-outline", tip="Remove the chosen photos (Del)")
+        self.remove_all = Button("Remove all", "delete-sweep-outline", tip="Remove the photos of both sides")
+        self.next = Button("Build", "cube-scan", tip="Make the part's model from these photos", keys="F5")
+        self.choose_board = Button("Change…", "checkerboard", tip="Say which board the part stands on, and its sizes")
+        self.print_board = Button("Print…", "printer-outline", tip="Save a PDF at true size, with its board file.")
 
         flags = row(*self.lamps.values(), self.remedy, self.live, self.look, gap=14)
         flags.setStretch(len(Flag), 1)
-        photos = Card("", row(self.count, None, self.remove, self.next), self.strip)
+        photos = Card("", row(self.count, None, self.remove, self.remove_all, self.next), self.strip)
         photos.body.setContentsMargins(12, 8, 8, 4)
         main = column(self.canvas, flags, photos, gap=6)
         main.setStretch(0, 1)

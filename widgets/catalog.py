@@ -1,4 +1,4 @@
-"""The parts and jobs, beside the tabs."""
+"""The parts, connectors and jobs, beside the tabs."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QPainter, QPainterPath, QPixmap
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtWidgets import QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from widgets.controls import Button, Text, column, plain_tip, row
+from widgets.listing import Listing
 from widgets.menu import Menu
 from widgets.theme import COLOURS, icon
 
@@ -22,6 +23,7 @@ THUMBNAIL = 44
 class Entry:
     id: int
     name: str
+    tab: str  # where its next step is done
     next_step: str
     thumbnail: Path | None = None
 
@@ -31,21 +33,26 @@ class Shelf(QWidget):
 
     chosen = Signal(int)  # the id of the entry that the technician picked
     opened = Signal()  # a double click, to go to the entry's next step
+    rename_wanted, delete_wanted = Signal(), Signal()
 
-    def __init__(self, kind: str, icon_name: str) -> None:
+    def __init__(self, kind: str, icon_name: str, what_it_is: str) -> None:
         super().__init__()
-        self._kind = kind
-        self.new = Button("", "plus", "quiet", f"New {kind}")
-        self.rename = Button("", "pencil-outline", "quiet", f"Rename this {kind}")
-        self.delete = Button("", "trash-can-outline", "quiet", f"Delete this {kind}")
-        self.list = QListWidget()
+        self.kind = kind
+        self.new = Button("", "plus", "quiet", f"New {kind}: {what_it_is}")
+        self.list = Listing(f"A {kind} is {what_it_is}. Press + to add one.")
+        self.list.setAccessibleName(f"{kind}s".title())
         self.menu = Menu(self.list, "dots-horizontal", f"Rename, export or delete the chosen {kind}")
+        self.rename = self.menu.add("Rename…", "pencil-outline", "Give it another name", self.rename_wanted.emit, "F2")
+        self.delete = self.menu.add(
+            "Delete…", "trash-can-outline", "You are asked first", self.delete_wanted.emit, "Del", below=True
+        )
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.list.customContextMenuRequested.connect(self._offer_menu)
         self.list.setItemDelegate(_EntryPainter(self.list, icon_name))
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setUniformItemSizes(True)
         self.list.currentItemChanged.connect(lambda item: self.chosen.emit(item.data(ENTRY).id) if item else None)
         self.list.itemDoubleClicked.connect(self.opened)
-        heading = row(Text(f"{kind}s".upper(), "heading"), None, self.new, self.rename, self.delete, self.menu.button, gap=0)
+        heading = row(Text(f"{kind}s".upper(), "heading"), None, self.new, self.menu.button, gap=0)
         heading.setContentsMargins(6, 0, 0, 0)
         self.setLayout(column(heading, self.list, gap=2))
 
@@ -59,11 +66,14 @@ class Shelf(QWidget):
                 item = self.list.item(place)
                 item.setData(ENTRY, entry)
                 item.setData(Qt.ItemDataRole.AccessibleTextRole, entry.name)
-                item.setToolTip(plain_tip(f"{entry.name}. {entry.next_step}"))
+                item.setToolTip(plain_tip(f"{entry.name}. {entry.next_step}. A double click opens it in {entry.tab}."))
                 if entry.id == chosen:
                     self.list.setCurrentItem(item)
-        for button in (self.rename, self.delete, self.menu.button):
-            button.block("" if entries else f"There is no {self._kind} yet. Press + to add one.")
+        self.menu.button.block("" if entries else f"There is no {self.kind} yet. Press + to add one.")
+
+    def _offer_menu(self, spot: QPoint) -> None:
+        if self.list.itemAt(spot):
+            self.menu.popup(self.list.mapToGlobal(spot))
 
 
 class _EntryPainter(QStyledItemDelegate):

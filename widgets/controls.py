@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from enum import Enum
+from functools import cache
 from html import escape
 from typing import Literal, TypeVar
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QShortcut
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QKeySequence, QMouseEvent, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import (
     QFormLayout,
     QFrame,
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QScrollArea,
+    QToolTip,
     QVBoxLayout,
     QWidget,
 )
@@ -28,6 +30,7 @@ GAP = 10
 LONGEST_WORD = 150  # pixels
 
 Role = Literal["body", "note", "heading", "figure", "badge", "brand"]
+Kind = Literal["plain", "primary", "danger", "quiet"]
 Control = TypeVar("Control", bound=QWidget)
 
 
@@ -48,8 +51,33 @@ def plain_tip(text: str) -> str:
 
 def tipped(control: Control, tip: str) -> Control:
     """Gives one of Qt's own controls its tooltip, where it is made."""
-    control.setToolTip(plain_tip(tip))
+    control.setProperty("tip", tip)
+    control.setToolTip(plain_tip(control.property("why_not") or tip))
     return control
+
+
+def block(control: QWidget, why_not: str) -> None:
+    """Disable it for this reason, which is then its tooltip and its answer to a click. No reason enables it."""
+    if why_not != (control.property("why_not") or ""):
+        control.setProperty("why_not", why_not)
+        control.setEnabled(not why_not)
+        control.setToolTip(plain_tip(why_not or control.property("tip")))
+        (control.installEventFilter if why_not else control.removeEventFilter)(_explainer())
+
+
+class _Explainer(QObject):
+    """A newcomer clicks before resting the mouse, and a touch screen has no mouse to rest."""
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        released = event.type() == QEvent.Type.MouseButtonRelease
+        if released and isinstance(event, QMouseEvent) and isinstance(watched, QWidget):
+            QToolTip.showText(event.globalPosition().toPoint(), watched.toolTip(), watched)
+        return False
+
+
+@cache
+def _explainer() -> _Explainer:
+    return _Explainer()
 
 
 def shortcut(keys: str, parent: QWidget, what: str, then: Callable[[], object]) -> QShortcut:
@@ -82,32 +110,40 @@ class Button(QPushButton):
         self,
         text: str,
         icon_name: str = "",
-        kind: Literal["plain", "primary", "danger", "quiet"] = "plain",
+        kind: Kind = "plain",
         tip: str = "",
         *,
         checkable: bool = False,
         keys: str = "",
     ) -> None:
         super().__init__(text)
-        self.why_not = ""
-        self._tip = f"{tip} ({keys})" if keys else tip
-        self.setShortcut(keys)
-        self.setProperty("kind", kind)
+        if keys:  # Qt would drop the button's own shortcut whenever its text changes
+            shortcut(keys, self, text or tip, self.click)
+        tipped(self, f"{tip} ({keys})" if keys else tip)
+        self._icon_name = icon_name
+        self.set_kind(kind)
         self.setCheckable(checkable)
         self.setAutoDefault(False)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that a stray space bar does not press the last one again
         self.setAccessibleName(text or tip)
-        self.setToolTip(plain_tip(self._tip))
-        if icon_name:
-            self.setIcon(icon(icon_name, "white" if kind in ("primary", "danger") else "text"))
-            self.setIconSize(QSize(18, 18))
+        self.setIconSize(QSize(22 if text else 18, 18))  # the spare width parts it from the text
+
+    @property
+    def why_not(self) -> str:
+        return self.property("why_not") or ""
 
     def block(self, why_not: str) -> None:
-        """Disable it for this reason; no reason enables it."""
-        if why_not != self.why_not:
-            self.why_not = why_not
-            self.setEnabled(not why_not)
-            self.setToolTip(plain_tip(why_not or self._tip))
+        block(self, why_not)
+
+    def set_kind(self, kind: Kind) -> None:
+        """So that the primary button is always the next step."""
+        if kind != self.property("kind"):
+            self.setProperty("kind", kind)
+            if self._icon_name:
+                self.setIcon(icon(self._icon_name, "white" if kind in ("primary", "danger") else "text"))
+            if self.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
+                self.style().polish(self)
+                self.updateGeometry()
 
 
 class Sign(QWidget):
@@ -158,10 +194,11 @@ class Card(QFrame):
 
 
 class Figures(QWidget):
-    """Named values, one a line."""
+    """Named values, one a line. A name that begins as one of `meanings` is explained by its tooltip."""
 
-    def __init__(self) -> None:
+    def __init__(self, meanings: Mapping[str, str] | None = None) -> None:
         super().__init__()
+        self._meanings = meanings or {}
         self.values: dict[str, Text] = {}
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
@@ -175,7 +212,8 @@ class Figures(QWidget):
             for name, label in self.values.items():
                 (title := Text(name, "note")).setWordWrap(False)
                 label.setAlignment(Qt.AlignmentFlag.AlignRight)
-                self._form.addRow(title, label)
+                meaning = next((words for start, words in self._meanings.items() if name.startswith(start)), "")
+                self._form.addRow(tipped(title, meaning), tipped(label, meaning))
         for name, value in values.items():
             self.values[name].setText(value)
 

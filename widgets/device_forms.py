@@ -7,29 +7,44 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from core.calibration.mount import Mount
 from core.devices.choices import ARMS, AUBO_SIGNALS, CAMERAS
 from core.errors import BadInput
-from widgets.controls import Button, row
+from widgets.controls import Button, block, row, tipped
+
+_TIPS = {
+    "serial": "It tells this camera from others, and ties the calibration to it",
+    "size": "Width and height. Another size needs its own calibration.",
+    "address": "Its IP address or name on the network",
+    "port": "Leave it as it is, unless the controller has been set to another",
+    "user": "The account on the arm's controller",
+    "payload": "All that hangs on the arm's wrist: the camera, the tool and their cables",
+    "payload_centre": "The payload's centre of mass, along X, Y and Z from the flange",
+    "grip_force": "How hard the fingers hold a part",
+    "needs_real_time": "On an ordinary Linux kernel the arm stops whenever the computer is late",
+    "suction_output": "The controller's digital output that switches suction on",
+    "vacuum_input": "The controller's digital input that says that a part is held",
+}
 
 
 @dataclass(frozen=True)
 class _Field:
     label: str
-    editor: QWidget | QLayout
+    editors: Sequence[QWidget]
     read: Callable[[], Any]
     write: Callable[[Any], object]
 
 
 def _line(label: str, hint: str, if_empty: str | None = "") -> _Field:
     line = QLineEdit(placeholderText=hint, maxLength=253)
-    return _Field(label, line, lambda: line.text().strip() or if_empty, lambda text: line.setText(text or ""))
+    return _Field(label, [line], lambda: line.text().strip() or if_empty, lambda text: line.setText(text or ""))
 
 
 def _number(label: str, box: QSpinBox | QDoubleSpinBox) -> _Field:
-    return _Field(label, box, box.value, box.setValue)
+    return _Field(label, [box], box.value, box.setValue)
 
 
 def _numbers(label: str, boxes: Sequence[QSpinBox], shown_per_unit: int = 1) -> _Field:
@@ -39,13 +54,13 @@ def _numbers(label: str, boxes: Sequence[QSpinBox], shown_per_unit: int = 1) -> 
 
     for box in boxes:
         box.setMinimumWidth(60)
-    return _Field(label, row(*boxes), lambda: [box.value() / shown_per_unit for box in boxes], write)
+    return _Field(label, boxes, lambda: [box.value() / shown_per_unit for box in boxes], write)
 
 
 class _DeviceForm(QWidget):
     def __init__(self, none: str, kinds: Sequence[Any], fields: dict[str, _Field]) -> None:
         super().__init__()
-        self.kind, self.fields = QComboBox(), fields
+        self.kind, self.fields = tipped(QComboBox(), "Its make and model"), fields
         self._kinds = [None, *kinds]
         self._unshown: dict[str, Any] = {}
         self.kind.addItems([none, *(kind.title for kind in kinds)])
@@ -53,13 +68,19 @@ class _DeviceForm(QWidget):
         self.form.setVerticalSpacing(4)
         self.form.setContentsMargins(0, 0, 0, 0)
         self.form.addRow("Kind", self.kind)
-        for field in fields.values():
-            self.form.addRow(field.label, field.editor)
+        for key, field in fields.items():
+            for editor in field.editors:
+                tipped(editor, editor.property("tip") or _TIPS[key])
+            self.form.addRow(field.label, row(*field.editors))
         self.kind.activated.connect(lambda: self._fill({}))
 
     @property
     def chosen_kind(self) -> Any:  # noqa: ANN401
         return self._kinds[self.kind.currentIndex()]
+
+    def block(self, why_not: str) -> None:
+        for control in self.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            block(control, why_not)
 
     def show_choice(self, choice: BaseModel | None) -> None:
         self.kind.setCurrentIndex(self._kinds.index(type(choice) if choice else None))
@@ -91,13 +112,13 @@ class CameraForm(_DeviceForm):
         self.find_ = Button("Find", "magnify", tip="Look for cameras of this kind on USB. Press again for the next.")
         fields = {
             "serial": _Field(
-                "Serial number", row(serial, self.find_), serial.text, lambda text: serial.setText(text or "")
+                "Serial number", [serial, self.find_], serial.text, lambda text: serial.setText(text or "")
             ),
             "size": _numbers("Picture size", [QSpinBox(minimum=16, maximum=8192, suffix=" px") for _ in range(2)]),
             "address": _line("Address", "Only for a network camera", None),
         }
         super().__init__("No camera", CAMERAS, fields)
-        self.mount = QComboBox()
+        self.mount = tipped(QComboBox(), "Whether the camera moves with the arm")
         self.mount.addItem("On the arm's wrist", Mount.WRIST.value)
         self.mount.addItem("Fixed in the cell", Mount.FIXED.value)
         self.form.addRow("Mounted", self.mount)
@@ -108,7 +129,6 @@ class ArmForm(_DeviceForm):
         vacuum = QSpinBox(minimum=-1, maximum=AUBO_SIGNALS - 1)
         vacuum.setSpecialValueText("None")
         real_time = QCheckBox("Refuse to run without one")
-        real_time.setToolTip("On an ordinary kernel the arm stops whenever the computer is late.")
         fields = {
             "address": _line("Address", "Of its controller"),
             "port": _number("Port", QSpinBox(minimum=1, maximum=65535)),
@@ -116,11 +136,11 @@ class ArmForm(_DeviceForm):
             "payload": _number("Payload", QDoubleSpinBox(maximum=5, singleStep=0.05, suffix=" kg")),
             "payload_centre": _numbers("Its centre, mm", [QSpinBox(minimum=-500, maximum=500) for _ in "xyz"], 1000),
             "grip_force": _number("Grip force", QDoubleSpinBox(minimum=20, maximum=70, decimals=0, suffix=" N")),
-            "needs_real_time": _Field("Real-time kernel", real_time, real_time.isChecked, real_time.setChecked),
+            "needs_real_time": _Field("Real-time kernel", [real_time], real_time.isChecked, real_time.setChecked),
             "suction_output": _number("Suction output", QSpinBox(maximum=AUBO_SIGNALS - 1)),
             "vacuum_input": _Field(
                 "Vacuum input",
-                vacuum,
+                [vacuum],
                 lambda: None if vacuum.value() < 0 else vacuum.value(),
                 lambda number: vacuum.setValue(-1 if number is None else number),
             ),

@@ -5,11 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QDir, QStandardPaths, Qt, QUrl
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox, QPlainTextEdit, QWidget
 
 from core.errors import PegwrightError
 from widgets.controls import Button, Lamp, Level, Text, column, row
+
+_Place = QStandardPaths.StandardLocation
+_USUAL_PLACES = [
+    QStandardPaths.writableLocation(place)
+    for place in (_Place.HomeLocation, _Place.DesktopLocation, _Place.DocumentsLocation, _Place.PicturesLocation)
+]
 
 
 class Question(QDialog):
@@ -50,6 +56,10 @@ def tell(parent: QWidget, title: str, lines: Sequence[str]) -> None:
     """For more than a message holds."""
     page = QPlainTextEdit("\n".join(lines), readOnly=True)
     page.setMinimumSize(640, 240)
+    inform(parent, title, page)
+
+
+def inform(parent: QWidget, title: str, page: QWidget) -> None:
     ask(parent, title, page, "Close", lambda: None).no.hide()
 
 
@@ -98,9 +108,20 @@ def refuse_start(reason: str) -> None:
 
 
 def _file_dialog(parent: QWidget, title: str, kinds: str, then: Callable[[Path], object]) -> QFileDialog:
-    dialog = QFileDialog(parent, title, filter=kinds)
+    def take() -> None:
+        path = Path(dialog.selectedFiles()[0])
+        window.setProperty("last_folder", str(path.parent))
+        then(path)
+
+    window = parent.window()
+    dialog = QFileDialog(parent, title, window.property("last_folder") or QDir.homePath(), kinds)
     dialog.setOption(QFileDialog.Option.DontUseNativeDialog)  # Windows' own disables the window behind it
-    dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
+    dialog.setViewMode(QFileDialog.ViewMode.List)
+    dialog.setSidebarUrls(
+        [QUrl("file:"), *(QUrl.fromLocalFile(place) for place in _USUAL_PLACES if QDir(place).exists())]
+    )
+    dialog.resize(820, 500)
+    dialog.accepted.connect(take)
     return dialog
 
 

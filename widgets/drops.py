@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,6 +19,11 @@ def accept_drops(
     """`hint` covers the widget while `wanted` paths are held over it. Others are left to the widgets round it."""
     widget.setAcceptDrops(True)
     widget.installEventFilter(_Catcher(widget, hint, then, wanted))
+
+
+def of_kind(kinds: str) -> Callable[[Path], bool]:
+    """For the files that a file dialog with this filter, such as `Boards (*.json)`, would list."""
+    return lambda path: path.suffix.lower() in re.findall(r"\*(\.\w+)", kinds)
 
 
 class _Catcher(QObject):

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import cv2
 from PySide6.QtCore import QItemSelectionModel, QPoint, QRect, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
-from PySide6.QtWidgets import QAbstractItemView, QListView, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QAbstractItemView, QListView, QListWidgetItem
 
 from core.arrays import Image
 from widgets.canvas import to_qimage
 from widgets.controls import Level, plain_tip
+from widgets.listing import Listing
 from widgets.theme import COLOURS, icon
 
 THUMBNAIL = QSize(88, 66)
@@ -33,9 +34,9 @@ def shrunk(image: Image) -> Image:
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 
 
-class FilmStrip(QListWidget):
-    def __init__(self) -> None:
-        super().__init__()
+class FilmStrip(Listing):
+    def __init__(self, placeholder: str = "") -> None:
+        super().__init__(placeholder)
         self._items: dict[int, QListWidgetItem] = {}
         self._filled: set[int] = set()
         self.setViewMode(QListView.ViewMode.IconMode)
@@ -45,6 +46,7 @@ class FilmStrip(QListWidget):
         self.setUniformItemSizes(True)
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setFixedHeight(CELL.height() + 12)
         self.setAccessibleName("Photos")
@@ -91,7 +93,7 @@ class FilmStrip(QListWidget):
     def show_thumbnails(self, thumbnails: Mapping[int, Thumbnail]) -> None:
         for key in thumbnails.keys() & self._items.keys():
             item = self._items[key]
-            item.setIcon(_icon(thumbnails[key]))
+            item.setIcon(_icon(thumbnails[key], self.devicePixelRatio()))
             item.setToolTip(plain_tip(f"{item.text()}: {thumbnails[key].note}"))
             self._filled.add(key)
 
@@ -109,7 +111,7 @@ class FilmStrip(QListWidget):
             self.takeItem(self.row(self._items.pop(gone)))
             self._filled.discard(gone)
         grown = bool(self._items) and len(names) > len(self._items)
-        blank = _icon(Thumbnail(None, ""))
+        blank = _icon(Thumbnail(None, ""), 1)
         for key, name in names.items():
             if key not in self._items:
                 self._items[key] = item = QListWidgetItem(blank, name, self)
@@ -121,14 +123,15 @@ class FilmStrip(QListWidget):
             self.scrollToItem(self.item(self.count() - 1))
 
 
-def _icon(thumbnail: Thumbnail) -> QIcon:
-    tile = QPixmap(THUMBNAIL)
+def _icon(thumbnail: Thumbnail, ratio: float) -> QIcon:
+    tile = QPixmap(THUMBNAIL * ratio)
+    tile.setDevicePixelRatio(ratio)
     tile.fill(COLOURS["stage"])
     with QPainter(tile) as painter:
         if thumbnail.picture is not None:
             picture = to_qimage(thumbnail.picture)
             place = QRect(QPoint(), picture.size().scaled(THUMBNAIL, Qt.AspectRatioMode.KeepAspectRatio))
-            place.moveCenter(tile.rect().center())
+            place.moveCenter(QRect(QPoint(), THUMBNAIL).center())
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(place, picture)
         if thumbnail.badge:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QWidget
 
 from core.pose.clicks import LONGEST_NAME
 from widgets.canvas import ImageCanvas
-from widgets.controls import GAP, Button, Card, Lamp, Text, column, row
+from widgets.controls import GAP, Button, Card, Lamp, Text, column, row, tipped
 
 
 class PhotoPane(QWidget):
@@ -15,7 +15,7 @@ class PhotoPane(QWidget):
         super().__init__()
         self.canvas = ImageCanvas("Loading the photo")
         self.canvas.setCursor(Qt.CursorShape.CrossCursor)
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider = tipped(QSlider(Qt.Orientation.Horizontal), "Choose another photo")
         self.slider.setPageStep(1)
         label = Text("Walk round the part", "note")
         label.setWordWrap(False)
@@ -41,7 +41,7 @@ class FrameEditor(QWidget):
             tip="Keep this point and click another. Two give the spot half way between them, and three on a rim "
             "give its centre.",
         )
-        self.name = QLineEdit(placeholderText="Name", maxLength=LONGEST_NAME)
+        self.name = tipped(QLineEdit(placeholderText="Name", maxLength=LONGEST_NAME), "Of the new point, grasp or seat")
         self.add_point = Button("Point", "map-marker-plus-outline", tip="Add a named point, which Live then shows.")
         self.add_grasp = Button(
             "Grasp",
@@ -54,11 +54,10 @@ class FrameEditor(QWidget):
             "tray-arrow-down",
             tip="Another part is put down with its origin here, such as a nut on the middle of a bolt's head.",
         )
-        self.remove_point = Button("Remove", "delete-outline")
-        self.points = QComboBox()
+        self.remove_point = Button("Remove", "delete-outline", tip="Remove the one beside this. Undo brings it back.")
+        self.points = tipped(QComboBox(), "The part's points, grasps and seats")
         self.points.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.undo = Button("Undo", "undo", tip="Take back the last change (Ctrl+Z).")
-        self.undo.setShortcut("Ctrl+Z")
+        self.undo = Button("Undo", "undo", tip="Take back the last change", keys="Ctrl+Z")
         self.done = Button("Done", "check", "primary", "Every change is already saved.")
 
         top = row(self.step, self.another, self.undo, self.done, gap=GAP)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QWidget
 
-from widgets.controls import Button, Figures, Text, column, row
+from widgets.controls import Button, Figures, Text, column, row, tipped
 
 AXES = "X", "Y", "Z", "Rx", "Ry", "Rz"
 SPEEDS = 0.001, 0.005, 0.025, 0.1
@@ -14,7 +14,8 @@ USUAL_SPEED = 0.025
 class JogPad(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.frame, self.speed = QComboBox(), QComboBox()
+        self.frame = tipped(QComboBox(), "Jog along the axes of the arm's base, or along those of the tool")
+        self.speed = tipped(QComboBox(), "Go slowly near the table and the work")
         self.frame.addItems(["Base axes", "Tool axes"])
         for speed in SPEEDS:
             self.speed.addItem(f"{1000 * speed:g} mm/s", speed)
@@ -29,8 +30,8 @@ class JogPad(QWidget):
                 self.buttons[axis, sign] = button = Button(f"{name} {'-+'[side]}", tip=f"Hold down to {way}")
                 button.setMinimumWidth(40)
                 grid.addWidget(button, axis % 3, side + 3 * (axis // 3))
-        self.unfenced = QCheckBox("Leave the boxes")
-        self.unfenced.setToolTip("Jog past the table, the workspace box and the keep-out boxes, to show new ones.")
+        self.unfenced = QCheckBox("Jog past the limits")
+        tipped(self.unfenced, "Jog past the table, the workspace box and the keep-out boxes, to show new ones.")
         self.limp = Button("By hand", "hand-wave-outline", tip="Push the arm about by hand", checkable=True)
         self.hint, self.pose, self.convention = Text(role="note"), Figures(), Text(role="note")
         choices, options = row(self.frame, self.speed), row(self.unfenced, self.limp)

@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QListWidget, QListWidgetIt
 from core.arrays import Array
 from core.overlays import AXIS_COLOURS, BLUE, GREEN, ORANGE, YELLOW
 from widgets.canvas import ImageCanvas
-from widgets.controls import GAP, Button, Card, Figures, Lamp, Level, Text, column, lay_out_tab, legend, row
+from widgets.controls import GAP, Button, Card, Figures, Lamp, Level, Text, column, lay_out_tab, legend, row, tipped
 from widgets.plots import Plot
+from widgets.stretch import stretched
 from widgets.theme import icon
 
 PLOTTED_SECONDS = 10
@@ -20,17 +21,33 @@ MOST_COPIES = 8
 PART_ID = Qt.ItemDataRole.UserRole
 CELL, FOLDER, VIDEO = range(3)
 _ON_THE_BOARD = {"carton": "The carton", "tin": "The tin", "several": "Two cartons and a tin", "nothing": "Nothing"}
-_STAGES = {"Start": ORANGE, "Refined": BLUE, "By the markers": GREEN, "Matched patches": YELLOW}
+_STAGES = {"First guess": ORANGE, "Pose found": BLUE, "By the board's markers": GREEN, "Matched points": YELLOW}
+_PLOTS = (
+    "How the part's place has changed. There is a gap wherever it was not found.",
+    "How the part's turn has changed",
+    "How far out its place and its turn may be",
+)
+_MEANINGS = {
+    "Within": "The share of the frames whose error is smaller than this. d is the diagonal of the part.",
+    "Median": "The usual error: the mean gap between the part's points, as found and as the markers place them",
+    "Left out": "Frames that would flatter the result, or that show no markers to compare with",
+}
+_ROWS = {
+    "x": "To the right in the picture",
+    "y": "Down in the picture",
+    "z": "Away from the camera",
+    "within": "The true pose should be this near, 19 times out of 20",
+}
 
 
 class PoseCard(Card):
     """One sighting, in the camera's frame."""
 
     def __init__(self) -> None:
-        self.rate = Text(role="note")
+        self.rate = tipped(Text(role="note"), "Pictures a second, and the time taken for each")
         self.state, self.reason = Lamp(large=True), Text(role="note")
         self.rate.setWordWrap(False)
-        self.reason.setMinimumHeight(30)
+        self.reason.setMinimumHeight(44)  # three lines, so that a change of state moves no button below
         self.reason.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.numbers = [Text(role="figure") for _ in range(6)] + [Text(role="note") for _ in range(2)]
         grid = QGridLayout()
@@ -39,10 +56,12 @@ class PoseCard(Card):
             side, line = divmod(place, 3) if place < 6 else (place - 6, 3)
             number.setAlignment(Qt.AlignmentFlag.AlignRight)
             number.setWordWrap(False)
-            grid.addWidget(number, line, side + 1)
+            grid.addWidget(number, line + 1, side + 1)
             grid.setColumnStretch(side + 1, 1)
-        for line, name in enumerate(("x", "y", "z", "95 %")):
-            grid.addWidget(Text(name, "heading"), line, 0)
+        for line, (name, meaning) in enumerate(_ROWS.items(), 1):
+            grid.addWidget(tipped(Text(name, "heading"), meaning), line, 0)
+        for side, name in enumerate(("PLACE", "TURN"), 1):
+            grid.addWidget(Text(name, "heading"), 0, side, Qt.AlignmentFlag.AlignRight)
         super().__init__("", row(self.state, self.rate), self.reason, grid)
         self.setToolTip("The part's origin in the camera's frame, and its turns about the camera's x, then y, then z")
 
@@ -63,15 +82,17 @@ class LiveTab(QWidget):
         super().__init__()
         self.canvas, self.pose = ImageCanvas("Waiting for the camera…"), PoseCard()
         self.source = QComboBox()
-        self.source.setToolTip("Where the pictures come from")
+        self.source.setToolTip("Where the pictures come from. You can also drop a folder or a video here.")
         for name, icon_name in (("Cell camera", "webcam"), ("Folder…", "folder-outline"), ("Video…", "filmstrip")):
             self.source.addItem(icon(icon_name), name)
         self.calibration = Button("", "camera-iris", tip="Choose the calibration of the camera that took these")
-        self.freeze = Button("Freeze", "pause", tip="Hold the picture", checkable=True)
-        self.step = Button("", "skip-next", tip="One frame further")
-        self.inspect = Button("Inspect", "magnify-scan", tip="Show the stages of each pose", checkable=True)
-        self.snapshot = Button("Snapshot", "camera-outline", tip="Save this picture with its poses")
-        self.record = Button("Record", "record-rec", tip="Save the frames, to replay them", checkable=True)
+        self.freeze = Button("Freeze", "pause", tip="Hold the picture", checkable=True, keys="F")
+        self.step = Button("", "skip-next", tip="One frame further", keys="N")
+        self.inspect = Button("Inspect", "magnify-scan", tip="Show how each pose was found", checkable=True, keys="I")
+        self.snapshot = Button("Snapshot", "camera-outline", tip="Save this picture with its poses", keys="Ctrl+S")
+        self.record = Button(
+            "Record", "record-rec", tip="Save the frames, to replay them", checkable=True, keys="Ctrl+R"
+        )
         self.replay = Button("Replay", "replay", tip="Play it from the start")
         tools = self.freeze, self.step, self.inspect, self.snapshot, self.record, self.replay
 
@@ -81,7 +102,8 @@ class LiveTab(QWidget):
         self.shift_plot, self.turn_plot = Plot("SHIFT, mm", axes), Plot("TURN, degrees", axes)
         self.bound_plot = Plot("UNCERTAINTY", {"mm": BLUE, "deg": ORANGE})
         plots = self.shift_plot, self.turn_plot, self.bound_plot
-        for plot in plots:
+        for plot, meaning in zip(plots, _PLOTS, strict=True):
+            tipped(plot, meaning)
             plot.setFixedHeight(132)
             plot.graph.setXRange(-PLOTTED_SECONDS, 0, padding=0.03)
             plot.graph.getAxis("bottom").setTicks([[(-10, "-10 s"), (-5, "-5 s"), (0, "now")]])
@@ -90,11 +112,15 @@ class LiveTab(QWidget):
         self.bound_plot.graph.setLimits(yMin=0, minYRange=0.1)
         main = column(row(self.source, self.calibration, None, *tools), self.canvas, self.legend, row(*plots, gap=GAP))
 
-        self.parts = QListWidget()
+        self.parts = tipped(QListWidget(), "Tick each part that is to be followed")
         self.parts.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.parts.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.copies = QSpinBox(minimum=1, maximum=MOST_COPIES)
-        follow = Card("Follow", self.parts, row(Text("Copies of each"), self.copies))
+        self.copies = tipped(QSpinBox(minimum=1, maximum=MOST_COPIES), "How many of one kind may be in sight at once")
+        self.train = Button("Train the detector", "school-outline", tip="Go on in the Train tab")
+        (warning := Lamp(wrap=True)).set(Level.WARNING, "Untrained, a plain part is found slowly, or missed.")
+        self.untrained = QWidget()
+        self.untrained.setLayout(column(warning, self.train, gap=7))
+        follow = Card("Follow", self.parts, row(Text("Copies of each"), self.copies), self.untrained)
         follow.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
         self.on_board = QComboBox()
@@ -104,16 +130,22 @@ class LiveTab(QWidget):
         self.slide = Button("Move", tip="Slide and turn the parts", checkable=True)
         self.cover = Button("Cover", tip="Hold a glove over the board", checkable=True)
         self.put_back = Button("Put back", tip="Lay the parts where they were taught")
-        self.look = Button("Move the arm to the board", "robot-industrial-outline", "primary")
+        self.look = Button("Move the arm to the board", "robot-industrial-outline", "primary", "It moves at once")
         self.cell = Card("In the simulated cell", self.on_board, row(self.slide, self.cover, self.put_back))
 
         self.measure = Button("Measure accuracy", "ruler", tip="Compare each pose with the markers'", checkable=True)
-        self.accuracy, self.save_report = Figures(), Button("Save the report…", "content-save-outline")
-        self.export = Button("Export poses…", "file-delimited-outline", tip="Save every pose so far as a CSV file")
+        self.accuracy, self.save_report = (
+            Figures(_MEANINGS),
+            Button("Save the report…", "content-save-outline", tip="As a CSV file"),
+        )
+        self.export = Button(
+            "Export poses…", "file-delimited-outline", tip="Save these poses as a CSV file", keys="Ctrl+E"
+        )
+        self.export_earlier = Button("Earlier…", tip="Export the poses from before the parts or the source changed")
         self.report = QWidget()
         premise = Text("The part must lie on its board just as it was taught.", "note")
         self.report.setLayout(column(premise, self.accuracy, self.save_report, gap=7))
-        results = Card("Results", self.measure, self.report, self.export)
+        results = Card("Results", self.measure, self.report, stretched(row(self.export, self.export_earlier), 1))
         lay_out_tab(self, main, self.pose, follow, self.look, self.cell, results)
 
     def show_parts(self, names: Mapping[int, str], ticked: Collection[int]) -> None:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from widgets.controls import Button, plain_tip
 from widgets.theme import icon
 
 
 class Menu(QMenu):
-    """Its shortcuts work wherever `parent` is in sight."""
+    """Its shortcuts work all over a `parent` that is a window, and otherwise while that has the focus."""
 
     def __init__(self, parent: QWidget, icon_name: str, tip: str) -> None:
         super().__init__(parent, toolTipsVisible=True)
@@ -27,6 +28,8 @@ class Menu(QMenu):
         """An entry above the menu's one line, or `below` it."""
         action = QAction(icon(icon_name), text, self, toolTip=plain_tip(tip), shortcutVisibleInContextMenu=True)
         action.setShortcut(keys)
+        if not isinstance(self._parent, QMainWindow):
+            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         action.triggered.connect(lambda: then())
         if below:
             self.addAction(action)

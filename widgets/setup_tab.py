@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QGridLayout,
-    QListWidget,
     QProgressBar,
     QSlider,
     QStackedWidget,
@@ -21,13 +21,28 @@ from core.arrays import Array
 from core.overlays import BLUE
 from widgets.canvas import ImageCanvas
 from widgets.cell_map import CellMap
-from widgets.controls import GAP, Button, Card, Figures, Lamp, Text, column, lay_out_tab, row
+from widgets.controls import GAP, Button, Card, Figures, Lamp, Text, column, lay_out_tab, row, tipped
+from widgets.listing import Listing
 from widgets.plots import Plot
 from widgets.stretch import stretched
 from widgets.theme import icon
 
 SHORTEST, LONGEST = 0.0001, 0.033  # seconds of exposure; any longer would lose frames
 NOTCHES = 100
+PURPOSES = {
+    "Devices": "Connect the camera and the arm, and try them",
+    "Picture": "Set the exposure and the focus",
+    "Lens": "Measure how the lens draws the picture, so that pixels become millimetres",
+    "Tool point": "Measure where the tool's tip is on the arm",
+    "Places": "Show the arm its home, the table, and where it may go",
+    "Hand-eye": "Measure where the camera is on the arm or in the cell",
+    "Checks": "Test the calibration, for example after a bump",
+    "Versions": "Go back to an earlier calibration",
+}
+_MEANINGS = {
+    "Camera": "Its place along X, Y and Z: from the arm's flange if it is on the wrist, or else from the arm's base",
+    "Tool's tip": "Its place along X, Y and Z, from the arm's flange",
+}
 
 
 class SetupTab(QWidget):
@@ -40,27 +55,26 @@ class SetupTab(QWidget):
 
     def add_page(self, title: str, icon_name: str, page: QWidget) -> None:
         self._pages.addWidget(page)
-        self.bar.addTab(icon(icon_name), title)
+        self.bar.setTabToolTip(self.bar.addTab(icon(icon_name), title), PURPOSES[title])
 
 
 class PicturePage(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.canvas = ImageCanvas()
-        self.histogram = Plot("Pixels (%) by brightness", {"": BLUE})
+        self.histogram = Plot("PIXELS BY BRIGHTNESS, %", {"": BLUE})
+        tipped(self.histogram, "From black on the left to white on the right. It should not pile up at either end.")
         self.histogram.setFixedHeight(150)
         self.histogram.graph.setXRange(0, 255, padding=0.02)
         self.light = Lamp(wrap=True)
-        self.automatic = QCheckBox("Automatic")
-        self.automatic.setToolTip(
-            "The camera sets its own time and gain. To change it, connect one and let the arm rest."
-        )
-        self.time, self.gain = QSlider(Qt.Orientation.Horizontal), QSlider(Qt.Orientation.Horizontal)
+        self.automatic = tipped(QCheckBox("Automatic"), "The camera sets its own time and gain")
+        self.time = tipped(QSlider(Qt.Orientation.Horizontal), "Longer is brighter, but blurs what moves")
+        self.gain = tipped(QSlider(Qt.Orientation.Horizontal), "More is brighter, but grainier")
         for slider in (self.time, self.gain):
             slider.setMaximum(NOTCHES)
         self.time_text, self.gain_text, self.why_fixed = Text(), Text(), Text(role="note")
         self.sharpness, self.focus = QProgressBar(maximum=100, textVisible=False), Text(role="figure")
-        self.forget = Button("Start again", "restore", tip="Forget the sharpest picture so far")
+        self.forget = Button("", "restore", tip="Forget the sharpest picture so far")
         how = "Click on something with edges, and turn the focus ring past the best and back. Then calibrate the lens."
         lay_out_tab(
             self,
@@ -104,13 +118,18 @@ class PlaceRow:
 
 
 class PlacesPage(QWidget):
-    def __init__(self, names: list[str], jog_pad: QWidget) -> None:
+    def __init__(self, hows: Mapping[str, str], jog_pad: QWidget) -> None:
         super().__init__()
         self.canvas, self.map = ImageCanvas(), CellMap()
-        self.rows = {name: PlaceRow(Lamp(name), Text(role="note"), Button("Set here", "map-marker")) for name in names}
+        self.rows = {
+            name: PlaceRow(
+                Lamp(name), Text(role="note"), Button("Set here", "map-marker", tip=f"{how} Then press this.")
+            )
+            for name, how in hows.items()
+        }
         self.go_home = Button("Go home", "home-outline", tip="The arm goes there by itself")
-        self.no_boxes = Button("There are none", tip="Nothing in the workspace box needs to be avoided")
-        self.undo = Button("Undo", "undo", "quiet", "Take back the last change to the places")
+        self.no_boxes = Button("There are none", tip="Say that nothing needs to be avoided, or remove the last box")
+        self.undo = Button("Undo", "undo", "quiet", "Take back the last change to the places", keys="Ctrl+Z")
         self.restore = Button("Restore", "restore", "quiet", "Go back to the places that the simulated cell came with")
         self.state = Lamp()
         self.grid = QGridLayout()
@@ -118,7 +137,7 @@ class PlacesPage(QWidget):
         self.grid.setVerticalSpacing(3)
         self.grid.setColumnStretch(1, 1)
         for number, place in enumerate(self.rows.values()):
-            place.set_here.setFixedWidth(150)
+            place.set_here.setFixedWidth(160)
             for side, widget in ((0, place.lamp), (1, place.text), (3, place.set_here)):
                 self.grid.addWidget(widget, number, side)
         heading = stretched(row(self.state, self.restore, self.undo), 1)
@@ -133,11 +152,11 @@ class PlacesPage(QWidget):
 class VersionsPage(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.list = QListWidget()
+        self.list = Listing("Each calibration that you use is kept here.")
         self.list.setSpacing(2)
         self.list.setWordWrap(True)
-        self.state, self.figures = Lamp(wrap=True), Figures()
-        self.use = Button("Use this version", "check", "primary")
+        self.state, self.figures = Lamp(wrap=True), Figures(_MEANINGS)
+        self.use = Button("Use this version", "check", "primary", "The version that is in use now is kept")
         note = (
             "Every photo and run names the version that it used. Parts and places need no new teaching after a change."
         )

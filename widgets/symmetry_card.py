@@ -5,14 +5,14 @@ from __future__ import annotations
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
 from core.shape.symmetry import MOST_FOLDS, ROUND
-from widgets.controls import Button, Card, Lamp, row
+from widgets.controls import Button, Card, Lamp, Text, row
 
 
 class SymmetryCard(Card):
     def __init__(self) -> None:
         state, folds, flips = Lamp(wrap=True), QComboBox(), QCheckBox("Same face up as face down")
-        confirm = Button("Confirm", "check", "primary", "Poses that differ only by this will count as the same.")
-        super().__init__("Symmetry", state)
+        confirm = Button("Confirm", "check", tip="Poses that differ only by this will count as the same.")
+        super().__init__("Symmetry", Text("Does it look the same when turned?", "note"), state)
         self.state, self.folds, self.flips, self.confirm = state, folds, flips, confirm
         folds.addItem("None", 1)
         folds.addItem("Round", ROUND)

@@ -36,5 +36,9 @@ class Presenter(QObject):
     def leave(self) -> None:
         """The tab has gone out of sight."""
 
+    def unsaved(self) -> str:
+        """What closing the window now would lose, in a sentence."""
+        return ""
+
     def close(self) -> None:
         """The window is closing. The arm has stopped, and the workspace is still open."""

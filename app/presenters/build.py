@@ -12,7 +12,7 @@ from app.presenters.build_symmetry import SymmetryPresenter, proposal_for
 from app.presenters.frame_editor import FrameEditorPresenter
 from app.tasks import Task
 from app.usecases.teach import build_part
-from app.usecases.wording import counted, findings, headline, needs
+from app.usecases.wording import TRAINING_TAKES, counted, findings, headline, needs, next_step
 from app.workbench import Workbench
 from core.errors import BadInput
 from core.geometry import Box
@@ -44,7 +44,10 @@ class BuildPresenter(Presenter):
         self._refusals: dict[int, tuple[Part, str]] = {}  # by id: the part as it could not be built, and why
         self._shown: Part | None = None
         self._model: PartModel | None = None
-        tab.build.clicked.connect(self._build)
+        self._earlier: list[PartFrame | None] = []  # of the part that is shown; None is the proposed frame
+        tab.build.clicked.connect(self._ask_to_build)
+        tab.undo.clicked.connect(self._undo)
+        bench.build_wanted.connect(self._ask_to_build)
         tab.cancel.clicked.connect(self._cancel)
         tab.watch.clicked.connect(lambda: bench.go_to("Live"))
         tab.part_view.box_dragged.connect(self._set_box)
@@ -52,7 +55,7 @@ class BuildPresenter(Presenter):
         tab.propose.clicked.connect(self._propose_frame)
         tab.train.clicked.connect(lambda: bench.go_to("Train"))
         tab.outlines.clicked.connect(self._check_outlines)
-        self.outlines.page.build.clicked.connect(self._build)
+        self.outlines.page.build.clicked.connect(self._ask_to_build)
         for closed in self.editor.closed, self.outlines.closed:
             closed.connect(lambda: tab.pages.setCurrentWidget(tab.overview))
         bench.tasks.changed.connect(self._show_progress)
@@ -64,6 +67,8 @@ class BuildPresenter(Presenter):
         if part and part == shown:
             return
         self._shown = part
+        if not (part and shown and (part.id, part.build, part.photos) == (shown.id, shown.build, shown.photos)):
+            self._earlier.clear()
         if not (part and shown and part.id == shown.id):
             self._show_model(None, {})
         if part and part.build:
@@ -82,8 +87,15 @@ class BuildPresenter(Presenter):
         if part is self._shown:
             self._show_model(*loaded)
 
-    def _build(self) -> None:
-        if not (part := self.bench.part) or part.id in self._building:
+    def _ask_to_build(self) -> None:
+        if (part := self.bench.part) and part.trained:
+            loss = f"The detector of '{part.name}' goes with its build. Training another takes {TRAINING_TAKES}."
+            confirm(self.tab, "Build again?", loss, "Build again", partial(self._build, part))
+        elif part:
+            self._build(part)
+
+    def _build(self, part: Part) -> None:
+        if part.id in self._building:
             return
 
         def ended() -> None:
@@ -106,11 +118,12 @@ class BuildPresenter(Presenter):
             task.cancel()
 
     def _set_box(self, box: Box) -> None:
-        if self._shown and self._model:
-            self._save_frame(self._shown, replace(self._model.frame, box=box))
+        if self._model:
+            self._change_frame(replace(self._model.frame, box=box))
 
     def _edit_frame(self) -> None:
         if self._model:
+            self._earlier.clear()  # or Undo would also take back all that is done in the editor
             self.editor.open(self._model)
             self.tab.pages.setCurrentWidget(self.editor.page)
 
@@ -121,8 +134,23 @@ class BuildPresenter(Presenter):
 
     def _propose_frame(self) -> None:
         if part := self._shown:
+
+            def discard() -> None:
+                if not (self._model and self._shown and self._shown.id == part.id):
+                    raise BadInput(f"'{part.name}' is no longer shown. Choose it, and try again.")
+                self._change_frame(None)
+
             loss = f"Your box, origin, axes, points, grasps and seats of '{part.name}' will be discarded."
-            confirm(self.tab, "Go back to the proposed frame?", loss, "Discard", lambda: self._save_frame(part, None))
+            confirm(self.tab, "Go back to the proposed box and origin?", loss, "Discard", discard)
+
+    def _change_frame(self, frame: PartFrame | None) -> None:
+        if self._shown and self._model:
+            self._earlier.append(self._model.frame if self._shown.own_frame else None)
+            self._save_frame(self._shown, frame)
+
+    def _undo(self) -> None:
+        if self._shown:
+            self._save_frame(self._shown, self._earlier.pop())
 
     def _save_frame(self, part: Part, frame: PartFrame | None) -> None:
         # One small row, written here so that two quick drags cannot be saved in the wrong order.
@@ -137,7 +165,11 @@ class BuildPresenter(Presenter):
         tab.cancel.setVisible(bool(task))
         tab.build.setText("Build again" if part and part.build else "Build")
         tab.build.block("" if part and part.photos else _state_of(part))
-        tab.propose.block("" if part and part.own_frame else "This is the proposed frame.")
+        ready = bool(part and part.good and not part.outdated)
+        tab.build.set_kind("plain" if ready else "primary")
+        tab.watch.set_kind("primary" if part and next_step(part)[0] == "Live" else "plain")
+        tab.undo.block("" if self._earlier else "There is no change to take back.")
+        tab.propose.block("" if part and part.own_frame else "These are the box and origin that the build proposed.")
         tab.state.setText(f"{task.doing or 'Starting'}… {time_left(task.seconds_left)}" if task else _state_of(part))
         refusal = next((why for refused, why in self._refusals.values() if refused == part), "")
         tab.refusal.set(Level.BAD, refusal)
@@ -173,8 +205,8 @@ class BuildPresenter(Presenter):
         )
         tab.camera_view.set_caption("Where the photos were taken")
         aside = f"{tab.set_aside.count()} set aside:" if tab.set_aside.count() else "None was set aside."
-        gave = f"{len(model.edges.points)} pieces of edge" if model.edges else f"{len(model.points)} patches"
-        tab.photos_used.setText(f"{counted(len(model.views), 'photo')} gave {gave}. {aside}")
+        gave = f"{len(model.edges.points):,} bits of edge" if model.edges else f"{len(model.points):,} patches of print"
+        tab.photos_used.setText(f"{counted(len(model.views), 'photo')} gave {gave} to know it by. {aside}")
         untrained = model.plain and not model.detector
         tab.needs.set(Level.WARNING if untrained else Level.INFO, needs(model.plain, bool(model.detector)))
         tab.train.setVisible(untrained)

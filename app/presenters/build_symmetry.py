@@ -25,7 +25,6 @@ class _Shown:
 
 def proposal_for(model: PartModel) -> Proposal | None:
     """Slow. A printed part has none: its print tells its sides apart."""
-
     return propose_symmetry(model.solid, model.edges) if model.solid and model.edges else None
 
 
@@ -51,6 +50,7 @@ class SymmetryPresenter(QObject):
             self._card.state.set(Level.GOOD, f"Confirmed: {words}")
         else:
             self._card.state.set(Level.WARNING if symmetry.matters else Level.INFO, f"Proposed: {words}")
+        self._card.confirm.set_kind("primary" if symmetry.matters and not shown.model.symmetry else "plain")
         self._card.choose(symmetry.folds, symmetry.flips)
         self._show_choice()
 
@@ -65,7 +65,6 @@ class SymmetryPresenter(QObject):
         choice, parts = self._card.choice, self._bench.workspace.parts
 
         def work(progress: Progress) -> None:
-
             assert shown.model.solid and shown.model.edges
             parts.set_symmetry(shown.part.id, confirmed(shown.proposal, shown.model.solid, shown.model.edges, *choice))
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from app.presenters.calibration_arm import Errand
 from app.presenters.calibration_samples import Entry, SamplesPresenter, Solution
+from app.presenters.importing import offer_import
 from app.presenters.jog import JogPresenter
 from app.usecases.calibrate import Tabled, tabled_samples
 from app.usecases.calibration_moves import (
@@ -20,7 +21,6 @@ from app.usecases.calibration_moves import (
 from app.usecases.calibration_saving import export_samples, with_hand_eye
 from app.usecases.pendant import listed
 from app.usecases.saving import time_stamp
-from app.usecases.wording import counted
 from app.workbench import Workbench
 from core.assembly.activity import Sight
 from core.assembly.visits import Visits
@@ -33,7 +33,8 @@ from core.calibration.version import HAND_EYE
 from core.calibration.views import Photo
 from core.errors import BadInput
 from core.geometry import Pose
-from core.images import photos_in
+from core.photo_folder import one_cameras
+from core.progress import Progress
 from widgets.calibration_pages import FolderForm, HandEyePage
 from widgets.controls import Level
 from widgets.dialogs import ask, choose_folder
@@ -47,7 +48,10 @@ HINTS = {
 class HandEyePresenter(SamplesPresenter[Sample]):
     title, icon = HAND_EYE, "hand-back-right-outline"
     sample_word = "pose"
-    before_any = "The arm takes 30 poses round the one that you show it. Leave the board as it is until you are done."
+    before_any = (
+        "This measures where the camera is, so that the arm can go to what it sees. The arm takes 30 poses round "
+        "the one that you show it. Leave the board as it is until you are done."
+    )
     tab: HandEyePage
 
     def __init__(self, bench: Workbench) -> None:
@@ -59,7 +63,7 @@ class HandEyePresenter(SamplesPresenter[Sample]):
         tab.find_board.clicked.connect(self._nod)
         tab.take.clicked.connect(self._go_round)
         tab.add.clicked.connect(self._add_one)
-        tab.folder.clicked.connect(lambda: choose_folder(tab, "Choose the photos of the board", self._ask_about))
+        offer_import(tab, tab.folder, "the photos of the board", self._ask_about)
         tab.export.clicked.connect(lambda: choose_folder(tab, "Choose where to save the samples", self._export))
 
     def owner(self) -> Hashable:
@@ -84,6 +88,8 @@ class HandEyePresenter(SamplesPresenter[Sample]):
         tab.find_board.block(why_not)
         why_not = why_not or ("These samples come from files. Clear them first." if self._imported else "")
         tab.take.block(why_not or ("" if self._rough else "Find the board first."))
+        tab.find_board.set_kind("plain" if self._rough or self.entries else "primary")
+        tab.take.set_kind("primary" if self._rough and not self.passed else "plain")
         tab.add.block(why_not)
         tab.folder.block(setup.why_no_lens or self.station.status().doing or "")
         tab.export.block("" if tab.samples.kept else "There are no samples.")
@@ -125,23 +131,28 @@ class HandEyePresenter(SamplesPresenter[Sample]):
         if sample := sample_of(name := self.next_name, sight, self.station.setup):
             self.add({name: Entry(sample, Photo(name, sight.frame.image.view), sight.result.markers)})
 
-    def _ask_about(self, folder: Path) -> None:
+    def _ask_about(self, paths: Sequence[Path]) -> None:
         def read() -> None:
             if not (form.poses.path and (camera := setup.calibration.camera)):
                 raise BadInput("Choose the file with the robot's poses.")
             board = read_board(form.board.path) if form.board.path else self.station.board
-            work = partial(tabled_samples, photos, board, camera, read_robot_csv(form.poses.path, form.stated))
-            self.bench.tasks.submit("Reading the photos", partial(work, setup.mount), partial(take, board))
+            table = read_robot_csv(form.poses.path, form.stated)
 
-        def take(board: Board, tabled: Tabled) -> None:
+            def work(progress: Progress) -> tuple[list[Photo], Tabled]:
+                photos = one_cameras(paths, camera)
+                return photos, tabled_samples(photos, board, camera, table, setup.mount, progress)
+
+            self.bench.tasks.submit("Reading the photos", work, lambda found: take(board, *found))
+
+        def take(board: Board, photos: list[Photo], tabled: Tabled) -> None:
             named = {photo.name: photo for photo in photos}
             self.bench.say(f"The robot's poses were read as {tabled.convention}.")
             entries = {one.name: Entry(one, named[one.name], tabled.markers[one.name]) for one in tabled.samples}
             self.replace(entries, tabled.set_aside)
             self._imported = board
 
-        photos, setup = photos_in(folder), self.station.setup
-        form = FolderForm(folder, counted(len(photos), "photo"), described(self.station.board), with_poses=True)
+        setup = self.station.setup
+        form = FolderForm(paths, described(self.station.board), len(self.entries), with_poses=True)
         ask(self.tab, f"Hand-eye for a {setup.mount} camera, from files", form, "Import", read)
 
     def _export(self, parent: Path) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,14 +11,14 @@ import numpy as np
 
 from app.presenters.calibration_arm import Errand
 from app.presenters.calibration_samples import Entry, SamplesPresenter, Solution, marked
+from app.presenters.importing import offer_import
 from app.usecases.calibrate import Sighted, sighted
 from app.usecases.calibration_moves import LENS_POSES, BoardLook, going_round, why_not_seen
 from app.usecases.calibration_saving import with_lens
-from app.usecases.wording import counted
 from app.workbench import Workbench
 from core.arrays import Image
 from core.assembly.activity import Needs, Sight
-from core.calibration.boards import read_board
+from core.calibration.boards import Board, read_board
 from core.calibration.camera_file import CAMERA_FILES, read_camera, save_camera, save_ros_camera
 from core.calibration.collector import Collector
 from core.calibration.coverage import ENOUGH, GRID, cell_borders, coverage, thinnest
@@ -28,10 +28,12 @@ from core.calibration.version import LENS
 from core.calibration.views import Markers, Photo
 from core.errors import BadInput
 from core.geometry import Intrinsics
-from core.images import photos_in
 from core.overlays import BLUE, Lines
+from core.photo_folder import one_cameras
+from core.progress import Progress
 from widgets.calibration_pages import FolderForm, LensPage
-from widgets.dialogs import ask, choose_file, choose_folder, choose_save
+from widgets.dialogs import ask, choose_file, choose_save
+from widgets.drops import accept_drops, of_kind
 
 DARKEST = 0.35  # of a cell where the board has not been
 
@@ -39,7 +41,10 @@ DARKEST = 0.35  # of a cell where the board has not been
 class LensPresenter(SamplesPresenter[Markers]):
     title, icon = LENS, "checkerboard"
     sample_word = "photo"
-    before_any = f"It comes after {FEWEST_PHOTOS} photos, and about 20 are enough. Lock the focus and the zoom first."
+    before_any = (
+        "This measures how the lens draws the picture. Lock the focus and the zoom first. "
+        f"A verdict comes after {FEWEST_PHOTOS} photos of the board, and about 20 are enough."
+    )
     tab: LensPage
 
     def __init__(self, bench: Workbench) -> None:
@@ -49,7 +54,8 @@ class LensPresenter(SamplesPresenter[Markers]):
         self._collector = Collector(1)
         self._coverage = np.zeros(GRID[::-1], int)
         tab.by_arm.clicked.connect(self._send_arm)
-        tab.folder.clicked.connect(lambda: choose_folder(tab, "Choose the photos of the board", self._ask_about))
+        offer_import(tab, tab.folder, "the photos of the board", self._ask_about)
+        accept_drops(tab, "Drop to use this camera file", lambda paths: self._open(paths[0]), of_kind(CAMERA_FILES))
         tab.open_file.clicked.connect(lambda: choose_file(tab, "Open a camera file", CAMERA_FILES, self._open))
         tab.factory.clicked.connect(lambda: self._take_up(self._factory_lens, "Lens, from the camera's maker"))
         tab.save_opencv.clicked.connect(lambda: self._export("camera.yml", save_camera))
@@ -73,6 +79,7 @@ class LensPresenter(SamplesPresenter[Markers]):
         no_more = no_camera or (other_size if self.entries and self._size != setup.picture_size else "")
         tab.collect.block(no_more or ("There are enough." if len(self.entries) >= MOST_PHOTOS else ""))
         tab.collect.setChecked(tab.collect.isChecked() and not tab.collect.why_not)
+        tab.collect.set_kind("plain" if self.passed else "primary")
         tab.by_arm.block(
             no_more or self.station.why_not(Needs()) or why_not_seen(self.sight.result if self.sight else None)
         )
@@ -139,21 +146,27 @@ class LensPresenter(SamplesPresenter[Markers]):
             visits = going_round(setup, hand_eye, start, self.sight.result.target, LENS_POSES, self.analysis)
             self._errand.propose(visits, each=self._keep)
 
-    def _ask_about(self, folder: Path) -> None:
+    def _ask_about(self, paths: Sequence[Path]) -> None:
         def read() -> None:
             board = read_board(form.board.path) if form.board.path else self.station.board
-            self.bench.tasks.submit("Reading the photos", partial(sighted, photos, board, None), take)
+            self.bench.tasks.submit("Reading the photos", partial(work, board), take)
 
-        def take(seen: Sighted) -> None:
+        def work(board: Board, progress: Progress) -> tuple[list[Photo], Sighted]:
+            photos = one_cameras(paths, None)
+            return photos, sighted(photos, board, None, progress)
+
+        def take(found: tuple[list[Photo], Sighted]) -> None:
+            photos, seen = found
             self._size = seen.size
             shown = [(photo, seen.markers[photo.name]) for photo in photos if photo.name in seen.markers]
             self.replace({photo.name: Entry(markers, photo, markers) for photo, markers in shown}, seen.set_aside)
 
-        photos = photos_in(folder)
-        form = FolderForm(folder, counted(len(photos), "photo"), described(self.station.board), with_poses=False)
+        form = FolderForm(paths, described(self.station.board), len(self.entries), with_poses=False)
         ask(self.tab, "Calibrate the lens from photos", form, "Import", read)
 
     def _open(self, path: Path) -> None:
+        if self.tab.open_file.why_not:
+            raise BadInput(self.tab.open_file.why_not)
         self._take_up(read_camera(path), f"Lens, from {path.name}")
 
     def _take_up(self, camera: Intrinsics | None, note: str) -> None:
@@ -168,7 +181,7 @@ class LensPresenter(SamplesPresenter[Markers]):
 
 def _solution(sightings: Mapping[str, Markers], size: tuple[int, int]) -> Solution:
     if len(sightings) < FEWEST_PHOTOS:
-        raise BadInput(LensPresenter.before_any)
+        raise BadInput(f"A verdict comes after {FEWEST_PHOTOS} photos, and about 20 are enough.")
     lens = fit_lens(sightings, size)
     return Solution(
         judgement := lens.judgement,

@@ -18,9 +18,11 @@ from core.calibration.version import Calibration
 from core.calibration.views import Markers, Photo
 from core.errors import BadInput
 from core.overlays import GREEN, Dots, Overlay
+from database.cells import StoredCalibration
 from widgets.calibration_pages import SamplesPage
 from widgets.controls import Level
 from widgets.dialogs import confirm
+from widgets.messages import Offer
 
 Value = TypeVar("Value")
 
@@ -63,7 +65,7 @@ class SamplesPresenter(Presenter, Generic[Value]):
         page.samples.ticked.connect(self.solve)
         page.samples.list.itemSelectionChanged.connect(self._show_chosen)
         page.samples.clear.clicked.connect(
-            lambda: confirm(page, "Start again", "All the samples will be forgotten.", "Clear", self.clear)
+            lambda: confirm(page, "Start again?", "All that is in the list will be forgotten.", "Clear", self.clear)
         )
         page.use.clicked.connect(self._use)
 
@@ -87,6 +89,10 @@ class SamplesPresenter(Presenter, Generic[Value]):
     @property
     def kept(self) -> dict[str, Value]:
         return {name: self.entries[name].value for name in self.tab.samples.kept}
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.solution and self.solution.judgement.passed)
 
     @property
     def next_name(self) -> str:
@@ -117,6 +123,9 @@ class SamplesPresenter(Presenter, Generic[Value]):
         tab.use.block("It is in use." if self._used else busy if self.solution else "There is no new result yet.")
         samples.live.block("" if samples.chosen else "The live picture is in sight.")
         samples.clear.block(busy if self.entries else "There are none.")
+
+    def unsaved(self) -> str:
+        return f"The new calibration under {self.title} is not in use yet." if self.passed and not self._used else ""
 
     def add(self, entries: Mapping[str, Entry[Value]]) -> None:
         for name, entry in entries.items():
@@ -150,13 +159,21 @@ class SamplesPresenter(Presenter, Generic[Value]):
         self.bench.tasks.submit("", lambda _: attempt(), partial(self._solved, self._edition))
 
     def save(self, calibration: Calibration, note: str) -> None:
-        had_hand_eye = self.station.setup.calibration.hand_eye
+        setup = self.station.setup
+        had_hand_eye, earlier = setup.calibration.hand_eye, self.bench.workspace.cells.calibrations(setup.cell)
+        undo = Offer("Undo", "Go back to the version before", partial(self._go_back, earlier[0])) if earlier else None
         self.station.save_calibration(calibration, note)
         saved = f"Saved as version {self.station.setup.version}, which is now in use."
         if had_hand_eye and not calibration.hand_eye:
-            self.bench.say(f"{saved} Hand-eye depends on the lens: calibrate it again.", Level.WARNING)
+            self.bench.say(f"{saved} Hand-eye depends on the lens: calibrate it again.", Level.WARNING, undo)
         else:
-            self.bench.say(saved, Level.GOOD)
+            self.bench.say(saved, Level.GOOD, undo)
+        self.bench.reload()
+
+    def _go_back(self, earlier: StoredCalibration) -> None:
+        self.station.use_calibration(earlier)
+        self._used = False
+        self.enter()
         self.bench.reload()
 
     def _solved(self, edition: int, outcome: Solution | str) -> None:
@@ -167,7 +184,7 @@ class SamplesPresenter(Presenter, Generic[Value]):
             self.tab.samples.show_misses({}, ())
             return
         self.solution = outcome
-        self.tab.verdict.show_judgement(outcome.judgement, "Each sample was tried on all the others.", outcome.result)
+        self.tab.verdict.show_judgement(outcome.judgement, "Each sample agrees with all the others.", outcome.result)
         self.tab.samples.show_misses(outcome.misses, outcome.strays)
 
     def _use(self) -> None:

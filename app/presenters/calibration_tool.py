@@ -24,7 +24,10 @@ SAME_TOUCH = 0.02  # radians
 class ToolPointPresenter(SamplesPresenter[Pose]):
     title, icon = TOOL_POINT, "target"
     sample_word = "touch"
-    before_any = f"It comes after {FEWEST_TOUCHES} touches, and 6 are better."
+    before_any = (
+        "This measures where the tool's tip is. Skip it if the arm's controller knows that already. "
+        f"A verdict comes after {FEWEST_TOUCHES} touches, and 6 are better."
+    )
     tab: ToolPointPage
 
     def __init__(self, bench: Workbench) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -12,11 +12,14 @@ import numpy as np
 from PySide6.QtCore import Signal
 
 from app.presenters.base import Presenter
+from app.presenters.boards import ask_for_board, ask_to_print
 from app.presenters.capture_photos import PhotosPresenter, marked
+from app.presenters.importing import offer_import
 from app.presenters.samples import lay_out, samples_on, tidy
 from app.presenters.sweep_preview import preview
 from app.tasks import Task
-from app.usecases.capture import Capture, why_not_camera
+from app.usecases.capture import Capture, same_lens, why_not_camera
+from app.usecases.part_lens import lens_for
 from app.usecases.wording import counted
 from app.workbench import Workbench
 from core.arrays import Array
@@ -24,25 +27,26 @@ from core.assembly.activity import Analysis, Sight
 from core.assembly.dome import dome
 from core.assembly.sweep import Sweep, look_at_board
 from core.assembly.travel import Travel
-from core.calibration.boards import Board, board_json, read_board
+from core.calibration.boards import Board, read_board
 from core.calibration.stock import described
-from core.calibration.survey import require_one_way_round
-from core.calibration.text_file import save
 from core.errors import BadInput
-from core.geometry import Pose
-from core.images import photo_paths
+from core.geometry import Intrinsics, Pose
 from core.pose.guide import Dome, Flag, Shutter, direction_of, even_targets, glance, middle_of, way_to
 from core.progress import Progress
 from database import Side, StoredView
-from widgets.board_pdf import write_board_pdf
-from widgets.capture_forms import BoardForm, ImportForm
+from widgets.capture_forms import ImportForm
 from widgets.capture_tab import CaptureTab
-from widgets.controls import Level
-from widgets.dialogs import ask, choose_folder, choose_save
+from widgets.controls import Level, block
+from widgets.dialogs import ask
 
 Result = TypeVar("Result")
 NO_PART = "Add a part first, with the + beside Parts."
 BY_ARM, BY_HAND = "\nClick a view to send the arm there.", "\nTurn and tilt the board, with the part held on it."
+ELSEWHERE = "\nThe cell's camera cannot add to these."
+OTHER_LENS = (
+    "This part's photos come from another camera, or from before the lens was changed. "
+    "Import more of that kind, or press Remove all to take new ones."
+)
 MOST_NAMED = 5  # photos in a message
 
 
@@ -61,6 +65,7 @@ class CapturePresenter(Presenter):
         self._views: list[StoredView] = []  # of both sides
         self._chosen_board: Board | None = None  # in place of the cell's, for a side that has no photos yet
         self._board: Board = bench.station.board
+        self._lens: Intrinsics | None = None  # that new photos are stored with
         self._first_view: int | None = None
         self._middle, self._taken = middle_of(self._board), np.zeros((0, 3))
         self._board_from_base: Pose | None = None  # as the wrist camera last saw it
@@ -73,14 +78,14 @@ class CapturePresenter(Presenter):
         tab = self.tab
         tab.take.clicked.connect(self._take)
         tab.sweep.clicked.connect(self._sweep)
-        tab.import_folder.clicked.connect(lambda: choose_folder(tab, "Choose a folder of photos", self.ask_to_import))
+        offer_import(tab, tab.import_folder, "the part's photos", self.ask_to_import)
         tab.look.clicked.connect(lambda: self._travel(look_at_board(self._station.require_rig())))
         tab.dome.picked.connect(self._go_to_view)
         tab.sides.idClicked.connect(self.refresh)
         tab.sample.currentIndexChanged.connect(lambda: self._set_stage())
-        tab.choose_board.clicked.connect(self._ask_for_board)
-        tab.print_board.clicked.connect(lambda: choose_save(tab, "Save the board", "board.pdf", self.print_board))
-        tab.next.clicked.connect(lambda: bench.go_to("Build"))
+        tab.choose_board.clicked.connect(lambda: ask_for_board(tab, self._board, self._choose_board))
+        tab.print_board.clicked.connect(lambda: ask_to_print(tab, bench, self._board))
+        tab.next.clicked.connect(self._build)
         self._stored.connect(self._reload)
 
     def enter(self) -> None:
@@ -90,7 +95,7 @@ class CapturePresenter(Presenter):
             self._arm_eyes = np.array([rig.base_from_camera(pose).translation for pose in self._arm_views])
         self.tab.show_samples(*samples_on(self._station.stage))
         self.tab.canvas.clear("Waiting for the camera")
-        self._in_sight = True
+        self._in_sight, self._lens = True, setup.calibration.camera
         self._watch()
 
     def leave(self) -> None:
@@ -105,8 +110,9 @@ class CapturePresenter(Presenter):
             tab.first_side.setChecked(True)
             tab.automatic.setChecked(False)
         self._views = self.bench.workspace.parts.views(part.id) if part else []
+        self._use_lens()
         views = self._side_views
-        self._photos.show_views(views)
+        self._photos.show_views(views, self._views)
         if views and self._foreign and not tab.strip.chosen:
             tab.strip.setCurrentRow(0)
 
@@ -138,13 +144,14 @@ class CapturePresenter(Presenter):
                 self.bench.complain(error)
         self._show_buttons()
 
-    def ask_to_import(self, folder: Path) -> None:
-        form = ImportForm(folder, counted(len(photo_paths(folder)), "photo"), described(self._board))
+    def ask_to_import(self, paths: Sequence[Path]) -> None:
+        form = ImportForm(paths[0].parent, counted(len(paths), "photo"), described(self._board))
         capture = self._capture()
 
         def begin() -> None:
             placed_by = form.poses.path or (read_board(form.board.path) if form.board.path else self._board)
-            self._add("Importing", partial(capture.import_folder, folder, placed_by, form.camera.path), imported)
+            work = partial(capture.import_photos, paths, placed_by, form.camera.path)
+            self._add("Importing", work, imported)
 
         def imported(outcome: tuple[int, list[str]]) -> None:
             count, set_aside = outcome
@@ -155,14 +162,6 @@ class CapturePresenter(Presenter):
             self.bench.say(text, Level.WARNING if set_aside else Level.GOOD)
 
         ask(self.tab, "Import photos", form, "Import", begin)
-
-    def print_board(self, path: Path) -> None:
-        paper = write_board_pdf(self._board, path)
-        text = f"Saved {path.name}. Print it on {paper} at 100 %, check the bar with a rule, and glue it down flat."
-        if not (beside := path.with_suffix(".json")).exists():
-            save(beside, board_json(self._board).encode())
-            text += f" Its board file is {beside.name}."
-        self.bench.say(text, Level.GOOD)
 
     @property
     def _side(self) -> Side:
@@ -175,8 +174,7 @@ class CapturePresenter(Presenter):
     @property
     def _foreign(self) -> str:
         """Why the cell's camera cannot add to this part's photos."""
-        setup = self._station.setup
-        return setup.why_no_lens or why_not_camera(self._views, setup.calibration.camera)
+        return self._station.setup.why_no_lens or (OTHER_LENS if why_not_camera(self._views, self._lens) else "")
 
     @property
     def _why_not_move(self) -> str:
@@ -193,10 +191,16 @@ class CapturePresenter(Presenter):
 
     def _watch(self) -> None:
         """With a new analysis, so that a frame that was judged by an earlier board is not taken for this one's."""
-        lens = self._station.setup.calibration.camera
+        lens = self._lens
         self._sight, self._analysis = None, (lambda frame: glance(frame.image, self._board, lens)) if lens else None
         if lens:
             self._station.vision.watch(self._analysis)
+
+    def _use_lens(self) -> None:
+        cells_lens = self._station.setup.calibration.camera
+        if not same_lens(lens := cells_lens and lens_for(self._views, cells_lens), self._lens):
+            self._lens = lens
+            self._watch()
 
     def _use_board(self, board: Board) -> None:
         if board != self._board:
@@ -214,7 +218,7 @@ class CapturePresenter(Presenter):
         if self._photos.reviewed:
             return
         if self._foreign:
-            tab.canvas.clear("This part's photos come from another camera. Choose one below, or import more.")
+            tab.canvas.clear(self._foreign)
             tab.show_flags(None)
             return
         tab.canvas.show_image(sight.frame.image, marked(seen))
@@ -239,7 +243,7 @@ class CapturePresenter(Presenter):
         text = f"{view.dome.covered.sum()} of {len(view.dome.targets)} covered."
         if view.next is not None and pose:
             text += f" Next: {way_to(view.dome.targets[view.next], pose, self._middle)}."
-        self.tab.covered.setText(text + ("" if self._foreign else BY_ARM if self._arm_views else BY_HAND))
+        self.tab.covered.setText(text + (ELSEWHERE if self._foreign else BY_ARM if self._arm_views else BY_HAND))
 
     def _why_not_add(self) -> str:
         return NO_PART if self._part_id is None else "Photos are still being added." if self._adding else ""
@@ -267,9 +271,15 @@ class CapturePresenter(Presenter):
         tab.first_side.block("" if self._side is Side.FIRST else adding)
         too_soon = "" if self._views else "Photograph the first side before you turn it over."
         tab.turned_side.block("" if self._side is Side.TURNED else adding or too_soon)
-        tab.sample.setEnabled(not adding and not self._foreign)
+        block(tab.sample, adding or self._foreign)
+        block(tab.automatic, self._foreign or ("" if self._part_id else NO_PART))
         tab.choose_board.block("This side's photos show this board. Remove them first." if self._side_views else adding)
+        tab.remove_all.block(self._why_not_add() or ("" if self._views else "There are no photos."))
         tab.next.block(adding or ("" if self._views else "Take or import photos first."))
+        part = self.bench.part
+        due = bool(part and (part.outdated or not part.build))
+        tab.next.setText("Build" if due or not part else "Go to Build")
+        tab.next.set_kind("primary" if due and (all_covered or self._foreign) else "plain")
 
     def _set_stage(self) -> None:
         """In the simulated cell, do what the technician's hands would. A sweep keeps its part, whatever is in sight."""
@@ -291,25 +301,24 @@ class CapturePresenter(Presenter):
         self._adding = self.bench.tasks.submit(title, work, done, ended, uses=self.bench.part)
 
     def _take(self) -> None:
-        lens = self._station.setup.calibration.camera
-        if (sight := self._sight) and lens and not self._why_not_take():
+        if (sight := self._sight) and (lens := self._lens) and not self._why_not_take():
             capture, seen = self._capture(), sight.result
             self._board = seen.board
             self._add("", lambda _: capture.add_photo(sight.frame.image, seen, lens), None)
 
     def _sweep(self) -> None:
         def swept(flagged: int) -> None:
-            remark = f"Check the {flagged} marked in the strip." if flagged else "Next, build the part."
+            remark = f"Check the {flagged} marked in the strip." if flagged else "Next, press Build."
             text = f"The arm took {counted(sweep.count, 'photo')}. {remark}"
             self.bench.say(text, Level.WARNING if flagged else Level.GOOD)
 
         def start() -> None:
             if reason := self._why_not_add() or self._foreign:
                 raise BadInput(reason)
-            capture = self._capture()
+            capture, lens = self._capture(), self._lens or rig.camera
             self.tab.strip.clearSelection()
             outcome, stop = self._station.run(sweep), partial(self._station.stop, "Going round the part was cut short.")
-            work = partial(capture.keep_sweep, sweep, outcome, self._board, rig.camera, stop, self._stored.emit)
+            work = partial(capture.keep_sweep, sweep, outcome, self._board, lens, stop, self._stored.emit)
             self._add("Going round the part", work, swept)
 
         rig, covered, known = self._station.require_rig(), self.tab.dome.dome.covered, self._board_from_base is not None
@@ -330,11 +339,11 @@ class CapturePresenter(Presenter):
         self._move = self._station.run(travel)
         self.tab.strip.clearSelection()
 
-    def _ask_for_board(self) -> None:
-        def choose() -> None:
-            require_one_way_round(board := form.board())
-            self._chosen_board = board
-            self._reload()
+    def _choose_board(self, board: Board) -> None:
+        self._chosen_board = board
+        self._reload()
 
-        form = BoardForm(self._board)
-        ask(self.tab, "Choose the board", form, "Use this board", choose)
+    def _build(self) -> None:
+        self.bench.go_to("Build")
+        if (part := self.bench.part) and (part.outdated or not part.build):
+            self.bench.build_wanted.emit()

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QShortcut
 
 from app.presenters.thumbnails import Thumbnails
 from app.usecases.wording import counted
@@ -16,9 +15,9 @@ from core.errors import BadInput
 from core.geometry import Intrinsics
 from core.overlays import GREEN, YELLOW, Dots, Overlay, outlines
 from core.pose.guide import Flag, Glance, glance
-from database import StoredView
+from database import Side, StoredView
 from widgets.capture_tab import CaptureTab
-from widgets.controls import Level
+from widgets.controls import Level, shortcut
 from widgets.dialogs import confirm
 from widgets.film_strip import Thumbnail, shrunk
 
@@ -35,12 +34,16 @@ class PhotosPresenter(QObject):
         super().__init__()
         self._bench, self._tab = bench, tab
         self._views: dict[int, StoredView] = {}
+        self._both_sides: Sequence[StoredView] = ()
         self._build = 0
         self._thumbnails = Thumbnails(bench.tasks, tab.strip, _thumbnail)
         tab.strip.itemSelectionChanged.connect(self._review)
         tab.live.clicked.connect(tab.strip.clearSelection)
-        tab.remove.clicked.connect(self._remove)
-        QShortcut(Qt.Key.Key_Delete, tab.strip, self._remove, context=Qt.ShortcutContext.WidgetShortcut)
+        tab.remove.clicked.connect(lambda: self._remove(tab.strip.chosen))
+        tab.remove_all.clicked.connect(lambda: self._remove({view.id for view in self._both_sides}))
+        shortcut("Del", tab.strip, "Remove the chosen photos", tab.remove.click).setContext(
+            Qt.ShortcutContext.WidgetShortcut
+        )
 
     @property
     def reviewed(self) -> StoredView | None:
@@ -48,8 +51,8 @@ class PhotosPresenter(QObject):
         chosen = self._tab.strip.chosen
         return self._views.get(chosen[-1]) if chosen else None
 
-    def show_views(self, views: Sequence[StoredView]) -> None:
-        self._views = {view.id: view for view in views}
+    def show_views(self, views: Sequence[StoredView], both_sides: Sequence[StoredView]) -> None:
+        self._views, self._both_sides = {view.id: view for view in views}, both_sides
         self._tab.strip.show_photos({view.id: view.photo.name for view in views})
         if self._bench.part and self._bench.part.build != self._build:  # a build says anew which are set aside
             self._build = self._bench.part.build
@@ -70,16 +73,17 @@ class PhotosPresenter(QObject):
         if view := self.reviewed:
             self._bench.tasks.submit("", lambda _: _reviewed(view), show)
 
-    def _remove(self) -> None:
-        part, chosen = self._bench.part, self._tab.strip.chosen
-        if part and chosen:
+    def _remove(self, chosen: Collection[int]) -> None:
+        if (part := self._bench.part) and chosen:
 
             def remove() -> None:
                 parts = self._bench.workspace.parts
                 self._bench.tasks.submit("", lambda _: parts.remove_views(part.id, chosen), ended=self._bench.reload)
 
             loss = f"{counted(len(chosen), 'photo')} will be removed from '{part.name}'. This cannot be undone."
-            confirm(self._tab, "Remove the chosen photos?", loss, "Remove", remove)
+            if part.own_frame and all(view.id in chosen for view in self._both_sides if view.side == Side.FIRST):
+                loss += " With the next photo, your box, origin, points and grasps go too: the part will lie elsewhere."
+            confirm(self._tab, "Remove these photos?", loss, "Remove", remove)
 
 
 def marked(seen: Glance | None) -> list[Overlay]:

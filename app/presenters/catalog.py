@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Generic, Protocol
+
 from PySide6.QtCore import QObject
 
 from app.usecases.step_wording import next_step_of
 from app.usecases.wording import counted, next_step, next_step_for
-from app.workbench import Workbench
+from app.workbench import Listed, Workbench
 from core.assembly.insert_step import Insert
 from core.assembly.steps import parts_of
 from core.errors import BadInput
@@ -16,134 +19,149 @@ from widgets.catalog import Entry, Shelf
 from widgets.dialogs import ask_name, confirm
 
 
-class CatalogPresenter(QObject):
-    def __init__(self, bench: Workbench, parts: Shelf, connectors: Shelf, jobs: Shelf) -> None:
-        super().__init__()
-        self._bench, self._parts, self._connectors, self._jobs = bench, parts, connectors, jobs
-        self._workspace = bench.workspace
-        parts.chosen.connect(lambda part_id: bench.reload(part_id=part_id))
-        parts.opened.connect(lambda: bench.go_to(next_step(bench.part)[0]) if bench.part else None)
-        parts.new.clicked.connect(self._new_part)
-        parts.rename.clicked.connect(self._rename_part)
-        parts.delete.clicked.connect(self._delete_part)
-        connectors.chosen.connect(lambda connector_id: bench.reload(connector_id=connector_id))
-        connectors.opened.connect(lambda: bench.go_to(next_step_for(bench.connector)[0]) if bench.connector else None)
-        connectors.new.clicked.connect(self._new_connector)
-        connectors.rename.clicked.connect(self._rename_connector)
-        connectors.delete.clicked.connect(self._delete_connector)
-        jobs.chosen.connect(lambda job_id: bench.reload(job_id=job_id))
-        jobs.opened.connect(lambda: bench.go_to("Assemble"))
-        jobs.new.clicked.connect(self._new_job)
-        jobs.rename.clicked.connect(self._rename_job)
-        jobs.delete.clicked.connect(self._delete_job)
+class _Store(Protocol):
+    def rename(self, its_id: int, name: str, /) -> None: ...
+
+    def delete(self, its_id: int, /) -> None: ...
+
+
+class _ShelfPresenter(QObject, Generic[Listed]):
+    """What is the same for all three kinds."""
+
+    def __init__(self, bench: Workbench, shelf: Shelf, store: _Store) -> None:
+        super().__init__(shelf)
+        self.bench, self._shelf, self._store = bench, shelf, store
+        shelf.chosen.connect(self.choose)
+        shelf.opened.connect(self._open)
+        shelf.new.clicked.connect(self._ask_for_new)
+        shelf.rename_wanted.connect(self._ask_to_rename)
+        shelf.delete_wanted.connect(self._ask_to_delete)
         bench.changed.connect(self._show)
         self._show()
 
+    def listed(self) -> tuple[Sequence[Listed], Listed | None]:
+        """All of them, and the chosen one."""
+        raise NotImplementedError
+
+    def choose(self, its_id: int) -> None:
+        raise NotImplementedError
+
+    def create(self, name: str) -> Listed:
+        raise NotImplementedError
+
+    def entry(self, one: Listed) -> Entry:
+        raise NotImplementedError
+
+    def loss(self, one: Listed) -> str:
+        """What would go with it."""
+        raise NotImplementedError
+
     def _show(self) -> None:
-        bench = self._bench
-        parts = [Entry(part.id, part.name, next_step(part)[1], part.thumbnail) for part in bench.parts]
-        self._parts.show_entries(parts, bench.part.id if bench.part else None)
-        connectors = [Entry(one.id, one.name, next_step_for(one)[1], one.thumbnail) for one in bench.connectors]
-        self._connectors.show_entries(connectors, bench.connector.id if bench.connector else None)
-        jobs = [Entry(job.id, job.name, self._record_of(job)) for job in bench.jobs]
-        self._jobs.show_entries(jobs, bench.job.id if bench.job else None)
+        listed, chosen = self.listed()
+        self._shelf.show_entries([self.entry(one) for one in listed], chosen.id if chosen else None)
 
-    def _record_of(self, job: Job) -> str:
-        if to_do := next_step_of(job):
-            return to_do
-        succeeded, count = self._workspace.history.tally(job.id)
-        return f"{succeeded:,} of {count:,} good" if count else "Ready to run"
+    def _open(self) -> None:
+        if chosen := self.listed()[1]:
+            self.bench.go_to(self.entry(chosen).tab)
 
-    def _new_part(self) -> None:
+    def _ask_for_new(self) -> None:
         def create(name: str) -> None:
-            self._bench.reload(part_id=self._workspace.parts.create(name).id)
-            self._bench.go_to("Capture")
+            self.choose(self.create(name).id)
+            self._open()
 
-        suggested = unused("New part", {part.name for part in self._bench.parts})
-        ask_name(self._parts, "Name the new part", suggested, "Create", create)
+        suggested = unused(f"New {self._shelf.kind}", {one.name for one in self.listed()[0]})
+        ask_name(self._shelf, f"Name the new {self._shelf.kind}", suggested, "Create", create)
 
-    def _new_connector(self) -> None:
-        def create(name: str) -> None:
-            self._bench.reload(connector_id=self._workspace.connectors.create(name).id)
-            self._bench.go_to("Annotate")
-
-        suggested = unused("New connector", {connector.name for connector in self._bench.connectors})
-        ask_name(self._connectors, "Name the new connector", suggested, "Create", create)
-
-    def _new_job(self) -> None:
-        def create(name: str) -> None:
-            setup = self._bench.station.setup
-            steps = [Insert()] if setup.abilities and setup.abilities.force else []
-            self._bench.reload(job_id=self._workspace.jobs.create(name, steps, setup.name).id)
-            self._bench.go_to("Assemble")
-
-        suggested = unused("New job", {job.name for job in self._bench.jobs})
-        ask_name(self._jobs, "Name the new job", suggested, "Create", create)
-
-    def _rename_part(self) -> None:
-        if part := self._bench.part:
+    def _ask_to_rename(self) -> None:
+        if chosen := self.listed()[1]:
 
             def rename(name: str) -> None:
-                self._workspace.parts.rename(part.id, name)
-                self._bench.reload()
+                self._store.rename(chosen.id, name)
+                self.bench.reload()
 
-            ask_name(self._parts, "Rename the part", part.name, "Rename", rename)
+            ask_name(self._shelf, f"Rename the {self._shelf.kind}", chosen.name, "Rename", rename)
 
-    def _rename_connector(self) -> None:
-        if connector := self._bench.connector:
-
-            def rename(name: str) -> None:
-                self._workspace.connectors.rename(connector.id, name)
-                self._bench.reload()
-
-            ask_name(self._connectors, "Rename the connector", connector.name, "Rename", rename)
-
-    def _rename_job(self) -> None:
-        if job := self._bench.job:
-
-            def rename(name: str) -> None:
-                self._workspace.jobs.rename(job.id, name)
-                self._bench.reload()
-
-            ask_name(self._jobs, "Rename the job", job.name, "Rename", rename)
-
-    def _delete_part(self) -> None:
-        if part := self._bench.part:
+    def _ask_to_delete(self) -> None:
+        if chosen := self.listed()[1]:
 
             def delete() -> None:
-                self._require_unused(part)
-                self._bench.tasks.submit("", lambda _: self._workspace.parts.delete(part.id), ended=self._bench.reload)
+                self._require_unused(chosen)
+                self.bench.tasks.submit("", lambda _: self._store.delete(chosen.id), ended=self.bench.reload)
 
-            loss = f"'{part.name}' will be deleted, with its {counted(part.photos, 'photo')}. This cannot be undone."
-            loss += "".join(f" '{job.name}' needs it." for job in self._bench.jobs if part.id in parts_of(job.steps))
-            confirm(self._parts, "Delete this part?", loss, "Delete", delete)
+            loss = f"'{chosen.name}' will be deleted, with {self.loss(chosen)} This cannot be undone."
+            confirm(self._shelf, f"Delete this {self._shelf.kind}?", loss, "Delete", delete)
 
-    def _delete_connector(self) -> None:
-        if connector := self._bench.connector:
-
-            def delete() -> None:
-                self._require_unused(connector)
-                connectors = self._workspace.connectors
-                self._bench.tasks.submit("", lambda _: connectors.delete(connector.id), ended=self._bench.reload)
-
-            held = f"{counted(connector.photos, 'photo')}, their labels and {counted(connector.versions, 'model')}"
-            loss = f"'{connector.name}' will be deleted, with its {held}. This cannot be undone."
-            confirm(self._connectors, "Delete this connector?", loss, "Delete", delete)
-
-    def _delete_job(self) -> None:
-        if job := self._bench.job:
-
-            def delete() -> None:
-                self._require_unused(job)
-                self._bench.tasks.submit("", lambda _: self._workspace.jobs.delete(job.id), ended=self._bench.reload)
-
-            cycles = counted(self._workspace.history.tally(job.id)[1], "cycle")
-            loss = f"'{job.name}' will be deleted, with the record of its {cycles}. This cannot be undone."
-            confirm(self._jobs, "Delete this job?", loss, "Delete", delete)
-
-    def _require_unused(self, doomed: Part | Connector | Job) -> None:
-        if self._bench.station.status().doing is not None:
+    def _require_unused(self, doomed: Listed) -> None:
+        if self.bench.station.status().doing is not None:
             raise BadInput("The arm is at work, and may be using it. Wait for the arm, or press Stop.")
-        for task in self._bench.tasks.running:
+        for task in self.bench.tasks.running:
             if task.title and isinstance(task.uses, type(doomed)) and task.uses and task.uses.id == doomed.id:
                 raise BadInput(f"{task.title} is not finished. Wait for it, or press Cancel at the bottom right.")
+
+
+class _Parts(_ShelfPresenter[Part]):
+    def listed(self) -> tuple[Sequence[Part], Part | None]:
+        return self.bench.parts, self.bench.part
+
+    def choose(self, its_id: int) -> None:
+        self.bench.reload(part_id=its_id)
+
+    def create(self, name: str) -> Part:
+        return self.bench.workspace.parts.create(name)
+
+    def entry(self, one: Part) -> Entry:
+        return Entry(one.id, one.name, *next_step(one), one.thumbnail)
+
+    def loss(self, one: Part) -> str:
+        users = (f" '{job.name}' needs it." for job in self.bench.jobs if one.id in parts_of(job.steps))
+        return f"its {counted(one.photos, 'photo')}." + "".join(users)
+
+
+class _Connectors(_ShelfPresenter[Connector]):
+    def listed(self) -> tuple[Sequence[Connector], Connector | None]:
+        return self.bench.connectors, self.bench.connector
+
+    def choose(self, its_id: int) -> None:
+        self.bench.reload(connector_id=its_id)
+
+    def create(self, name: str) -> Connector:
+        return self.bench.workspace.connectors.create(name)
+
+    def entry(self, one: Connector) -> Entry:
+        return Entry(one.id, one.name, *next_step_for(one), one.thumbnail)
+
+    def loss(self, one: Connector) -> str:
+        return f"its {counted(one.photos, 'photo')}, their labels and {counted(one.versions, 'model')}."
+
+
+class _Jobs(_ShelfPresenter[Job]):
+    def listed(self) -> tuple[Sequence[Job], Job | None]:
+        return self.bench.jobs, self.bench.job
+
+    def choose(self, its_id: int) -> None:
+        self.bench.reload(job_id=its_id)
+
+    def create(self, name: str) -> Job:
+        setup = self.bench.station.setup
+        steps = [Insert()] if setup.abilities and setup.abilities.force else []
+        return self.bench.workspace.jobs.create(name, steps, setup.name)
+
+    def entry(self, one: Job) -> Entry:
+        return Entry(one.id, one.name, "Assemble", next_step_of(one) or self._record_of(one))
+
+    def loss(self, one: Job) -> str:
+        return f"the record of its {counted(self.bench.workspace.history.tally(one.id)[1], 'cycle')}."
+
+    def _record_of(self, job: Job) -> str:
+        succeeded, count = self.bench.workspace.history.tally(job.id)
+        return f"{succeeded:,} of {count:,} good" if count else "Ready to run"
+
+
+class CatalogPresenter:
+    def __init__(self, bench: Workbench, parts: Shelf, connectors: Shelf, jobs: Shelf) -> None:
+        workspace = bench.workspace
+        self._shelves = (
+            _Parts(bench, parts, workspace.parts),
+            _Connectors(bench, connectors, workspace.connectors),
+            _Jobs(bench, jobs, workspace.jobs),
+        )

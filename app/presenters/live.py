@@ -17,6 +17,7 @@ from app.usecases.live_session import Footage, LiveSession
 from app.usecases.pose_log import figures_of
 from app.workbench import Workbench
 from core.assembly.activity import Sight
+from core.calibration.camera_file import CAMERA_FILES
 from core.devices import video_camera
 from core.devices.protocols import Camera
 from core.errors import BadInput, PegwrightError
@@ -25,10 +26,12 @@ from core.progress import Progress
 from database import Part
 from widgets.controls import Level
 from widgets.dialogs import choose_file, choose_folder
+from widgets.drops import accept_drops, of_kind
 from widgets.live_tab import CELL, FOLDER, PLOTTED_SECONDS, VIDEO, LiveTab
 
 FIGURES_EVERY = 0.15  # seconds: faster than this, numbers cannot be read
 STALE_AFTER = 2.0  # seconds, after which the last pose is no longer shown as the present one
+VIDEO_FILES = f"Videos ({' '.join('*' + suffix for suffix in video_camera.SUFFIXES)})"
 _LEVELS = {State.FOUND: Level.GOOD, State.UNCERTAIN: Level.WARNING, State.LOST: Level.BAD}
 
 
@@ -50,6 +53,7 @@ class LivePresenter(Presenter):
         self._cell, self._results = CellControls(bench, tab), Results(bench, tab)
         self._footage: Footage | None = None
         self._wish: _Wish | None = None
+        self._logged: _Wish | None = None  # that of the newest poses
         self._session: LiveSession | None = None
         self._trouble = ""  # why the wish could not be met
         self._chosen_id: int | None = None  # the catalog's choice, when it was last followed
@@ -58,7 +62,7 @@ class LivePresenter(Presenter):
         self._sight_at = self._figures_at = 0.0
 
         tab.source.activated.connect(self._choose_source)
-        tab.calibration.clicked.connect(self._choose_calibration)
+        tab.calibration.clicked.connect(lambda: choose_file(tab, "Open a camera file", CAMERA_FILES, self._calibrate))
         tab.parts.itemChanged.connect(lambda: self._follow())
         tab.copies.valueChanged.connect(lambda: self._follow())
         tab.freeze.toggled.connect(self._watch)
@@ -68,6 +72,11 @@ class LivePresenter(Presenter):
         tab.snapshot.clicked.connect(lambda: self._results.snapshot(self.sight if self._seen else None))
         tab.replay.clicked.connect(self._replay)
         tab.canvas.clicked.connect(self._point_at)
+        tab.train.clicked.connect(self._train)
+        accept_drops(tab, "Drop to play it", lambda paths: self.play(Footage(paths[0])), _is_footage)
+        accept_drops(
+            tab, "Drop to use this calibration", lambda paths: self._calibrate(paths[0]), of_kind(CAMERA_FILES)
+        )
         tab.legend.hide()
 
     def enter(self) -> None:
@@ -98,7 +107,7 @@ class LivePresenter(Presenter):
     def play(self, footage: Footage | None) -> None:
         """From its start. None goes back to the cell's camera."""
         self._footage, self._wish = footage, None
-        self.tab.source.setCurrentIndex(CELL if not footage else FOLDER if footage.path.is_dir() else VIDEO)
+        self._show_source()
         self.tab.canvas.fit()
         self._follow()
 
@@ -140,8 +149,10 @@ class LivePresenter(Presenter):
             return
         self._session, source = prepared
         self._session.with_markers = self.tab.inspect.isChecked()
-        self._results.use(self._session)
-        self._results.measure(self._part_shown() if self.tab.measure.isChecked() else None)
+        resumed, self._logged = wish == self._logged and not wish.footage, wish
+        self._results.use(self._session, resumed=resumed)
+        if not self._session.accuracy:
+            self._results.measure(self._part_shown() if self.tab.measure.isChecked() else None)
         self._vision.use(source)
         self._watch()
 
@@ -154,23 +165,28 @@ class LivePresenter(Presenter):
         else:
             self._vision.watch(self._session)
 
+    def _show_source(self) -> None:
+        footage = self._footage
+        self.tab.source.setCurrentIndex(CELL if not footage else FOLDER if footage.path.is_dir() else VIDEO)
+
     def _choose_source(self, kind: int) -> None:
-        shown = CELL if not self._footage else FOLDER if self._footage.path.is_dir() else VIDEO
-        self.tab.source.setCurrentIndex(shown)  # until a dialog is answered
+        self._show_source()  # until a dialog is answered
         if kind == CELL:
             self.play(None)
         elif kind == FOLDER:
             choose_folder(self.tab, "Choose a folder of photos", lambda path: self.play(Footage(path)))
         else:
-            kinds = f"Videos ({' '.join('*' + suffix for suffix in video_camera.SUFFIXES)})"
-            choose_file(self.tab, "Choose a video", kinds, lambda path: self.play(Footage(path)))
+            choose_file(self.tab, "Choose a video", VIDEO_FILES, lambda path: self.play(Footage(path)))
 
-    def _choose_calibration(self) -> None:
-        def use(path: Path) -> None:
-            if self._footage:
-                self.play(replace(self._footage, camera_file=path))
+    def _calibrate(self, camera_file: Path) -> None:
+        if not self._footage:
+            raise BadInput("Choose a folder or a video first. The cell's own camera is calibrated under Setup.")
+        self.play(replace(self._footage, camera_file=camera_file))
 
-        choose_file(self.tab, "Choose the camera's calibration", "Calibrations (*.yml *.yaml *.xml *.json)", use)
+    def _train(self) -> None:
+        if part := self._untrained:
+            self.bench.reload(part_id=part.id)
+            self.bench.go_to("Train")
 
     def _replay(self) -> None:
         if footage := self._footage or self._results.recorded:
@@ -204,6 +220,13 @@ class LivePresenter(Presenter):
     @property
     def _seen(self) -> Seen | None:
         return self.sight.result if self.sight and self._session and self.sight.analysis is self._session else None
+
+    @property
+    def _untrained(self) -> Part | None:
+        """A plain part that is being looked for without its detector."""
+        return (
+            next((part for part in self._wish.parts if part.plain and not part.trained), None) if self._wish else None
+        )
 
     def _sighting_shown(self) -> Sighting | None:
         if not (seen := self._seen):
@@ -246,6 +269,7 @@ class LivePresenter(Presenter):
         words = footage.path.name if footage else "", name, "frozen" * frozen, "the end" * ended, self._results.doing
         tab.canvas.set_caption(" · ".join(filter(None, words)))
         tab.calibration.setVisible(bool(footage))
+        tab.untrained.setVisible(bool(self._untrained))
         tab.step.block("That was the last frame." if ended else "" if frozen and session else "Freeze it first.")
         tab.replay.block("" if footage or self._results.recorded else "Record first, or choose a folder or a video.")
         tab.snapshot.block("" if sighting else "Follow a part first.")
@@ -256,10 +280,10 @@ class LivePresenter(Presenter):
         name = session.follower.name_of(sighting)
         if sighting.state != State.FOUND:
             return f"{name}: {sighting.doubt}"
+        features = "edges" if session.follower.parts[sighting.part].model.edges else "print"
         others = self._seen and sum(bool(one.camera_from_part) for one in self._seen.sightings) > 1
-        return f"{name}: {sighting.coverage:.0%} of its patches agree." + " Click another to see its pose." * bool(
-            others
-        )
+        hint = " Click another to see its pose." if others else ""
+        return f"{name}: {100 * sighting.coverage:.0f} % of its {features} can be made out.{hint}"
 
     def _why_no_pose(self) -> tuple[Level, str, str]:
         if self._trouble:
@@ -271,3 +295,7 @@ class LivePresenter(Presenter):
         if self.tab.parts.count():
             return Level.OFF, "Idle", "Tick a part below to follow it."
         return Level.OFF, "No part yet", "A part can be followed once it is built."
+
+
+def _is_footage(path: Path) -> bool:
+    return path.is_dir() or of_kind(VIDEO_FILES)(path)

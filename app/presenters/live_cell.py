@@ -11,6 +11,7 @@ from core.assembly.dome import looking_at_board
 from core.assembly.sweep import look_at_board
 from core.geometry import Pose
 from core.sim.stage import Stage
+from widgets.controls import block
 from widgets.live_tab import LiveTab
 
 AT_THE_BOARD = 0.01  # metres from the place where the arm watches it
@@ -43,7 +44,7 @@ class CellControls(QObject):
         tab.look.setVisible(wanted and bool(away))
         tab.look.block(status.why_not_start or "")
         in_use = "The arm is at work. Leave the parts alone until it is done." if status.doing is not None else ""
-        tab.on_board.setEnabled(not in_use)
+        block(tab.on_board, in_use)
         for button in (tab.slide, tab.cover, tab.put_back):
             button.block(in_use)
         if self._move and self._move.done():

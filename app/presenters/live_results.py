@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject
 
 from app.usecases.accuracy import Accuracy
 from app.usecases.live_session import Footage, LiveSession
+from app.usecases.pose_log import PoseLog
 from app.usecases.recording import Recording
 from app.usecases.saving import time_stamp
 from app.usecases.spreadsheet import write_csv
@@ -26,9 +27,12 @@ class Results(QObject):
         super().__init__()
         self._bench, self._tab = bench, tab
         self._session: LiveSession | None = None
+        self._log, self._earlier_log = PoseLog(), PoseLog()  # the second is from before the parts or source changed
+        self._accuracy: Accuracy | None = None  # of the last session
         self.recorded: Footage | None = None  # the last recording
         tab.record.toggled.connect(self._record)
-        tab.export.clicked.connect(self._export)
+        tab.export.clicked.connect(lambda: self._export(self._log))
+        tab.export_earlier.clicked.connect(lambda: self._export(self._earlier_log))
         tab.save_report.clicked.connect(self._save_report)
 
     @property
@@ -36,14 +40,22 @@ class Results(QObject):
         recording = self._session.recording if self._session else None
         return f"recording, {counted(recording.frames, 'frame')}" if recording else ""
 
-    def use(self, session: LiveSession | None) -> None:
+    def use(self, session: LiveSession | None, *, resumed: bool = False) -> None:
+        """A session that is `resumed` after a visit to another tab adds to the poses and the report so far."""
         self._tab.record.setChecked(False)
+        if self._session:
+            self._accuracy = self._session.accuracy
         self._session = session
+        if session and resumed:
+            session.log, session.accuracy = self._log, self._accuracy
+        elif session:
+            self._earlier_log, self._log = self._log if len(self._log) else self._earlier_log, session.log
 
     def show(self, part: str | None, *, live: bool) -> None:
         tab, session = self._tab, self._session
         tab.record.block(NO_SESSION if not session else "" if live else "These frames are already in a file.")
-        tab.export.block("" if session and len(session.log) else NO_SESSION)
+        tab.export.block("" if len(self._log) else NO_SESSION)
+        tab.export_earlier.block("" if len(self._earlier_log) else "The parts and the source have not been changed.")
         if not (session and part):
             tab.measure.block(NO_SESSION)
         else:
@@ -91,14 +103,11 @@ class Results(QObject):
         session.recording = recording
         self._bench.tasks.submit("", lambda _: recording.write(), written, ended)
 
-    def _export(self) -> None:
-        if not (session := self._session):
-            return
-
+    def _export(self, log: PoseLog) -> None:
         def save(path: Path) -> None:
             self._bench.tasks.submit(
                 "",
-                lambda _: session.log.export(path),
+                lambda _: log.export(path),
                 lambda rows: self._bench.say(f"Saved {counted(rows, 'pose')} in {path}.", Level.GOOD),
             )
 

@@ -37,7 +37,12 @@ class SetupPresenter(Presenter):
         self._in_sight = self.pages[0]
         for page in self.pages:
             self.tab.add_page(page.title, page.icon, page.tab)
+            if isinstance(page, DevicesPresenter):
+                page.page_wanted.connect(self.go_to)
         self.tab.bar.currentChanged.connect(self._turn_to)
+
+    def go_to(self, title: str) -> None:
+        self.tab.bar.setCurrentIndex([kind.title for kind in PAGES].index(title))
 
     def enter(self) -> None:
         self._in_sight.enter()
@@ -52,6 +57,9 @@ class SetupPresenter(Presenter):
     def leave(self) -> None:
         self._in_sight.leave()
         self._carry_board(False)
+
+    def unsaved(self) -> str:
+        return " ".join(filter(None, (page.unsaved() for page in self.pages)))
 
     def close(self) -> None:
         for page in self.pages:

@@ -5,31 +5,32 @@ from __future__ import annotations
 from time import monotonic
 
 import numpy as np
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from app.presenters.base import Presenter
-from app.station import Status
+from app.presenters.boards import ask_for_board, ask_to_print
+from app.station import BUSY, Status
 from app.tasks import Task
 from app.usecases.cell_devices import TITLES, CellChoice
 from app.workbench import Workbench
 from core.assembly.activity import Sight
+from core.calibration.boards import Board
 from core.calibration.mount import Mount
 from core.calibration.stock import described
-from core.calibration.survey import require_one_way_round
 from core.devices.choices import CameraChoice
 from core.devices.connect import attached_cameras, missing
 from core.errors import BadInput
-from widgets.capture_forms import BoardForm
-from widgets.controls import Level, Text, column
+from widgets.controls import Level, Text, block, column, tipped
 from widgets.devices_page import DevicesPage
 from widgets.dialogs import ask, confirm
 
-NEEDS = {
-    "Camera": "Plug in a camera, choose it, and press Connect.",
-    "Arm": "Choose an arm, and press Connect. Parts can be taught and followed without one.",
-    "Lens": "Next, set exposure and focus under Picture, then calibrate under Lens.",
-    "Places": "Next, find the tool's tip under Tool point, then show home, the table and the boxes under Places.",
-    "Hand-eye": "Next, calibrate under Hand-eye, or pass the bump check under Checks.",
+NEEDS = {  # what to do about each, and on which other page
+    "Camera": ("Plug in a camera, choose it, and press Connect.", ""),
+    "Lens": ("Set exposure and focus under Picture, then calibrate under Lens.", "Picture"),
+    "Arm": ("Choose an arm, and press Connect. Parts can be taught and followed without one.", ""),
+    "Places": ("Find the tool's tip under Tool point, then show home, the table and the boxes.", "Tool point"),
+    "Hand-eye": ("Calibrate under Hand-eye, or pass the bump check under Checks.", "Hand-eye"),
 }
 FIGURES_EVERY = 0.2  # seconds
 WAKES = (
@@ -39,16 +40,18 @@ WAKES = (
 
 class DevicesPresenter(Presenter):
     title, icon = "Devices", "power-plug-outline"
+    page_wanted = Signal(str)
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.tab: DevicesPage = DevicesPage(list(NEEDS))
+        self.tab: DevicesPage = DevicesPage(NEEDS)
         self._station = bench.station
         self._connecting: Task | None = None
         self._lacking: dict[object, str] = {}  # by kind of device: how to get its library, once that is known
         self._sight: Sight | None = None
         self._delay = self._figures_at = 0.0
         self._outputs_on: set[int] = set()
+        self._next_page = ""
 
         tab = self.tab
         for kind, title in TITLES.items():
@@ -57,7 +60,9 @@ class DevicesPresenter(Presenter):
         tab.connect_.clicked.connect(self._ask_to_connect)
         tab.disconnect_.clicked.connect(self._disconnect)
         tab.camera_form.find_.clicked.connect(self._find_cameras)
-        tab.choose_board.clicked.connect(self._ask_for_board)
+        tab.choose_board.clicked.connect(lambda: ask_for_board(tab, self._station.board, self._use_board))
+        tab.print_board.clicked.connect(lambda: ask_to_print(tab, bench, self._station.board))
+        tab.go_on.clicked.connect(lambda: self.page_wanted.emit(self._next_page))
         tab.grip.clicked.connect(self._grip)
         tab.release.clicked.connect(self._release)
         tab.output.valueChanged.connect(lambda: tab.output_on.setChecked(tab.output.value() in self._outputs_on))
@@ -114,7 +119,7 @@ class DevicesPresenter(Presenter):
             self._connect(choice)
         else:
             form, password = QWidget(), QLineEdit(placeholderText="Password", echoMode=QLineEdit.EchoMode.Password)
-            form.setLayout(column(Text(WAKES), password))
+            form.setLayout(column(Text(WAKES), tipped(password, "That of the arm's user. It is never stored.")))
             password.setVisible(bool(choice.arm.user))
             ask(
                 self.tab,
@@ -155,13 +160,8 @@ class DevicesPresenter(Presenter):
         kind = form.chosen_kind
         self.bench.tasks.submit("Looking for cameras", lambda _: attached_cameras(), found)
 
-    def _ask_for_board(self) -> None:
-        def choose() -> None:
-            require_one_way_round(board := form.board())
-            self._station.remember(self._station.choice.model_copy(update={"board": board}))
-
-        form = BoardForm(self._station.board)
-        ask(self.tab, "Choose the board", form, "Use this board", choose)
+    def _use_board(self, board: Board) -> None:
+        self._station.remember(self._station.choice.model_copy(update={"board": board}))
 
     def _grip(self) -> None:
         if gripper := self._station.gripper:
@@ -195,30 +195,35 @@ class DevicesPresenter(Presenter):
         tab, station, status = self.tab, self._station, self._station.status()
         self._figures_at, real, devices = monotonic(), tab.kind.currentData() == "real", station.devices
         busy = "The devices are being connected." if self._connecting else ""
-        busy = busy or ("The arm is at work. Wait for it, or press Stop." if status.doing is not None else "")
+        busy = busy or (BUSY if status.doing is not None else "")
         opened = bool(devices.camera or devices.robot)
-        tab.kind.setEnabled(not busy)
+        block(tab.kind, busy)
         tab.connect_.setText("Connect" if not opened else "Reconnect" if real else "Start the cell afresh")
+        tab.connect_.set_kind("plain" if opened else "primary")
         tab.connect_.block(busy)
         tab.disconnect_.setVisible(real)
         tab.disconnect_.block(busy or ("" if opened else "Nothing is connected."))
         for form, device in ((tab.camera_form, devices.camera), (tab.arm_form, devices.robot)):
             form.setVisible(real)
-            form.setEnabled(not busy and not device)
-            form.setToolTip("Disconnect to change this." if device else "")
+            form.block(busy or ("Press Disconnect to change this." if device else ""))
         tab.overview.setVisible(not real)
         tab.board.setText(described(station.board))
         tab.choose_board.block(busy if real else "The simulated cell has a board of its own.")
         self._show_camera(status, real)
         self._show_arm(status, real)
+        self._show_needs()
 
-        setup = station.setup
+    def _show_needs(self) -> None:
+        tab, devices, setup = self.tab, self._station.devices, self._station.setup
         hand_eye = setup.calibration.hand_eye and not setup.unchecked
-        met = devices.camera, devices.robot, setup.calibration.camera, setup.places, hand_eye
+        met = devices.camera, setup.calibration.camera, devices.robot, setup.places, hand_eye
         for lamp, there in zip(tab.needs.values(), met, strict=True):
             lamp.sign.set_level(Level.GOOD if there else Level.OFF)
         steps = (step for step, there in zip(NEEDS.values(), met, strict=True) if not there)
-        tab.next_step.setText(next(steps, "All is in place. Go on to Capture or Assemble."))
+        words, self._next_page = next(steps, ("All is in place. Go on to Capture or Assemble.", ""))
+        tab.next_step.setText(words)
+        tab.go_on.setText(f"Go to {self._next_page}")
+        tab.go_on.setVisible(bool(self._next_page))
 
     def _show_camera(self, status: Status, real: bool) -> None:
         tab, devices, sight = self.tab, self._station.devices, self._sight
@@ -263,6 +268,6 @@ class DevicesPresenter(Presenter):
         tab.output.setMaximum(max(count - 1, 0))
         for control in (tab.output, tab.output_on):
             control.setVisible(bool(count))
-            control.setEnabled(not status.why_not_now)
+            block(control, status.why_not_now)
         for button in (tab.grip, tab.release):
             button.block(status.why_not_now)

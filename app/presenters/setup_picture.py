@@ -5,12 +5,13 @@ from __future__ import annotations
 from PySide6.QtCore import QTimer
 
 from app.presenters.base import Presenter
+from app.station import BUSY
 from app.workbench import Workbench
 from core.assembly.activity import Analysis, Sight
 from core.calibration.picture import Quality, quality_of
 from core.devices.protocols import Exposure
 from core.overlays import YELLOW, outlines
-from widgets.controls import Level
+from widgets.controls import Level, block
 from widgets.setup_tab import NOTCHES, PicturePage
 
 SAVE_AFTER_MS = 500  # so that a dragged slider does not write to the disk at every notch
@@ -56,11 +57,11 @@ class PicturePresenter(Presenter):
         elif sight and sight is not self._sight and sight.analysis is self._analysis:
             self._sight = sight
             self._see(sight, sight.result)
-        free = self._adjustable and station.status().doing is None
-        by_hand = not tab.automatic.isChecked()
-        tab.automatic.setEnabled(free)
+        busy = "" if station.status().doing is None else BUSY
+        why_not, by_hand = busy if self._adjustable else "Connect a camera first.", not tab.automatic.isChecked()
+        block(tab.automatic, why_not)
         for slider in (tab.time, tab.gain):
-            slider.setEnabled(free and by_hand)
+            block(slider, why_not or ("" if by_hand else "Untick Automatic first."))
         tab.time_text.setText(f"Time: {1000 * tab.seconds:.2g} ms" if by_hand else "Time")
         tab.gain_text.setText(f"Gain: {tab.gain.value()} %" if by_hand else "Gain")
 
@@ -107,4 +108,4 @@ class PicturePresenter(Presenter):
         tab.show_histogram(quality.histogram)
         tab.light.set(Level.WARNING if quality.fault else Level.GOOD, quality.fault or "Well exposed")
         tab.sharpness.setValue(round(100 * share))
-        tab.focus.setText(f"{share:.0%} of the best")
+        tab.focus.setText(f"{100 * share:.0f} % of the sharpest")

@@ -43,7 +43,7 @@ class PlacesPresenter(Presenter):
         super().__init__(bench)
         self._station, self._jog = bench.station, JogPresenter(bench)
         self.pad = self._jog.pad
-        self.tab: PlacesPage = PlacesPage(list(HOW), self.pad)
+        self.tab: PlacesPage = PlacesPage(HOW, self.pad)
         self._corner: tuple[str, Array] | None = None  # the first of a box
         self._earlier: list[Taught] = []
         self._move: Future[None] | None = None
@@ -151,7 +151,7 @@ class PlacesPresenter(Presenter):
         if setup.places:
             tab.state.set(Level.GOOD, "The arm may move by itself.")
         else:
-            tab.state.set(Level.WARNING, taught.conflict or "The arm moves by itself only once it has the first four.")
+            tab.state.set(Level.WARNING, taught.conflict or "Show the first four, and the arm may move by itself.")
         if setup.mount is Mount.FIXED:
             taught = replace(taught, teaching_spot=None, socket_spot=None)
         tab.map.show_drawing(Drawing(taught, tip, corner) if setup.abilities else None)

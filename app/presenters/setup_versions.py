@@ -5,6 +5,7 @@ from __future__ import annotations
 from PySide6.QtWidgets import QListWidgetItem
 
 from app.presenters.base import Presenter
+from app.station import BUSY
 from app.usecases.pendant import listed
 from app.workbench import Workbench
 from core.calibration.version import HAND_EYE, LENS, TOOL_POINT, Calibration
@@ -45,7 +46,7 @@ class VersionsPresenter(Presenter):
         elif stored.id == station.setup.version:
             tab.use.block("It is in use.")
         else:
-            tab.use.block("" if station.status().doing is None else "The arm is at work. Wait for it, or press Stop.")
+            tab.use.block("" if station.status().doing is None else BUSY)
 
     @property
     def _chosen(self) -> StoredCalibration | None:

@@ -70,7 +70,7 @@ def findings(verdict: Verdict) -> dict[str, str]:
     if verdict.shift_error is not None and verdict.turn_error is not None:
         error = f"{1000 * verdict.shift_error:.3f} mm, {degrees(verdict.turn_error):.3f}°"
     return {
-        "Found in": f"{verdict.found} of {counted(verdict.tested, 'held-out photo')}",
+        "Found in": f"{verdict.found} of {counted(verdict.tested, 'test photo')}",
         "Error": error,
         "Works at": f"{1000 * verdict.nearest:.0f} to {1000 * verdict.farthest:.0f} mm",
     }

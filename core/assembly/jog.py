@@ -18,7 +18,7 @@ TOUCHING_SPEED = 0.025  # up to this, an arm that can yield does
 FARTHEST, MOST_TURN = 1.0, np.pi / 2  # in one press
 MORE_FORCE = 3.0  # newtons; a tool that already presses on something may back off
 SHORT_OF_EDGE = 0.001
-AT_THE_EDGE = "The tool is at the edge of the workspace or of a keep-out box. To go on, tick Leave the boxes."
+AT_THE_EDGE = "The tool is at the edge of the workspace or of a keep-out box. To go on, tick Jog past the limits."
 
 
 class Held(Activity):
@@ -58,8 +58,7 @@ class Jog(Held):
         self._fenced_in = self._braking = False
 
     def step(self, seen: Observation) -> Command | None:
-        arm = seen.arm
-        force = 0.0 if arm.wrench is None else float(np.linalg.norm(arm.wrench[:3]))
+        arm, force = seen.arm, seen.arm.newtons
         if self._trajectory is None:
             self._most_force = max(FORCE_LIMIT, force + MORE_FORCE)
             self._trajectory = self._set_off(arm.base_from_tool)

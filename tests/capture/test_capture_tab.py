@@ -4,10 +4,12 @@ import cv2
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from app.presenters.capture import CapturePresenter
 from core.calibration.boards import board_json, read_board
 from core.calibration.stock import STOCK
+from core.photo_folder import photo_paths
 from core.pose.guide import Flag
 from database import Side
 from tests.calibration.scenes import CAMERA, round_the_board
@@ -58,7 +60,7 @@ def take(capture, until):
 
 
 def import_folder(capture, until, folder, **fields):
-    capture.ask_to_import(folder)
+    capture.ask_to_import(photo_paths(folder))
     for name, text in fields.items():
         getattr(question(capture).findChild(ImportForm), name).field.setText(str(text))
     question(capture).yes.click()
@@ -142,7 +144,10 @@ def test_loose_markers_are_chosen_printed_and_photographed(capture, until, tmp_p
     form.lengths["marker_mm"].setValue(21)  # those of the cell's sheet, with no word of where they lie
     question(capture).yes.click()
 
-    capture.print_board(tmp_path / "mine.pdf")
+    capture.tab.print_board.click()
+    (dialog,) = capture.tab.findChildren(QFileDialog)
+    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "mine.pdf"))
+    dialog.accept()
     assert (tmp_path / "mine.pdf").read_bytes().startswith(b"%PDF")
     assert read_board(tmp_path / "mine.json") == STOCK["loose-markers"].model_copy(update={"marker_mm": 21})
     take(capture, until)

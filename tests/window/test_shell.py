@@ -17,21 +17,21 @@ def names_in(shelf):
 
 
 def test_parts_are_added_renamed_and_deleted_only_after_asking(user, window):
-    assert "no part yet" in window.parts.delete.toolTip()
+    assert "no part yet" in window.parts.menu.button.toolTip()
     for name in ("cup", "pot"):
         user.click(window.parts.new)
         user.answer(name)
-    user.click(window.parts.rename)
+    window.parts.rename.trigger()
     question = user.answer("cup")
     assert "already a part named 'cup'" in question.refusal.label.text()
     question.findChild(QLineEdit).selectAll()
     user.answer("pan")
     assert names_in(window.parts) == ["cup", "pan"]
 
-    user.click(window.parts.delete)
+    window.parts.delete.trigger()
     user.click(user.dialog().no)
     assert len(window.bench.workspace.parts.all()) == 2
-    user.click(window.parts.delete)
+    window.parts.delete.trigger()
     user.answer()
     user.wait(lambda: names_in(window.parts) == ["cup"])
     assert window.bench.part.name == "cup"
@@ -72,7 +72,7 @@ def test_stop_acts_while_a_list_is_open(window, qtbot, by_key):
 
 def test_nothing_is_deleted_while_the_arm_is_at_work(with_demo, user, window):
     window.bench.station.run(Sweep(window.bench.station.rig))
-    user.click(window.jobs.delete)
+    window.jobs.delete.trigger()
     assert "The arm is at work" in user.answer().refusal.label.text()
     assert window.bench.workspace.jobs.all()
 
@@ -82,7 +82,7 @@ def test_a_part_is_not_deleted_from_under_its_task_nor_the_window_closed_unasked
     part = bench.workspace.parts.create("cup")
     bench.reload()
     task = bench.tasks.submit("Building cup", lambda progress: progress.cancel.wait(), uses=part)
-    user.click(window.parts.delete)
+    window.parts.delete.trigger()
     question = user.answer()
     assert "Building cup is not finished" in question.refusal.label.text()
     assert question.refusal.height() >= question.refusal.heightForWidth(question.refusal.width())
@@ -156,7 +156,7 @@ def test_each_tab_fits_a_small_screen_keeps_names_as_text_and_explains_disabled_
 def test_the_theme_is_remembered(qapp, tmp_path):
     with opened_window(qapp, tmp_path) as first:
         before = COLOURS["window"].lightness()
-        first.theme.click()
+        first.theme.trigger()
         after = COLOURS["window"].lightness()
     with opened_window(qapp, tmp_path) as second:
         assert COLOURS["window"].lightness() == after
