@@ -62,6 +62,8 @@ class Picture:
 class Locator(ABC):
     """Poses in and out are `camera_from_board`."""
 
+    resting_frames = 2  # after a look for this part in a video, while another is being followed
+
     def __init__(self, part: str, model: PartModel, box: Box) -> None:
         self.part, self.model = part, model
         self._centre, self._diagonal = tuple(box.centre), box.diagonal

@@ -24,7 +24,6 @@ from core.pose.shots import Shot
 from core.pose.sighting import Sighting, State
 
 NO_STARTS: Mapping[str, Pose] = MappingProxyType({})
-RESTING_FRAMES = 2  # between looks for a missing part, while another is being followed
 UPRIGHT = Pose.from_rotvec((np.pi, 0, 0))  # a part whose top faces the camera, with x to the right
 FAR = 1e3  # metres: where a copy that was never seen counts as being
 
@@ -131,7 +130,7 @@ class Tracker:
         if missing and not thorough and (self._rest < 0 or not sure):
             part = next(part for part in self._turns if part in missing)
             found = self._locators[part].look(picture, next(self._chores[part]), self._copies, known)
-            self._rest = RESTING_FRAMES
+            self._rest = self._locators[part].resting_frames
         for part in thorough:
             found += self._locators[part].find(picture, self._copies, known + found)
         return found

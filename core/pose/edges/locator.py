@@ -34,6 +34,8 @@ LOST_COVERAGE = 0.3  # below this, edges agree by chance
 
 
 class EdgeLocator(Locator):
+    resting_frames = 12  # a look takes longer than a frame
+
     def __init__(self, part: str, model: PartModel) -> None:
         assert model.edges and model.solid
         super().__init__(part, model, model.solid.box)
