@@ -12,6 +12,7 @@ from core.assembly.plug import plug_edges
 from core.calibration.views import View
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
+from core.geometry.vectors import unit_vectors
 from core.landmarks.finder import Finder
 
 ON_AXIS = 0.003, np.radians(0.5)  # a photo from there shows the socket as an insertion will
@@ -53,7 +54,7 @@ def _meeting(eyes: Array, ways: Array, nearness: Array) -> Array | None:
     All of them tell how far off it is. Only the nearest from straight above tell its direction, since a
     camera that is not aimed as calibrated misses by more from higher up.
     """
-    ways = ways / np.linalg.norm(ways, axis=1, keepdims=True)
+    ways = unit_vectors(ways)
     across, misses = np.eye(3) - ways[:, :, None] * ways[:, None], np.zeros(len(eyes))
     for _ in range(ROUNDS):
         weighted = across / (1 + misses**2)[:, None, None]

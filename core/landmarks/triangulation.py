@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from core.arrays import Array
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
+from core.geometry.vectors import unit_vectors
 from core.landmarks.labels import LabelledPhoto
 from core.pose.clicks import Click, clicked_point
 
@@ -46,7 +47,7 @@ def triangulated(photos: Sequence[LabelledPhoto], camera: Intrinsics, names: Seq
 def _rays(instances: Array, camera_from_board: Pose, camera: Intrinsics) -> Array:
     """Unit directions in the board's axes, NaN where hidden."""
     ways = camera.rays(np.nan_to_num(instances)) @ camera_from_board.rotation
-    ways = (ways / np.linalg.norm(ways, axis=1, keepdims=True)).reshape(*instances.shape[:2], 3)
+    ways = unit_vectors(ways).reshape(*instances.shape[:2], 3)
     return np.where(np.isnan(instances[..., :1]), np.nan, ways)
 
 

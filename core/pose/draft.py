@@ -107,13 +107,17 @@ class Draft:
         return replace(self, surface=self.surface.where(kept), matches=self.matches[kept])
 
 
+def within_span(shot: Shot | None, box: Box) -> Shot | None:
+    while shot and shot.span(box) > MOST_SPAN:
+        shot = shot.halved()
+    return shot
+
+
 def _cut(views: Sequence[View], camera: Intrinsics, box: Box, room: Box, progress: Progress) -> dict[int, Shot]:
     """The shot of each view that has the room in its picture, by the view's number."""
 
     def cut(view: View) -> Shot | None:
-        shot = Shot.cut(view.photo.load(), camera, view.camera_from_board, room.corners, MARGIN)
-        while shot and shot.span(box) > MOST_SPAN:
-            shot = shot.halved()
+        shot = within_span(Shot.cut(view.photo.load(), camera, view.camera_from_board, room.corners, MARGIN), box)
         return shot if shot and min(shot.image.shape) > 2 * MARGIN else None
 
     return {number: shot for number, shot in enumerate(progress.map(cut, views, "Cutting out the part")) if shot}

@@ -16,6 +16,7 @@ from core.calibration.lens import evenly
 from core.calibration.markers import board_pose, find_markers, markers_of, measured_codes
 from core.calibration.views import Markers
 from core.geometry import Intrinsics, Pose
+from core.geometry.vectors import unit_vectors
 from core.images import grey
 
 JUDGED_SIDE = 1600  # pixels: a larger photo is judged at a reduced size, as it is taught
@@ -92,7 +93,7 @@ def _edge_width(shades: Image, outline: Array) -> float:
     patch = _cropped(shades, outline)
     slopes = np.stack(cv2.spatialGradient(patch), axis=-1).reshape(-1, 2) / 8
     sides = outline[[1, 3]] - outline[0]
-    normals = sides[:, ::-1] * [1, -1] / np.linalg.norm(sides, axis=1, keepdims=True)
+    normals = unit_vectors(sides[:, ::-1] * [1, -1])
     black, white = np.percentile(patch, (3, 97))
     return float((white - black) / max(np.percentile(np.abs(slopes @ normals.T), 98, axis=0).min(), 1))
 

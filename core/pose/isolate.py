@@ -13,6 +13,7 @@ from scipy.spatial import KDTree
 from core.arrays import Array
 from core.calibration.views import View
 from core.geometry import Box, Intrinsics
+from core.geometry.vectors import unit_vectors
 from core.pose.seeds import aim_of
 
 BOARD_UP = np.array([0.0, 0.0, -1.0])
@@ -58,8 +59,7 @@ def _supporting_plane(points: Array, eyes: Array, pixel: float) -> Table | None:
     rng, clearance = np.random.default_rng(0), 2 * LEAST_CLEARANCE * pixel
     points = rng.permutation(points)[:3000]
     a, b, c = points[rng.integers(len(points), size=(3, 300))]
-    ups = np.cross(b - a, c - a)
-    ups /= np.linalg.norm(ups, axis=1, keepdims=True) + 1e-18
+    ups = unit_vectors(np.cross(b - a, c - a))
     heights = np.abs(points @ ups.T - np.sum(a * ups, axis=1))
     flat = heights[:, np.argmax(np.sum(heights < clearance, axis=0) * ups.any(axis=1))] < clearance
     middle = points[flat].mean(axis=0)

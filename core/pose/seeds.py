@@ -11,6 +11,7 @@ import numpy as np
 from core.arrays import Array
 from core.calibration.views import View
 from core.geometry import Intrinsics, Pose
+from core.geometry.vectors import unit_vectors
 from core.images import grey
 from core.progress import Progress
 
@@ -46,8 +47,7 @@ def aim_of(poses: Sequence[Pose]) -> Array:
 
 def directions_from(point: Array, poses: Sequence[Pose]) -> Array:
     """Unit vectors (n, 3) towards the cameras."""
-    ways = np.array([pose.inverse().translation for pose in poses]) - point
-    return ways / np.linalg.norm(ways, axis=1, keepdims=True)
+    return unit_vectors(np.array([pose.inverse().translation for pose in poses]) - point)
 
 
 def partners_of(directions: Array, count: int) -> list[Array]:

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from core.arrays import Array
 from core.geometry import Pose
+from core.geometry.vectors import unit_vectors
 from core.pose.edges.pieces import Edges
 from core.shape.firm import firm, off_the_table
 from core.shape.shadows import in_shadow_edge
@@ -34,8 +35,8 @@ class Counterparts:
         self._points, self._tangents, self._tree = sharp.points, sharp.tangents, KDTree(sharp.points)
         self._all = KDTree(edges.on_surface)
         self._own = off_the_table(sharp.points, solid)
-        self._eyes = _unit(edges.eyes - solid.box.centre)
-        self._seen_from = _unit(sharp.seen @ self._eyes)
+        self._eyes = unit_vectors(edges.eyes - solid.box.centre)
+        self._seen_from = unit_vectors(sharp.seen @ self._eyes)
 
     def misses(self, turns: Sequence[Pose], closely: bool) -> Callable[[Sequence[Pose]], Array]:
         """Pairs the edges under these turns. The function gives how far across each pair lies under like turns."""
@@ -102,7 +103,3 @@ class Counterparts:
             ways = self._tangents[members := numbers[groups == group]]
             features[members] = np.linalg.eigvalsh(ways.T @ ways / len(ways))[-1] < 1 - LEAST_BENT
         return features
-
-
-def _unit(vectors: Array) -> Array:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from core.arrays import Array
+from core.geometry.vectors import unit_vectors
 from core.pose.edges.pieces import Edges
 from core.shape.firm import firm, off_the_table
 from core.shape.solid import Solid
@@ -20,8 +21,7 @@ def hollowed(solid: Solid, edges: Edges) -> Solid:
     edges = firm(edges, solid)
     pieces, views = np.nonzero(edges.seen & off_the_table(edges.points, solid)[:, None])
     places = (edges.points[pieces] - solid.origin) / solid.step
-    ways = edges.eyes[views] - edges.points[pieces]
-    ways /= np.linalg.norm(ways, axis=1, keepdims=True)
+    ways = unit_vectors(edges.eyes[views] - edges.points[pieces])
     filled = solid.filled
     crossed = _crossed(places + SHORT_OF * ways, ways, filled.shape)
     # Blurred within the solid alone, or the air round it would round its corners off.

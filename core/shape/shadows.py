@@ -7,6 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from core.arrays import Array
+from core.geometry.vectors import unit_vectors
 from core.pose.edges.pieces import Edges
 from core.pose.shots import tangents
 from core.pose.spread import lattice
@@ -30,7 +31,7 @@ def in_shadow_edge(edges: Edges, others: Edges, solid: Solid) -> Array:
     groups = connected_components(tree.sparse_distance_matrix(tree, JOINED * diagonal), directed=False)[1]
     sizes, most = np.bincount(groups), np.zeros(groups.max() + 1)
     lamps = lattice(LAMPS_APART)
-    for lamp in lamps[np.max(lamps @ _ways_to(edges.eyes, solid).T, axis=1) > AMONG_CAMERAS]:
+    for lamp in lamps[np.max(lamps @ unit_vectors(edges.eyes - solid.box.centre).T, axis=1) > AMONG_CAMERAS]:
         across = np.array(tangents(tuple(lamp))).T
         apart, near = KDTree(others.on_surface @ across).query(points @ across, 4)
         mine, theirs = ways @ across, others.tangents[near] @ across
@@ -40,8 +41,3 @@ def in_shadow_edge(edges: Edges, others: Edges, solid: Solid) -> Array:
         cast = np.any((apart < NEAR * diagonal) & along & above, axis=1) & (normals @ lamp > FACING)
         most = np.maximum(most, np.bincount(groups, cast) / sizes)
     return most[groups] > MOSTLY
-
-
-def _ways_to(eyes: Array, solid: Solid) -> Array:
-    ways = eyes - solid.box.centre
-    return ways / np.linalg.norm(ways, axis=1, keepdims=True)

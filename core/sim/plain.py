@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from core.arrays import Array
 from core.geometry import Box, Pose
+from core.geometry.vectors import unit_vectors
 
 
 class Finish(NamedTuple):
@@ -87,7 +88,7 @@ def polygon(across_flats: float, sides: int, height: float, foot: ArrayLike = (0
 def raised(outline: Array, height: float, foot: ArrayLike = (0, 0, 0)) -> Piece:
     """A convex outline (k, 2), clockwise from above."""
     sides = np.roll(outline, -1, axis=0) - outline
-    normals = sides[:, ::-1] * (1, -1) / np.linalg.norm(sides, axis=1, keepdims=True)
+    normals = unit_vectors(sides[:, ::-1] * (1, -1))
     walls = np.column_stack([normals, np.zeros(len(outline)), -np.sum(normals * outline, axis=1)])
     base = np.pad(outline, ((0, 0), (0, 1)))
     planes = np.vstack([(0, 0, 1, 0), (0, 0, -1, -height), walls])

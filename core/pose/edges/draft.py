@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from core.arrays import Array, Image
 from core.calibration.views import View
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
-from core.pose.draft import MOST_SPAN
+from core.pose.draft import within_span
 from core.pose.edges.growing import grow_edges
 from core.pose.edges.measure import channels_of, lines_across, measure
 from core.pose.edges.pieces import Edges
@@ -42,6 +42,7 @@ class EdgeDraft:
     bend: float
     views: list[View]
     tracings: list[Tracing]
+    _grown: list[Edges] = field(default_factory=list, init=False)  # a changed copy starts without them
 
     @staticmethod
     def traced(
@@ -49,8 +50,7 @@ class EdgeDraft:
     ) -> EdgeDraft:
         def cut(view: View, image: Image) -> Shot | None:
             shot = Shot.cut(image, camera, view.camera_from_board, solid.box.corners, MARGIN, colour=True)
-            while shot and shot.span(solid.box) > MOST_SPAN:
-                shot = shot.halved()
+            shot = within_span(shot, solid.box)
             return shot and replace(shot, image=shot.image.copy())
 
         def cuts(view: View) -> tuple[View, Shot, Array] | None:
@@ -82,6 +82,11 @@ class EdgeDraft:
         return replace(self, views=[self.views[n] for n in kept], tracings=[self.tracings[n] for n in kept])
 
     def edges(self, progress: Progress) -> Edges:
+        if not self._grown:
+            self._grown.append(self._grow(progress))
+        return self._grown[0]
+
+    def _grow(self, progress: Progress) -> Edges:
         if len(self.tracings) < 5:
             raise BadInput(NO_EDGES)
         edges = replace(grow_edges(self.tracings, self.solid, progress), bend=self.bend)

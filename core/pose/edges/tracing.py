@@ -11,6 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from core.arrays import Array
+from core.geometry.vectors import unit_vectors
 from core.pose.edges.chart import NONE, TURN, chart_of
 from core.pose.edges.measure import abrupt, channels_of, measure
 from core.pose.shots import Shot, lens_of
@@ -47,8 +48,7 @@ class Tracing:
     def planes(self) -> Array:
         """(n, 3) unit normals, in the board's axes."""
         pixels, ahead = self.lines[:, :2], self.lines[:, [3, 2]] * [1, -1]
-        normals = np.cross(self.shot.rays(pixels), self.shot.rays(pixels + ahead))
-        return normals / np.linalg.norm(normals, axis=1, keepdims=True)
+        return unit_vectors(np.cross(self.shot.rays(pixels), self.shot.rays(pixels + ahead)))
 
 
 class Tracings(NamedTuple):
