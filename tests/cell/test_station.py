@@ -1,5 +1,4 @@
 import threading
-import time
 from contextlib import closing
 
 import numpy as np
@@ -11,22 +10,13 @@ from core.assembly.dome import dome
 from core.assembly.sweep import Sweep
 from core.devices.protocols import Frame
 from core.errors import BadInput, DeviceError
-
-PATIENCE = 60
+from tests.waiting import PATIENCE, until
 
 
 @pytest.fixture
 def station(workspace):
     with closing(Station(workspace)) as running:
         yield running
-
-
-def until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return value
 
 
 class Recording:
@@ -65,8 +55,9 @@ def test_a_recording_is_played_frame_by_frame_and_closed(station):
 
 
 def test_an_activity_gets_the_wrist_camera_while_a_recording_plays(station):
-    station.vision.use(Recording(grey_frames(250)))
     station.vision.watch()
+    until(lambda: station.vision.latest)  # the cell would not wait for OpenGL to open
+    station.vision.use(Recording(grey_frames(250)))
     sweep = Sweep(station.rig, dome(station.rig)[:2])
     station.run(sweep).result(PATIENCE)
     assert [photo.shape for photo in sweep.photos] == [(480, 640, 3)] * 2

@@ -10,9 +10,9 @@ from core.assembly.activity import PERIOD, Stopped
 from core.assembly.loop import ControlLoop
 from core.assembly.trajectory import Trajectory
 from core.geometry import Pose
-from tests.devices.stand_ins.controller import HUNG
 from tests.devices.stand_ins.simulated import SimulatedController
 from tests.devices.stand_ins.station import SPEED, Slide, run_station
+from tests.waiting import until
 
 REAL = ["panda", "aubo"]
 SIMULATED = {"simulated panda": "cell", "simulated aubo": "aubo_cell"}
@@ -159,6 +159,5 @@ def test_its_own_process_stops_it_when_the_station_is_frozen_or_killed(controlle
         assert since <= controller.stopped_at <= since + PROMISE
     finally:
         station.kill()
-        station.join(HUNG)
-    controller.clock.await_beats(10**9)
-    assert not controller.clock.arm_alive
+        station.join()
+    until(lambda: not controller.clock.arm_alive)

@@ -1,12 +1,11 @@
 """`pegwright run` on real devices, as far as the vendor's library. The camera only has to be there."""
 
 import json
-import signal
 import sys
-from _thread import interrupt_main
 from dataclasses import replace
 from functools import partial
 from io import StringIO
+from threading import Event
 from time import sleep
 
 import numpy as np
@@ -24,18 +23,10 @@ from core.devices.protocols import Frame
 from core.geometry import Pose
 from database import Selection, Workspace
 from database.cells import CellName
+from tests.devices.stand_ins.controller import StationClock
+from tests.waiting import until
 
 DONE, FAULT = 7, 8
-
-
-class Clock:
-    """The stand-in's time, which the station's thread moves on. The arm's process gets only the reading of it."""
-
-    def __init__(self, shared, wait=None):
-        self._shared, self.now, self.wait = shared, shared.now, wait
-
-    def __reduce__(self):
-        return Clock, (self._shared,)
 
 
 class Camera:
@@ -50,16 +41,8 @@ class Camera:
         pass
 
 
-@pytest.fixture(autouse=True)
-def ctrl_c_heard():
-    """A shell starts its background jobs deaf to it."""
-    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, usual)
-
-
 def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, tmp_path, monkeypatch, capsys):
-    rig, interrupt_below = aubo.cell.rig, [-np.inf]
+    rig, interrupt_below, ctrl_c = aubo.cell.rig, [-np.inf], Event()
     camera = UsbChoice(serial="1", size=rig.camera.size)
     cell = CellName("AUBO i5 I5-0042", "USB camera 1 at {} x {}".format(*camera.size))
     free = rig.home.translation[2] - 0.01
@@ -78,8 +61,13 @@ def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, 
         aubo.wait(seconds)
         if height() < interrupt_below[0]:
             interrupt_below[0] = -np.inf
-            interrupt_main()
-            sleep(1)  # the cell's time stands still while the command notices
+            ctrl_c.set()
+            until(lambda: not aubo.moving)  # the cell's time stands still while the command notices
+
+    def pause(seconds):
+        if ctrl_c.wait(seconds):
+            ctrl_c.clear()
+            raise KeyboardInterrupt
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["pegwright", "--workspace", str(tmp_path), "run", "dip", *words])
@@ -90,8 +78,9 @@ def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, 
         assert aubo.password not in out + err and not aubo.moving
         return ended.value.code or 0, [json.loads(line)["cause"] for line in out.splitlines()], err
 
-    monkeypatch.setattr(cell_devices, "Devices", partial(Devices, clock=Clock(aubo.clock, wait)))
+    monkeypatch.setattr(cell_devices, "Devices", partial(Devices, clock=StationClock(aubo.clock, wait)))
     monkeypatch.setattr(cell_devices, "open_camera", Camera)
+    monkeypatch.setattr(sys.modules["app.cli.run"], "sleep", pause)
     monkeypatch.setattr("typer.prompt", lambda *words, **options: aubo.password)
 
     interrupt_below[0] = free - 0.003

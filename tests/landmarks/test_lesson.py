@@ -5,7 +5,6 @@ import sys
 from math import inf
 
 import numpy as np
-import psutil
 import pytest
 
 from core.errors import BadInput, Cancelled, PegwrightError
@@ -15,6 +14,7 @@ from core.landmarks.network import NetworkFinder
 from core.landmarks.scoring import score
 from core.learning.process import TrainingProcess
 from core.progress import Progress
+from tests.waiting import has_ended, until
 
 ORPHAN_MAKER = """
 import multiprocessing, sys
@@ -86,8 +86,7 @@ def test_the_child_dies_with_its_parent_which_never_loads_torch():
     command = sys.executable, "-c", ORPHAN_MAKER
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as parent:
         pid, has_torch = parent.stdout.readline().split()
-        child = psutil.Process(int(pid))
         parent.kill()
         assert parent.stdout.read() == ""  # which ends only once the child has let go of it too
     assert has_torch == "False"
-    assert not psutil.wait_procs([child], 5)[1] or child.status() == psutil.STATUS_ZOMBIE
+    until(lambda: has_ended(int(pid)))

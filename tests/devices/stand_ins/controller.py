@@ -11,15 +11,15 @@ from contextlib import ExitStack, closing, contextmanager
 from multiprocessing import current_process
 from multiprocessing.sharedctypes import RawValue
 from threading import Event, Thread
-from time import monotonic, sleep
+from time import sleep
 
-import psutil
-
+from core.devices import watchdog
 from core.devices.connect import open_arm
 from core.devices.guard import Guard
+from tests.waiting import has_ended, until
 
 TICK = 0.01
-HUNG = 120  # seconds
+BEAT = 0.001  # of the arm's process, since each tick waits for three
 
 
 class SharedClock:
@@ -30,22 +30,31 @@ class SharedClock:
 
     def now(self):
         if current_process().name == "arm":
-            self.arm_pid.value = os.getpid()
+            self.arm_pid.value, watchdog.BEAT = os.getpid(), BEAT
             self.beats.value += 1
         return self.time.value
 
     @property
     def arm_alive(self):
-        try:
-            return bool(self.arm_pid.value) and psutil.Process(self.arm_pid.value).status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
+        return bool(self.arm_pid.value) and not has_ended(self.arm_pid.value)
 
     def await_beats(self, count):
-        wanted, due = self.beats.value + count, monotonic() + HUNG
-        while self.beats.value < wanted and self.arm_alive:
-            assert monotonic() < due, "the arm's process hangs"
-            sleep(0.002)
+        wanted = self.beats.value + count
+        until(lambda: self.beats.value >= wanted or not self.arm_alive)
+
+    def await_reading(self, arm):
+        """A beat brings none while the thread that sends it, or the library's that takes it, is held up."""
+        until(lambda: (state := arm.state()).time >= self.time.value or state.fault or not self.arm_alive)
+
+
+class StationClock:
+    """The stand-in's time, which the station's thread moves on. The arm's process gets only the reading of it."""
+
+    def __init__(self, shared, wait=None):
+        self._shared, self.now, self.wait = shared, shared.now, wait
+
+    def __reduce__(self):
+        return StationClock, (self._shared,)
 
 
 class Controller:
@@ -58,6 +67,7 @@ class Controller:
         self.cut = False  # set it, and nothing crosses the cable
         self.stopped_at = None  # when it was last told to stop
         self.on_stop = lambda: None
+        self._connected = None
         self._closing = Event()
         self._opened = ExitStack()
 
@@ -69,12 +79,14 @@ class Controller:
             self._tick()
             self.clock.time.value = self.cell.now()
             self._settle()
+            if self._connected and not self.cut:
+                self.clock.await_reading(self._connected)
 
     @contextmanager
     def connected(self):
         """The cell, but with its arm and gripper reached through the vendor's library."""
-        with closing(open_arm(self.choice, self.clock, self.password)) as arm:
-            yield CellThroughLibrary(self, arm)
+        with closing(open_arm(self.choice, self.clock, self.password)) as self._connected:
+            yield CellThroughLibrary(self, self._connected)
 
     def close(self):
         self._closing.set()

@@ -9,7 +9,7 @@ import struct
 from itertools import count
 from select import select
 from threading import RLock
-from time import monotonic, sleep
+from time import monotonic
 
 import mujoco
 import numpy as np
@@ -17,8 +17,9 @@ import numpy as np
 from core.devices.choices import PandaChoice
 from core.geometry import Pose
 from tests.devices.stand_ins import panda_wire as wire
-from tests.devices.stand_ins.controller import HUNG, TICK, Controller
+from tests.devices.stand_ins.controller import TICK, Controller
 from tests.devices.stand_ins.panda_wire import ARM_HEAD, HAND_HEAD, Mode, MoveStatus
+from tests.waiting import PATIENCE, until
 
 FLANGE_FROM_TOOL = Pose.from_rotvec((0, 0, np.pi / 4), (0, 0, 0.135))  # as it would be entered in Desk
 HOLDING_RATE = 80.0  # rad/s, of the controller that holds the arm between motions
@@ -27,7 +28,7 @@ WIDEST, PLUG_WIDTH = 0.08, 0.042
 
 
 class PandaController(Controller):
-    repeat = 0.004  # seconds between its states while time stands still
+    repeat = 0.002  # seconds between its states while time stands still
 
     def __init__(self, cell):
         super().__init__(cell)
@@ -66,10 +67,7 @@ class PandaController(Controller):
 
     def _tick(self):
         self._settle()
-        due = monotonic() + HUNG
-        while self.moving and not self._answering and not self.cut:  # the library's control thread is starting
-            assert monotonic() < due
-            sleep(self.repeat)
+        until(lambda: not self.moving or self._answering or self.cut)  # the library's control thread may be starting
         self.cell.wait(TICK)
 
     def _physics(self, hand):
@@ -109,7 +107,7 @@ class PandaController(Controller):
             self.trip(wire.COMMANDS_MISSED)
         self._send_state()
         while self.moving and not self.cut:
-            ready = select([self._udp, self._client], [], [], HUNG)[0]
+            ready = select([self._udp, self._client], [], [], PATIENCE)[0]
             if self._udp not in ready:
                 return  # the client has a request, or has gone
             command = self._command()

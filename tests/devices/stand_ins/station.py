@@ -25,5 +25,6 @@ def run_station(test, choice, password, clock, limits):
     with closing(open_arm(choice, clock, password)) as arm:
         loop, slide = ControlLoop(Guard(arm, clock, limits), arm), Slide()
         while True:
+            clock.await_reading(arm)
             test.send(loop.tick(slide, None))
             test.recv()
