@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from threading import RLock, Thread
 
+from app.safety_net import SafetyNet
 from app.usecases.cell_setup import Setup
 from app.vision_worker import VisionWorker
 from core.assembly.activity import PERIOD, Activity, Stopped
@@ -20,16 +21,20 @@ log = logging.getLogger(__name__)
 
 
 class ArmWorker:
-    """Running from the moment it is made until `close`. Call it from any thread."""
+    """Running from `start` until `close`. Call it from any thread."""
 
-    def __init__(self, robot: Guard, gripper: Gripper, clock: Clock, vision: VisionWorker, setup: Setup) -> None:
-        self._robot, self._clock, self._vision = robot, clock, vision
+    def __init__(
+        self, robot: Guard, gripper: Gripper, clock: Clock, vision: VisionWorker, setup: Setup, net: SafetyNet
+    ) -> None:
+        self._robot, self._clock, self._vision, self._net = robot, clock, vision, net
         self._lock = RLock()
         self._running: tuple[Activity, Future[None]] | None = None
         self._closing = False
         self.fit(setup)
         self.loop = ControlLoop(robot, gripper)
         self._thread = Thread(target=self._run, name="station")
+
+    def start(self) -> None:
         self._thread.start()
 
     @property
@@ -59,9 +64,11 @@ class ArmWorker:
         return outcome
 
     def stop(self, reason: str) -> None:
-        self._robot.stop(reason)  # before the lock, which a tick may be holding
-        with self._lock:
-            self._end(Stopped(self._robot.latch or reason))
+        try:
+            self._robot.stop(reason)  # before the lock, which a tick may be holding
+        finally:
+            with self._lock:
+                self._end(Stopped(self._robot.latch or reason))
 
     def reset(self) -> None:
         with self._lock:
@@ -71,15 +78,17 @@ class ArmWorker:
                 log.info("Reset after: %s", latch)
 
     def close(self, reason: str) -> None:
-        self.stop(reason)
+        with self._net.catching():
+            self.stop(reason)
         self._closing = True
         self._thread.join()
 
     def _run(self) -> None:
         while not self._closing:
-            with self._lock:
+            with self._lock, self._net.catching():
                 self._tick()
-            self._clock.wait(PERIOD)
+            with self._net.catching():
+                self._clock.wait(PERIOD)  # in a simulated cell, this is the physics
 
     def _tick(self) -> None:
         sight = self._vision.latest
@@ -88,16 +97,14 @@ class ArmWorker:
                 self._end(None)
         except PegwrightError as error:
             self._end(error)
-        except Exception as error:  # a fault of ours must still leave the arm stopped and the window told
-            if not self._robot.latch:
-                log.exception("The control loop failed")
-            self.stop(f"The program met an error: {error}.")
 
     def _end(self, error: PegwrightError | None) -> None:
         if not self._running:
             return
-        outcome, self._running = self._running[1], None
+        (activity, outcome), self._running = self._running, None
         self._vision.serve(None)
+        with self._net.catching():
+            activity.end(error)
         log.info("Ended. %s", error or "")
         if error:
             outcome.set_exception(error)

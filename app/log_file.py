@@ -1,22 +1,65 @@
-"""The workspace's log, which keeps to a fixed size."""
+"""The workspace's log, which keeps to a fixed size, and the trace that a hard crash leaves."""
 
 from __future__ import annotations
 
+import faulthandler
 import logging
+import platform
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from logging.handlers import QueueHandler, QueueListener, RotatingFileHandler
 from pathlib import Path
 from queue import SimpleQueue
+from textwrap import shorten
 
-LOG_FILE = "pegwright.log"
+from core.errors import PegwrightError, Unexpected
+from database.errors import disk_trouble_explained
+
+LOG_FILE, CRASH_FILE = "pegwright.log", "crash.log"
 LARGEST, OLDER_FILES = 1_000_000, 4  # bytes in each
+LONGEST_SUMMARY = 160
+
+log = logging.getLogger(__name__)
+
+
+def program_title() -> str:
+    return f"Pegwright {version('pegwright')}, Python {platform.python_version()}, {platform.platform()}"
+
+
+def summary_of(error: BaseException) -> str:
+    """In one short line, whatever a library has put in it."""
+    return shorten(f"{type(error).__name__}: {error}", LONGEST_SUMMARY, placeholder="...").rstrip(":")
+
+
+def unexpected(summary: str, folder: Path) -> Unexpected:
+    return Unexpected(
+        f"The program met an error ({summary}). The details are in {folder / LOG_FILE}, and the command "
+        "`pegwright support` packs them up for sending."
+    )
 
 
 @contextmanager
-def logging_to(folder: Path) -> Iterator[None]:
+def logging_to(folder: Path, doing: str = "the window", foreseen: tuple[type[Exception], ...] = ()) -> Iterator[bool]:
+    """Says whether the last program in this folder crashed. An error that ends this one comes out as `Unexpected`."""
+    with _queued_log(folder / LOG_FILE), _crash_trace(folder / CRASH_FILE) as crashed:
+        log.info("Started %s: %s", doing, program_title())
+        try:
+            yield crashed
+        except (PegwrightError, *foreseen) as error:
+            log.info("Closed after %s", summary_of(error))
+            raise
+        except Exception as error:
+            log.exception("Unexpected error")
+            raise unexpected(summary_of(error), folder) from error
+        log.info("Closed")
+
+
+@contextmanager
+def _queued_log(path: Path) -> Iterator[None]:
     """Through a queue, so that the arm's thread never waits for the disk."""
-    file = RotatingFileHandler(folder / LOG_FILE, "a", LARGEST, OLDER_FILES, "utf-8", delay=True)
+    logging.raiseExceptions = False  # a full disk is told once, by whatever could not be saved
+    file = RotatingFileHandler(path, "a", LARGEST, OLDER_FILES, "utf-8", delay=True, errors="backslashreplace")
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(threadName)s: %(message)s"))
     records: SimpleQueue[logging.LogRecord] = SimpleQueue()
     handler, writer = QueueHandler(records), QueueListener(records, file)
@@ -24,9 +67,32 @@ def logging_to(folder: Path) -> Iterator[None]:
     ours.setLevel(logging.INFO)
     ours.addHandler(handler)
     writer.start()
-    with closing(file):
-        try:
-            yield
-        finally:
-            ours.removeHandler(handler)
-            writer.stop()
+    try:
+        yield
+    finally:
+        ours.removeHandler(handler)
+        writer.stop()
+        with suppress(OSError):  # closing writes what a full disk has refused before
+            file.close()
+
+
+@contextmanager
+def _crash_trace(path: Path) -> Iterator[bool]:
+    """The file is there for as long as the program runs. If a library aborts, every thread's stack goes into it."""
+    with disk_trouble_explained(path.parent):
+        trace = path.read_text("utf-8", "replace") if path.exists() else None
+        file = path.open("w")
+    if trace:
+        log.warning("The last program crashed:\n%s", trace)
+    elif trace is not None:
+        log.warning("The last program was killed, or the computer lost power")
+    ours = not faulthandler.is_enabled()  # a developer may have asked for traces on the terminal
+    if ours:
+        faulthandler.enable(file)
+    try:
+        yield bool(trace)
+    finally:
+        if ours:
+            faulthandler.disable()
+        file.close()
+        path.unlink(missing_ok=True)

@@ -10,6 +10,7 @@ from threading import RLock
 from typing import Any
 
 from app.arm_worker import ArmWorker
+from app.safety_net import SafetyNet
 from app.usecases.cell_devices import CellChoice, Devices, open_devices, remembered_choice
 from app.usecases.cell_setup import Setup, add_version, loaded, take_up
 from app.vision_worker import VisionWorker
@@ -68,7 +69,8 @@ class Station:
         self._lock = RLock()  # over the gate, so that nothing begins while the cell or its setup changes
         self._arm: ArmWorker | None = None
         self._connecting: Progress | None = None
-        self.vision = VisionWorker()
+        self.net = SafetyNet(self.stop, lambda: bool((arm := self._arm) and not arm.latch))
+        self.vision = VisionWorker(self.net)
         self.choice = remembered_choice(workspace)
         self.devices = Devices(board=self.choice.board)
         self.setup = Setup()
@@ -222,7 +224,10 @@ class Station:
     def _install(self, devices: Devices) -> None:
         with self._lock:
             if devices.robot and devices.gripper:
-                self._arm = ArmWorker(devices.robot, devices.gripper, devices.clock, self.vision, devices.setup)
+                self._arm = ArmWorker(
+                    devices.robot, devices.gripper, devices.clock, self.vision, devices.setup, self.net
+                )
+                self._arm.start()
             self.vision.close()
             self.vision.open(devices.camera, self._arm.loop.pose_at if self._arm else None, devices.overview)
             self.devices, self.setup = devices, devices.setup

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +9,8 @@ from queue import SimpleQueue
 from threading import Event, Thread
 from time import monotonic
 
+from app.log_file import summary_of
+from app.safety_net import SafetyNet
 from core.arrays import Image
 from core.assembly.activity import Activity, Analysis, Sight
 from core.devices.protocols import Camera
@@ -19,8 +20,6 @@ from core.geometry import Pose
 PLAYBACK_PERIOD = 1 / 30  # recordings are played no faster than this
 OVERVIEW_PERIOD = 1 / 12
 RETRY_PERIOD = 0.5
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +31,8 @@ class _Watch:
 class VisionWorker:
     """Call and read from any thread. Once open, it sleeps until someone watches or an activity runs."""
 
-    def __init__(self) -> None:
+    def __init__(self, net: SafetyNet) -> None:
+        self._net = net
         self._thread: Thread | None = None
         self._recording: Camera | None = None
         self._changes: SimpleQueue[Camera | None] = SimpleQueue()
@@ -104,10 +104,12 @@ class VisionWorker:
             try:
                 self._look(source, watch, activity)
                 self.fault = None
-            except Exception as error:  # the thread must outlive a bad frame or a faulty analysis
-                if not isinstance(error, PegwrightError) and not self.fault:
-                    log.exception("A frame could not be read or analysed")
-                self.fault = str(error) or type(error).__name__
+            except PegwrightError as error:
+                self.fault = str(error)
+            except Exception as error:
+                self.fault = f"The program met an error ({summary_of(error)})."
+                self._net.catch(error)
+            if self.fault:
                 self._wake.wait(RETRY_PERIOD)
         self._changes.put(None)
         self._switch()
@@ -117,7 +119,8 @@ class VisionWorker:
     def _switch(self) -> None:
         while not self._changes.empty():
             if self._recording:
-                self._recording.close()
+                with self._net.catching():
+                    self._recording.close()
             self._recording = self._changes.get()
             self.latest, self.ended, self.fault = None, False, None
 

@@ -15,3 +15,7 @@ class DeviceError(PegwrightError):
 
 class Cancelled(PegwrightError):
     """The technician stopped a task."""
+
+
+class Unexpected(PegwrightError):
+    """A fault of the program itself, whose traceback is in the log."""

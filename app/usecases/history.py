@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-import json
-import platform
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from importlib.metadata import version
 from math import floor
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 from scipy.special import betaincinv
 
-from app.usecases.saving import saved_whole
 from app.usecases.spreadsheet import write_csv
+from app.usecases.support import bundle_at, described
 from core.assembly.steps import STEPS
 from core.errors import BadInput
 from core.progress import Progress
 from database import Cycle, Selection, StoredCycle, Workspace
-from database.columns import CAMERA, MOUNTING
 
 CONFIDENCE = 0.95
 TRACE_COLUMNS = "seconds,x_m,y_m,z_m,force_x_n,force_y_n,force_z_n"
@@ -79,17 +73,13 @@ def save_bundle(workspace: Workspace, stored: StoredCycle, path: Path) -> None:
         raise BadInput("That cycle was kept without a trace, so there is nothing to send. Choose a later one.")
     used = next((one for one in workspace.cells.calibrations() if one.id == stored.calibration), None)
     report = {
-        "program": f"Pegwright {version('pegwright')}, Python {platform.python_version()}, {platform.platform()}",
         "cycle": fields_of(stored),
         "phases": [{"seconds": round(when, 2), "doing": what} for when, what in evidence.marks],
         "pictures": [{"seconds": round(one.seconds, 2), "doing": one.caption} for one in evidence.pictures],
         "steps": STEPS.dump_python(job.steps, mode="json"),
-        "cell": used and str(used.cell),
-        "lens": used and used.calibration.camera and CAMERA.encode(used.calibration.camera),
-        "mounting": used and MOUNTING.encode(replace(used.calibration, camera=None)),
+        **(described(used) if used else {}),
     }
-    with saved_whole(path) as stream, ZipFile(stream, "w", ZIP_DEFLATED) as bundle:
-        bundle.writestr("report.json", json.dumps(report, indent=2, ensure_ascii=False))
+    with bundle_at(path, report) as bundle:
         with bundle.open("trace.csv", "w") as trace:
             np.savetxt(trace, evidence.trace, "%.6g", ",", header=TRACE_COLUMNS, comments="")
         for number, picture in enumerate(evidence.pictures, 1):

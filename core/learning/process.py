@@ -5,6 +5,7 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
+import traceback
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -73,8 +74,8 @@ class TrainingProcess(Generic[Result]):
                     pass
                 case [result]:
                     return result
-                case str(fault):
-                    raise PegwrightError(f"Training failed: {fault}")
+                case Exception() as error:
+                    raise error
 
 
 def _serve(job: Callable[[Taker, Progress, OnPoint], object], pipe: Connection) -> None:
@@ -85,8 +86,14 @@ def _serve(job: Callable[[Taker, Progress, OnPoint], object], pipe: Connection) 
     progress = Progress(lambda share, doing: pipe.send((float(share), doing)))
     try:
         pipe.send([job(lambda: list(iter(pipe.recv, None)), progress, pipe.send)])
-    except Exception as error:
-        pipe.send(str(error) or type(error).__name__)
+    except PegwrightError as error:
+        pipe.send(PegwrightError(f"Training failed: {error}"))
+    except MemoryError:
+        pipe.send(PegwrightError(DIED))
+    except Exception as error:  # a library's own kind might not unpickle, and would lose its traceback if it did
+        fault = RuntimeError(f"Training failed: {error!r}")
+        fault.add_note(traceback.format_exc())
+        pipe.send(fault)
 
 
 def _end_with_parent() -> None:

@@ -1,0 +1,134 @@
+"""Errors that the program did not foresee, wherever they come up."""
+
+import json
+import subprocess
+import sys
+from threading import Thread
+from zipfile import ZipFile
+
+import pytest
+
+import main
+from app.desktop import opened_window
+from app.log_file import CRASH_FILE, LOG_FILE
+from app.presenters.history import HistoryPresenter
+from app.presenters.live import LivePresenter
+from core.assembly.activity import Activity, Command, Stopped
+from core.learning.process import TrainingProcess
+from core.progress import Progress
+
+
+class Standing(Activity):
+    def step(self, seen):
+        return Command(seen.arm.base_from_tool, rest=True)
+
+
+def failing(where, times=None):
+    def fail(*arguments):
+        if times is not None:
+            times.append(1)
+        raise KeyError(where)
+
+    return fail
+
+
+def failing_job(take, progress, on_point):
+    raise KeyError("training")
+
+
+def test_an_error_in_the_training_process_comes_back_with_its_traceback():
+    with pytest.raises(RuntimeError, match="KeyError") as raised, TrainingProcess(failing_job) as process:
+        process.result(Progress(), print)
+    assert "in failing_job" in raised.value.__notes__[0]
+
+
+def test_an_error_anywhere_stops_the_arm_and_one_click_saves_the_bundle(user, window, caplog, monkeypatch):
+    bench, station = window.bench, window.bench.station
+
+    def in_a_slot(fail):
+        window.reset.released.connect(fail)
+        window.reset.released.emit()
+        window.reset.released.disconnect(fail)
+
+    causes = {
+        "slot": in_a_slot,
+        "task": lambda fail: bench.tasks.submit("", fail),
+        "thread": lambda fail: Thread(target=fail).start(),
+        "analysis": lambda fail: setattr(standing, "analysis", fail),
+        "step": lambda fail: setattr(standing, "step", fail),
+        "physics": lambda fail: monkeypatch.setattr(station.stage, "tick", fail),
+    }
+    for where, cause in causes.items():
+        outcome = station.run(standing := Standing())
+        cause(failing(where))
+        user.wait(lambda where=where: f"KeyError: '{where}'" in user.message)
+        assert isinstance(outcome.exception(0), Stopped) and station.status().stopped
+        assert caplog.text.count(f"\nKeyError: '{where}'") == 1
+        if where != "physics":  # which fails at every tick
+            user.click(window.reset)
+
+    folder = bench.workspace.folder
+    user.wait(lambda: "\nKeyError: 'physics'" in (folder / LOG_FILE).read_text("utf-8"))
+    user.click(window.banner.offered)
+    user.wait(lambda: "The support bundle is" in user.message)
+    (path,) = (folder / "support").iterdir()
+    with ZipFile(path) as bundle:
+        report, log = json.loads(bundle.read("report.json")), bundle.read(LOG_FILE).decode()
+    assert all(f"\nKeyError: '{where}'" in log for where in causes)
+    assert report["libraries"]["numpy"] and report["cells"][0]["lens"] and report["places"]
+    caplog.clear()
+
+
+def test_an_error_at_every_tick_is_told_once_and_leaves_the_other_tabs_usable(user, window, caplog, monkeypatch):
+    monkeypatch.setattr("app.safety_net.QUIET", 10_000)
+    live, times = window.presenter(LivePresenter), []
+    monkeypatch.setattr(live, "tick", failing("tick", times))
+    user.open_tab(LivePresenter)
+    user.wait(lambda: "KeyError" in user.message)
+    window.banner.hide()
+    seen = len(times)
+    user.wait(lambda: len(times) > seen + 10)
+    assert not user.message
+    assert caplog.text.count("Traceback") == 1 and "has now come 10 times" in caplog.text
+
+    user.click(window.reset)
+    user.wait(lambda: "KeyError" in user.message and window.bench.station.status().stopped)
+    monkeypatch.setattr(live, "leave", failing("leave"))
+    assert user.open_tab(HistoryPresenter).isVisible()
+    user.click(window.reset)
+    user.wait(lambda: window.robot_lamp.label.text() == "Robot ready")
+    caplog.clear()
+
+
+def test_a_hard_crash_leaves_a_trace_and_the_next_start_says_so(qapp, tmp_path, technician):
+    crash = (
+        "import os, pathlib, sys; from app.log_file import logging_to\n"
+        "def doomed(): os.abort()\n"
+        "with logging_to(pathlib.Path(sys.argv[1])): doomed()"
+    )
+    assert subprocess.run([sys.executable, "-c", crash, tmp_path], cwd=main.__file__.removesuffix("main.py")).returncode
+    with opened_window(qapp, tmp_path) as window:
+        user = technician(window)
+        user.wait(lambda: "crashed the last time" in user.message)
+    window.deleteLater()
+    assert "in doomed" in (tmp_path / LOG_FILE).read_text("utf-8")
+    assert not (tmp_path / CRASH_FILE).exists()
+
+
+def test_a_command_says_where_the_details_are_and_support_packs_them(tmp_path, monkeypatch, capsys):
+    def pegwright(*words):
+        monkeypatch.setattr(sys, "argv", ["pegwright", "--workspace", str(tmp_path), *words])
+        with pytest.raises(SystemExit) as ended:
+            main.main()
+        return ended.value.code, *capsys.readouterr()
+
+    monkeypatch.setattr("app.usecases.demo_job.demo_job", failing("command"))
+    status, _, said = pegwright("trials", "insert")
+    assert (status, said.count("\n")) == (3, 1)
+    assert "KeyError" in said and str(tmp_path / LOG_FILE) in said
+
+    monkeypatch.setattr("database.jobs.Jobs.all", failing("catalog"))
+    status, out, _ = pegwright("support")
+    with ZipFile(json.loads(out)["bundle"]) as bundle:
+        assert status == 0 and b"\nKeyError: 'command'" in bundle.read(LOG_FILE)
+        assert b"catalog" in bundle.read("report.json")
