@@ -34,6 +34,7 @@ def run(
     ] = None,
 ) -> None:
     """Run a job. Prints one JSON line for each cycle, and ends with status 1 if one fails. Ctrl+C stops the arm."""
+    from app.log_file import unexpected
     from app.station import Station
     from app.usecases.program import load_program
     from app.usecases.reloading import fit_connector
@@ -51,12 +52,18 @@ def run(
         _require_clear(workspace, station, recover)
         fit_connector(station.stage, chosen)
         say(f"Running '{chosen.name}' on the {station.setup.name}.")
-        running = Run(workspace, program, RunOptions(cycles or None, dry=dry), station.run)
+        errors: list[str] = []
+        station.net.tell = errors.append
+        running = Run(workspace, program, RunOptions(cycles or None, dry=dry))
         try:
-            _follow(running, station)
+            with station.net.spread(station.net.catch):
+                station.run(running.activity)
+                _follow(running, station)
         except KeyboardInterrupt:
             station.stop("Ctrl+C was pressed.")
             _report(running)
+    if errors:
+        raise unexpected(errors[0], workspace.folder)
     if error := running.activity.error:
         say(str(error))
         raise typer.Exit(FAILED)

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Protocol
 
 from core.arrays import Image
-from core.assembly.activity import PERIOD, Activity, Sight
+from core.assembly.activity import PERIOD, Activity, Failed, Sight, Stopped
 from core.assembly.loop import ControlLoop
 from core.assembly.sweep import Sweep
 from core.devices.guard import Guard
 from core.devices.protocols import Gripper
+from core.errors import PegwrightError
 from core.progress import Progress
 from core.sim.cell import Cell
 from core.sim.sensor import SimCamera
@@ -37,13 +38,24 @@ def ignore(sight: Sight | None) -> None:
 
 def run_inline(cell: InlineCell, activity: Activity, each_tick: Watcher = ignore) -> None:
     """Run an activity to its end. Raises `Failed` or `Stopped`. `each_tick` is shown the newest sight."""
-    loop, sight = ControlLoop(cell.robot, cell.gripper), None
-    while loop.tick(activity, sight):
-        cell.wait(PERIOD)
-        if activity.looking and cell.camera.ready:
-            frame = cell.camera.read()
-            sight = Sight.of(frame, loop.pose_at(frame.time), activity.analysis)
-        each_tick(sight)
+    if error := try_inline(cell, activity, each_tick):
+        raise error
+
+
+def try_inline(cell: InlineCell, activity: Activity, each_tick: Watcher = ignore) -> PegwrightError | None:
+    """The same, but it gives what ended the activity, if that did not succeed."""
+    loop, sight, error = ControlLoop(cell.robot, cell.gripper), None, None
+    try:
+        while loop.tick(activity, sight):
+            cell.wait(PERIOD)
+            if activity.looking and cell.camera.ready:
+                frame = cell.camera.read()
+                sight = Sight.of(frame, loop.pose_at(frame.time), activity.analysis)
+            each_tick(sight)
+    except (Failed, Stopped) as failure:
+        error = failure
+    activity.end(error)
+    return error
 
 
 def photograph_part(cell: Cell, progress: Progress) -> list[Image]:

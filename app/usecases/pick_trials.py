@@ -9,9 +9,8 @@ import numpy as np
 
 from app.usecases.cell_setup import SIMULATED_AUBO, simulated_setup
 from app.usecases.handling import Handler, handler_for
-from app.usecases.inline import Watcher, ignore, run_inline
+from app.usecases.inline import Watcher, ignore, try_inline
 from app.usecases.runs import record_of, start_run
-from core.assembly.activity import Failed, Stopped
 from core.assembly.cycle import JobCycle
 from core.assembly.handling_steps import HandlingStep
 from core.errors import BadInput, PegwrightError
@@ -53,13 +52,10 @@ def pick_trial(
     cell: AuboCell, handler: Handler, disturbances: Disturbances, each_tick: Watcher = ignore
 ) -> tuple[PickTrial, JobCycle, PegwrightError | None]:
     """In a cell that was reset with these disturbances. With the cycle, and what ended it if it did not succeed."""
-    truth, activity_of, error = cell.truth, handler.activities(), None
+    truth, activity_of = cell.truth, handler.activities()
     nut, bolt = truth.base_from("nut"), truth.base_from("bolt")
     cycle = JobCycle([activity_of(step) for step in handler.steps if isinstance(step, HandlingStep)])
-    try:
-        run_inline(cell, cycle, each_tick)
-    except (Failed, Stopped) as failure:
-        error = failure
+    error = try_inline(cell, cycle, each_tick)
     cell.wait(0.2)
     drawn = {name: value for name, value in disturbances.described().items() if not name.startswith("grasp")}
     pull = truth.pull

@@ -18,14 +18,15 @@ PLUG_RANGE, PLUG_YAW = 0.015, 0.3  # metres and radians, of a plug that waits on
 HOLDER = 0.02  # its height above the board, so that the tool's tip can get to its own
 
 
-def reload_cell(stage: object, job: Job) -> None:
+def reload_cell(stage: object, job: Job, rng: np.random.Generator | None = None) -> None:
     """New parts in new places. It is done once `reloading` is false."""
+    rng = np.random.default_rng(rng)
     if isinstance(stage, Stage) and stage.base_from_socket:
         for step in inserts_of(job.steps)[:1]:
             if step.entry and np.linalg.norm(step.entry - BASE_FROM_SOCKET.translation) < NEAR_FIXTURE:
-                stage.base_from_socket = socket_in_view(np.random.default_rng(), step.base_from_start)
+                stage.base_from_socket = socket_in_view(rng, step.base_from_start)
     if isinstance(stage, Stage) and any(isinstance(step, Pick) for step in job.steps):
-        x, y, yaw = np.random.default_rng().uniform(-1, 1, 3) * (PLUG_RANGE, PLUG_RANGE, PLUG_YAW)
+        x, y, yaw = rng.uniform(-1, 1, 3) * (PLUG_RANGE, PLUG_RANGE, PLUG_YAW)
         stage.parts, stage.stand_plug = "nothing", pointing_down(BOARD_CENTRE + np.array([x, y, HOLDER]), yaw)
     elif isinstance(stage, Stage | AuboStage):
         stage.reload = True

@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from concurrent.futures import Future
 from threading import Lock
 
 from app.usecases.program import Program, needs_of
 from app.usecases.runs import record_of, start_run
-from core.assembly.activity import Activity
 from core.assembly.cycle import JobCycle
 from core.assembly.run import JobRun, RunOptions
 from database import Cycle, Workspace
 
 
 class Run:
-    def __init__(
-        self, workspace: Workspace, program: Program, options: RunOptions, begin: Callable[[Activity], Future[None]]
-    ) -> None:
-        """`begin` is the station's `run`, which may refuse."""
+    def __init__(self, workspace: Workspace, program: Program, options: RunOptions) -> None:
+        """Nothing moves until the station is given its `activity`."""
         self._workspace, self._lock = workspace, Lock()
         self._number: int | None = None
         self._noted: JobCycle | None = None  # the newest that the history knows of
         self.program, job = program, program.job
         self.activity = JobRun(program.cycle, options, program.signals, job.handshake, needs_of(job))
-        begin(self.activity).add_done_callback(lambda outcome: self.activity.end(outcome.exception()))
 
     @property
     def unsaved(self) -> bool:

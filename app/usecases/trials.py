@@ -11,9 +11,8 @@ import numpy as np
 
 from app.usecases.cell_setup import SIMULATED_PANDA, simulated_setup
 from app.usecases.demo_job import orb_finder
-from app.usecases.inline import Watcher, ignore, run_inline
+from app.usecases.inline import Watcher, ignore, try_inline
 from app.usecases.runs import SHIPPED, Models, finder_for, models_of, record_of, start_run, versions_of
-from core.assembly.activity import Failed, Stopped
 from core.assembly.cycle import JobCycle
 from core.assembly.insert_step import Insert
 from core.assembly.insertion import Insertion
@@ -82,12 +81,9 @@ def insertion_trial(
     disturbances, start = draw(rng), step.base_from_start
     socket = socket_in_view(rng, start, disturbances.fixture, cell.rig)
     cell.reset(rng, start, Stage(base_from_socket=socket, connector=step.connector), disturbances)
-    insertion, error = Insertion(step, cell.rig, spotter), None
+    insertion = Insertion(step, cell.rig, spotter)
     cycle = JobCycle([insertion])
-    try:
-        run_inline(cell, cycle, each_tick)
-    except (Failed, Stopped) as failure:
-        error = failure
+    error = try_inline(cell, cycle, each_tick)
     cell.wait(0.2)  # it must stay seated once the arm stops pressing
     trial = Trial(
         seated=cell.truth.seated,

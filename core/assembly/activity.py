@@ -84,3 +84,6 @@ class Activity:
     def step(self, seen: Observation) -> Command | None:
         """What to do for the next `PERIOD`, or None once it is done. Never blocks. Raises `Failed`."""
         raise NotImplementedError
+
+    def end(self, error: PegwrightError | None) -> None:
+        """Whoever runs it calls this once, however it has ended."""

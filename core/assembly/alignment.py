@@ -73,8 +73,7 @@ class Alignment(Activity):
         if now - self._trusted > STALE and not self._held:
             self._trajectory.brake()
             self._held = True
-        error = (self.base_from_entry @ self._hover).inverse() @ seen.arm.base_from_tool
-        if self._close and not self._held and error.distance < ARRIVED[0] and error.angle < ARRIVED[1]:
+        if self._close and not self._held and seen.arm.base_from_tool.near(self._goal, ARRIVED):
             if self.tool_from_plug is None:
                 raise Missed(
                     "The plug does not look as it was shown. Check that it is the right one, and held straight."
@@ -82,13 +81,17 @@ class Alignment(Activity):
             return None
         return Command(self._trajectory.advance())
 
+    @property
+    def _goal(self) -> Pose:
+        return self.base_from_entry @ self._hover
+
     def _judge(self, sight: Sight, base_from_tool: Pose) -> None:
         eye = self._spotter.rig.base_from_camera(base_from_tool)
         self._trouble = None
         if sight.frame.image[::8, ::8].mean() < DARK:
             self._trouble = Failed("The wrist camera is covered, or the light is off. It sees only darkness.")
             return
-        away = ((self.base_from_entry @ self._hover).inverse() @ base_from_tool).distance
+        away = (self._goal.inverse() @ base_from_tool).distance
         hidden = self._hidden(eye, away)
         if sight.result and self._believe(sight, eye, hidden):
             self._measure_plug(sight.result.plug, base_from_tool)

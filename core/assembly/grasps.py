@@ -42,7 +42,6 @@ def _nearest_first(poses: list[Pose], now: Pose) -> list[Pose]:
     """By the turn from `now`, in steps of `SAME`; of those alike, in the order given. Each only once."""
     kept: list[Pose] = []
     for pose in sorted(poses, key=lambda pose: round((now.inverse() @ pose).angle / SAME[1])):
-        gaps = (other.inverse() @ pose for other in kept)
-        if len(kept) < MOST_TRIED and not any(gap.distance < SAME[0] and gap.angle < SAME[1] for gap in gaps):
+        if len(kept) < MOST_TRIED and not any(other.near(pose, SAME) for other in kept):
             kept.append(pose)
     return kept

@@ -49,7 +49,7 @@ class HandGuide(Held):
 
     def step(self, seen: Observation) -> Command | None:
         arm = seen.arm
-        if arm.wrench is not None and np.linalg.norm(arm.wrench[:3]) > FORCE_LIMIT:
+        if arm.newtons > FORCE_LIMIT:
             raise Failed("The tool has met something, so the arm has stopped. Clear its way.")
         self._trajectory = self._trajectory or Trajectory(arm.base_from_tool, SPEED, straight=False)
         if self._braking and self._trajectory.arrived:

@@ -122,7 +122,7 @@ class Insertion(Activity):
 
     def _act(self, seen: Observation, force: Array) -> Command | None:
         """A command, or None on entering the next phase."""
-        self._check(seen, force)
+        self._check(seen)
         if self.phase in TOUCHING:
             self.touch.feel(seen.arm.base_from_tool, force)
         match self.phase:
@@ -195,12 +195,12 @@ class Insertion(Activity):
         straight_down = replace(self._rig, free_height=-np.inf, crossing_height=-np.inf)
         return Travel(straight_down, self._step.base_from_entry @ Pose.from_translation(hover))
 
-    def _check(self, seen: Observation, force: Array) -> None:
+    def _check(self, seen: Observation) -> None:
         if not seen.holding and self.seated_at is None and self.phase is not Phase.RETREAT:
             if self.phase not in TRAVELLING:
                 raise Failed(WAS_DROPPED)
             self._failure, self.failed_in, self.phase = WAS_DROPPED, self.phase, Phase.RETREAT  # it is on a safe way
-        if self.phase in TOUCHING and (newtons := np.linalg.norm(force)) > self._step.force_limit:
+        if self.phase in TOUCHING and (newtons := seen.arm.newtons) > self._step.force_limit:
             raise Missed(f"The plug met {newtons:.0f} N, more than this job allows. Clear its way to the socket.")
         if self._seconds(seen) * self._pace > TIME_LIMITS.get(self.phase, np.inf):
             raise Missed(f"{self.phase} took too long. Check that the plug and the socket are clean and straight.")

@@ -39,14 +39,12 @@ class ControlLoop:
 
     def pose_at(self, time: float) -> Pose:
         """`base_from_tool` at a recent time, such as a frame's exposure. From any thread."""
-        states = list(self._states.copy())
+        states = self._states.copy()
         index = min(bisect_left(states, time, key=lambda state: state.time), len(states) - 1)
         before, after = states[max(index - 1, 0)], states[index]
         if not before.time < time < after.time:
             return after.base_from_tool
-        share = (time - before.time) / (after.time - before.time)
-        step = before.base_from_tool.inverse() @ after.base_from_tool
-        return before.base_from_tool @ Pose.from_rotvec(share * step.rotvec, share * step.translation)
+        return before.base_from_tool.towards(after.base_from_tool, (time - before.time) / (after.time - before.time))
 
     def _send(self, command: Command, expires: float) -> None:
         if command.by_hand:

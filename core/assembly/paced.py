@@ -11,7 +11,6 @@ from dataclasses import replace
 import numpy as np
 
 from core.assembly.activity import PERIOD, Activity, Command, Observation, Sight
-from core.geometry import Pose
 
 RAMP = 0.5  # seconds from full speed to rest
 RESTAMP = 0.1  # seconds lost, after which a sight that is still the newest is aged by them
@@ -58,7 +57,7 @@ class Paced(Activity):
         earlier, later = self._ends
         if self._share == 1:
             return later
-        return replace(later, base_from_tool=_between(earlier.base_from_tool, later.base_from_tool, self._share))
+        return replace(later, base_from_tool=earlier.base_from_tool.towards(later.base_from_tool, self._share))
 
     def _as_it_sees(self, seen: Observation) -> Observation:
         """A frame keeps its true age, so a pause cannot make a stale one look fresh."""
@@ -70,8 +69,3 @@ class Paced(Activity):
                 self._stamped = sight, self._lost, replace(sight, frame=frame)
             sight = self._stamped[2]
         return replace(seen, arm=replace(seen.arm, time=seen.arm.time - self._lost), sight=sight)
-
-
-def _between(start: Pose, end: Pose, share: float) -> Pose:
-    step = start.inverse() @ end
-    return start @ Pose.from_rotvec(share * step.rotvec, share * step.translation)

@@ -12,7 +12,7 @@ from core.assembly.activity import Activity, Command, Failed, Needs, Observation
 from core.assembly.insert_step import Insert
 from core.assembly.places import Places
 from core.assembly.trajectory import Trajectory
-from core.assembly.travel import COMPLIANT
+from core.assembly.travel import COMPLIANT, FORCE_LIMIT
 from core.geometry import Pose
 
 SomePlaces = TypeVar("SomePlaces", bound=Places)
@@ -20,7 +20,6 @@ SomePlaces = TypeVar("SomePlaces", bound=Places)
 CLEAR = 0.012  # above where a plug was shown to enter, it is free of any socket that a job accepts
 BEYOND = 0.003  # so that a soft arm, which lags, gets clear too
 SPEED = 0.012
-FORCE_LIMIT = 18.0
 STEEPEST = np.cos(np.radians(30))
 PATIENCE = 2.0  # seconds for the arm to follow
 
@@ -61,8 +60,7 @@ class Withdrawal(Activity):
             self._trajectory.aim(pose @ Pose.from_translation((0, 0, -(sunk + BEYOND) / downwards)))
         if self._trajectory.arrived:
             self._arrived_at = min(self._arrived_at, seen.arm.time)
-        pulling = wrench is not None and np.linalg.norm(wrench[:3]) > FORCE_LIMIT
-        if pulling or seen.arm.time - self._arrived_at > PATIENCE:
+        if seen.arm.newtons > FORCE_LIMIT or seen.arm.time - self._arrived_at > PATIENCE:
             raise Failed(
                 f"The plug does not come out with {FORCE_LIMIT:.0f} N, so the arm has stopped. Free it by hand."
             )

@@ -39,11 +39,11 @@ class RunOptions:
 @dataclass(frozen=True, eq=False)
 class EndedCycle:
     cycle: JobCycle
-    error: BaseException | None
+    error: PegwrightError | None
 
 
 class JobRun(Activity):
-    """Ends after its last cycle, or with the first that fails. Whoever runs it calls `end`, however it ended.
+    """Ends after its last cycle, or with the first that fails.
 
     `pause`, `go_on` and `finish` may be called from any thread.
     """
@@ -67,7 +67,7 @@ class JobRun(Activity):
         self.good = 0  # cycles so far
         self.finishing = False
         self.ended: deque[EndedCycle] = deque()  # for whoever saves them to take
-        self.error: BaseException | None = None
+        self.error: PegwrightError | None = None
         self.doing, self.analysis = self.cycle.doing, self.cycle.analysis
 
     @property
@@ -104,7 +104,7 @@ class JobRun(Activity):
         """Begin no further cycle."""
         self.finishing = True
 
-    def end(self, error: BaseException | None) -> None:
+    def end(self, error: PegwrightError | None) -> None:
         if self._paced:
             self.ended.append(EndedCycle(self.cycle, error))
         if error:

@@ -60,8 +60,10 @@ class Script(Activity):
         yield from self._follow([Leg(goal, WITHDRAWAL_SPEED, None if self.seen.arm.wrench is None else COMPLIANT)])
 
     def _follow(self, legs: Sequence[Leg]) -> Ticks[None]:
-        travel = Travel(self._places, legs[-1].goal, legs=legs)
-        while command := travel.step(self.seen):
+        yield from self.perform(Travel(self._places, legs[-1].goal, legs=legs))
+
+    def perform(self, activity: Activity) -> Ticks[None]:
+        while command := activity.step(self.seen):
             yield command
 
     def first(self, attempts: Iterable[Result | None]) -> Ticks[Result | None]:

@@ -68,7 +68,7 @@ class Travel(Activity):
     def step(self, seen: Observation) -> Command | None:
         arm = seen.arm
         if self._trajectory is None:
-            if self._within(SETTLED, arm.base_from_tool):
+            if arm.base_from_tool.near(self.goal, SETTLED):
                 return None
             self._legs.extend(self._planned or route(self.places, arm.base_from_tool, self.goal))
             self._trajectory = self._set_off(arm.base_from_tool)
@@ -77,11 +77,11 @@ class Travel(Activity):
         elif self._trajectory.arrived:
             self._arrived_at = min(self._arrived_at, arm.time)
             time_is_up = arm.time - self._arrived_at > SETTLING_TIME
-            if self._within(NEAR if time_is_up else SETTLED, arm.base_from_tool):
+            if arm.base_from_tool.near(self.goal, NEAR if time_is_up else SETTLED):
                 return None
             if time_is_up:
                 raise Failed("The arm did not reach its goal. Check that it is within reach and nothing is in the way.")
-        if arm.wrench is not None and np.linalg.norm(arm.wrench[:3]) > FORCE_LIMIT:
+        if arm.newtons > FORCE_LIMIT:
             raise Failed("The tool is caught on something, so the arm has stopped. Free it by hand.")
         return Command(self._trajectory.advance(), None if arm.wrench is None else self._legs[0].stiffness)
 
@@ -91,10 +91,6 @@ class Travel(Activity):
         trajectory = Trajectory(start, min(self.speed, leg.speed))
         trajectory.aim(leg.goal)
         return trajectory
-
-    def _within(self, tolerance: tuple[float, float], pose: Pose) -> bool:
-        error = pose.inverse() @ self.goal
-        return error.distance < tolerance[0] and error.angle < tolerance[1]
 
 
 def go_home(places: Places) -> Travel:

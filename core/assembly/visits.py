@@ -48,7 +48,7 @@ class Visits(Script):
         return np.array([pose.translation for pose in poses])
 
     def run(self) -> Ticks[None]:
-        if not _within(SHOWN, self.here, self.start):
+        if not self.here.near(self.start, SHOWN):
             raise Failed("The arm has moved since these poses were planned. Start again.")
         for number, pose in enumerate(self.poses, 1):
             self.doing = f"Looking from pose {number} of {self.count}"
@@ -64,19 +64,12 @@ class Visits(Script):
 
     def reach(self, places: Places, goal: Pose, speed: float = np.inf) -> Ticks[None]:
         """Until the arm's own readings say that it has stopped: a soft arm arrives well after its commands."""
-        travel = Travel(places, goal, speed=min(speed, places.sweep_speed))
-        while command := travel.step(self.seen):
-            yield command
+        yield from self.perform(Travel(places, goal, speed=min(speed, places.sweep_speed)))
         began = since = self.seen.arm.time
         anchor = self.here
         while (now := self.seen.arm.time) - since < STILL_FOR:
-            if not _within(STILL, self.here, anchor):
+            if not self.here.near(anchor, STILL):
                 anchor, since = self.here, now
             if now - began > PATIENCE:
                 raise Failed("The arm does not come to rest. Check that its base is firm and that no cable pulls it.")
             yield Command(goal)
-
-
-def _within(tolerance: tuple[float, float], pose: Pose, other: Pose) -> bool:
-    gap = pose.inverse() @ other
-    return gap.distance < tolerance[0] and gap.angle < tolerance[1]

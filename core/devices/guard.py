@@ -70,7 +70,7 @@ class Guard:
     def state(self) -> RobotState:
         state = self._at_tip()
         self._ticks_unmoved += 1
-        force = 0.0 if state.wrench is None else float(np.linalg.norm(state.wrench[:3]))
+        force = state.newtons
         if state.fault:
             self.stop(state.fault)
         elif not np.isfinite(force) or not np.isfinite(state.base_from_tool.matrix).all():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import inf
+from math import hypot, inf
 from typing import Literal, Protocol
 
 from core.arrays import Array, Image
@@ -77,6 +77,11 @@ class RobotState:
     base_from_tool: Pose
     wrench: Array | None  # (6,) force and torque on the tool, in the base's axes
     fault: str | None = None
+
+    @property
+    def newtons(self) -> float:
+        """The force's size; 0 on an arm that feels none."""
+        return 0.0 if self.wrench is None else hypot(*self.wrench[:3])
 
 
 class Robot(Protocol):

@@ -87,5 +87,15 @@ class Pose:
         """Transform one point (3,) or many (..., 3)."""
         return np.asarray(points) @ self.rotation.T + self.translation
 
+    def near(self, other: Pose, tolerance: tuple[float, float]) -> bool:
+        """Whether they are less than so many metres and radians apart."""
+        gap = self.inverse() @ other
+        return gap.distance < tolerance[0] and gap.angle < tolerance[1]
+
+    def towards(self, other: Pose, share: float) -> Pose:
+        """That share of the way, in a straight line and about one axis."""
+        step = self.inverse() @ other
+        return self @ Pose.from_rotvec(share * step.rotvec, share * step.translation)
+
     def __matmul__(self, other: Pose) -> Pose:
         return Pose(self.rotation @ other.rotation, self.rotation @ other.translation + self.translation)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -20,6 +21,7 @@ class Shape:
     picture: Image
 
 
+@cache
 def carton() -> Shape:
     size = np.array([0.072, 0.108, 0.046])
     square = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
@@ -34,6 +36,7 @@ def carton() -> Shape:
     return _printed_on(size, polygons, flats, seed=3)
 
 
+@cache
 def tin() -> Shape:
     radius, height, sides = 0.04, 0.056, 48
     turn = np.linspace(0, 2 * np.pi, sides + 1)

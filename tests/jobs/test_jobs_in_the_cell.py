@@ -1,13 +1,8 @@
-import json
-import sys
-from concurrent.futures import Future
-from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-import main
 from app.usecases.cell_setup import SIMULATED_PANDA, add_version, loaded, simulated_setup
 from app.usecases.demo_job import demo_job
 from app.usecases.inline import run_inline
@@ -23,17 +18,10 @@ from core.assembly.travel import route
 from core.calibration.version import Calibration
 from core.errors import BadInput
 from core.geometry import Pose
-from core.sim.cell import Cell
 from core.sim.signals import SimSignals
 from core.sim.starts import socket_in_view
 from database import Selection, Workspace
 from database.history import CUT_OFF
-
-
-@pytest.fixture
-def cell():
-    with closing(Cell()) as cell:
-        yield cell
 
 
 @pytest.fixture
@@ -123,7 +111,7 @@ def test_a_cycle_that_a_kill_cuts_off_is_counted_once_at_the_next_start(tmp_path
     with Workspace(tmp_path) as workspace:
         setup = simulated_setup(workspace, SIMULATED_PANDA, cell.rig, cell.robot.abilities)
         program = load_program(workspace, workspace.jobs.create("Job", [Wait(seconds=0.1)]), setup, SimSignals())
-        run = Run(workspace, program, RunOptions(None), lambda activity: Future())
+        run = Run(workspace, program, RunOptions(None))
         with pytest.raises(Killed):
             run_inline(cell, run.activity, follow)
     for _ in range(2):
@@ -163,24 +151,21 @@ def test_start_says_what_is_missing(workspace, setup):
             load_program(workspace, job, replace(setup, **changes), SimSignals())
 
 
-def test_the_command_prints_each_cycle_and_fails_with_the_first_that_does(tmp_path, cell, monkeypatch, capsys):
-    with Workspace(tmp_path) as workspace:
+def test_the_command_prints_each_cycle_and_fails_with_the_first_that_does(tmp_path, cell, pegwright):
+    with Workspace(tmp_path / "workspace") as workspace:
         setup = simulated_setup(workspace, SIMULATED_PANDA, cell.rig, cell.robot.abilities)
         workspace.cells.teach(SIMULATED_PANDA.arm, replace(setup.taught, home=cell.robot.state().base_from_tool))
         workspace.jobs.create("good", [Wait(seconds=0.1)])
         workspace.jobs.create("bad", [Wait(seconds=0.1, input=0)])
 
     def run(*words):
-        monkeypatch.setattr(sys, "argv", ["pegwright", "--workspace", str(tmp_path), "run", *words])
-        with pytest.raises(SystemExit) as ended:
-            main.main()
-        out, err = capsys.readouterr()
-        return ended.value.code or 0, [json.loads(line)["succeeded"] for line in out.splitlines()], err
+        status, rows, said = pegwright("run", *words)
+        return status, [row["succeeded"] for row in rows], said
 
     assert run("good", "--cycles", "3")[:2] == (0, [True] * 3)
     status, outcomes, said = run("bad", "--cycles", "0")
     assert (status, outcomes, "Input 0 did not go on" in said) == (1, [False], True)
     status, outcomes, said = run("absent")
     assert (status, outcomes, "bad, good" in said) == (2, [], True)
-    with Workspace(tmp_path) as workspace:
+    with Workspace(tmp_path / "workspace") as workspace:
         assert [stored.run for stored in workspace.history.cycles(Selection())] == [2, 1, 1, 1]
