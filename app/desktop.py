@@ -14,6 +14,7 @@ import widgets  # noqa: F401 (first, since it makes every later import quicker)
 from app.log_file import logging_to
 from app.main_window import MainWindow
 from app.presenters.first_start import offer_demo, offer_job
+from app.presenters.rescue import rescue
 from app.presenters.support import SupportPresenter
 from app.process import share_one_heap
 from app.station import Station
@@ -22,19 +23,35 @@ from app.window_memory import WindowMemory
 from app.workbench import Workbench
 from core.errors import PegwrightError
 from database import Workspace
+from database.errors import DamagedCatalog
+from database.folder import restore_waits
 from widgets.dialogs import refuse_start
 
 
 def run_window(folder: Path) -> None:
     application = QApplication(["Pegwright", "-style", "Fusion"])
     try:
+        while _work_in(application, folder):
+            pass
+    except PegwrightError as error:
+        if not isinstance(error, DamagedCatalog):  # that has had its dialog
+            refuse_start(str(error))
+        raise
+
+
+def _work_in(application: QApplication, folder: Path) -> bool:
+    """Until the window closes. Gives whether a backup has been restored, so that it must open again."""
+    try:
         with opened_window(application, folder) as window:
             signal.signal(signal.SIGINT, lambda *_: window.close())
             begin(window)
             application.exec()
-    except PegwrightError as error:
-        refuse_start(str(error))
+    except DamagedCatalog as damage:
+        if rescue(folder, damage):
+            return True
         raise
+    window.deleteLater()
+    return restore_waits(folder)
 
 
 def begin(window: MainWindow) -> None:

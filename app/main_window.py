@@ -10,6 +10,7 @@ from PySide6.QtGui import QCloseEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QDialog
 
 from app.presenters.annotate import AnnotatePresenter
+from app.presenters.archives import ArchivesPresenter
 from app.presenters.assemble import AssemblePresenter
 from app.presenters.base import Presenter
 from app.presenters.build import BuildPresenter
@@ -35,7 +36,7 @@ TABS: list[type[Presenter]] = [
     HistoryPresenter,
 ]
 TICK_MS = 15
-CONNECT = "Connect one in the Setup tab."
+CONNECT = "Connect one under Devices in the Setup tab."
 
 Wanted = TypeVar("Wanted", bound=Presenter)
 
@@ -45,9 +46,11 @@ class MainWindow(Shell):
         super().__init__()
         self.bench = bench
         self._catalog = CatalogPresenter(bench, self.parts, self.connectors, self.jobs)
+        ArchivesPresenter(bench, self)
         self._presenters = [kind(bench) for kind in TABS]
         self._in_sight: Presenter | None = None
         self._stopped = False
+        shortcut("Esc", self, "Stop the arm", self._escape).setContext(Qt.ShortcutContext.ApplicationShortcut)
         for number, presenter in enumerate(self._presenters, 1):
             self.add_tab(presenter.title, presenter.icon, presenter.tab)
             shortcut(f"Ctrl+{number}", self, "Go to a tab", partial(self.go_to, presenter.title))
@@ -56,7 +59,6 @@ class MainWindow(Shell):
 
         # On the way down, not on release: the click need not be finished, nor even end on the button.
         self.stop.pressed.connect(self._stop)
-        shortcut("Esc", self, "Stop the arm", self._escape).setContext(Qt.ShortcutContext.ApplicationShortcut)
         self.reset.clicked.connect(lambda: bench.station.reset())
         self.task_line.cancel.clicked.connect(self._cancel_task)
         self.tabs.setCurrentIndex(TABS.index(CapturePresenter))
@@ -90,7 +92,8 @@ class MainWindow(Shell):
             self.hide()  # a task may take a moment to notice that it is cancelled
             self._leave()
             for presenter in self._presenters:
-                presenter.close()
+                with self.bench.station.net.catching():
+                    presenter.close()
             self.bench.tasks.close()
         super().closeEvent(event)
 
@@ -130,7 +133,8 @@ class MainWindow(Shell):
 
     def _leave(self) -> None:
         if self._in_sight:
-            self._in_sight.leave()
+            with self.bench.station.net.catching():  # one tab's failure must not jam the others
+                self._in_sight.leave()
         self._in_sight = None
         self.bench.station.vision.rest()
         self.bench.station.vision.use(None)

@@ -90,6 +90,11 @@ class Cells:
         with self._catalog.writing() as session:
             session.add(ReportRow(calibration_id=version, kind=kind, judgement=judgement, details=dict(details)))
 
+    def arms(self) -> set[str]:
+        """Those that have been shown places."""
+        with self._catalog.reading() as session:
+            return set(session.scalars(select(PlacesRow.arm_name)))
+
     def taught(self, arm: str) -> Taught | None:
         """Places go with the arm alone, so that they outlast a change of camera."""
         newest = select(PlacesRow.taught).filter_by(arm_name=arm).order_by(PlacesRow.id.desc()).limit(1)

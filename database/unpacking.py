@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
+from pydantic import TypeAdapter
 from sqlalchemy import Connection, Double, Integer, LargeBinary, String, Table, exists, select
 from sqlalchemy.exc import OperationalError
 
@@ -27,6 +29,18 @@ from database.tables import ConnectorRow, PartRow, Row
 
 BATCH = 20  # rows; few, since each may be as long as the limit allows
 ROWS_SHARE = 0.2  # of the time
+
+_SHAPES: dict[str, Any] = {  # of the JSON columns that have no decoder
+    "choice": dict,
+    "clicks": list[tuple[float, float, bool]],
+    "details": dict,
+    "landmarks": list[str],
+    "marks": list[tuple[float, str]],
+    "report": dict,
+    "symmetry": dict,
+    "under_way": dict,
+    "versions": dict[str, str],
+}
 
 
 @contextmanager
@@ -105,7 +119,8 @@ def _check(connection: Connection, progress: Progress) -> None:
 def _check_values(connection: Connection, table: Table) -> None:
     """Reading a row runs its decoders. SQLite takes a value of any type into any column."""
     simple = Integer, Double, String, LargeBinary
-    types = {column.name: column.type.python_type for column in table.c if isinstance(column.type, simple)}
-    for row in connection.execute(select(table)).mappings():
-        if not all(isinstance(row[name], kind | None) for name, kind in types.items()):
-            raise BadInput(f"A value in {table.name} has the wrong type.")
+    kinds = [column.type.python_type if isinstance(column.type, simple) else Any for column in table.c]
+    shapes = [_SHAPES.get(column.name, kind) | None for column, kind in zip(table.c, kinds, strict=True)]
+    expected: TypeAdapter[object] = TypeAdapter(tuple[*shapes])  # type: ignore[valid-type]
+    for row in connection.execute(select(table)):
+        expected.validate_python(tuple(row))

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import parts
+from app.cli import archives, parts
 from app.cli.board import board
 from app.cli.calibrate import calibrate
 from app.cli.common import USUAL_WORKSPACE, say
@@ -20,6 +20,7 @@ from app.cli.landmarks import landmarks
 from app.cli.matcher import matcher
 from app.cli.networks import networks
 from app.cli.run import run
+from app.cli.support import support
 from app.cli.trials import trials
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -31,6 +32,8 @@ cli.command()(devices)
 cli.add_typer(calibrate, name="calibrate")
 cli.add_typer(landmarks, name="landmarks")
 cli.command()(run)
+cli.add_typer(archives.commands)
+cli.command()(support)
 cli.add_typer(trials, name="trials")
 networks.command()(matcher)
 cli.add_typer(networks, name="networks")

@@ -25,6 +25,7 @@ from core.learning.process import Point
 from core.progress import Progress
 from database import Connector, LandmarkModel, Method, StoredPhoto, Workspace
 from database.errors import WorkspaceError
+from database.store import read_intact
 
 ROOM_NEEDED = 20 * 2**20  # bytes: several times a model, with the catalog's log
 MOST_SCORED = 60  # photos on which the baseline is measured
@@ -109,7 +110,7 @@ def _some_labelled(connector: Connector, photos: Sequence[StoredPhoto]) -> list[
 @lru_cache(maxsize=4)  # a stored file never changes
 def _finder(method: Method, file: Path) -> Finder:
     if method is Method.P2HNET:
-        return NetworkFinder(file)
+        return NetworkFinder(read_intact(file))
     arrays = read_arrays(file)
     pairs = [(arrays[f"photo {n}"], arrays[f"labels {n}"]) for n in range(len(arrays) // 2)]
     return OrbFinder([LabelledPhoto(Photo("reference", image.copy), labels) for image, labels in pairs])

@@ -13,11 +13,12 @@ from app.usecases.live import Followed, Follower, Seen
 from app.usecases.locate import described
 from app.usecases.pose_log import PoseLog
 from app.usecases.recording import CAMERA_FILE, Recording
-from app.usecases.saving import save_picture, saved_whole
+from app.usecases.saving import save_picture
 from core.calibration.camera_file import read_camera, save_camera
 from core.devices.folder_camera import FolderCamera
 from core.devices.protocols import Camera, Frame
 from core.devices.video_camera import VideoCamera
+from core.files import saved_whole
 from core.geometry import Intrinsics
 from core.overlays import drawn_on
 from database import Part, Workspace

@@ -1,0 +1,128 @@
+"""Backing up, restoring, exporting and importing, from the menus and by dropping a file on the window."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer
+
+from app.usecases import archives
+from app.workbench import Workbench
+from core.errors import BadInput
+from core.progress import Progress
+from database import Connector, Job, Part
+from database.archive import Manifest
+from database.folder import commit_restore, earlier_work
+from database.merging import Imported
+from widgets.archive_dialogs import KINDS
+from widgets.controls import Level
+from widgets.dialogs import choose_file, choose_save, confirm
+from widgets.drops import accept_drops
+from widgets.messages import Offer
+from widgets.shell import Shell
+
+SET_ASIDE = "The present work is set aside, not deleted, and the window opens again."
+UNDO_TIP = "Go back to the work that the last restore set aside"
+
+
+class ArchivesPresenter(QObject):
+    def __init__(self, bench: Workbench, shell: Shell) -> None:
+        super().__init__(shell)
+        self._bench, self._shell, self._folder = bench, shell, bench.workspace.folder
+        add = shell.menu.add
+        add("Back up...", "content-save-outline", "Save the whole workspace as one file", self._back_up, "Ctrl+B")
+        add("Restore a backup...", "backup-restore", "Put a backup in this workspace's place", self._choose_backup)
+        add("Undo the restore...", "undo", UNDO_TIP, self._offer_undo).setVisible(bool(earlier_work(self._folder)))
+        add("Import...", "import", "Add the parts, connectors and jobs of a file", self._choose_import, "Ctrl+I")
+        tip = "Save it, with all that it needs, as one file for another PC"
+        shell.parts.menu.add("Export...", "export", tip, lambda: self._export(bench.part))
+        shell.connectors.menu.add("Export...", "export", tip, lambda: self._export(bench.connector))
+        shell.jobs.menu.add("Export...", "export", tip, lambda: self._export(bench.job))
+        accept_drops(shell, "Drop to import or restore", self._dropped, archives.is_archive)
+        if bench.workspace.just_restored:
+            QTimer.singleShot(0, self, self._say_restored)  # after the first change of tab, which clears messages
+
+    def _back_up(self) -> None:
+        write = partial(archives.back_up, self._bench.workspace)
+        choose_save(self._shell, "Back up the workspace", archives.file_name_for(), partial(self._save, write))
+
+    def _export(self, what: Part | Connector | Job | None) -> None:
+        if what:
+            write = partial(archives.export, self._bench.workspace, what)
+            choose_save(self._shell, f"Export '{what.name}'", archives.file_name_for(what), partial(self._save, write))
+
+    def _save(self, write: Callable[[Path, Progress], Manifest], path: Path) -> None:
+        def saved(manifest: Manifest) -> None:
+            text = f"Saved {archives.contents_of(manifest)} in {path}. {archives.gaps_in(manifest)}"
+            self._bench.say(text.strip(), Level.WARNING if manifest.left_out else Level.GOOD)
+
+        self._bench.tasks.submit(f"Saving {path.name}", partial(write, path), saved)
+
+    def _choose_import(self) -> None:
+        choose_file(self._shell, "Import", KINDS, lambda path: self._look_into(path, self._import))
+
+    def _choose_backup(self) -> None:
+        choose_file(self._shell, "Restore a backup", KINDS, lambda path: self._look_into(path, self._offer_restore))
+
+    def _dropped(self, paths: Sequence[Path]) -> None:
+        def take(path: Path, manifest: Manifest) -> None:
+            (self._offer_restore if manifest.kind == "workspace" else self._import)(path, manifest)
+
+        for path in paths:
+            self._look_into(path, take)
+
+    def _look_into(self, path: Path, then: Callable[[Path, Manifest], None]) -> None:
+        self._bench.tasks.submit("", lambda _: archives.manifest_of(path), partial(then, path))
+
+    def _import(self, path: Path, manifest: Manifest) -> None:
+        def arrived(imported: list[Imported]) -> None:
+            self._bench.reload(**{f"{one.kind}_id": one.id for one in imported})
+            text = f"{archives.arrivals(imported)} {archives.gaps_in(manifest)}"
+            self._bench.say(text.strip(), Level.WARNING if manifest.left_out else Level.GOOD)
+
+        work = partial(archives.import_from, self._bench.workspace, path)
+        self._bench.tasks.submit(f"Importing {path.name}", work, arrived)
+
+    def _offer_restore(self, path: Path, manifest: Manifest) -> None:
+        archives.require_backup(path, manifest)
+        made, held = f"{manifest.created:%Y-%m-%d at %H:%M}", archives.contents_of(manifest)
+        about = f"{path.name} was made on {made}, and holds {held}. {archives.gaps_in(manifest)}"
+        consequence = f"{about.strip()}\n\n{SET_ASIDE} {archives.CHECK_THE_CELL}"
+        work = partial(archives.unpack_backup, self._folder, path)
+        confirm(self._shell, "Restore this backup?", consequence, "Restore", lambda: self._prepare(work))
+
+    def _offer_undo(self) -> None:
+        def undo() -> None:
+            self._prepare(lambda _: archives.checked_earlier_work(self._folder))
+
+        consequence = f"The workspace goes back to what it held before the last restore. {SET_ASIDE}"
+        confirm(self._shell, "Undo the restore?", consequence, "Go back", undo)
+
+    def _prepare(self, work: Callable[[Progress], Path]) -> None:
+        if busy := self._busy:
+            raise BadInput(busy)
+        self._bench.tasks.submit("Restoring", work, self._swap)
+
+    def _swap(self, other: Path) -> None:
+        if busy := self._busy:  # with something that was begun meanwhile
+            again = Offer("Restore now", SET_ASIDE, lambda: self._swap(other))
+            self._bench.say(f"The restore is ready, but has not been made. {busy}", Level.WARNING, again)
+            return
+        commit_restore(self._folder, other)
+        self._shell.close()
+
+    @property
+    def _busy(self) -> str:
+        if self._bench.station.status().doing is not None:
+            return "The arm is at work. Wait for it, or press Stop."
+        task = self._bench.tasks.in_front
+        return f"{task.title} is not finished. Wait for it, or press Cancel at the bottom right." if task else ""
+
+    def _say_restored(self) -> None:
+        if earlier := earlier_work(self._folder):
+            text = f"The workspace has been restored. What it held before is kept in {earlier}."
+            self._bench.say(text, Level.GOOD, Offer("Undo", UNDO_TIP, self._offer_undo))
+        else:
+            self._bench.say("The workspace has been restored.", Level.GOOD)

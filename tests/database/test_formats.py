@@ -1,0 +1,81 @@
+"""Work of every released format opens, and can be used."""
+
+import numpy as np
+import pytest
+
+from app.usecases import archives
+from app.usecases.cell_devices import remembered_choice
+from app.usecases.cell_setup import Setup, loaded
+from app.usecases.landmark_models import finder_of, report_of
+from app.usecases.locate import locate_photos
+from app.usecases.trials import insertion_trials
+from core.geometry.measures import gap
+from core.progress import Progress
+from database import Selection, Workspace, schema
+from database.errors import WorkspaceError
+from tests.database.samples import LINE, SAMPLES, as_format, contents, copy_of_sample
+
+REVISIONS = sorted(path.name for path in SAMPLES.iterdir() if path.is_dir())
+
+
+def test_the_present_format_has_its_sample():
+    assert schema.REVISION in REVISIONS, "Run: python -m tests.database.make_sample"
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_a_sample_workspace_finds_its_part_and_runs_its_job(tmp_path, revision):
+    with Workspace(copy_of_sample(tmp_path / "sample", revision)) as workspace:
+        part = workspace.parts.named("Carton")
+        model, views = workspace.parts.model(part.id), workspace.parts.views(part.id)
+        assert [view.photo.load().shape for view in views] == [(240, 320, 3)] * 12
+        ((_, sighting, _),) = locate_photos(part.name, model, [views[5].photo], model.camera, {}, track=False)
+        true = views[5].camera_from_board @ model.frame.board_from_part
+        assert gap(sighting.camera_from_part, true, model.frame.points["middle"])[0] < 0.002
+
+        connector, photos = workspace.connectors.album(workspace.connectors.named("Socket").id)
+        (network,) = workspace.connectors.models(connector.id)
+        (found,) = finder_of(network).find(photos[-1].photo.load())
+        assert np.abs(found.pixels - photos[-1].marking.instances[0]).max() < 3
+        assert (connector.labelled, len(report_of(network).photos)) == (connector.photos, 3)
+
+        insert, stack = workspace.jobs.all()
+        cycle = workspace.history.cycles(Selection(insert.id))[0]
+        evidence = workspace.history.evidence(cycle.id)
+        assert evidence.trace[-1, 0] == pytest.approx(cycle.cycle.seconds, abs=0.05)
+        assert evidence.pictures
+        assert next(insertion_trials(workspace, insert, 1, seed=1)).seated
+        assert workspace.history.tallies() == {insert.id: (3, 3), stack.id: (0, 1)}
+
+        assert (len(stack.steps), stack.handshake.done_output) == (6, 2)
+        assert loaded(workspace, Setup(LINE)).rig
+        assert workspace.cells.reports(LINE)[0].judgement.passed
+        assert remembered_choice(workspace).camera.serial == "1"
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_a_sample_backup_imports(workspace, revision):
+    part, job = archives.import_from(workspace, SAMPLES / f"{revision}.pegwright", Progress())
+    (view,) = workspace.parts.views(part.id)
+    assert (part.name, job.name, view.photo.load().shape) == ("Sketch", "Lamp", (60, 80, 3))
+    assert view.board
+
+
+def test_a_migration_is_preceded_by_a_backup_that_restores_the_same_work(tmp_path):
+    old, elsewhere = as_format(copy_of_sample(tmp_path / "old"), "0002"), tmp_path / "elsewhere"
+    with Workspace(old) as migrated:
+        assert [migrated.history.tally(job.id) for job in migrated.jobs.all()] == [(2, 2), (0, 1)]
+    (backup,) = (old / "backups").iterdir()
+    assert archives.manifest_of(backup).revision == "0002"
+    archives.swap_closed(elsewhere, lambda: archives.unpack_backup(elsewhere, backup, Progress()))
+    (rows, files), (restored_rows, restored_files) = contents(old), contents(elsewhere)
+    assert files == restored_files
+    assert all(rows[table] == restored_rows[table] for table in ("parts", "views", "photos", "revisions", "cycles"))
+
+
+def test_nothing_is_migrated_if_the_backup_cannot_be_written(tmp_path):
+    old = as_format(copy_of_sample(tmp_path / "old"), "0003")
+    (old / "backups").touch()
+    before = contents(old)
+    with pytest.raises(WorkspaceError):
+        Workspace(old)
+    assert contents(old) == before
