@@ -34,6 +34,9 @@ class VisionWorker:
     def __init__(self, net: SafetyNet) -> None:
         self._net = net
         self._thread: Thread | None = None
+        self._camera: Camera | None = None
+        self._pose_at: Callable[[float], Pose] | None = None
+        self._draw_overview: Callable[[], Image] | None = None
         self._recording: Camera | None = None
         self._changes: SimpleQueue[Camera | None] = SimpleQueue()
         self._watch: _Watch | None = None
@@ -86,7 +89,7 @@ class VisionWorker:
         self._wake.set()
         if self._thread:
             self._thread.join()
-        self._thread = self.overview = None
+        self._thread = self.overview = self._camera = self._pose_at = self._draw_overview = None  # they hold the cell
 
     def _run(self) -> None:
         while True:

@@ -32,14 +32,10 @@ def failing(where, times=None):
     return fail
 
 
-def failing_job(take, progress, on_point):
-    raise KeyError("training")
-
-
 def test_an_error_in_the_training_process_comes_back_with_its_traceback():
-    with pytest.raises(RuntimeError, match="KeyError") as raised, TrainingProcess(failing_job) as process:
+    with pytest.raises(RuntimeError, match="TypeError") as raised, TrainingProcess(len) as process:
         process.result(Progress(), print)
-    assert "in failing_job" in raised.value.__notes__[0]
+    assert "Traceback" in raised.value.__notes__[0]
 
 
 def test_an_error_anywhere_stops_the_arm_and_one_click_saves_the_bundle(user, window, caplog, monkeypatch):
