@@ -1,14 +1,19 @@
+import json
 import os
 import shutil
+import sys
 from contextlib import closing
+from typing import NamedTuple
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
+import numpy as np
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
+import main
 from core.progress import Progress
 from database import Workspace
 from tests.waiting import PATIENCE
@@ -37,12 +42,42 @@ def workspace(tmp_path):
         yield opened
 
 
+class Ended(NamedTuple):
+    status: int
+    rows: list  # of standard output
+    said: str
+
+
+@pytest.fixture
+def pegwright(tmp_path, monkeypatch, capsys):
+    """Runs the command on the test's workspace."""
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["pegwright", "--workspace", str(tmp_path / "workspace"), *map(str, words)])
+        with pytest.raises(SystemExit) as ended:
+            main.main()
+        out, said = capsys.readouterr()
+        return Ended(ended.value.code or 0, [json.loads(row) for row in out.splitlines()], said)
+
+    return run
+
+
 @pytest.fixture(scope="module")
 def built_cell():
     from core.sim.cell import Cell
 
     with closing(Cell()) as cell:
         yield cell
+
+
+@pytest.fixture
+def cell(built_cell):
+    """As if newly built."""
+    from core.assembly.dome import looking_at_board
+    from core.sim.stage import Stage
+
+    built_cell.reset(np.random.default_rng(0), looking_at_board(built_cell.rig), Stage())
+    return built_cell
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,3 @@
-from contextlib import closing
-
 import numpy as np
 import pytest
 
@@ -8,7 +6,6 @@ from core.assembly.activity import Stopped
 from core.assembly.hand_guide import LOWEST, MOST_YAW, REACH, HandGuide, coordinates
 from core.assembly.jog import GRIP
 from core.assembly.socket_views import looking_at_socket
-from core.sim.cell import Cell
 from core.sim.scene import RIG
 from core.sim.stage import Stage
 
@@ -16,10 +13,9 @@ START = looking_at_socket(RIG, RIG.socket_spot)
 
 
 @pytest.fixture
-def cell():
-    with closing(Cell()) as made:
-        made.reset(np.random.default_rng(0), START, Stage())
-        yield made
+def cell(cell):
+    cell.reset(np.random.default_rng(0), START, Stage())
+    return cell
 
 
 def place(cell):

@@ -67,7 +67,7 @@ def test_a_wrong_board_file_names_its_fault(tmp_path, content, cause):
         read_board(tmp_path / "b.json")
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(max_examples=150)
 @given(st.sampled_from(list(STOCK.values())), st.integers(0, 9), JSON)
 def test_any_value_in_a_board_file_is_taken_or_refused(board, place, value):
     fields = board.model_dump(mode="json")

@@ -31,7 +31,7 @@ from tests.calibration.scenes import CAMERA
 AXES = st.tuples(*[st.integers(-3, 3)] * 3).filter(any)
 
 
-@settings(derandomize=True, deadline=None, max_examples=12)
+@settings(max_examples=12)
 @given(AXES, st.sampled_from([0, 1e-4, 1, np.pi / 2, np.pi - 1e-4, np.pi]), st.sampled_from(Mount))
 def test_a_camera_is_found_at_any_angle_on_either_mount(axis, angle, mount):
     true = Pose.from_rotvec(angle * np.divide(axis, np.linalg.norm(axis)), (0.06, -0.02, 0.09))

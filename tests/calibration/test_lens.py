@@ -171,7 +171,7 @@ def test_a_ros_file_has_all_that_ros_requires(tmp_path):
     assert fields["projection_matrix"] == {"rows": 3, "cols": 4, "data": [1000, 0, 484, 0, 0, 999, 355, 0, 0, 0, 1, 0]}
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(max_examples=150)
 @given(
     st.sampled_from([KALIBR, ECHOED]), st.integers(0, 150), st.integers(0, 9), st.text("[]{}:,-&*!\n 1e", max_size=5)
 )

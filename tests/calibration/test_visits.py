@@ -43,13 +43,6 @@ START = Pose.from_rotvec((np.pi, 0, 0), (0.45, 0, 0.25))
 SPOT = np.array([0.01, 0.02, 0.3])
 
 
-@pytest.fixture
-def cell():
-    made = Cell()
-    yield made
-    made.close()
-
-
 @pytest.fixture(scope="module")
 def carton(demo_folder, tmp_path_factory):
     with Workspace(copytree(demo_folder, tmp_path_factory.mktemp("checks") / "workspace")) as workspace:

@@ -16,7 +16,7 @@ FRAME = PartFrame(Pose.from_rotvec((np.pi, 0, 0), (0.01, 0.02, 0)), BOX, {"grip"
 SURFACE = FRAME.board_from_part.apply(np.random.default_rng(0).uniform(BOX.low, BOX.high, (300, 3)))
 LEFT, RIGHT = camera_at(0, 0.8, 0.5), camera_at(0.9, 0.6, 0.6)
 POINTS = st.tuples(*[st.floats(-0.06, 0.06)] * 3).map(np.array)
-seeded = settings(derandomize=True, deadline=None, max_examples=60)
+seeded = settings(max_examples=60)
 
 
 def click(pose, point, slip=(0, 0)):

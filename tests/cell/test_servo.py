@@ -13,7 +13,7 @@ from core.geometry import Pose
 from core.sim import db25
 from core.sim.scene import RIG
 
-quick = settings(derandomize=True, max_examples=40, deadline=None)
+quick = settings(max_examples=40)
 PLUG = db25.LANDMARKS
 CAMERA_FROM_TOOL = RIG.tool_from_camera.inverse()
 places = st.tuples(st.floats(-0.1, 0.1), st.floats(-0.1, 0.1), st.floats(0.001, 0.15))

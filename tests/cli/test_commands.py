@@ -5,13 +5,11 @@ import os
 import shutil
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
 
-import main
 from core.calibration.boards import CharucoBoard
 from core.calibration.camera_file import save_camera
 from core.geometry import Intrinsics, Pose
@@ -52,17 +50,10 @@ def files(tmp_path_factory):
 
 
 @pytest.fixture
-def pegwright(files, tmp_path, monkeypatch, capsys):
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["pegwright", "--workspace", str(tmp_path / "workspace"), *line.split()])
-        with pytest.raises(SystemExit) as ended:
-            main.main()
-        out, said = capsys.readouterr()
-        return SimpleNamespace(status=ended.value.code, rows=[json.loads(row) for row in out.splitlines()], said=said)
-
+def pegwright(pegwright, files, monkeypatch):
     monkeypatch.chdir(files)
     monkeypatch.setattr(os, "environ", os.environ.copy())
-    return run
+    return lambda line: pegwright(*line.split())
 
 
 def assert_located(done, taught):

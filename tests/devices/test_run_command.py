@@ -1,6 +1,5 @@
 """`pegwright run` on real devices, as far as the vendor's library. The camera only has to be there."""
 
-import json
 import sys
 from dataclasses import replace
 from functools import partial
@@ -11,7 +10,6 @@ from time import sleep
 import numpy as np
 import pytest
 
-import main
 from app.usecases import cell_devices
 from app.usecases.cell_devices import CellChoice, Devices
 from core.assembly.handshake import Handshake
@@ -41,12 +39,12 @@ class Camera:
         pass
 
 
-def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, tmp_path, monkeypatch, capsys):
+def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, pegwright, tmp_path, monkeypatch):
     rig, interrupt_below, ctrl_c = aubo.cell.rig, [-np.inf], Event()
     camera = UsbChoice(serial="1", size=rig.camera.size)
     cell = CellName("AUBO i5 I5-0042", "USB camera 1 at {} x {}".format(*camera.size))
     free = rig.home.translation[2] - 0.01
-    with Workspace(tmp_path) as workspace:
+    with Workspace(tmp_path / "workspace") as workspace:
         choice = CellChoice(kind="real", camera=camera, arm=aubo.choice, mount=rig.mount)
         workspace.cells.choose(choice.model_dump(mode="json"))
         workspace.cells.teach(cell.arm, replace(Taught.of(rig), free_height=free, crossing_height=free))
@@ -70,13 +68,10 @@ def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, 
             raise KeyboardInterrupt
 
     def run(*words):
-        monkeypatch.setattr(sys, "argv", ["pegwright", "--workspace", str(tmp_path), "run", "dip", *words])
         monkeypatch.setattr(sys, "stdin", StringIO())
-        with pytest.raises(SystemExit) as ended:
-            main.main()
-        out, err = capsys.readouterr()
-        assert aubo.password not in out + err and not aubo.moving
-        return ended.value.code or 0, [json.loads(line)["cause"] for line in out.splitlines()], err
+        status, rows, said = pegwright("run", "dip", *words)
+        assert aubo.password not in f"{rows} {said}" and not aubo.moving
+        return status, [row["cause"] for row in rows], said
 
     monkeypatch.setattr(cell_devices, "Devices", partial(Devices, clock=StationClock(aubo.clock, wait)))
     monkeypatch.setattr(cell_devices, "open_camera", Camera)
@@ -97,7 +92,7 @@ def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, 
     assert run("--recover")[:2] == (0, [""])
     assert (aubo.outputs >> DONE & 1, aubo.outputs >> FAULT & 1) == (1, 0)
     assert height() == pytest.approx(rig.home.translation[2], abs=0.001)
-    with Workspace(tmp_path) as workspace:
+    with Workspace(tmp_path / "workspace") as workspace:
         assert [(one.cycle.succeeded, one.simulated) for one in workspace.history.cycles(Selection())] == [
             (True, False),
             (False, False),

@@ -9,7 +9,7 @@ from core.geometry.box import EDGES
 from core.pose.fit import nudge, pixel_rates
 from core.pose.shots import lens_of, project
 
-quick = settings(derandomize=True, max_examples=60, deadline=None)
+quick = settings(max_examples=60)
 vectors = st.tuples(*[st.floats(-1, 1)] * 3).map(np.array)
 axes = vectors.filter(lambda axis: np.linalg.norm(axis) > 0.1).map(lambda axis: axis / np.linalg.norm(axis))
 angles = st.one_of(st.floats(0, np.pi), st.sampled_from([0, 1e-9, 1e-5, np.pi - 1e-7, np.pi]))

@@ -14,7 +14,7 @@ from core.landmarks.looks import CROP, GLIMPSE_SPAN, MIDDLE, STRIDE, Layout, as_
 from core.landmarks.network import paired, peaks, placed
 from core.learning.p2hnet_crops import Crops
 
-seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
+seeded = settings(max_examples=40)
 PAIR, TRIANGLE = np.array([-0.5, 0.5]), np.array([-0.5, 0.5, 0.2 + 0.4j])
 
 

@@ -16,7 +16,7 @@ from core.sim.aubo_scene import RIG
 from tests.pick.stand_ins import BOLT, NUT, OVER, drum, piece, pieces
 
 seeds = given(st.integers(0, 10**6))
-quick = settings(max_examples=25, derandomize=True, deadline=None)
+quick = settings(max_examples=25)
 TOOL = [Body(box, Pose.identity()) for box in TOOLS["suction"]]
 START, GOAL = pointing_down((0.5, -0.2, 0.03)), pointing_down((0.5, 0.2, 0.03), 1.0)
 

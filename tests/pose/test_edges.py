@@ -9,7 +9,7 @@ from core.pose.edges.measure import abrupt, measure
 from core.pose.edges.pieces import outline_point
 
 ROWS, COLUMNS = np.indices((41, 41)) - 20.0
-quick = settings(max_examples=40, derandomize=True, deadline=None)
+quick = settings(max_examples=40)
 
 
 def across(turn):

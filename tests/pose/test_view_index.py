@@ -26,7 +26,7 @@ def assert_like_brute_force(index, views, query, count, any_roll):
     np.testing.assert_allclose(apart[nearest], np.sort(apart)[:count], atol=1e-6)
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(max_examples=150)
 @given(st.lists(rotations, min_size=1, max_size=25), rotations, st.integers(1, 30), st.booleans())
 def test_agrees_with_brute_force_at_borders_seams_and_poles(views, query, count, any_roll):
     assert_like_brute_force(ViewIndex(np.array(views)), np.array(views), query, count, any_roll)

@@ -87,7 +87,7 @@ def test_what_the_technician_does_not_confirm_stays_a_look_alike():
     assert Symmetry.from_dict(json.loads(json.dumps(fewer.as_dict()))).as_dict() == fewer.as_dict()
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
+@settings(max_examples=40)
 @given(rotvecs, rotvecs, rotvecs, st.sampled_from([ROUND, 1, 2, 5]), st.booleans())
 def test_the_nearest_equal_pose_keeps_the_axis_and_no_equal_one_is_nearer(frame, pose, wanted, folds, flips):
     across, _, axis = Pose.from_rotvec(frame).rotation

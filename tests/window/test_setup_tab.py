@@ -5,7 +5,6 @@ import cv2
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea
 
 from app.desktop import begin, opened_window
 from app.log_file import LOG_FILE
@@ -20,10 +19,10 @@ from core.calibration.picture import quality_of
 from core.devices import libraries
 from core.devices.choices import AuboChoice, RealSenseChoice
 from core.errors import BadInput
-from core.sim.cell import Cell
 from core.sim.scene import RIG
 from tests.devices.stand_ins.aubo import AuboController
 from tests.devices.stand_ins.installed import require_library
+from tests.window.looks import look_over
 from widgets.controls import Level
 
 LEFT = Qt.MouseButton.LeftButton
@@ -155,25 +154,14 @@ def test_an_earlier_version_can_be_used_again(user, window):
 
 @pytest.mark.parametrize("kind", ["panda", "real"])
 def test_every_page_and_tab_fits_and_explains_itself_with_or_without_devices(with_demo, user, window, kind):
-    def look_over():
-        user.qtbot.wait(40)
-        QApplication.processEvents()
-        assert window.minimumSizeHint().width() <= 1366
-        assert window.minimumSizeHint().height() <= 690
-        for panel in window.findChildren(QScrollArea):
-            assert not panel.isVisible() or panel.widget().width() <= panel.viewport().width()
-        assert all(
-            one.toolTip() for one in window.findChildren(QAbstractButton) if one.isVisible() and not one.isEnabled()
-        )
-
     user.pick(switch(user, kind).arm_form.kind, AuboChoice.title)
-    look_over()
+    look_over(window)
     for page in window.presenter(SetupPresenter).pages:
         open_page(user, page.title)
-        look_over()
+        look_over(window)
     for tab in TABS if kind == "real" else ():
         user.open_tab(tab)
-        look_over()
+        look_over(window)
 
 
 def test_a_missing_library_is_shown_with_how_to_get_it(user, window, monkeypatch):
@@ -191,9 +179,9 @@ def test_a_missing_library_is_shown_with_how_to_get_it(user, window, monkeypatch
     assert window.bench.station.status().why_not_start is None
 
 
-def test_a_real_arm_waits_to_be_connected_and_shown_and_its_password_is_not_kept(qapp, qtbot, tmp_path, technician):
+def test_a_real_arm_waits_to_be_connected_and_shown_and_its_password_is_not_kept(qapp, tmp_path, technician, cell):
     require_library(AuboChoice)
-    with closing(Cell()) as cell, closing(AuboController(cell)) as controller:
+    with closing(AuboController(cell)) as controller:
         with opened_window(qapp, tmp_path) as window:
             user, station = technician(window), window.bench.station
             page = switch(user, "real")
