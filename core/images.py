@@ -153,21 +153,3 @@ def _from_deep(content: bytes) -> Image:
     brightest = float(deep.max())
     image = cv2.convertScaleAbs(deep, alpha=255 / next((white for white in whites if brightest <= white), brightest))
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
-
-
-def files_in(*given):  # type: ignore[no-untyped-def]  # noqa: ANN002, ANN201
-    from core import photo_folder
-
-    return photo_folder.files_in(*given)
-
-
-def photo_paths(folder: Path) -> list[Path]:
-    from core import photo_folder
-
-    return photo_folder.photo_paths(folder)
-
-
-def photos_in(folder):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
-    from core import photo_folder
-
-    return photo_folder.photos_in(folder)

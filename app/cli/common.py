@@ -31,9 +31,13 @@ def say(text: str) -> None:
 
 def open_workspace(context: typer.Context) -> Workspace:
     """The one that `--workspace` names. It closes when the command ends."""
+    from app.log_file import logging_to
     from database import Workspace
 
-    return context.with_resource(Workspace(context.obj))
+    workspace, foreseen = context.with_resource(Workspace(context.obj)), (typer.Exit, typer.Abort, typer.BadParameter)
+    if context.with_resource(logging_to(workspace.folder, foreseen=foreseen, doing=context.command_path)):
+        say("Pegwright crashed the last time that it ran here. The command `pegwright support` packs up its log.")
+    return workspace
 
 
 @contextmanager

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from core.calibration.boards import Board, CharucoBoard, LooseBoard
 from core.calibration.conventions import Convention
 from core.calibration.hand_eye import Sample
@@ -64,8 +66,9 @@ def layouts(board: Board) -> list[Board]:
 def as_printed(board: Board, photos: Sequence[Photo]) -> Board:
     if len(both := layouts(board)) == 1:
         return board
-    images = [photo.load() for photo in evenly(photos, LAYOUT_PHOTOS)]
-    return max(both, key=lambda each: sum(len(seen.points) for image in images if (seen := find_markers(image, each))))
+    images = (photo.load() for photo in evenly(photos, LAYOUT_PHOTOS))
+    points = [[len(seen.points) if (seen := find_markers(image, each)) else 0 for each in both] for image in images]
+    return both[np.sum(points, axis=0).argmax()]
 
 
 def tabled_samples(

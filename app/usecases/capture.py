@@ -132,13 +132,13 @@ def placed_by_file(
 
 
 def why_not_camera(earlier: Sequence[StoredView], camera: Intrinsics | None) -> str:
-    if not earlier or _same(earlier[0].camera, camera):
+    if not earlier or same_lens(earlier[0].camera, camera):
         return ""
     used = "have another camera calibration" if earlier[0].camera else "calibrate their own camera"
     return f"This part's photos {used}. Import more in the same way, remove them, or start a new part."
 
 
-def _same(one: Intrinsics | None, other: Intrinsics | None) -> bool:
+def same_lens(one: Intrinsics | None, other: Intrinsics | None) -> bool:
     if one is None or other is None:
         return one is other
     alike = np.array_equal(one.matrix, other.matrix) and np.array_equal(one.distortion, other.distortion)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -54,12 +54,14 @@ def import_labelled(
     progress: Progress,
     placed_by: Board | Path | None = None,
     camera: Intrinsics | None = None,
+    only: Collection[Path] = (),
 ) -> Imported:
     """Into the connector of that name, which is created if it is new. `placed_by` is a board or a poses file."""
     connectors, name = workspace.connectors, tidy(name)
     connector = next((connector for connector in connectors.all() if connector.name == name), None)
     settled = connector and any(photo.marking for photo in connectors.album(connector.id)[1])
-    found = read_folder(place, name, connector.landmarks if connector and settled else (), progress.stretch(0, 0.4))
+    landmarks = connector.landmarks if connector and settled else ()
+    found = read_folder(place, name, landmarks, progress.stretch(0, 0.4), only)
     camera, poses = _placed(found, placed_by, camera, progress.stretch(0.4, 0.7))
     names = found.names or (connector.landmarks if connector else USUAL_NAMES)
     photos = [NewPhoto(one.name, one.read, camera, poses.get(one.name), _marking(one, names)) for one in found.photos]

@@ -28,7 +28,7 @@ def dictionary_named(name: str) -> cv2.aruco.Dictionary:
 
 def _known(name: str) -> str:
     if name.upper() not in DICTIONARIES:
-        raise ValueError(f"{name[:40]} is not one of {', '.join(DICTIONARIES)}")
+        raise ValueError(f"{name[:40]!r} is not one of {', '.join(DICTIONARIES)}")
     return name
 
 

@@ -82,6 +82,8 @@ def save_ros_camera(path: Path, camera: Intrinsics) -> None:
 
 def _fields(text: str) -> Fields:
     """Not by OpenCV's own parser, which a deeply nested file can crash, and which takes a word for a huge number."""
+    if re.search(r"([\[{]\s*){10}", text):  # PyYAML takes a second to give up on deep nesting
+        raise ValueError(UNKNOWN)
     try:
         if text.lstrip().startswith("<"):
             root = ElementTree.fromstring(text.lstrip())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 import cv2
@@ -17,7 +18,8 @@ class VideoCamera:
     def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise BadInput(f"There is no video file {path}. Check the name.")
-        self._video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+        # As bytes: OpenCV crashes on a str whose name is in another encoding, as Linux allows.
+        self._video = cv2.VideoCapture(os.fsencode(path.resolve()), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
         require_within_limits(*map(self._video.get, (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)), path.name)
         self._next = self._decoded()
         if self._next is None:

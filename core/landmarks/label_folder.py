@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -40,8 +40,13 @@ class Found:
     notes: list[str]  # what was skipped, and why
 
 
-def read_folder(place: Path, connector: str, known: Sequence[str], progress: Progress) -> Found:
-    """`place` is a folder or one label file. `known` are the landmarks' names, if they are settled."""
+def read_folder(
+    place: Path, connector: str, known: Sequence[str], progress: Progress, only: Collection[Path] = ()
+) -> Found:
+    """`place` is a folder or one label file. `known` are the landmarks' names, if they are settled.
+
+    With `only`, the folder's other photos are left out.
+    """
     alone = place.is_file()
     place = place.resolve()
     folder = place.parent if alone else place
@@ -62,6 +67,8 @@ def read_folder(place: Path, connector: str, known: Sequence[str], progress: Pro
     names = tuple(known or listed) or _names_in(entries)
     described = {entry.picture for entry in entries}
     entries += [] if alone else [Entry(path.name, path) for path in paths if path not in described]
+    if wanted := {path.name for path in only}:
+        entries = [entry for entry in entries if entry.picture.name in wanted]
     entries = natsorted(entries, key=lambda entry: entry.picture.name, alg=ns.PATH | ns.IGNORECASE)
     checked = progress.stretch(0.2, 1).map(partial(_checked, names), entries, "Checking the photos")
     notes += [note for _, note in checked if note]

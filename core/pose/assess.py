@@ -11,6 +11,7 @@ from core.arrays import Image
 from core.calibration.views import View
 from core.geometry import Intrinsics
 from core.geometry.measures import gap
+from core.geometry.vectors import unit_vectors
 from core.pose.candidates import Candidate, winners
 from core.pose.locator import Picture
 from core.pose.model import PartModel
@@ -27,10 +28,12 @@ WIDEST_GAP = np.radians(50)  # round the part, between photos
 SIDE_ON, FROM_ABOVE = np.radians(65), np.radians(55)  # elevations below and above which a photo shows that
 LEAST_SHOWN = 30  # patches in one photo
 MOST_NAMED = 3
+STRANGERS = "the part there is another one, or was moved, covered or blurred. Remove those photos."
 SIDES_ALIKE = "The part looks the same from several sides, so its pose is in doubt. Mark one side."
 
 
-def assess(model: PartModel, held_out: Sequence[View], progress: Progress) -> Verdict:
+def assess(model: PartModel, held_out: Sequence[View], progress: Progress, strangers: Sequence[str] = ()) -> Verdict:
+    """`strangers` name the photos that are known to show something else."""
     locator = locator_for("", model)
     centre = model.frame.board_from_part.apply(model.frame.box.centre)
 
@@ -57,10 +60,15 @@ def assess(model: PartModel, held_out: Sequence[View], progress: Progress) -> Ve
     nearest, farthest = progress.stretch(0.4, 1).map(limit, (NEARER, FURTHER), "Testing other distances")
     exact = shift is not None and shift < GOOD_SHIFT * model.frame.box.diagonal
     advice = []
+    if strangers:
+        advice.append(f"The other photos do not match {listed(strangers)}: {STRANGERS}")
     if any(each and each.contested for each in results):
         advice.append(SIDES_ALIKE)
-    elif missed := [view.photo.name for view in held_out if view not in found]:
-        advice.append(f"The part was not found in {_listed(missed)}. Take more photos from round there.")
+    elif missed := [view.photo.name for view in held_out if view not in found and view.photo.name not in strangers]:
+        advice.append(
+            f"The part was not found in {listed(missed)}. If all the photos show one part, unmoved on the board, take "
+            "more from round there."
+        )
     if found and not exact:
         advice.append("The markers and the part disagree. Lay the board flat, and check the camera's calibration.")
     good = exact and len(found) >= GOOD_SHARE * len(held_out)
@@ -93,13 +101,14 @@ def coverage_advice(model: PartModel) -> Iterator[str]:
             yield f"There is a gap between {names[order[place]]} and {names[order[(place + 1) % len(order)]]}. Fill it."
     if z.max() < np.sin(FROM_ABOVE):
         yield "No photo looks down on the part. Add a few from above, if it will be seen from there."
+    if model.verdict and any(line.endswith(STRANGERS) for line in model.verdict.advice):
+        return  # those gave little, and taking them again is no remedy
     eyes, shown = (model.edges.eyes, model.edges.seen) if model.edges else ([s.eye for s in model.shots], model.reach)
-    rich = (eyes - centre)[np.count_nonzero(shown, axis=0) >= LEAST_SHOWN]
-    rich /= np.linalg.norm(rich, axis=1, keepdims=True)
+    rich = unit_vectors(eyes - centre)[np.count_nonzero(shown, axis=0) >= LEAST_SHOWN]
     if poor := names[np.max(directions @ rich.T, axis=1, initial=0) < np.cos(np.radians(3))].tolist():
-        yield f"Little of the part could be used in {_listed(poor)}. Take them again: sharp, without glare, nearer."
+        yield f"Little of the part could be used in {listed(poor)}. Take them again: sharp, without glare, nearer."
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
     return ", ".join(names[:MOST_NAMED]) + more

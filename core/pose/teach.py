@@ -22,6 +22,8 @@ from core.pose.model import PartModel
 from core.pose.packing import pack
 from core.pose.seeds import aim_of, directions_from
 from core.pose.sides import joined
+from core.pose.strangers import strangers_in
+from core.pose.verdict import Verdict
 from core.progress import Progress
 from core.shape.carve import carve
 from core.shape.correction import Corrections
@@ -32,6 +34,7 @@ LEAST_VIEWS = 6
 MOST_VIEWS = 72  # of one side; they lie some 15 degrees apart, and a warped patch spans that with ease
 LEAST_APART = np.radians(3)  # a photo nearer to another adds nothing, and would be no fair test
 HELD_OUT = 8  # one photo in this many
+LEAST_TESTED = 3  # of those, for a good verdict. It takes 19 photos.
 # Firm patches in the usual photo. The corners and shadows of a bare part give some, which other light would undo.
 MARKED, PRINTED, RICH = 55, 70, 200
 NO_CORRECTIONS: Corrections = MappingProxyType({})
@@ -71,9 +74,16 @@ def teach(
         model = _first_good(lambda: by_edges(rest), lambda: _printed(draft, held_out, turned, progress.stretch(0.9, 1)))
     assert model.verdict
     given = {view.photo.name: view.camera_from_board for view in views}
-    verdict = replace(model.verdict, advice=(*model.verdict.advice, *coverage_advice(model)))
+    verdict = _tested_enough(replace(model.verdict, advice=(*model.verdict.advice, *coverage_advice(model))))
     progress.report(1, "Done")
     return replace(model, views=given | model.views, verdict=verdict)
+
+
+def _tested_enough(verdict: Verdict) -> Verdict:
+    if verdict.tested >= LEAST_TESTED:
+        return verdict
+    few = "There are too few photos to test it fairly. Take at least 20, from all round: about 48 are best."
+    return replace(verdict, good=False, advice=(few, *verdict.advice))
 
 
 def _found(model: PartModel) -> int:
@@ -107,10 +117,13 @@ def _patches(views: Sequence[View], camera: Intrinsics, progress: Progress) -> D
 def _printed(draft: Draft, held_out: Sequence[View], turned: Sequence[View], progress: Progress) -> PartModel:
     if turned:
         other = Draft.grown(turned, draft.camera, progress.stretch(0, 0.4))
+        strangers = strangers_in(draft) + strangers_in(other)
         draft, progress = joined(draft, other, progress.stretch(0.4, 0.55)), progress.stretch(0.55, 1)
-    verdict = assess(pack(draft, progress.stretch(0, 0.25)), held_out, progress.stretch(0.25, 0.55))
-    draft = draft.with_views(held_out, progress.stretch(0.55, 0.58)).observed(ROUGH, progress.stretch(0.58, 0.68))
-    model = pack(draft.adjusted().observed(EXACT, progress.stretch(0.68, 0.75)), progress.stretch(0.75, 1))
+    whole = draft.with_views(held_out, progress.stretch(0, 0.03)).observed(ROUGH, progress.stretch(0.03, 0.13))
+    if not turned:  # else each side was judged alone, since its photos face patches that the table hides from them
+        strangers = strangers_in(whole)
+    verdict = assess(pack(draft, progress.stretch(0.13, 0.38)), held_out, progress.stretch(0.38, 0.68), strangers)
+    model = pack(whole.adjusted().observed(EXACT, progress.stretch(0.68, 0.75)), progress.stretch(0.75, 1))
     return replace(model, verdict=verdict)
 
 

@@ -38,7 +38,7 @@ def require_opaque(solid: Solid, cuttings: Sequence[Cutting]) -> None:
     if flickering(solid, cuttings) > MOST_FLICKERING:
         raise BadInput(
             "This part cannot be taught: its surroundings show through it or are mirrored in it, so it looks "
-            f"different in every photo. {DULL_IT}"
+            f"different in every photo. Check that all the photos show one part, unmoved on the board. {DULL_IT}"
         )
 
 

@@ -1,6 +1,5 @@
 import base64
 import json
-import sys
 
 import cv2
 import numpy as np
@@ -9,7 +8,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image as Pillow
 
-import main
 from app.usecases.connector_photos import import_labelled
 from app.usecases.label_export import export_labels
 from core.errors import BadInput
@@ -153,13 +151,36 @@ def test_coco_keeps_its_order_of_keypoints_and_hides_those_that_are_covered(fold
     assert "z.png is missing" in found.notes[0]
 
 
+def test_coco_finds_its_photos_and_annotations_however_names_and_ids_are_spelt(folder):
+    cv2.imwrite(str(folder / "x.png"), grain(0))
+    (folder / "x.png").rename(folder / "Größe 2.png")
+    file = {
+        "images": [{"id": 7, "file_name": "GRO\u0308SSE\xa02.png"}],
+        "annotations": [{"image_id": "7", "category_id": "1", "keypoints": [10, 20, 2]}],
+        "categories": [{"id": 1, "keypoints": ["a"]}],
+    }
+    (folder / "coco.json").write_text(json.dumps(file))
+    assert [one.instances.tolist() for one in read(folder).photos] == [[[[10, 20]]]]
+
+
+def test_two_files_that_disagree_leave_their_photo_unlabelled(folder):
+    labelme(folder)
+    labelme(folder, "p - Copy", [point("a", (1, 2))], photo=False, imagePath="p.png")
+    labelme(folder, "camera")
+    (folder / "board.json").write_text("{}")
+    found = read(folder)
+    assert [(one.name, one.instances is None) for one in found.photos] == [("camera.png", False), ("p.png", True)]
+    assert ["differently" in note for note in found.notes] == [True]
+    assert len(read_folder(folder, "socket", (), Progress(), [folder / "camera.png"]).photos) == 1
+
+
 pixel = st.tuples(st.floats(0, 319), st.floats(0, 239))
 instance = st.lists(st.one_of(pixel, st.just((np.nan, np.nan))), min_size=3, max_size=3).filter(
     lambda marks: np.isfinite(marks).any()
 )
 
 
-@settings(derandomize=True, max_examples=10, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=10, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.lists(instance, max_size=3), min_size=1, max_size=3), st.sampled_from(["labelme", "coco"]))
 def test_what_is_exported_comes_back_the_same(tmp_path_factory, photos, kind):
     root = tmp_path_factory.mktemp("trip")
@@ -205,15 +226,9 @@ def test_importing_again_keeps_what_was_corrected_in_annotate(workspace, folder)
     assert labels(workspace, connector)["p.png"][0][0] == pytest.approx([1, 2])
 
 
-def test_the_commands_print_rows_and_refuse_with_status_2(folder, tmp_path, monkeypatch, capsys):
+def test_the_commands_print_rows_and_refuse_with_status_2(folder, tmp_path, pegwright):
     def run(*words):
-        monkeypatch.setattr(
-            sys, "argv", ["pegwright", "--workspace", str(tmp_path / "w"), "landmarks", *map(str, words)]
-        )
-        with pytest.raises(SystemExit) as ended:
-            main.main()
-        out, err = capsys.readouterr()
-        return ended.value.code, [json.loads(line) for line in out.splitlines()], err
+        return pegwright("landmarks", *words)
 
     assert run("import", "socket", folder)[0] == 2
     picture = cv2.resize(np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8), (320, 240))

@@ -1,4 +1,6 @@
+import os
 import struct
+import sys
 import zlib
 
 import cv2
@@ -27,7 +29,7 @@ def test_each_format_gives_the_same_pixels(tmp_path, name):
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tiff"])
-@pytest.mark.parametrize("white", [255, 1023, 4095, 65535])
+@pytest.mark.parametrize("white", [255, 1023, 4095, 16383, 65535])
 def test_deep_grey_fills_the_eight_bits(tmp_path, suffix, white):
     deep = np.rint(GREY * (white / 255)).astype(np.uint16)
     assert np.array_equal(read_image(write(tmp_path / f"a{suffix}", deep)), np.dstack([GREY] * 3))
@@ -36,6 +38,30 @@ def test_deep_grey_fills_the_eight_bits(tmp_path, suffix, white):
 def test_grey_and_deep_colour_read_as_plain_colour(tmp_path):
     assert np.array_equal(read_image(write(tmp_path / "a.png", GREY)), np.dstack([GREY] * 3))
     assert np.array_equal(read_image(write(tmp_path / "b.png", PICTURE.astype(np.uint16) * 257)), PICTURE)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".ppm"])
+def test_twelve_bits_of_colour_in_a_sixteen_bit_file_are_not_black(tmp_path, suffix):
+    deep = np.rint(PICTURE * (4095 / 255)).astype(np.uint16)
+    assert np.array_equal(read_image(write(tmp_path / f"a{suffix}", deep)), PICTURE)
+
+
+def test_a_float_picture_may_have_holes(tmp_path):
+    shades = (GREY / 255).astype(np.float32)
+    shades[0] = np.nan
+    assert np.array_equal(read_image(write(tmp_path / "a.tif", shades))[1:, :, 0], GREY[1:])
+
+
+def test_a_fourth_channel_that_was_left_empty_hides_nothing(tmp_path):
+    assert np.array_equal(read_image(write(tmp_path / "a.png", np.dstack([PICTURE, 0 * GREY]))), PICTURE)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_a_deep_picture_is_turned_too(tmp_path, name):
+    exif = Pillow.Exif()
+    exif[0x0112] = 6
+    Pillow.fromarray(np.rot90(GREY).astype(np.uint16) * 257).save(tmp_path / name, exif=exif)
+    assert np.array_equal(read_image(tmp_path / name)[..., 0], GREY)
 
 
 def test_transparent_is_white(tmp_path):
@@ -88,6 +114,9 @@ def test_a_missing_or_empty_folder_is_refused(tmp_path):
         photos_in(tmp_path)
     with pytest.raises(BadInput, match="cannot be read"):
         photos_in(tmp_path / "gone")
+    (tmp_path / "IMG_1.HEIC").touch()
+    with pytest.raises(BadInput, match="are HEIC files"):
+        photos_in(tmp_path)
 
 
 def test_a_folder_plays_as_a_camera_and_goes_on_after_a_damaged_photo(tmp_path):
@@ -106,7 +135,8 @@ def test_a_video_plays_every_frame_with_its_time(tmp_path):
     for shade in 40, 120, 200:
         writer.write(np.full((48, 64, 3), shade, np.uint8))
     writer.release()
-    camera = VideoCamera((tmp_path / "a.avi").rename(tmp_path / "Prüfung 100%d.avi"))
+    name = b"Pr\xfcfung 100%d.avi" if sys.platform == "linux" else "Prüfung 100%d.avi"  # Linux takes any bytes
+    camera = VideoCamera((tmp_path / "a.avi").rename(tmp_path / os.fsdecode(name)))
     frames = list(iter(camera.read, None))
     camera.close()
     assert [frame.image.mean() for frame in frames] == pytest.approx([40, 120, 200], abs=4)

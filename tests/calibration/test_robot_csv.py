@@ -105,11 +105,20 @@ def test_the_wrong_mount_is_named(tmp_path):
         ("image,x,y,z,a,b,c\n,m,m,[m],rad,rad,rad\n" + CLEAN.split("\n", 1)[1].replace("1.125", "1.125 m"), "utf-8"),
         ("0.5 -0.25 1.125 3 0 -0.5\n0.25 0 1 0.5 2 0\n", "utf-8"),
         (CLEAN.split("\n", 1)[1], "utf-8"),
+        ("x;y;z;a;b;c;Bild\nm;m;m;;;;\n0,25;0;1;0,5;2;0;b.png\n0,5;-0,25;1,125;3;0;-0,5;a.png", "utf-8"),
     ],
 )
 def test_a_table_reads_however_it_was_saved(tmp_path, text, encoding):
     rows = table(tmp_path, text, encoding).rows_for(["a.png", "b.png"])
     assert [rows["a.png"].tolist(), rows["b.png"].tolist()] == NUMBERS
+
+
+@pytest.mark.parametrize(
+    "row",
+    ['a.png,"1,500",402.700,"-1,250.5",0,0,0', "a.png;1.500;402,700;-1.250,5;0;0;0", "a.png;1 500;402,7;-1250,5;0;0;0"],
+)
+def test_the_clear_numbers_say_which_mark_groups_the_thousands(tmp_path, row):
+    assert table(tmp_path, row).numbers[0, :3].tolist() == [1500, 402.7, -1250.5]
 
 
 @pytest.mark.parametrize(
@@ -127,6 +136,8 @@ def test_a_table_reads_however_it_was_saved(tmp_path, text, encoding):
         ("image,x,y,z,qx,qy,qz,qw\na.png,1,2,3,0,0,0,0", "no quaternion"),
         (CLEAN.replace(".png", ".jpg"), "names none of the photos"),
         ("x,y,z,a,b,c\n1,2,3,4,5,6", "1 poses for 2 photos"),
+        (CLEAN.replace("b.png", "Größe.png").encode("cp1252").decode(errors="replace"), "line 3.*CSV UTF-8"),
+        ('image,x,y,z,a,b,c\na.png,"1,500",0,0,0,0,90', "'1,500' in line 2 may be 1.5 or 1500"),
     ],
 )
 def test_a_faulty_table_is_refused_with_the_place(tmp_path, text, cause):
@@ -134,7 +145,7 @@ def test_a_faulty_table_is_refused_with_the_place(tmp_path, text, cause):
         table(tmp_path, text).rows_for(["a.png", "b.png"])
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(max_examples=150)
 @given(st.integers(0, len(CLEAN)), st.integers(0, 9), st.text(',;"\n\r\0 -.e1x°', max_size=6))
 def test_any_damage_is_read_or_refused(tmp_path_factory, place, cut, put):
     with suppress(BadInput):

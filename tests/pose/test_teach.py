@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from core.array_file import read_arrays
 from core.calibration.views import Photo, View
 from core.errors import BadInput, Cancelled
 from core.geometry import Pose
@@ -112,6 +113,39 @@ def test_photos_that_cannot_teach_say_why(bench, block):
     black = Photo("black", lambda: np.zeros((600, 800), np.uint8))
     with pytest.raises(BadInput, match="nothing stands out from the background"):
         teach([View(black, view.camera_from_board) for view in views], bench.camera, Progress())
+
+
+def test_photos_of_two_parts_are_told_apart_and_a_few_photos_earn_no_good_verdict(bench, block, tin):
+    own = bench.views(block.solid, 13, elevations=(1.0, 1.3))
+    other = bench.views(tin.solid, 12, elevations=(1.1, 1.2))
+    other = [replace(view, photo=replace(view.photo, name=f"tin {number}")) for number, view in enumerate(other)]
+    with pytest.raises(BadInput, match=r"two different parts.*tin \d+, tin \d+, tin \d"):
+        teach(own + other, bench.camera, Progress())
+    verdict = teach(own + other[:1], bench.camera, Progress()).verdict
+    assert (verdict.good, verdict.tested) == (False, 2)
+    assert "too few photos" in verdict.advice[0]
+    assert "do not match tin 0:" in verdict.advice[1]
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        lambda arrays: {"reach": arrays["reach"][1:]},
+        lambda arrays: {"points": arrays["points"] * np.nan},
+        lambda arrays: {"shot.0": arrays["shot.0"][1:]},
+        lambda arrays: {"index.starts": arrays["index.starts"][::-1]},
+        lambda arrays: {"index.codes": arrays["index.codes"][:, 1:]},
+        lambda arrays: {"header": np.frombuffer(b"[1]", np.uint8)},
+        lambda arrays: {"shades": np.array([print], object)},
+    ],
+)
+def test_a_model_whose_arrays_do_not_fit_together_is_refused(block, tmp_path, harm):
+    with (path := tmp_path / "model.npz").open("wb") as stream:
+        block.model.save(stream)
+    arrays = read_arrays(path)
+    np.savez(path, **arrays | harm(arrays))
+    with pytest.raises(BadInput, match="damaged"):
+        PartModel.load(path)
 
 
 def test_teaching_can_be_cancelled(bench, block):

@@ -2,7 +2,7 @@ import csv
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
@@ -21,7 +21,6 @@ PICTURE = np.zeros((6, 8, 3), np.uint8)
 angles = st.floats(-np.pi, np.pi) | st.sampled_from([0, np.pi / 2, -np.pi / 2, np.pi])
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.tuples(angles, angles, angles))
 def test_the_angles_on_the_screen_give_the_rotation_back(turns):
     rotation = Rotation.from_euler("xyz", turns).as_matrix()
@@ -40,9 +39,9 @@ def test_plots_have_a_gap_wherever_the_part_was_not_found():
 
 
 def test_text_stays_text_and_numbers_stay_numbers(tmp_path):
-    write_csv(tmp_path / "a.csv", [["=1+1", "-x", "@SUM(A1)", 'a,"b"', "Zoë", -1.5, None]])
+    write_csv(tmp_path / "a.csv", [["=1+1", "-x", "@SUM(A1)", 'a,"b"', "Zoë", -1.5, None, "x;=1+1"]])
     with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as stream:
-        assert list(csv.reader(stream)) == [["'=1+1", "'-x", "'@SUM(A1)", 'a,"b"', "Zoë", "-1.5", ""]]
+        assert list(csv.reader(stream)) == [["'=1+1", "'-x", "'@SUM(A1)", 'a,"b"', "Zoë", "-1.5", "", "x;'=1+1"]]
     with pytest.raises(BadInput, match="cannot be written"):
         write_csv(tmp_path / "a.csv" / "b.csv", [])
 
