@@ -26,6 +26,7 @@ from app.desktop import begin, opened_window
 from app.main_window import MainWindow
 from app.presenters.assemble import AssemblePresenter
 from app.presenters.live import LivePresenter
+from app.process import collect_seldom
 from app.usecases.cell_setup import SIMULATED_PANDA, simulated_setup
 from app.usecases.demo_job import demo_job
 from app.usecases.inline import run_inline, try_inline
@@ -52,8 +53,9 @@ COVER_EVERY, COVERED_FOR = 30, 5  # seconds, so that the part is also lost and s
 class Gauges:
     """What the process holds, sampled against minutes or cycles. Each sample is a line on standard error."""
 
-    def __init__(self, title: str, unit: str) -> None:
-        self._title, self._unit, self._process = title, unit, psutil.Process()
+    def __init__(self, title: str, unit: str, span: int) -> None:
+        """Slopes are given for a `span` of so many units."""
+        self._title, self._unit, self._span, self._process = title, unit, span, psutil.Process()
         self._rows: list[tuple[float, ...]] = []
 
     def sample(self, at: float) -> None:
@@ -71,7 +73,7 @@ class Gauges:
         for name, values in zip(GAUGES, columns, strict=True):
             start, end, slope = np.median(values[:tenth]), np.median(values[-tenth:]), np.polyfit(at, values, 1)[0]
             print(f"  {name}: {start:.0f} at the start, {end:.0f} at the end, {values.max():.0f} at most, ", end="")
-            print(f"slope {100 * slope:+.1f} in 100 {self._unit}", flush=True)
+            print(f"slope {self._span * slope:+.1f} in {self._span} {self._unit}", flush=True)
 
 
 def soak_window(folder: Path, minutes: float) -> None:
@@ -120,7 +122,7 @@ def assemble(window: MainWindow, minutes: float) -> None:
 
 def looks(title: str, minutes: float) -> Iterator[float]:
     """The seconds so far, a few times a second, with the window running in between."""
-    gauges, began, sampled = Gauges(title, "minutes"), monotonic(), -SAMPLE_EVERY
+    gauges, began, sampled = Gauges(title, "minutes", 60), monotonic(), -SAMPLE_EVERY
     while (seconds := monotonic() - began) < 60 * minutes:
         if seconds - sampled >= SAMPLE_EVERY:
             sampled = seconds
@@ -143,7 +145,7 @@ def let_run() -> None:
 
 def soak_cycles(folder: Path, count: int, seed: int) -> None:
     """The cell is disturbed as in a trial: hand-eye and friction once, the grasp and the socket at each reload."""
-    rng, gauges, pressed = np.random.default_rng(seed), Gauges("The job", "cycles"), Counter[str]()
+    rng, gauges, pressed = np.random.default_rng(seed), Gauges("The job", "cycles", 1000), Counter[str]()
     with Workspace(folder) as workspace, closing(Cell()) as cell:
         cell.reset(rng, cell.rig.home, Stage(), Disturbances.draw(rng))
         setup = simulated_setup(workspace, SIMULATED_PANDA, cell.rig, cell.robot.abilities)
@@ -201,6 +203,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the cycles")
     parser.add_argument("--begin-with", type=Path, help="a workspace to copy, which spares teaching the demo parts")
     args = parser.parse_args()
+    collect_seldom()  # as the command does
     with TemporaryDirectory() as folder:
         if args.begin_with:
             shutil.copytree(args.begin_with, folder, dirs_exist_ok=True)
