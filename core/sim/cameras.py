@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from threading import Lock
 
 import cv2
 import mujoco
@@ -21,6 +22,7 @@ from core.sim.world import TICK, Moment, World
 
 LEAST_STREAK, LONGEST_STREAK = 0.5, 30  # pixels of motion blur
 ARM_GROUP = 1
+_OPENGL = Lock()  # cells that drew at the same moment, each on its own thread and context, have crashed the process
 
 
 class Painter:
@@ -39,13 +41,14 @@ class Painter:
         self, moment: Moment, base_from_camera: Pose, camera: Intrinsics, arm: bool = False, depth: Array | None = None
     ) -> Image:
         """A clean picture through a pinhole. Fills `depth`, if given, with metres, and 0 where nothing is."""
-        gl, context = self._contexts = self._contexts or self._open()
-        gl.make_current()
         self._arrange(moment, base_from_camera, camera, arm)
         width, height = camera.size
         viewport, picture = mujoco.MjrRect(0, 0, width, height), np.empty((height, width, 3), np.uint8)
-        mujoco.mjr_render(viewport, self._scene, context)
-        mujoco.mjr_readPixels(picture, depth, viewport, context)
+        with _OPENGL:
+            gl, context = self._contexts = self._contexts or self._open()
+            gl.make_current()
+            mujoco.mjr_render(viewport, self._scene, context)
+            mujoco.mjr_readPixels(picture, depth, viewport, context)
         if depth is not None:
             near, far = self._model.vis.map.znear, self._model.vis.map.zfar
             nearness = depth[::-1]  # from 1 at the near plane to 0 at the far one
@@ -53,9 +56,10 @@ class Painter:
         return cv2.cvtColor(cv2.flip(picture, 0), cv2.COLOR_RGB2BGR)
 
     def close(self) -> None:
-        if self._contexts:
-            self._contexts[0].make_current()
-        self._opened.close()
+        with _OPENGL:
+            if self._contexts:
+                self._contexts[0].make_current()
+            self._opened.close()
         self._contexts = None
 
     def _open(self) -> tuple[mujoco.GLContext, mujoco.MjrContext]:
