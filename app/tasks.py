@@ -44,6 +44,7 @@ class Task:
 class Tasks(QObject):
     changed = Signal()  # a task began, got further or ended
     failed = Signal(Exception)
+    long_one_ended = Signal()
     _progressed = Signal()
     _finished = Signal(Task, Future)
 
@@ -113,3 +114,5 @@ class Tasks(QObject):
             if task.ended:
                 task.ended()
             self.changed.emit()
+            if task.title:
+                self.long_one_ended.emit()

@@ -34,7 +34,7 @@ class WindowMemory:
         window.last_tab = next((title for title in titles if title == self._settings.value("tab")), "")
         for divider in _dividers(window):
             divider.restoreState(self._bytes(divider.objectName()))
-        window.bench.reload(part_id=self._id("part"), connector_id=self._id("connector"), job_id=self._id("job"))
+        window.bench.choose(part_id=self._id("part"), connector_id=self._id("connector"), job_id=self._id("job"))
 
     def save(self, window: MainWindow) -> None:
         bench, settings = window.bench, self._settings

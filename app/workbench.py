@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
+from app.process import give_back_memory
 from app.station import Station
 from app.tasks import Tasks
 from core.errors import PegwrightError
@@ -36,16 +37,23 @@ class Workbench(QObject):
         self.parts: list[Part] = []
         self.connectors: list[Connector] = []
         self.jobs: list[Job] = []
+        self.tallies: dict[int, tuple[int, int]] = {}  # good cycles and all, by the id of each job that has any
         self.part: Part | None = None  # None only while there are no parts
         self.connector: Connector | None = None
         self.job: Job | None = None
         self.tasks.failed.connect(self.complain)
+        self.tasks.long_one_ended.connect(self._tidy_memory)
         self.reload()
 
     def reload(self, *, part_id: int | None = None, connector_id: int | None = None, job_id: int | None = None) -> None:
         """Call this after any change to the workspace. An id chooses that part, connector or job."""
         workspace = self.workspace
         self.parts, self.connectors, self.jobs = workspace.parts.all(), workspace.connectors.all(), workspace.jobs.all()
+        self.tallies = workspace.history.tallies()
+        self.choose(part_id=part_id, connector_id=connector_id, job_id=job_id)
+
+    def choose(self, *, part_id: int | None = None, connector_id: int | None = None, job_id: int | None = None) -> None:
+        """Among those that are listed already."""
         self.part = _chosen(self.parts, part_id, self.part)
         self.connector = _chosen(self.connectors, connector_id, self.connector)
         self.job = _chosen(self.jobs, job_id, self.job)
@@ -64,6 +72,10 @@ class Workbench(QObject):
             self.say(str(error), Level.BAD)
         else:
             self.station.net.catch(error)
+
+    def _tidy_memory(self) -> None:
+        if self.station.status().doing is None:  # it holds up every thread for a moment
+            give_back_memory()
 
 
 def _chosen(listed: Sequence[Listed], wanted: int | None, earlier: Listed | None) -> Listed | None:

@@ -20,15 +20,15 @@ from core.progress import Progress
 from database import Job, Selection, Workspace, schema
 from database.cells import CellName
 from database.job_tables import CycleRow
-from database.workspace import CATALOG
+from database.schema import CATALOG
 
 FAILING = 0.004
 CAUSE = "The plug did not find the socket's opening. Check that the socket is empty and undamaged."
 
 
-def filled(workspace: Workspace, count: int) -> Job:
-    """A job with made-up cycles, put straight into the table: one at a time, they would take minutes."""
-    rng, job, now = np.random.default_rng(0), workspace.jobs.create("Many cycles", [Wait()]), datetime.now(UTC)
+def add_cycles(workspace: Workspace, job: Job, count: int) -> None:
+    """Made up, and put straight into the table: one at a time, they would take minutes."""
+    rng, now = np.random.default_rng(0), datetime.now(UTC)
     workspace.cells.add_calibration(cell := CellName("Arm", "Camera"), Calibration(), "")
     run = workspace.history.start_run(job, workspace.cells.calibrations(cell)[0].id, simulated=True)
     rows = [
@@ -41,15 +41,15 @@ def filled(workspace: Workspace, count: int) -> Job:
     with engine.begin() as connection:
         connection.execute(insert(CycleRow), rows)
     engine.dispose()
-    return job
 
 
 def main(cycles: int = 100_000) -> None:
     with TemporaryDirectory() as folder, Workspace(Path(folder)) as workspace:
-        job, history = filled(workspace, cycles), workspace.history
+        job, history = workspace.jobs.create("Many cycles", [Wait()]), workspace.history
+        add_cycles(workspace, job, cycles)
         which = Selection(job.id, simulated=True)
         questions: dict[str, Callable[[], object]] = {
-            "catalog's tally": lambda: history.tally(job.id),
+            "catalog's tally": lambda: history.tallies(),
             "newest page": lambda: history.cycles(which),
             "oldest page": lambda: history.cycles(which, before=200),
             "page of failures": lambda: history.cycles(Selection(job.id, failures_only=True)),

@@ -66,7 +66,9 @@ class _ShelfPresenter(QObject, Generic[Listed]):
 
     def _ask_for_new(self) -> None:
         def create(name: str) -> None:
-            self.choose(self.create(name).id)
+            created = self.create(name)
+            self.bench.reload()
+            self.choose(created.id)
             self._open()
 
         suggested = unused(f"New {self._shelf.kind}", {one.name for one in self.listed()[0]})
@@ -104,7 +106,7 @@ class _Parts(_ShelfPresenter[Part]):
         return self.bench.parts, self.bench.part
 
     def choose(self, its_id: int) -> None:
-        self.bench.reload(part_id=its_id)
+        self.bench.choose(part_id=its_id)
 
     def create(self, name: str) -> Part:
         return self.bench.workspace.parts.create(name)
@@ -122,7 +124,7 @@ class _Connectors(_ShelfPresenter[Connector]):
         return self.bench.connectors, self.bench.connector
 
     def choose(self, its_id: int) -> None:
-        self.bench.reload(connector_id=its_id)
+        self.bench.choose(connector_id=its_id)
 
     def create(self, name: str) -> Connector:
         return self.bench.workspace.connectors.create(name)
@@ -139,7 +141,7 @@ class _Jobs(_ShelfPresenter[Job]):
         return self.bench.jobs, self.bench.job
 
     def choose(self, its_id: int) -> None:
-        self.bench.reload(job_id=its_id)
+        self.bench.choose(job_id=its_id)
 
     def create(self, name: str) -> Job:
         setup = self.bench.station.setup
@@ -153,7 +155,7 @@ class _Jobs(_ShelfPresenter[Job]):
         return f"the record of its {counted(self.bench.workspace.history.tally(one.id)[1], 'cycle')}."
 
     def _record_of(self, job: Job) -> str:
-        succeeded, count = self.bench.workspace.history.tally(job.id)
+        succeeded, count = self.bench.tallies.get(job.id, (0, 0))
         return f"{succeeded:,} of {count:,} good" if count else "Ready to run"
 
 

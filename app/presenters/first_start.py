@@ -31,7 +31,7 @@ def offer_job(bench: Workbench) -> None:
 
     if own := [job for job in bench.jobs if job.cell == setup.name]:
         if bench.job not in own:
-            bench.reload(job_id=own[0].id)
+            bench.choose(job_id=own[0].id)
     elif name := STOCK_JOBS.get(setup.cell):
         title = f"Teaching '{name}'"
         if all(task.title != title for task in bench.tasks.running):

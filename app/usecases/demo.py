@@ -38,14 +38,16 @@ def add_demo_part(workspace: Workspace, kind: Kind, progress: Progress) -> Part:
     """Photographed in a simulated cell of its own, so no arm that anyone can see has to move."""
     with closing(Cell()) as cell:
         cell.stage.parts = kind
-        return _teach(workspace, cell, progress)
+        views = _photographed(cell, progress.stretch(0, 0.3))
+    return teach_new_part(workspace, f"Demo {kind}", views, progress.stretch(0.3, 1))[0]
 
 
 def run_demo(pictures: Path, progress: Progress) -> Iterator[Figures]:
     """The figures of each stage as it ends. It works in a workspace of its own, which it then discards."""
     with TemporaryDirectory() as folder, Workspace(Path(folder)) as workspace, closing(Cell()) as cell:
         began = perf_counter()
-        part = _teach(workspace, cell, progress.stretch(0, 0.6))
+        views = _photographed(cell, progress.stretch(0, 0.2))
+        part = teach_new_part(workspace, "Demo carton", views, progress.stretch(0.2, 0.6))[0]
         followed = Followed.load(workspace, part)
         figures = {"photos": part.photos, "patches": len(followed.model.points), "good": part.good}
         yield {"stage": "teach", **figures, "seconds": round(perf_counter() - began, 1)}
@@ -53,12 +55,9 @@ def run_demo(pictures: Path, progress: Progress) -> Iterator[Figures]:
         yield _insert(workspace, cell, pictures, progress.stretch(0.8, 1))
 
 
-def _teach(workspace: Workspace, cell: Cell, progress: Progress) -> Part:
-    photos = photograph_part(cell, progress.stretch(0, 0.3))
-    views = [
-        NewView(f"Photo {n}", photo, board=cell.board, camera=cell.rig.camera) for n, photo in enumerate(photos, 1)
-    ]
-    return teach_new_part(workspace, f"Demo {cell.stage.parts}", views, progress.stretch(0.3, 1))[0]
+def _photographed(cell: Cell, progress: Progress) -> list[NewView]:
+    photos = enumerate(photograph_part(cell, progress), 1)
+    return [NewView(f"Photo {number}", photo, board=cell.board, camera=cell.rig.camera) for number, photo in photos]
 
 
 def _track(cell: Cell, follower: Follower, pictures: Path, progress: Progress) -> Figures:
