@@ -13,16 +13,20 @@ from core.assembly.steps import inserts_of, parts_of
 from core.errors import BadInput
 from core.progress import Progress
 from database.archive import Archive, Manifest
+from database.errors import DamagedCatalog
 from database.file_columns import named_files
 from database.folder import scratch_folder
 from database.job_tables import KeyPictureRow
 from database.merging import Imported, Merger
 from database.packing import pack
 from database.records import Connector, Job, Part
+from database.soundness import UNSOUND, require_sound
 from database.store import Keep, Store, writer_of
 from database.tables import LandmarkModelRow, PartRow
 from database.transactions import Transactions
 from database.unpacking import ROWS_SHARE, unpacked_catalog
+
+CHECK_SHARE = 0.1  # of a backup's time
 
 
 class Archives:
@@ -32,7 +36,13 @@ class Archives:
         self._catalog, self._store = catalog, store
 
     def back_up(self, stream: BinaryIO, progress: Progress) -> Manifest:
-        return pack(self._store, stream, progress)
+        """It makes the checks of a restore first, so that no backup turns out to be useless when it is needed."""
+        with self._catalog.reading() as session:
+            try:
+                require_sound(session.connection(), progress.stretch(0, CHECK_SHARE))
+            except UNSOUND as error:
+                raise DamagedCatalog(self._store.folder.parent) from error
+        return pack(self._store, stream, progress.stretch(CHECK_SHARE, 1))
 
     def export(self, what: Part | Connector | Job, stream: BinaryIO, progress: Progress) -> Manifest:
         """A job goes with its parts and connectors, but without its cycles, its cell's places or its calibration."""

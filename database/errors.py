@@ -4,6 +4,7 @@ import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from json import JSONDecodeError
 from pathlib import Path
 
 from sqlalchemy.exc import DatabaseError, IntegrityError
@@ -35,6 +36,8 @@ def disk_trouble_explained(folder: Path) -> Iterator[None]:
         yield
     except IntegrityError:
         raise  # a mistake of the program's, which deserves its traceback
+    except JSONDecodeError as error:
+        raise DamagedCatalog(folder) from error  # SQLite does not look into a value
     except OSError as error:
         raise _explained(folder, error.errno, error.strerror) from error
     except (DatabaseError, sqlite3.DatabaseError) as error:

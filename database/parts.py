@@ -106,7 +106,10 @@ class Parts:
             row = numbered(session, PartRow, part_id)
         if row.model_file is None:
             raise BadInput(f"'{row.name}' has not been built yet. Press Build in the Build tab.")
-        model = PartModel.load(self._store.path(row.model_file))
+        try:
+            model = PartModel.load(self._store.path(row.model_file))
+        except BadInput as error:
+            raise BadInput(f"The model of '{row.name}' is missing or damaged. Build the part again.") from error
         symmetry = Symmetry.from_dict(row.symmetry) if row.symmetry else model.symmetry
         try:
             detector = read_intact(self._store.path(row.detector_file)) if row.detector_file else model.detector

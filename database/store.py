@@ -29,7 +29,8 @@ from database.errors import disk_trouble_explained
 Writer = Callable[[BinaryIO], object]
 Keep = Callable[[str, Writer], str]  # takes a suffix and what to write; gives the file's name
 
-NAME = re.compile(r"[0-9a-f]{32}(-(?P<crc>[0-9a-f]{8}))?(\.\w{1,10})?", re.ASCII)
+_SUFFIX = r"\.[a-z0-9]{1,10}"
+NAME = re.compile(r"[0-9a-f]{32}(-(?P<crc>[0-9a-f]{8}))?" + f"({_SUFFIX})?")
 
 
 class Store:
@@ -58,6 +59,7 @@ class Store:
 
         def keep(suffix: str, write: Writer) -> str:
             write(content := BytesIO())
+            suffix = suffix if re.fullmatch(_SUFFIX, suffix) else ""  # an imported photo brings its own
             names.append(name := self.new_name(f"-{zlib.crc32(content.getbuffer()):08x}{suffix}"))
             with disk_trouble_explained(self.folder.parent), written_whole(self.path(name)) as stream:
                 stream.write(content.getbuffer())

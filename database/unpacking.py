@@ -8,13 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from pydantic import TypeAdapter
-from sqlalchemy import Connection, Double, Integer, LargeBinary, String, Table, exists, select
+from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
-from core.errors import BadInput, Cancelled
+from core.errors import Cancelled
 from core.files import written_whole
 from core.progress import Progress
 from database import schema
@@ -22,25 +20,10 @@ from database.archive import Archive
 from database.errors import WorkspaceError
 from database.file_columns import named_files
 from database.folder import STORE
-from database.job_tables import JobRow, RevisionRow
-from database.names import tidy
-from database.store import NAME
-from database.tables import ConnectorRow, PartRow, Row
+from database.soundness import require_sound
 
 BATCH = 20  # rows; few, since each may be as long as the limit allows
 ROWS_SHARE = 0.2  # of the time
-
-_SHAPES: dict[str, Any] = {  # of the JSON columns that have no decoder
-    "choice": dict,
-    "clicks": list[tuple[float, float, bool]],
-    "details": dict,
-    "landmarks": list[str],
-    "marks": list[tuple[float, str]],
-    "report": dict,
-    "symmetry": dict,
-    "under_way": dict,
-    "versions": dict[str, str],
-}
 
 
 @contextmanager
@@ -61,7 +44,7 @@ def unpacked_catalog(archive: Archive, folder: Path, progress: Progress) -> Iter
                 for _ in _fill(connection, table, archive):
                     progress.report(0.7 * done / len(tables), "Reading the records")
             schema.upgrade(connection)
-            _check(connection, progress.stretch(0.7, 1))
+            require_sound(connection, progress.stretch(0.7, 1))
         with engine.begin() as connection:
             yield connection
     finally:
@@ -101,26 +84,3 @@ def _fill(connection: Connection, table: str, archive: Archive) -> Iterator[None
     while batch := list(islice(rows, BATCH)):
         connection.exec_driver_sql(f'INSERT INTO "{table}" VALUES ({", ".join("?" * len(kinds))})', batch)
         yield
-
-
-def _check(connection: Connection, progress: Progress) -> None:
-    for table in progress.over(Row.metadata.sorted_tables, "Checking the records"):
-        _check_values(connection, table)
-    files = connection.scalars(named_files()).all()
-    if len(set(files)) < len(files) or not all(map(NAME.fullmatch, files)):
-        raise BadInput("A file's name is not one of ours.")
-    names = [name for table in (PartRow, ConnectorRow, JobRow) for name in connection.scalars(select(table.name))]
-    if names != list(map(tidy, names)):
-        raise BadInput("A name is not tidy.")
-    if connection.scalar(select(JobRow.id).where(~exists().where(RevisionRow.job_id == JobRow.id))):
-        raise BadInput("A job has no revision.")
-
-
-def _check_values(connection: Connection, table: Table) -> None:
-    """Reading a row runs its decoders. SQLite takes a value of any type into any column."""
-    simple = Integer, Double, String, LargeBinary
-    kinds = [column.type.python_type if isinstance(column.type, simple) else Any for column in table.c]
-    shapes = [_SHAPES.get(column.name, kind) | None for column, kind in zip(table.c, kinds, strict=True)]
-    expected: TypeAdapter[object] = TypeAdapter(tuple[*shapes])  # type: ignore[valid-type]
-    for row in connection.execute(select(table)):
-        expected.validate_python(tuple(row))

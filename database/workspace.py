@@ -25,6 +25,7 @@ from database.file_columns import named_files
 from database.folder import BACKUPS, STORE, clear_scratch, finish_restore, locked
 from database.history import History
 from database.jobs import Jobs
+from database.packing import pack
 from database.parts import Parts
 from database.schema import CATALOG
 from database.store import Store
@@ -80,7 +81,7 @@ class Workspace:
         if revision:
             (self.folder / BACKUPS).mkdir(exist_ok=True)
             with written_whole(self.folder / BACKUPS / f"format {revision} {date.today()}{SUFFIX}") as stream:
-                self.archives.back_up(stream, Progress())
+                pack(self._store, stream, Progress())
         with self._engine.begin() as connection:
             schema.upgrade(connection)
 

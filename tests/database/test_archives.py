@@ -1,7 +1,9 @@
 """Backups and exports come back whole, and an archive from anywhere harms nothing."""
 
 import json
+import sqlite3
 import struct
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
@@ -21,6 +23,7 @@ from core.errors import BadInput, Cancelled
 from core.progress import Progress
 from database import Workspace
 from database.archive import Archive
+from database.errors import DamagedCatalog
 from database.folder import commit_restore, earlier_work, finish_restore
 from tests.database.samples import LINE, SAMPLES, contents
 
@@ -101,7 +104,7 @@ def test_a_restore_that_is_cut_off_at_any_rename_is_finished_at_the_next_start(s
 
 def test_a_backup_is_of_one_moment_while_work_goes_on(sample, tmp_path):
     def delete_meanwhile(share, doing):
-        for part in sample.parts.all():
+        for part in sample.parts.all() if doing == "Saving the records" else ():
             sample.parts.delete(part.id)
 
     manifest = archives.back_up(sample, tmp_path / "all.pegwright", Progress(delete_meanwhile))
@@ -166,6 +169,15 @@ def test_damage_that_would_still_load_is_noticed_and_costs_no_backup(sample, wor
     assert "lacks 2 stored files" in archives.gaps_in(archives.manifest_of(path))
     (imported,) = archives.import_from(workspace, path, SILENT)
     assert workspace.connectors.album(imported.id)[1][1].photo.load().any()
+
+
+def test_no_backup_is_made_that_a_restore_would_refuse(sample, tmp_path):
+    with closing(sqlite3.connect(sample.folder / "catalog.sqlite")) as catalog, catalog:
+        catalog.execute("UPDATE revisions SET steps = substr(steps, 1, 20)")
+    for use in (sample.jobs.all, lambda: archives.back_up(sample, tmp_path / "all.pegwright", SILENT)):
+        with pytest.raises(DamagedCatalog):
+            use()
+    assert list(tmp_path.iterdir()) == [sample.folder]
 
 
 def test_a_cancelled_backup_or_import_leaves_things_as_they_were(sample, tmp_path):

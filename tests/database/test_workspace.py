@@ -82,7 +82,11 @@ def test_a_file_in_place_of_the_folder_is_explained(tmp_path):
 
 def test_leftovers_are_cleared_and_other_peoples_files_are_not(tmp_path):
     files = with_a_photo(tmp_path)
-    for name in (f"{'a' * 32}.png", f".{'b' * 32}.unfinished", "holiday.png"):
+    for name in (f"{'a' * 32}.png", unfinished := f".{'b' * 32}.unfinished", "holiday.png"):
         (tmp_path / "store" / name).touch()
+    for folder in (unfinished, "backups", "recordings/monday"):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / unfinished).touch()
     Workspace(tmp_path).close()
+    assert not list(tmp_path.rglob(unfinished))
     assert set((tmp_path / "store").iterdir()) == files | {tmp_path / "store" / "holiday.png"}
