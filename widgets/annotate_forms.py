@@ -9,7 +9,7 @@ from string import ascii_lowercase
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QListWidget, QListWidgetItem, QWidget
 
-from widgets.controls import Button, Text, column, row
+from widgets.controls import Button, Text, column, row, tipped
 
 EARLIER = Qt.ItemDataRole.UserRole
 
@@ -17,7 +17,9 @@ EARLIER = Qt.ItemDataRole.UserRole
 class NamesForm(QWidget):
     def __init__(self, names: Sequence[str]) -> None:
         super().__init__()
-        self.list, self.add, self.remove = QListWidget(), Button("Add", "plus"), Button("Remove", "minus")
+        self.list = QListWidget()
+        self.add = Button("Add", "plus", tip="Add a landmark")
+        self.remove = Button("Remove", "minus", tip="Remove the chosen landmark")
         self.list.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
         for place, name in enumerate(names):
             self._add(name, place)
@@ -25,7 +27,7 @@ class NamesForm(QWidget):
         self.remove.clicked.connect(lambda: self.list.takeItem(self.list.currentRow()))
         note = (
             "Double-click a name to change it, or drag it to reorder. A new landmark must be clicked in each labelled "
-            "photo. A removed one loses its labels for good."
+            "photo. A job needs exactly two."
         )
         self.setLayout(column(self.list, row(self.add, self.remove, None), Text(note, "note")))
 
@@ -53,7 +55,7 @@ class NamesForm(QWidget):
 class ExportForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.kind = QComboBox()
+        self.kind = tipped(QComboBox(), "The format of the labels")
         self.kind.addItem("LabelMe: a file beside each photo", "labelme")
         self.kind.addItem("COCO keypoints: one file for all", "coco")
         note = Text("Every photo is written. Labels that still wait for you are left out.", "note")

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QListWidget, QStackedWidget, QWidget
 
-from widgets.controls import Button, Card, Lamp, Text, column, lay_out_tab, row
+from widgets.controls import Button, Card, Lamp, Text, column, lay_out_tab, row, tipped
 from widgets.film_strip import FilmStrip
 from widgets.label_canvas import GuideCanvas, LabelCanvas
+from widgets.stretch import stretched
 
 
 class AnnotateTab(QWidget):
@@ -23,61 +24,60 @@ class AnnotateTab(QWidget):
         self.step.label.setWordWrap(True)
         self.step.setFixedHeight(36)  # two lines, so that the photo does not jump between clicks
 
-        self.sample, self.simulated = QComboBox(), QWidget()
+        self.advice = Text()
+        self.advice.setMinimumHeight(80)  # so that the button stays under the mouse from step to step
+        self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.next = Button("", "arrow-right", "primary", "Take the step that is described above", keys="Ctrl+Return")
+
+        self.sample, self.simulated = tipped(QComboBox(), "Which socket the simulated cell is fitted with"), QWidget()
         self.simulated.setLayout(row(Text("Simulated socket"), self.sample))
-        self.sweep = Button("Sweep", "rotate-360", tip="The arm photographs the socket from far to near.")
-        self.guide = Button("By hand", "hand-back-left-outline", tip="Drag the arm with the mouse.", checkable=True)
-        self.import_folder = Button("Folder", "folder-open-outline", tip="Import photos, with LabelMe or COCO labels.")
-        self.import_video = Button("Video", "filmstrip", tip="Import the frames of a video.")
-        self.look = Button("Look at the socket", "eye-outline", tip="Move the arm until its camera sees the socket.")
-        self.live = Button("Live picture", "video-outline")
+        self.sweep = Button("Sweep", "rotate-360", tip="The arm photographs the socket from far to near")
+        self.guide = Button(
+            "By hand", "hand-back-left-outline", tip="Drag the arm round the socket with the mouse", checkable=True
+        )
+        self.import_folder = Button(
+            "Folder", "folder-open-outline", tip="Import photos, with any LabelMe or COCO labels", keys="Ctrl+O"
+        )
+        self.import_video = Button("Video", "filmstrip", tip="Import the frames of a video")
+        self.look = Button("Look at the socket", "eye-outline", tip="Move the arm until its camera sees the socket")
+        self.live = Button("Live picture", "video-outline", tip="Show what the camera sees now")
 
-        self.landmarks = QListWidget()
-        self.landmarks.setFixedHeight(96)
+        self.landmarks = tipped(QListWidget(), "The next click sets the marked one. Positions are in pixels.")
+        self.landmarks.setFixedHeight(72)
         self.landmarks.setAccessibleName("Landmarks")
-        self.hide_landmark = Button("Hidden", "eye-off-outline", tip="Something covers this landmark (H).")
-        self.empty = Button("Empty", "image-off-outline", tip="This photo shows no connector (E).")
-        self.new_instance = Button("Instance", "plus", tip="Label one more connector in this photo (N).")
-        self.remove_instance = Button("Instance", "minus", tip="Remove the chosen instance (Delete).")
-        self.undo = Button("", "undo", tip="Undo (Ctrl+Z)")
-        self.redo = Button("", "redo", tip="Redo (Ctrl+Y)")
-        self.names = Button("Names", "pencil-outline", tip="Add, rename or remove landmarks.")
+        self.hide_landmark = Button("Hidden", "eye-off-outline", tip="This landmark cannot be seen here", keys="H")
+        self.empty = Button("No socket", "image-off-outline", tip="This photo shows no such socket", keys="E")
+        self.new_instance = Button("Socket", "plus", tip="Label one more such socket in this photo", keys="N")
+        self.remove_instance = Button("Socket", "minus", tip="Take the chosen socket's labels away", keys="Delete")
+        self.label_all = Button("Label all", "auto-fix", tip="Propose labels for the other photos", keys="L")
+        self.accept = Button("Accept", "check", tip="Accept the chosen photos, and show the next", keys="Return")
+        self.undo = Button("", "undo", tip="Undo", keys="Ctrl+Z")
+        self.redo = Button("", "redo", tip="Redo", keys="Ctrl+Y")
+        self.names = Button("Names", "pencil-outline", tip="Add, rename or remove landmarks")
 
-        self.label_all = Button("Label all", "auto-fix", "primary", "Propose labels for the other photos (L).")
-        self.accept = Button("Accept, and next", "check", tip="Accept the chosen photos, and show the next (Enter).")
-        self.previous = Button("", "chevron-left", tip="Previous photo (A or Page Up)")
-        self.following = Button("", "chevron-right", tip="Next photo (D or Page Down)")
-        self.worst_first = QCheckBox("Worst first")
-        self.remove = Button("", "delete-outline", tip="Remove the chosen photos.")
-        self.export = Button("", "export-variant", tip="Export the photos with LabelMe or COCO labels.")
-        self.next = Button("Go to Train", "arrow-right")
+        self.previous = Button("", "chevron-left", tip="Previous photo", keys="A")
+        self.following = Button("", "chevron-right", tip="Next photo", keys="D")
+        self.worst_first = tipped(QCheckBox("Worst first"), "Put the photos that most need a look first")
+        self.remove = Button("", "trash-can-outline", tip="Remove the chosen photos")
+        self.export = Button("", "export-variant", tip="Export the photos with LabelMe or COCO labels", keys="Ctrl+E")
 
-        hints = row(self.step, self.live, self.look, gap=14)
-        hints.setStretch(0, 1)
-        tools = self.worst_first, self.previous, self.following, self.remove, self.export, self.next
+        tools = self.worst_first, self.previous, self.following, self.remove, self.export
         photos = Card("", row(self.count, None, *tools), self.strip)
         photos.body.setContentsMargins(12, 8, 8, 4)
-        main = column(self.pictures, hints, photos, gap=6)
-        main.setStretch(0, 1)
-        edits = row(self.undo, self.redo, self.names)
-        edits.setStretch(2, 1)
+        hints = stretched(row(self.step, self.live, self.look, gap=14), 1)
         lay_out_tab(
             self,
-            main,
-            Card(
-                "Photos",
-                self.simulated,
-                row(self.sweep, self.guide),
-                row(self.import_folder, self.import_video),
-            ),
+            stretched(column(self.pictures, hints, photos, gap=6), 1),
+            Card("Next step", self.advice, self.next),
+            Card("Photos", self.simulated, row(self.sweep, self.guide), row(self.import_folder, self.import_video)),
             Card(
                 "Landmarks",
                 self.landmarks,
                 row(self.hide_landmark, self.empty),
                 row(self.new_instance, self.remove_instance),
-                edits,
+                row(self.label_all, self.accept),
+                stretched(row(self.undo, self.redo, self.names), 0, 0, 1),
             ),
-            Card("Proposals", self.label_all, self.accept),
         )
 
     def show_landmarks(self, lines: Sequence[str], chosen: int) -> None:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from widgets.controls import Text
+from widgets.controls import Text, tipped
 
 SCALES = {"mm": 1000.0}  # of what is shown to what is kept
 LEAST_STEP = 0.1
@@ -17,8 +17,10 @@ NOT_USED = "Not used"
 
 
 class ModelForm(QWidget):
-    def __init__(self, note: str) -> None:
+    def __init__(self, note: str, tips: Mapping[str, str]) -> None:
+        """`tips` are by the fields' names."""
         super().__init__()
+        self._tips = tips
         self.fields: dict[str, QWidget] = {}
         self._readers: dict[str, Callable[[], object]] = {}
         self._form = QFormLayout(self)
@@ -42,7 +44,7 @@ class ModelForm(QWidget):
 
     def _add(self, name: str, title: str, editor: QWidget, read: Callable[[], object]) -> None:
         self.fields[name], self._readers[name] = editor, read
-        self._form.addRow(title, editor)
+        self._form.addRow(title, tipped(editor, self._tips[name]))
 
 
 def _editor(field: FieldInfo, value: Any) -> tuple[QWidget, Callable[[], object]]:  # noqa: ANN401

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from math import log10
 
 import pyqtgraph
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QGraphicsGridLayout
+from PySide6.QtWidgets import QGraphicsGridLayout, QStackedWidget
 
 from core.arrays import Array
 from widgets.controls import Card, Text, legend, row
@@ -31,7 +32,7 @@ class Graph(pyqtgraph.GraphicsView):
             axis.setStyle(maxTickLevel=0, tickFont=small, hideOverlappingLabels=False)
         self.setCentralItem(whole := pyqtgraph.GraphicsWidget())
         grid = QGraphicsGridLayout(whole)
-        grid.setContentsMargins(1, 8, 7, 1)  # room for the outermost numbers
+        grid.setContentsMargins(1, 8, 16, 1)  # room for the outermost numbers
         grid.setSpacing(0)
         grid.addItem(self._axes["left"], 0, 0)
         grid.addItem(view, 0, 1)
@@ -58,13 +59,26 @@ class Plot(Card):
         self._cursor = pyqtgraph.InfiniteLine(pen=_INK)
         self._cursor.hide()
         self.graph.addItem(self._cursor, ignoreBounds=True)
-        super().__init__("", row(Text(title, "heading"), None, legend(curves)), self.graph)
+        named = {name: colour for name, colour in curves.items() if name}
+        self._empty = Text(role="note")
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.graph)
+        self._pages.addWidget(self._empty)
+        super().__init__("", row(Text(title, "heading"), None, legend(named)), self._pages)
         self.body.setContentsMargins(10, 8, 10, 4)
+        self.body.setStretch(1, 1)
         self.body.setSpacing(2)
 
     def show_curve(self, name: str, x: Array, y: Array) -> None:
         """A NaN leaves a gap."""
         self.curves[name].setData(x, y)
+        self._pages.setCurrentWidget(self._empty if self._empty.text() and not len(x) else self.graph)
+
+    def say_while_empty(self, text: str) -> None:
+        """In place of axes whose numbers would mean nothing."""
+        self._empty.setText(text)
+        self._pages.setCurrentWidget(self._empty)
 
     def show_cursor(self, x: float | None) -> None:
         self._cursor.setVisible(x is not None)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from core.arrays import Array
 from core.overlays import BLUE, GREEN, ORANGE, RED
-from widgets.controls import GAP, row
+from widgets.controls import GAP, row, tipped
 from widgets.plots import Plot
 from widgets.stretch import stretched
 
@@ -15,11 +15,16 @@ NO_TRACE = np.zeros((0, 7))
 
 
 class TracePlots(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, while_empty: str) -> None:
         super().__init__()
         self.force = Plot("Force (N)", {"sideways": ORANGE, "pressing": BLUE})
         self.force.graph.setLimits(yMin=-3, minYRange=12)  # or the sensor's noise would fill the plot
         self.path = Plot("Path (mm)", {"x": RED, "y": GREEN, "height": BLUE})
+        for plot, tip in (
+            (self.force, "The force on the tool, by the seconds since the cycle began"),
+            (self.path, "How far the tool has moved sideways since the cycle began, and its height, by the seconds"),
+        ):
+            tipped(plot, tip).say_while_empty(while_empty)
         self.setLayout(stretched(row(self.force, self.path, gap=GAP), 1, 1))
         self.show_trace(NO_TRACE)
 

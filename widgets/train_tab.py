@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QStackedLayout, QWidget
 
-from widgets.controls import Button, Card, Text, column, lay_out_tab, row
+from widgets.controls import Button, Card, Text, column, row, tipped
+from widgets.stretch import stretched
 from widgets.training_page import TrainingPage
 
 
@@ -14,13 +15,11 @@ class DetectorPage(TrainingPage):
     def __init__(self, subject: QComboBox) -> None:
         super().__init__()
         self.note = Text(
-            "In photos that it did not learn from, pasted among clutter. The detector makes only the first guess, "
-            "which is then refined and checked.",
+            "Measured on the test photos, with the part pasted among clutter. The detector makes only the first "
+            "guess, which is then refined and checked.",
             "note",
         )
-        lay_out_tab(
-            self,
-            self._pictures("HELD-OUT PHOTOS", self.live),
+        self.lay_out(
             Card("Training", subject, row(self.train, self.cancel), self.state),
             Card("Detector", self.figures, self.note),
         )
@@ -29,22 +28,22 @@ class DetectorPage(TrainingPage):
 class LandmarkPage(TrainingPage):
     def __init__(self, subject: QComboBox) -> None:
         super().__init__()
-        self.method = QComboBox()
-        self.method.addItem("P2HNet", "p2hnet")
-        self.method.addItem("ORB baseline", "orb")
-        self.version = QComboBox()
-        self.heatmaps = QCheckBox("Heatmaps")
-        self.heatmaps.setChecked(True)
-        self.look = Button("Look at the socket", "eye-outline", tip="Move the arm until its camera sees the socket.")
+        self.method = tipped(
+            QComboBox(), "The network, P2HNet, is the one to use. ORB needs no training, but misses more."
+        )
+        self.method.addItem("Network (recommended)", "p2hnet")
+        self.method.addItem("Quick match (ORB)", "orb")
+        self.version = tipped(QComboBox(), "Each training adds a version, and none is ever overwritten")
+        self.heatmaps = tipped(QCheckBox("Glow"), "Light up where the network suspects a landmark (its heatmaps)")
+        self.look = Button("Look at the socket", "eye-outline", tip="Move the arm until its camera sees the socket")
         self.job = Text()
-        self.offer = Button("Compare", "compare-horizontal", tip="See this version beside the job's, then decide.")
-        self.bring_back = Button("Bring back", "history", tip="Give the job the model that it had before.")
-        lay_out_tab(
-            self,
-            self._pictures("HELD-OUT PHOTOS, WORST FIRST", self.heatmaps, self.live, self.look),
+        self.next = Button("", "arrow-right", "primary", "Go on in the Assemble tab", keys="Ctrl+Return")
+        self.offer = Button("Compare", "compare-horizontal", tip="See this version beside the job's, then decide")
+        self.bring_back = Button("Bring back", "history", tip="Give the job the model that it had before")
+        self.lay_out(
             Card("Training", subject, self.method, row(self.train, self.cancel), self.state),
-            Card("Model", self.version, self.figures),
-            Card("Job", self.job, row(self.offer, self.bring_back)),
+            Card("Model", self.version, self.figures, stretched(row(self.look, self.heatmaps, gap=12), 1)),
+            Card("Job", self.job, self.next, row(self.offer, self.bring_back)),
         )
 
 
@@ -57,7 +56,7 @@ class TrainTab(QWidget):
         for page, subject in zip((self.part, self.connector), self.subjects, strict=True):
             self.pages.addWidget(page)
             subject.addItems(["Part", "Connector"])
-            subject.setToolTip("What to train. Choose another part or connector in the list on the left.")
+            tipped(subject, "What to train. Choose another part or connector in the list on the left.")
             subject.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             subject.activated.connect(self.pages.setCurrentIndex)
 

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShortcut
 
 from app.presenters.annotate_pages import Pages
 from app.presenters.annotate_sources import SourcesPresenter
@@ -16,22 +15,25 @@ from app.presenters.landmark_overlays import marked
 from app.tasks import Task
 from app.usecases.connector_photos import renew_thumbnail
 from app.usecases.labelling import Labelling, is_open
+from app.usecases.labelling_advice import UNFINISHED, Act, advice_for, state_of
 from app.usecases.proposals import Proposals, propose_labels
 from app.usecases.wording import NO_CONNECTOR, counted
 from app.workbench import Workbench
 from core.arrays import Array
 from core.errors import PegwrightError
-from core.landmarks.labels import MOST_INSTANCES, Marking, Origin
+from core.landmarks.labels import MOST_INSTANCES, Marking, checked_names
 from core.overlays import WHITE, YELLOW, Dots, Lines
 from core.progress import Progress
 from database import StoredPhoto
 from widgets.annotate_forms import NamesForm
 from widgets.annotate_tab import AnnotateTab
-from widgets.controls import Level
-from widgets.dialogs import ask
+from widgets.controls import Level, shortcut
+from widgets.dialogs import ask, confirm
 
-NUDGE, BIG_NUDGE = 0.25, 2.0  # pixels
+NUDGES = {"": 0.25, "Shift+": 2.0}  # pixels
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
+PROPOSING = "Labels are being proposed."
+NO_SOCKET = "No socket is labelled in this photo."
 
 Place = tuple[int, int]  # an instance and a landmark
 
@@ -46,6 +48,7 @@ class AnnotatePresenter(Presenter):
         self._chosen: Place = (0, 0)  # that the arrow keys move
         self._picked = False  # the technician chose it, so the next click is for it
         self._proposing: Task | None = None
+        self._advice = advice_for(None, None, None)
 
         tab = self.tab
         self.pages.turned.connect(self._turned)
@@ -54,28 +57,32 @@ class AnnotatePresenter(Presenter):
         tab.landmarks.itemClicked.connect(lambda: self._pick(tab.landmarks.currentRow()))
         tab.landmarks.currentRowChanged.connect(self._pick)
         tab.names.clicked.connect(self._ask_for_names)
-        tab.next.clicked.connect(lambda: bench.go_to("Train"))
-        for button, act, keys in (
-            (tab.hide_landmark, lambda: self._place(None), ["H"]),
-            (tab.empty, lambda: self._edit(lambda marking: Marking.blank(0, marking.hidden.shape[1])), ["E"]),
-            (tab.new_instance, lambda: self._edit(Marking.with_instance), ["N"]),
-            (tab.remove_instance, self._remove_instance, ["Delete"]),
-            (tab.undo, lambda: self._revisit(Labelling.undo), ["Ctrl+Z"]),
-            (tab.redo, lambda: self._revisit(Labelling.redo), ["Ctrl+Y", "Ctrl+Shift+Z"]),
-            (tab.label_all, self._label_all, ["L"]),
-            (tab.accept, self._accept, ["Return", "Enter"]),
-            (tab.previous, lambda: self.pages.step(-1), ["A", "PgUp"]),
-            (tab.following, lambda: self.pages.step(1), ["D", "PgDown"]),
+        tab.next.clicked.connect(self._go_on)
+        tab.hide_landmark.clicked.connect(lambda: self._place(None))
+        tab.empty.clicked.connect(lambda: self._edit(lambda marking: Marking.blank(0, marking.hidden.shape[1])))
+        tab.new_instance.clicked.connect(lambda: self._edit(Marking.with_instance))
+        tab.remove_instance.clicked.connect(self._remove_instance)
+        tab.undo.clicked.connect(lambda: self._revisit(Labelling.undo))
+        tab.redo.clicked.connect(lambda: self._revisit(Labelling.redo))
+        tab.label_all.clicked.connect(self._label_all)
+        tab.accept.clicked.connect(self._accept)
+        tab.previous.clicked.connect(lambda: self.pages.step(-1))
+        tab.following.clicked.connect(lambda: self.pages.step(1))
+        for keys, button in (
+            ("Ctrl+Shift+Z", tab.redo),
+            ("Enter", tab.accept),
+            ("PgUp", tab.previous),
+            ("PgDown", tab.following),
         ):
-            button.clicked.connect(act)
-            for key in keys:
-                QShortcut(key, tab, button.click)
+            shortcut(keys, tab, button.accessibleName(), button.click)
         for number in range(9):
-            QShortcut(str(number + 1), tab, partial(self._pick_landmark, number))
-        within_tab = Qt.ShortcutContext.WidgetWithChildrenShortcut  # the catalog keeps its own arrow keys
-        for key, way in ARROWS.items():
-            QShortcut(key, tab, partial(self._nudge, NUDGE * np.array(way)), context=within_tab)
-            QShortcut(f"Shift+{key}", tab, partial(self._nudge, BIG_NUDGE * np.array(way)), context=within_tab)
+            shortcut(str(number + 1), tab, "Choose a landmark", partial(self._pick_landmark, number))
+        for held, pixels in NUDGES.items():
+            for key, way in ARROWS.items():
+                nudge = shortcut(
+                    held + key, tab, f"Nudge by {pixels:g} px", partial(self._nudge, pixels * np.array(way))
+                )
+                nudge.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)  # the catalog keeps its own arrow keys
 
     def enter(self) -> None:
         self.sources.arm.enter()
@@ -91,6 +98,7 @@ class AnnotatePresenter(Presenter):
     def tick(self) -> None:
         self.pages.tick()
         self.sources.tick(live=self.pages.current is None)
+        self._offer_next()
 
     @property
     def _marking(self) -> Marking | None:
@@ -157,6 +165,31 @@ class AnnotatePresenter(Presenter):
         if len(changed) == 1:
             self.pages.turn_to(changed[0])
 
+    def _go_on(self) -> None:
+        match self._advice.act:
+            case Act.ADD:
+                self.sources.add_connector("New connector")
+            case Act.SWEEP:
+                self.tab.sweep.click()
+            case Act.NEXT_PHOTO:
+                self.pages.turn_to_next()
+            case Act.ACCEPT:
+                self._accept()
+            case Act.LABEL_ALL:
+                self._label_all()
+            case Act.TRAIN:
+                self.bench.go_to("Train")
+                self.bench.training_wanted.emit()
+            case Act.SEE_MODEL:
+                self.bench.go_to("Train")
+
+    def _offer_next(self) -> None:
+        tab, advice = self.tab, self._advice
+        busy = tab.sweep.why_not if advice.act is Act.SWEEP else PROPOSING if self._proposing else self.sources.adding
+        tab.advice.setText(self.sources.adding or advice.text)
+        tab.next.setText(advice.act)
+        tab.next.block(busy or advice.why_not)
+
     def _accept(self) -> None:
         chosen = self.tab.strip.chosen
         if self._change(lambda labelling: labelling.accept(chosen), chosen):
@@ -188,12 +221,25 @@ class AnnotatePresenter(Presenter):
     def _ask_for_names(self) -> None:
         if connector := self.bench.connector:
 
-            def rename() -> None:
-                self.bench.workspace.connectors.set_landmarks(connector.id, form.names, form.earlier)
+            def check() -> None:
+                save = partial(rename, checked_names(form.names), form.earlier)
+                gone = [f"'{name}'" for place, name in enumerate(connector.landmarks) if place not in form.earlier]
+                if (
+                    gone
+                    and (labelling := self.pages.labelling)
+                    and any(one.marking for one in labelling.photos.values())
+                ):
+                    loss = f"The labels of {', '.join(gone)} will be deleted from every photo. This cannot be undone."
+                    confirm(self.tab, "Remove landmarks?", loss, "Remove", save)
+                else:
+                    save()
+
+            def rename(names: Sequence[str], earlier: Sequence[int | None]) -> None:
+                self.bench.workspace.connectors.set_landmarks(connector.id, names, earlier)
                 self.bench.reload()
 
             form = NamesForm(connector.landmarks)
-            ask(self.tab, "Name the landmarks", form, "Save", rename)
+            ask(self.tab, "Name the landmarks", form, "Save", check)
 
     def _pick(self, line: int) -> None:
         if (marking := self._marking) and 0 <= line < marking.hidden.size:
@@ -212,35 +258,27 @@ class AnnotatePresenter(Presenter):
         tab, labelling, stored, marking = self.tab, self.pages.labelling, self.pages.shown, self._marking
         names = labelling.connector.landmarks if labelling else ()
         self._show_buttons(stored, marking)
+        self._advice = advice_for(self.bench.connector, labelling, stored)
+        self._offer_next()
         if not (labelling and stored and marking):
             tab.show_landmarks(names, -1)
             return
         if not all(np.less(self._chosen, marking.hidden.shape)):
             self._chosen, self._picked = (0, 0), False
         target, overlays = self._target(marking), marked(marking.pixels, names, proposed=marking.proposed)
-        if len(marking.pixels) and marking.missing[target]:
-            line = labelling.line_in(stored, *target)
+        wanted = len(marking.pixels) and marking.missing[target]
+        if len(line := labelling.line_in(stored, *target) if wanted else np.zeros((0, 2))):
             overlays.insert(0, Lines(np.stack([line[:-1], line[1:]], axis=1), YELLOW, 1, dashed=True))
         if len(marking.pixels) and np.isfinite(pixel := marking.pixels[self._chosen]).all():
             overlays.append(Dots(pixel[None], WHITE, 11, filled=False))
         tab.canvas.show_overlays(overlays)
         tab.show_landmarks(_lines(marking, names), target[0] * len(names) + target[1])
-        tab.step.set(*self._step(labelling, stored, marking, names[target[1]]))
-
-    def _step(self, labelling: Labelling, stored: StoredPhoto, marking: Marking, name: str) -> tuple[Level, str]:
         if self._picked or not marking.finished:
-            return Level.INFO, f"Click landmark '{name}', or press H if it is hidden. The wheel zooms."
-        if marking.proposed:
-            what = "Projected from your clicks" if marking.origin is Origin.PROJECTED else "Proposed by the network"
-            what += "" if len(marking.pixels) else " as empty"
-            left_out = "" if marking.usable else " Until then, training leaves it out."
-            text = f"{what}, with a doubt of {marking.doubt:.0%}. Correct it, or press Enter to accept it.{left_out}"
-            return Level.INFO if marking.usable else Level.WARNING, text
-        said = "Saved. The arrow keys nudge" if len(marking.pixels) else "Saved as empty. A click adds an instance"
-        if stored.camera_from_board and labelling.unlabelled_in(stored.scene):
-            enough = len(labelling.clicked_in(stored.scene)) >= 2
-            return Level.GOOD, f"{said}. " + ("Now press Label all." if enough else "Press Enter for a second view.")
-        return Level.GOOD, f"{said}. Enter goes to the next photo that needs you."
+            where = "on the dashed line" if len(line) else "in the photo"
+            tab.step.set(Level.INFO, f"Click landmark '{names[target[1]]}' {where}. The mouse wheel zooms.")
+        else:
+            level = Level.GOOD if not marking.proposed else Level.INFO if marking.usable else Level.WARNING
+            tab.step.set(level, state_of(marking))
 
     def _show_buttons(self, stored: StoredPhoto | None, marking: Marking | None) -> None:
         tab, labelling, connector = self.tab, self.pages.labelling, self.bench.connector
@@ -248,22 +286,21 @@ class AnnotatePresenter(Presenter):
         no_photos = no_connector or ("" if labelling and labelling.photos else "Take or import photos first.")
         no_photo = no_photos or ("" if stored else "Choose a photo in the strip first.")
         instances = len(stored.marking.pixels) if stored and stored.marking else 0
-        unfinished = "Click or hide each landmark first." if marking and not marking.finished else ""
-        tab.hide_landmark.block(no_photo or ("" if marking and len(marking.pixels) else "This photo is empty."))
+        unfinished = UNFINISHED if marking and not marking.finished else ""
+        tab.hide_landmark.block(no_photo or ("" if marking and len(marking.pixels) else NO_SOCKET))
         tab.empty.block(no_photo)
-        tab.new_instance.block(no_photo or unfinished or ("It is full." if instances >= MOST_INSTANCES else ""))
-        tab.remove_instance.block(no_photo or ("" if instances else "This photo has no instance."))
+        tab.new_instance.block(no_photo or unfinished or ("No more fit in." if instances >= MOST_INSTANCES else ""))
+        tab.remove_instance.block(no_photo or ("" if instances else NO_SOCKET))
         tab.undo.block("" if labelling and labelling.can_undo else "There is nothing to undo.")
         tab.redo.block("" if labelling and labelling.can_redo else "There is nothing to redo.")
-        busy = "Labels are being proposed." if self._proposing else ""
+        busy = PROPOSING if self._proposing else ""
         done = "" if labelling and any(map(is_open, labelling.photos.values())) else "Every photo is labelled."
         tab.names.block(no_connector or busy)
         tab.label_all.block(no_photos or busy or done)
         for button in (tab.accept, tab.previous, tab.following, tab.export):
             button.block(no_photos)
         tab.remove.block(no_photos or ("" if self.pages.current else "Choose photos in the strip first."))
-        tab.next.block(no_connector or ("" if connector and connector.labelled else "Label some photos first."))
-        labelled = f"{connector.labelled} of {counted(connector.photos, 'photo')} labelled" if connector else ""
+        labelled = f"{connector.labelled} of {counted(connector.photos, 'photo')} labelled" if connector else "Photos"
         tab.count.setText(labelled.upper())
 
 

@@ -27,12 +27,13 @@ from core.progress import Progress
 from core.sim.connectors import CONNECTORS
 from core.sim.stage import Stage
 from widgets.annotate_tab import AnnotateTab
-from widgets.controls import Level
+from widgets.controls import Level, block
 
 Add = Callable[[str, Callable[[Progress], Any], Callable[[Any], object]], None]
 
 NEW_VIEW = 0.012, np.radians(6)  # metres or radians from every photo of this teaching
 YAW_PER_PIXEL = np.radians(0.25)
+NOT_CLEAR = "The arm must be at rest, and clear of the socket."
 TOO_FAR = "The arm is not over the socket. Press Look at the socket first."
 
 
@@ -63,7 +64,7 @@ class ArmPresenter(QObject):
         tab.live_canvas.grabbed.connect(self._grab)
         tab.live_canvas.dragged.connect(self._drag)
         tab.live_canvas.let_go.connect(self._let_go)
-        self._stored.connect(self._reload)
+        self._stored.connect(bench.reload)
 
     def enter(self) -> None:
         stage = self._station.stage
@@ -106,7 +107,7 @@ class ArmPresenter(QObject):
         tab.sweep.block(why_not_add or busy or ("Switch off By hand first." if self._teaching else ""))
         tab.guide.block("" if self._teaching else why_not_add or busy)
         free = not no_arm and bool(status.base_from_tool.translation[2] >= self._rig.free_height)
-        tab.sample.setEnabled(status.doing is None and free and not self._teaching)
+        block(tab.sample, "" if status.doing is None and free and not self._teaching else NOT_CLEAR)
 
     @property
     def _rig(self) -> Rig:
@@ -134,7 +135,7 @@ class ArmPresenter(QObject):
 
             def ended() -> None:
                 self._storing = False
-                self._reload()
+                self._bench.reload()
 
             self._taught.append(base_from_tool)
             self._storing = True
@@ -213,6 +214,3 @@ class ArmPresenter(QObject):
             return None
         self._tab.strip.clearSelection()
         return outcome
-
-    def _reload(self) -> None:
-        self._bench.reload()

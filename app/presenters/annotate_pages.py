@@ -172,4 +172,4 @@ def _thumbnail(stored: StoredPhoto) -> Thumbnail:
         return Thumbnail(small, "some landmarks are yet to be clicked", Level.WARNING)
     if marking.proposed:
         return Thumbnail(small, f"proposed, doubt {marking.doubt:.0%}", Level.INFO if marking.usable else Level.WARNING)
-    return Thumbnail(small, "labelled" if len(marking.pixels) else "empty", Level.GOOD)
+    return Thumbnail(small, "labelled" if len(marking.pixels) else "no socket", Level.GOOD)

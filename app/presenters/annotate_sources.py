@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -12,22 +12,28 @@ from PySide6.QtCore import QObject, Signal
 from app.presenters.annotate_arm import ArmPresenter
 from app.tasks import Task
 from app.usecases.connector_photos import Imported, import_labelled, import_video
+from app.usecases.job_edits import free_name
 from app.usecases.label_export import export_labels
 from app.usecases.wording import NO_CONNECTOR, counted
 from app.workbench import Workbench
 from core.calibration.boards import read_board
 from core.calibration.camera_file import read_camera
 from core.devices import video_camera
-from core.images import SUFFIXES, files_in
+from core.errors import BadInput
+from core.images import SUFFIXES
+from core.photo_folder import files_in
 from core.progress import Progress
+from database import Connector
 from widgets.annotate_forms import ExportForm
 from widgets.annotate_tab import AnnotateTab
 from widgets.capture_forms import ImportForm
-from widgets.controls import Level
+from widgets.controls import Level, Text
 from widgets.dialogs import ask, choose_file, choose_folder, confirm, tell
+from widgets.drops import accept_drops
 
 Result = TypeVar("Result")
 VIDEOS = f"Videos ({' '.join(f'*{suffix}' for suffix in video_camera.SUFFIXES)})"
+REPLACED = "A photo that is there already takes the new labels, unless you have clicked or accepted its own."
 MOST_NOTES = 3  # in a message
 
 
@@ -40,18 +46,37 @@ class SourcesPresenter(QObject):
         self._adding: Task | None = None
         self.arm = ArmPresenter(bench, tab, self._add)
         tab.import_folder.clicked.connect(lambda: choose_folder(tab, "Choose a folder of photos", self._ask_to_import))
-        tab.import_video.clicked.connect(lambda: choose_file(tab, "Choose a video", VIDEOS, self._import_video))
+        tab.import_video.clicked.connect(lambda: choose_file(tab, "Choose a video", VIDEOS, self._import_videos))
+        accept_drops(tab, "Drop to add to the connector's photos", self._dropped, _importable)
         tab.export.clicked.connect(lambda: choose_folder(tab, "Choose an empty folder", self._ask_to_export))
         tab.remove.clicked.connect(self._remove)
 
-    def tick(self, live: bool) -> None:
-        self._tab.import_folder.block(self._why_not_add)
-        self._tab.import_video.block(self._why_not_add)
-        self.arm.tick(self._why_not_add, live)
-
     @property
-    def _why_not_add(self) -> str:
-        return NO_CONNECTOR if not self._bench.connector else "Photos are still being added." if self._adding else ""
+    def adding(self) -> str:
+        return "Photos are still being added." if self._adding else ""
+
+    def tick(self, live: bool) -> None:
+        self._tab.import_folder.block(self.adding)
+        self._tab.import_video.block(self.adding)
+        self.arm.tick(self.adding if self._bench.connector else NO_CONNECTOR, live)
+
+    def add_connector(self, name: str) -> Connector:
+        bench = self._bench
+        connector = bench.workspace.connectors.create(free_name(name, bench.connectors))
+        bench.reload(connector_id=connector.id)
+        return connector
+
+    def _dropped(self, paths: Sequence[Path]) -> None:
+        if self.adding:
+            raise BadInput(f"{self.adding} Wait for them, and drop these again.")
+        if all(path.suffix.lower() in video_camera.SUFFIXES for path in paths):
+            self._import_videos(*paths)
+        elif len(paths) == 1 and paths[0].is_dir():
+            self._ask_to_import(paths[0])
+        elif all(path.suffix.lower() in SUFFIXES and path.parent == paths[0].parent for path in paths):
+            self._ask_to_import(paths[0].parent, paths)
+        else:
+            raise BadInput("That is a mixture. Drop one folder, some photos of one folder, or some videos.")
 
     def _add(self, title: str, work: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
         def added(result: Result) -> None:
@@ -64,18 +89,19 @@ class SourcesPresenter(QObject):
 
         self._adding = self._bench.tasks.submit(title, work, added, ended, uses=self._bench.connector)
 
-    def _ask_to_import(self, folder: Path) -> None:
-        if not (connector := self._bench.connector):
-            return
-        count = counted(len(files_in(folder, SUFFIXES)), "photo")
+    def _ask_to_import(self, folder: Path, only: Sequence[Path] = ()) -> None:
+        chosen, workspace = self._bench.connector, self._bench.workspace
+        count = counted(len(only or files_in(folder, SUFFIXES)), "photo")
         form = ImportForm(folder, f"{count}, and any LabelMe or COCO labels,", "None: the photos have no poses")
+        if chosen and chosen.labelled and (layout := form.layout()):
+            layout.addWidget(Text(REPLACED, "note"))
 
         def begin() -> None:
             placed_by = form.poses.path or (read_board(form.board.path) if form.board.path else None)
             camera = read_camera(form.camera.path) if placed_by and form.camera.path else None
-            name = self._bench.workspace.connectors.get(connector.id).name
-            work = partial(import_labelled, self._bench.workspace, name, folder, placed_by=placed_by, camera=camera)
-            self._add("Importing", work, self._imported)
+            connector = workspace.connectors.get(chosen.id) if chosen else self.add_connector(folder.name)
+            work = partial(import_labelled, workspace, connector.name, folder, placed_by=placed_by, camera=camera)
+            self._add("Importing", partial(work, only=only), self._imported)
 
         ask(self._tab, "Import photos", form, "Import", begin)
 
@@ -87,13 +113,15 @@ class SourcesPresenter(QObject):
             self._bench.say(f"{imported.summary} There are {len(notes)} notes on what was skipped.", Level.WARNING)
             tell(self._tab, "Notes on the import", notes)
 
-    def _import_video(self, path: Path) -> None:
-        if connector := self._bench.connector:
-            self._add(
-                "Importing",
-                partial(import_video, self._bench.workspace, connector.id, path),
-                lambda count: self._bench.say(f"Kept {counted(count, 'frame')} of {path.name}.", Level.GOOD),
-            )
+    def _import_videos(self, *paths: Path) -> None:
+        bench, connector = self._bench, self._bench.connector or self.add_connector(paths[0].stem)
+        of = paths[0].name if len(paths) == 1 else f"{len(paths)} videos"
+
+        def work(progress: Progress) -> int:
+            shares = [progress.stretch(n / len(paths), (n + 1) / len(paths)) for n in range(len(paths))]
+            return sum(map(partial(import_video, bench.workspace, connector.id), paths, shares))
+
+        self._add("Importing", work, lambda count: bench.say(f"Kept {counted(count, 'frame')} of {of}.", Level.GOOD))
 
     def _ask_to_export(self, folder: Path) -> None:
         if not (connector := self._bench.connector):
@@ -119,3 +147,7 @@ class SourcesPresenter(QObject):
 
             loss = f"{counted(len(chosen), 'photo')} will be removed from '{connector.name}', with any labels."
             confirm(self._tab, "Remove the chosen photos?", f"{loss} This cannot be undone.", "Remove", remove)
+
+
+def _importable(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in (*SUFFIXES, *video_camera.SUFFIXES)

@@ -1,12 +1,13 @@
-"""The Assemble tab: its pictures and its tool, and the four presenters that share it."""
+"""The Assemble tab: its pictures and its tool, and the presenters that share it."""
 
 from __future__ import annotations
 
-from app.presenters.assemble_run import RunPresenter
+from app.presenters.assemble_run import LOCKED, RunPresenter
 from app.presenters.assemble_showing import ShowingPresenter
 from app.presenters.assemble_simulator import SimulatorPresenter
 from app.presenters.assemble_steps import StepsPresenter
 from app.presenters.base import Presenter
+from app.presenters.job_completion import JobCompletion
 from app.presenters.jog import JogPresenter
 from app.usecases.runs import overlays_of
 from app.workbench import Workbench
@@ -29,6 +30,7 @@ class AssemblePresenter(Presenter):
         self._run = RunPresenter(bench, self.tab, self._simulator)
         self._showing = ShowingPresenter(bench, self.tab.showing, jog)
         self._steps = StepsPresenter(bench, self.tab.steps, self._showing.open)
+        self._completion = JobCompletion(bench)
         self._shown: Sight | None = None
         self.tab.tool.grip.clicked.connect(lambda: self._hold(True))
         self.tab.tool.release.clicked.connect(lambda: self._hold(False))
@@ -43,7 +45,7 @@ class AssemblePresenter(Presenter):
         job = run.job
         run.tick()
         self._showing.tick()
-        self._steps.tick(job, run.levels, "A run is under way." if run.activity else self._showing.why_locked)
+        self._steps.tick(job, run.levels, LOCKED if run.activity else self._showing.why_locked)
         self._simulator.tick(job, run.activity)
         tab.run.setVisible(not showing)
         tab.simulator.setVisible(self.bench.station.setup.simulated and not showing)

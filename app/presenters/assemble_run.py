@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer
 from app.presenters.assemble_simulator import SimulatorPresenter
 from app.presenters.job_loader import JobLoader
 from app.station import Status
-from app.usecases.job_edits import adopted, belongs
+from app.usecases.job_edits import adopted, belongs, unlabelled_connector
 from app.usecases.program import Program, must_recover, sockets_in
 from app.usecases.running import Run
 from app.usecases.wording import counted
@@ -18,8 +18,8 @@ from core.assembly.recovery import IN_CONTACT, recovery
 from core.assembly.run import JobRun, RunOptions, RunState
 from core.errors import BadInput
 from database import Job
-from widgets.assemble_tab import ONCE, SEVERAL, AssembleTab
-from widgets.controls import Level, Text
+from widgets.assemble_tab import SEVERAL, AssembleTab
+from widgets.controls import Level, Text, block
 from widgets.dialogs import ask
 from widgets.trace_plots import NO_TRACE
 
@@ -46,6 +46,8 @@ class RunPresenter(QObject):
         card.finish.clicked.connect(lambda: self.activity.finish() if self.activity else None)
         card.recover.clicked.connect(self._recover)
         card.check.clicked.connect(self._check)
+        card.to_labels.clicked.connect(self._to_labels)
+        card.to_history.clicked.connect(lambda: bench.go_to("History"))
 
     @property
     def activity(self) -> JobRun | None:
@@ -78,7 +80,7 @@ class RunPresenter(QObject):
             self._last = None
             self._plots.show_trace(NO_TRACE)
         for widget in (self._card.repeat, self._card.count, self._card.stepwise, self._card.dry):
-            widget.setEnabled(not self._run)
+            block(widget, LOCKED if self._run else "")
         self._card.count.setVisible(self._card.repeat.currentText() == SEVERAL)
         if self._run:
             self._show_running(self._run)
@@ -106,6 +108,8 @@ class RunPresenter(QObject):
         card.go_on.hide()
         card.recover.setVisible(stuck)
         card.check.setVisible(bool(job and setup.abilities and not belongs(job, setup) and not setup.simulated))
+        card.to_labels.setVisible(bool(job and unlabelled_connector(job)) and not bench.tasks.in_front)
+        card.to_history.setVisible(self._last is not None)
         last = self._last.activity if self._last else None
         if status.stopped:
             self._say(Level.BAD, "Stopped", why_not)
@@ -127,7 +131,7 @@ class RunPresenter(QObject):
     def _show_running(self, run: Run) -> None:
         card, activity = self._card, run.activity
         state, options, line = activity.state, activity.options, run.program.job.handshake.start_input
-        for button in (card.start, card.recover, card.check):
+        for button in (card.start, card.recover, card.check, card.to_labels, card.to_history):
             button.hide()
         card.start.block(LOCKED)
         card.go_on.show()
@@ -162,9 +166,10 @@ class RunPresenter(QObject):
         self.tick()
         if card.start.why_not or not (program := self._loader.program):
             return
-        cycles = {ONCE: 1, SEVERAL: card.count.value()}.get(card.repeat.currentText())
-        options = RunOptions(cycles, card.stepwise.isChecked(), card.dry.isChecked())
-        self._run, self._last = Run(bench.workspace, program, options, bench.station.run), None
+        options = RunOptions(card.cycles, card.stepwise.isChecked(), card.dry.isChecked())
+        run = Run(bench.workspace, program, options)
+        bench.station.run(run.activity)
+        self._run, self._last = run, None
         self._simulator.begin_run()
         self._timer.start()
         self.tick()
@@ -174,6 +179,10 @@ class RunPresenter(QObject):
         if setup.places:
             self._recovery = bench.station.run(recovery(setup.places, sockets_in(bench.jobs, setup)))
             self._timer.start()
+
+    def _to_labels(self) -> None:
+        self._bench.reload(connector_id=self._bench.job and unlabelled_connector(self._bench.job))
+        self._bench.go_to("Annotate")
 
     def _check(self) -> None:
         bench, setup = self._bench, self._bench.station.setup

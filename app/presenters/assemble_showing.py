@@ -1,4 +1,4 @@
-"""Teaching a step by showing it, and completing an insertion once its connector has been trained."""
+"""Teaching a step by showing it."""
 
 from __future__ import annotations
 
@@ -8,22 +8,26 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer
 
 from app.presenters.jog import NOTHING, JogPresenter
-from app.usecases.job_edits import above_socket, awaiting_model, belongs, completed, keep_learnt, replaced, revised
+from app.usecases.job_edits import above_socket, belongs, keep_learnt, likely_connector, replaced, revised
 from app.workbench import Workbench
 from core.assembly.insert_step import Insert
 from core.assembly.plain_steps import Move
 from core.assembly.showing import Learning
+from core.errors import BadInput
 from core.sim.connectors import CONNECTORS
 from core.sim.scene import BASE_FROM_SOCKET
 from core.sim.stage import Stage
 from database import Connector, Job
 from widgets.assemble_tab import ShowCard
-from widgets.controls import Level
+from widgets.controls import Level, block
+from widgets.dialogs import confirm
 
 FOLLOW_MS = 80
 SHOW_INSERT = (
     "With the plug gripped, jog or guide it fully into its socket. Then press Learn, and take your hands away."
 )
+SHOW_SIMULATED = "Choose a plug and press Guide it in. A simulated person then seats it, as you would on a real arm."
+SEATED = "The plug is seated. Press Learn: the arm backs out, takes photos and inserts again, in about a minute."
 SHOW_MOVE = "Jog or guide the arm to where this step should take it."
 
 
@@ -36,16 +40,14 @@ class ShowingPresenter(QObject):
         self._keeping = False
         self._wanted = False  # Learn was pressed, and the arm has yet to come to rest
         self._offered: set[int] = set()  # jobs whose unshown insertion has been opened unasked
-        self._tried: set[tuple[int, int, int]] = set()  # job, revision and model version
+        self._guided = False  # the simulated person has been asked
         self._timer = QTimer(self, interval=FOLLOW_MS)
         self._timer.timeout.connect(self._follow)
-        card.learn.clicked.connect(self._learn)
+        card.learn.clicked.connect(self._ask_to_learn)
         card.close_card.clicked.connect(self._close)
         card.helper.clicked.connect(self._help)
         for key, connector in CONNECTORS.items():
             card.sample.addItem(connector.title, key)
-        bench.changed.connect(self._complete)
-        QTimer.singleShot(0, self, self._complete)  # the program may have ended between Train and this
 
     @property
     def is_open(self) -> bool:
@@ -57,9 +59,12 @@ class ShowingPresenter(QObject):
 
     def open(self, place: int) -> None:
         if job := self._bench.job:
-            self._step = job, place
-            self._card.show()
-            self._card.sample.setCurrentIndex(self._card.sample.findData(self._sample))
+            bench, card, step = self._bench, self._card, job.steps[place]
+            self._step, self._guided = (job, place), False
+            likely = likely_connector(step, bench.connector, bench.jobs) if isinstance(step, Insert) else None
+            card.show_connectors({connector.id: connector.name for connector in bench.connectors}, likely)
+            card.sample.setCurrentIndex(card.sample.findData(self._sample))
+            card.show()
 
     def refresh(self) -> None:
         job, station = self._bench.job, self._bench.station
@@ -78,7 +83,7 @@ class ShowingPresenter(QObject):
         inserting, stage = isinstance(job.steps[place], Insert), station.stage
         helped = "The plug is being guided in." if isinstance(stage, Stage) and stage.show_plug else ""
         self._jog.tick()
-        self._jog.pad.setEnabled(not helped)
+        block(self._jog.pad, helped)
         needs, limp = Learning.needs if inserting else NOTHING, self._jog.pad.limp.isChecked()
         why_not = station.setup.why_not(needs) if limp else station.why_not(needs)
         if self._wanted and station.status().doing is None:
@@ -87,8 +92,14 @@ class ShowingPresenter(QObject):
         card.learn.setText("Learn" if inserting else "Keep this pose")
         card.learn.block(self.why_locked or helped or why_not)
         card.close_card.block(f"{self.why_locked} Press Stop to give up." if self.why_locked else helped)
+        simulated = inserting and isinstance(stage, Stage)
+        card.connector.setVisible(inserting and card.connector.count() > 1)
         for widget in (card.sample, card.helper):
-            widget.setVisible(inserting and isinstance(stage, Stage))
+            widget.setVisible(simulated)
+        for box in (card.sample, card.connector):
+            block(box, self.why_locked or helped)
+        card.helper.set_kind("plain" if self._guided else "primary")
+        card.learn.set_kind("plain" if simulated and not self._guided else "primary")
         card.helper.block(self.why_locked or helped or station.status().why_not_now)
         if self._learning:
             card.hint.set(Level.WARNING, f"Learning. {self._learning[0].doing}.")
@@ -96,8 +107,10 @@ class ShowingPresenter(QObject):
             card.hint.set(Level.INFO, "Saving the photos.")
         elif unready := station.setup.why_not(needs):
             card.hint.set(Level.WARNING, unready)
+        elif simulated:
+            card.hint.set(Level.INFO, helped or (SEATED if self._guided else SHOW_SIMULATED))
         else:
-            card.hint.set(Level.INFO, helped or (SHOW_INSERT if inserting else SHOW_MOVE))
+            card.hint.set(Level.INFO, SHOW_INSERT if inserting else SHOW_MOVE)
 
     def leave(self) -> None:
         self._wanted = False
@@ -117,7 +130,23 @@ class ShowingPresenter(QObject):
     def _help(self) -> None:
         if isinstance(stage := self._bench.station.stage, Stage):
             stage.connector, stage.base_from_socket = self._card.sample.currentData(), BASE_FROM_SOCKET
-            stage.reload = stage.show_plug = True
+            stage.reload = stage.show_plug = self._guided = True
+
+    def _ask_to_learn(self) -> None:
+        def replace() -> None:
+            if self._step != asked:
+                raise BadInput("Another step has been opened meanwhile. Cancel, and show that one.")
+            self._learn()
+
+        if not (asked := self._step):
+            return
+        job, place = asked
+        step = job.steps[place]
+        if step.entry if isinstance(step, Insert) else isinstance(step, Move) and step.position:
+            loss = f"Step {place + 1} of '{job.name}' has been shown before. What it learnt then will be replaced."
+            confirm(self._card, "Replace the step?", loss, "Replace", replace)
+        else:
+            self._learn()
 
     def _learn(self) -> None:
         bench, station = self._bench, self._bench.station
@@ -142,6 +171,7 @@ class ShowingPresenter(QObject):
         bench, (learning, outcome), (job, place) = self._bench, self._learning, self._step
         self._learning = None
         self._timer.stop()
+        self._guided = False
         if error := outcome.exception():
             bench.complain(error)
             return
@@ -151,9 +181,7 @@ class ShowingPresenter(QObject):
             bench.reload(connector_id=connector.id)
             if not connector.versions:
                 bench.go_to("Annotate")
-                bench.say(
-                    f"Learnt. Now click the socket's landmarks, then Train, and '{job.name}' is ready.", Level.GOOD
-                )
+                bench.say(f"Learnt. '{job.name}' is ready once its socket is labelled and trained.", Level.GOOD)
 
         setup = bench.station.setup
         if (taught := above_socket(setup, learning.learnt)) is not setup.taught:
@@ -161,24 +189,7 @@ class ShowingPresenter(QObject):
         shown_with = {"connector": self._sample, "tip": setup.calibration.tip}
         self._keeping, step = True, job.steps[place].model_copy(update=shown_with)
         assert isinstance(step, Insert)
-        work = partial(keep_learnt, bench.workspace, job, place, step, learning, setup.name)
+        work = partial(
+            keep_learnt, bench.workspace, job, place, step, learning, self._card.connector.currentData(), setup.name
+        )
         bench.tasks.submit("Saving the showing", work, kept, lambda: setattr(self, "_keeping", False))
-
-    def _complete(self) -> None:
-        """Each model is tried once. If it does not serve, the message says why, and the next one is tried."""
-        for job in self._bench.jobs:
-            if awaiting := awaiting_model(job, self._bench.connectors):
-                place, connector = awaiting
-                if (attempt := (job.id, job.revision, connector.versions)) not in self._tried:
-                    self._tried.add(attempt)
-                    self._give_model(job, place, connector)
-
-    def _give_model(self, job: Job, place: int, connector: Connector) -> None:
-        bench = self._bench
-
-        def given(job: Job) -> None:
-            bench.reload()
-            bench.say(f"The insertion of '{job.name}' is ready. Start it in the Assemble tab.", Level.GOOD)
-
-        title = f"Completing '{job.name}'"
-        bench.tasks.submit(title, lambda _: completed(bench.workspace, job, place, connector.id), given, uses=connector)

@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from app.usecases.job_edits import belongs, edited, replaced, revised
-from app.usecases.step_wording import KINDS, PART_FIELDS, described, editable
+from app.usecases.step_wording import KINDS, MEANINGS, PART_FIELDS, described, editable
 from app.workbench import Workbench
 from core.assembly.handling_steps import HandlingStep
 from core.assembly.handshake import Handshake
@@ -19,6 +19,7 @@ from core.errors import BadInput
 from database import Job
 from widgets.controls import Level
 from widgets.dialogs import ask
+from widgets.messages import Offer
 from widgets.model_form import ModelForm
 from widgets.step_list import StepList
 
@@ -35,8 +36,8 @@ class StepsPresenter(QObject):
         self._bench, self._card, self._show = bench, card, show
         self._why_locked = ""
         self._undoable: list[tuple[Job, Sequence[Step]]] = []  # each revision made here, with the steps before it
-        for kind, (title, _) in KINDS.items():
-            card.kinds.addAction(title, partial(self._add, kind))
+        for kind, (title, does) in KINDS.items():
+            card.kinds.addAction(title, partial(self._add, kind)).setToolTip(does)
         card.edit.clicked.connect(self._edit)
         card.list.doubleClicked.connect(card.edit.click)
         card.up.clicked.connect(lambda: self._shift(-1))
@@ -66,7 +67,8 @@ class StepsPresenter(QObject):
         )
         foreign = "" if job and belongs(job, setup) else "This job belongs to another cell."
         card.teach.block(
-            unchosen or (foreign if isinstance(step, Insert | Move) else "Only an insert or a move is shown.")
+            unchosen
+            or (foreign if isinstance(step, Insert | Move) else "Only an Insert or a Move step is taught by showing.")
         )
 
     @property
@@ -102,7 +104,7 @@ class StepsPresenter(QObject):
 
     def _ask(self, step: Step, verb: str, then: Callable[[Step], None]) -> None:
         title, note = KINDS[type(step)]
-        form = ModelForm(note)
+        form = ModelForm(note, MEANINGS)
         for name, label in PART_FIELDS.items():
             if name in type(step).model_fields:
                 form.add_choice(name, label, self._part_names, getattr(step, name))
@@ -116,8 +118,9 @@ class StepsPresenter(QObject):
 
     def _delete(self) -> None:
         steps, place = list(self._job.steps), self._card.list.currentRow()
-        del steps[place]
+        gone = described(steps.pop(place), self._part_names)
         self._save(self._job, steps, min(place, len(steps) - 1))
+        self._bench.say(f"Removed step {place + 1}: {gone}.", offer=Offer("Undo", "Put it back", self._card.undo.click))
 
     def _undo(self) -> None:
         job = revised(self._bench.workspace, *self._undoable.pop())
@@ -126,7 +129,7 @@ class StepsPresenter(QObject):
         self._bench.reload()
 
     def _wire(self) -> None:
-        job, form = self._job, ModelForm(WIRING)
+        job, form = self._job, ModelForm(WIRING, MEANINGS)
 
         def wire() -> None:
             self._require_unlocked()

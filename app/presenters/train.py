@@ -20,6 +20,7 @@ class TrainPresenter(Presenter):
         self._chosen = bench.part, bench.connector
         self.tab.pages.setCurrentWidget(self.tab.connector if bench.connector else self.tab.part)
         bench.changed.connect(self._follow)
+        bench.training_wanted.connect(self._train_connector)
         for subject in self.tab.subjects:
             subject.activated.connect(self.refresh)
 
@@ -38,6 +39,11 @@ class TrainPresenter(Presenter):
     @property
     def _in_sight(self) -> DetectorPresenter | LandmarkPresenter:
         return self.detector if self.tab.pages.currentWidget() is self.tab.part else self.landmarks
+
+    def _train_connector(self) -> None:
+        self.tab.pages.setCurrentWidget(self.tab.connector)
+        self.refresh()
+        self.tab.connector.train.click()
 
     def _follow(self) -> None:
         (part, connector), self._chosen = self._chosen, (self.bench.part, self.bench.connector)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from pydantic import ValidationError
@@ -14,12 +14,12 @@ from core.assembly.insert_step import Insert
 from core.assembly.plain_steps import Move
 from core.assembly.recovery import around
 from core.assembly.showing import Learning
-from core.assembly.steps import Step
+from core.assembly.steps import Step, inserts_of
 from core.assembly.taught import Taught
 from core.errors import BadInput
 from core.progress import Progress
 from database import Connector, Job, Workspace
-from database.names import LONGEST, unused
+from database.names import LONGEST, printable, unused
 
 MOST_STEPS = 100
 
@@ -56,15 +56,37 @@ def adopted(workspace: Workspace, job: Job, setup: Setup) -> Job:
     return revised(workspace, job, [_unshown(step) for step in job.steps], setup.name)
 
 
+def free_name(wanted: str, others: Iterable[Connector | Job]) -> str:
+    """For what is made without asking for a name."""
+    return unused(printable(wanted)[: LONGEST - len(" (999)")].strip() or "New", {other.name for other in others})
+
+
+def likely_connector(step: Insert, chosen: Connector | None, jobs: Iterable[Job]) -> int | None:
+    """That a showing's photos should go to: the step's own, or the chosen one unless that serves an insertion."""
+    if step.album:
+        return step.album.connector
+    return chosen.id if chosen and not job_shown_with(chosen.id, jobs) else None
+
+
+def job_shown_with(connector_id: int | None, jobs: Iterable[Job]) -> Job | None:
+    albums = ((job, step.album) for job in jobs for step in inserts_of(job.steps))
+    return next((job for job, album in albums if album and album.connector == connector_id), None)
+
+
 def keep_learnt(
-    workspace: Workspace, job: Job, place: int, step: Insert, learning: Learning, cell: str, progress: Progress
+    workspace: Workspace,
+    job: Job,
+    place: int,
+    step: Insert,
+    learning: Learning,
+    connector_id: int | None,
+    cell: str,
+    progress: Progress,
 ) -> Connector:
-    """Gives the connector that has the photos: the one of its earlier showing, or else a new one."""
+    """Gives the connector that has the photos: that one, or else a new one."""
     connectors = workspace.connectors.all()
-    connector = next((one for one in connectors if step.album and one.id == step.album.connector), None)
-    if not connector:
-        name = unused(job.name[: LONGEST - len(" (999)")].strip(), {one.name for one in connectors})
-        connector = workspace.connectors.create(name)
+    connector = next((one for one in connectors if one.id == connector_id), None)
+    connector = connector or workspace.connectors.create(free_name(job.name, connectors))
     shown = keep_showing(workspace, learning, connector.id, step, progress)
     revised(workspace, job, replaced(job, place, shown), cell)
     return connector
@@ -77,6 +99,13 @@ def above_socket(setup: Setup, step: Insert) -> Taught:
     if places.free_height == setup.places.free_height:
         return setup.taught
     return replace(setup.taught, free_height=places.free_height, crossing_height=places.crossing_height)
+
+
+def unlabelled_connector(job: Job) -> int | None:
+    """Of the first insertion that has been shown and has no model yet."""
+    return next(
+        (step.album.connector for step in inserts_of(job.steps) if step.album and step.entry and step.missing), None
+    )
 
 
 def awaiting_model(job: Job, connectors: Sequence[Connector]) -> tuple[int, Connector] | None:

@@ -72,9 +72,9 @@ class Labelling:
         return sorted(self.photos, key=lambda key: -urgency(self.photos[key]))
 
     def next_to_see(self, present: int | None = None) -> int | None:
-        """The worst proposal, or else the photo that is best clicked next. None once nothing is left."""
+        """The most urgent; of unlabelled photos, the one that is best clicked next. None once nothing is left."""
         others = [stored for stored in self.photos.values() if stored.id != present]
-        if (worst := max(others, key=urgency, default=None)) and urgency(worst) > 0:
+        if (worst := max(others, key=urgency, default=None)) and worst.marking and urgency(worst) >= 0:
             return worst.id
         left = [stored for stored in others if not stored.marking]
         after = next((stored for stored in left if stored.id > (present or 0)), left[0] if left else None)
@@ -142,7 +142,9 @@ def lends_clicks(stored: StoredPhoto) -> bool:
 
 
 def urgency(stored: StoredPhoto) -> float:
-    """Half-clicked photos first, then proposals by their doubt, then unlabelled photos. Below 0 once it is done."""
+    """Half-clicked photos, proposals that training leaves out, unlabelled photos, other proposals. Below 0 if done."""
     if (marking := stored.marking) is None:
-        return 0
-    return 3 if not marking.finished else 1 + marking.doubt if marking.proposed else -1
+        return 1
+    if not marking.finished:
+        return 4
+    return marking.doubt + 2 * (not marking.usable) if marking.proposed else -1

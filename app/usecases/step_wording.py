@@ -24,6 +24,27 @@ KINDS: dict[type[Step], tuple[str, str]] = {
     Signal: ("Signal", "Switch a digital output. It stays so until another step switches it."),
 }
 PART_FIELDS = {"part": "Part", "onto": "Onto"}
+MEANINGS = {
+    "part": "One of the parts in the list on the left",
+    "onto": "The part that has the seat",
+    "grasp": "The name of one of the part's grasps. Left empty, the best free one is taken.",
+    "views": "How many ways the part is held up to the camera. More are slower, and more exact.",
+    "seat": "The name of one of the lower part's seats. Left empty, the first is taken.",
+    "tolerance": "The cycle fails if the part is then seen further than this from its place",
+    "seat_force": "How hard the plug is pressed home",
+    "search_force": "How hard the plug presses on the rim while it feels for the opening",
+    "search_radius": "How far from where the camera saw the opening the plug may feel for it",
+    "force_limit": "The insertion is given up at this force",
+    "attempts": "How often it is tried before the cycle fails",
+    "release": "Open the gripper once the plug is seated",
+    "seconds": "How long to stand still, or to wait at most for the input",
+    "input": "The number of a digital input to wait for",
+    "output": "The number of the digital output",
+    "on": "Ticked is on, and unticked is off",
+    "start_input": "The digital input that begins the next cycle",
+    "done_output": "The digital output that tells of a good cycle",
+    "fault_output": "The digital output that tells of a failure or a stop",
+}
 
 
 def editable(kind: type[BaseModel]) -> dict[str, FieldInfo]:

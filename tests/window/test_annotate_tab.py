@@ -15,6 +15,7 @@ from database import NewPhoto
 from database.errors import WorkspaceError
 from tests.annotate.scenes import grain
 from widgets.annotate_forms import NamesForm
+from widgets.dialogs import Question
 
 Key, Mouse = Qt.Key, Qt.MouseButton
 
@@ -72,18 +73,17 @@ def test_four_clicks_label_a_sweep_of_a_connector_that_no_shipped_network_has_se
         return stored.camera.project(stored.camera_from_board.apply(landmarks))
 
     rng = np.random.default_rng(0)
-    for last in (False, True):
+    for advised in ("Next photo", "Label all"):
         for pixel in truth(annotator.shown):
+            assert tab.next.why_not == "Click or hide each landmark first."
             annotator.click(pixel + rng.normal(0, 0.5, 2))  # a hand is never exact
-        if not last:
-            assert "second view" in tab.step.label.text()
-            annotator.press(Key.Key_Return)
-    user.click(tab.label_all)
+        assert tab.next.text() == advised
+        user.click(tab.next)
     user.wait(lambda: "Proposed labels for 46" in user.message)
 
     proposed = [stored for stored in annotator.stored if stored.marking.origin is Origin.PROJECTED]
     errors = [np.linalg.norm(stored.marking.pixels[0] - truth(stored), axis=1) for stored in proposed]
-    assert len(proposed) == 46
+    assert (len(proposed), tab.next.text()) == (46, "Train")
     assert np.median(errors) < 1
     assert sum(stored.marking.usable for stored in proposed) >= 36
     by_doubt = [stored.id for stored in sorted(proposed, key=lambda stored: -stored.marking.doubt)]
@@ -154,6 +154,8 @@ def test_landmarks_keep_their_labels_as_others_come_and_go(annotator, user):
     user.click(form.remove)
     user.click(form.add)
     user.answer()
+    assert annotator.bench.connector.landmarks == ("a", "b")
+    assert user.answer().windowTitle() == "Remove landmarks?"
     user.wait(lambda: annotator.pages.labelling.connector.landmarks == ("<b>latch</b>", "a"))
     marking = annotator.stored[0].marking
     assert marking.pixels[0, 0] == pytest.approx(second)
@@ -167,28 +169,36 @@ def test_photos_with_no_pose_and_no_network_get_no_proposal_but_a_reason(annotat
 
 
 def test_a_folder_and_a_video_come_in_and_the_labels_go_out(user, tmp_path):
-    annotator, folder = Annotator(user, "Socket"), tmp_path / "in"
-    tab = annotator.tab
+    tab, folder = user.open_tab(AnnotatePresenter), tmp_path / "Socket 7"
+    pages = user.window.presenter(AnnotatePresenter).pages
     folder.mkdir()
     for number in range(5):
         cv2.imwrite(str(folder / f"{number}.png"), grain(number))
         (folder / f"{number}.json").write_text("{")
     point = {"label": "tip", "points": [[10.5, 20.5]], "shape_type": "point"}
     (folder / "0.json").write_text(json.dumps({"shapes": [point], "imagePath": "0.png"}))
+    assert tab.next.text() == "Add a connector" and not user.drop(tab, folder / "0.json")
+    user.drop(tab, folder / "0.png", folder / "4.png")
+    user.answer()
+    user.wait(lambda: "Imported 2 photos, 1 with labels" in user.message and not tab.import_folder.why_not)
+    assert user.window.bench.connector.name == "Socket 7"
+    for dialog in user.window.findChildren(Question):
+        dialog.reject()
     user.click(tab.import_folder)
     user.choose(folder)
     user.answer()
     user.wait(lambda: "Imported 5 photos, 1 with labels" in user.message)
     assert "4.json" in user.dialog().findChild(QPlainTextEdit).toPlainText()
     user.answer()
-    assert annotator.shown.photo.name == "1.png"
+    user.wait(lambda: tab.strip.count() == 5 and pages.shown and not pages.shown.marking)
 
     video = cv2.VideoWriter(str(tmp_path / "walk.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 10, (320, 240))
     for frame in range(30):
         video.write(grain(frame // 10))  # the camera rests for a second at each of three places
     video.release()
-    user.click(tab.import_video)
-    user.choose(tmp_path / "walk.avi")
+    user.drop(tab, folder, tmp_path / "walk.avi")
+    assert "mixture" in user.message
+    user.drop(tab, tmp_path / "walk.avi")
     user.wait(lambda: tab.strip.count() == 8)
 
     (tmp_path / "out").mkdir()
@@ -235,11 +245,11 @@ def test_connectors_are_added_renamed_and_deleted_in_the_catalog(user):
     assert tab.isVisible()
     assert "Next: take photos" in shelf.list.item(0).toolTip()
     bench.workspace.connectors.add_photos(bench.connector.id, [NewPhoto("0.png", grain(0))])
-    user.click(shelf.rename)
+    shelf.rename.trigger()
     user.answer("USB-A")
     user.wait(lambda: tab.strip.count() == 1)
     assert "USB-A. Next: label, 1 left" in shelf.list.item(0).toolTip()
-    user.click(shelf.delete)
+    shelf.delete.trigger()
     user.answer()
     user.wait(lambda: not bench.connectors and not tab.strip.count() and not tab.sweep.isEnabled())
     assert not list((bench.workspace.folder / "store").iterdir())

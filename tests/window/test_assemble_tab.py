@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 
 from app.desktop import begin
 from app.presenters import assemble_showing
+from app.presenters.annotate import AnnotatePresenter
 from app.presenters.assemble import AssemblePresenter
 from app.presenters.train import TrainPresenter
 from app.usecases.demo_job import DEMO_JOB, demo_job, shown
@@ -17,7 +18,6 @@ from core.assembly.insertion import Phase
 from core.assembly.plain_steps import Move, Signal, Wait
 from core.geometry import Pose
 from core.landmarks.labels import Marking
-from core.sim.cell import Cell
 from core.sim.scene import RIG
 from database import Selection
 from tests.annotate.scenes import learning_at_once
@@ -178,7 +178,7 @@ def test_steps_are_added_edited_moved_removed_and_brought_back(user, window, tab
     assert bench.job.steps == (whole[0], whole[2], whole[1])
     user.click(steps.delete)
     assert bench.job.steps == whole[:2]
-    user.click(steps.undo)
+    user.click(window.banner.offered)
     user.click(steps.undo)
     assert bench.job.steps == whole
 
@@ -195,11 +195,9 @@ def test_a_job_from_another_cell_moves_a_real_arm_only_once_its_poses_are_shown_
     user.wait(lambda: "Step 2: This move has no pose" in tab.run.start.why_not)
 
 
-def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, tab, monkeypatch):
-    cell = Cell()
+def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, tab, cell, monkeypatch):
     taught, photos = shown(cell, "db25")
     photos = photos[::2]
-    cell.close()
 
     class Learnt(Activity):
         """In place of a minute in real time."""
@@ -218,7 +216,7 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
     user.click(window.jobs.new)
     user.answer("Plug")
     user.click(tab.showing.learn)
-    user.wait(lambda: "click the socket's landmarks" in user.message)
+    user.wait(lambda: "once its socket is labelled" in user.message)
     assert (window.tabs.tabText(window.tabs.currentIndex()), bench.connector.photos) == ("Annotate", len(photos))
     assert "Annotate" in bench.job.steps[0].missing
 
@@ -227,10 +225,31 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
     clicks = {one.id: Marking.of(RIG.camera.project(one.camera_from_board.apply(landmarks))[None]) for one in stored}
     bench.workspace.connectors.mark(bench.connector.id, clicks)
     bench.reload()
-    user.click(user.open_tab(TrainPresenter).connector.train)
+    user.click(user.open_tab(AssemblePresenter).run.to_labels)
+    onward = window.presenter(AnnotatePresenter).tab.next
+    user.wait(lambda: onward.text() == "Train")
+    user.click(onward)
     user.wait(lambda: not bench.job.steps[0].missing)
     assert np.array(bench.job.steps[0].landmarks) == pytest.approx(np.array(taught.landmarks), abs=3e-4)
-    user.wait(user.open_tab(AssemblePresenter).run.start.isEnabled)
+    train = window.presenter(TrainPresenter).tab.connector
+    user.click(train.next)
+    user.wait(lambda: tab.run.start.isVisible() and tab.run.start.isEnabled())
+
+    first = bench.job
+    user.click(tab.steps.teach)
+    user.click(tab.showing.learn)
+    assert user.dialog().windowTitle() == "Replace the step?"
+    user.click(user.dialog().no)
+    assert bench.workspace.jobs.history(first.id)[0] == first
+
+    # A connector that was trained before its job is not labelled or trained again.
+    bench.workspace.jobs.delete(first.id)
+    bench.reload()
+    user.open_tab(TrainPresenter)
+    user.click(train.next)
+    user.click(tab.showing.learn)
+    user.wait(tab.run.start.isEnabled)
+    assert (bench.job.name, [one.versions for one in bench.connectors]) == ("Insert Plug", [1])
 
 
 def test_a_workspace_made_on_the_command_line_gets_the_demo_job_too(user, window):

@@ -33,7 +33,7 @@ def test_from_the_button_to_a_job_that_runs_on_the_new_model_and_back(tab, user)
     assert not tab.offer.isEnabled()
     user.click(tab.train)
     user.wait(lambda: "version 1 is ready" in user.message and tab.strip.count() == 3)
-    assert tab.error.curves["held out"].getOriginalDataset()[1].tolist() == [9, 5, 1]
+    assert tab.error.curves["test photos"].getOriginalDataset()[1].tolist() == [9, 5, 1]
     assert tab.figures.values["Found"].text() == "3 of 3"
     errors = [float(tab.strip.item(row).text().split()[0]) for row in range(3)]
     assert errors == sorted(errors, reverse=True)
@@ -81,7 +81,7 @@ def test_the_window_stays_usable_while_it_trains_and_a_cancel_leaves_the_last_mo
     user.wait(lambda: "left" in tab.state.label.text())
     user.open_tab(AssemblePresenter)
     user.open_tab(TrainPresenter)
-    assert tab.loss.curves["training"].getOriginalDataset()[1].tolist() == [0.5]
+    assert tab.loss.curves["training photos"].getOriginalDataset()[1].tolist() == [0.5]
     user.click(tab.cancel)
     user.wait(lambda: "cancelled" in user.message)
     assert (tab.version.count(), user.window.bench.connector.labelled) == (1, 12)
@@ -124,10 +124,12 @@ def test_a_part_is_trained_from_the_same_tab_and_a_cancel_leaves_it_as_it_was(wi
     user.click(page.train)
     user.wait(lambda: "is ready" in user.message and page.strip.count())
     assert bench.part.trained
-    assert len(page.loss.curves["training"].getOriginalDataset()[1]) == 1
+    assert len(page.loss.curves["training photos"].getOriginalDataset()[1]) == 1
     page.strip.setCurrentRow(0)
     user.wait(lambda: page.canvas.caption.startswith(page.strip.item(0).text()))
     user.click(page.live)
     user.wait(lambda: page.canvas.caption.startswith("Live: nothing found"))
+    user.click(page.train)
+    assert user.dialog().windowTitle() == "Train it again?"
     user.pick(whole.subjects[0], "Connector: Socket")
     assert whole.connector.isVisible()
