@@ -46,7 +46,7 @@ class MainWindow(Shell):
         super().__init__()
         self.bench = bench
         self._catalog = CatalogPresenter(bench, self.parts, self.connectors, self.jobs)
-        ArchivesPresenter(bench, self)
+        ArchivesPresenter(bench, self, self._loss_on_closing)
         self._presenters = [kind(bench) for kind in TABS]
         self._in_sight: Presenter | None = None
         self._stopped = False
@@ -98,7 +98,7 @@ class MainWindow(Shell):
         super().closeEvent(event)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """An open list takes every key and click, and would keep Stop's for itself."""
+        """An open list, or a warning of Qt's own, takes every key and click, and would keep Stop's for itself."""
         if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
             self._stop()
         elif isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonPress:
@@ -145,7 +145,7 @@ class MainWindow(Shell):
 
     def _tick(self) -> None:
         self._show_status()
-        if popup := QApplication.activePopupWidget():
+        if popup := QApplication.activePopupWidget() or QApplication.activeModalWidget():
             for widget in (popup, popup.focusWidget() or popup):
                 widget.installEventFilter(self)
         if self._in_sight:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
-from core.errors import PegwrightError
+from core.errors import BadInput, PegwrightError
 
 _FULL = errno.ENOSPC, "SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"
 _READ_ONLY = errno.EROFS, errno.EACCES, "SQLITE_READONLY", "SQLITE_READONLY_DIRECTORY"
@@ -28,6 +28,10 @@ class DamagedCatalog(WorkspaceError):
             f"The catalog of the workspace {folder} is missing or damaged. Its photos and models are untouched. "
             "Restore a backup (pegwright restore FILE), or choose another folder with --workspace."
         )
+
+
+class DamagedPhoto(BadInput):
+    """One of the store's."""
 
 
 @contextmanager

@@ -22,7 +22,7 @@ STORE, BACKUPS = "store", "backups"
 SCRATCH = f".{'[0-9a-f]' * 32}{UNFINISHED}"  # matches scratch folders, and files that are being written
 
 _WORK = STORE, f"{CATALOG}-wal", f"{CATALOG}-shm", CATALOG
-_WRITTEN_IN = ".", STORE, BACKUPS, "snapshots/*", "recordings/*"
+_WRITTEN_IN = ".", STORE, BACKUPS, "support", "snapshots/**", "recordings/*"
 _COMMITTED, _SET_ASIDE = ".restored-workspace", "before restore "
 
 

@@ -24,7 +24,7 @@ from core.calibration.views import Photo
 from core.errors import BadInput
 from core.files import written_whole
 from core.images import read_image
-from database.errors import disk_trouble_explained
+from database.errors import DamagedPhoto, disk_trouble_explained
 
 Writer = Callable[[BinaryIO], object]
 Keep = Callable[[str, Writer], str]  # takes a suffix and what to write; gives the file's name
@@ -98,7 +98,7 @@ class Store:
         try:
             return read_image(self.path(file), read_intact(self.path(file)))
         except (BadInput, OSError) as error:
-            raise BadInput(f"The stored photo {name} is missing or damaged. Remove it in the {tab} tab.") from error
+            raise DamagedPhoto(f"The stored photo {name} is missing or damaged. Remove it in the {tab} tab.") from error
 
 
 def read_intact(path: Path) -> bytes:

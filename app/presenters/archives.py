@@ -28,8 +28,10 @@ UNDO_TIP = "Go back to the work that the last restore set aside"
 
 
 class ArchivesPresenter(QObject):
-    def __init__(self, bench: Workbench, shell: Shell) -> None:
+    def __init__(self, bench: Workbench, shell: Shell, unsaved: Callable[[], str]) -> None:
+        """`unsaved` says what closing the window would lose."""
         super().__init__(shell)
+        self._unsaved = unsaved
         self._bench, self._shell, self._folder = bench, shell, bench.workspace.folder
         add = shell.menu.add
         add("Back up...", "content-save-outline", "Save the whole workspace as one file", self._back_up, "Ctrl+B")
@@ -89,7 +91,7 @@ class ArchivesPresenter(QObject):
         archives.require_backup(path, manifest)
         made, held = f"{manifest.created:%Y-%m-%d at %H:%M}", archives.contents_of(manifest)
         about = f"{path.name} was made on {made}, and holds {held}. {archives.gaps_in(manifest)}"
-        consequence = f"{about.strip()}\n\n{SET_ASIDE} {archives.CHECK_THE_CELL}"
+        consequence = f"{about.strip()}\n\n{self._fate} {archives.CHECK_THE_CELL}"
         work = partial(archives.unpack_backup, self._folder, path)
         confirm(self._shell, "Restore this backup?", consequence, "Restore", lambda: self._prepare(work))
 
@@ -97,7 +99,7 @@ class ArchivesPresenter(QObject):
         def undo() -> None:
             self._prepare(lambda _: archives.checked_earlier_work(self._folder))
 
-        consequence = f"The workspace goes back to what it held before the last restore. {SET_ASIDE}"
+        consequence = f"The workspace goes back to what it held before the last restore. {self._fate}"
         confirm(self._shell, "Undo the restore?", consequence, "Go back", undo)
 
     def _prepare(self, work: Callable[[Progress], Path]) -> None:
@@ -112,6 +114,10 @@ class ArchivesPresenter(QObject):
             return
         commit_restore(self._folder, other)
         self._shell.close()
+
+    @property
+    def _fate(self) -> str:
+        return f"{SET_ASIDE} {loss} That would be lost." if (loss := self._unsaved()) else SET_ASIDE
 
     @property
     def _busy(self) -> str:

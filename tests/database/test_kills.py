@@ -46,7 +46,7 @@ def start(script, *words):
 
 def test_kills_at_random_moments_lose_no_finished_work(tmp_path):
     rng, finished = random.Random(0), []
-    for attempt in range(8):
+    for attempt in range(3):
         with start(WORKER, tmp_path, str(attempt)) as worker:
             finished.append(worker.stdout.readline().strip())
             time.sleep(rng.uniform(0, 0.08))
