@@ -23,14 +23,14 @@ def nut_job(workspace: Workspace, progress: Progress) -> Job:
     if existing := next((job for job in workspace.jobs.all() if job.name == NUT_JOB), None):
         return existing
     nut, bolt = (
-        _taught(workspace, "nut", progress.stretch(0, 0.5)),
-        _taught(workspace, "bolt", progress.stretch(0.5, 1)),
+        taught_part(workspace, "nut", progress.stretch(0, 0.5)),
+        taught_part(workspace, "bolt", progress.stretch(0.5, 1)),
     )
     steps = Locate(part=nut), Locate(part=bolt), Pick(part=nut), MeasureInHand(part=nut), Place(part=nut, onto=bolt)
     return workspace.jobs.create(NUT_JOB, steps, cell=str(SIMULATED_AUBO))
 
 
-def _taught(workspace: Workspace, kind: str, progress: Progress) -> int:
+def taught_part(workspace: Workspace, kind: str, progress: Progress) -> int:
     """Photos, Build, the proposed symmetry confirmed, and three points of the hexagon's rim clicked."""
     parts = workspace.parts
     ready = (part for part in parts.all() if part.name == NAMES[kind] and part.build and part.own_frame)
