@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from concurrent.futures import Future
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
 from app.process import give_back_memory
 from app.station import Station
 from app.tasks import Tasks
+from core.assembly.activity import Activity
 from core.errors import PegwrightError
 from database import Connector, Job, Part, Workspace
 from widgets.controls import Level
@@ -30,6 +32,7 @@ class Workbench(QObject):
     tab_wanted = Signal(str)
     build_wanted = Signal()  # of the chosen part, once the Build tab is in sight
     training_wanted = Signal()  # of the chosen connector, once the Train tab is in sight
+    _moved = Signal(Future)  # from the thread that ended the move
 
     def __init__(self, workspace: Workspace, station: Station) -> None:
         super().__init__()
@@ -43,6 +46,7 @@ class Workbench(QObject):
         self.job: Job | None = None
         self.tasks.failed.connect(self.complain)
         self.tasks.long_one_ended.connect(self._tidy_memory)
+        self._moved.connect(self._end_move, Qt.ConnectionType.QueuedConnection)
         self.reload()
 
     def reload(self, *, part_id: int | None = None, connector_id: int | None = None, job_id: int | None = None) -> None:
@@ -66,12 +70,20 @@ class Workbench(QObject):
     def go_to(self, tab: str) -> None:
         self.tab_wanted.emit(tab)
 
+    def move(self, travel: Activity) -> None:
+        """Send the arm somewhere. A failure on the way becomes a message, whichever tab is then in sight."""
+        self.station.run(travel).add_done_callback(self._moved.emit)
+
     def complain(self, error: BaseException) -> None:
         """Show a failure. One that the program did not foresee also stops the arm."""
         if isinstance(error, PegwrightError):
             self.say(str(error), Level.BAD)
         else:
             self.station.net.catch(error)
+
+    def _end_move(self, outcome: Future[None]) -> None:
+        if error := outcome.exception():
+            self.complain(error)
 
     def _tidy_memory(self) -> None:
         if self.station.status().doing is None:  # it holds up every thread for a moment

@@ -92,8 +92,16 @@ def choose_file(parent: QWidget, title: str, kinds: str, then: Callable[[Path], 
 
 def choose_save(parent: QWidget, title: str, suggested: str, then: Callable[[Path], object]) -> None:
     """The suffix of the suggested name is the kind of file."""
+
+    def save(path: Path) -> None:
+        if path.exists():
+            confirm(parent, "Replace this file?", f"{path} is already there.", "Replace", lambda: then(path))
+        else:
+            then(path)
+
     suffix = Path(suggested).suffix
-    dialog = _file_dialog(parent, title, f"{suffix[1:].upper()} files (*{suffix})", then)
+    dialog = _file_dialog(parent, title, f"{suffix[1:].upper()} files (*{suffix})", save)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)  # Qt's own question is modal
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)
     dialog.selectFile(suggested)

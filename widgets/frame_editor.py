@@ -55,7 +55,7 @@ class FrameEditor(QWidget):
             tip="Another part is put down with its origin here, such as a nut on the middle of a bolt's head.",
         )
         self.remove_point = Button("Remove", "delete-outline", tip="Remove the one beside this. Undo brings it back.")
-        self.points = tipped(QComboBox(), "The part's points, grasps and seats")
+        self.points = tipped(QComboBox(placeholderText="None yet"), "The part's points, grasps and seats")
         self.points.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.undo = Button("Undo", "undo", tip="Take back the last change", keys="Ctrl+Z")
         self.done = Button("Done", "check", "primary", "Every change is already saved.")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import platform
 from importlib.metadata import version
+from itertools import product, starmap
 
 from PySide6.QtCore import Qt, QUrl, qVersion
-from PySide6.QtGui import QAction, QKeySequence, QShortcut, QTextTable, QTextTableFormat
+from PySide6.QtGui import QAction, QKeySequence, QShortcut, QTextFrameFormat, QTextTable
 from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 from resources import RESOURCES
@@ -64,16 +65,21 @@ class Guide(QWidget):
         self.contents.setCurrentRow(self._paths.index(GUIDE / f"{page}.md"))
 
     def _dress(self) -> None:
-        """Qt draws Markdown's tables with a double border and no room, and takes no style sheet for them."""
-        for table in self.text.document().rootFrame().childFrames():
-            if isinstance(table, QTextTable):
-                look = QTextTableFormat(table.format())
-                look.setBorderCollapse(True)
-                look.setBorder(1)
-                look.setBorderBrush(COLOURS["line"])
-                look.setCellPadding(5)
-                look.setBottomMargin(12)
-                table.setFormat(look)
+        """Qt draws Markdown's tables with no room and no rules, and takes no style sheet for them."""
+        tables = (frame for frame in self.text.document().rootFrame().childFrames() if isinstance(frame, QTextTable))
+        for table in tables:
+            look = table.format()
+            look.setBorder(0)
+            look.setBorderCollapse(True)
+            look.setCellPadding(5)
+            look.setMargin(8)
+            table.setFormat(look)
+            for cell in starmap(table.cellAt, product(range(table.rows()), range(table.columns()))):
+                rule = cell.format().toTableCellFormat()
+                rule.setBottomBorder(1)
+                rule.setBottomBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+                rule.setBottomBorderBrush(COLOURS["line"])
+                cell.setFormat(rule)
 
 
 def show_guide(window: QWidget, tab: str) -> None:
@@ -82,12 +88,14 @@ def show_guide(window: QWidget, tab: str) -> None:
 
 def shortcuts_in(widget: QWidget, but: QWidget | None = None) -> dict[str, str]:
     """The keys, by what they do."""
-    found = [(one.text().removesuffix("…"), one.shortcut(), one.parent()) for one in widget.findChildren(QAction)]
-    found += [(one.whatsThis(), one.key(), one.parent()) for one in widget.findChildren(QShortcut)]
+    found = [(one.whatsThis(), one.key(), one.parent()) for one in widget.findChildren(QShortcut)]
+    found += [(one.text(), one.shortcut(), one.parent()) for one in widget.findChildren(QAction)]
     keys: dict[str, dict[str, None]] = {}
     for what, sequence, owner in found:
         if what and not sequence.isEmpty() and not (but and isinstance(owner, QWidget) and but.isAncestorOf(owner)):
-            keys.setdefault(what, {})[sequence.toString(QKeySequence.SequenceFormat.NativeText)] = None
+            keys.setdefault(what.removesuffix("…"), {})[sequence.toString(QKeySequence.SequenceFormat.NativeText)] = (
+                None
+            )
     return {what: _in_brief(list(each)) for what, each in keys.items()}
 
 

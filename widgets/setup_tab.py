@@ -64,6 +64,7 @@ class PicturePage(QWidget):
         self.canvas = ImageCanvas()
         self.histogram = Plot("PIXELS BY BRIGHTNESS, %", {"": BLUE})
         tipped(self.histogram, "From black on the left to white on the right. It should not pile up at either end.")
+        self.histogram.say_while_empty("No picture")
         self.histogram.setFixedHeight(150)
         self.histogram.graph.setXRange(0, 255, padding=0.02)
         self.light = Lamp(wrap=True)
@@ -101,6 +102,11 @@ class PicturePage(QWidget):
         self.automatic.setChecked(seconds is None)
         self.time.setValue(round(NOTCHES * np.log((seconds or 0.008) / SHORTEST) / np.log(LONGEST / SHORTEST)))
         self.gain.setValue(round(NOTCHES * gain))
+
+    def show_nothing(self) -> None:
+        self.histogram.show_curve("", np.zeros(0), np.zeros(0))
+        self.sharpness.setValue(0)
+        self.focus.setText("No picture")
 
     def show_histogram(self, shares: Array) -> None:
         self.histogram.show_curve("", np.linspace(0, 255, 64), 100 * shares.reshape(64, -1).sum(axis=1))

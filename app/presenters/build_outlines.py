@@ -118,4 +118,5 @@ class OutlinesPresenter(QObject):
         said = f"{counted(sum(counts), 'click')} in {counted(len(counts), 'photo')}. They count from the next build."
         self.page.state.set(Level.INFO, said if counts else "No photo has been corrected.")
         self.page.undo.block("" if self._clicks() else "This photo has no clicks.")
-        self.page.build.setText("Build with these clicks" if counts else "Build")
+        self.page.build.setText("Build with these clicks" if counts else "Build again")
+        self.page.build.set_kind("primary" if counts else "plain")

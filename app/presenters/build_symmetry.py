@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import QObject
 
+from app.usecases.symmetry import confirm_symmetry
 from app.usecases.wording import symmetry_in_words
 from app.workbench import Workbench
 from core.pose.model import PartModel
-from core.progress import Progress
-from core.shape.proposal import Proposal, confirmed, propose_symmetry
+from core.shape.proposal import Proposal, propose_symmetry
 from database import Part
 from widgets.controls import Level
 from widgets.symmetry_card import SymmetryCard
@@ -62,11 +63,6 @@ class SymmetryPresenter(QObject):
     def _confirm(self) -> None:
         if not (shown := self._shown):
             return
-        choice, parts = self._card.choice, self._bench.workspace.parts
-
-        def work(progress: Progress) -> None:
-            assert shown.model.solid and shown.model.edges
-            parts.set_symmetry(shown.part.id, confirmed(shown.proposal, shown.model.solid, shown.model.edges, *choice))
-
+        work = partial(confirm_symmetry, self._bench.workspace, shown.part, shown.model, *self._card.choice)
         self._card.confirm.block("It is being saved.")
-        self._bench.tasks.submit("", work, ended=self._bench.reload, uses=shown.part)
+        self._bench.tasks.submit("", lambda _: work(), ended=self._bench.reload, uses=shown.part)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -72,7 +71,6 @@ class CapturePresenter(Presenter):
         self._analysis: Analysis | None = None
         self._sight: Sight | None = None
         self._adding: Task | None = None
-        self._move: Future[None] | None = None
         self._in_sight = False
 
         tab = self.tab
@@ -138,10 +136,6 @@ class CapturePresenter(Presenter):
         elif (trouble := self._station.setup.why_no_lens or self._station.vision.fault) and not self._photos.reviewed:
             self.tab.canvas.clear(trouble)
             self.tab.show_flags(None)
-        if self._move and self._move.done():
-            move, self._move = self._move, None
-            if error := move.exception():
-                self.bench.complain(error)
         self._show_buttons()
 
     def ask_to_import(self, paths: Sequence[Path]) -> None:
@@ -243,7 +237,8 @@ class CapturePresenter(Presenter):
         text = f"{view.dome.covered.sum()} of {len(view.dome.targets)} covered."
         if view.next is not None and pose:
             text += f" Next: {way_to(view.dome.targets[view.next], pose, self._middle)}."
-        self.tab.covered.setText(text + (ELSEWHERE if self._foreign else BY_ARM if self._arm_views else BY_HAND))
+        how = ELSEWHERE if self._foreign else BY_ARM if self._arm_views else BY_HAND
+        self.tab.covered.setText(text + (how if self._lens else ""))
 
     def _why_not_add(self) -> str:
         return NO_PART if self._part_id is None else "Photos are still being added." if self._adding else ""
@@ -336,7 +331,7 @@ class CapturePresenter(Presenter):
             self._travel(Travel(rig, self._arm_views[number], "Moving to the view", rig.sweep_speed))
 
     def _travel(self, travel: Travel) -> None:
-        self._move = self._station.run(travel)
+        self.bench.move(travel)
         self.tab.strip.clearSelection()
 
     def _choose_board(self, board: Board) -> None:

@@ -32,6 +32,7 @@ from widgets.live_tab import CELL, FOLDER, PLOTTED_SECONDS, VIDEO, LiveTab
 FIGURES_EVERY = 0.15  # seconds: faster than this, numbers cannot be read
 STALE_AFTER = 2.0  # seconds, after which the last pose is no longer shown as the present one
 VIDEO_FILES = f"Videos ({' '.join('*' + suffix for suffix in video_camera.SUFFIXES)})"
+NO_CAMERA = "No camera is connected. You can drop a folder of photos or a video here."
 _LEVELS = {State.FOUND: Level.GOOD, State.UNCERTAIN: Level.WARNING, State.LOST: Level.BAD}
 
 
@@ -81,7 +82,7 @@ class LivePresenter(Presenter):
 
     def enter(self) -> None:
         self._cell.enter()
-        self.tab.canvas.clear("Waiting for the camera" if self.bench.station.devices.camera else "No camera")
+        self.tab.canvas.clear(self._no_picture)
 
     def refresh(self) -> None:
         bench, ticked = self.bench, self.tab.ticked
@@ -108,6 +109,7 @@ class LivePresenter(Presenter):
         """From its start. None goes back to the cell's camera."""
         self._footage, self._wish = footage, None
         self._show_source()
+        self.tab.canvas.clear(self._no_picture)
         self.tab.canvas.fit()
         self._follow()
 
@@ -145,7 +147,8 @@ class LivePresenter(Presenter):
             return
         if isinstance(prepared, PegwrightError):
             self._trouble = str(prepared)
-            self.bench.complain(prepared)
+            if wish.footage or not self.bench.station.setup.why_no_lens:  # which is no news, and stands in the card
+                self.bench.complain(prepared)
             return
         self._session, source = prepared
         self._session.with_markers = self.tab.inspect.isChecked()
@@ -218,6 +221,10 @@ class LivePresenter(Presenter):
         self._show_figures()
 
     @property
+    def _no_picture(self) -> str:
+        return "Waiting for the camera" if self.bench.station.devices.camera else NO_CAMERA
+
+    @property
     def _seen(self) -> Seen | None:
         return self.sight.result if self.sight and self._session and self.sight.analysis is self._session else None
 
@@ -280,10 +287,10 @@ class LivePresenter(Presenter):
         name = session.follower.name_of(sighting)
         if sighting.state != State.FOUND:
             return f"{name}: {sighting.doubt}"
-        features = "edges" if session.follower.parts[sighting.part].model.edges else "print"
+        agreeing = "edges match" if session.follower.parts[sighting.part].model.edges else "print matches"
         others = self._seen and sum(bool(one.camera_from_part) for one in self._seen.sightings) > 1
         hint = " Click another to see its pose." if others else ""
-        return f"{name}: {100 * sighting.coverage:.0f} % of its {features} can be made out.{hint}"
+        return f"{name}: {100 * sighting.coverage:.0f} % of its {agreeing}.{hint}"
 
     def _why_no_pose(self) -> tuple[Level, str, str]:
         if self._trouble:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from concurrent.futures import Future
-
 from PySide6.QtCore import QObject
 
 from app.workbench import Workbench
@@ -22,7 +20,6 @@ class CellControls(QObject):
         super().__init__()
         self._bench, self._tab, self._station = bench, tab, bench.station
         self._watching_pose: Pose | None = None
-        self._move: Future[None] | None = None
         tab.on_board.activated.connect(self._arrange)
         tab.slide.clicked.connect(self._arrange)
         tab.cover.clicked.connect(self._arrange)
@@ -47,10 +44,6 @@ class CellControls(QObject):
         block(tab.on_board, in_use)
         for button in (tab.slide, tab.cover, tab.put_back):
             button.block(in_use)
-        if self._move and self._move.done():
-            move, self._move = self._move, None
-            if error := move.exception():
-                self._bench.complain(error)
 
     def _arrange(self) -> None:
         tab, stage = self._tab, self._station.stage
@@ -64,4 +57,4 @@ class CellControls(QObject):
         self.enter()
 
     def _look(self) -> None:
-        self._move = self._station.run(look_at_board(self._station.require_rig()))
+        self._bench.move(look_at_board(self._station.require_rig()))

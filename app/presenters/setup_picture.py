@@ -54,6 +54,7 @@ class PicturePresenter(Presenter):
         if trouble := station.vision.fault or (station.setup.why_no_lens if not station.devices.camera else ""):
             tab.canvas.clear(trouble)
             tab.light.set(Level.OFF, "No picture")
+            tab.show_nothing()
         elif sight and sight is not self._sight and sight.analysis is self._analysis:
             self._sight = sight
             self._see(sight, sight.result)

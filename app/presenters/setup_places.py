@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
@@ -46,7 +45,6 @@ class PlacesPresenter(Presenter):
         self.tab: PlacesPage = PlacesPage(HOW, self.pad)
         self._corner: tuple[str, Array] | None = None  # the first of a box
         self._earlier: list[Taught] = []
-        self._move: Future[None] | None = None
         self._sight: Sight | None = None
 
         tab = self.tab
@@ -71,10 +69,6 @@ class PlacesPresenter(Presenter):
         if (sight := self._station.vision.latest) and sight is not self._sight:
             self._sight, middle = sight, (np.array([sight.frame.image.shape[1::-1]]) - 1) / 2
             self.tab.canvas.show_image(sight.frame.image, [Dots(middle, YELLOW, 10, filled=False)])
-        if self._move and self._move.done():
-            move, self._move = self._move, None
-            if error := move.exception():
-                self.bench.complain(error)
         self._show()
 
     def leave(self) -> None:
@@ -127,7 +121,7 @@ class PlacesPresenter(Presenter):
 
     def _go_home(self) -> None:
         if places := self._station.setup.places:
-            self._move = self._station.run(go_home(places))
+            self.bench.move(go_home(places))
 
     def _show(self) -> None:
         tab, station, setup = self.tab, self._station, self._station.setup

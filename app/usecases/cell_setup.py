@@ -8,6 +8,7 @@ from core.assembly.activity import Needs
 from core.assembly.places import Places
 from core.assembly.rig import NO_WRIST_CAMERA, Rig
 from core.assembly.taught import Taught, rig_of
+from core.assembly.volumes import TOOLS
 from core.calibration.mount import Mount
 from core.calibration.version import HAND_EYE, LENS, TOOL_POINT, Calibration
 from core.devices.protocols import Abilities
@@ -17,7 +18,7 @@ from database.cells import CellName, StoredCalibration
 
 SIMULATED_PANDA = CellName("Simulated Panda", "its wrist camera")
 SIMULATED_AUBO = CellName("Simulated AUBO i5", "its fixed camera")
-NO_ARM = "No arm is connected. Connect one in the Setup tab."
+NO_ARM = "No arm is connected. Connect one under Devices in the Setup tab."
 FAILED_CHECK = "The {} failed, so the camera guides no move. In Setup, pass the bump check or calibrate hand-eye again."
 UNSHOWN = "The arm has not been shown where the {} is. Show it under Places in the Setup tab."
 
@@ -80,7 +81,7 @@ class Setup:
     @property
     def why_no_lens(self) -> str:
         if self.picture_size is None:
-            return "No camera is connected. Connect one in the Setup tab."
+            return "No camera is connected. Connect one under Devices in the Setup tab."
         return "" if self.calibration.camera else "The camera's lens is not calibrated. Calibrate it in the Setup tab."
 
     @property
@@ -90,7 +91,7 @@ class Setup:
         if self.calibration.hand_eye is None:
             return "The arm does not know where the camera is. Calibrate hand-eye in the Setup tab."
         if self.borrowed:
-            return "The calibration comes from another cell. Run the bump check here, under Checks in the Setup tab."
+            return "The calibration comes from another cell or a backup. Run the bump check, under Checks in Setup."
         return FAILED_CHECK.format(self.failed.lower()) if self.failed else ""
 
 
@@ -126,7 +127,7 @@ def loaded(workspace: Workspace, devices: Setup) -> Setup:
         verdicts = {key: verdict for key, verdict in calibration.verdicts.items() if key != HAND_EYE}
         calibration = replace(calibration, mount=devices.mount, hand_eye=None, board_pose=None, verdicts=verdicts)
     taught = (workspace.cells.taught(devices.cell.arm) or Taught()).for_tool(calibration.flange_from_tool)
-    places = taught.places()
+    places = taught.places(TOOLS[devices.abilities.holds_by] if devices.abilities else ())
     borrowed, failed = (stored.unchecked, stored.failed) if stored and calibration.hand_eye else (False, "")
     return replace(
         devices,

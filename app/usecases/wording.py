@@ -44,7 +44,7 @@ def next_step_for(connector: Connector) -> tuple[str, str]:
 
 
 def headline(verdict: Verdict) -> str:
-    return "Ready to use" if verdict.good else "Needs more photos"
+    return "Ready to use" if verdict.good else "Not ready yet"
 
 
 def needs(plain: bool, trained: bool) -> str:
@@ -53,7 +53,7 @@ def needs(plain: bool, trained: bool) -> str:
         return "Enough texture: it is found by its print, and needs no training."
     if trained:
         return "Little texture: it is found by its edges and its trained detector."
-    return f"Little texture: train the detector, {TRAINING_TAKES}. Until then it is found more slowly."
+    return f"Little texture: train the detector, {TRAINING_TAKES}. Until then it is found slowly, or missed."
 
 
 def symmetry_in_words(symmetry: Symmetry) -> str:

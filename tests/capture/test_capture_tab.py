@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,10 +10,10 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 from app.presenters.capture import CapturePresenter
 from core.calibration.boards import board_json, read_board
 from core.calibration.stock import STOCK
-from core.photo_folder import photo_paths
 from core.pose.guide import Flag
 from database import Side
 from tests.calibration.scenes import CAMERA, round_the_board
+from tests.window.dragging import drop
 from widgets.capture_forms import BoardForm, ImportForm
 from widgets.controls import Level
 from widgets.dialogs import Question
@@ -60,7 +61,8 @@ def take(capture, until):
 
 
 def import_folder(capture, until, folder, **fields):
-    capture.ask_to_import(photo_paths(folder))
+    assert drop(capture.tab, folder) is Qt.DropAction.CopyAction
+    until(lambda: any(dialog.isVisible() for dialog in capture.tab.findChildren(Question)))
     for name, text in fields.items():
         getattr(question(capture).findChild(ImportForm), name).field.setText(str(text))
     question(capture).yes.click()
@@ -83,6 +85,29 @@ def test_a_photo_is_taken_reviewed_and_removed(capture, until):
     until(lambda: tab.strip.count() == 0 and tab.canvas.caption == "Live")
     assert not views(capture)
     assert not tab.dome.dome.covered.any()
+
+
+def test_a_part_takes_photos_after_its_lens_is_measured_again_but_not_after_it_is_changed(capture, until):
+    def calibrate(shift, zoom):
+        matrix = lens.matrix * [[zoom], [zoom], [1]]
+        matrix[:2, 2] = lens.matrix[:2, 2] + shift
+        station.save_calibration(replace(station.setup.calibration, camera=replace(lens, matrix=matrix)), "Lens")
+        capture.bench.reload()
+
+    tab, station = capture.tab, capture.bench.station
+    lens = station.setup.calibration.camera
+    take(capture, until)
+    calibrate(shift=2, zoom=1.001)
+    take(capture, until)
+    assert all(np.array_equal(view.camera.matrix, lens.matrix) for view in views(capture))
+
+    calibrate(shift=0, zoom=1.01)
+    assert "Remove all" in tab.take.why_not
+    tab.remove_all.click()
+    question(capture).yes.click()
+    until(lambda: not tab.strip.count())
+    take(capture, until)
+    assert views(capture)[0].camera.focal == pytest.approx(1.01 * lens.focal)
 
 
 def test_a_covered_lens_is_flagged_and_gives_no_photo(capture, until):
@@ -176,6 +201,9 @@ def test_a_folder_is_imported_and_its_bad_photo_named(window, capture, until, ph
 
 
 def test_photos_of_the_wrong_board_or_camera_add_nothing(window, capture, until, photographed):
+    assert drop(capture.tab, photographed[0].parent / "camera.yml") is None
+    drop(capture.tab, photographed[0] / "1.png", photographed[0])
+    until(lambda: "Drop one folder" in window.banner.lamp.label.text())
     import_folder(capture, until, photographed[0], board="")
     assert "No photo shows the board" in window.banner.lamp.label.text()
     take(capture, until)

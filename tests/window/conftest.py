@@ -1,7 +1,8 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView
 
+from tests.window.dragging import drop
 from widgets.dialogs import Question
 
 
@@ -42,8 +43,15 @@ class Technician:
 
     def choose(self, path):
         dialog = self.dialog(QFileDialog)
+        dialog.findChild(QListView, "listView").clearSelection()  # as typing would
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
+
+    def drop(self, widget, *paths):
+        """Whether it took them."""
+        taken = drop(widget, *paths) is Qt.DropAction.CopyAction
+        QApplication.processEvents()
+        return taken
 
     @property
     def message(self):

@@ -1,7 +1,9 @@
 """What a designer would mark in red, found by walking the widgets."""
 
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
+    QApplication,
     QCheckBox,
     QComboBox,
     QLabel,
@@ -55,6 +57,18 @@ def clipped(root):
             return False
         return widget.sizeHint().width() > widget.width()
 
+    for _ in range(12):  # a layout passes a change up by one parent at a time; no timer runs meanwhile
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
     texts = [one for kind in (QLabel, QPushButton, QCheckBox) for one in root.findChildren(kind) if one.text()]
     panels = [one for one in root.findChildren(QScrollArea) if one.widget().width() > one.viewport().width()]
     return [f"clipped: {named(one)}" for one in [*filter(is_cut, texts), *panels] if one.isVisible()]
+
+
+def look_over(window):
+    assert clipped(window) + unexplained(window) == []
+    assert fits_a_small_screen(window)
+
+
+def fits_a_small_screen(window):
+    least = window.minimumSizeHint()
+    return least.width() <= 1366 and least.height() <= 690  # what a title bar and a task bar leave of 768

@@ -37,6 +37,9 @@ def test_a_bare_bolt_asks_for_its_detector_and_symmetry_and_takes_corrections(us
     parts.set_detector(bench.part.id, bench.part.build, b"network")
     bench.reload()
     user.wait(tab.train.isHidden)
+    user.click(tab.build)
+    user.click(user.dialog().no)
+    assert bench.part.trained and not bench.tasks.in_front
 
     user.click(tab.outlines)
     page = window.presenter(BuildPresenter).outlines.page

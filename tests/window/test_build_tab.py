@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 
 from app.presenters.build import BuildPresenter
+from app.presenters.capture import CapturePresenter
 from database import NewView
 
 LEFT = Qt.MouseButton.LeftButton
@@ -31,10 +32,15 @@ def test_dragging_a_handle_moves_that_face_alone_and_can_be_taken_back(tab, user
     assert saved.high == pytest.approx(before.high + np.array([0, 0, 0.01]), abs=0.001)
     assert parts.get(part.id).build == part.build
 
+    user.wait_for_tasks()
     user.click(tab.propose)
     user.answer()
     user.wait_for_tasks()
     assert np.array_equal(view.box.high, before.high)
+    for box in saved, before:
+        user.click(tab.undo)
+        assert np.array_equal(parts.model(part.id).frame.box.high, box.high)
+    assert not parts.get(part.id).own_frame
 
 
 def test_dragging_elsewhere_turns_the_view_and_changes_nothing(tab, window, qtbot):
@@ -56,7 +62,8 @@ def test_a_cancelled_build_keeps_the_last_one_and_a_finished_one_lists_what_it_s
     assert (bench.part.build, user.message) == (1, "")
     assert "have changed" in tab.state.text()
 
-    user.click(tab.build)
+    window.go_to("Capture")
+    user.click(window.presenter(CapturePresenter).tab.next)
     user.wait(tab.set_aside.count)
     assert (bench.part.build, bench.part.outdated) == (2, False)
     assert tab.set_aside.item(0).text().startswith("<b>blank</b>: no marker")

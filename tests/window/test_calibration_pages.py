@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QComboBox
 
 from app.presenters import calibration_checks, calibration_hand_eye
+from app.presenters.setup import SetupPresenter
 from app.usecases import part_checks
 from app.usecases.cell_setup import SIMULATED_AUBO
 from core.assembly.viewpoints import Spread
@@ -21,6 +22,7 @@ from core.sim.scene import BOARD, RIG
 from core.sim.solids import board_sheet
 from core.sim.studio import Studio
 from tests.calibration.samples import board_poses, mm_and_degrees
+from tests.window.looks import look_over
 from tests.window.test_setup_tab import open_page
 
 FEW = Spread(6, tilt=np.radians(12), roll=np.radians(12), further=0.05, aside=0.03)  # the window runs in real time
@@ -59,6 +61,11 @@ def test_a_lens_is_calibrated_from_a_folder_and_written_for_ros(user, folder, tm
     user.answer()
     verdict(user, page, "Pass")
     assert "blank.png was set aside" in user.message and page.samples.list.count() == 12
+    look_over(user.window)
+    assert "under Lens is not in use" in user.window.presenter(SetupPresenter).unsaved()
+    user.click(page.use)
+    user.click(user.window.banner.offered)
+    assert station.setup.calibration.hand_eye and LENS not in station.setup.calibration.verdicts
     user.click(page.use)
     assert station.setup.calibration.verdicts[LENS].passed
     user.click(page.save_ros)
@@ -66,9 +73,8 @@ def test_a_lens_is_calibrated_from_a_folder_and_written_for_ros(user, folder, tm
     assert read_camera(tmp_path / "ros.yaml").matrix == pytest.approx(RIG.camera.matrix, abs=0.5)
 
     (tmp_path / "ros.yaml").write_text((tmp_path / "ros.yaml").read_text().replace("plumb_bob", "equidistant"))
-    user.click(page.open_file)
-    user.choose(tmp_path / "ros.yaml")
-    assert "'equidistant', is not supported" in user.message
+    user.drop(page, tmp_path / "ros.yaml")
+    user.wait(lambda: "'equidistant', is not supported" in user.message)
 
 
 def test_a_board_that_rests_is_collected_once(user):

@@ -6,14 +6,17 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
+from app.presenters import live as presenter
 from app.presenters.live import LivePresenter
 from core.assembly.dome import looking_at_board
 from core.overlays import BLUE, GREEN, ORANGE, Dots, Lines
 from core.sim.scene import BOARD_CENTRE, RIG
+from tests.window.looks import look_over
 
 
 @pytest.fixture
-def tab(with_demo, user):
+def tab(with_demo, user, monkeypatch):
+    monkeypatch.setattr(presenter, "STALE_AFTER", np.inf)  # or a busy computer could take the pose away
     tab = user.open_tab(LivePresenter)
     user.wait(lambda: state_of(tab) == "Found")
     return tab
@@ -72,6 +75,13 @@ def test_inspection_shows_the_stages_and_the_report_measures_against_the_markers
     assert [len(boxes(tab, colour)) for colour in (ORANGE, BLUE, GREEN)] == [1, 1, 1]
     assert np.abs(boxes(tab, GREEN)[0].segments - boxes(tab)[0].segments).max() < 1
     assert max(len(one.pixels) for one in tab.canvas.overlays if isinstance(one, Dots)) > 20
+    look_over(user.window)
+    scored = int(tab.accuracy.values["Frames scored"].text())
+    user.window.go_to("History")
+    user.window.go_to("Live")
+    user.wait(lambda: state_of(tab) == "Found")
+    assert int(tab.accuracy.values["Frames scored"].text()) >= scored
+    assert not tab.export_earlier.isEnabled()
     user.click(tab.save_report)
     user.choose(tmp_path / "report.csv")
     user.wait(lambda: "Saved" in user.message)
@@ -110,6 +120,15 @@ def test_a_recording_replays_and_its_poses_export_with_names_as_text(tab, user, 
     assert {(row["part"], row["state"]) for row in rows} == {("'=1+1", "found")}
     assert [float(rows[-1][axis]) for axis in ("x_mm", "y_mm", "z_mm")] == pytest.approx(live, abs=0.5)
 
+    user.click(tab.export_earlier)
+    user.window.banner.hide()
+    user.choose(tmp_path / "poses.csv")
+    user.answer()  # to replace the file
+    user.wait(lambda: "Saved" in user.message)
+    from_camera = list(csv.DictReader((tmp_path / "poses.csv").read_text("utf-8-sig").splitlines()))
+    assert len(from_camera) >= len(rows)
+    assert {row["image"] for row in from_camera} == {""}
+
 
 def test_freeze_holds_the_picture_which_a_snapshot_saves_exactly(tab, user, window, qtbot):
     vision = window.bench.station.vision
@@ -137,7 +156,6 @@ def test_a_video_plays_and_one_of_another_size_is_refused_with_the_remedy(tab, u
     user.choose(tmp_path / "small.avi")
     user.wait(lambda: state_of(tab) == "Cannot follow")
     assert "320 x 240" in user.message
-    user.pick(tab.source, "Video…")
-    user.choose(tmp_path / "good.avi")
+    user.drop(tab, tmp_path / "good.avi")
     user.wait(lambda: "the end" in tab.canvas.caption)
     assert state_of(tab) == "Found"

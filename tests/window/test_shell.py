@@ -1,14 +1,17 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QScrollArea
+from PySide6.QtGui import QCloseEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QToolTip
 
 from app.desktop import begin, opened_window
 from app.main_window import TABS
 from app.presenters.capture import CapturePresenter
 from core.assembly.sweep import Sweep
 from core.errors import BadInput
+from tests.window.looks import clipped, fits_a_small_screen, look_over
 from widgets.catalog import ENTRY
+from widgets.controls import Figures
+from widgets.help import GUIDE, Guide
 from widgets.theme import COLOURS
 
 
@@ -134,32 +137,61 @@ def test_a_foreseen_failure_is_a_message_and_any_other_also_stops_the_arm(user, 
     caplog.clear()
 
 
-@pytest.mark.parametrize("kind", TABS, ids=lambda kind: kind.title)
-def test_each_tab_fits_a_small_screen_keeps_names_as_text_and_explains_disabled_buttons(with_demo, user, window, kind):
+def test_each_tab_is_whole_and_explained_on_a_small_screen_and_keeps_names_as_text(with_demo, user, window):
+    for kind in TABS:
+        user.open_tab(kind)
+        user.wait_for_tasks()
+        look_over(window)
+
     bench, name = window.bench, "<b>x</b> " + "W" * 70
     bench.workspace.parts.rename(bench.part.id, name)
     bench.workspace.jobs.rename(bench.job.id, name)
     bench.reload()
-    tab = user.open_tab(kind)
-    user.wait_for_tasks()
-    QApplication.processEvents()
-    assert window.minimumSizeHint().width() <= 1366
-    assert window.minimumSizeHint().height() <= 690  # what a title bar and a task bar leave of 768
-    for panel in tab.findChildren(QScrollArea):
-        assert not panel.isVisible() or panel.widget().width() <= panel.viewport().width()
-    assert all(
-        label.textFormat() == Qt.TextFormat.PlainText for label in tab.findChildren(QLabel) if "<b>" in label.text()
-    )
-    assert all(one.toolTip() for one in window.findChildren(QAbstractButton) if one.isVisible() and not one.isEnabled())
+    for kind in TABS:
+        labels = user.open_tab(kind).findChildren(QLabel)
+        user.wait_for_tasks()
+        assert not [fault for fault in clipped(window) if "QScrollArea" in fault]
+        assert fits_a_small_screen(window)
+        assert all(label.textFormat() == Qt.TextFormat.PlainText for label in labels if "<b>" in label.text())
 
 
-def test_the_theme_is_remembered(qapp, tmp_path):
+def test_help_is_a_key_away_and_a_grey_button_answers_a_click(user, window, qtbot):
+    def press(keys):
+        window.activateWindow()
+        user.wait(window.isActiveWindow)
+        qtbot.keySequence(window, QKeySequence(keys))
+        return user.dialog()
+
+    qtbot.mouseClick(window.presenter(CapturePresenter).tab.sweep, Qt.MouseButton.LeftButton)
+    assert "Add a part first" in QToolTip.text()
+    QToolTip.hideText()
+
+    guide = press("F1").findChild(Guide)
+    assert guide.text.toPlainText().startswith("Teach a part")
+    assert guide.contents.count() == len(list(GUIDE.glob("*.md")))
+    user.answer()
+
+    everywhere, here = (figures.values for figures in press("Ctrl+K").findChildren(Figures))
+    assert (everywhere["Stop the arm"].text(), everywhere["Go to a tab"].text()) == ("Esc", "Ctrl+1 to Ctrl+8")
+    assert here["Take photo"].text() == "Ctrl+T"
+    assert "Take photo" not in everywhere
+
+
+def test_the_window_opens_as_it_was_left(qapp, tmp_path):
+    (tmp_path / "window.ini").write_text("[General]\ngeometry=nonsense\nbeside=7\npart=x\ntab=Nowhere\n")
     with opened_window(qapp, tmp_path) as first:
+        _, pot = (first.bench.workspace.parts.create(name) for name in ("cup", "pot"))
+        first.bench.reload(part_id=pot.id)
+        first.go_to("History")
+        first.resize(1366, 768)
+        first.beside.moveSplitter(210, 1)
         before = COLOURS["window"].lightness()
         first.theme.trigger()
         after = COLOURS["window"].lightness()
     with opened_window(qapp, tmp_path) as second:
+        second.resize(1366, 768)  # which the tests' small screen does not allow by itself
         assert COLOURS["window"].lightness() == after
+        assert (second.last_tab, second.bench.part.name, second.beside.sizes()[0]) == ("History", "pot", 210)
     assert abs(after - before) > 150
     first.deleteLater()
     second.deleteLater()
