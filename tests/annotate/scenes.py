@@ -62,8 +62,8 @@ def swept(connector):
 class Shifted:
     """The shipped network, as if it had learnt landmarks that lie a share of the way further along their line."""
 
-    def __init__(self, path):
-        self.share, self.calls = float(path.read_text()), 0
+    def __init__(self, content):
+        self.share, self.calls = float(content), 0
 
     def find(self, image):
         self.calls += 1
@@ -78,7 +78,7 @@ def learning_at_once(monkeypatch, share=0.0):
         for step in range(3):
             on_point(Point(100 * step, 1 / (step + 1), 9 - 4 * step))
         path.write_text(str(share))
-        return score(Shifted(path), photos[::4], progress)
+        return score(Shifted(share), photos[::4], progress)
 
     monkeypatch.setattr(lesson, "learn", learn)
     monkeypatch.setattr(landmark_models, "NetworkFinder", Shifted)
