@@ -138,16 +138,15 @@ def locate(
 
     paths, given = photo_paths(photos), read_camera(camera) if camera else None
     starts = read_poses(start, [path.name for path in paths]) if start else {}
-
-    from app.usecases.locate import described, locate_photos
-
     with open_workspace(context) as workspace:  # closed before the slow part, so that the window can open meanwhile
         part = workspace.parts.named(name)
         model = workspace.parts.model(part.id)
     lens = given or model.camera
-    located = locate_photos(
-        part.name, model, one_cameras(paths, lens), lens, starts, track=track, paper=method is Method.PAPER
-    )
+    frames = one_cameras(paths, lens)
+
+    from app.usecases.locate import described, locate_photos
+
+    located = locate_photos(part.name, model, frames, lens, starts, track=track, paper=method is Method.PAPER)
     for photo, sighting, seconds in located:
         emit({"image": photo.name, "ms": 1000 * seconds} | described(sighting))
 

@@ -21,6 +21,7 @@ from core.pose.model import PartModel
 from core.pose.teach import teach
 from core.progress import Progress
 from database import Build, NewView, Part, Side, StoredView, Workspace
+from database.errors import DamagedPhoto
 from database.names import printable, tidy
 
 KEPT_BYTES = 200_000_000  # of decoded photos
@@ -98,7 +99,7 @@ def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
             corrections,
         )
     except BadInput as error:
-        if Side.FIRST in boards:
+        if Side.FIRST in boards or isinstance(error, DamagedPhoto):
             raise
         raise BadInput(f"{error} {CHECK_POSES}") from None
     poses = {view.photo.name: view.camera_from_board for views in placed.values() for view in views}

@@ -189,7 +189,7 @@ def _decimal_marks(lines: list[Line], columns: _Columns) -> set[str]:
 def _numbers(line: Line, columns: _Columns, decimal_marks: set[str]) -> list[float]:
     if len(line[1]) > columns.width:
         raise ValueError(f"line {line[0]} has more cells than there are columns. Use decimal points, or semicolons")
-    row = []
+    row: list[float] = []
     for place in columns.numbers:
         if (number := _number(cell := _cell(line, place))) is None:
             found = f"'{cell[:30]}'" if cell else "nothing"

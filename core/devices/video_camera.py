@@ -20,7 +20,8 @@ class VideoCamera:
             raise BadInput(f"There is no video file {path}. Check the name.")
         # As bytes: OpenCV crashes on a str whose name is in another encoding, as Linux allows.
         self._video = cv2.VideoCapture(os.fsencode(path.resolve()), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
-        require_within_limits(*map(self._video.get, (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)), path.name)
+        width, height = self._video.get(cv2.CAP_PROP_FRAME_WIDTH), self._video.get(cv2.CAP_PROP_FRAME_HEIGHT)
+        require_within_limits(width, height, path.name)
         self._next = self._decoded()
         if self._next is None:
             self.close()

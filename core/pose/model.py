@@ -20,7 +20,7 @@ from core.pose.frame import PartFrame
 from core.pose.shots import Shot
 from core.pose.verdict import Verdict
 from core.shape.solid import Solid
-from core.shape.symmetry import Symmetry
+from core.shape.symmetry import MOST_FOLDS, Symmetry
 
 FORMAT = 1
 Group = TypeVar("Group", FeatureIndex, Edges, Solid)
@@ -141,7 +141,11 @@ def _checked(model: PartModel) -> PartModel:
         shapes += [(array, (pieces, 3)) for array in (edges.points, edges.tangents, edges.bulges)]
         shapes += [(edges.eyes, (views, 3)), (edges.telling, (len(edges.telling), 3)), (solid.origin, (3,))]
         sound &= solid.distances.ndim == 3 and min(solid.distances.shape) > 1 and solid.step > 0
-    if not sound or not all(array.shape == shape and np.isfinite(array).all() for array, shape in shapes):
+    for symmetry in filter(None, (model.symmetry, model.proposed, model.proposed and model.proposed.nearly)):
+        shapes += [(vector, (3,)) for vector in (symmetry.axis, symmetry.centre, symmetry.across)]
+        sound &= symmetry.folds in range(MOST_FOLDS + 1)
+    sound &= all(array.shape == shape and np.isrealobj(array) and np.isfinite(array).all() for array, shape in shapes)
+    if not sound:
         raise ValueError("its arrays do not fit together")
     return model
 
@@ -154,6 +158,6 @@ def _group(kind: type[Group], name: str, arrays: Mapping[str, Any]) -> Group | N
 def _camera(stored: dict[str, Any]) -> Intrinsics:
     width, height = map(int, stored["size"])
     matrix, distortion = np.array(stored["matrix"], float), np.array(stored["distortion"], float)
-    if matrix.shape != (3, 3) or distortion.shape not in ((4,), (5,), (8,)):
+    if matrix.shape != (3, 3) or distortion.shape not in ((4,), (5,), (8,)) or not np.isfinite(matrix).all():
         raise ValueError("a camera is not one")
     return Intrinsics((width, height), matrix, distortion)

@@ -16,6 +16,7 @@ LEAST_EXPECTED = 40  # patches, for two photos to be compared
 NEIGHBOURS = np.radians(40)
 ALIKE, UNLIKE = 0.4, 0.15  # shares of those patches. Neighbours share over 0.8 of one part's, and under 0.1 of two
 LEAST_GROUP = 3  # photos, since fewer grow no patches of their own
+LEAST_PAIRS = 10  # of neighbours that disagree. Two arcs round one part may meet in a few poor ones
 
 
 def strangers_in(draft: Draft) -> list[str]:
@@ -30,7 +31,7 @@ def strangers_in(draft: Draft) -> list[str]:
         across = shares[compared & np.outer(groups == group, usual)]
         if len(across) and np.median(across) < UNLIKE:
             own = sorted(names[groups == group])
-            if len(own) >= LEAST_GROUP:
+            if len(own) >= LEAST_GROUP and len(across) >= LEAST_PAIRS:
                 raise BadInput(
                     f"The photos show two different parts, or one that was moved on the board: {listed(own)} do not "
                     f"match {listed(sorted(names[usual]))}. Remove one set, and teach it as a part of its own."

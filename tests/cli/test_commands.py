@@ -73,7 +73,7 @@ def assert_located(done, taught):
 def test_a_part_taught_on_a_board_is_located_tracked_and_refined(pegwright, tmp_path):
     taught = pegwright("teach box teach --board board.json --camera camera.yml")
     assert (taught.status, len(taught.rows)) == (0, 1)
-    assert "held-out photos" in taught.said
+    assert "test photos" in taught.said
     assert_located(pegwright("locate box test"), taught)
     assert_located(pegwright("locate box test --camera camera.yml --track"), taught)
     rough = Pose.from_rotvec((0, 0.03, 0), (0.002, 0, 0.004)).inverse()

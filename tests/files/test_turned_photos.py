@@ -10,6 +10,7 @@ from PIL import Image as Pillow
 
 from app.usecases.capture import Capture
 from core.calibration.camera_file import save_camera
+from core.devices.folder_camera import FolderCamera
 from core.errors import BadInput
 from core.geometry import Intrinsics
 from core.photo_folder import one_cameras
@@ -52,6 +53,12 @@ def test_a_calibration_for_one_way_up_cannot_serve_two(tmp_path):
         one_cameras(saved(tmp_path, (6, 8)), TALL)
     with pytest.raises(BadInput, match="lies on its side"):
         TALL.require_size(PICTURE, "1.jpg")
+
+
+def test_a_folder_plays_the_same_way_up_throughout(tmp_path):
+    saved(tmp_path, (1, 3))
+    first, second = iter(FolderCamera(tmp_path).read, None)
+    assert np.array_equal(first.image, second.image)
 
 
 def test_they_are_stored_as_they_were_measured(workspace, tmp_path):
