@@ -9,7 +9,7 @@ from string import ascii_lowercase
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QListWidget, QListWidgetItem, QWidget
 
-from widgets.controls import Button, Text, column, row, tipped
+from widgets.controls import Button, Card, Text, column, row, tipped
 
 EARLIER = Qt.ItemDataRole.UserRole
 
@@ -27,9 +27,9 @@ class NamesForm(QWidget):
         self.remove.clicked.connect(lambda: self.list.takeItem(self.list.currentRow()))
         note = (
             "Double-click a name to change it, or drag it to reorder. A new landmark must be clicked in each labelled "
-            "photo. A job needs exactly two."
+            "photo."
         )
-        self.setLayout(column(self.list, row(self.add, self.remove, None), Text(note, "note")))
+        self.setLayout(column(Card("", self.list), row(self.add, self.remove, None), Text(note, "note")))
 
     @property
     def names(self) -> list[str]:

@@ -42,7 +42,7 @@ class RunCard(Card):
             "Recover", "arrow-up", "primary", "Withdraw slowly along the tool's axis. The grip stays."
         )
         self.check = Button("Check here", "check-decagram-outline", tip="Take the job over from another cell")
-        self.to_labels = Button("Label its socket", "arrow-right", "primary", "Go on in the Annotate tab")
+        self.to_labels = Button("Label and train", "arrow-right", "primary", "Go on in the Annotate tab")
         self.to_history = Button("See the cycles", "history", tip="Replay or export them in the History tab")
         options = row(self.repeat, self.count), row(self.stepwise, self.dry)
         buttons = row(self.recover, self.start, self.go_on), row(self.pause, self.finish)
@@ -68,8 +68,10 @@ class ShowCard(Card):
         self.close_card = Button("Close", tip="Leave the step as it is")
         self.sample = tipped(QComboBox(), "The simulated plug and socket")
         self.helper = Button("Guide it in", "human-greeting", tip="A simulated person seats the plug by hand")
+        jog = Text("JOG", "heading")
+        jog.setContentsMargins(0, 8, 0, 0)
         choices = self.connector, row(self.sample, self.helper)
-        super().__init__("Show the step", self.hint, *choices, row(self.learn, self.close_card), pad)
+        super().__init__("Show the step", self.hint, *choices, row(self.learn, self.close_card), jog, pad)
 
     def show_connectors(self, names: Mapping[int, str], chosen: int | None) -> None:
         self.connector.clear()

@@ -16,6 +16,13 @@ from widgets.controls import Card, Text, legend, row
 _INK = "#848fa0"  # readable on both themes
 
 
+class Axis(pyqtgraph.AxisItem):
+    unit = ""  # after each number
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [number + self.unit for number in super().tickStrings(values, scale, spacing)]
+
+
 class Graph(pyqtgraph.GraphicsView):
     """A view with two axes. pyqtgraph's own `PlotWidget` also builds a hundred widgets, for a menu that never shows."""
 
@@ -26,7 +33,7 @@ class Graph(pyqtgraph.GraphicsView):
         view = pyqtgraph.ViewBox(enableMouse=False, enableMenu=False)
         self.addItem, self.setLimits = view.addItem, view.setLimits
         self.setXRange, self.setYRange = view.setXRange, view.setYRange
-        self._axes = {side: pyqtgraph.AxisItem(side, _INK, _INK, linkView=view) for side in ("left", "bottom")}
+        self._axes = {side: Axis(side, _INK, _INK, linkView=view) for side in ("left", "bottom")}
         (small := QFont()).setPixelSize(10)
         for axis in self._axes.values():
             axis.setStyle(maxTickLevel=0, tickFont=small, hideOverlappingLabels=False)
@@ -38,7 +45,7 @@ class Graph(pyqtgraph.GraphicsView):
         grid.addItem(view, 0, 1)
         grid.addItem(self._axes["bottom"], 1, 1)
 
-    def getAxis(self, side: str) -> pyqtgraph.AxisItem:
+    def getAxis(self, side: str) -> Axis:
         return self._axes[side]
 
 
@@ -49,7 +56,7 @@ class Plot(Card):
         self.graph = Graph()
         self.graph.getAxis("left").setWidth(40 if logarithmic else 32)
         if logarithmic:
-            ticks = [(log10(value := step * 10.0**power), f"{value:g}") for power in range(-4, 4) for step in (1, 3)]
+            ticks = [(log10(value := step * 10.0**power), f"{value:g}") for power in range(-4, 4) for step in (1, 2, 5)]
             self.graph.getAxis("left").setTicks([ticks])
             self.graph.setLimits(minYRange=1)
         self.curves = {name: pyqtgraph.PlotDataItem(pen=colour, connect="finite") for name, colour in curves.items()}

@@ -21,10 +21,11 @@ class TracePlots(QWidget):
         self.force.graph.setLimits(yMin=-3, minYRange=12)  # or the sensor's noise would fill the plot
         self.path = Plot("Path (mm)", {"x": RED, "y": GREEN, "height": BLUE})
         for plot, tip in (
-            (self.force, "The force on the tool, by the seconds since the cycle began"),
-            (self.path, "How far the tool has moved sideways since the cycle began, and its height, by the seconds"),
+            (self.force, "The force on the tool, since the cycle began"),
+            (self.path, "How far the tool has moved sideways since the cycle began, and its height"),
         ):
             tipped(plot, tip).say_while_empty(while_empty)
+            plot.graph.getAxis("bottom").unit = " s"
         self.setLayout(stretched(row(self.force, self.path, gap=GAP), 1, 1))
         self.show_trace(NO_TRACE)
 

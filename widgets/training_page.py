@@ -37,7 +37,9 @@ class TrainingPage(QWidget):
         ):
             tipped(plot, tip).say_while_empty("The curve begins in a moment.")
             plot.graph.setLimits(xMin=0, minXRange=100)
-            plot.hide()
+        self._curves = QWidget()
+        self._curves.setLayout(column(self.loss, self.error))
+        self._curves.hide()
         self.train = Button("Train", "play", "primary", "You can work in other tabs meanwhile", keys="Ctrl+T")
         self.cancel = Button("Cancel", "close", tip="Give this training up. Nothing is changed.")
         self.state, self.figures = Lamp(wrap=True), Figures(MEANINGS)
@@ -52,12 +54,11 @@ class TrainingPage(QWidget):
         self._plotted: list[Point] = []
 
     def lay_out(self, *cards: Card) -> None:
-        pictures = stretched(row(self.canvas, column(self.loss, self.error), gap=GAP), 2, 1)
+        pictures = stretched(row(self.canvas, self._curves, gap=GAP), 2, 1)
         lay_out_tab(self, stretched(column(pictures, self.photos), 1), *cards)
 
     def show_curves(self, points: Sequence[Point], training: bool) -> None:
-        for plot in (self.loss, self.error):
-            plot.setVisible(training or bool(points))
+        self._curves.setVisible(training or bool(points))
         if (points := list(points)) != self._plotted:
             self._plotted = points
             steps, losses, errors = np.reshape([(one.step, one.loss, one.error_px) for one in points], (-1, 3)).T

@@ -15,7 +15,7 @@ from core.arrays import Image
 from core.images import read_image
 from database import Cycle, StoredCycle
 from database.cycle_records import Evidence
-from widgets.controls import Level
+from widgets.controls import Level, block
 from widgets.dialogs import choose_save
 from widgets.history_tab import HistoryTab
 from widgets.trace_plots import NO_TRACE
@@ -76,11 +76,11 @@ class ReplayPresenter(QObject):
         """It opens at the end, where a failure shows."""
         tab = self._tab
         self._evidence, self._images = evidence if evidence and len(evidence.trace) else None, images
-        why_not = "" if self._evidence else "This cycle has no trace." if self._stored else NONE_CHOSEN
+        why_not = "" if self._evidence else "No force or path is kept of this cycle." if self._stored else NONE_CHOSEN
         tab.play.setChecked(False)
         tab.play.block(why_not)
         tab.bundle.block(why_not)
-        tab.slider.setEnabled(not why_not)
+        block(tab.slider, why_not)
         tab.picture.clear(placeholder)
         tab.plots.show_trace(self._evidence.trace if self._evidence else NO_TRACE)
         tab.slider.setMaximum(round(self._evidence.trace[-1, 0] / NOTCH) if self._evidence else 0)

@@ -65,7 +65,7 @@ class JobPresenter(QObject):
     def _go_on(self) -> None:
         bench = self._bench
         if connector := bench.connector:
-            name = free_name(f"Insert {connector.name}", bench.jobs)
+            name = free_name(f"Plug into {connector.name}", bench.jobs)
             job = self._own or bench.workspace.jobs.create(name, [Insert()], bench.station.setup.name)
             bench.reload(job_id=job.id)
             bench.go_to("Assemble")

@@ -86,7 +86,8 @@ def keep_learnt(
     """Gives the connector that has the photos: that one, or else a new one."""
     connectors = workspace.connectors.all()
     connector = next((one for one in connectors if one.id == connector_id), None)
-    connector = connector or workspace.connectors.create(free_name(job.name, connectors))
+    name = free_name(f"{job.name.removeprefix('Insert ')} socket", connectors)
+    connector = connector or workspace.connectors.create(name)
     shown = keep_showing(workspace, learning, connector.id, step, progress)
     revised(workspace, job, replaced(job, place, shown), cell)
     return connector

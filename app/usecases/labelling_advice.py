@@ -13,10 +13,12 @@ from database import Connector, StoredPhoto
 MOSTLY = 0.75  # of the photos labelled, from which on the rest can be left out
 FIRST_LESSON = 12  # photos with no pose, from which a network can be trained to propose the rest
 UNFINISHED = "Click or hide each landmark first."
-NO_CONNECTOR_YET = "A connector is a socket that the arm learns to find. Add one, or drop a folder of its photos here."
+NO_CONNECTOR_YET = (
+    "A connector is a socket that the arm learns to plug into. Add one, or drop a folder of its photos here."
+)
 WHAT_TO_CLICK = (
-    "Pick sharp spots on the socket's face, far apart, such as the two near corners of its opening. These are its "
-    "landmarks. Click each in the photo."
+    "Landmarks are sharp spots on the socket's face, far apart. The two near corners of its opening are good ones. "
+    "Click one, then the other."
 )
 
 

@@ -249,7 +249,7 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
     user.click(train.next)
     user.click(tab.showing.learn)
     user.wait(tab.run.start.isEnabled)
-    assert (bench.job.name, [one.versions for one in bench.connectors]) == ("Insert Plug", [1])
+    assert (bench.job.name, [one.versions for one in bench.connectors]) == ("Plug into Plug socket", [1])
 
 
 def test_a_workspace_made_on_the_command_line_gets_the_demo_job_too(user, window):
