@@ -13,6 +13,7 @@ from core.pose.refine import Fit
 from core.pose.shots import Vector
 
 LEAST_READINGS = 10
+BESIDE = np.array([(0, 0), (-2, 0), (2, 0), (0, -2), (0, 2)])  # pixels
 MEASURED = [0, 1, 5]  # of a fit's six unknowns: the turns about x and y, and the shift along z
 TILT_BIAS = np.radians(0.2)
 # Shares of the distance:
@@ -24,20 +25,34 @@ MOST_MISPRINTED = 0.3  # of the patches
 
 def with_depth(fit: Fit, pixels: Array, depth: Array, centre: Vector) -> tuple[Fit, str]:
     """The tightened fit, and a doubt or nothing. Where the camera has too few readings, the fit stays as it is."""
-    columns, rows = np.round(np.clip(pixels, -1, depth.shape[::-1])).astype(int).T
-    read = (columns >= 0) & (columns < depth.shape[1]) & (rows >= 0) & (rows < depth.shape[0])
-    read[read] = depth[rows[read], columns[read]] > 0
+    readings, on_outline = _readings(pixels, depth)
+    read = readings > 0
     agrees, expected = fit.agrees[read], fit.camera_from_board.apply(fit.points[read])[:, 2]
     if np.count_nonzero(agrees) < LEAST_READINGS:
         return fit, ""
-    gaps = depth[rows[read], columns[read]] - expected
+    gaps, within = readings[read] - expected, ~on_outline[read]
     gap, distance = float(np.median(gaps[agrees])), float(expected.mean())
     if abs(gap) > MOST_GAP * distance:
         return fit, f"The depth camera puts it {abs(gap) * 1000:.0f} mm away from there. It may be of another size."
-    if np.mean(~agrees & (np.abs(gaps - gap) < ON_SURFACE * distance)) > MOST_MISPRINTED:
+    if np.mean(within & ~agrees & (np.abs(gaps - gap) < ON_SURFACE * distance)) > MOST_MISPRINTED:
         return fit, "Nothing covers it, yet its print differs from the taught part. Check that it is the right part."
-    steady = agrees & (np.abs(gaps - gap) <= ON_SURFACE * distance + np.median(np.abs(gaps[agrees] - gap)))
+    steady = within & agrees & (np.abs(gaps - gap) <= ON_SURFACE * distance + np.median(np.abs(gaps[agrees] - gap)))
+    if np.count_nonzero(steady) < LEAST_READINGS:
+        return fit, ""
     return _tightened(fit, fit.points[read][steady], gaps[steady], centre), ""
+
+
+def _readings(pixels: Array, depth: Array) -> tuple[Array, Array]:
+    """The depth at each pixel, or 0, and whether it is on an outline, where it may show what lies behind the part.
+
+    There the nearest reading beside it counts, which is none if the part is too near for the camera.
+    """
+    size = np.array(depth.shape[::-1])
+    spots = np.round(np.clip(pixels, -1, size)).astype(int)
+    columns, rows = np.clip(spots[:, None] + BESIDE, 0, size - 1).T
+    own, nearest = depth[rows[0], columns[0]], depth[rows, columns].min(axis=0)
+    on_outline = own - nearest > MOST_GAP * own
+    return np.where(on_outline, nearest, own) * np.all((spots >= 0) & (spots < size), axis=1), on_outline
 
 
 def _tightened(fit: Fit, points: Array, gaps: Array, centre: Vector) -> Fit:
