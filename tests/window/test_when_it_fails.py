@@ -111,20 +111,14 @@ def test_a_hard_crash_leaves_a_trace_and_the_next_start_says_so(qapp, tmp_path, 
     assert not (tmp_path / CRASH_FILE).exists()
 
 
-def test_a_command_says_where_the_details_are_and_support_packs_them(tmp_path, monkeypatch, capsys):
-    def pegwright(*words):
-        monkeypatch.setattr(sys, "argv", ["pegwright", "--workspace", str(tmp_path), *words])
-        with pytest.raises(SystemExit) as ended:
-            main.main()
-        return ended.value.code, *capsys.readouterr()
-
+def test_a_command_says_where_the_details_are_and_support_packs_them(pegwright, tmp_path, monkeypatch):
     monkeypatch.setattr("app.usecases.demo_job.demo_job", failing("command"))
     status, _, said = pegwright("trials", "insert")
     assert (status, said.count("\n")) == (3, 1)
-    assert "KeyError" in said and str(tmp_path / LOG_FILE) in said
+    assert "KeyError" in said and str(tmp_path / "workspace" / LOG_FILE) in said
 
     monkeypatch.setattr("database.jobs.Jobs.all", failing("catalog"))
-    status, out, _ = pegwright("support")
-    with ZipFile(json.loads(out)["bundle"]) as bundle:
+    status, (row,), _ = pegwright("support")
+    with ZipFile(row["bundle"]) as bundle:
         assert status == 0 and b"\nKeyError: 'command'" in bundle.read(LOG_FILE)
         assert b"catalog" in bundle.read("report.json")
