@@ -109,7 +109,7 @@ def _lacking(job: Job, setup: Setup, signals: Signals | None) -> str:
     for number, step in enumerate(_steps_in(job, setup), 1):
         if isinstance(step, Insert | Move) and step.missing:
             return f"Step {number}: {step.missing}"
-        if isinstance(step, Move) and not setup.places.limits.allow(step.base_from_tool.translation[None]):
+        if isinstance(step, Move) and not setup.places.allow(step.base_from_tool):
             return f"Step {number} goes outside the workspace box, or into a keep-out box. Show it another pose."
         line = step.input if isinstance(step, Wait) else step.output if isinstance(step, Signal) else None
         lines += [] if line is None else [line]

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from core.arrays import Array
-from core.assembly.clearance import HOLDERS, TOOLS, Body, Surroundings
+from core.assembly.clearance import Body, Surroundings
 from core.assembly.estimate import Held, Look, Lying, estimate
 from core.assembly.looking import Finder
 from core.assembly.rig import Rig
+from core.assembly.volumes import HOLDERS, TOOLS
 from core.assembly.workpiece import Workpiece
 from core.devices.protocols import Abilities
 from core.geometry import Pose

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from core.arrays import Array
+from core.assembly.volumes import overlap, stacked
 from core.devices.guard import Limits
 from core.geometry import Box, Pose
 
@@ -20,7 +22,8 @@ class Places:
     home: Pose  # base_from_tool, where a cycle starts and ends
     table: float  # its height
     workspace: Box  # which the tip stays in
-    keep_out: tuple[Box, ...] = ()  # which it stays out of
+    keep_out: tuple[Box, ...] = ()  # which it stays out of, and the rest of the tool too on a planned move
+    tool: tuple[Box, ...] = ()  # what that fills, in its own frame
     teaching_spot: Array  # (3,) the middle of a part that lies on the board
     viewing_distance: float  # from there to a wrist camera
     viewing_yaw: float = 0.0  # of a wrist camera over the board
@@ -32,6 +35,19 @@ class Places:
     @property
     def limits(self) -> Limits:
         return Limits(self.workspace, keep_out=self.keep_out)
+
+    def allow(self, pose: Pose) -> bool:
+        """Whether a move may end with the tool there."""
+        return self.limits.allow(pose.translation) and not self.brushed([pose])
+
+    def brushed(self, poses: Sequence[Pose]) -> bool:
+        """Whether any of the tool is in a keep-out box at any of these."""
+        tips, rotations = stacked(poses)
+        return any(
+            overlap(tips + rotations @ piece.centre, rotations, piece.size / 2, box, Pose.identity()).any()
+            for box in self.keep_out
+            for piece in self.tool
+        )
 
 
 def clear_run(limits: Limits, start: Array, end: Array) -> float:

@@ -44,7 +44,7 @@ class Taught:
 
     @staticmethod
     def of(places: Places) -> Taught:
-        return Taught(**{one.name: getattr(places, one.name) for one in fields(Places)})
+        return Taught(**{one.name: getattr(places, one.name) for one in fields(Places) if one.name != "tool"})
 
     @property
     def missing(self) -> list[str]:
@@ -77,7 +77,7 @@ class Taught:
         """As far as they have been shown."""
         return Limits(self.fence or ANYWHERE, keep_out=self.keep_out or ())
 
-    def places(self) -> Places | None:
+    def places(self, tool: tuple[Box, ...] = ()) -> Places | None:
         """None while something is missing. The board and the socket count as under home until they are shown."""
         home, table, fence = self.home, self.table, self.fence
         if home is None or table is None or fence is None or self.keep_out is None or self.conflict:
@@ -90,6 +90,7 @@ class Taught:
             table=table,
             workspace=fence,
             keep_out=self.keep_out,
+            tool=tool,
             teaching_spot=under_home if self.teaching_spot is None else self.teaching_spot,
             viewing_distance=self.viewing_distance or home.translation[2] - table,
             viewing_yaw=self.viewing_yaw or 0.0,

@@ -11,6 +11,7 @@ import numpy as np
 
 from core.arrays import Array
 from core.assembly.activity import Activity, Command, Failed, Needs, Observation
+from core.assembly.paths import line
 from core.assembly.places import Places, clear_run
 from core.assembly.trajectory import SPEED, Trajectory
 from core.geometry import Pose
@@ -21,7 +22,7 @@ FORCE_LIMIT = 18.0
 SETTLED = 0.0001, 0.0005  # metres and radians from the goal
 NEAR = 0.003, 0.02  # will do once the time is up: friction holds a soft arm a little short
 SETTLING_TIME = 2.0
-OVER_A_BOX = 0.02
+OVER_A_BOX = 0.02, 0.08  # the second for a tool that leans
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,23 +35,38 @@ class Leg:
 def route(places: Places, start: Pose, goal: Pose) -> list[Leg]:
     """Withdraw gently along the tool's axis if the plug may be in a socket, then rise, cross and descend.
 
-    It crosses as low as clears the table and the keep-out boxes, and raises `Failed` if no height does.
+    It crosses as low as clears the table and keeps the whole tool out of the keep-out boxes, and raises `Failed` if no
+    height does.
     """
-    if not places.limits.allow(goal.translation):
-        raise Failed("That place is outside the workspace box, or in a keep-out box. Check them in the Setup tab.")
+    if not places.allow(goal):
+        raise Failed(
+            "There the tip is outside the workspace box, or the tool is in a keep-out box. Check them in the Setup tab."
+        )
     first, lifted = [], start
     if (sunk := places.free_height - start.translation[2]) > 0:
         lifted = start @ Pose.from_translation((0, 0, -sunk))
         first = [Leg(lifted, WITHDRAWAL_SPEED, COMPLIANT)]
-    tops = (box.high[2] + OVER_A_BOX for box in places.keep_out)
+    tops = (box.high[2] + over for box in places.keep_out for over in OVER_A_BOX)
     higher = sorted(top for top in tops if places.crossing_height < top <= places.workspace.high[2])
     for height in (places.crossing_height, *higher):
-        lows = ((end, height - end.translation[2]) for end in (lifted, goal))
-        legs = [*first, *(Leg(Pose.from_translation((0, 0, low)) @ end) for end, low in lows if low > 0), Leg(goal)]
-        corners = [start.translation, *(leg.goal.translation for leg in legs)]
-        if not places.keep_out or all(np.isinf(clear_run(places.limits, *line)) for line in pairwise(corners)):
-            return legs
+        rise, descent = _up_to(height, lifted), _up_to(height, goal)
+        across = [*(rise or [lifted]), *descent, goal]  # boxes stand on the table, so rising brushes none anew
+        if not places.keep_out or (_tip_clear(places, [start, lifted, *across]) and _tool_clear(places, across)):
+            return [*first, *map(Leg, (*rise, *descent, goal))]
     raise Failed("A keep-out box is in the way, with no room over it. Jog the arm round it first.")
+
+
+def _up_to(height: float, pose: Pose) -> list[Pose]:
+    """The pose raised to that height, unless it is there already."""
+    return [Pose.from_translation((0, 0, low)) @ pose] if (low := height - pose.translation[2]) > 0 else []
+
+
+def _tip_clear(places: Places, corners: Sequence[Pose]) -> bool:
+    return all(np.isinf(clear_run(places.limits, a.translation, b.translation)) for a, b in pairwise(corners))
+
+
+def _tool_clear(places: Places, corners: Sequence[Pose]) -> bool:
+    return not any(places.brushed(line(a, b)) for a, b in pairwise(corners))
 
 
 class Travel(Activity):

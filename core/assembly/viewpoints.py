@@ -61,7 +61,7 @@ def viewpoints(
         return mount.carrier_from_stand(carrier_from_camera @ (mount_from_camera @ camera_from_old).inverse())
 
     def first_allowed(poses: Iterable[Pose]) -> Pose | None:
-        return next((p for p in poses if p.translation[2] >= floor and places.limits.allow(p.translation)), None)
+        return next((p for p in poses if p.translation[2] >= floor and places.allow(p)), None)
 
     phases = 2 * np.pi * np.arange(spread.count) / spread.count
     poses = [pose for phase in phases if (pose := first_allowed(moved(phase, share) for share in SHARES))]

@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from core.arrays import Array
 from core.assembly.rig import Rig, pointing_down
+from core.assembly.volumes import TOOLS
 from core.calibration.boards import CharucoBoard
 from core.calibration.mount import Mount
 from core.geometry import Box, Intrinsics, Pose
@@ -36,6 +37,7 @@ RIG = Rig(
     table=0.0,
     workspace=Box(np.array([0.25, -0.4, 0.005]), np.array([0.68, 0.35, 0.3])),
     keep_out=(Box(FENCE.low - 0.005, FENCE.high + 0.005),),
+    tool=TOOLS["suction"],
     teaching_spot=_AIM,
     viewing_distance=0.55,
     socket_spot=np.array([*BOLT_SPOT, 0.045]),

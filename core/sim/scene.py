@@ -7,6 +7,7 @@ import numpy as np
 
 from core.arrays import Array
 from core.assembly.rig import Rig, pointing_down
+from core.assembly.volumes import TOOLS
 from core.calibration.boards import CharucoBoard, board_picture
 from core.devices.guard import Limits
 from core.geometry import Box, Intrinsics, Pose
@@ -30,6 +31,7 @@ RIG = Rig(
     home=pointing_down((0.40, 0.33, 0.13)),
     table=0.0,
     workspace=Box(np.array([0.15, -0.45, 0.005]), np.array([0.75, 0.55, 0.5])),
+    tool=TOOLS["fingers"],
     teaching_spot=BOARD_CENTRE + np.array([0, 0, 0.02]),
     viewing_distance=0.3,
     socket_spot=np.array([0.43, 0.38, 0.03]),

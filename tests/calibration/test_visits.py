@@ -58,7 +58,7 @@ def here(cell):
 def test_viewpoints_keep_the_spot_in_sight_and_the_tip_out_of_the_boxes(mount, camera):
     spot = SPOT if mount is Mount.WRIST else BESIDE.inverse().apply(START.translation + 0.1)
     free = viewpoints(RIG, START, mount, camera, Pose.from_translation(spot), Spread(30))
-    places = replace(RIG, keep_out=(Box.around(free[4].translation[None], 0.005),))
+    places = replace(RIG, tool=(), keep_out=(Box.around(free[4].translation[None], 0.005),))
     poses = viewpoints(places, START, mount, camera, Pose.from_translation(spot), Spread(30))
     carried = (mount.carrier_from_stand(START) @ camera).apply(spot)
     seen = np.array([(mount.carrier_from_stand(pose) @ camera).inverse().apply(carried) for pose in poses])

@@ -80,10 +80,21 @@ def test_travel_goes_over_a_keep_out_box(cell):
     assert tip(cell) == pytest.approx(goal.translation, abs=0.001)
 
 
+def test_the_hand_is_kept_out_of_a_box_that_the_tip_would_pass():
+    post = Box(np.array([0.5, -0.05, 0]), np.array([0.52, 0.05, 0.3]))
+    places, beside = replace(RIG, keep_out=(post,)), pointing_down((0.45, 0, 0.15), np.pi / 2)
+    start, goal = (Pose.from_translation((0, y, 0)) @ beside for y in (-0.2, 0.2))
+    assert len(route(replace(places, tool=()), start, goal)) == 1
+    assert route(places, start, goal)[0].goal.translation == pytest.approx((0.45, -0.2, 0.32))
+    assert route(places, beside, goal)[0].goal.translation == pytest.approx((0.45, 0, 0.32))  # it may leave, upwards
+    with pytest.raises(Failed, match="tool is in a keep-out"):
+        route(places, start, beside)
+
+
 @pytest.mark.parametrize(
     ("goal", "top", "cause"),
     [
-        ((0.45, 0, 0.15), 0.6, "no room over it"),
+        ((0.45, 0.1, 0.15), 0.6, "no room over it"),
         ((0.45, -0.097, 0.1), 0.2, "in a keep-out"),
         ((2, 0, 0), 0.2, "outside"),
     ],

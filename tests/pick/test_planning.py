@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.assembly.clearance import TOOLS, Body, Surroundings
+from core.assembly.clearance import Body, Surroundings
 from core.assembly.estimate import Held, Look, Lying, estimate
 from core.assembly.grasps import grasp_poses, seated_poses
 from core.assembly.paths import line, routes
 from core.assembly.rig import pointing_down
+from core.assembly.volumes import TOOLS
 from core.geometry import Box, Pose
 from core.sim.aubo_scene import RIG
 from tests.pick.stand_ins import BOLT, NUT, OVER, drum, piece, pieces
