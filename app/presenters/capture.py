@@ -89,7 +89,7 @@ class CapturePresenter(Presenter):
     def enter(self) -> None:
         setup, self._board_from_base, self._arm_views = self._station.setup, None, []
         if (rig := setup.rig) and not setup.why_not_go_to_board:
-            self._arm_views = [pose for pose in dome(rig) if rig.limits.allow(pose.translation)]
+            self._arm_views = [pose for pose in dome(rig) if rig.allow(pose)]
             self._arm_eyes = np.array([rig.base_from_camera(pose).translation for pose in self._arm_views])
         self.tab.show_samples(*samples_on(self._station.stage))
         self.tab.canvas.clear("Waiting for the camera")
