@@ -51,6 +51,7 @@ def run(
         program = load_program(workspace, chosen, station.setup, station.signals)
         _require_clear(workspace, station, recover)
         fit_connector(station.stage, chosen)
+        _await_picture(station)
         say(f"Running '{chosen.name}' on the {station.setup.name}.")
         errors: list[str] = []
         station.net.tell = errors.append
@@ -93,6 +94,15 @@ def _require_clear(workspace: Workspace, station: Station, recover: bool) -> Non
         if not recover:
             raise BadInput("The tool may be touching something. Add --recover to withdraw it first.")
         station.run(recovery(setup.places, sockets_in(jobs, setup))).result()
+
+
+def _await_picture(station: Station) -> None:
+    """A camera's first picture is slow, and a simulated one's may have to compile its renderer."""
+    vision = station.vision
+    vision.watch()
+    while station.devices.camera and not (vision.latest or vision.fault):
+        sleep(POLL)
+    vision.rest()
 
 
 def _follow(running: Run, station: Station) -> None:

@@ -1,12 +1,16 @@
 """Parts with no print: taught on a board, and found on a printed table in other light."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
+from app.cli import cli
 from core.calibration.stock import STOCK
 from core.calibration.views import Markers
+from core.errors import BadInput
 from core.geometry import Pose
 from core.geometry.measures import add
 from core.pose.check import bounds_of
@@ -26,6 +30,8 @@ from core.sim.plain import block as brick
 from core.sim.plain_parts import bolt, bracket
 from core.sim.solids import board_sheet, cuboid
 from core.sim.studio import Look, camera_at, dome
+from database import Build, Workspace
+from tests.late_loading import during_looks, in_a_new_process
 
 BOARD = STOCK["charuco"]
 ON_BOARD = Pose.from_translation(middle_of(BOARD))
@@ -83,6 +89,14 @@ def test_a_bare_part_is_taught_by_its_edges_and_a_printed_one_is_not(steel, bloc
     assert (steel.plain, block.model.plain) == (True, False)
     assert steel.verdict.good
     assert steel.frame.box.size == pytest.approx(BRACKET.box.size, abs=0.006)
+
+
+def test_no_look_at_it_compiles_loads_or_imports_anything(bench, steel, tmp_path):
+    with (tmp_path / "model.npz").open("wb") as stream:
+        steel.save(stream)
+    photo = bench.photo(camera_at(0.5, 0.9, DISTANCE, BRACKET.box.centre, 0), BRACKET, depth=True)
+    states, late = in_a_new_process(during_looks, tmp_path / "model.npz", bench.camera, photo.image, photo.depth)
+    assert (states, late) == ([State.FOUND] * 3 + [State.LOST], set())
 
 
 def test_the_tone_curve_of_a_linear_camera_is_noticed(steel):
@@ -175,6 +189,21 @@ def test_a_round_part_is_reported_with_a_steady_spin(bench, knob):
         assert error(sighting, model, KNOB, pose) < 0.015
         reported.append(sighting.camera_from_part)
     assert max((reported[0].inverse() @ each).angle for each in reported) < np.radians(1)
+
+
+def test_the_command_line_confirms_a_symmetry(knob, block, tmp_path):
+    with Workspace(tmp_path) as workspace:
+        for name, model in ("knob", knob), ("block", block.model):
+            workspace.parts.add_built(name, [], Build(model, None, np.zeros((8, 8, 3), np.uint8), {}, {}))
+
+    def symmetry(*words):
+        done = CliRunner().invoke(cli, ["--workspace", str(tmp_path), "symmetry", *words], catch_exceptions=False)
+        return [json.loads(done.stdout)[field] for field in ("folds", "confirmed")]
+
+    assert symmetry("knob") == [1, False]
+    assert symmetry("knob", "--folds", "0") == symmetry("knob") == [ROUND, True]
+    with pytest.raises(BadInput, match="needs no symmetry"):
+        symmetry("block", "--confirm")
 
 
 def test_the_window_and_not_the_taught_shadow_tells_the_knobs_sides_apart(knob):

@@ -1,0 +1,17 @@
+from app.usecases.cell_setup import SIMULATED_AUBO
+from app.usecases.demo_job import demo_job
+from core.assembly.dome import looking_at_board
+from core.assembly.handling_steps import Locate
+from core.assembly.plain_steps import Move
+from core.sim.scene import RIG
+from database import Workspace
+from tests.late_loading import during_runs, in_a_new_process
+
+
+def test_a_run_compiles_loads_and_imports_nothing(with_demo):
+    """One run finds a printed part and inserts a plug. One looks for it in vain. One places the nut."""
+    with Workspace(with_demo) as workspace:
+        locate, insertion = Locate(part=workspace.parts.named("Demo carton").id), demo_job(workspace)
+        workspace.jobs.create("Both", [Move.to(looking_at_board(RIG)), locate, *insertion.steps], insertion.cell)
+        workspace.jobs.create("In vain", [locate], str(SIMULATED_AUBO))
+    assert in_a_new_process(during_runs, with_demo) == {"Both": set(), "In vain": set(), "nut": set()}

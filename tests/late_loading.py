@@ -1,0 +1,86 @@
+"""What gets compiled, taken from Numba's cache or imported once a run has begun.
+
+Call these through `in_a_new_process`: in the tests' own, everything has been loaded by something else.
+"""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from multiprocessing import get_context
+from unittest.mock import patch
+
+import numpy as np
+
+
+def in_a_new_process(work, *arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def loaded():
+    """Every module, and every signature of every kernel."""
+    modules = dict(sys.modules)
+    ours = (thing for name, module in modules.items() if name.startswith("core.") for thing in vars(module).values())
+    return {*modules, *(f"{one.__name__}{types}" for one in ours for types in getattr(one, "signatures", ()))}
+
+
+def during_runs(folder):
+    """What three runs load after Start: the jobs "Both" and "In vain" of that workspace, and the nut's moves."""
+    return {"Both": _in_the_panda_cell(folder), "In vain": _by_command(folder), "nut": _with_stand_ins()}
+
+
+def _in_the_panda_cell(folder):
+    from app.usecases.cell_setup import SIMULATED_PANDA, simulated_setup
+    from app.usecases.inline import run_inline
+    from app.usecases.program import load_program
+    from app.usecases.runs import record_of
+    from core.sim.cell import Cell
+    from database import Workspace
+
+    with Workspace(folder) as workspace, closing(Cell()) as cell:
+        setup = simulated_setup(workspace, SIMULATED_PANDA, cell.rig, cell.robot.abilities)
+        program = load_program(workspace, workspace.jobs.named("Both"), setup, None)
+        cell.camera.read()  # as the Assemble tab and `pegwright run` do
+        at_start = loaded()
+        run_inline(cell, cycle := program.cycle())
+        record_of(cycle, None, program.versions)
+        return loaded() - at_start
+
+
+def _by_command(folder):
+    from app.cli import cli
+    from app.station import Station
+
+    def start(station, activity):
+        at_start.update(loaded())
+        return usual(station, activity)
+
+    usual, at_start = Station.run, set()
+    with patch.object(Station, "run", start):
+        cli(["--workspace", str(folder), "run", "In vain", "--cell", "aubo"], standalone_mode=False)
+    return loaded() - at_start
+
+
+def _with_stand_ins():
+    from app.usecases.pick_trials import pick_trial
+    from tests.pick.stand_ins import Bench
+
+    (bench := Bench()).reset(0)
+    at_start = loaded()
+    assert pick_trial(bench.cell, bench.handler, bench.disturbances)[0].seated
+    return loaded() - at_start
+
+
+def during_looks(model_file, camera, image, depth):
+    """The states that every kind of look in a pick job ends in, and what those looks loaded."""
+    from core.pose.model import PartModel
+    from core.pose.tracker import Tracker
+
+    tracker = Tracker({"part": PartModel.load(model_file)}, camera)
+    at_start, hidden = loaded(), np.zeros(image.shape[:2], bool)
+    hidden[:40] = True
+    (on_the_table,) = tracker.locate(image, depth, slack=0.01, possible=lambda pose: True)
+    (in_hand,) = tracker.locate(image, None, {"part": on_the_table.camera_from_part}, hidden, 0.01, search=False)
+    (anywhere,) = tracker.locate(image, depth)
+    (absent,) = tracker.locate(np.full_like(image, 90))
+    return [seen.state for seen in (on_the_table, in_hand, anywhere, absent)], loaded() - at_start
