@@ -1,42 +1,38 @@
-"""The simulated cell's time in the window's tests."""
+"""The simulated cell's time, in tests that run the station's threads."""
 
+from math import inf
+from threading import Event
 from time import monotonic, sleep
-
-from PySide6.QtCore import QTimer
 
 from core.sim.real_time import MOST_UNREAD, RealTime
 
 STRIDE = 0.08  # of the cell's seconds, for each turn of the window
-TURN_MS = 16
+UNWATCHED = 4  # times slower than real time, while the arm is idle and nobody reads the camera
 GONE = 30  # seconds, after which a window or a camera that a test has blocked is no longer waited for
 
 
-class Pace(QTimer):
-    """While the arm is at work, the cell keeps step with the window and the camera, and not with the wall clock.
+class Pace:
+    """While the arm is at work, the cell keeps step with its camera and any window, and not with the wall clock.
 
     A test therefore sees whatever lasts a third of a second in the cell, and its next click lands within `STRIDE` of
-    what it saw. A quick computer runs at up to five times real time, and a busy one only takes longer.
+    what it saw. A quick computer outruns real time, and a busy one only takes longer.
     """
 
     def __init__(self):
-        super().__init__(interval=TURN_MS)
-        self.station, self.allowed = None, 0.0
-        self.timeout.connect(self._turn)
-
-    def follow(self, station):
-        self.station = station
-        self.start()
+        self.station, self.allowed, self.turned = None, inf, Event()
 
     def clock(self, cell, camera):
         """In place of `RealTime`."""
         return PacedTime(cell, camera, self)
 
+    def turn(self):
+        """For a timer of the window."""
+        self.allowed = STRIDE
+        self.turned.set()
+
     @property
     def at_work(self):
         return self.station is not None and self.station.status().doing is not None
-
-    def _turn(self):
-        self.allowed = STRIDE
 
 
 class PacedTime(RealTime):
@@ -46,11 +42,12 @@ class PacedTime(RealTime):
 
     def wait(self, seconds):
         while self._ahead() and monotonic() - self.in_step_at < GONE:
-            sleep(0.002)
+            self.pace.turned.wait(0.005)
+            self.pace.turned.clear()
         if not self._ahead():
             self.in_step_at = monotonic()
         if not self.pace.at_work or monotonic() - self.in_step_at >= GONE:
-            sleep(seconds)
+            sleep(seconds if self.camera.unread < MOST_UNREAD else UNWATCHED * seconds)
         self.pace.allowed -= seconds
         self.cell.wait(seconds)
 

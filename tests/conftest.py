@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -34,6 +35,10 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: place.get(item.path.parent.name, len(place)))
     for item in items:
         item.add_marker(pytest.mark.xdist_group("teaching" if item.path.parent.name in TEACHING else str(item.path)))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # a walk over every library's objects could outlast the patience of an arm's library
 
 
 @pytest.fixture
@@ -118,7 +123,7 @@ def until(qtbot):
 @pytest.fixture
 def window(qapp, tmp_path, caplog, monkeypatch):
     """The real window, with the simulated cell keeping step. An unforeseen error fails the test."""
-    from PySide6.QtCore import QEvent
+    from PySide6.QtCore import QEvent, QTimer
 
     from app.desktop import opened_window
     from tests.cell_time import Pace
@@ -126,10 +131,11 @@ def window(qapp, tmp_path, caplog, monkeypatch):
     pace = Pace()
     monkeypatch.setattr("app.usecases.cell_devices.RealTime", pace.clock)
     with opened_window(qapp, tmp_path / "workspace") as opened:
-        pace.follow(opened.bench.station)
+        pace.station, turns = opened.bench.station, QTimer(opened, interval=16, timeout=pace.turn)
+        pace.turn()
+        turns.start()
         opened.resize(1366, 768)
         yield opened
-    pace.stop()
     opened.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # now, or the next test's theme would restyle it too
     errors = [record for record in caplog.get_records("call") if record.levelname == "ERROR"]

@@ -1,38 +1,19 @@
-from contextlib import closing
-
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
 from app.presenters.build import BuildPresenter
-from app.usecases.inline import photograph_part
-from app.usecases.teach import teach_new_part
 from core.overlays import YELLOW, Lines
-from core.progress import Progress
-from core.sim.cell import Cell
-from database import NewView, Workspace
 from widgets.controls import Level
-
-PATIENCE = 60_000
-
-
-@pytest.fixture(scope="module")
-def taught(tmp_path_factory):
-    with closing(Cell(0)) as cell:
-        photos = photograph_part(cell, Progress())[::2]
-    views = [NewView(str(n), photo, board=cell.board, camera=cell.rig.camera) for n, photo in enumerate(photos)]
-    with Workspace(tmp_path_factory.mktemp("taught")) as workspace:
-        return views, teach_new_part(workspace, "Carton", views, Progress())[1]
 
 
 class Technician:
-    def __init__(self, window, qtbot, views, build):
-        self.window, self.qtbot, self.model = window, qtbot, build.model
-        self.part, _ = window.bench.workspace.parts.add_built("Carton", views, build)
-        window.bench.reload(part_id=self.part.id)
+    def __init__(self, window, qtbot, until):
+        self.window, self.qtbot, self.until, self.part = window, qtbot, until, window.bench.part
+        self.model = window.bench.workspace.parts.model(self.part.id)
         window.go_to("Build")
         self.build = window.presenter(BuildPresenter)
-        self.page, self.proposed = self.build.editor.page, build.model.frame
+        self.page, self.proposed = self.build.editor.page, self.model.frame
         self.open()
 
     @property
@@ -40,7 +21,7 @@ class Technician:
         return self.window.bench.workspace.parts.model(self.part.id).frame
 
     def settle(self):
-        self.qtbot.waitUntil(lambda: not self.window.bench.tasks.running, timeout=PATIENCE)
+        self.until(lambda: not self.window.bench.tasks.running)
 
     def open(self):
         self.settle()
@@ -63,8 +44,8 @@ class Technician:
 
 
 @pytest.fixture
-def technician(window, qtbot, taught):
-    return Technician(window, qtbot, *taught)
+def technician(with_demo, window, qtbot, until):
+    return Technician(window, qtbot, until)
 
 
 def test_clicked_points_set_the_frame_and_undo_takes_each_back(technician):
