@@ -47,6 +47,13 @@ def photo_paths(folder: Path) -> list[Path]:
     )
 
 
+def checked_paths(folder: Path) -> list[Path]:
+    """For a command that has a model to load: a photo past the limits is refused before that."""
+    for path in (paths := photo_paths(folder)):
+        header_of(path)
+    return paths
+
+
 def photo_at(path: Path, upright: bool = True) -> Photo:
     return Photo(path.name, partial(read_image if upright else _as_stored, path))
 

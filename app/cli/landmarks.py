@@ -63,16 +63,19 @@ def detect(
     ] = "p2hnet",
 ) -> None:
     """Find the connector in each photo, and print each instance's landmarks."""
+    from core.photo_folder import checked_paths, photo_at
+
+    paths = checked_paths(photos)
+
     from app.usecases.landmark_models import baseline_of, finder_of, newest_network
     from core.landmarks.finder import Finder
-    from core.photo_folder import photos_in
 
     with open_workspace(context) as workspace:  # closed before the slow part, so that the window can open meanwhile
         connector = workspace.connectors.named(name)
         model = newest_network(workspace, connector) if method == "p2hnet" else None
         finder: Finder = finder_of(model) if model else baseline_of(workspace, connector.id)
     names = (model or connector).landmarks
-    for photo in photos_in(photos):
+    for photo in map(photo_at, paths):
         image, began = photo.load(), perf_counter()
         found = finder.find(image)
         ms = 1000 * (perf_counter() - began)

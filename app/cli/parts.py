@@ -134,9 +134,9 @@ def locate(
         raise BadInput("The paper's method takes each photo alone. Leave out --track, or --method paper.")
     from core.calibration.camera_file import read_camera
     from core.calibration.pose_file import read_poses
-    from core.photo_folder import one_cameras, photo_paths
+    from core.photo_folder import checked_paths, one_cameras
 
-    paths, given = photo_paths(photos), read_camera(camera) if camera else None
+    paths, given = checked_paths(photos), read_camera(camera) if camera else None
     starts = read_poses(start, [path.name for path in paths]) if start else {}
     with open_workspace(context) as workspace:  # closed before the slow part, so that the window can open meanwhile
         part = workspace.parts.named(name)
