@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from pathlib import Path
 from sqlite3 import Connection as Sqlite
+from threading import Lock
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, text
 
@@ -20,6 +21,8 @@ TABLE_NAMES = """
     SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'alembic_version'
     ORDER BY name = 'sqlite_sequence', rowid
 """
+
+_ALEMBIC = Lock()  # it keeps the connection in a global, and several archives may be coming in at once
 
 
 def connect(path: Path) -> Engine:
@@ -55,4 +58,5 @@ def upgrade(connection: Connection, revision: str = REVISION) -> None:
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, revision)
+    with _ALEMBIC:
+        command.upgrade(config, revision)

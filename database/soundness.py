@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, Double, Integer, LargeBinary, String, Table, exists, select
@@ -25,7 +25,7 @@ _SHAPES: dict[str, Any] = {  # of the JSON columns that have no decoder
     "marks": list[tuple[float, str]],
     "report": dict,
     "symmetry": dict,
-    "under_way": dict,
+    "under_way": dict[Literal["versions", "dry"], dict[str, str] | bool],
     "versions": dict[str, str],
 }
 

@@ -21,7 +21,7 @@ from core.files import saved_whole
 from core.progress import Progress
 from database import Connector, Job, Part, Workspace
 from database.archive import SUFFIX, Archive, Manifest
-from database.folder import SCRATCH, commit_restore, earlier_work, finish_restore, locked, scratch_folder
+from database.folder import SCRATCH, clear_scratch, commit_restore, earlier_work, finish_restore, locked, scratch_folder
 from database.merging import Imported
 from database.unpacking import unpack
 
@@ -88,6 +88,7 @@ def swap_closed(folder: Path, prepare: Callable[[], Path]) -> Path | None:
     """A whole restore, of a workspace that is not open and need not be able to. Gives where its work was set aside."""
     with locked(folder):
         finish_restore(folder)
+        clear_scratch(folder)
         commit_restore(folder, prepare())
         before = earlier_work(folder)
         finish_restore(folder)

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import struct
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -142,6 +143,12 @@ def test_a_job_brings_all_that_it_needs_under_new_numbers_and_takes_no_name(samp
     assert "middle" in sample.parts.model(carton.id).frame.points
     photo = sample.connectors.album(socket.id)[1][-1]
     assert photo.camera and photo.marking and finder_of(sample.connectors.model(step.model)).find(photo.photo.load())
+
+
+def test_files_that_are_dropped_together_all_arrive(workspace):
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda _: archives.import_from(workspace, SMALL, SILENT), range(3)))
+    assert [job.name for job in workspace.jobs.all()] == ["Lamp", "Lamp (2)", "Lamp (3)"]
 
 
 def test_a_deleted_part_stops_an_export_and_never_comes_to_mean_another(sample, workspace, tmp_path):
