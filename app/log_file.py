@@ -46,10 +46,10 @@ def logging_to(folder: Path, doing: str = "the window", foreseen: tuple[type[Exc
         log.info("Started %s: %s", doing, program_title())
         try:
             yield crashed
-        except (PegwrightError, *foreseen) as error:
-            log.info("Closed after %s", summary_of(error))
-            raise
         except Exception as error:
+            if isinstance(error, (PegwrightError, *foreseen)):
+                log.info("Closed after %s", summary_of(error))
+                raise
             log.exception("Unexpected error")
             raise unexpected(summary_of(error), folder) from error
         log.info("Closed")
@@ -63,14 +63,16 @@ def _queued_log(path: Path) -> Iterator[None]:
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(threadName)s: %(message)s"))
     records: SimpleQueue[logging.LogRecord] = SimpleQueue()
     handler, writer = QueueHandler(records), QueueListener(records, file)
-    ours = logging.getLogger("app")  # not the root: a vendor's library might write its login there
-    ours.setLevel(logging.INFO)
-    ours.addHandler(handler)
+    ours = logging.getLogger("app"), logging.getLogger("core")  # not the root, where a vendor might write its login
+    for logger in ours:
+        logger.setLevel(logging.INFO)
+        logger.addHandler(handler)
     writer.start()
     try:
         yield
     finally:
-        ours.removeHandler(handler)
+        for logger in ours:
+            logger.removeHandler(handler)
         writer.stop()
         with suppress(OSError):  # closing writes what a full disk has refused before
             file.close()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import logging
 from contextlib import suppress
 from multiprocessing import get_context
 from threading import Lock
@@ -23,6 +24,8 @@ GIVEN_UP = 3.0  # seconds without a reading, after which even an idle arm counts
 STEP_PATIENCE = 90.0  # for each step to readiness
 BRAKES_PATIENCE = 20.0  # cancelled while they open, the process must still hand back control of the arm
 
+log = logging.getLogger(__name__)
+
 
 class ArmProcess:
     """A `Robot`, a `Gripper` and `Signals`, for any thread. `clock` must read the same in another process."""
@@ -32,7 +35,7 @@ class ArmProcess:
         self._choice, self._clock = choice, clock
         self._reports: Mailbox[Report | None] = Mailbox(None)
         self._lock = Lock()
-        self._moving = False
+        self._moving = self._end_logged = False
         self._acknowledged = 0
         context = get_context("spawn")
         self._orders, far_end = context.Pipe()
@@ -49,6 +52,9 @@ class ArmProcess:
 
     def state(self) -> RobotState:
         report = self._report()
+        if report.ended and not self._end_logged:
+            self._end_logged = True
+            log.warning("The arm's process has ended:\n%s", report.trace)
         reading, silence = report.reading, self._clock.now() - report.time
         fault = reading.fault if report.ended or report.acknowledged == self._acknowledged else None
         if not report.ended and silence > LIFETIME and (silence > GIVEN_UP or not self._process.is_alive()):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import signal
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from multiprocessing import parent_process
 from multiprocessing.connection import Connection
 from threading import Thread
 from time import sleep
+from traceback import format_exc
 
 import numpy as np
 
@@ -26,9 +26,8 @@ from core.geometry import Pose
 BEAT = 0.004  # between readings, and between looks at the expiry; an order is seen at once
 LONGEST_LIFE = 0.08  # of an order, whatever it asks for
 CLOSING_PATIENCE = 5.0
+LONGEST_TRACE = 1500  # characters, so that a report fits the mailbox
 NOT_A_NUMBER = "A command was not a number."
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +72,7 @@ class Report:
     reading: Reading
     acknowledged: int = 0  # how many such orders have been carried out
     ended: bool = False  # no report will follow
+    trace: str = ""  # of the error that has ended it, for the station's log
 
 
 class Watchdog:
@@ -164,12 +164,10 @@ def serve(station: Connection, reports: Mailbox[Report | None], choice: ArmChoic
         try:
             _obey(station, watchdog)
         except Exception as error:
-            if not isinstance(error, DeviceError):
-                log.warning("The arm's library failed: %s", error)
             reading = replace(
                 watchdog.report.reading, fault=str(error) if isinstance(error, DeviceError) else LINK_LOST
             )
-            reports.put(replace(watchdog.report, reading=reading, ended=True))
+            reports.put(replace(watchdog.report, reading=reading, ended=True, trace=format_exc()[-LONGEST_TRACE:]))
         finally:
             with suppress(Exception):  # with the link gone, the arm stops for want of commands
                 watchdog.hold()

@@ -14,6 +14,7 @@ from core.devices.connect import open_arm
 from core.errors import BadInput, Cancelled, DeviceError
 from core.geometry import Pose
 from core.progress import Progress
+from tests import waiting
 from tests.devices.stand_ins.aubo import SUCTION
 from tests.devices.stand_ins.panda_wire import Mode
 from tests.devices.stand_ins.station import Slide
@@ -183,6 +184,14 @@ def test_the_process_itself_refuses_a_nan_and_a_command_that_would_never_expire(
         arm.command(here, None, 10)
         aubo.wait(PERIOD)
         assert (arm.state().fault, aubo.moving) == ("A command was not a number.", False)
+
+
+def test_an_error_in_the_process_is_a_fault_whose_traceback_is_logged_once(aubo, caplog):
+    with aubo.connected() as devices:
+        devices.arm.command(devices.arm.state().base_from_tool, "no stiffness", 10)
+        waiting.until(lambda: devices.arm.state().fault)
+        assert devices.robot.state().fault and not aubo.moving
+    assert caplog.text.count("\nTypeError") == 1
 
 
 def test_a_library_that_aborts_is_a_fault_and_the_station_lives(aubo):
