@@ -8,31 +8,29 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Qt
 
+from app.presenters.annotate_names import ask_for_names
+from app.presenters.annotate_next import NextStep
 from app.presenters.annotate_pages import Pages
 from app.presenters.annotate_sources import SourcesPresenter
 from app.presenters.base import Presenter
 from app.presenters.landmark_overlays import marked
-from app.tasks import Task
 from app.usecases.connector_photos import renew_thumbnail
 from app.usecases.labelling import Labelling, is_open
-from app.usecases.labelling_advice import UNFINISHED, Act, advice_for, state_of
+from app.usecases.labelling_advice import UNFINISHED, state_of
 from app.usecases.proposals import Proposals, propose_labels
 from app.usecases.wording import NO_CONNECTOR, counted
 from app.workbench import Workbench
 from core.arrays import Array
 from core.errors import PegwrightError
-from core.landmarks.labels import MOST_INSTANCES, Marking, checked_names
+from core.landmarks.labels import MOST_INSTANCES, Marking
 from core.overlays import WHITE, YELLOW, Dots, Lines
 from core.progress import Progress
 from database import StoredPhoto
-from widgets.annotate_forms import NamesForm
 from widgets.annotate_tab import AnnotateTab
 from widgets.controls import Level, shortcut
-from widgets.dialogs import ask, confirm
 
 NUDGES = {"": 0.25, "Shift+": 2.0}  # pixels
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
-PROPOSING = "Labels are being proposed."
 NO_SOCKET = "No socket is labelled in this photo."
 
 Place = tuple[int, int]  # an instance and a landmark
@@ -45,10 +43,10 @@ class AnnotatePresenter(Presenter):
         super().__init__(bench)
         self.tab: AnnotateTab = AnnotateTab()
         self.pages, self.sources = Pages(bench, self.tab), SourcesPresenter(bench, self.tab)
+        self._next = NextStep(bench, self.tab, self.pages, self.sources)
         self._chosen: Place = (0, 0)  # that the arrow keys move
         self._picked = False  # the technician chose it, so the next click is for it
-        self._proposing: Task | None = None
-        self._advice = advice_for(None, None, None)
+        self._busy = ""
 
         tab = self.tab
         self.pages.turned.connect(self._turned)
@@ -57,7 +55,6 @@ class AnnotatePresenter(Presenter):
         tab.landmarks.itemClicked.connect(lambda: self._pick(tab.landmarks.currentRow()))
         tab.landmarks.currentRowChanged.connect(self._pick)
         tab.names.clicked.connect(self._ask_for_names)
-        tab.next.clicked.connect(self._go_on)
         tab.hide_landmark.clicked.connect(lambda: self._place(None))
         tab.empty.clicked.connect(lambda: self._edit(lambda marking: Marking.blank(0, marking.hidden.shape[1])))
         tab.new_instance.clicked.connect(lambda: self._edit(Marking.with_instance))
@@ -77,12 +74,11 @@ class AnnotatePresenter(Presenter):
             shortcut(keys, tab, button.accessibleName(), button.click)
         for number in range(9):
             shortcut(str(number + 1), tab, "Choose a landmark", partial(self._pick_landmark, number))
+        within_tab = Qt.ShortcutContext.WidgetWithChildrenShortcut  # the catalog keeps its own arrow keys
         for held, pixels in NUDGES.items():
             for key, way in ARROWS.items():
-                nudge = shortcut(
-                    held + key, tab, f"Nudge by {pixels:g} px", partial(self._nudge, pixels * np.array(way))
-                )
-                nudge.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)  # the catalog keeps its own arrow keys
+                nudge = partial(self._nudge, pixels * np.array(way))
+                shortcut(held + key, tab, f"Nudge by {pixels:g} px", nudge).setContext(within_tab)
 
     def enter(self) -> None:
         self.sources.arm.enter()
@@ -98,7 +94,7 @@ class AnnotatePresenter(Presenter):
     def tick(self) -> None:
         self.pages.tick()
         self.sources.tick(live=self.pages.current is None)
-        self._offer_next()
+        self._next.tick(self._busy)
 
     @property
     def _marking(self) -> Marking | None:
@@ -165,31 +161,6 @@ class AnnotatePresenter(Presenter):
         if len(changed) == 1:
             self.pages.turn_to(changed[0])
 
-    def _go_on(self) -> None:
-        match self._advice.act:
-            case Act.ADD:
-                self.sources.add_connector("New connector")
-            case Act.SWEEP:
-                self.tab.sweep.click()
-            case Act.NEXT_PHOTO:
-                self.pages.turn_to_next()
-            case Act.ACCEPT:
-                self._accept()
-            case Act.LABEL_ALL:
-                self._label_all()
-            case Act.TRAIN:
-                self.bench.go_to("Train")
-                self.bench.training_wanted.emit()
-            case Act.SEE_MODEL:
-                self.bench.go_to("Train")
-
-    def _offer_next(self) -> None:
-        tab, advice = self.tab, self._advice
-        busy = tab.sweep.why_not if advice.act is Act.SWEEP else PROPOSING if self._proposing else self.sources.adding
-        tab.advice.setText(self.sources.adding or advice.text)
-        tab.next.setText(advice.act)
-        tab.next.block(busy or advice.why_not)
-
     def _accept(self) -> None:
         chosen = self.tab.strip.chosen
         if self._change(lambda labelling: labelling.accept(chosen), chosen):
@@ -212,34 +183,16 @@ class AnnotatePresenter(Presenter):
                 self.bench.say(proposals.summary, Level.WARNING if proposals.troubles else Level.GOOD)
 
         def ended() -> None:
-            self._proposing = None
+            self._busy = ""
             self.bench.reload()
 
-        self._proposing = self.bench.tasks.submit("Labelling", propose, proposed, ended, uses=labelling.connector)
+        self._busy = "Labels are being proposed."
+        self.bench.tasks.submit("Labelling", propose, proposed, ended, uses=labelling.connector)
         self._show()
 
     def _ask_for_names(self) -> None:
-        if connector := self.bench.connector:
-
-            def check() -> None:
-                save = partial(rename, checked_names(form.names), form.earlier)
-                gone = [f"'{name}'" for place, name in enumerate(connector.landmarks) if place not in form.earlier]
-                if (
-                    gone
-                    and (labelling := self.pages.labelling)
-                    and any(one.marking for one in labelling.photos.values())
-                ):
-                    loss = f"The labels of {', '.join(gone)} will be deleted from every photo. This cannot be undone."
-                    confirm(self.tab, "Remove landmarks?", loss, "Remove", save)
-                else:
-                    save()
-
-            def rename(names: Sequence[str], earlier: Sequence[int | None]) -> None:
-                self.bench.workspace.connectors.set_landmarks(connector.id, names, earlier)
-                self.bench.reload()
-
-            form = NamesForm(connector.landmarks)
-            ask(self.tab, "Name the landmarks", form, "Save", check)
+        if labelling := self.pages.labelling:
+            ask_for_names(self.tab, self.bench, labelling)
 
     def _pick(self, line: int) -> None:
         if (marking := self._marking) and 0 <= line < marking.hidden.size:
@@ -258,8 +211,7 @@ class AnnotatePresenter(Presenter):
         tab, labelling, stored, marking = self.tab, self.pages.labelling, self.pages.shown, self._marking
         names = labelling.connector.landmarks if labelling else ()
         self._show_buttons(stored, marking)
-        self._advice = advice_for(self.bench.connector, labelling, stored)
-        self._offer_next()
+        self._next.refresh(self._busy)
         if not (labelling and stored and marking):
             tab.show_landmarks(names, -1)
             return
@@ -293,10 +245,9 @@ class AnnotatePresenter(Presenter):
         tab.remove_instance.block(no_photo or ("" if instances else NO_SOCKET))
         tab.undo.block("" if labelling and labelling.can_undo else "There is nothing to undo.")
         tab.redo.block("" if labelling and labelling.can_redo else "There is nothing to redo.")
-        busy = PROPOSING if self._proposing else ""
         done = "" if labelling and any(map(is_open, labelling.photos.values())) else "Every photo is labelled."
-        tab.names.block(no_connector or busy)
-        tab.label_all.block(no_photos or busy or done)
+        tab.names.block(no_connector or self._busy)
+        tab.label_all.block(no_photos or self._busy or done)
         for button in (tab.accept, tab.previous, tab.following, tab.export):
             button.block(no_photos)
         tab.remove.block(no_photos or ("" if self.pages.current else "Choose photos in the strip first."))

@@ -181,8 +181,9 @@ class RunPresenter(QObject):
             self._timer.start()
 
     def _to_labels(self) -> None:
-        self._bench.reload(connector_id=self._bench.job and unlabelled_connector(self._bench.job))
-        self._bench.go_to("Annotate")
+        if job := self._bench.job:
+            self._bench.choose(connector_id=unlabelled_connector(job))
+            self._bench.go_to("Annotate")
 
     def _check(self) -> None:
         bench, setup = self._bench, self._bench.station.setup

@@ -99,7 +99,7 @@ class DetectorPresenter(QObject):
         bench = self._bench
 
         def watch() -> None:
-            bench.reload(part_id=part.id)
+            bench.choose(part_id=part.id)
             bench.go_to("Live")
 
         offer = Offer("Watch it live", "Open the Live tab on this part", watch)
