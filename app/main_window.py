@@ -109,8 +109,8 @@ class MainWindow(Shell):
 
     def _loss_on_closing(self) -> str:
         task = self.bench.tasks.in_front
-        unsaved = (presenter.unsaved() for presenter in self._presenters)
-        return " ".join(filter(None, (task and f"{task.title} is not finished.", *unsaved)))
+        unfinished = f"{task.title} is not finished." if task else ""
+        return " ".join(filter(None, (unfinished, *(presenter.unsaved() for presenter in self._presenters))))
 
     def _stop(self) -> None:
         self.bench.station.stop()

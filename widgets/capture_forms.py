@@ -86,7 +86,8 @@ class BoardForm(QWidget):
 class FileField(QWidget):
     def __init__(self, title: str, kinds: str, if_empty: str) -> None:
         super().__init__()
-        self.field = QLineEdit(placeholderText=if_empty, clearButtonEnabled=True, acceptDrops=False)
+        self.field = QLineEdit(placeholderText=if_empty, clearButtonEnabled=True)
+        self.field.setAcceptDrops(False)  # it would take the file's address as text
         tipped(self.field, f"{title}, or drop it here")
         browse = Button("", "folder-open-outline", tip=title)
         browse.clicked.connect(lambda: choose_file(self, title, kinds, lambda path: self.field.setText(str(path))))

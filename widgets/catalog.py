@@ -64,9 +64,11 @@ class Shelf(QWidget):
                 self.list.addItem(QListWidgetItem())
             for place, entry in enumerate(entries):
                 item = self.list.item(place)
-                item.setData(ENTRY, entry)
-                item.setData(Qt.ItemDataRole.AccessibleTextRole, entry.name)
-                item.setToolTip(plain_tip(f"{entry.name}. {entry.next_step}. A double click opens it in {entry.tab}."))
+                if item.data(ENTRY) != entry:
+                    item.setData(ENTRY, entry)
+                    item.setData(Qt.ItemDataRole.AccessibleTextRole, entry.name)
+                    tip = f"{entry.name}. {entry.next_step}. A double click opens it in {entry.tab}."
+                    item.setToolTip(plain_tip(tip))
                 if entry.id == chosen:
                     self.list.setCurrentItem(item)
         self.menu.button.block("" if entries else f"There is no {self.kind} yet. Press + to add one.")

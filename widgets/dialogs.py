@@ -6,16 +6,25 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QDir, QStandardPaths, Qt, QUrl
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox, QPlainTextEdit, QToolButton, QWidget
 
 from core.errors import PegwrightError
 from widgets.controls import Button, Lamp, Level, Text, column, row
+from widgets.theme import icon
 
 _Place = QStandardPaths.StandardLocation
 _USUAL_PLACES = [
     QStandardPaths.writableLocation(place)
     for place in (_Place.HomeLocation, _Place.DesktopLocation, _Place.DocumentsLocation, _Place.PicturesLocation)
 ]
+_TOOL_ICONS = {  # Qt's own are black, even in the dark
+    "backButton": "arrow-left",
+    "forwardButton": "arrow-right",
+    "toParentButton": "arrow-up",
+    "newFolderButton": "folder-plus-outline",
+    "listModeButton": "view-grid-outline",
+    "detailModeButton": "view-list-outline",
+}
 
 
 class Question(QDialog):
@@ -125,9 +134,11 @@ def _file_dialog(parent: QWidget, title: str, kinds: str, then: Callable[[Path],
     dialog = QFileDialog(parent, title, window.property("last_folder") or QDir.homePath(), kinds)
     dialog.setOption(QFileDialog.Option.DontUseNativeDialog)  # Windows' own disables the window behind it
     dialog.setViewMode(QFileDialog.ViewMode.List)
-    dialog.setSidebarUrls(
-        [QUrl("file:"), *(QUrl.fromLocalFile(place) for place in _USUAL_PLACES if QDir(place).exists())]
-    )
+    marked, usual = dialog.sidebarUrls(), (QUrl.fromLocalFile(place) for place in _USUAL_PLACES if QDir(place).exists())
+    dialog.setSidebarUrls([*marked, *(place for place in usual if place not in marked)])
+    for button in dialog.findChildren(QToolButton):
+        if name := _TOOL_ICONS.get(button.objectName()):
+            button.setIcon(icon(name))
     dialog.resize(820, 500)
     dialog.accepted.connect(take)
     return dialog

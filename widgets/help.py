@@ -50,7 +50,7 @@ class Guide(QWidget):
     def __init__(self, page: str) -> None:
         super().__init__()
         self.contents, self.text = QListWidget(), QTextBrowser()
-        self._paths = [path for name in PAGES if (path := GUIDE / f"{name}.md").is_file()]
+        self._paths = [GUIDE / f"{name}.md" for name in PAGES]
         self.contents.addItems([path.read_text("utf-8").partition("\n")[0].lstrip("# ") for path in self._paths])
         self.contents.setFixedWidth(210)
         self.contents.setWordWrap(True)
@@ -62,7 +62,7 @@ class Guide(QWidget):
             lambda place: self.text.setSource(QUrl.fromLocalFile(self._paths[place]))
         )
         self.contents.itemClicked.connect(lambda: self.contents.currentRowChanged.emit(self.contents.currentRow()))
-        self.contents.setCurrentRow(self._paths.index(GUIDE / f"{page}.md"))
+        self.contents.setCurrentRow(PAGES.index(page))
 
     def _dress(self) -> None:
         """Qt draws Markdown's tables with no room and no rules, and takes no style sheet for them."""

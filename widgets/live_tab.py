@@ -103,7 +103,7 @@ class LiveTab(QWidget):
         self.bound_plot = Plot("UNCERTAINTY", {"mm": BLUE, "deg": ORANGE})
         plots = self.shift_plot, self.turn_plot, self.bound_plot
         for plot, meaning in zip(plots, _PLOTS, strict=True):
-            tipped(plot, meaning).say_while_empty("While a part is followed")
+            tipped(plot, meaning).say_while_empty("Drawn while a part is followed")
             plot.setFixedHeight(132)
             plot.graph.setXRange(-PLOTTED_SECONDS, 0, padding=0.03)
             plot.graph.getAxis("bottom").setTicks([[(-10, "-10 s"), (-5, "-5 s"), (0, "now")]])

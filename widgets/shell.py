@@ -77,7 +77,7 @@ class Shell(QMainWindow):
         self.tabs.setTabToolTip(place, f"{TABS[title][0]} (Ctrl+{place + 1})")
 
     def _list_keys(self) -> None:
-        show_shortcuts(self, self.pages, self.pages.currentWidget(), self.tab_title)
+        show_shortcuts(self, self.pages, self.pages.currentWidget() or self.pages, self.tab_title)
 
     def _fill_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
@@ -111,7 +111,8 @@ class Shell(QMainWindow):
 
 
 def _divided(name: str, way: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
-    splitter = QSplitter(way, objectName=name, childrenCollapsible=False)
+    splitter = QSplitter(way, childrenCollapsible=False)
+    splitter.setObjectName(name)
     for place, (widget, share) in enumerate(shares.items()):
         splitter.addWidget(widget)
         splitter.setStretchFactor(place, share)

@@ -89,7 +89,7 @@ class HandEyePresenter(SamplesPresenter[Sample]):
         why_not = why_not or ("These samples come from files. Clear them first." if self._imported else "")
         tab.take.block(why_not or ("" if self._rough else "Find the board first."))
         tab.find_board.set_kind("plain" if self._rough or self.entries else "primary")
-        tab.take.set_kind("primary" if self._rough and not self.passed else "plain")
+        tab.take.set_kind("primary" if self._rough and not self.entries else "plain")
         tab.add.block(why_not)
         tab.folder.block(setup.why_no_lens or self.station.status().doing or "")
         tab.export.block("" if tab.samples.kept else "There are no samples.")

@@ -79,7 +79,7 @@ class LensPresenter(SamplesPresenter[Markers]):
         no_more = no_camera or (other_size if self.entries and self._size != setup.picture_size else "")
         tab.collect.block(no_more or ("There are enough." if len(self.entries) >= MOST_PHOTOS else ""))
         tab.collect.setChecked(tab.collect.isChecked() and not tab.collect.why_not)
-        tab.collect.set_kind("plain" if self.passed else "primary")
+        tab.collect.set_kind("plain" if self.entries and not tab.collect.isChecked() else "primary")
         tab.by_arm.block(
             no_more or self.station.why_not(Needs()) or why_not_seen(self.sight.result if self.sight else None)
         )
@@ -89,12 +89,7 @@ class LensPresenter(SamplesPresenter[Markers]):
         for button in (tab.save_opencv, tab.save_ros):
             button.block("" if lens else "The lens is not calibrated.")
         tab.in_use.setText("{} x {} pixels, focal length {:.1f} px".format(*lens.size, lens.focal) if lens else "None")
-        place = thinnest(self._coverage) if self.entries else "middle"
-        tab.hint.setText(
-            f"Bring the board to the {place} of the picture, tilted by about 30°. The dark cells still need it."
-            if place
-            else "The whole picture is covered."
-        )
+        tab.hint.setText(self._hint)
 
     def leave(self) -> None:
         self.tab.collect.setChecked(False)
@@ -127,6 +122,14 @@ class LensPresenter(SamplesPresenter[Markers]):
     def solver(self, values: Mapping[str, Markers]) -> Callable[[], Solution]:
         self._coverage = coverage(values.values(), self._size)
         return partial(_solution, values, self._size)
+
+    @property
+    def _hint(self) -> str:
+        if not (place := thinnest(self._coverage) if self.entries else "middle"):
+            return "The whole picture is covered."
+        if self.passed and not self.tab.collect.isChecked():
+            return f"These are enough. More, with the board at the {place} of the picture, would refine the result."
+        return f"Bring the board to the {place} of the picture, tilted by about 30°. The dark cells still need it."
 
     @property
     def _factory_lens(self) -> Intrinsics | None:

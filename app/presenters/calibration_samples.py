@@ -171,9 +171,11 @@ class SamplesPresenter(Presenter, Generic[Value]):
         self.bench.reload()
 
     def _go_back(self, earlier: StoredCalibration) -> None:
+        if earlier.cell != self.station.setup.cell:
+            raise BadInput("Another cell has been connected since. Its calibrations are under Versions.")
         self.station.use_calibration(earlier)
         self._used = False
-        self.enter()
+        self.bench.cell_changed.emit()  # the page in sight may be another, and still measure with the new lens
         self.bench.reload()
 
     def _solved(self, edition: int, outcome: Solution | str) -> None:

@@ -40,7 +40,7 @@ class PhotosPresenter(QObject):
         tab.strip.itemSelectionChanged.connect(self._review)
         tab.live.clicked.connect(tab.strip.clearSelection)
         tab.remove.clicked.connect(lambda: self._remove(tab.strip.chosen))
-        tab.remove_all.clicked.connect(lambda: self._remove({view.id for view in self._both_sides}))
+        tab.remove_all.clicked.connect(self._remove_all)
         shortcut("Del", tab.strip, "Remove the chosen photos", tab.remove.click).setContext(
             Qt.ShortcutContext.WidgetShortcut
         )
@@ -72,6 +72,9 @@ class PhotosPresenter(QObject):
 
         if view := self.reviewed:
             self._bench.tasks.submit("", lambda _: _reviewed(view), show)
+
+    def _remove_all(self) -> None:
+        self._remove({view.id for view in self._both_sides})
 
     def _remove(self, chosen: Collection[int]) -> None:
         if (part := self._bench.part) and chosen:

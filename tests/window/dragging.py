@@ -1,4 +1,4 @@
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
@@ -10,7 +10,7 @@ def drop(widget, *paths):
     carried = QMimeData()
     carried.setUrls([QUrl.fromLocalFile(path) for path in paths])
     how = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction, carried, Qt.MouseButton.LeftButton, SHIFT
-    QApplication.sendEvent(widget, entering := QDragEnterEvent(QPoint(5, 5), *how))
+    QApplication.sendEvent(widget, entering := QDragEnterEvent(QPointF(5, 5), *how))
     if not entering.isAccepted():
         return None
     QApplication.sendEvent(widget, dropping := QDropEvent(QPointF(5, 5), *how))

@@ -65,8 +65,9 @@ def clipped(root):
 
 
 def look_over(window):
-    assert clipped(window) + unexplained(window) == []
-    assert fits_a_small_screen(window)
+    faults = clipped(window) + unexplained(window)
+    assert not faults, faults
+    assert fits_a_small_screen(window), window.minimumSizeHint()
 
 
 def fits_a_small_screen(window):
