@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView
 
+from app.main_window import TICK_MS
 from tests.window.dragging import drop
 from widgets.dialogs import Question
 
@@ -14,6 +15,10 @@ class Technician:
 
     def wait_for_tasks(self):
         self.wait(lambda: not self.window.bench.tasks.running)
+
+    def wait_for_a_tick(self):
+        """Timers fire in the order in which they are due, however late."""
+        self.qtbot.wait(2 * TICK_MS)
 
     def click(self, button):
         self.wait(lambda: button.isVisible() and button.isEnabled())

@@ -1,8 +1,6 @@
 """Backing up, restoring, exporting and importing with the mouse."""
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from app.presenters.rescue import rescue
 from database import Workspace
@@ -17,14 +15,7 @@ def pick(menu, text):
     next(action for action in menu.actions() if action.text().startswith(text)).trigger()
 
 
-def drop(qapp, window, path):
-    (dragged := QMimeData()).setUrls([QUrl.fromLocalFile(path)])
-    how = Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    for kind in (QDragEnterEvent, QDropEvent):
-        qapp.sendEvent(window, kind(QPointF(50, 50), *how))
-
-
-def test_work_goes_out_and_comes_in_by_menu_and_by_dropping(user, window, qapp, tmp_path):
+def test_work_goes_out_and_comes_in_by_menu_and_by_dropping(user, window, tmp_path):
     bench = window.bench
     pick(window.menu, "Import")
     user.choose(BACKUP)
@@ -33,7 +24,7 @@ def test_work_goes_out_and_comes_in_by_menu_and_by_dropping(user, window, qapp, 
     pick(window.parts.menu, "Export")
     user.choose(tmp_path / "sketch")
     user.wait(lambda: user.message.startswith("Saved 1 part in"))
-    drop(qapp, window, tmp_path / "sketch.pegwright")
+    user.drop(window, tmp_path / "sketch.pegwright")
     user.wait(lambda: bench.part.name == "Sketch (2)")
     pick(window.menu, "Restore")
     user.choose(tmp_path / "sketch.pegwright")

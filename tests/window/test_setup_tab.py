@@ -62,7 +62,7 @@ def jog(user, pad, axis, sign, until=0.01):
         user.wait(lambda: far_enough() or at_rest())
         user.qtbot.mouseRelease(button, LEFT)
         user.wait(at_rest)
-        user.qtbot.wait(30)
+        user.wait_for_a_tick()
 
 
 def test_a_keep_out_box_is_shown_by_jogging_and_then_fences_the_arm(user, window):
@@ -94,7 +94,7 @@ def test_stop_ends_a_jog_and_reset_does_not_take_it_up_again(user, window, qtbot
         station.teach(station.setup.taught)
     station.stop()
     station.reset()
-    qtbot.wait(100)
+    user.wait_for_a_tick()
     assert station.status().doing is None
 
 

@@ -61,10 +61,10 @@ def test_escape_stops_the_arm_even_while_a_name_is_being_typed(user, window, qtb
 
 
 @pytest.mark.parametrize("by_key", [True, False])
-def test_stop_acts_while_a_list_is_open(window, qtbot, by_key):
+def test_stop_acts_while_a_list_is_open(user, window, qtbot, by_key):
     window.presenter(CapturePresenter).tab.sample.showPopup()
     popup = QApplication.activePopupWidget()
-    window._tick()
+    user.wait_for_a_tick()
     if by_key:
         qtbot.keyClick(popup.focusWidget(), Qt.Key.Key_Escape)
     else:
