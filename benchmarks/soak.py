@@ -43,7 +43,7 @@ from core.sim.stage import Stage
 from database import Selection, Workspace
 from widgets.assemble_tab import UNTIL_STOPPED
 
-GAUGES = "MB", "threads", "open files", "thousand Python objects"
+GAUGES = "MB", "MB of its own", "threads", "open files", "thousand Python objects"
 WARMING = 0.1  # the share of the samples that is left out, while models load and caches fill
 LOOK_MS = 250
 SAMPLE_EVERY = 5.0  # seconds
@@ -59,9 +59,13 @@ class Gauges:
         self._rows: list[tuple[float, ...]] = []
 
     def sample(self, at: float) -> None:
-        process = self._process
-        files = process.num_handles() if sys.platform == "win32" else process.num_fds()
-        row = at, process.memory_info().rss / 1e6, process.num_threads(), files, sys.getallocatedblocks() / 1000
+        """Its own memory leaves out the libraries' pages: as the system takes those back, they could hide a leak."""
+        process, memory = self._process, self._process.memory_info()
+        if sys.platform == "win32":
+            own, files = memory.private, process.num_handles()
+        else:
+            own, files = memory.rss - memory.shared, process.num_fds()
+        row = at, memory.rss / 1e6, own / 1e6, process.num_threads(), files, sys.getallocatedblocks() / 1000
         self._rows.append(row)
         print(self._title, *(f"{value:.2f}" for value in row), file=sys.stderr, flush=True)
 
