@@ -51,6 +51,7 @@ class Tasks(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.running: list[Task] = []
+        self._closed = False
         self._quick = ThreadPoolExecutor(QUICK_THREADS, thread_name_prefix="task")
         self._long = ThreadPoolExecutor(LONG_THREADS, thread_name_prefix="long task")
         self._progressed.connect(self.changed, Qt.ConnectionType.QueuedConnection)
@@ -92,6 +93,7 @@ class Tasks(QObject):
 
     def close(self) -> None:
         """Cancel everything and wait for it. No callback comes afterwards."""
+        self._closed = True
         for task in self.running:
             task.cancel()
         self.running.clear()
@@ -114,5 +116,5 @@ class Tasks(QObject):
             if task.ended:
                 task.ended()
             self.changed.emit()
-            if task.title:
+            if task.title and not self._closed:  # its own `done` may have closed the window
                 self.long_one_ended.emit()

@@ -87,7 +87,7 @@ class Workbench(QObject):
 
     def _tidy_memory(self) -> None:
         if self.station.status().doing is None:  # it holds up every thread for a moment
-            give_back_memory()
+            self.tasks.submit("", lambda _: give_back_memory())
 
 
 def _chosen(listed: Sequence[Listed], wanted: int | None, earlier: Listed | None) -> Listed | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
 from core.assembly.handshake import Handshake
 from core.assembly.steps import Step, inserts_of
@@ -16,16 +16,27 @@ from database.records import Job
 from database.store import Store
 from database.transactions import Transactions
 
+_NEWEST = (
+    select(JobRow, RevisionRow)
+    .join(RevisionRow)
+    .where(RevisionRow.id.in_(select(func.max(RevisionRow.id)).group_by(RevisionRow.job_id)))
+    .order_by(JobRow.id)
+)
+
 
 class Jobs:
     """Each call is one transaction, and may come from any thread. A `Job` that comes out is its newest revision."""
 
     def __init__(self, catalog: Transactions, store: Store) -> None:
         self._catalog, self._store = catalog, store
+        self._steps: dict[int, tuple[Step, ...]] = {}  # by the id of each revision that `all` last gave
 
     def all(self) -> list[Job]:
+        """The window asks after every change, so the steps, which are slow to read and never change, are kept."""
         with self._catalog.reading() as session:
-            return _all(session)
+            rows, known = session.execute(_NEWEST.options(defer(RevisionRow.steps))).all(), self._steps
+            steps = self._steps = {row.id: known.get(row.id) or row.steps for _, row in rows}
+            return [_job(job, row, steps[row.id]) for job, row in rows]
 
     def named(self, name: str) -> Job:
         with self._catalog.reading() as session:
@@ -82,9 +93,7 @@ def require_unused(session: Session, model_ids: Collection[int]) -> None:
 
 
 def _all(session: Session) -> list[Job]:
-    newest = select(func.max(RevisionRow.id)).group_by(RevisionRow.job_id)
-    query = select(JobRow, RevisionRow).join(RevisionRow).where(RevisionRow.id.in_(newest)).order_by(JobRow.id)
-    return [_job(job, revision) for job, revision in session.execute(query)]
+    return [_job(job, revision) for job, revision in session.execute(_NEWEST)]
 
 
 def _newest(session: Session, job: JobRow) -> Job:
@@ -92,5 +101,5 @@ def _newest(session: Session, job: JobRow) -> Job:
     return _job(job, session.scalars(newest).one())
 
 
-def _job(job: JobRow, revision: RevisionRow) -> Job:
-    return Job(job.id, job.name, revision.number, revision.steps, revision.cell, job.handshake)
+def _job(job: JobRow, revision: RevisionRow, steps: tuple[Step, ...] = ()) -> Job:
+    return Job(job.id, job.name, revision.number, steps or revision.steps, revision.cell, job.handshake)

@@ -9,6 +9,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
+from platformdirs import user_cache_path
 
 from core.calibration.boards import CharucoBoard
 from core.calibration.camera_file import save_camera
@@ -139,13 +140,11 @@ def test_with_no_display_the_demo_runs_and_says_why(pegwright, tmp_path):
     assert pictures == {"found.png", "tracked.png", "socket-found.png", "socket-aligned.png", "cell.png"}
 
 
-def test_numba_caches_in_the_users_folder_unless_told_otherwise(pegwright):
-    os.environ.pop("NUMBA_CACHE_DIR", None)
-    pegwright("parts")
-    assert "pegwright" in os.environ["NUMBA_CACHE_DIR"]
-    os.environ["NUMBA_CACHE_DIR"] = "mine"
-    pegwright("parts")
-    assert os.environ["NUMBA_CACHE_DIR"] == "mine"
+def test_numba_caches_in_the_users_folder_unless_told_otherwise():
+    from core.pose.shots import dot
+
+    folder = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("pegwright", appauthor=False)
+    assert dot.stats.cache_path.startswith(str(folder))
 
 
 @pytest.mark.parametrize(
