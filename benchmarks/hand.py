@@ -45,8 +45,9 @@ class Hand:
         probe = self._probe
         probe.begin()
         probe.wait(lambda: probe.seconds > SETTLE and (self._complaints or condition() or probe.seconds > PATIENCE))
-        if self._complaints or probe.seconds > PATIENCE:
-            raise Stuck(f"While waiting for {what}: {' '.join(self._complaints) or 'nothing happened.'}")
+        said, self._complaints = " ".join(self._complaints), []
+        if said or probe.seconds > PATIENCE:
+            raise Stuck(f"While waiting for {what}: {said or 'nothing happened.'}")
 
     def wait_for_rest(self) -> None:
         """Of the arm, and of all work that shows its progress."""

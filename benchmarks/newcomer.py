@@ -112,7 +112,10 @@ def cycles(hand: Hand) -> str:
     card = hand.window.presenter(AssemblePresenter).tab.run
     hand.pick(card.repeat, f"{CYCLES} cycles")
     hand.press(card.start)
-    hand.wait(card.to_history.isVisible, "the run's end")
+    try:
+        hand.wait(card.to_history.isVisible, "the run's end")
+    except Stuck as error:  # what has run can still be exported
+        return f"CUT SHORT. {error}"
     return card.hint.text()
 
 
@@ -154,7 +157,8 @@ def _timed(hand: Hand, name: str, stage: Callable[[Hand], str]) -> None:
     except Stuck as error:
         raise SystemExit(f"{name} is stuck after {hand.clicks[before:]}. {error}") from None
     clicks, minutes = hand.clicks[before:], (time.perf_counter() - began) / 60
-    print(f"{name}: {counted(len(clicks), 'click')}, {minutes:.1f} min; {outcome}\n  {' > '.join(clicks)}", flush=True)
+    print(f"{name}: {counted(len(clicks), 'click')}, {minutes:.1f} min; {outcome}")
+    print("  " + " > ".join(clicks), flush=True)
 
 
 def _start(hand: Hand) -> str:

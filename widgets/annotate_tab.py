@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QListWidget, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QListWidget, QSizePolicy, QStackedWidget, QWidget
 
 from widgets.controls import Button, Card, Lamp, Text, column, lay_out_tab, row, tipped
 from widgets.film_strip import FilmStrip
@@ -44,6 +44,7 @@ class AnnotateTab(QWidget):
 
         self.landmarks = tipped(QListWidget(), "The next click sets the marked one. Positions are in pixels.")
         self.landmarks.setFixedHeight(72)
+        self.landmarks.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.landmarks.setAccessibleName("Landmarks")
         self.hide_landmark = Button("Hidden", "eye-off-outline", tip="This landmark cannot be seen here", keys="H")
         self.empty = Button("No socket", "image-off-outline", tip="This photo shows no such socket", keys="E")

@@ -59,7 +59,9 @@ class Plot(Card):
             ticks = [(log10(value := step * 10.0**power), f"{value:g}") for power in range(-4, 4) for step in (1, 2, 5)]
             self.graph.getAxis("left").setTicks([ticks])
             self.graph.setLimits(minYRange=1)
-        self.curves = {name: pyqtgraph.PlotDataItem(pen=colour, connect="finite") for name, colour in curves.items()}
+        width = round(self.graph.devicePixelRatio())  # a pen counts the screen's own pixels, so would be a hair at 4K
+        pens = {name: pyqtgraph.mkPen(colour, width=width) for name, colour in curves.items()}
+        self.curves = {name: pyqtgraph.PlotDataItem(pen=pen, connect="finite") for name, pen in pens.items()}
         for curve in self.curves.values():
             curve.setLogMode(False, logarithmic)
             self.graph.addItem(curve)
