@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import closing, redirect_stderr, redirect_stdout, suppress
+from contextlib import closing, redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import cache
-from io import StringIO
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -41,14 +41,20 @@ class Work:
 
 @cache
 def frame() -> tuple:
+    """Drawn in another process: the renderer's threads would not survive a fork, and a run would wait for them."""
+    with get_context("fork").Pool(1) as pool:
+        return pool.apply(_drawn)
+
+
+def _drawn() -> tuple:
     with closing(Cell()) as cell:
         return cell.camera.read().image, cell.board, cell.rig.camera
 
 
 def warm_up(folder: Path) -> None:
     """Loads the libraries and the compiled loops once, for every process that is forked afterwards."""
-    with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
-        for work in (capture, build, move, run):
+    with redirect_stdout(None):
+        for work in (capture, build, move):
             work(folder)
 
 
