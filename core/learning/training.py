@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from core.arrays import Image
 from core.files import written_whole
+from core.learning.muon import Muon
 from core.progress import Progress
 
 Batch = TypeVar("Batch")
@@ -38,9 +39,9 @@ def train(
     The rate's one cycle ends with `steps` or with `seconds`, whichever runs out first.
     """
     network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimisers = _optimisers(network, rate)
     # Where the processor has to emulate bfloat16, it is slower than float32.
     halved = DEVICE.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    optimisers = _optimisers(network, rate, torch.bfloat16 if halved else torch.float32)
     losses: list[float] = []
     began = monotonic()
     for step, batch in enumerate(batches):
@@ -64,13 +65,13 @@ def train(
     return losses
 
 
-def _optimisers(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
+def _optimisers(network: nn.Module, rate: float, precision: torch.dtype) -> list[torch.optim.Optimizer]:
     """Muon for the weights that a network keeps as matrices, and AdamW for the rest."""
     matrices = [weights for weights in network.parameters() if weights.ndim == 2]
     others = [weights for weights in network.parameters() if weights.ndim != 2]
     optimisers: list[torch.optim.Optimizer] = [torch.optim.AdamW(others, rate, weight_decay=0.02, fused=True)]
     if matrices:
-        optimisers.append(torch.optim.Muon(matrices, rate, momentum=0.9, ns_steps=3, adjust_lr_fn="match_rms_adamw"))
+        optimisers.append(Muon(matrices, rate, precision))
     return optimisers
 
 
