@@ -18,7 +18,8 @@ from database import Job
 from widgets.assemble_tab import SimulatorCard
 
 ADMIRING = 0.8  # seconds for which finished work is left in sight
-PULSE_MS = 400
+PULSE = 0.4  # of the cell's seconds, which stand still while a frame is slow
+POLL_MS = 50
 # By the field of a stage that each sets. A cell offers those that its stage has.
 MISHAPS = {
     "lens_covered": "Cover the camera",
@@ -109,4 +110,11 @@ class SimulatorPresenter(QObject):
         signals, line = self._bench.station.signals, self._job.handshake.start_input if self._job else None
         if isinstance(signals, SimSignals) and line is not None and line < len(signals.inputs):
             signals.inputs[line] = True
-            QTimer.singleShot(PULSE_MS, self, partial(signals.inputs.__setitem__, line, False))
+            self._end_pulse(signals, line, self._bench.station.devices.clock.now() + PULSE)
+
+    def _end_pulse(self, signals: SimSignals, line: int, due: float) -> None:
+        devices = self._bench.station.devices
+        if devices.signals is signals and devices.clock.now() < due:
+            QTimer.singleShot(POLL_MS, self, partial(self._end_pulse, signals, line, due))
+        else:
+            signals.inputs[line] = False

@@ -53,7 +53,7 @@ def test_from_the_button_to_a_job_that_runs_on_the_new_model_and_back(tab, user)
     user.answer()
     assert "uses '<i>Socket' version 1" in tab.job.text()
 
-    tab.method.setCurrentText("ORB baseline")
+    tab.method.setCurrentText("Quick match (ORB)")
     user.click(tab.train)
     user.wait(lambda: tab.version.currentText().startswith("Version 2, ORB"))
     assert "version 1" in tab.job.text()
