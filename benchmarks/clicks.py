@@ -92,8 +92,9 @@ class Clicker:
     def work_tab(self, title: str) -> None:
         self._time(f"{title}: opening it again", partial(self._window.go_to, title))
         tab = self._window.pages.currentWidget()
-        self._work_controls(title, tab)
-        for bar in tab.findChildren(QTabBar):
+        if not (bars := tab.findChildren(QTabBar)):
+            self._work_controls(title, tab)
+        for bar in bars:
             for place in reversed(range(bar.count())):
                 self._time(f"{title}: the page {bar.tabText(place)}", partial(bar.setCurrentIndex, place))
                 self._work_controls(f"{title}, {bar.tabText(place)}", tab)
@@ -124,6 +125,8 @@ class Clicker:
             worked.add(control := waiting[0])
             for name, act in _acts(control):
                 self._time(f"{where}: {name}", act)
+                if isinstance(control, QComboBox):  # not between a switch's two clicks: Record ends at its second
+                    self._tidy()
             self._tidy()
             self._window.go_to(title)
 
@@ -148,12 +151,15 @@ class Clicker:
         """Dismiss, cancel and stop whatever a click has begun."""
         for dialog in filter(QWidget.isVisible, self._window.findChildren(QDialog)):
             dialog.reject()
-        for task in self._bench.tasks.running:
-            task.cancel()
+        self._cancel_tasks()
         if self._bench.station.status().doing is not None:
             self._time("STOP", self._window.stop.click)
             self._time("Reset", self._window.reset.click)
-        self._probe.wait(self._at_rest)
+        self._probe.wait(lambda: self._cancel_tasks() or self._at_rest())  # one task may begin another
+
+    def _cancel_tasks(self) -> None:
+        for task in self._bench.tasks.running:
+            task.cancel()
 
 
 def _controls(tab: QWidget) -> list[QWidget]:
