@@ -1,6 +1,5 @@
-"""The simulated cell's time, in tests that run the station's threads."""
+"""The simulated cell's time, in the window's tests."""
 
-from math import inf
 from threading import Event
 from time import monotonic, sleep
 
@@ -12,14 +11,14 @@ GONE = 30  # seconds, after which a window or a camera that a test has blocked i
 
 
 class Pace:
-    """While the arm is at work, the cell keeps step with its camera and any window, and not with the wall clock.
+    """While the arm is at work, the cell keeps step with its camera and the window, and not with the wall clock.
 
     A test therefore sees whatever lasts a third of a second in the cell, and its next click lands within `STRIDE` of
     what it saw. A quick computer outruns real time, and a busy one only takes longer.
     """
 
     def __init__(self):
-        self.station, self.allowed, self.turned = None, inf, Event()
+        self.station, self.allowed, self.turned = None, STRIDE, Event()
 
     def clock(self, cell, camera):
         """In place of `RealTime`."""

@@ -132,7 +132,6 @@ def window(qapp, tmp_path, caplog, monkeypatch):
     monkeypatch.setattr("app.usecases.cell_devices.RealTime", pace.clock)
     with opened_window(qapp, tmp_path / "workspace") as opened:
         pace.station, turns = opened.bench.station, QTimer(opened, interval=16, timeout=pace.turn)
-        pace.turn()
         turns.start()
         opened.resize(1366, 768)
         yield opened
