@@ -9,7 +9,7 @@ from PySide6.QtCore import QDir, QStandardPaths, Qt, QUrl
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox, QPlainTextEdit, QToolButton, QWidget
 
 from core.errors import PegwrightError
-from widgets.controls import Button, Lamp, Level, Text, column, row
+from widgets.controls import Button, Lamp, Level, Text, column, row, tipped
 from widgets.theme import icon
 
 _Place = QStandardPaths.StandardLocation
@@ -32,8 +32,9 @@ class Question(QDialog):
 
     def __init__(self, parent: QWidget, title: str, body: QWidget, yes: Button, then: Callable[[], object]) -> None:
         super().__init__(parent)
-        self.yes, self.no, self.refusal = yes, Button("Cancel"), Lamp(wrap=True)
+        self.yes, self.no, self.refusal = yes, Button("Cancel", tip="Close this, and change nothing"), Lamp(wrap=True)
         self._then = then
+        tipped(yes, "Go ahead")
         self.setWindowTitle(title)
         self.setMinimumWidth(400)
         self.refusal.hide()
@@ -69,7 +70,9 @@ def tell(parent: QWidget, title: str, lines: Sequence[str]) -> None:
 
 
 def inform(parent: QWidget, title: str, page: QWidget) -> None:
-    ask(parent, title, page, "Close", lambda: None).no.hide()
+    question = ask(parent, title, page, "Close", lambda: None)
+    question.no.hide()
+    tipped(question.yes, "Go back to the window")
 
 
 def confirm(parent: QWidget, title: str, consequence: str, verb: str, then: Callable[[], object]) -> None:
