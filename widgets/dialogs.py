@@ -81,7 +81,7 @@ def confirm(parent: QWidget, title: str, consequence: str, verb: str, then: Call
 
 
 def ask_name(parent: QWidget, title: str, name: str, verb: str, then: Callable[[str], object]) -> None:
-    field = QLineEdit(name)
+    field = tipped(QLineEdit(name), "Type over it, and press Enter")
     field.selectAll()
     question = Question(parent, title, field, Button(verb, kind="primary"), lambda: then(field.text()))
     question.yes.setDefault(True)

@@ -80,7 +80,8 @@ class OrbitView(Stage):
         if not (scene := self.scene):
             return False
         self._paint_floor(painter)
-        self._paint_points(painter, scene, 1.5 if scene.cameras else 4 * np.sqrt(self._zoom))
+        dot = np.sqrt(self._zoom) * min(self.width(), self.height()) / 105  # so that it looks as solid on any screen
+        self._paint_points(painter, scene, 1.5 if scene.cameras else dot)
         edges = self.to_widget(self.box.corners)[np.array(EDGES)]
         paint_lines(painter, edges, QColor(BLUE), 1 if scene.cameras else 2)
         if scene.cameras:
