@@ -29,6 +29,10 @@ class PackageLocator(UserProvidedCacheLocator):
     def get_source_stamp(self) -> str:
         return _digest_of_kernels()
 
+    def get_disambiguator(self) -> str:
+        """In the files' names too: the index is saved first, so a kill could leave it naming the older code."""
+        return f"{super().get_disambiguator()}-{_digest_of_kernels()[:12]}"
+
 
 @cache
 def _digest_of_kernels() -> str:
