@@ -129,7 +129,7 @@ def test_a_full_disk_is_named_and_harms_nothing(workspace, monkeypatch):
     connector_id = trained(workspace, monkeypatch).connector_id
     before = state_of(workspace, connector_id)
     monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(PegwrightError, match="No space left"):
+    with pytest.raises(PegwrightError, match="is full"):
         train(workspace, connector_id, Progress())
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
     with pytest.raises(PegwrightError, match="is full"):

@@ -47,5 +47,5 @@ def test_the_command_writes_a_pdf_and_prints_the_board_file(qapp, tmp_path):
     result = CliRunner().invoke(cli, ["qr", str(tmp_path / "b.pdf")])
     assert board_from(json.loads(result.stdout), "") == STOCK["qr"]
     assert (tmp_path / "b.pdf").read_bytes().startswith(b"%PDF")
-    for arguments in ["dots", "b.pdf"], ["qr", "board.json"], ["qr", "gone/b.pdf"]:
+    for arguments in ["dots", "b.pdf"], ["qr", "board.json"], ["qr", "b.pdf/under a file.pdf"]:
         assert isinstance(CliRunner().invoke(cli, [arguments[0], str(tmp_path / arguments[1])]).exception, BadInput)

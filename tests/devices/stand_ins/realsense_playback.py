@@ -22,6 +22,13 @@ def record(path):
     del recorder
 
 
+class PatientPipeline(rs.pipeline):
+    def start(self, config):
+        """Each frame waits to be read. In real time, a busy PC would drop them."""
+        config.resolve(self).get_device().as_playback().set_real_time(False)
+        return super().start(config)
+
+
 def main(path):
     record(path)
     context = rs.context(realsense.NO_NETWORK)
@@ -30,10 +37,10 @@ def main(path):
 
     def config():
         made = real_config()
-        made.enable_device_from_file(path, repeat_playback=True)
+        made.enable_device_from_file(path, repeat_playback=False)
         return made
 
-    rs.context, rs.config = lambda settings: context, config
+    rs.context, rs.config, rs.pipeline = lambda settings: context, config, PatientPipeline
     realsense.DEPTH_SIZE, realsense.PATIENCE_MS = SIZE, 60_000
     (choice,) = realsense.attached()
     print(choice.serial)
