@@ -16,6 +16,8 @@ from core.calibration.version import BUMP, Calibration
 from database.tables import CalibrationRow, ChoiceRow, PlacesRow, ReportRow
 from database.transactions import Transactions
 
+_RESTORED = "Restored"  # the kind of a report that is no check, and only marks the moment among them
+
 
 @dataclass(frozen=True)
 class CellName:
@@ -35,7 +37,7 @@ class StoredCalibration:
     cell: CellName
     calibration: Calibration
     note: str  # what made it
-    unchecked: bool  # its hand-eye was measured in another cell, and has passed no bump check in this one
+    unchecked: bool  # its hand-eye comes from another cell or a backup, and has passed no bump check here since
     failed: str  # the check that has failed in its cell, with no bump check of this hand-eye passed since
 
 
@@ -83,12 +85,16 @@ class Cells:
         with self._catalog.reading() as session:
             return [
                 Report(row.id, row.created, row.calibration_id, row.kind, row.judgement, row.details)
-                for row in session.scalars(query.order_by(ReportRow.id.desc()))
+                for row in session.scalars(query.where(ReportRow.kind != _RESTORED).order_by(ReportRow.id.desc()))
             ]
 
     def add_report(self, version: int, kind: str, judgement: Judgement, details: Mapping[str, Any]) -> None:
         with self._catalog.writing() as session:
             session.add(ReportRow(calibration_id=version, kind=kind, judgement=judgement, details=dict(details)))
+
+    def mark_restored(self, version: int) -> None:
+        """Its hand-eye, and every earlier one of its cell, is unchecked from now on."""
+        self.add_report(version, _RESTORED, Judgement(()), {})
 
     def arms(self) -> set[str]:
         """Those that have been shown places."""
@@ -118,19 +124,21 @@ class Cells:
 def _stored(
     row: CalibrationRow, rows: Sequence[CalibrationRow], reports: Sequence[Row[int, str, Judgement]]
 ) -> StoredCalibration:
-    """A failure casts doubt on every hand-eye measured before it, so that going back a version does not shed it."""
+    """A failure or a restore casts doubt on every earlier hand-eye, so that going back a version does not shed it."""
     own = [other for other in rows if (other.arm_name, other.camera_name) == (row.arm_name, row.camera_name)]
     alike = {other.id for other in own if _same_hand_eye(other, row)} | {row.id}
     since = {other.id for other in own if other.id >= min(alike)}
-    unchecked, failed = bool(row.borrowed), ""
+    borrowed, restored, failed = bool(row.borrowed), False, ""
     for version, kind, judgement in reports:
-        if version in since and not judgement.passed:
+        if version in since and kind == _RESTORED:
+            restored = True
+        elif version in since and not judgement.passed:
             failed = kind
         elif version in alike and kind == BUMP:
-            unchecked, failed = unchecked and version != row.id, ""
+            borrowed, restored, failed = borrowed and version != row.id, False, ""
     cell = CellName(row.arm_name or "", row.camera_name or "")
     calibration = replace(row.mounting or Calibration(), camera=row.camera)
-    return StoredCalibration(row.id, row.created, cell, calibration, row.note or "", unchecked, failed)
+    return StoredCalibration(row.id, row.created, cell, calibration, row.note or "", borrowed or restored, failed)
 
 
 def _same_hand_eye(one: CalibrationRow, other: CalibrationRow) -> bool:

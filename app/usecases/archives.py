@@ -153,5 +153,5 @@ def _doubt_calibrations(workspace: Workspace) -> None:
     """The camera may have been moved since."""
     in_use = {stored.cell: stored for stored in reversed(workspace.cells.calibrations())}
     for cell, stored in in_use.items():
-        if cell not in SIMULATED and stored.calibration.hand_eye:
-            workspace.cells.add_calibration(cell, stored.calibration, f"Version {stored.id}, restored", borrowed=True)
+        if cell not in SIMULATED:
+            workspace.cells.mark_restored(stored.id)

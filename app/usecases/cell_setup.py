@@ -35,7 +35,7 @@ class Setup:
 
     version: int | None = None  # of the calibration
     calibration: Calibration = field(default_factory=Calibration)
-    borrowed: bool = False  # its hand-eye comes from another cell, and has passed no bump check here
+    borrowed: bool = False  # its hand-eye comes from another cell or a backup, and has passed no bump check here
     failed: str = ""  # the check that has put its hand-eye in doubt
     taught: Taught = field(default_factory=Taught)
     places: Places | None = None

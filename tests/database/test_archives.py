@@ -12,7 +12,7 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 import pytest
 
 from app.usecases import archives
-from app.usecases.cell_setup import SIMULATED_PANDA, Setup, loaded
+from app.usecases.cell_setup import SIMULATED_PANDA, Setup, loaded, take_up
 from app.usecases.landmark_models import finder_of
 from app.usecases.program import needs_of
 from core.assembly.activity import Needs
@@ -64,12 +64,16 @@ def test_a_backup_restores_every_row_and_file_and_a_real_arm_then_waits_to_be_ch
     assert restored_files == files
     assert ("parts", 2) in restored_rows["sqlite_sequence"]
     for table in rows.keys() - {"sqlite_sequence"}:
-        assert restored_rows[table][: -1 if table in ("places", "calibrations") else None] == rows[table]
+        assert restored_rows[table][: -1 if table in ("places", "reports") else None] == rows[table]
     with Workspace(other) as workspace:
         assert loaded(workspace, Setup(SIMULATED_PANDA)).rig
         assert "show it home and the table" in loaded(workspace, REAL).why_not(Needs(calibration=False))
         workspace.cells.teach(LINE.arm, sample.cells.taught(LINE.arm))
         assert "bump check" in loaded(workspace, REAL).why_not(Needs())
+        (backed_up,) = (one for one in workspace.cells.calibrations(LINE) if one.id == loaded(sample, REAL).version)
+        take_up(workspace, loaded(workspace, REAL), backed_up)
+        assert "bump check" in loaded(workspace, REAL).why_not(Needs())  # going back a version does not shed it
+        assert len(workspace.cells.reports(LINE)) == len(sample.cells.reports(LINE))
         workspace.cells.add_report(loaded(workspace, REAL).version, BUMP, Judgement(()), {})
         assert not loaded(workspace, REAL).why_not(needs_of(workspace.jobs.named("Stack")))
 
