@@ -49,7 +49,7 @@ class AnnotateTab(QWidget):
         self.hide_landmark = Button("Hidden", "eye-off-outline", tip="This landmark cannot be seen here", keys="H")
         self.empty = Button("No socket", "image-off-outline", tip="This photo shows no such socket", keys="E")
         self.new_instance = Button("Socket", "plus", tip="Label one more such socket in this photo", keys="N")
-        self.remove_instance = Button("Socket", "minus", tip="Take the chosen socket's labels away", keys="Delete")
+        self.remove_instance = Button("Socket", "minus", tip="Take the chosen socket's labels away (Delete)")
         self.label_all = Button("Label all", "auto-fix", tip="Propose labels for the other photos", keys="L")
         self.accept = Button("Accept", "check", tip="Accept the chosen photos, and show the next", keys="Return")
         self.undo = Button("", "undo", tip="Undo", keys="Ctrl+Z")

@@ -87,6 +87,11 @@ def shortcut(keys: str, parent: QWidget, what: str, then: Callable[[], object]) 
     return made
 
 
+def focus_shortcut(keys: str, parent: QWidget, what: str, then: Callable[[], object]) -> None:
+    """Only while the focus is within `parent`, for a key that the catalog has too: Qt gives a shared one to neither."""
+    shortcut(keys, parent, what, then).setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+
+
 class Text(QLabel):
     """A label that shows users' text as it is, never as markup."""
 

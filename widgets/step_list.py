@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QMenu
 
-from widgets.controls import Button, Card, Level, Text, plain_tip, row, tipped
+from widgets.controls import Button, Card, Level, Text, focus_shortcut, plain_tip, row, tipped
 from widgets.theme import icon
 
 
@@ -21,12 +21,13 @@ class StepList(Card):
         self.edit = Button("", "pencil-outline", tip="Change the chosen step's settings")
         self.up = Button("", "arrow-up", tip="Do the chosen step earlier", keys="Ctrl+Up")
         self.down = Button("", "arrow-down", tip="Do the chosen step later", keys="Ctrl+Down")
-        self.delete = Button("", "trash-can-outline", tip="Remove the chosen step", keys="Delete")
+        self.delete = Button("", "trash-can-outline", tip="Remove the chosen step (Delete)")
         self.undo = Button("", "undo", tip="Take back the last change to these steps", keys="Ctrl+Z")
         self.teach = Button("Show it", "hand-wave-outline", tip="Teach the chosen step by moving the arm")
         self.wiring = Button("Wiring", "connection", tip="The digital lines for start, done and fault")
         tools = row(self.add, self.edit, self.up, self.down, self.delete, self.undo, gap=3)
         super().__init__("Steps", self.job, self.list, tools, row(self.teach, self.wiring))
+        focus_shortcut("Delete", self, "Remove the chosen step", self.delete.click)
         self.kinds = QMenu(self, toolTipsVisible=True)
         self.add.clicked.connect(lambda: self.kinds.popup(self.add.mapToGlobal(self.add.rect().bottomLeft())))
         self._levels: Sequence[Level] = ()

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
 
 from app.presenters.annotate_names import ask_for_names
 from app.presenters.annotate_next import NextStep
@@ -27,7 +26,7 @@ from core.overlays import WHITE, YELLOW, Dots, Lines
 from core.progress import Progress
 from database import StoredPhoto
 from widgets.annotate_tab import AnnotateTab
-from widgets.controls import Level, shortcut
+from widgets.controls import Level, focus_shortcut, shortcut
 
 NUDGES = {"": 0.25, "Shift+": 2.0}  # pixels
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
@@ -74,11 +73,11 @@ class AnnotatePresenter(Presenter):
             shortcut(keys, tab, button.accessibleName(), button.click)
         for number in range(9):
             shortcut(str(number + 1), tab, "Choose a landmark", partial(self._pick_landmark, number))
-        within_tab = Qt.ShortcutContext.WidgetWithChildrenShortcut  # the catalog keeps its own arrow keys
+        focus_shortcut("Delete", tab, "Take the chosen socket's labels away", tab.remove_instance.click)
         for held, pixels in NUDGES.items():
             for key, way in ARROWS.items():
                 nudge = partial(self._nudge, pixels * np.array(way))
-                shortcut(held + key, tab, f"Nudge by {pixels:g} px", nudge).setContext(within_tab)
+                focus_shortcut(held + key, tab, f"Nudge by {pixels:g} px", nudge)
 
     def enter(self) -> None:
         self.sources.arm.enter()

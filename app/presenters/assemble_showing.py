@@ -136,6 +136,8 @@ class ShowingPresenter(QObject):
         def replace() -> None:
             if self._step != asked:
                 raise BadInput("Another step has been opened meanwhile. Cancel, and show that one.")
+            if why_not := self._card.learn.why_not if self._card.isVisible() else "Go back to the Assemble tab first.":
+                raise BadInput(why_not)
             self._learn()
 
         if not (asked := self._step):
@@ -144,7 +146,8 @@ class ShowingPresenter(QObject):
         step = job.steps[place]
         if step.entry if isinstance(step, Insert) else isinstance(step, Move) and step.position:
             loss = f"Step {place + 1} of '{job.name}' has been shown before. What it learnt then will be replaced."
-            confirm(self._card, "Replace the step?", loss, "Replace", replace)
+            motion = " The arm then moves by itself: take your hands away." * isinstance(step, Insert)
+            confirm(self._card, "Replace the step?", loss + motion, "Replace", replace)
         else:
             self._learn()
 

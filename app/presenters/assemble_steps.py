@@ -117,10 +117,17 @@ class StepsPresenter(QObject):
         self._save(self._job, steps, place + by)
 
     def _delete(self) -> None:
+        def put_back() -> None:
+            self._require_unlocked()
+            if self._undoable[-1:] != [removal] or self._bench.job != removal[0]:
+                raise BadInput("The job has been changed since. The Undo under its steps goes back change by change.")
+            self._undo()
+
         steps, place = list(self._job.steps), self._card.list.currentRow()
         gone = described(steps.pop(place), self._part_names)
         self._save(self._job, steps, min(place, len(steps) - 1))
-        self._bench.say(f"Removed step {place + 1}: {gone}.", offer=Offer("Undo", "Put it back", self._card.undo.click))
+        removal = self._undoable[-1]
+        self._bench.say(f"Removed step {place + 1}: {gone}.", offer=Offer("Undo", "Put it back", put_back))
 
     def _undo(self) -> None:
         job = revised(self._bench.workspace, *self._undoable.pop())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject
 
 from app.presenters.thumbnails import Thumbnails
 from app.usecases.wording import counted
@@ -17,7 +17,7 @@ from core.overlays import GREEN, YELLOW, Dots, Overlay, outlines
 from core.pose.guide import Flag, Glance, glance
 from database import Side, StoredView
 from widgets.capture_tab import CaptureTab
-from widgets.controls import Level, shortcut
+from widgets.controls import Level, focus_shortcut
 from widgets.dialogs import confirm
 from widgets.film_strip import Thumbnail, shrunk
 
@@ -41,9 +41,7 @@ class PhotosPresenter(QObject):
         tab.live.clicked.connect(tab.strip.clearSelection)
         tab.remove.clicked.connect(lambda: self._remove(tab.strip.chosen))
         tab.remove_all.clicked.connect(self._remove_all)
-        shortcut("Del", tab.strip, "Remove the chosen photos", tab.remove.click).setContext(
-            Qt.ShortcutContext.WidgetShortcut
-        )
+        focus_shortcut("Del", tab.strip, "Remove the chosen photos", tab.remove.click)
 
     @property
     def reviewed(self) -> StoredView | None:

@@ -182,6 +182,33 @@ def test_steps_are_added_edited_moved_removed_and_brought_back(user, window, tab
     user.click(steps.undo)
     assert bench.job.steps == whole
 
+    steps.list.setCurrentRow(2)
+    user.click(steps.delete)
+    user.click(steps.up)
+    user.click(window.banner.offered)  # it must not take back the later change instead
+    assert bench.job.steps == (whole[1], whole[0])
+    assert "changed since" in user.message
+
+
+def test_delete_goes_to_the_list_that_has_the_focus(user, window, tab):
+    choose(window, Wait(), Signal(output=1))
+    window.activateWindow()
+    for listing in (tab.steps.list, window.jobs.list):
+        listing.setFocus()
+        user.wait(lambda listing=listing: listing.hasFocus() and tab.steps.delete.isEnabled())
+        user.qtbot.keyClick(listing, Qt.Key.Key_Delete)
+        assert window.bench.job.steps == (Signal(output=1),)
+    assert user.dialog().windowTitle() == "Delete this job?"
+
+
+def test_a_question_left_open_moves_no_arm_from_another_tab(user, window, tab):
+    choose(window, Insert(entry=(0.4, 0.3, 0.03)))
+    user.click(tab.steps.teach)
+    user.click(tab.showing.learn)
+    window.go_to("History")
+    assert "Assemble tab" in user.answer().refusal.label.text()
+    assert window.bench.station.status().doing is None
+
 
 def test_a_job_from_another_cell_moves_a_real_arm_only_once_its_poses_are_shown_there(user, window, tab):
     bench, station = window.bench, window.bench.station
