@@ -42,6 +42,7 @@ class Shell(QMainWindow):
         self.camera_lamp, self.robot_lamp = Lamp("Camera"), Lamp("Robot")
         self.stop = Button("STOP", "hand-back-right", "danger", "Stop the arm (Esc). This is not a safety-rated stop.")
         self.stop.setObjectName("stop")
+        self.stop.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # its key is Esc: Space on it would only pause a run
         self.reset = Button("Reset", "restore", tip="Clear the stop. Nothing moves until you ask for it.")
         self.banner, self.task_line = Banner(), TaskLine()
         self.menu = Menu(self, "menu", "Back up, import, shortcuts and help")

@@ -64,9 +64,8 @@ def export(
     from app.usecases import archives
 
     workspace = _existing(context)
-    what = (workspace.parts if kind == "part" else workspace.jobs if kind == "job" else workspace.connectors).named(
-        name
-    )
+    shelf = workspace.parts if kind == "part" else workspace.jobs if kind == "job" else workspace.connectors
+    what = shelf.named(name)
     path = _target(file, archives.file_name_for(what), overwrite)
     with progress_bar() as progress:
         manifest = archives.export(workspace, what, path, progress)
@@ -97,7 +96,10 @@ def _existing(context: typer.Context) -> Workspace:
 
 
 def _target(file: Path, usual_name: str, overwrite: bool) -> Path:
-    path = file / usual_name if file.is_dir() else file
+    from app.usecases.archives import is_archive
+    from database.archive import SUFFIX
+
+    path = file / usual_name if file.is_dir() else file if is_archive(file) else file.with_name(file.name + SUFFIX)
     if path.exists() and not overwrite:
         raise BadInput(f"{path} already exists. Choose another name, or add --overwrite.")
     return path

@@ -21,7 +21,8 @@ def test_work_moves_between_workspaces(tmp_path):
     (part,) = pegwright("here", "export", "part", "Sketch", tmp_path)
     with pytest.raises(BadInput, match="--overwrite"):
         pegwright("here", "backup", part["file"])
-    (backup,) = pegwright("here", "backup", tmp_path)
+    (backup,) = pegwright("here", "backup", tmp_path / "week 1.5")
+    assert backup["file"].endswith("week 1.5.pegwright")  # or the window's dialogs would hide it
     assert pegwright("here", "import", part["file"]) == [
         {"kind": "part", "name": "Sketch (2)", "former_name": "Sketch"}
     ]
