@@ -1,11 +1,10 @@
 """The command `pegwright`."""
 
 import atexit
-import gc
 import sys
 
 from app.cli import cli
-from app.process import collect_seldom
+from app.process import collect_seldom, skip_last_collection
 from core.errors import PegwrightError, Unexpected
 
 BAD_INPUT, PROGRAM_FAULT = 2, 3
@@ -13,7 +12,7 @@ BAD_INPUT, PROGRAM_FAULT = 2, 3
 
 def main() -> None:
     collect_seldom()
-    atexit.register(gc.freeze)  # spares Python a last walk over every object of every library
+    atexit.register(skip_last_collection)
     try:
         cli(prog_name="pegwright")
     except PegwrightError as error:

@@ -12,6 +12,12 @@ def collect_seldom() -> None:
     gc.set_threshold(YOUNG_OBJECTS)
 
 
+def skip_last_collection() -> None:
+    """It walks every object of every library. But Ruckig would print a list of its objects that were left."""
+    if "ruckig" not in sys.modules:
+        gc.freeze()
+
+
 def share_one_heap() -> None:
     """With a heap for each thread, what one stage of a build frees is of no use to the next."""
     if sys.platform == "linux":
