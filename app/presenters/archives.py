@@ -91,33 +91,33 @@ class ArchivesPresenter(QObject):
         archives.require_backup(path, manifest)
         made, held = f"{manifest.created:%Y-%m-%d at %H:%M}", archives.contents_of(manifest)
         about = f"{path.name} was made on {made}, and holds {held}. {archives.gaps_in(manifest)}"
-        consequence = f"{about.strip()}\n\n{self._fate} {archives.CHECK_THE_CELL}"
-        work = partial(archives.unpack_backup, self._folder, path)
-        confirm(self._shell, "Restore this backup?", consequence, "Restore", lambda: self._prepare(work))
+        loss, work = self._unsaved(), partial(archives.unpack_backup, self._folder, path)
+        consequence = f"{about.strip()}\n\n{_fate(loss)} {archives.CHECK_THE_CELL}"
+        confirm(self._shell, "Restore this backup?", consequence, "Restore", lambda: self._prepare(work, loss))
 
     def _offer_undo(self) -> None:
         def undo() -> None:
-            self._prepare(lambda _: archives.checked_earlier_work(self._folder))
+            self._prepare(lambda _: archives.checked_earlier_work(self._folder), loss)
 
-        consequence = f"The workspace goes back to what it held before the last restore. {self._fate}"
+        loss = self._unsaved()
+        consequence = f"The workspace goes back to what it held before the last restore. {_fate(loss)}"
         confirm(self._shell, "Undo the restore?", consequence, "Go back", undo)
 
-    def _prepare(self, work: Callable[[Progress], Path]) -> None:
+    def _prepare(self, work: Callable[[Progress], Path], accepted_loss: str) -> None:
         if busy := self._busy:
             raise BadInput(busy)
-        self._bench.tasks.submit("Restoring", work, self._swap)
+        self._bench.tasks.submit("Restoring", work, partial(self._swap, accepted_loss))
 
-    def _swap(self, other: Path) -> None:
-        if busy := self._busy:  # with something that was begun meanwhile
-            again = Offer("Restore now", SET_ASIDE, lambda: self._swap(other))
+    def _swap(self, accepted_loss: str, other: Path) -> None:
+        """Work may have been begun since the question was asked."""
+        if busy := self._busy:
+            again = Offer("Restore now", SET_ASIDE, partial(self._swap, accepted_loss, other))
             self._bench.say(f"The restore is ready, but has not been made. {busy}", Level.WARNING, again)
-            return
-        commit_restore(self._folder, other)
-        self._shell.close()
-
-    @property
-    def _fate(self) -> str:
-        return f"{SET_ASIDE} {loss} That would be lost." if (loss := self._unsaved()) else SET_ASIDE
+        elif (loss := self._unsaved()) not in accepted_loss:
+            confirm(self._shell, "Restore now?", _fate(loss), "Restore", partial(self._swap, loss, other))
+        else:
+            commit_restore(self._folder, other)
+            self._shell.close()
 
     @property
     def _busy(self) -> str:
@@ -132,3 +132,7 @@ class ArchivesPresenter(QObject):
             self._bench.say(text, Level.GOOD, Offer("Undo", UNDO_TIP, self._offer_undo))
         else:
             self._bench.say("The workspace has been restored.", Level.GOOD)
+
+
+def _fate(loss: str) -> str:
+    return f"{SET_ASIDE} {loss} That would be lost." if loss else SET_ASIDE

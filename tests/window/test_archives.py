@@ -1,8 +1,10 @@
 """Backing up, restoring, exporting and importing with the mouse."""
 
 import pytest
+from PySide6.QtWidgets import QLabel
 
 from app.presenters.rescue import rescue
+from app.presenters.setup import SetupPresenter
 from database import Workspace
 from database.errors import DamagedCatalog
 from database.folder import restore_waits
@@ -45,6 +47,18 @@ def test_work_goes_out_and_comes_in_by_menu_and_by_dropping(user, window, tmp_pa
     user.answer()
     user.wait(window.isHidden)
     assert restore_waits(bench.workspace.folder)
+
+
+def test_a_restore_asks_again_before_it_loses_work_that_was_begun_meanwhile(user, window):
+    user.drop(window, BACKUP)
+    user.wait_for_tasks()
+    window.presenter(SetupPresenter).unsaved = lambda: "A calibration is not in use yet."
+    user.answer()
+    user.wait_for_tasks()
+    assert not restore_waits(window.bench.workspace.folder)
+    assert any("A calibration is not" in label.text() for label in user.dialog().findChildren(QLabel))
+    user.answer()
+    assert restore_waits(window.bench.workspace.folder)
 
 
 def test_a_workspace_that_will_not_open_takes_a_backup(qapp, tmp_path, monkeypatch):
