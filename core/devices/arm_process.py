@@ -15,7 +15,18 @@ from core.devices.choices import ArmChoice, AuboChoice
 from core.devices.guard import LIFETIME
 from core.devices.mailbox import Mailbox
 from core.devices.protocols import Clock, RobotState
-from core.devices.watchdog import CLOSING_PATIENCE, Acknowledge, Grip, Move, Order, Output, Report, Stop, serve
+from core.devices.watchdog import (
+    CLOSING_PATIENCE,
+    DRIVER_FAILED,
+    Acknowledge,
+    Grip,
+    Move,
+    Order,
+    Output,
+    Report,
+    Stop,
+    serve,
+)
 from core.errors import BadInput, DeviceError
 from core.geometry import Pose
 from core.progress import Progress
@@ -51,10 +62,13 @@ class ArmProcess:
             raise
 
     def state(self) -> RobotState:
+        """An error of the program in the arm's process is raised here once, like one in the station's own."""
         report = self._report()
         if report.ended and not self._end_logged:
             self._end_logged = True
             log.warning("The arm's process has ended:\n%s", report.trace)
+            if report.reading.fault == DRIVER_FAILED:
+                raise RuntimeError(f"in the arm's process, {report.trace.splitlines()[-1]}")
         reading, silence = report.reading, self._clock.now() - report.time
         fault = reading.fault if report.ended or report.acknowledged == self._acknowledged else None
         if not report.ended and silence > LIFETIME and (silence > GIVEN_UP or not self._process.is_alive()):

@@ -28,6 +28,9 @@ LONGEST_LIFE = 0.08  # of an order, whatever it asks for
 CLOSING_PATIENCE = 5.0
 LONGEST_TRACE = 1500  # characters, so that a report fits the mailbox
 NOT_A_NUMBER = "A command was not a number."
+DRIVER_FAILED = "The arm's driver met an error. Press Reconnect in Setup."
+# The vendors' libraries tell of a lost link by other kinds, so these are the program's own.
+MISTAKES = TypeError, ValueError, LookupError, AttributeError, ArithmeticError, AssertionError
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,13 +167,17 @@ def serve(station: Connection, reports: Mailbox[Report | None], choice: ArmChoic
         try:
             _obey(station, watchdog)
         except Exception as error:
-            reading = replace(
-                watchdog.report.reading, fault=str(error) if isinstance(error, DeviceError) else LINK_LOST
-            )
+            reading = replace(watchdog.report.reading, fault=_fault_after(error))
             reports.put(replace(watchdog.report, reading=reading, ended=True, trace=format_exc()[-LONGEST_TRACE:]))
         finally:
             with suppress(Exception):  # with the link gone, the arm stops for want of commands
                 watchdog.hold()
+
+
+def _fault_after(error: Exception) -> str:
+    if isinstance(error, DeviceError):
+        return str(error)
+    return DRIVER_FAILED if isinstance(error, MISTAKES) else LINK_LOST
 
 
 def _end_with_station() -> None:

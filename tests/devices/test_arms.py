@@ -186,11 +186,12 @@ def test_the_process_itself_refuses_a_nan_and_a_command_that_would_never_expire(
         assert (arm.state().fault, aubo.moving) == ("A command was not a number.", False)
 
 
-def test_an_error_in_the_process_is_a_fault_whose_traceback_is_logged_once(aubo, caplog):
+def test_an_error_in_the_process_is_raised_and_logged_once_and_stays_a_fault(aubo, caplog):
     with aubo.connected() as devices:
         devices.arm.command(devices.arm.state().base_from_tool, "no stiffness", 10)
-        waiting.until(lambda: devices.arm.state().fault)
-        assert devices.robot.state().fault and not aubo.moving
+        with pytest.raises(RuntimeError, match="in the arm's process, TypeError"):
+            waiting.until(lambda: devices.arm.state().fault)
+        assert "driver met an error" in devices.robot.state().fault and not aubo.moving
     assert caplog.text.count("\nTypeError") == 1
 
 
