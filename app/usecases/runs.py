@@ -23,9 +23,11 @@ from core.landmarks.network import NetworkFinder
 from core.overlays import Overlay, drawn_on
 from database import Cycle, Job, LandmarkModel, Workspace
 from database.cycle_records import Evidence, KeyPicture
+from database.records import Method
 
 Models = Mapping[int, LandmarkModel]  # by their ids
 SHIPPED: Models = MappingProxyType({})  # for a job that has been given none
+METHODS = {Method.P2HNET: "network", Method.ORB: "quick match"}  # as the Train tab calls them
 GOOD_WIDTH = 640  # of the pictures of a good cycle; those of a failure keep every pixel
 GOOD_QUALITY, FAILURE_QUALITY = 70, 92
 
@@ -50,8 +52,10 @@ def model_title(step: Insert, models: Models) -> str:
 
 def versions_of(steps: Iterable[Step], models: Models) -> dict[str, str]:
     shipped = [step.connector for step in inserts_of(steps) if step.model is None]
-    versions = {shipped_network(connector).stem: _version(connector) for connector in shipped}
-    return versions | {model.connector: f"{model.method} version {model.version}" for model in models.values()}
+    versions = {f"{connector} (shipped)": f"network {_version(connector)}" for connector in shipped}
+    return versions | {
+        model.connector: f"{METHODS[model.method]}, version {model.version}" for model in models.values()
+    }
 
 
 def start_run(workspace: Workspace, job: Job, setup: Setup) -> int:

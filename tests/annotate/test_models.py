@@ -57,7 +57,7 @@ def test_a_job_keeps_its_model_until_it_accepts_one_which_then_drives_and_can_be
     list(insertion_trials(workspace, back, 1, seed=0))
     assert finder.calls == calls
     newer, older = (stored.cycle.versions for stored in workspace.history.cycles(Selection(job.id)))
-    assert (list(newer), older) == (["p2hnet-db25"], {"socket": "p2hnet version 1"})
+    assert (list(newer), older) == (["db25 (shipped)"], {"socket": "network, version 1"})
 
     workspace.connectors.delete(model.connector_id)
     assert {path.suffix for path in (workspace.folder / "store").iterdir()} == {".jpg"}  # the cycles' pictures

@@ -62,7 +62,7 @@ def test_from_the_button_to_a_job_that_runs_on_the_new_model_and_back(tab, user)
     user.click(user.open_tab(TrainPresenter).connector.bring_back)
     assert "run is under way" in user.message and bench.job.steps[0].model
     user.wait(lambda: bench.workspace.history.cycles(Selection()) and bench.station.status().doing is None)
-    assert bench.workspace.history.cycles(Selection())[0].cycle.versions["<i>Socket"] == "p2hnet version 1"
+    assert bench.workspace.history.cycles(Selection())[0].cycle.versions["<i>Socket"] == "network, version 1"
     user.click(tab.bring_back)
     assert "uses the shipped network" in tab.job.text()
 
