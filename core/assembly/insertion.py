@@ -90,7 +90,6 @@ class Insertion(Activity):
         self.attempt = 1
         self.mating_force = 0.0  # the most that the plug met on its way in
         self.seated_at: float | None = None  # the time of the verdict
-        self.failed_in: Phase | None = None  # set once it has given up
 
     @property
     def looking(self) -> bool:
@@ -156,7 +155,7 @@ class Insertion(Activity):
         if isinstance(error, Missed) and self.attempt < self._step.attempts:
             self.attempt += 1
             return Phase.APPROACH
-        self._failure, self.failed_in = str(error), self.phase
+        self._failure = str(error)
         return Phase.RETREAT
 
     def _enter(self, phase: Phase, seen: Observation) -> None:
@@ -199,7 +198,7 @@ class Insertion(Activity):
         if not seen.holding and self.seated_at is None and self.phase is not Phase.RETREAT:
             if self.phase not in TRAVELLING:
                 raise Failed(WAS_DROPPED)
-            self._failure, self.failed_in, self.phase = WAS_DROPPED, self.phase, Phase.RETREAT  # it is on a safe way
+            self._failure, self.phase = WAS_DROPPED, Phase.RETREAT  # it is on a safe way
         if self.phase in TOUCHING and (newtons := seen.arm.newtons) > self._step.force_limit:
             raise Missed(f"The plug met {newtons:.0f} N, more than this job allows. Clear its way to the socket.")
         if self._seconds(seen) * self._pace > TIME_LIMITS.get(self.phase, np.inf):

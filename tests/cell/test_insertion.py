@@ -230,7 +230,7 @@ def test_a_plug_that_drops_beside_the_socket_is_not_called_seated(cell):
     activity = insertion(cell, attempts=1)
     with pytest.raises(Failed, match="not held"):
         run_inline(cell, activity, in_phase(activity, Phase.SPIRAL, lambda: shove(cell, 0, 0.009, -0.0002)))
-    assert activity.failed_in is Phase.CONFIRM
+    assert activity.seated_at is None and not cell.truth.seated
 
 
 def test_too_much_force_ends_the_attempt(cell):
