@@ -166,6 +166,7 @@ class Station:
             self._connecting = progress = progress or Progress()
         try:
             self._install(open_devices(self._workspace, choice, password, progress))
+            self.vision.await_first_look()
         finally:
             self._connecting = None
         if progress.cancel.is_set():

@@ -20,6 +20,7 @@ from core.geometry import Pose
 PLAYBACK_PERIOD = 1 / 30  # recordings are played no faster than this
 OVERVIEW_PERIOD = 1 / 12
 RETRY_PERIOD = 0.5
+FIRST_LOOK_PATIENCE = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class VisionWorker:
         self._arrivals: deque[float] = deque(maxlen=30)
         self._played_at = self._overview_at = 0.0
         self._closing = False
-        self._wake = Event()
+        self._wake, self._looked = Event(), Event()
 
         self.latest: Sight | None = None  # a new object for each frame; its `analysis` says whose result it holds
         self.overview: Image | None = None  # of the whole cell, while it is watched
@@ -57,8 +58,14 @@ class VisionWorker:
         """Take over a cell's camera, until `close` closes it. What is being watched goes on."""
         self._camera, self._pose_at, self._draw_overview = camera, pose_at, draw_overview
         self._closing = False
+        self._looked.clear()
         self._thread = Thread(target=self._run, name="vision")
         self._thread.start()
+
+    def await_first_look(self) -> None:
+        """A simulated camera holds the GIL while it sets up OpenGL, which must not add to the window's own work."""
+        if self._camera and self._watch:
+            self._looked.wait(FIRST_LOOK_PATIENCE)
 
     @property
     def rate(self) -> float:
@@ -112,6 +119,7 @@ class VisionWorker:
             except Exception as error:
                 self.fault = f"The program met an error ({summary_of(error)})."
                 self._net.catch(error)
+            self._looked.set()
             if self.fault:
                 self._wake.wait(RETRY_PERIOD)
         self._changes.put(None)
