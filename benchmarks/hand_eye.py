@@ -61,7 +61,7 @@ def trial(mount: Mount, rng: Generator, arm_noise: float) -> tuple[list[Sample],
         camera = start @ on_flange @ Pose.from_translation(-POINTS.mean(axis=0)) @ camera_from_board.inverse()
     board = mount.carrier_from_stand(start) @ camera @ camera_from_board
     samples = []
-    for number, pose in enumerate(viewpoints(OPEN_SPACE, start, mount, camera, target, HAND_EYE_POSES)):
+    for number, pose in enumerate(viewpoints(OPEN_SPACE, start, mount, camera, target, HAND_EYE_POSES, CAMERA)):
         pixels = CAMERA.project(((mount.carrier_from_stand(pose) @ camera).inverse() @ board).apply(POINTS))
         shown = np.all((pixels > 0) & (pixels < CAMERA.size), axis=1)
         markers = Markers(POINTS[shown], rng.normal(pixels[shown], PIXEL_NOISE), np.zeros((0, 4, 2)))
@@ -88,7 +88,7 @@ def by_opencv(samples: Sequence[Sample], mount: Mount) -> Iterator[tuple[str, Po
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--arm-noise", type=float, default=1.0, help="times the usual")
     options = parser.parse_args()

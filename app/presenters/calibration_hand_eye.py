@@ -12,9 +12,9 @@ from app.presenters.importing import offer_import
 from app.presenters.jog import JogPresenter
 from app.usecases.calibrate import Tabled, tabled_samples
 from app.usecases.calibration_moves import (
-    HAND_EYE_POSES,
     BoardLook,
     going_round,
+    hand_eye_poses,
     sample_of,
     why_not_seen,
 )
@@ -119,7 +119,8 @@ class HandEyePresenter(SamplesPresenter[Sample]):
     def _go_round(self) -> None:
         if self._rough and self.sight and self.analysis:
             setup, start = self.station.setup, self.station.status().base_from_tool
-            visits = going_round(setup, self._rough, start, self.sight.result.target, HAND_EYE_POSES, self.analysis)
+            spread = hand_eye_poses(self.station.board)
+            visits = going_round(setup, self._rough, start, self.sight.result.target, spread, self.analysis)
             self._errand.propose(visits, each=self._keep)
 
     def _add_one(self) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from core.assembly.activity import Analysis, Sight
 from core.assembly.places import Places
 from core.assembly.viewpoints import NOD, Spread, nods, viewpoints
 from core.assembly.visits import Visits
-from core.calibration.boards import Board, LooseBoard
+from core.calibration.boards import Board, Chessboard, LooseBoard
 from core.calibration.hand_eye import Sample, calibrate_hand_eye
 from core.calibration.judgement import Judgement
 from core.calibration.markers import find_markers
@@ -27,8 +27,9 @@ from core.devices.protocols import Frame
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 
-HAND_EYE_POSES, BUMP_POSES = Spread(30, roll=np.radians(25), further=0.3, aside=0.15), Spread(8)
-LENS_POSES = Spread(20, tilt=np.radians(28), roll=np.radians(15), aside=0.2)
+HAND_EYE_POSES, BUMP_POSES = Spread(30, roll=np.radians(25), further=0.3, aside=0.8), Spread(8)
+LENS_POSES = Spread(20, tilt=np.radians(28), roll=np.radians(15), aside=0.45)
+CHESSBOARD_ASIDE = 0.3  # all of it must stay in sight
 ROUGH_ENOUGH = 0.1  # of the board's distance: the most doubt of the camera's place that still keeps the board in sight
 NO_BOARD_IN_SIGHT = "The camera does not see the board. Jog until it is in the middle of the picture."
 
@@ -75,16 +76,22 @@ def why_not_seen(seen: BoardSeen | None) -> str:
     return NO_BOARD_IN_SIGHT if seen is None else "" if seen.placings else seen.unseen
 
 
+def hand_eye_poses(board: Board) -> Spread:
+    """The further the board wanders, the better its places tell the camera's aim."""
+    return replace(HAND_EYE_POSES, aside=CHESSBOARD_ASIDE) if isinstance(board, Chessboard) else HAND_EYE_POSES
+
+
 def nodding(setup: Setup, start: Pose, look: Analysis) -> Visits:
     return Visits(_places(setup), start, nods(start), look)
 
 
 def going_round(setup: Setup, hand_eye: Pose, start: Pose, target: Pose, spread: Spread, look: Analysis) -> Visits:
     """Round a target in the camera's frame. `hand_eye` need only be rough."""
-    places, mount = _places(setup), setup.mount
+    places, mount, lens = _places(setup), setup.mount, setup.calibration.camera
+    assert lens, "It has placed the target"
     if mount is Mount.WRIST:
         hand_eye = setup.calibration.flange_from_tool.inverse() @ hand_eye
-    return Visits(places, start, viewpoints(places, start, mount, hand_eye, target, spread), look)
+    return Visits(places, start, viewpoints(places, start, mount, hand_eye, target, spread, lens), look)
 
 
 def sample_of(name: str, sight: Sight, setup: Setup) -> Sample | None:

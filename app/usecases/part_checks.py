@@ -23,7 +23,7 @@ from core.pose.sighting import State
 from core.pose.tracker import Tracker
 
 TOUCH, CONSISTENCY = "Touch test", "Consistency test"
-TOUCH_VIEWS, CONSISTENCY_VIEWS = Spread(5, tilt=np.radians(12), roll=np.radians(15), aside=0.03), Spread(20)
+TOUCH_VIEWS, CONSISTENCY_VIEWS = Spread(5, tilt=np.radians(12), roll=np.radians(15), aside=0.07), Spread(20)
 CLICK_REACH = 0.02  # in focal lengths
 NO_PART_IN_SIGHT = "The camera does not find the part. Jog until it is in the middle of the picture."
 
@@ -88,7 +88,7 @@ class PartChecks:
 
     def _round(self, rig: Rig, start: Pose, seen: TwoWays, spread: Spread) -> list[Pose]:
         target = _found(seen) @ Pose.from_translation(self.centre)
-        return viewpoints(rig, start, rig.mount, rig.mount_from_camera, target, spread)
+        return viewpoints(rig, start, rig.mount, rig.mount_from_camera, target, spread, self.camera)
 
     def _nearest(self, pose: Pose, wanted: Pose) -> Pose:
         return self.model.symmetry.nearest(pose, wanted) if self.model.symmetry else pose

@@ -10,10 +10,11 @@ import numpy as np
 from core.assembly.places import Places
 from core.calibration.mount import Mount
 from core.errors import BadInput
-from core.geometry import Pose
+from core.geometry import Intrinsics, Pose
 
 NOD = np.radians(5)
 MOST_SQUARING = np.radians(20)
+WIDEST = np.radians(23)  # from the picture's middle, so that a wide lens does not swing the arm about
 SHARES = (1.0, 0.8, 0.6, 0.4)  # of a move, tried in turn until the boxes allow it
 LEAST_ALLOWED = 0.7  # of the poses
 
@@ -24,7 +25,7 @@ class Spread:
     tilt: float = np.radians(22)
     roll: float = np.radians(45)  # about the line of sight, each way
     further: float = 0.2  # the most, as a share of the shown distance; a fixed camera's target comes nearer instead
-    aside: float = 0.1  # radians by which the target wanders in the picture
+    aside: float = 0.25  # how far the target wanders, as a share of the way to the picture's edge
 
 
 def nods(start: Pose) -> list[Pose]:
@@ -33,7 +34,7 @@ def nods(start: Pose) -> list[Pose]:
 
 
 def viewpoints(
-    places: Places, start: Pose, mount: Mount, mount_from_camera: Pose, target: Pose, spread: Spread
+    places: Places, start: Pose, mount: Mount, mount_from_camera: Pose, target: Pose, spread: Spread, lens: Intrinsics
 ) -> list[Pose]:
     """`base_from_tool` once round a target, whose pose in the camera's frame is given for the arm at `start`.
 
@@ -45,6 +46,7 @@ def viewpoints(
     # Tilts that add to a slant in the shown pose would lose the markers, and are the first to be out of reach.
     squaring = np.cross(target.rotation[:, 2], ahead)
     squaring *= MOST_SQUARING / max(MOST_SQUARING, float(np.linalg.norm(squaring)))
+    to_edges = np.arctan(np.array(lens.size[::-1]) / 2 / lens.focal).clip(max=WIDEST)  # turns about x and about y
     floor = min(start.translation[2], places.crossing_height)
 
     # Away from the table: a wrist camera backs off, and a carried target rises towards its camera.
@@ -54,7 +56,7 @@ def viewpoints(
         # Each wave has its own frequency, so that tilt, roll and distance do not keep step.
         tilt = spread.tilt * (0.85 + 0.15 * np.cos(3 * phase)) * np.array([np.cos(phase), np.sin(phase), 0])
         roll = spread.roll * np.sin(2 * phase + 0.5) * ahead
-        pan = spread.aside * np.array([0.75 * np.sin(3 * phase), np.cos(3 * phase), 0])
+        pan = spread.aside * np.append(to_edges * (np.sin(3 * phase), np.cos(3 * phase)), 0)
         further = 1 + share * ranging * np.sin(1.5 * phase) ** 2
         about_spot = Pose.from_rotvec(share * roll, further * spot) @ Pose.from_rotvec(share * (squaring + tilt))
         camera_from_old = Pose.from_rotvec(share * pan) @ about_spot @ Pose.from_translation(-spot)

@@ -13,6 +13,7 @@ from app.usecases.calibration_moves import (
     BoardSeen,
     bump_outcome,
     going_round,
+    hand_eye_poses,
     nodding,
     rough_hand_eye,
     samples_of,
@@ -31,7 +32,7 @@ from core.calibration.placing import placings
 from core.calibration.version import Calibration
 from core.devices.protocols import Frame, RobotState
 from core.errors import BadInput
-from core.geometry import Box, Pose
+from core.geometry import Box, Intrinsics, Pose
 from core.sim.aubo_cell import AuboCell
 from core.sim.cell import Cell
 from core.sim.scene import RIG
@@ -57,26 +58,36 @@ def here(cell):
 @pytest.mark.parametrize(("mount", "camera"), [(Mount.WRIST, RIG.tool_from_camera), (Mount.FIXED, BESIDE)])
 def test_viewpoints_keep_the_spot_in_sight_and_the_tip_out_of_the_boxes(mount, camera):
     spot = SPOT if mount is Mount.WRIST else BESIDE.inverse().apply(START.translation + 0.1)
-    free = viewpoints(RIG, START, mount, camera, Pose.from_translation(spot), Spread(30))
+    free = viewpoints(RIG, START, mount, camera, Pose.from_translation(spot), Spread(30), CAMERA)
     places = replace(RIG, tool=(), keep_out=(Box.around(free[4].translation[None], 0.005),))
-    poses = viewpoints(places, START, mount, camera, Pose.from_translation(spot), Spread(30))
+    poses = viewpoints(places, START, mount, camera, Pose.from_translation(spot), Spread(30), CAMERA)
     carried = (mount.carrier_from_stand(START) @ camera).apply(spot)
     seen = np.array([(mount.carrier_from_stand(pose) @ camera).inverse().apply(carried) for pose in poses])
     assert len(poses) == 30 and places.limits.allow(np.array([pose.translation for pose in poses]))
     assert np.abs(seen[:, :2] / seen[:, 2:] - spot[:2] / spot[2]).max() < 0.12
 
 
+@pytest.mark.parametrize("focal", [1600, 6600])
+def test_the_board_wanders_through_the_picture_and_stays_in_it_with_a_long_lens_too(focal):
+    lens, camera = Intrinsics.pinhole((1292, 964), focal), RIG.tool_from_camera
+    target = Pose.from_translation((0, 0, 0.3))
+    for board, reach in (Cell.board, 0.8), (BOARD, 0.3):  # a chessboard must show whole
+        poses = viewpoints(RIG, START, Mount.WRIST, camera, target, hand_eye_poses(board), lens)
+        pixels = lens.project([((pose @ camera).inverse() @ START @ camera @ target).translation for pose in poses])
+        assert np.abs(2 * pixels / lens.size - 1).max(axis=0) == pytest.approx([reach, reach], abs=0.1)
+
+
 def test_a_carried_board_is_not_taken_down_among_the_things_on_the_table():
     rig, start = AuboCell.rig, pointing_down((0.39, 0.02, 0.15))
     target = Pose.from_translation(rig.mount_from_camera.inverse().apply((0.52, 0.02, 0.17)))
-    poses = viewpoints(rig, start, Mount.FIXED, rig.mount_from_camera, target, HAND_EYE_POSES)
+    poses = viewpoints(rig, start, Mount.FIXED, rig.mount_from_camera, target, HAND_EYE_POSES, rig.camera)
     assert min(pose.translation[2] for pose in poses) > rig.keep_out[0].high[2]
 
 
 def test_no_room_is_refused():
     cramped = replace(RIG, workspace=Box.around(START.translation[None], 0.01))
     with pytest.raises(BadInput, match="too little room"):
-        viewpoints(cramped, START, Mount.WRIST, RIG.tool_from_camera, Pose.from_translation(SPOT), Spread(30))
+        viewpoints(cramped, START, Mount.WRIST, RIG.tool_from_camera, Pose.from_translation(SPOT), Spread(30), CAMERA)
 
 
 def shaken(visits, shaking_for):
@@ -184,7 +195,10 @@ def test_a_fixed_camera_is_found_from_a_board_that_the_arm_carries():
             visits.sights.append(Sight(None, pose, None, seen, 0))
         return visits
 
-    rng, calibration = np.random.default_rng(0), Calibration(flange_from_tool=Pose.from_rotvec((0, 0, 1), (0, 0, 0.1)))
+    rng, calibration = (
+        np.random.default_rng(0),
+        Calibration(CAMERA, flange_from_tool=Pose.from_rotvec((0, 0, 1), (0, 0, 0.1))),
+    )
     setup = Setup(mount=Mount.FIXED, places=RIG, calibration=calibration)
     tool_from_board = START.inverse() @ Pose(BESIDE.rotation, START.translation)
     nodded = carried_through(nodding(setup, START, id))

@@ -8,9 +8,9 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QComboBox
 
-from app.presenters import calibration_checks, calibration_hand_eye
+from app.presenters import calibration_checks
 from app.presenters.setup import SetupPresenter
-from app.usecases import part_checks
+from app.usecases import calibration_moves, part_checks
 from app.usecases.cell_setup import SIMULATED_AUBO
 from core.assembly.viewpoints import Spread
 from core.calibration.camera_file import read_camera
@@ -25,7 +25,7 @@ from tests.calibration.samples import board_poses, mm_and_degrees
 from tests.window.looks import look_over
 from tests.window.test_setup_tab import open_page
 
-FEW = Spread(6, tilt=np.radians(12), roll=np.radians(12), further=0.05, aside=0.03)  # the window runs in real time
+FEW = Spread(6, tilt=np.radians(12), roll=np.radians(12), further=0.05, aside=0.06)  # the window runs in real time
 
 
 def verdict(user, page, word):
@@ -121,7 +121,7 @@ def test_imported_samples_are_put_right_dropped_used_and_exported(user, folder, 
 
 
 def test_the_arm_calibrates_a_cell_that_has_no_hand_eye(user, monkeypatch):
-    monkeypatch.setattr(calibration_hand_eye, "HAND_EYE_POSES", FEW)
+    monkeypatch.setattr(calibration_moves, "HAND_EYE_POSES", FEW)
     station = user.window.bench.station
     station.save_calibration(replace(station.setup.calibration, hand_eye=None), "A new camera")
     page = open_page(user, HAND_EYE).tab
