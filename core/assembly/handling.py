@@ -22,6 +22,7 @@ from core.geometry import Pose
 from core.pose.sighting import State
 
 LOOKS = 6  # before a part counts as not there
+SECOND_LOOKS = 4  # now and then a fit settles on neighbouring edges, and is then looser and millimetres out
 SQUEEZE = 0.004  # of a suction pad, so that it seals on a part that is lower than it seemed
 GRIP_TIME = 1.2
 FALL_TIME = 0.3
@@ -98,6 +99,9 @@ class Locating(_Handling):
         self.doing = f"Looking for '{self._piece.name}'"
         if not (look := (yield from self.find())):
             raise Failed(f"'{self._piece.name}' was not found. {self._doubt} Put it in the camera's view.")
+        for _ in range(SECOND_LOOKS):
+            again = yield from self.find(self._known.estimate.corrected(look), looks=1)
+            look = again if again and again.shift_bound < look.shift_bound else look
         self._known.located(self._part, look)
 
 

@@ -11,7 +11,7 @@ from core.assembly.handling_steps import Locate, MeasureInHand, Pick, Place
 from core.calibration.mount import Mount
 from core.devices.choices import AuboChoice
 from core.errors import BadInput
-from core.geometry import Box
+from core.geometry import Box, Pose
 from core.sim.aubo_scene import FENCE, Layout, lying_at
 from tests.devices.stand_ins.aubo import AuboController
 from tests.devices.stand_ins.installed import require_library
@@ -30,6 +30,22 @@ def test_the_nut_is_placed_with_every_disturbance_at_its_limit(bench, seed):
     trial = run(bench)
     assert (trial.seated, trial.believed_seated, trial.cause) == (True, True, "")
     assert trial.off_centre_mm < 0.8 and trial.peak_force_n < 20
+
+
+@pytest.mark.parametrize("poor", [{1, 2}, {4, 5}])
+def test_a_loose_fit_of_the_bolt_gives_way_to_a_tighter_one(bench, poor):
+    def find(frame, search):
+        sighting = bench.find(frame, search)
+        looks.append(search.part)
+        if search.part != BOLT or looks.count(BOLT) not in poor:
+            return sighting
+        askew = sighting.camera_from_part @ Pose.from_rotvec((np.radians(4), 0, 0), (0, 0, 0.0025))
+        return replace(sighting, camera_from_part=askew, shift_bound=2 * sighting.shift_bound)
+
+    looks = []
+    bench.reset(0, layout=LAYOUT)
+    trial = pick_trial(bench.cell, replace(bench.handler, find=find), bench.disturbances)[0]
+    assert trial.seated and trial.off_centre_mm < 0.6
 
 
 def test_without_measuring_in_hand_it_often_misses_and_says_so(bench):
