@@ -92,18 +92,23 @@ def test_a_third_hidden_is_still_found(bench, block):
         assert block.error(seen, pose) < 0.005
 
 
-@pytest.mark.parametrize("scene", ["empty", "covered", "mirrored", "other print", "half reprinted"])
+REPRINTED = pytest.mark.xfail(strict=True, reason="A reprinted stretch passes for occlusion.")
+
+
+@pytest.mark.parametrize(
+    "scene", ["empty", "covered", "mirrored", "other print", pytest.param("partly reprinted", marks=REPRINTED)]
+)
 def test_found_is_never_said_of_what_is_not_the_part(bench, block, scene):
     tracker = bench.tracker(part=block)
-    for pose in bench.poses(10, seed=7):
+    for seed, pose in enumerate(bench.poses(30, seed=7)):
         solids = {
             "empty": lambda: [],
             "covered": lambda: [block.solid, cover(pose, 0.03)],  # noqa: B023
             "mirrored": lambda: [block.solid.mirrored()],
-            "other print": lambda: [stepped_box((0.11, 0.07, 0.05), seed=13)],
-            "half reprinted": lambda: [block.solid.look_alike(3, changed=0.5)],
+            "other print": lambda: [stepped_box((0.11, 0.07, 0.05), seed=13 + seed % 3)],  # noqa: B023
+            "partly reprinted": lambda: [block.solid.look_alike(seed, changed=(0.3, 0.5)[seed % 2])],  # noqa: B023
         }[scene]()
-        assert tracker.locate(bench.photo(pose, *solids).image)[0].state != "found"
+        assert tracker.locate(bench.photo(pose, *solids, seed=seed).image)[0].state != "found"
 
 
 @pytest.mark.parametrize("shade", [0, 128, 255])

@@ -1,0 +1,58 @@
+"""The pose engine along a job's own path: taught from photos, with nothing standing in for vision."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.usecases.handling import handler_for
+from app.usecases.nut_job import nut_job
+from app.usecases.pick_trials import pick_trials
+from core.assembly.looking import LookFor
+from core.progress import Progress
+from core.sim import aubo_pictures
+from core.sim.aubo_cell import AuboCell
+from core.sim.disturbances import Disturbances
+from core.sim.plain_parts import nut
+from database import Workspace
+
+SEEDS = range(8)
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    with Workspace(tmp_path_factory.mktemp("nut")) as workspace:
+        yield workspace, nut_job(workspace, Progress())
+
+
+def test_the_nut_is_picked_and_placed_by_what_the_camera_sees(taught):
+    for trial in pick_trials(*taught, count=2, seed=31):
+        assert (trial.seated, trial.believed_seated, trial.cause) == (True, True, "")
+        assert trial.off_centre_mm < 1
+
+
+def seeds_that_find_a_nut(workspace, job, missing):
+    """By the look that a Locate step takes, in a new layout for each seed."""
+    cell, finds, (the_nut, the_bolt) = AuboCell(), [], (step.part for step in job.steps[:2])
+    rig, handler = cell.rig, handler_for(workspace, job.steps, cell.rig, cell.robot.abilities)
+    look = LookFor(
+        handler.find, the_nut, handler.pieces[the_nut], rig.camera, rig.mount_from_camera, rig.table, [the_bolt]
+    )
+    for seed in SEEDS:
+        rng = np.random.default_rng(seed)
+        cell.reset(rng, Disturbances.draw(rng))
+        cell.stage.nut_missing = missing
+        cell.wait(0.3)
+        if look(cell.camera.read()).sighting.state == "found":
+            finds.append(seed)
+    return finds
+
+
+def test_locate_finds_no_nut_where_there_is_only_the_bolt(taught):
+    assert seeds_that_find_a_nut(*taught, missing=True) == []
+
+
+@pytest.mark.xfail(strict=True, reason="A missing bore passes for occlusion.")
+def test_locate_does_not_take_a_solid_hexagon_for_the_nut(taught, monkeypatch):
+    monkeypatch.setitem(aubo_pictures.PARTS, "nut", replace(nut(), pieces=nut().pieces[:1]))
+    assert seeds_that_find_a_nut(*taught, missing=False) == []
