@@ -1,1 +1,1 @@
-"""Wiring: the command line, the main window, its presenters and its threads."""
+"""The application: `api` is its one door, and the window and the command line are its clients."""

@@ -1,19 +1,27 @@
 """Reading a file within a limit, and writing one whole or not at all."""
 
+from __future__ import annotations
+
 import json
 import os
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import BinaryIO
 from uuid import uuid4
+from zipfile import BadZipFile, ZipFile
 
+import numpy as np
+
+from core.arrays import Array
 from core.errors import BadInput
 
 MB = 10**6
 UNFINISHED = ".unfinished"
-MOST_VALUES = 2_000_000  # in a JSON file: each takes up to 30 times its text in memory
+MAX_VALUES = 2_000_000  # in a JSON file: each takes up to 30 times its text in memory
 
 
 @contextmanager
@@ -43,8 +51,8 @@ def read_text(path: Path, kind: str, most_bytes: int) -> str:
 
 def read_json(path: Path, kind: str, most_bytes: int) -> object:
     content = read_bytes(path, kind, most_bytes)
-    if sum(map(content.count, b",[{")) > MOST_VALUES:
-        raise BadInput(f"{path.name} holds over {MOST_VALUES:,} values, too many for a {kind}. Split it.")
+    if sum(map(content.count, b",[{")) > MAX_VALUES:
+        raise BadInput(f"{path.name} holds over {MAX_VALUES:,} values, too many for a {kind}. Split it.")
     try:
         return json.loads(content, object_pairs_hook=_each_key_once)
     except UnicodeDecodeError:
@@ -91,3 +99,25 @@ def _each_key_once(pairs: list[tuple[str, object]]) -> dict[str, object]:
     if len(fields := dict(pairs)) < len(pairs):
         raise ValueError(f"it has '{Counter(key for key, _ in pairs).most_common(1)[0][0][:60]}' twice")
     return fields
+
+
+MAX_BYTES = 1500 * MB  # unpacked: the five reference photos of an ORB baseline, at the largest size
+# What the libraries raise for a damaged file, and what using its arrays does if they are not the expected ones.
+DAMAGE = (
+    *(OSError, EOFError, BadZipFile, zlib.error, TokenError, SyntaxError, RuntimeError, MemoryError),
+    *(LookupError, ValueError, TypeError, AttributeError, OverflowError),
+)
+
+
+def read_arrays(path: Path) -> dict[str, Array]:
+    """Those of an .npz file, with no pickles. Raises one of `DAMAGE`."""
+    with ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise ValueError("it unpacks to more than any model")
+        arrays = {}
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                arrays[name.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
+                if member.read(1):  # reaching the end is also what checks its CRC
+                    raise ValueError(f"{name} holds more than its header says")
+        return arrays

@@ -13,7 +13,7 @@ from core.errors import Cancelled
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-MOST_THREADS = 4  # each holds a photo and its pyramids
+MAX_THREADS = 4  # each holds a photo and its pyramids
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Progress:
 
     def map(self, work: Callable[[Item], Result], items: Collection[Item], doing: str) -> list[Result]:
         """`work` on each item, in order, on several cores: for work that releases the GIL."""
-        pool = ThreadPoolExecutor(min(cpu_count() or 1, MOST_THREADS))
+        pool = ThreadPoolExecutor(min(cpu_count() or 1, MAX_THREADS))
         try:
             return list(self._counted(pool.map(work, items), len(items), doing))
         finally:

@@ -1,16 +1,18 @@
 """The workspace: a catalog in SQLite, with its pictures and arrays in files beside it."""
 
-from database.cycle_records import Cycle, Selection, StoredCycle
 from database.records import (
     Build,
     Connector,
+    Cycle,
     Job,
     LandmarkModel,
     Method,
     NewPhoto,
     NewView,
     Part,
+    Selection,
     Side,
+    StoredCycle,
     StoredPhoto,
     StoredView,
 )

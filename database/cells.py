@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Row, delete, select
 
-from core.assembly.taught import Taught
-from core.calibration.judgement import Judgement
-from core.calibration.version import BUMP, Calibration
+from core.calibration import BUMP, Calibration, CalibrationVerdict
+from core.motion import TaughtLayout
 from database.tables import CalibrationRow, ChoiceRow, PlacesRow, ReportRow
 from database.transactions import Transactions
 
@@ -42,12 +41,12 @@ class StoredCalibration:
 
 
 @dataclass(frozen=True, eq=False)
-class Report:
+class StoredReport:
     id: int
     created: datetime
     version: int  # of the calibration that was checked
     kind: str
-    judgement: Judgement
+    verdict: CalibrationVerdict
     details: Mapping[str, Any]
 
 
@@ -62,7 +61,7 @@ class Cells:
         query = select(CalibrationRow).where(CalibrationRow.mounting.is_not(None)).order_by(CalibrationRow.id.desc())
         with self._catalog.reading() as session:
             rows = session.scalars(query.filter_by(arm_name=cell.arm, camera_name=cell.camera) if cell else query).all()
-            checks = select(ReportRow.calibration_id, ReportRow.kind, ReportRow.judgement).order_by(ReportRow.id)
+            checks = select(ReportRow.calibration_id, ReportRow.kind, ReportRow.verdict).order_by(ReportRow.id)
             reports = session.execute(checks).all()
         return [_stored(row, rows, reports) for row in rows]
 
@@ -80,34 +79,34 @@ class Cells:
             session.add(row)
         return row.id
 
-    def reports(self, cell: CellName) -> list[Report]:
+    def reports(self, cell: CellName) -> list[StoredReport]:
         query = select(ReportRow).join(CalibrationRow).filter_by(arm_name=cell.arm, camera_name=cell.camera)
         with self._catalog.reading() as session:
             return [
-                Report(row.id, row.created, row.calibration_id, row.kind, row.judgement, row.details)
+                StoredReport(row.id, row.created, row.calibration_id, row.kind, row.verdict, row.details)
                 for row in session.scalars(query.where(ReportRow.kind != _RESTORED).order_by(ReportRow.id.desc()))
             ]
 
-    def add_report(self, version: int, kind: str, judgement: Judgement, details: Mapping[str, Any]) -> None:
+    def add_report(self, version: int, kind: str, verdict: CalibrationVerdict, details: Mapping[str, Any]) -> None:
         with self._catalog.writing() as session:
-            session.add(ReportRow(calibration_id=version, kind=kind, judgement=judgement, details=dict(details)))
+            session.add(ReportRow(calibration_id=version, kind=kind, verdict=verdict, details=dict(details)))
 
     def mark_restored(self, version: int) -> None:
         """Its hand-eye, and every earlier one of its cell, is unchecked from now on."""
-        self.add_report(version, _RESTORED, Judgement(()), {})
+        self.add_report(version, _RESTORED, CalibrationVerdict(()), {})
 
     def arms(self) -> set[str]:
         """Those that have been shown places."""
         with self._catalog.reading() as session:
             return set(session.scalars(select(PlacesRow.arm_name)))
 
-    def taught(self, arm: str) -> Taught | None:
+    def taught(self, arm: str) -> TaughtLayout | None:
         """Places go with the arm alone, so that they outlast a change of camera."""
         newest = select(PlacesRow.taught).filter_by(arm_name=arm).order_by(PlacesRow.id.desc()).limit(1)
         with self._catalog.reading() as session:
             return session.scalar(newest)
 
-    def teach(self, arm: str, taught: Taught) -> None:
+    def teach(self, arm: str, taught: TaughtLayout) -> None:
         with self._catalog.writing() as session:
             session.add(PlacesRow(arm_name=arm, taught=taught))
 
@@ -122,17 +121,17 @@ class Cells:
 
 
 def _stored(
-    row: CalibrationRow, rows: Sequence[CalibrationRow], reports: Sequence[Row[int, str, Judgement]]
+    row: CalibrationRow, rows: Sequence[CalibrationRow], reports: Sequence[Row[int, str, CalibrationVerdict]]
 ) -> StoredCalibration:
     """A failure or a restore casts doubt on every earlier hand-eye, so that going back a version does not shed it."""
     own = [other for other in rows if (other.arm_name, other.camera_name) == (row.arm_name, row.camera_name)]
     alike = {other.id for other in own if _same_hand_eye(other, row)} | {row.id}
     since = {other.id for other in own if other.id >= min(alike)}
     borrowed, restored, failed = bool(row.borrowed), False, ""
-    for version, kind, judgement in reports:
+    for version, kind, verdict in reports:
         if version in since and kind == _RESTORED:
             restored = True
-        elif version in since and not judgement.passed:
+        elif version in since and not verdict.passed:
             failed = kind
         elif version in alike and kind == BUMP:
             borrowed, restored, failed = borrowed and version != row.id, False, ""

@@ -11,16 +11,14 @@ import numpy as np
 from pydantic import TypeAdapter
 from sqlalchemy import JSON, DateTime, Dialect, TypeDecorator
 
-from core.assembly import steps
-from core.assembly.handshake import Handshake
-from core.assembly.taught import Taught
-from core.calibration import boards
-from core.calibration.judgement import Judgement
-from core.calibration.mount import Mount
-from core.calibration.version import Calibration
+from core.calibration import Calibration, CalibrationVerdict, Mount
+from core.calibration.boards import BOARD_ADAPTER
 from core.geometry import Box, Intrinsics, Pose
-from core.landmarks.labels import Marking, Origin
-from core.pose.frame import PartFrame
+from core.jobs import Handshake
+from core.jobs.steps import STEPS_ADAPTER
+from core.landmarks import Marking, Origin
+from core.motion import TaughtLayout
+from core.parts import PartFrame
 
 
 class Coded(TypeDecorator[Any]):
@@ -38,7 +36,7 @@ class Coded(TypeDecorator[Any]):
         return None if value is None else self.decode(value)
 
 
-class Moment(TypeDecorator[datetime]):
+class UtcDateTime(TypeDecorator[datetime]):
     """SQLite keeps no time zone, so every time is stored in UTC."""
 
     impl = DateTime
@@ -136,18 +134,18 @@ def _decode_place(coded: object) -> Any:  # noqa: ANN401
 
 
 _MOUNTING_POSES = "hand_eye", "board_pose", "flange_from_tool"
-_VERDICTS = TypeAdapter(dict[str, Judgement])
+_VERDICTS = TypeAdapter(dict[str, CalibrationVerdict])
 
-BOARD = _validated(boards.BOARD)
-STEPS = _validated(steps.STEPS)
+BOARD = _validated(BOARD_ADAPTER)
+STEPS = _validated(STEPS_ADAPTER)
 HANDSHAKE = _validated(TypeAdapter(Handshake))
 POSE = Coded(lambda pose: pose.matrix.tolist(), Pose.from_matrix)
 CAMERA = Coded(_encode_camera, _decode_camera)
 FRAME = Coded(_encode_frame, _decode_frame)
 MARKING = Coded(_encode_marking, _decode_marking)
-JUDGEMENT = _validated(TypeAdapter(Judgement))
+JUDGEMENT = _validated(TypeAdapter(CalibrationVerdict))
 MOUNTING = Coded(_encode_mounting, _decode_mounting)
 TAUGHT = Coded(
     lambda taught: {name: _encode_place(place) for name, place in vars(taught).items()},
-    lambda fields: Taught(**{name: _decode_place(coded) for name, coded in fields.items()}),
+    lambda fields: TaughtLayout(**{name: _decode_place(coded) for name, coded in fields.items()}),
 )

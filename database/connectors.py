@@ -14,8 +14,8 @@ from sqlalchemy.orm import Session
 
 from core.arrays import Image
 from core.errors import BadInput
-from core.images import SUFFIXES
-from core.landmarks.labels import USUAL_NAMES, Marking, Origin, checked_names
+from core.imaging import PHOTO_SUFFIXES
+from core.landmarks import USUAL_NAMES, Marking, Origin, checked_names
 from core.progress import Progress
 from database import names
 from database.jobs import require_unused
@@ -220,7 +220,7 @@ def _keep_photo(keep: Keep, photo: NewPhoto) -> tuple[str, str]:
     """Its file and its digest."""
     content = photo.source() if callable(photo.source) else as_png(photo.source)
     suffix = PurePath(photo.name).suffix.lower()
-    file = keep(suffix if suffix in SUFFIXES else ".png", writer_of(content))
+    file = keep(suffix if suffix in PHOTO_SUFFIXES else ".png", writer_of(content))
     return file, sha256(content).hexdigest()
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlalchemy import Select, select, union_all
 
-from database.job_tables import Row  # from there, so that it knows every table
+from database.tables import Row  # from there, so that it knows every table
 
 
 def names_a_file(column: str) -> bool:

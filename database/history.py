@@ -13,21 +13,20 @@ from sqlalchemy.orm import Session
 
 from core.arrays import Array
 from core.errors import BadInput
-from database.cycle_records import Cycle, Evidence, KeyPicture, Selection, StoredCycle, Summary
-from database.job_tables import CycleRow, JobRow, KeyPictureRow, PictureCapRow, RevisionRow, RunRow, TraceRow
 from database.lookup import numbered
-from database.records import Job
+from database.records import Cycle, Evidence, Job, KeyPicture, Selection, StoredCycle, Summary
 from database.store import Store, read_intact, writer_of
+from database.tables import CycleRow, JobRow, KeyPictureRow, PictureCapRow, RevisionRow, RunRow, TraceRow
 from database.transactions import Transactions
 
 USUAL_PICTURE_CAP = 500_000_000  # bytes
 PAGE = 200
 STRETCHES = 120  # of a trend
 CAUSES = 3
-MOST_ROWS = 2000  # of a trace
+MAX_ROWS = 2000  # of a trace
 UNITS = np.array([1e-3, 1e-5, 1e-5, 1e-5, 0.01, 0.01, 0.01])  # to which a trace's columns are kept
 NO_READING = -(2**30)
-MOST_TRACES = 100_000  # of cycles that have no pictures left
+MAX_TRACES = 100_000  # of cycles that have no pictures left
 CUT_OFF = "The program was killed, or the computer lost power, before the cycle was saved."
 
 
@@ -72,7 +71,7 @@ class History:
                 session.execute(update(RunRow).filter_by(id=run).values(under_way=None))
                 session.flush()
                 pictured = exists().where(KeyPictureRow.cycle_id == TraceRow.cycle_id)
-                session.execute(delete(TraceRow).where(TraceRow.cycle_id <= row.id - MOST_TRACES, ~pictured))
+                session.execute(delete(TraceRow).where(TraceRow.cycle_id <= row.id - MAX_TRACES, ~pictured))
                 if evidence:
                     session.add(TraceRow(cycle_id=row.id, rows=_packed(evidence.trace), marks=list(evidence.marks)))
                 for one, file in pictures:
@@ -203,15 +202,15 @@ def _evict(session: Session) -> list[str]:
 
 def _packed(trace: Array) -> bytes:
     """Of a long trace, the row with the largest force in each stretch is kept. Differences compress well."""
-    if len(trace) > MOST_ROWS:
+    if len(trace) > MAX_ROWS:
         newtons = np.linalg.norm(np.nan_to_num(trace[:, 4:]), axis=1)
-        stretches = np.array_split(np.arange(len(trace)), MOST_ROWS)
+        stretches = np.array_split(np.arange(len(trace)), MAX_ROWS)
         trace = trace[[rows[newtons[rows].argmax()] for rows in stretches]]
     whole = np.nan_to_num(np.rint(trace / UNITS), nan=NO_READING)
     return zlib.compress(np.diff(whole.T, prepend=0).astype("<i4").tobytes())
 
 
 def _unpacked(content: bytes) -> Array:
-    steps = zlib.decompressobj().decompress(content, 4 * len(UNITS) * MOST_ROWS)  # it may come from an archive
+    steps = zlib.decompressobj().decompress(content, 4 * len(UNITS) * MAX_ROWS)  # it may come from an archive
     whole = np.frombuffer(steps, "<i4").reshape(len(UNITS), -1).cumsum(axis=1).T
     return np.where(whole == NO_READING, np.nan, whole * UNITS)

@@ -7,13 +7,13 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, defer
 
-from core.assembly.handshake import Handshake
-from core.assembly.steps import Step, inserts_of
 from core.errors import BadInput
-from database.job_tables import CycleRow, JobRow, KeyPictureRow, RevisionRow
+from core.jobs import Handshake
+from core.jobs.steps import Step, inserts_of
 from database.lookup import free_name, named, numbered
 from database.records import Job
 from database.store import Store
+from database.tables import CycleRow, JobRow, KeyPictureRow, RevisionRow
 from database.transactions import Transactions
 
 _NEWEST = (

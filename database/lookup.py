@@ -9,14 +9,13 @@ from sqlalchemy.orm import Session
 
 from core.errors import BadInput
 from core.geometry import Intrinsics
-from database.job_tables import JobRow
 from database.names import tidy
-from database.tables import CalibrationRow, ConnectorRow, PartRow
+from database.tables import CalibrationRow, ConnectorRow, JobRow, PartRow
 
 Named = TypeVar("Named", PartRow, ConnectorRow, JobRow)
 
 _WORDS = {PartRow: "part", ConnectorRow: "connector", JobRow: "job"}
-_MOST_LISTED = 12
+_MAX_LISTED = 12
 
 
 def numbered(session: Session, table: type[Named], number: int) -> Named:
@@ -29,7 +28,7 @@ def named(session: Session, table: type[Named], name: str) -> Named:
     if row := session.scalar(select(table).where(table.name == tidy(name))):
         return row
     word, known = _WORDS[table], session.scalars(select(table.name).order_by(table.name)).all()
-    listed = ", ".join(known[:_MOST_LISTED]) + (", ..." if len(known) > _MOST_LISTED else "")
+    listed = ", ".join(known[:_MAX_LISTED]) + (", ..." if len(known) > _MAX_LISTED else "")
     remedy = f"Teach it first, or choose one of: {listed}." if known else "Teach it first, or check the workspace."
     raise BadInput(f"This workspace has no {word} named '{name}'. {remedy}")
 

@@ -11,11 +11,10 @@ from sqlalchemy import delete, func, select, text
 from sqlalchemy.orm import Session
 
 from core.errors import BadInput
-from core.images import photo_bytes
-from core.pose.frame import PartFrame
+from core.imaging import photo_bytes
+from core.parts import PartFrame, Symmetry
 from core.progress import Progress
-from core.shape.correction import Click
-from core.shape.symmetry import Symmetry
+from core.reconstruction.carving import MaskClick
 from database import names
 from database.lookup import calibration_of, free_name, named, numbered
 from database.records import Build, NewView, Part, Side, StoredView
@@ -24,7 +23,7 @@ from database.tables import PartRow, ViewRow
 from database.transactions import Transactions
 
 if TYPE_CHECKING:
-    from core.pose.model import PartModel
+    from core.parts import PartModel
 
 _SILENT = Progress()
 
@@ -91,7 +90,7 @@ class Parts:
             part.outdated |= bool(files and part.build)
         self._store.remove(files)
 
-    def set_clicks(self, view_id: int, clicks: Sequence[Click]) -> None:
+    def set_clicks(self, view_id: int, clicks: Sequence[MaskClick]) -> None:
         """They correct the photo's mask from the next build on."""
         with self._catalog.writing() as session:
             if view := session.get(ViewRow, view_id):
@@ -100,7 +99,7 @@ class Parts:
 
     def model(self, part_id: int) -> PartModel:
         """With the technician's frame and symmetry, and the trained detector, where there are such."""
-        from core.pose.model import PartModel  # brings Numba, which listing the catalog does not need
+        from core.parts import PartModel  # brings Numba, which listing the catalog does not need
 
         with self._catalog.reading() as session:
             row = numbered(session, PartRow, part_id)
@@ -196,8 +195,8 @@ class Parts:
         return StoredView(row.id, photo, Side(row.side), row.board, camera, pose, row.set_aside, _clicks(row))
 
 
-def _clicks(view: ViewRow) -> tuple[Click, ...]:
-    return tuple(Click(*click) for click in view.clicks or ())
+def _clicks(view: ViewRow) -> tuple[MaskClick, ...]:
+    return tuple(MaskClick(*click) for click in view.clicks or ())
 
 
 def _views(session: Session, part_id: int) -> Sequence[ViewRow]:

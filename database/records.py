@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum, StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from core.arrays import Image
-from core.assembly.handshake import Handshake
-from core.assembly.steps import Step
+from core.arrays import Array, Image
 from core.calibration.boards import Board
-from core.calibration.views import Photo
 from core.geometry import Intrinsics, Pose
-from core.landmarks.labels import Marking
-from core.shape.correction import Click, Corrections
+from core.imaging import Photo
+from core.jobs import Handshake
+from core.jobs.steps import Step
+from core.landmarks import Marking
+from core.reconstruction.carving import Corrections, MaskClick
 
 if TYPE_CHECKING:
-    from core.pose.model import PartModel
+    from core.parts import PartModel
 
 
 class Side(IntEnum):
@@ -63,7 +63,7 @@ class StoredView:
     camera: Intrinsics | None  # the views of one calibration share one object
     camera_from_board: Pose | None
     set_aside: str  # why the last build did not use it, if it did not
-    clicks: tuple[Click, ...] = ()  # that correct a plain part's mask
+    clicks: tuple[MaskClick, ...] = ()  # that correct a plain part's mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,3 +137,63 @@ class Job:
     steps: tuple[Step, ...]
     cell: str  # the name of the one where it was taught or checked
     handshake: Handshake
+
+
+@dataclass(frozen=True)
+class KeyPicture:
+    seconds: float
+    caption: str
+    jpeg: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What a replay shows."""
+
+    trace: Array  # (n, 7): seconds, then the tool's place and the force on it in the base's frame
+    marks: Sequence[tuple[float, str]]  # when the arm began to do each thing
+    pictures: Sequence[KeyPicture] = ()
+
+
+@dataclass(frozen=True)
+class Cycle:
+    succeeded: bool
+    cause: str  # of a failure
+    seconds: float
+    peak_force: float
+    versions: Mapping[str, str] = field(default_factory=dict)  # of each model that it used
+    dry: bool = False  # it then counts towards no figure
+    evidence: Evidence | None = field(default=None, compare=False)  # goes in with it, and is read back on its own
+
+
+@dataclass(frozen=True)
+class StoredCycle:
+    id: int
+    cycle: Cycle
+    ended: datetime
+    run: int
+    job_id: int
+    job: str
+    revision: int
+    calibration: int
+    simulated: bool
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which cycles. None leaves that choice open."""
+
+    job_id: int | None = None
+    revision: int | None = None
+    since: datetime | None = None
+    simulated: bool | None = None
+    failures_only: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    good: int
+    count: int
+    mean_seconds: float | None  # of the good ones
+    causes: Sequence[tuple[str, int]]  # the commonest first
+    trend: Array  # (n, 5) by stretch: cycles so far, share good, and the good ones' least, mean and most seconds

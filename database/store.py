@@ -20,10 +20,9 @@ from uuid import uuid4
 import cv2
 
 from core.arrays import Image
-from core.calibration.views import Photo
 from core.errors import BadInput
 from core.files import written_whole
-from core.images import read_image
+from core.imaging import Photo, read_image
 from database.errors import DamagedPhoto, disk_trouble_explained
 
 Writer = Callable[[BinaryIO], object]

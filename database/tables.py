@@ -5,17 +5,30 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, MetaData, UniqueConstraint, false
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, MetaData, UniqueConstraint, false
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from core.assembly.taught import Taught
+from core.calibration import Calibration, CalibrationVerdict
 from core.calibration.boards import Board
-from core.calibration.judgement import Judgement
-from core.calibration.version import Calibration
 from core.geometry import Intrinsics, Pose
-from core.landmarks.labels import Marking
-from core.pose.frame import PartFrame
-from database.columns import BOARD, CAMERA, FRAME, JUDGEMENT, MARKING, MOUNTING, POSE, TAUGHT, Moment
+from core.jobs import Handshake
+from core.jobs.steps import Step
+from core.landmarks import Marking
+from core.motion import TaughtLayout
+from core.parts import PartFrame
+from database.columns import (
+    BOARD,
+    CAMERA,
+    FRAME,
+    HANDSHAKE,
+    JUDGEMENT,
+    MARKING,
+    MOUNTING,
+    POSE,
+    STEPS,
+    TAUGHT,
+    UtcDateTime,
+)
 
 # Numbers are never used twice, so one that a cycle or an open window remembers cannot come to mean something else.
 NUMBERED_ONCE = {"sqlite_autoincrement": True}
@@ -34,7 +47,7 @@ class Row(DeclarativeBase):
     __table_args__: Any = NUMBERED_ONCE
 
     id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
-    created: Mapped[datetime] = mapped_column(Moment, default=lambda: datetime.now(UTC), sort_order=-1)
+    created: Mapped[datetime] = mapped_column(UtcDateTime, default=lambda: datetime.now(UTC), sort_order=-1)
 
 
 class CalibrationRow(Row):
@@ -57,7 +70,7 @@ class ReportRow(Row):
 
     calibration_id: Mapped[int] = mapped_column(ForeignKey("calibrations.id"))
     kind: Mapped[str]
-    judgement: Mapped[Judgement] = mapped_column(JUDGEMENT)
+    verdict: Mapped[CalibrationVerdict] = mapped_column("judgement", JUDGEMENT)
     details: Mapped[dict[str, Any]] = mapped_column(JSON)
 
 
@@ -67,7 +80,7 @@ class PlacesRow(Row):
     __tablename__ = "places"
 
     arm_name: Mapped[str]
-    taught: Mapped[Taught] = mapped_column(TAUGHT)
+    taught: Mapped[TaughtLayout] = mapped_column(TAUGHT)
 
 
 class ChoiceRow(Row):
@@ -153,3 +166,75 @@ class LandmarkModelRow(Row):
     report: Mapped[dict[str, Any]] = mapped_column(JSON)
 
     connector: Mapped[ConnectorRow] = relationship()
+
+
+class JobRow(Row):
+    __tablename__ = "jobs"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    handshake: Mapped[Handshake] = mapped_column(HANDSHAKE, default=Handshake())
+
+
+class RevisionRow(Row):
+    """Never changed: editing a job adds a row."""
+
+    __tablename__ = "revisions"
+    __table_args__ = (UniqueConstraint("job_id", "number"), NUMBERED_ONCE)
+
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
+    number: Mapped[int]
+    steps: Mapped[tuple[Step, ...]] = mapped_column(STEPS)
+    cell: Mapped[str]
+
+
+class RunRow(Row):
+    __tablename__ = "runs"
+
+    revision_id: Mapped[int] = mapped_column(ForeignKey("revisions.id", ondelete="CASCADE"), index=True)
+    calibration_id: Mapped[int] = mapped_column(ForeignKey("calibrations.id"))
+    simulated: Mapped[bool]
+    under_way: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # of a cycle not yet recorded
+
+
+class CycleRow(Row):
+    __tablename__ = "cycles"
+    __table_args__ = (Index("ix_cycles_job_id", "job_id", "id", "dry", "succeeded"), NUMBERED_ONCE)
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    job_id: Mapped[int]  # its run's, repeated so that one index lists and counts a job's cycles
+    dry: Mapped[bool]
+    succeeded: Mapped[bool]
+    cause: Mapped[str]
+    seconds: Mapped[float]
+    peak_force: Mapped[float]
+    versions: Mapped[dict[str, str]] = mapped_column(JSON)
+
+
+class TraceRow(Row):
+    """Apart from the cycle, so that lists and counts do not page through traces."""
+
+    __tablename__ = "traces"
+
+    cycle_id: Mapped[int] = mapped_column(ForeignKey("cycles.id", ondelete="CASCADE"), index=True)
+    rows: Mapped[bytes]
+    marks: Mapped[list[tuple[float, str]]] = mapped_column(JSON)
+
+
+class KeyPictureRow(Row):
+    __tablename__ = "key_pictures"
+    __table_args__ = (Index("ix_key_pictures_of_failure", "of_failure", "cycle_id", "size"), NUMBERED_ONCE)
+
+    cycle_id: Mapped[int] = mapped_column(ForeignKey("cycles.id", ondelete="CASCADE"), index=True)
+    seconds: Mapped[float]
+    caption: Mapped[str]
+    file: Mapped[str]
+    size: Mapped[int]
+    of_failure: Mapped[bool]
+
+
+class PictureCapRow(Row):
+    """The newest holds."""
+
+    __tablename__ = "picture_caps"
+
+    size: Mapped[int] = mapped_column(BigInteger)

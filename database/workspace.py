@@ -16,8 +16,9 @@ from sqlalchemy import text
 from core.files import written_whole
 from core.progress import Progress
 from database import schema
-from database.archive import SUFFIX
-from database.archives import Archives
+from database.archives.file import SUFFIX
+from database.archives.packing import pack
+from database.archives.repository import Archives
 from database.cells import Cells
 from database.connectors import Connectors
 from database.errors import DamagedCatalog, WorkspaceError, disk_trouble_explained
@@ -25,7 +26,6 @@ from database.file_columns import named_files
 from database.folder import BACKUPS, STORE, clear_scratch, finish_restore, locked
 from database.history import History
 from database.jobs import Jobs
-from database.packing import pack
 from database.parts import Parts
 from database.schema import CATALOG
 from database.store import Store

@@ -21,7 +21,7 @@ from tests.waiting import PATIENCE
 
 # Two workers share the files out in this order. One takes all that teach parts, so that each kernel is compiled and
 # each part taught once. The other meanwhile has the areas that need no kernel. Short files come last, to even them out.
-TEACHING = ("pose", "shape", "sim", "detector")
+TEACHING = ("pose", "reconstruction", "sim", "detector")
 EARLY = ("devices", "pick", "cell", "jobs", "landmarks", "annotate", "learning", "cli", "window", "capture")
 
 settings.register_profile("steady", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
@@ -69,7 +69,7 @@ def pegwright(tmp_path, monkeypatch, capsys):
 
 @pytest.fixture(scope="module")
 def built_cell():
-    from core.sim.cell import Cell
+    from core.sim import Cell
 
     with closing(Cell()) as cell:
         yield cell
@@ -78,18 +78,18 @@ def built_cell():
 @pytest.fixture
 def cell(built_cell):
     """As if newly built."""
-    from core.assembly.dome import looking_at_board
-    from core.sim.stage import Stage
+    from core.motion.viewing import looking_at_board
+    from core.sim import Scenario
 
-    built_cell.reset(np.random.default_rng(0), looking_at_board(built_cell.rig), Stage())
+    built_cell.reset(np.random.default_rng(0), looking_at_board(built_cell.calibrated), Scenario())
     return built_cell
 
 
 @pytest.fixture(scope="session")
 def demo_folder(tmp_path_factory, worker_id):
     """Taught by the worker that needs it first."""
-    from app.usecases.demo import KINDS, add_demo_part
-    from app.usecases.demo_job import demo_job
+    from app.demo.insertion_job import demo_job
+    from app.demo.parts import KINDS, add_demo_part
 
     own = tmp_path_factory.getbasetemp()
     folder = (own if worker_id == "master" else own.parent) / "demo"
@@ -125,11 +125,11 @@ def window(qapp, tmp_path, caplog, monkeypatch):
     """The real window, with the simulated cell keeping step. An unforeseen error fails the test."""
     from PySide6.QtCore import QEvent, QTimer
 
-    from app.desktop import opened_window
+    from app.ui.desktop import opened_window
     from tests.cell_time import Pace
 
     pace = Pace()
-    monkeypatch.setattr("app.usecases.cell_devices.RealTime", pace.clock)
+    monkeypatch.setattr("app.runtime.cell_devices.RealTime", pace.clock)
     with opened_window(qapp, tmp_path / "workspace") as opened:
         pace.station, turns = opened.bench.station, QTimer(opened, interval=16, timeout=pace.turn)
         turns.start()

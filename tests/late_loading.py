@@ -30,15 +30,15 @@ def during_runs(folder):
 
 
 def _in_the_panda_cell(folder):
-    from app.usecases.cell_setup import SIMULATED_PANDA, simulated_setup
-    from app.usecases.inline import run_inline
-    from app.usecases.program import load_program
-    from app.usecases.runs import record_of
-    from core.sim.cell import Cell
+    from app.runtime.cell_setup import SIMULATED_PANDA, simulated_setup
+    from app.runtime.inline import run_inline
+    from app.services.jobs.program import load_program
+    from app.services.jobs.records import record_of
+    from core.sim import Cell
     from database import Workspace
 
     with Workspace(folder) as workspace, closing(Cell()) as cell:
-        setup = simulated_setup(workspace, SIMULATED_PANDA, cell.rig, cell.robot.abilities)
+        setup = simulated_setup(workspace, SIMULATED_PANDA, cell.calibrated, cell.robot.abilities)
         program = load_program(workspace, workspace.jobs.named("Both"), setup, None)
         cell.camera.read()  # as the Assemble tab and `pegwright run` do
         at_start = loaded()
@@ -49,7 +49,7 @@ def _in_the_panda_cell(folder):
 
 def _by_command(folder):
     from app.cli import cli
-    from app.station import Station
+    from app.runtime.station import Station
 
     def start(station, activity):
         at_start.update(loaded())
@@ -62,7 +62,7 @@ def _by_command(folder):
 
 
 def _with_stand_ins():
-    from app.usecases.pick_trials import pick_trial
+    from app.demo.pick_trials import pick_trial
     from tests.pick.stand_ins import Bench
 
     (bench := Bench()).reset(0)
@@ -73,8 +73,8 @@ def _with_stand_ins():
 
 def during_looks(model_file, camera, image, depth):
     """The states that every kind of look in a pick job ends in, and what those looks loaded."""
-    from core.pose.model import PartModel
-    from core.pose.tracker import Tracker
+    from core.parts import PartModel
+    from core.pose import Tracker
 
     tracker = Tracker({"part": PartModel.load(model_file)}, camera)
     at_start, hidden = loaded(), np.zeros(image.shape[:2], bool)

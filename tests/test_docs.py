@@ -20,5 +20,5 @@ def test_every_link_and_named_source_file_exists(page):
         if not target.exists() or (anchor and anchor not in anchors_of(target)):
             broken.append(f"{name}#{anchor}")
     sources = re.findall(r"`((?:app|benchmarks|core|database|resources|tests|widgets)/[\w./-]+)`", text)
-    sources += [f"benchmarks/{name}.py" for name in re.findall(r"\bbenchmarks\.(?!md)(\w+)", text)]
+    sources += [name.replace(".", "/") + ".py" for name in re.findall(r"\bbenchmarks\.(?!md)\w+(?:\.\w+)*", text)]
     assert broken + [source for source in sources if not (ROOT / source).exists()] == []

@@ -17,7 +17,6 @@ from app.cli.demo import demo
 from app.cli.devices import devices
 from app.cli.install import install
 from app.cli.landmarks import landmarks
-from app.cli.matcher import matcher
 from app.cli.networks import networks
 from app.cli.run import run
 from app.cli.support import support
@@ -35,7 +34,6 @@ cli.command()(run)
 cli.add_typer(archives.commands)
 cli.command()(support)
 cli.add_typer(trials, name="trials")
-networks.command()(matcher)
 cli.add_typer(networks, name="networks")
 
 
@@ -54,6 +52,6 @@ def pegwright(
         say("There is no display to open the window on, so the demo runs instead.")
         demo(context)
         return
-    from app.desktop import run_window
+    from app.ui.desktop import run_window
 
     run_window(workspace)

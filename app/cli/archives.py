@@ -13,7 +13,7 @@ from core.errors import BadInput
 
 if TYPE_CHECKING:
     from database import Workspace
-    from database.archive import Manifest
+    from database.archives.file import Manifest
 
 commands = typer.Typer()
 
@@ -25,7 +25,7 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file i
 @commands.command()
 def backup(context: typer.Context, file: Target, overwrite: Overwrite = False) -> None:
     """Save the whole workspace as one file."""
-    from app.usecases.archives import back_up, file_name_for
+    from app.services.archives import back_up, file_name_for
 
     workspace, path = _existing(context), _target(file, file_name_for(), overwrite)
     with progress_bar() as progress:
@@ -36,7 +36,7 @@ def backup(context: typer.Context, file: Target, overwrite: Overwrite = False) -
 @commands.command()
 def restore(context: typer.Context, file: Source) -> None:
     """Put a backup in the workspace's place. The present work is set aside, not deleted."""
-    from app.usecases.archives import CHECK_THE_CELL, gaps_in, manifest_of, unpack_backup
+    from app.services.archives import CHECK_THE_CELL, gaps_in, manifest_of, unpack_backup
 
     manifest = manifest_of(file)
     with progress_bar() as progress:
@@ -47,7 +47,7 @@ def restore(context: typer.Context, file: Source) -> None:
 @commands.command()
 def undo_restore(context: typer.Context) -> None:
     """Go back to the work that the last restore set aside. The present work is set aside in turn."""
-    from app.usecases.archives import checked_earlier_work
+    from app.services.archives import checked_earlier_work
 
     _swap(context.obj, lambda: checked_earlier_work(context.obj))
 
@@ -61,7 +61,7 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Save a part, a connector or a job, with all that it needs, as one file."""
-    from app.usecases import archives
+    from app.services import archives
 
     workspace = _existing(context)
     shelf = workspace.parts if kind == "part" else workspace.jobs if kind == "job" else workspace.connectors
@@ -75,7 +75,7 @@ def export(
 @commands.command("import")
 def import_(context: typer.Context, file: Source) -> None:
     """Add the parts, connectors and jobs of a file. A name that is taken gets a number."""
-    from app.usecases.archives import gaps_in, import_from, manifest_of
+    from app.services.archives import gaps_in, import_from, manifest_of
 
     manifest = manifest_of(file)
     with progress_bar() as progress:
@@ -96,8 +96,8 @@ def _existing(context: typer.Context) -> Workspace:
 
 
 def _target(file: Path, usual_name: str, overwrite: bool) -> Path:
-    from app.usecases.archives import is_archive
-    from database.archive import SUFFIX
+    from app.services.archives import is_archive
+    from database.archives.file import SUFFIX
 
     path = file / usual_name if file.is_dir() else file if is_archive(file) else file.with_name(file.name + SUFFIX)
     if path.exists() and not overwrite:
@@ -106,14 +106,14 @@ def _target(file: Path, usual_name: str, overwrite: bool) -> Path:
 
 
 def _report(path: Path, manifest: Manifest) -> None:
-    from app.usecases.archives import contents_of, gaps_in
+    from app.services.archives import contents_of, gaps_in
 
     say(f"Saved {contents_of(manifest)} in {path}. {gaps_in(manifest)}".strip())
     emit({"file": str(path), "bytes": path.stat().st_size, "left_out": manifest.left_out})
 
 
 def _swap(folder: Path, prepare: Callable[[], Path]) -> None:
-    from app.usecases.archives import swap_closed
+    from app.services.archives import swap_closed
 
     if kept := swap_closed(folder, prepare):
         say(f"The work that was here is kept in {kept}. To go back to it, run: pegwright undo-restore")

@@ -21,15 +21,14 @@ def board(
     """Write a board as a PDF at true size, and print its board file."""
     from PySide6.QtGui import QGuiApplication
 
-    from core.calibration.boards import board_json, read_board
-    from core.calibration.stock import STOCK
-    from widgets.board_pdf import write_board_pdf
+    from core.calibration.boards import STOCK_BOARDS, board_json, read_board
+    from widgets.common.board_pdf import write_board_pdf
 
     if pdf.suffix.lower() != ".pdf":
         raise BadInput(f"{pdf.name} is not a name for a PDF. End it in .pdf.")
-    if which not in STOCK and not Path(which).exists():
+    if which not in STOCK_BOARDS and not Path(which).exists():
         raise BadInput(f"There is no board file {which}. Give one, or one of {KINDS}.")
-    chosen = STOCK.get(which) or read_board(Path(which))
+    chosen = STOCK_BOARDS.get(which) or read_board(Path(which))
     # Fonts need an application. Linux may have no display, and on Windows only the usual platform has fonts.
     platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
     _application = QGuiApplication.instance() or QGuiApplication(["pegwright", *platform])

@@ -14,7 +14,7 @@ from app.cli.parts import Photos
 from core.errors import BadInput
 
 if TYPE_CHECKING:
-    from core.calibration.judgement import Judgement
+    from core.calibration import CalibrationVerdict
 
 calibrate = typer.Typer(help="Calibrate a camera's lens, or its place on or beside an arm.", no_args_is_help=True)
 
@@ -34,26 +34,25 @@ def camera(
 ) -> None:
     """Print the lens's camera_matrix and distortion, with a verdict."""
     from core.calibration.boards import read_board
-    from core.photo_folder import one_cameras, photo_paths
+    from core.imaging import photo_paths, photos_of_one_camera
 
     sheet, paths = read_board(board), photo_paths(photos)
     dropped = _dropped(drop, paths)
-    found = one_cameras([path for path in paths if path.name not in dropped])
+    found = photos_of_one_camera([path for path in paths if path.name not in dropped])
 
-    from app.usecases.calibrate import LEFT_OUT, sighted
-    from core.calibration.camera_file import save_camera, save_ros_camera
-    from core.calibration.lens import fit_lens
+    from app.services.calibration.from_photos import LEFT_OUT, detect_boards
+    from core.calibration.lens import fit_lens, save_camera, save_ros_camera
 
     open_workspace(context).close()
     with progress_bar() as progress:
-        seen = sighted(found, sheet, None, progress)
+        seen = detect_boards(found, sheet, None, progress)
     lens = fit_lens(seen.markers, seen.size)
     for path, write in ((opencv, save_camera), (ros, save_ros_camera)):
         if path:
             write(path, lens.camera)
     row = {"camera_matrix": lens.camera.matrix.tolist(), "distortion": lens.camera.distortion.tolist()}
     set_aside = seen.set_aside | {name: LEFT_OUT for name in seen.markers if name not in lens.misses}
-    _report(row | {"image_size": seen.size, "held_out_px": lens.misses}, lens.judgement, set_aside)
+    _report(row | {"image_size": seen.size, "held_out_px": lens.misses}, lens.verdict, set_aside)
 
 
 @calibrate.command("hand-eye")
@@ -74,19 +73,18 @@ def hand_eye(
 ) -> None:
     """Print flange_from_camera, or for a fixed camera base_from_camera, with a verdict."""
     from core.calibration.boards import read_board
-    from core.calibration.camera_file import read_camera
-    from core.calibration.conventions import Turn
-    from core.calibration.robot_csv import Stated, read_robot_csv
-    from core.photo_folder import one_cameras, photo_paths
+    from core.calibration.hand_eye import RotationForm, Stated, read_robot_csv
+    from core.calibration.lens import read_camera
+    from core.imaging import photo_paths, photos_of_one_camera
 
     sheet, lens = read_board(board), read_camera(camera)
-    table = read_robot_csv(robot_poses, Stated(Turn(convention) if convention else None, lengths, angles))
+    table = read_robot_csv(robot_poses, Stated(RotationForm(convention) if convention else None, lengths, angles))
     paths = photo_paths(photos)
-    found, dropped = one_cameras(paths, lens), _dropped(drop, paths)
+    found, dropped = photos_of_one_camera(paths, lens), _dropped(drop, paths)
 
-    from app.usecases.calibrate import tabled_samples
+    from app.services.calibration.from_photos import tabled_samples
+    from core.calibration import Mount
     from core.calibration.hand_eye import calibrate_hand_eye
-    from core.calibration.mount import Mount
 
     open_workspace(context).close()
     where = Mount(mount)
@@ -100,11 +98,11 @@ def hand_eye(
         "convention": asdict(tabled.convention),
         "held_out": {name: {"mm": mm, "deg": degrees} for name, (mm, degrees) in solved.misses.items()},
     }
-    _report(row, solved.judgement, tabled.set_aside)
+    _report(row, solved.verdict, tabled.set_aside)
 
 
 def _dropped(names: list[str] | None, paths: list[Path]) -> set[str]:
-    from core.photo_names import by_photo
+    from core.imaging import by_photo
 
     photos = [path.name for path in paths]
     dropped = {photo for name in names or () for photo in by_photo({name: None}, photos, "--drop")}
@@ -113,11 +111,11 @@ def _dropped(names: list[str] | None, paths: list[Path]) -> set[str]:
     return dropped
 
 
-def _report(row: Mapping[str, object], judgement: Judgement, set_aside: Mapping[str, str]) -> None:
-    verdict = "pass" if judgement.passed else "fail"
+def _report(row: Mapping[str, object], verdict: CalibrationVerdict, set_aside: Mapping[str, str]) -> None:
+    outcome = "pass" if verdict.passed else "fail"
     for photo, why in set_aside.items():
         say(f"{photo} was set aside: {why}.")
-    say(f"Verdict: {verdict}.")
-    for line in (*(f"{name}: {value}" for name, value in judgement.values.items()), *judgement.advice):
+    say(f"Verdict: {outcome}.")
+    for line in (*(f"{name}: {value}" for name, value in verdict.values.items()), *verdict.advice):
         say(f"  {line}")
-    emit({**row, "verdict": verdict, **asdict(judgement)})
+    emit({**row, "verdict": outcome, **asdict(verdict)})

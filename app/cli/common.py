@@ -31,7 +31,7 @@ def say(text: str) -> None:
 
 def open_workspace(context: typer.Context) -> Workspace:
     """The one that `--workspace` names. It closes when the command ends."""
-    from app.log_file import logging_to
+    from app.runtime.log_file import logging_to
     from database import Workspace
 
     workspace, foreseen = context.with_resource(Workspace(context.obj)), (typer.Exit, typer.Abort, typer.BadParameter)

@@ -11,7 +11,7 @@ from app.cli.common import emit, open_workspace, progress_bar, say
 from core.errors import BadInput, DeviceError
 
 if TYPE_CHECKING:
-    from core.devices.choices import ArmChoice, CameraChoice
+    from core.devices import ArmChoice, CameraChoice
 
 FRAMES = 10
 
@@ -30,8 +30,7 @@ def devices(
     if connect:
         _try_chosen(context)
         return
-    from core.devices.choices import ARMS, CAMERAS
-    from core.devices.connect import attached_cameras, missing
+    from core.devices import ARMS, CAMERAS, attached_cameras, missing
 
     for kind in (*CAMERAS, *ARMS):
         lack = missing(kind)
@@ -43,7 +42,7 @@ def devices(
 
 
 def _try_chosen(context: typer.Context) -> None:
-    from app.usecases.cell_devices import remembered_choice
+    from app.runtime.cell_devices import remembered_choice
 
     chosen = remembered_choice(open_workspace(context))
     if not chosen.camera and not chosen.arm:
@@ -55,8 +54,7 @@ def _try_chosen(context: typer.Context) -> None:
 
 
 def _try_camera(choice: CameraChoice) -> None:
-    from core.devices.clock import WallClock
-    from core.devices.connect import open_camera
+    from core.devices import WallClock, open_camera
 
     with closing(open_camera(choice, WallClock())) as camera:
         frames = [frame for _ in range(FRAMES) if (frame := camera.read())]
@@ -68,8 +66,7 @@ def _try_camera(choice: CameraChoice) -> None:
 def _try_arm(choice: ArmChoice) -> None:
     from dataclasses import asdict
 
-    from core.devices.clock import WallClock
-    from core.devices.connect import open_arm
+    from core.devices import WallClock, open_arm
 
     password = typer.prompt(f"Password of {choice.user}", hide_input=True, err=True) if choice.user else ""
     with progress_bar() as progress, closing(open_arm(choice, WallClock(), password, progress)) as arm:

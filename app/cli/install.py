@@ -9,8 +9,8 @@ from app.cli.common import USUAL_WORKSPACE, progress_bar, say
 
 def install(context: typer.Context) -> None:
     """Add Pegwright to the desktop's menu of programs, and compile its hot loops. It then starts with no network."""
-    from app.launcher import add_launcher
-    from app.usecases.compiling import compile_kernels
+    from app.demo.compiling import compile_kernels
+    from app.ui.launcher import add_launcher
 
     launcher = add_launcher(None if context.obj == USUAL_WORKSPACE else context.obj)
     say(f"Pegwright is now in the menu of programs. To take it out, delete {launcher}.")

@@ -23,7 +23,7 @@ def import_(
     place: Annotated[Path, typer.Argument(metavar="FOLDER", help="Photos with their label files, or one such file.")],
 ) -> None:
     """Add photos with LabelMe points or COCO keypoints. The connector is created if it is new."""
-    from app.usecases.connector_photos import import_labelled
+    from app.services.connectors.photos import import_labelled
 
     with progress_bar() as progress:
         imported = import_labelled(open_workspace(context), name, place, progress)
@@ -37,8 +37,8 @@ def import_(
 @landmarks.command()
 def train(context: typer.Context, name: Name) -> None:
     """Train P2HNet on the labelled photos, and print its error on those held out."""
-    from app.usecases.landmark_models import report_of, title_of, train
-    from app.usecases.wording import scores
+    from app.services.connectors.models import report_of, title_of, train
+    from app.services.connectors.wording import scores
 
     workspace = open_workspace(context)
     with progress_bar() as progress:
@@ -63,17 +63,17 @@ def detect(
     ] = "p2hnet",
 ) -> None:
     """Find the connector in each photo, and print each instance's landmarks."""
-    from core.photo_folder import checked_paths, photo_at
+    from core.imaging import checked_paths, photo_at
 
     paths = checked_paths(photos)
 
-    from app.usecases.landmark_models import baseline_of, finder_of, newest_network
-    from core.landmarks.finder import Finder
+    from app.services.connectors.models import baseline_of, finder_of, newest_network
+    from core.landmarks import LandmarkFinder
 
     with open_workspace(context) as workspace:  # closed before the slow part, so that the window can open meanwhile
         connector = workspace.connectors.named(name)
         model = newest_network(workspace, connector) if method == "p2hnet" else None
-        finder: Finder = finder_of(model) if model else baseline_of(workspace, connector.id)
+        finder: LandmarkFinder = finder_of(model) if model else baseline_of(workspace, connector.id)
     names = (model or connector).landmarks
     for photo in map(photo_at, paths):
         image, began = photo.load(), perf_counter()
@@ -92,7 +92,7 @@ def export(
     kind: Annotated[Literal["labelme", "coco"], typer.Option("--format", help="Of the label files.")] = "labelme",
 ) -> None:
     """Write the photos, with their labels as LabelMe points or COCO keypoints."""
-    from app.usecases.label_export import export_labels
+    from app.services.connectors.label_export import export_labels
 
     workspace = open_workspace(context)
     connector = workspace.connectors.named(name)

@@ -18,7 +18,7 @@ PartName = Annotated[str, typer.Argument(metavar="PART", help="The part's name."
 Photos = Annotated[Path, typer.Argument(metavar="PHOTOS", help="A folder of photos.")]
 
 
-class Method(StrEnum):
+class LocateMethod(StrEnum):
     DEFAULT = "default"
     PAPER = "paper"
 
@@ -39,10 +39,10 @@ def teach(
     """Teach a part from photos, and print its board_from_part."""
     if (board is None) == (poses is None):
         raise BadInput("Teaching needs to know where each photo was taken. Give either --board FILE or --poses FILE.")
+    from core.calibration import read_poses
     from core.calibration.boards import read_board
-    from core.calibration.camera_file import read_camera
-    from core.calibration.pose_file import read_poses
-    from core.photo_folder import fit_upright, photo_paths
+    from core.calibration.lens import read_camera
+    from core.imaging import fit_upright, photo_paths
 
     paths, sheet = photo_paths(photos), read_board(board) if board else None
     lens = read_camera(camera) if camera else None
@@ -50,8 +50,8 @@ def teach(
     upright = fit_upright(paths, lens)
 
     # Only now, so that a wrong file is refused at once.
-    from app.usecases.teach import teach_new_part, views_of_files
-    from app.usecases.wording import findings, headline, needs, symmetry_in_words
+    from app.services.parts.teaching import teach_new_part, views_of_files
+    from app.services.parts.wording import findings, headline, needs, symmetry_in_words
 
     views = views_of_files(paths, upright, sheet, lens, placed)
     with progress_bar() as progress:
@@ -85,8 +85,8 @@ def symmetry(
     flips: Annotated[bool | None, typer.Option(help="Confirm whether face up is the same as face down.")] = None,
 ) -> None:
     """Print a plain part's symmetry, or confirm it. Until then, poses that look alike leave it uncertain."""
-    from app.usecases.symmetry import confirm_symmetry, symmetry_of
-    from app.usecases.wording import symmetry_in_words
+    from app.services.parts.symmetry import confirm_symmetry, symmetry_of
+    from app.services.parts.wording import symmetry_in_words
 
     workspace = open_workspace(context)
     part = workspace.parts.named(name)
@@ -103,7 +103,7 @@ def symmetry(
 @commands.command()
 def train(context: typer.Context, name: PartName) -> None:
     """Train a part's detector from its teaching photos, and print how it did on those held out."""
-    from app.usecases.detectors import train_detector
+    from app.services.parts.detectors import train_detector
 
     workspace = open_workspace(context)
     part = workspace.parts.named(name)
@@ -126,15 +126,15 @@ def locate(
     start: Annotated[Path | None, typer.Option(metavar="FILE", help="A rough camera_from_part for each photo.")] = None,
     track: Annotated[bool, typer.Option("--track", help="The photos are frames of a video.")] = False,
     method: Annotated[
-        Method, typer.Option(case_sensitive=False, help="'paper' runs the paper's chain alone, for comparison.")
-    ] = Method.DEFAULT,
+        LocateMethod, typer.Option(case_sensitive=False, help="'paper' runs the paper's chain alone, for comparison.")
+    ] = LocateMethod.DEFAULT,
 ) -> None:
     """Find a part in each photo, and print its state and camera_from_part."""
-    if track and method is Method.PAPER:
+    if track and method is LocateMethod.PAPER:
         raise BadInput("The paper's method takes each photo alone. Leave out --track, or --method paper.")
-    from core.calibration.camera_file import read_camera
-    from core.calibration.pose_file import read_poses
-    from core.photo_folder import checked_paths, one_cameras
+    from core.calibration import read_poses
+    from core.calibration.lens import read_camera
+    from core.imaging import checked_paths, photos_of_one_camera
 
     paths, given = checked_paths(photos), read_camera(camera) if camera else None
     starts = read_poses(start, [path.name for path in paths]) if start else {}
@@ -142,13 +142,13 @@ def locate(
         part = workspace.parts.named(name)
         model = workspace.parts.model(part.id)
     lens = given or model.camera
-    frames = one_cameras(paths, lens)
+    frames = photos_of_one_camera(paths, lens)
 
-    from app.usecases.locate import described, locate_photos
+    from app.services.parts.locating import described, locate_photos
 
-    located = locate_photos(part.name, model, frames, lens, starts, track=track, paper=method is Method.PAPER)
-    for photo, sighting, seconds in located:
-        emit({"image": photo.name, "ms": 1000 * seconds} | described(sighting))
+    located = locate_photos(part.name, model, frames, lens, starts, track=track, paper=method is LocateMethod.PAPER)
+    for photo, estimate, seconds in located:
+        emit({"image": photo.name, "ms": 1000 * seconds} | described(estimate))
 
 
 @commands.command()

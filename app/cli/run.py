@@ -14,8 +14,8 @@ from app.cli.common import emit, open_workspace, progress_bar, say
 from core.errors import BadInput
 
 if TYPE_CHECKING:
-    from app.station import Station
-    from app.usecases.running import Run
+    from app.runtime.station import Station
+    from app.runtime.supervisor import Run
     from database import Workspace
 
 POLL = 0.05  # seconds
@@ -34,13 +34,13 @@ def run(
     ] = None,
 ) -> None:
     """Run a job. Prints one JSON line for each cycle, and ends with status 1 if one fails. Ctrl+C stops the arm."""
-    from app.log_file import unexpected
-    from app.station import Station
-    from app.usecases.program import load_program
-    from app.usecases.reloading import fit_connector
-    from app.usecases.running import Run
-    from app.usecases.stock_jobs import STOCK_JOBS, stock_job
-    from core.assembly.run import RunOptions
+    from app.demo.reloading import fit_connector
+    from app.demo.stock_jobs import STOCK_JOBS, stock_job
+    from app.runtime.log_file import unexpected
+    from app.runtime.station import Station
+    from app.runtime.supervisor import Run
+    from app.services.jobs.program import load_program
+    from core.jobs import RunOptions
 
     workspace = open_workspace(context)
     with closing(Station(workspace)) as station:
@@ -50,7 +50,7 @@ def run(
             chosen = stock_job(workspace, station.setup, progress) if stock else workspace.jobs.named(job)
         program = load_program(workspace, chosen, station.setup, station.signals)
         _require_clear(workspace, station, recover)
-        fit_connector(station.stage, chosen)
+        fit_connector(station.scenario, chosen)
         _await_picture(station)
         say(f"Running '{chosen.name}' on the {station.setup.name}.")
         errors: list[str] = []
@@ -82,8 +82,8 @@ def _connect(station: Station, kind: str | None) -> None:
 
 
 def _require_clear(workspace: Workspace, station: Station, recover: bool) -> None:
-    from app.usecases.program import must_recover, sockets_in
-    from core.assembly.recovery import recovery
+    from app.services.jobs.program import must_recover, sockets_in
+    from core.motion.insertion import recovery
 
     jobs, setup = workspace.jobs.all(), station.setup
     if stopped := station.status().stopped:
@@ -107,8 +107,8 @@ def _await_picture(station: Station) -> None:
 
 def _follow(running: Run, station: Station) -> None:
     """A simulated cell is reloaded and goes on by itself. A real one waits for Enter or its start input."""
-    from app.usecases.reloading import reload_cell, reloading
-    from core.assembly.run import RunState
+    from app.demo.reloading import reload_cell, reloading
+    from core.jobs import RunState
 
     activity, job, waited_after = running.activity, running.program.job, 0
     entered = Event()
@@ -119,11 +119,11 @@ def _follow(running: Run, station: Station) -> None:
         if state is RunState.WAITING and waited_after != activity.good:
             waited_after = activity.good
             entered.clear()  # a key pressed during the cycle must not start the next
-            reload_cell(station.stage, job)
+            reload_cell(station.scenario, job)
             if not station.setup.simulated:
                 say("Reload, take your hands out, and press Enter or switch the start input on.")
         elif state is RunState.WAITING and (
-            not reloading(station.stage) if station.setup.simulated else entered.is_set()
+            not reloading(station.scenario) if station.setup.simulated else entered.is_set()
         ):
             activity.go_on()
         sleep(POLL)

@@ -15,6 +15,6 @@ def support(
     file: Annotated[Path | None, typer.Argument(help="A zip file. By default it goes into the workspace.")] = None,
 ) -> None:
     """Save the log, the versions and the cell's settings in one file, with no photo and no password."""
-    from app.usecases.support import save_support_bundle
+    from app.services.support import save_support_bundle
 
     emit({"bundle": str(save_support_bundle(open_workspace(context), file))})

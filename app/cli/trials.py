@@ -12,12 +12,12 @@ import typer
 from app.cli.common import emit, open_workspace, progress_bar, say
 
 if TYPE_CHECKING:
-    from app.usecases.pick_trials import PickTrial
-    from app.usecases.trials import Trial
+    from app.demo.insertion_trials import Trial
+    from app.demo.pick_trials import PickTrial
 
-MOST_TRIALS = 100_000
+MAX_TRIALS = 100_000
 
-Count = Annotated[int, typer.Option(min=1, max=MOST_TRIALS, help="How many.")]
+Count = Annotated[int, typer.Option(min=1, max=MAX_TRIALS, help="How many.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same trials.")]
 Pair = Annotated[Literal["db25", "usb-a", "rj45", "pin"], typer.Option(help="The plug and its socket.")]
 
@@ -33,8 +33,8 @@ def insert(
     method: Annotated[Literal["p2hnet", "orb", "blind"], typer.Option(help="How the socket is found.")] = "p2hnet",
 ) -> None:
     """Insert a plug from random starts, with the cell disturbed. Prints one JSON line for each trial."""
-    from app.usecases.demo_job import demo_job
-    from app.usecases.trials import insertion_trials
+    from app.demo.insertion_job import demo_job
+    from app.demo.insertion_trials import insertion_trials
 
     workspace = open_workspace(context)
     _report(insertion_trials(workspace, demo_job(workspace, connector), count, seed, method), count)
@@ -43,8 +43,8 @@ def insert(
 @trials.command()
 def pick(context: typer.Context, count: Count = 20, seed: Seed = 0) -> None:
     """Put the bare nut on its bolt, with the cell disturbed. Prints one JSON line for each trial."""
-    from app.usecases.nut_job import nut_job
-    from app.usecases.pick_trials import pick_trials
+    from app.demo.nut_job import nut_job
+    from app.demo.pick_trials import pick_trials
 
     workspace = open_workspace(context)
     with progress_bar() as progress:

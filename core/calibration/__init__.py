@@ -1,1 +1,5 @@
-"""Boards, their markers, and the lens."""
+"""Calibration: marker boards, the lens, hand-eye and the TCP, each with a verdict."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

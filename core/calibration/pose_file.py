@@ -9,15 +9,15 @@ from pathlib import Path
 from core.errors import BadInput
 from core.files import MB, read_json
 from core.geometry import Pose
-from core.photo_names import by_photo
+from core.imaging import by_photo
 
-MOST_BYTES = 16 * MB
+MAX_BYTES = 16 * MB
 FARTHEST = 20.0  # metres. No camera is that far from its part, nor that many millimetres near.
 
 
 def read_poses(path: Path, photos: Collection[str]) -> dict[str, Pose]:
     """For those of the `photos` that it names, from a JSON object of 4 x 4 matrices in metres."""
-    content = read_json(path, "poses file", MOST_BYTES)
+    content = read_json(path, "poses file", MAX_BYTES)
     if not isinstance(content, dict) or not content:
         raise BadInput(f"{path.name} holds no poses. It must map each photo's name to a 4 x 4 matrix.")
     poses = {}

@@ -2,19 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
-from core.arrays import Array, Image
+from core.arrays import Array
 from core.geometry import Pose
-
-
-@dataclass(frozen=True, eq=False)
-class Photo:
-    """Loaded on demand, so that a thousand photos need the memory of a few."""
-
-    name: str
-    load: Callable[[], Image]
+from core.imaging import Photo
 
 
 @dataclass(frozen=True, eq=False)

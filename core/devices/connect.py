@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from core.devices.arm_process import ArmProcess
-from core.devices.checked_camera import CameraDriver, CheckedCamera
+from core.devices.arms.process import ArmProcess
+from core.devices.cameras.checked import CameraDriver, CheckedCamera
 from core.devices.choices import ArmChoice, CameraChoice, DahengChoice, RealSenseChoice, UsbChoice
 from core.devices.libraries import load, missing
 from core.devices.protocols import Clock, LiveCamera
@@ -14,19 +14,19 @@ __all__ = ["attached_cameras", "missing", "open_arm", "open_camera"]
 
 def attached_cameras() -> list[CameraChoice]:
     """Those on USB whose library is there. The network is never searched."""
-    from core.devices import daheng
+    from core.devices.cameras import daheng
 
     cameras: list[CameraChoice] = []
     if not missing(RealSenseChoice):
-        from core.devices import realsense
+        from core.devices.cameras import realsense
 
         cameras += realsense.attached()
     if not missing(DahengChoice):
         cameras += daheng.attached()
     if not missing(UsbChoice):
-        from core.devices import usb_camera
+        from core.devices.cameras import usb
 
-        cameras += usb_camera.attached()
+        cameras += usb.attached()
     return cameras
 
 
@@ -45,14 +45,14 @@ def open_arm(choice: ArmChoice, clock: Clock, password: str = "", progress: Prog
 def _camera_driver(choice: CameraChoice) -> CameraDriver:
     match choice:
         case RealSenseChoice():
-            from core.devices.realsense import RealSense
+            from core.devices.cameras.realsense import RealSense
 
             return RealSense(choice)
         case DahengChoice():
-            from core.devices.daheng import Daheng
+            from core.devices.cameras.daheng import Daheng
 
             return Daheng(choice)
         case UsbChoice():
-            from core.devices.usb_camera import UsbCamera
+            from core.devices.cameras.usb import UsbCamera
 
             return UsbCamera(choice)

@@ -11,7 +11,7 @@ from core.arrays import Array
 from core.devices.protocols import Abilities, Clock, Robot, RobotState
 from core.geometry import Box, Pose
 
-LIFETIME = 0.06  # of a command, and of the reading that it rests on, in seconds
+COMMAND_LIFETIME_S = 0.06  # of a command, and of the reading that it rests on, in seconds
 JITTER = 0.03  # commands may bunch up by this many seconds' worth of travel
 MOVE_OVER = 2  # readings with no command between them: the move has ended, and has not just stalled
 LATE = "A command came too late. Close other programs that keep the computer busy."
@@ -89,7 +89,7 @@ class Guard:
                 return
             self._last, self._ticks_unmoved = (now, base_from_tool), 0
             self._robot.command(
-                base_from_tool @ self.flange_from_tool.inverse(), stiffness, min(expires, now + LIFETIME)
+                base_from_tool @ self.flange_from_tool.inverse(), stiffness, min(expires, now + COMMAND_LIFETIME_S)
             )
 
     def hand_guide(self, expires: float) -> None:
@@ -100,11 +100,11 @@ class Guard:
             now = self._clock.now()
             if not self.abilities.hand_guiding:
                 self.stop("This arm cannot be guided by hand. Jog it instead.")
-            elif self._robot.state().time + LIFETIME < now:
+            elif self._robot.state().time + COMMAND_LIFETIME_S < now:
                 self.stop(SILENT)
             else:
                 self._last = None
-                self._robot.hand_guide(min(now + LIFETIME, expires))
+                self._robot.hand_guide(min(now + COMMAND_LIFETIME_S, expires))
 
     def stop(self, reason: str = "Stop was pressed.") -> None:
         """From any thread. The first reason is kept."""
@@ -134,13 +134,15 @@ class Guard:
         if stiffness is not None and not np.all((stiffness > 0) & (stiffness <= limits.stiffness)):
             return "A command asked for a stiffness that the arm does not have."
         state = self._robot.state()
-        if state.time + LIFETIME < now:
+        if state.time + COMMAND_LIFETIME_S < now:
             return SILENT
-        stalled = self._last and now - self._last[0] > LIFETIME + 1e-9 and self._ticks_unmoved < MOVE_OVER
+        stalled = self._last and now - self._last[0] > COMMAND_LIFETIME_S + 1e-9 and self._ticks_unmoved < MOVE_OVER
         if expires < now or stalled:
             return LATE
         present = state.base_from_tool @ self.flange_from_tool
-        since, previous = self._last if self._last and now - self._last[0] <= LIFETIME else (now - JITTER, present)
+        since, previous = (
+            self._last if self._last and now - self._last[0] <= COMMAND_LIFETIME_S else (now - JITTER, present)
+        )
         if trespass := self._trespass(previous.translation, target.translation):
             return trespass
         if np.linalg.norm(target.translation - present.translation) > limits.lead:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from math import hypot, inf
 from typing import Literal, Protocol
 
-from core.arrays import Array, Image
+from core.arrays import Array
 from core.geometry import Intrinsics, Pose
+from core.imaging import Frame
 
 
 class Clock(Protocol):
@@ -16,14 +17,6 @@ class Clock(Protocol):
 
     def wait(self, seconds: float) -> None:
         """Let time pass. In the simulated cell nothing else does."""
-
-
-@dataclass(frozen=True, eq=False)
-class Frame:
-    image: Image
-    time: float  # of the exposure, by the cell's clock
-    depth: Array | None = None  # (height, width) float32 metres along the optical axis; 0 where unknown
-    name: str = ""  # of the file that it came from, if any
 
 
 class Camera(Protocol):

@@ -1,7 +1,5 @@
 """Poses, the camera model and boxes. Metres and radians; transforms are named `a_from_b`."""
 
-from core.geometry.box import Box
-from core.geometry.intrinsics import Intrinsics
-from core.geometry.pose import Pose
+import lazy_loader
 
-__all__ = ["Box", "Intrinsics", "Pose"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,7 +10,7 @@ import numpy as np
 from core.arrays import Array
 
 # Two corners share an edge when their numbers differ in one bit.
-EDGES = tuple((a, b) for a, b in combinations(range(8), 2) if (a ^ b).bit_count() == 1)
+BOX_EDGES = tuple((a, b) for a, b in combinations(range(8), 2) if (a ^ b).bit_count() == 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Box:
 
     @property
     def corners(self) -> Array:
-        """(8, 3), numbered as `EDGES` expects."""
+        """(8, 3), numbered as `BOX_EDGES` expects."""
         return np.array(list(product(*zip(self.low, self.high, strict=True))))
 
     def contains(self, points: Array, margin: float = 0.0) -> Array:

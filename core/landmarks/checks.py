@@ -9,21 +9,21 @@ import numpy as np
 
 from core.arrays import Array
 from core.errors import BadInput
-from core.landmarks.cuttings import Cutting
+from core.landmarks.crops import LandmarkCrop
 from core.landmarks.labels import LabelledPhoto
-from core.landmarks.looks import CROP, Layout, as_points, crop
+from core.landmarks.stages import CROP_PX, LandmarkLayout, as_points, crop
 
-LEAST_PHOTOS = 6
-LEAST_SPAN = 4.0  # pixels
+MIN_PHOTOS = 6
+MIN_SPAN = 4.0  # pixels
 HELD_OUT = 0.15
-MOST_HELD_OUT = 60
+MAX_HELD_OUT = 60
 VIEWPOINTS = 20
 SAME_VIEW = 0.1  # in radians, or spans of shift
 ALIKE, LIKER_BY = 0.55, 0.3  # correlations with the usual look
 LIKE_SOME = 0.7  # with the photos that it is most like
 USUAL_SHARE = 0.7  # of the typical one, that a photo must reach once it is swapped back
 MISSHAPEN = 0.1  # spans
-MOST_NAMED = 5
+MAX_NAMED = 5
 
 
 def whole_instances(labelled: LabelledPhoto) -> Array:
@@ -35,14 +35,14 @@ def whole_instances(labelled: LabelledPhoto) -> Array:
 def check_labels(photos: Sequence[LabelledPhoto], names: Sequence[str]) -> None:
     """What can be told without opening a photo."""
     usable = sum(len(whole_instances(labelled)) > 0 for labelled in photos)
-    if usable < LEAST_PHOTOS:
+    if usable < MIN_PHOTOS:
         raise BadInput(
-            f"Too few labels: every landmark is marked in {usable} of the photos, and training needs {LEAST_PHOTOS}. "
-            f"Label at least {LEAST_PHOTOS - usable} more; about 40 give the best result."
+            f"Too few labels: every landmark is marked in {usable} of the photos, and training needs {MIN_PHOTOS}. "
+            f"Label at least {MIN_PHOTOS - usable} more; about 40 give the best result."
         )
     for labelled in photos:
         for points in whole_instances(labelled):
-            if len(names) > 1 and np.abs(points - points[0]).max() < LEAST_SPAN:
+            if len(names) > 1 and np.abs(points - points[0]).max() < MIN_SPAN:
                 raise BadInput(f"In {labelled.photo.name}, the landmarks lie on one spot. Move each to its own place.")
 
 
@@ -59,14 +59,14 @@ def split(photos: Sequence[LabelledPhoto]) -> tuple[list[LabelledPhoto], list[La
     empty = [labelled for labelled in photos if not len(labelled.instances)]
     aside = [usable[n] for n in held or min(groups, key=len)] + empty[len(empty) - int(HELD_OUT * len(empty)) :]
     unseen = set(aside)
-    tested = [aside[n] for n in sorted(rng.permutation(len(aside))[:MOST_HELD_OUT])]
+    tested = [aside[n] for n in sorted(rng.permutation(len(aside))[:MAX_HELD_OUT])]
     return [labelled for labelled in photos if labelled not in unseen], tested
 
 
 def _view_of(labelled: LabelledPhoto) -> Array:
     """Where the connector lies in the picture, how large and how turned, and how the camera was turned if known."""
     points = whole_instances(labelled)[0]
-    stance = points[np.abs(points - points[0]).argmax()] - points[0] or CROP
+    stance = points[np.abs(points - points[0]).argmax()] - points[0] or CROP_PX
     place, yaw = points.mean() / abs(stance), stance / abs(stance)
     turn = labelled.camera_from_board.rotation if labelled.camera_from_board else np.zeros((3, 3))
     return np.array([place.real / 2, place.imag / 2, yaw.real, yaw.imag, np.log(abs(stance)), *turn.ravel()])
@@ -83,19 +83,19 @@ def _viewpoints(views: Array) -> list[list[int]]:
 class SwapCheck:
     """Two landmarks are swapped where the connector is like all the others only once they are swapped back."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: LandmarkLayout) -> None:
         self._layout = layout
         self._photos: list[str] = []
         self._points: list[Array] = []
         self._thumbnails: list[Array] = []
 
-    def add(self, photo: str, cutting: Cutting) -> None:
+    def add(self, photo: str, cutting: LandmarkCrop) -> None:
         points = cutting.instances[0]
         if np.isfinite(points).all():
             self._photos.append(photo)
             self._points.append(points)
-            picture = crop(cutting.image, points.mean(), cutting.step * 1.2 * self._layout.close_span / CROP)
-            thumbnail = picture[CROP // 2 - 12 : CROP // 2 + 12].astype(np.float32)  # the strip between the ends
+            picture = crop(cutting.image, points.mean(), cutting.step * 1.2 * self._layout.close_span / CROP_PX)
+            thumbnail = picture[CROP_PX // 2 - 12 : CROP_PX // 2 + 12].astype(np.float32)  # the strip between the ends
             thumbnail -= thumbnail.mean(axis=(0, 1))
             self._thumbnails.append(thumbnail / (np.linalg.norm(thumbnail) + 1e-6))
 
@@ -104,8 +104,8 @@ class SwapCheck:
         swaps = self._turned_round() if len(names) == 2 else self._misshapen()
         if swaps:
             first, second = (names[landmark] for landmark in next(iter(swaps.values())))
-            more = f" and {len(swaps) - MOST_NAMED} more" if len(swaps) > MOST_NAMED else ""
-            photos = ", ".join(list(swaps)[:MOST_NAMED]) + more
+            more = f" and {len(swaps) - MAX_NAMED} more" if len(swaps) > MAX_NAMED else ""
+            photos = ", ".join(list(swaps)[:MAX_NAMED]) + more
             raise BadInput(
                 f"The landmarks {first} and {second} seem to be swapped in {photos}. "
                 "Put them as in the other photos, or remove their labels."

@@ -16,7 +16,7 @@ class Landmarks:
     confidence: float  # from 0 to 1
 
 
-class Finder(Protocol):
+class LandmarkFinder(Protocol):
     def find(self, image: Image) -> list[Landmarks]:
         """Each instance that shows all of its landmarks, the surest first."""
 

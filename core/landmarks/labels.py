@@ -11,13 +11,13 @@ from functools import cached_property
 import numpy as np
 
 from core.arrays import Array
-from core.calibration.views import Photo
 from core.errors import BadInput
 from core.geometry import Pose
+from core.imaging import Photo
 
 USUAL_NAMES = ("a", "b")
-MOST_LANDMARKS = 100
-MOST_INSTANCES = 500
+MAX_LANDMARKS = 100
+MAX_INSTANCES = 500
 LONGEST_NAME = 60
 DOUBTFUL = 0.5
 
@@ -107,8 +107,8 @@ def tidy_label(name: str) -> str:
 def checked_names(names: Iterable[str]) -> tuple[str, ...]:
     """Raises `BadInput` unless they can name one connector's landmarks."""
     tidy = tuple(map(tidy_label, names))
-    if not 0 < len(tidy) <= MOST_LANDMARKS:
-        raise BadInput(f"A connector has 1 to {MOST_LANDMARKS} landmarks, not {len(tidy)}. Add or remove some.")
+    if not 0 < len(tidy) <= MAX_LANDMARKS:
+        raise BadInput(f"A connector has 1 to {MAX_LANDMARKS} landmarks, not {len(tidy)}. Add or remove some.")
     if not all(0 < len(name) <= LONGEST_NAME and name.isprintable() for name in tidy):
         raise BadInput(f"Give each landmark a name of 1 to {LONGEST_NAME} printable characters.")
     if len({name.casefold() for name in tidy}) < len(tidy):

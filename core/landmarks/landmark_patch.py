@@ -9,32 +9,32 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from core.arrays import Array
-from core.calibration.views import View
+from core.calibration import View
 from core.geometry import Intrinsics, Pose
+from core.parts import Keyframe, Pyramids
 from core.pose.patches import match_all
-from core.pose.seeds import directions_from
-from core.pose.shots import Pyramids, Shot
+from core.reconstruction.patches import directions_from
 
 MARGIN = 36  # pixels round a landmark that are kept of each photo
 ENLARGED = 2  # A landmark lies on an edge. This halves its patch, so that less of it shows what is further down.
 NEIGHBOURS = 5
 ALIKE = 0.7  # the likeness from which a patch counts as found
 CLOSEST = 5  # photos whose patches give the depth
-LEAST_SWAY = 0.1  # radians between two views that tell a depth
+MIN_SWAY = 0.1  # radians between two views that tell a depth
 DEPTH_NOISE = 1.5  # of that depth, in pixels of the closest photo
 
 
-def cut_round(points: Array, view: View, camera: Intrinsics) -> list[Shot | None]:
+def cut_round(points: Array, view: View, camera: Intrinsics) -> list[Keyframe | None]:
     """A small copy of the photo round each point, or None where that is out of the picture."""
     image, pose = view.photo.load(), view.camera_from_board
-    shots = [Shot.cut(image, camera, pose, at[None], MARGIN) if pose.apply(at)[2] > 0 else None for at in points]
+    shots = [Keyframe.cut(image, camera, pose, at[None], MARGIN) if pose.apply(at)[2] > 0 else None for at in points]
     return [shot and _enlarged(shot) for shot in shots]
 
 
 class LandmarkPatch:
     """Its methods take and give a row for every photo, whether or not the landmark is in it."""
 
-    def __init__(self, shots: Sequence[Shot | None]) -> None:
+    def __init__(self, shots: Sequence[Keyframe | None]) -> None:
         self.shown = np.array([shot is not None for shot in shots])
         self._shown = np.flatnonzero(self.shown).tolist()
         self._shots = [shot for shot in shots if shot]
@@ -65,7 +65,7 @@ class LandmarkPatch:
             for slot in np.flatnonzero(alike > ALIKE):
                 way = pose.rotation @ ways[closest[slot]]
                 sway = focal * (way[:2] - seen[:2] * way[2] / seen[2]) / seen[2]  # pixels a metre of depth
-                if np.linalg.norm(sway) * distance / focal > LEAST_SWAY:
+                if np.linalg.norm(sway) * distance / focal > MIN_SWAY:
                     depths[slot].append(sway @ misses[slot] / (sway @ sway))
         if not (found := [np.median(some) for some in depths if len(some) >= NEIGHBOURS]):
             return point
@@ -85,8 +85,8 @@ class LandmarkPatch:
         return matched
 
 
-def _enlarged(shot: Shot) -> Shot:
+def _enlarged(shot: Keyframe) -> Keyframe:
     image = cv2.resize(shot.image, None, fx=ENLARGED, fy=ENLARGED, interpolation=cv2.INTER_CUBIC)
     offset = (ENLARGED - 1) / 2
     matrix = np.array([[ENLARGED, 0, offset], [0, ENLARGED, offset], [0, 0, 1]]) @ shot.camera.matrix
-    return Shot(image, Intrinsics(image.shape[1::-1], matrix, shot.camera.distortion), shot.camera_from_board)
+    return Keyframe(image, Intrinsics(image.shape[1::-1], matrix, shot.camera.distortion), shot.camera_from_board)

@@ -12,33 +12,33 @@ import numpy as np
 
 from core.arrays import Array, Image
 from core.errors import BadInput
+from core.imaging import halved
 from core.inference import session_of
 from core.landmarks.finder import Landmarks
-from core.landmarks.looks import (
-    CROP,
+from core.landmarks.stages import (
+    CROP_PX,
     GLIMPSE_SPAN,
     GREY,
     MIDDLE,
     MULTIPLE,
     OFFSET_UNIT,
     STRIDE,
-    Layout,
+    LandmarkLayout,
     as_pixels,
     crop,
     diagonal_of,
-    halved,
 )
 
-GLIMPSE, CLOSE = 0, 1  # the network's two sets of maps
-LEAST_PEAK = 0.05
-LEAST_GLIMPSE = 0.12  # the mean of an instance's peaks that earns a close look
+COARSE, FINE = 0, 1  # the network's two sets of maps
+MIN_PEAK = 0.05
+MIN_GLIMPSE = 0.12  # the mean of an instance's peaks that earns a close look
 TURNED_ROUND = 0.3  # and that earns looks the other way round, if the first finds nothing
 OTHER_EDGES = 0, 0.3, -0.3  # spans to the side
 SECOND_LOOK = 0.25  # the confidence that earns another
 ASIDE = 2 + 2j  # pixels, so that the landmark falls elsewhere in the network's grid
 OFF_CENTRE = 0.05  # spans
-LEAST_CONFIDENCE = 0.5
-MOST_INSTANCES = 64
+MIN_CONFIDENCE = 0.5
+MAX_INSTANCES = 64
 PAIRING = 0.4  # spans between where a landmark is expected and the peak that is taken for it
 SPAN_TRUST = 0.35  # the weight of a miss along the instance, against one across it
 SAME_PLACE = 0.07  # spans
@@ -53,8 +53,8 @@ def _cells(rows: int, columns: int) -> Array:
     return STRIDE * (np.arange(columns) + 1j * np.arange(rows)[:, None])
 
 
-_CELLS = _cells(CROP // STRIDE, CROP // STRIDE)
-_OUTSKIRTS = np.where(np.abs(_CELLS - MIDDLE) > 0.35 * CROP, -np.inf, 0)  # a peak there is a neighbour's
+_CELLS = _cells(CROP_PX // STRIDE, CROP_PX // STRIDE)
+_OUTSKIRTS = np.where(np.abs(_CELLS - MIDDLE) > 0.35 * CROP_PX, -np.inf, 0)  # a peak there is a neighbour's
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class NetworkFinder:
         try:
             content = network.read_bytes() if isinstance(network, Path) else network
             self._session = session_of(content)
-            self._layout = Layout.model_validate_json(self._session.get_modelmeta().description)
+            self._layout = LandmarkLayout.model_validate_json(self._session.get_modelmeta().description)
         except Exception as error:  # ONNX Runtime's errors have no other base
             raise BadInput("The landmark network's file is missing or damaged. Train the connector again.") from error
         self.names = self._layout.names
@@ -100,7 +100,7 @@ class NetworkFinder:
         small = cv2.resize(small, None, fx=shrink, fy=shrink)
         height, width = small.shape[:2]
         padded = cv2.copyMakeBorder(small, 0, -height % MULTIPLE, 0, -width % MULTIPLE, cv2.BORDER_CONSTANT, value=GREY)
-        return self._maps(padded[None])[0, GLIMPSE, ..., : -(-height // STRIDE), : -(-width // STRIDE)], factor / shrink
+        return self._maps(padded[None])[0, COARSE, ..., : -(-height // STRIDE), : -(-width // STRIDE)], factor / shrink
 
     def _proposals(self, image: Image) -> Iterator[_Guess]:
         maps, step = self._glimpse(image)
@@ -122,7 +122,7 @@ class NetworkFinder:
     def _looked_at(self, image: Image, guess: _Guess, aside: complex) -> _Guess:
         step = guess.stance / self._layout.close_span
         centres = guess.points + step * aside
-        maps = self._maps(np.stack([crop(image, centre, step) for centre in centres]))[:, CLOSE]
+        maps = self._maps(np.stack([crop(image, centre, step) for centre in centres]))[:, FINE]
         shifts, heights = zip(*(placed(*maps[n, :, n]) for n in range(len(maps))), strict=True)
         points = centres + step * np.array(shifts)
         return _Guess(points, self._stance(points, guess.stance), min(heights))
@@ -139,10 +139,10 @@ class NetworkFinder:
 
 def peaks(logits: Array, across: Array, down: Array) -> list[Peak]:
     """One landmark's, in the glimpse."""
-    tops = (logits > np.log(LEAST_PEAK / (1 - LEAST_PEAK))) & (logits == cv2.dilate(logits, np.ones((3, 3), np.uint8)))
+    tops = (logits > np.log(MIN_PEAK / (1 - MIN_PEAK))) & (logits == cv2.dilate(logits, np.ones((3, 3), np.uint8)))
     cells = np.flatnonzero(tops)
     found: list[Peak] = []
-    for cell in cells[np.argsort(-logits.flat[cells])[:MOST_INSTANCES]]:
+    for cell in cells[np.argsort(-logits.flat[cells])[:MAX_INSTANCES]]:
         near, weights, height = _round_peak(logits, cell)
         point = _mean(_cells(*weights.shape), weights) + STRIDE * complex(near[1].start, near[0].start)
         if all(abs(point - other.point) > STRIDE for other in found):  # two cells can tie for one peak
@@ -166,8 +166,8 @@ def paired(all_peaks: list[list[Peak]], shape: Array) -> list[tuple[Array, float
             )
             points = [fellow.point if fellow else point for fellow, point in zip(fellows, expected, strict=True)]
             instances[fellows] = np.array(points), sum(fellow.height for fellow in fellows if fellow) / len(shape)
-    likely = (instance for instance in instances.values() if instance[1] >= LEAST_GLIMPSE)
-    return sorted(likely, key=lambda instance: -instance[1])[:MOST_INSTANCES]
+    likely = (instance for instance in instances.values() if instance[1] >= MIN_GLIMPSE)
+    return sorted(likely, key=lambda instance: -instance[1])[:MAX_INSTANCES]
 
 
 def placed(logits: Array, across: Array, down: Array) -> tuple[complex, float]:
@@ -207,7 +207,7 @@ def _mean(points: Array, weights: Array) -> complex:
 def _standing(guesses: Iterable[_Guess]) -> list[_Guess]:
     kept: list[_Guess] = []
     for guess in sorted(guesses, key=lambda guess: -guess.confidence):
-        if guess.confidence >= LEAST_CONFIDENCE and not any(_displaces(other, guess) for other in kept):
+        if guess.confidence >= MIN_CONFIDENCE and not any(_displaces(other, guess) for other in kept):
             kept.append(guess)
     return kept
 

@@ -10,16 +10,16 @@ import numpy as np
 
 from core.arrays import Array, Image
 from core.errors import BadInput
-from core.images import grey
+from core.imaging import grey
 from core.landmarks.checks import whole_instances
 from core.landmarks.finder import Landmarks
 from core.landmarks.labels import LabelledPhoto
-from core.landmarks.looks import LONE_SPAN, as_pixels, diagonal_of
+from core.landmarks.stages import LONE_SPAN, as_pixels, diagonal_of
 
 REFERENCES = 5
 FEATURES = 1500
 ROUND = 0.8  # spans from an instance's middle, within which features are taken to be its own
-LEAST_INLIERS, SURE_INLIERS = 20, 60
+MIN_INLIERS, SURE_INLIERS = 20, 60
 INLIER = 3.0  # pixels
 SMALLEST = 64  # ORB has no room for a feature in a picture with a shorter side
 
@@ -47,7 +47,7 @@ class OrbFinder:
 
     def find(self, image: Image) -> list[Landmarks]:
         pixels, descriptors = _features(image)
-        matcher, most, found = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True), LEAST_INLIERS - 1, []
+        matcher, most, found = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True), MIN_INLIERS - 1, []
         for reference in self._references:
             if min(len(pixels), len(reference.pixels)) <= most:
                 continue

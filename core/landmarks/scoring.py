@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from core.arrays import Array
-from core.landmarks.finder import Finder, Landmarks
+from core.landmarks.finder import LandmarkFinder, Landmarks
 from core.landmarks.labels import LabelledPhoto
 from core.progress import Progress
 
@@ -29,7 +29,7 @@ class PhotoScore(BaseModel):
         return inf if self.false else max((inf if error is None else error for error in self.errors), default=0.0)
 
 
-class Report(BaseModel):
+class LandmarkReport(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     photos: tuple[PhotoScore, ...]
@@ -64,13 +64,13 @@ class Report(BaseModel):
         return [error for photo in self.photos for error in photo.errors if error is not None]
 
 
-def score(finder: Finder, photos: Collection[LabelledPhoto], progress: Progress) -> Report:
+def score(finder: LandmarkFinder, photos: Collection[LabelledPhoto], progress: Progress) -> LandmarkReport:
     scores = []
     for labelled in progress.over(photos, "Testing on held-out photos"):
         image = labelled.photo.load()
         stray = STRAY * np.hypot(*image.shape[:2])
         scores.append(_compared(labelled.photo.name, finder.find(image), labelled.instances, stray))
-    return Report(photos=tuple(scores))
+    return LandmarkReport(photos=tuple(scores))
 
 
 def _compared(name: str, answers: Sequence[Landmarks], instances: Array, stray: float) -> PhotoScore:

@@ -9,10 +9,9 @@ from scipy.optimize import linear_sum_assignment
 
 from core.arrays import Array
 from core.errors import BadInput
-from core.geometry import Intrinsics, Pose
-from core.geometry.vectors import unit_vectors
+from core.geometry import Intrinsics, Pose, unit_vectors
 from core.landmarks.labels import LabelledPhoto
-from core.pose.clicks import Click, clicked_point
+from core.parts import ViewClick, clicked_point
 
 CLICK_NOISE = 0.7  # pixels
 FAR = 1.0  # metres: the gap between two instances that show no landmark in common
@@ -31,7 +30,7 @@ def triangulated(photos: Sequence[LabelledPhoto], camera: Intrinsics, names: Seq
     for number, track in enumerate(tracks):
         for landmark, name in enumerate(names):
             clicks = {
-                n: Click(posed[n][1], pixel)
+                n: ViewClick(posed[n][1], pixel)
                 for n, instance in track.items()
                 if np.isfinite(pixel := posed[n][0].instances[instance, landmark]).all()
             }
@@ -70,7 +69,7 @@ def _tracks(rays: Sequence[Array], eyes: Array) -> list[dict[int, int]]:
 
 
 def _require_agreement(
-    clicks: Mapping[int, Click], ways: Array, camera: Intrinsics, name: str, photos: Sequence[str]
+    clicks: Mapping[int, ViewClick], ways: Array, camera: Intrinsics, name: str, photos: Sequence[str]
 ) -> None:
     """Each click against the one that sees the landmark most differently."""
     numbers = list(clicks)

@@ -9,6 +9,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from multiprocessing.connection import Connection
 from threading import Thread
 from types import TracebackType
@@ -16,7 +17,7 @@ from typing import Any, Generic, Self, TypeVar
 
 import cv2
 
-from core.errors import PegwrightError
+from core.errors import BadInput, PegwrightError
 from core.progress import Progress
 
 Result = TypeVar("Result")
@@ -25,7 +26,7 @@ DIED = "The training process ended early, perhaps for lack of memory. Close othe
 
 
 @dataclass(frozen=True)
-class Point:
+class CurvePoint:
     """Of the learning curves."""
 
     step: int
@@ -34,7 +35,7 @@ class Point:
 
 
 Taker = Callable[[], list[Any]]  # gives what the parent gave, one `give` a call
-OnPoint = Callable[[Point], None]
+OnPoint = Callable[[CurvePoint], None]
 
 
 class TrainingProcess(Generic[Result]):
@@ -68,7 +69,7 @@ class TrainingProcess(Generic[Result]):
         while True:
             progress.report(share, doing)
             match self._pipe.recv() if self._pipe.poll(LISTEN) else None:
-                case Point() as point:
+                case CurvePoint() as point:
                     on_point(point)
                 case float(share), str(doing):
                     pass
@@ -101,3 +102,8 @@ def _end_with_parent() -> None:
     assert parent is not None
     parent.join()
     os._exit(1)
+
+
+def require_torch() -> None:
+    if not all(find_spec(package) for package in ("torch", "onnxscript")):
+        raise BadInput("Training needs PyTorch. In Pegwright's source folder, run: pip install '.[train]'")

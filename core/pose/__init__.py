@@ -1,1 +1,5 @@
-"""Teaching a part from photos, then finding and following it."""
+"""Pose estimation at run time: finding a taught part, refining and validating its pose, and tracking it."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,20 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Array
-from core.geometry import Pose
-from core.pose.fit import SHARED_ERROR, nudge
-from core.pose.refine import Fit
-from core.pose.shots import Vector
+from core.geometry import Pose, Vector
+from core.pose.patches.refinement import Fit
+from core.pose.pnp import SHARED_ERROR, apply_twist
 
-LEAST_READINGS = 10
+MIN_READINGS = 10
 BESIDE = np.array([(0, 0), (-2, 0), (2, 0), (0, -2), (0, 2)])  # pixels
 MEASURED = [0, 1, 5]  # of a fit's six unknowns: the turns about x and y, and the shift along z
 TILT_BIAS = np.radians(0.2)
 # Shares of the distance:
 BIAS = 0.003  # what a depth camera gets wrong however many of its pixels are averaged, as a standard deviation
-MOST_GAP = 0.03
+MAX_GAP = 0.03
 ON_SURFACE = 0.006
-MOST_MISPRINTED = 0.3  # of the patches
+MAX_MISPRINTED = 0.3  # of the patches
 
 
 def with_depth(fit: Fit, pixels: Array, depth: Array, centre: Vector) -> tuple[Fit, str]:
@@ -28,16 +27,16 @@ def with_depth(fit: Fit, pixels: Array, depth: Array, centre: Vector) -> tuple[F
     readings, on_outline = _readings(pixels, depth)
     read = readings > 0
     agrees, expected = fit.agrees[read], fit.camera_from_board.apply(fit.points[read])[:, 2]
-    if np.count_nonzero(agrees) < LEAST_READINGS:
+    if np.count_nonzero(agrees) < MIN_READINGS:
         return fit, ""
     gaps, within = readings[read] - expected, ~on_outline[read]
     gap, distance = float(np.median(gaps[agrees])), float(expected.mean())
-    if abs(gap) > MOST_GAP * distance:
+    if abs(gap) > MAX_GAP * distance:
         return fit, f"The depth camera puts it {abs(gap) * 1000:.0f} mm away from there. It may be of another size."
-    if np.mean(within & ~agrees & (np.abs(gaps - gap) < ON_SURFACE * distance)) > MOST_MISPRINTED:
+    if np.mean(within & ~agrees & (np.abs(gaps - gap) < ON_SURFACE * distance)) > MAX_MISPRINTED:
         return fit, "Nothing covers it, yet its print differs from the taught part. Check that it is the right part."
     steady = within & agrees & (np.abs(gaps - gap) <= ON_SURFACE * distance + np.median(np.abs(gaps[agrees] - gap)))
-    if np.count_nonzero(steady) < LEAST_READINGS:
+    if np.count_nonzero(steady) < MIN_READINGS:
         return fit, ""
     return _tightened(fit, fit.points[read][steady], gaps[steady], centre), ""
 
@@ -51,7 +50,7 @@ def _readings(pixels: Array, depth: Array) -> tuple[Array, Array]:
     spots = np.round(np.clip(pixels, -1, size)).astype(int)
     columns, rows = np.clip(spots[:, None] + BESIDE, 0, size - 1).T
     own, nearest = depth[rows[0], columns[0]], depth[rows, columns].min(axis=0)
-    on_outline = own - nearest > MOST_GAP * own
+    on_outline = own - nearest > MAX_GAP * own
     return np.where(on_outline, nearest, own) * np.all((spots >= 0) & (spots < size), axis=1), on_outline
 
 
@@ -67,6 +66,6 @@ def _tightened(fit: Fit, points: Array, gaps: Array, centre: Vector) -> Fit:
     )
     gain = fit.covariance[:, MEASURED] @ np.linalg.inv(fit.covariance[np.ix_(MEASURED, MEASURED)] + noise)
     pose = fit.camera_from_board.matrix
-    nudge(pose, tuple(pivot), gain @ measured)
+    apply_twist(pose, tuple(pivot), gain @ measured)
     covariance = fit.covariance - gain @ fit.covariance[MEASURED]
     return replace(fit, camera_from_board=Pose(pose[:3, :3], pose[:3, 3]), covariance=covariance)

@@ -1,4 +1,4 @@
-"""YOLO6D at work: rough poses of one part from one pass over a picture. `core.learning.yolo6d` is the network."""
+"""YOLO6D at work: rough poses of one part from one pass over a picture. `core.learning.yolo6d` trains it."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from scipy.special import expit, softmax
 from core.arrays import Array, Image
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
+from core.imaging import halved
 from core.inference import session_of
-from core.landmarks.looks import halved
 
 SPAN = 72  # the network's pixels across the box's diagonal, at the distance that the part was taught from
 SPANS = 36, 88  # that it learns
@@ -24,16 +24,16 @@ ASPECTS = 64  # the classes: ways that the part can be turned
 # `SPAN`. Each aspect has its own eight corners, in spans from the centre.
 CONFIDENCE, CENTRE, SIZE, CLASSES, CORNERS = 0, slice(1, 3), 3, slice(4, 4 + ASPECTS), slice(4 + ASPECTS, None)
 
-LEAST_CONFIDENCE = 0.02  # that is worth checking
+MIN_CONFIDENCE = 0.02  # that is worth checking
 LIKELY = 0.5  # and that is worth showing unchecked
-MOST_DETECTIONS = 6
+MAX_DETECTIONS = 6
 SAME_PLACE = 0.25  # spans between two cells' centres
 SAME_TURN = 0.17  # spans between two aspects' corners, as a root mean square
-MOST_TURNS = 3  # for one place
-LEAST_SHARE = 0.02  # of the classes' probability, for a turn to be named
+MAX_TURNS = 3  # for one place
+MIN_SHARE = 0.02  # of the classes' probability, for a turn to be named
 
 
-class Score(BaseModel, frozen=True):
+class DetectorScore(BaseModel, frozen=True):
     """On photos that the network did not learn from, pasted on other backgrounds."""
 
     photos: list[str]
@@ -48,7 +48,7 @@ class Subject(BaseModel, frozen=True):
 
     points: list[tuple[float, float, float]]  # the box's centre and then its corners, in the board's frame
     distance: float  # that it was taught from
-    score: Score | None = None
+    score: DetectorScore | None = None
 
     @property
     def diagonal(self) -> float:
@@ -103,10 +103,10 @@ def _shrunk(image: Image, shrink: float) -> tuple[Image, float]:
     return cv2.copyMakeBorder(small, 0, below, 0, beside, cv2.BORDER_REPLICATE), factor / scale
 
 
-def votes(cells: Array, most: int = MOST_DETECTIONS) -> Iterator[Vote]:
+def votes(cells: Array, most: int = MAX_DETECTIONS) -> Iterator[Vote]:
     """From the network's (rows, columns, channels), surest first."""
     confidences = expit(cells[..., CONFIDENCE])
-    rows, columns = np.nonzero(confidences > LEAST_CONFIDENCE)
+    rows, columns = np.nonzero(confidences > MIN_CONFIDENCE)
     cells, confidences = cells[rows, columns], confidences[rows, columns]
     centres = CELL * (np.column_stack([columns, rows]) + 0.5 + cells[:, CENTRE]) - 0.5
     spans = SPAN * np.exp(cells[:, SIZE].clip(-2, 2))
@@ -126,12 +126,12 @@ def _turns(cells: Array, weights: Array) -> Iterator[tuple[int, Array]]:
     """Neighbouring aspects give nearly the same corners, and are merged."""
     shares = weights @ softmax(cells[:, CLASSES], axis=1)
     corners = (weights @ cells[:, CORNERS]).reshape(ASPECTS, 8, 2)
-    for _ in range(MOST_TURNS):
+    for _ in range(MAX_TURNS):
         aspect = int(shares.argmax())
         alike = shares * (np.square(corners - corners[aspect]).sum(axis=2).mean(axis=1) < SAME_TURN**2)
         yield aspect, np.tensordot(alike, corners, 1) / alike.sum()
         shares -= alike
-        if shares.max() < LEAST_SHARE:
+        if shares.max() < MIN_SHARE:
             return
 
 

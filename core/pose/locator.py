@@ -11,13 +11,12 @@ import numpy as np
 
 from core.arrays import Array, Image
 from core.geometry import Box, Intrinsics, Pose
-from core.images import grey
-from core.pose.candidates import Candidate, winners
-from core.pose.check import SHIFT_SIGMAS
+from core.imaging import grey
+from core.parts import Features, PartModel, ScaleSpace
 from core.pose.depth import with_depth
-from core.pose.features import Features, ScaleSpace
-from core.pose.model import PartModel
-from core.pose.refine import Fit
+from core.pose.hypotheses import Hypothesis, winners
+from core.pose.patches.refinement import Fit
+from core.pose.validation import SHIFT_SIGMAS
 
 TILE = 10
 Check = Callable[[Fit, Array, tuple[int, int], float], str]
@@ -74,34 +73,34 @@ class Locator(ABC):
         """The sizes at which to search a picture, the likeliest first."""
 
     @abstractmethod
-    def look(self, picture: Picture, look: float, copies: int, known: Sequence[Candidate]) -> list[Candidate]:
+    def look(self, picture: Picture, look: float, copies: int, known: Sequence[Hypothesis]) -> list[Hypothesis]:
         """What one of the `looks` adds to the `known` candidates, rivals included."""
 
     @abstractmethod
-    def follow(self, picture: Picture, expected: Pose, coverage: float) -> Candidate | None:
+    def follow(self, picture: Picture, expected: Pose, coverage: float) -> Hypothesis | None:
         """From where the last frames put the part, with the `coverage` that it had then."""
 
     @abstractmethod
-    def from_rough(self, picture: Picture, rough: Pose) -> Candidate | None:
+    def from_rough(self, picture: Picture, rough: Pose) -> Hypothesis | None:
         """From some degrees and a tenth of the part's size away."""
 
     @abstractmethod
-    def challenge(self, picture: Picture, claim: Candidate) -> list[Candidate]:
+    def challenge(self, picture: Picture, claim: Hypothesis) -> list[Hypothesis]:
         """This part's own candidates for the pixels that another has claimed."""
 
-    def find(self, picture: Picture, copies: int, known: Sequence[Candidate] = ()) -> list[Candidate]:
+    def find(self, picture: Picture, copies: int, known: Sequence[Hypothesis] = ()) -> list[Hypothesis]:
         """Look after look, until there are enough sure candidates or no looks are left."""
-        found: list[Candidate] = []
+        found: list[Hypothesis] = []
         for look in self.looks(picture.camera):
             if self._count_sure([*known, *found]) >= copies:
                 break
             found += self.look(picture, look, copies, [*known, *found])
         return found
 
-    def _count_sure(self, candidates: Sequence[Candidate]) -> int:
+    def _count_sure(self, candidates: Sequence[Hypothesis]) -> int:
         return sum(each.part == self.part and not each.doubt for each in winners(candidates))
 
-    def _judged(self, picture: Picture, start: Pose, fit: Fit, check: Check) -> Candidate:
+    def _judged(self, picture: Picture, start: Pose, fit: Fit, check: Check) -> Hypothesis:
         pixels = picture.camera.project(fit.camera_from_board.apply(fit.points))
         if picture.hidden is not None:
             counted = fit.agrees | ~picture.hides(pixels)
@@ -112,7 +111,7 @@ class Locator(ABC):
         if picture.possible and not picture.possible(fit.camera_from_board @ self.model.frame.board_from_part):
             doubt = "It does not lie where it should."
         doubt = doubt or check(self._forgiven(fit, picture.slack), pixels, picture.camera.size, self._diagonal)
-        return Candidate(self.part, self._diagonal, start, fit, pixels[fit.agrees], doubt, self.model.symmetry)
+        return Hypothesis(self.part, self._diagonal, start, fit, pixels[fit.agrees], doubt, self.model.symmetry)
 
     def _forgiven(self, fit: Fit, slack: float) -> Fit:
         """As if it were `slack` surer of the part's distance."""
@@ -125,5 +124,5 @@ class Locator(ABC):
         return replace(fit, covariance=shrink @ fit.covariance @ shrink)
 
 
-def better(*candidates: Candidate | None) -> Candidate | None:
+def better(*candidates: Hypothesis | None) -> Hypothesis | None:
     return max(filter(None, candidates), key=lambda each: (not each.doubt, each.fit.coverage), default=None)

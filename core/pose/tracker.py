@@ -12,16 +12,15 @@ from scipy.optimize import linear_sum_assignment
 
 from core.arrays import Array, Image
 from core.geometry import Intrinsics, Pose
-from core.pose.candidates import Candidate, winners
-from core.pose.check import bounds_of
+from core.parts import Keyframe, PartModel
 from core.pose.edges.locator import EdgeLocator
-from core.pose.fit import nudge
+from core.pose.estimate import PoseEstimate, PoseState
+from core.pose.hypotheses import Hypothesis, winners
 from core.pose.locator import Locator, Picture
-from core.pose.matcher import Matcher
-from core.pose.model import PartModel
-from core.pose.patch_locator import PatchLocator
-from core.pose.shots import Shot
-from core.pose.sighting import Sighting, State
+from core.pose.patches.locator import PatchLocator
+from core.pose.patches.matcher import Matcher
+from core.pose.pnp import apply_twist
+from core.pose.validation import bounds_of
 
 NO_STARTS: Mapping[str, Pose] = MappingProxyType({})
 UPRIGHT = Pose.from_rotvec((np.pi, 0, 0))  # a part whose top faces the camera, with x to the right
@@ -33,18 +32,18 @@ class Track:
     """One copy of a part. It keeps its identity while lost, for the next find near its last place."""
 
     place: Array | None = None  # of its box's centre, in the camera's frame
-    followed: Candidate | None = None  # in the last frame, if the next can start from there
+    followed: Hypothesis | None = None  # in the last frame, if the next can start from there
     motion: Pose | None = None  # from the frame before the last to the last
     reported: Pose | None = None  # its latest camera_from_part
 
-    def expected(self, last: Candidate) -> Pose:
+    def expected(self, last: Hypothesis) -> Pose:
         if self.motion is None:
             return last.fit.camera_from_board
         # Through a rotation vector: carried on as a matrix, rounding errors would double with every frame.
         ahead = self.motion @ last.fit.camera_from_board
         return Pose.from_rotvec(ahead.rotvec, ahead.translation)
 
-    def move_to(self, candidate: Candidate | None) -> None:
+    def move_to(self, candidate: Hypothesis | None) -> None:
         # A pose that was never sure, or that has a rival, must win a search before it is trusted.
         trusted = candidate and (not candidate.doubt or (self.followed and not candidate.contested))
         last, self.followed, self.motion = self.followed, candidate if trusted else None, None
@@ -76,13 +75,13 @@ class Tracker:
         slack: float = 0.0,
         possible: Callable[[Pose], bool] | None = None,
         search: bool = True,
-    ) -> list[Sighting]:
+    ) -> list[PoseEstimate]:
         """The parts in a photo that stands alone. `starts` has a rough `camera_from_part` for any of them.
 
         Without `search`, a part is looked for only near its start. `Picture` explains the other options.
         """
         picture = Picture(image, self._camera, depth, hidden, slack, possible)
-        candidates: list[Candidate] = []
+        candidates: list[Hypothesis] = []
         for part, camera_from_part in starts.items():
             locator = self._locators[part]
             rough = camera_from_part @ locator.model.frame.board_from_part.inverse()
@@ -90,15 +89,15 @@ class Tracker:
         for locator in self._locators.values() if search else ():
             candidates += locator.find(picture, self._copies, candidates)
         standing = winners(self._challenged(picture, candidates))
-        sightings = []
+        estimates = []
         for part in self._locators:
-            sightings += self._sightings(part, self._of(part, standing), [starts.get(part)] * self._copies)
-        return sightings
+            estimates += self._estimates(part, self._of(part, standing), [starts.get(part)] * self._copies)
+        return estimates
 
-    def track(self, image: Image, depth: Array | None = None) -> list[Sighting]:
+    def track(self, image: Image, depth: Array | None = None) -> list[PoseEstimate]:
         """The parts in the next frame of a video."""
         picture = Picture(image, self._camera, depth)
-        candidates: list[Candidate] = []
+        candidates: list[Hypothesis] = []
         for part, tracks in self._tracks.items():
             for track in tracks:
                 if last := track.followed:
@@ -109,23 +108,23 @@ class Tracker:
         standing = winners(candidates)
         if found := self._search(picture, standing):
             standing = winners(candidates + self._challenged(picture, found))
-        sightings = []
+        estimates = []
         for part, tracks in self._tracks.items():
             own = self._identified(part, self._of(part, standing))
             for track, candidate in zip(tracks, own, strict=True):
                 track.move_to(candidate)
-            for sighting in self._sightings(part, own, [track.reported for track in tracks]):
-                track = tracks[sighting.identity]
-                track.reported = sighting.camera_from_part or track.reported
-                sightings.append(sighting)
-        return sightings
+            for estimate in self._estimates(part, own, [track.reported for track in tracks]):
+                track = tracks[estimate.identity]
+                track.reported = estimate.camera_from_part or track.reported
+                estimates.append(estimate)
+        return estimates
 
-    def _search(self, picture: Picture, known: list[Candidate]) -> list[Candidate]:
+    def _search(self, picture: Picture, known: list[Hypothesis]) -> list[Hypothesis]:
         """All looks for a part just lost; otherwise one at most, so that an absent part costs little."""
         sure = [candidate.part for candidate in known if not candidate.doubt]
         missing = [part for part in self._locators if sure.count(part) < self._copies]
         thorough, self._just_lost = [part for part in missing if part in self._just_lost], set()
-        found: list[Candidate] = []
+        found: list[Hypothesis] = []
         self._rest -= 1
         if missing and not thorough and (self._rest < 0 or not sure):
             part = next(part for part in self._turns if part in missing)
@@ -135,7 +134,7 @@ class Tracker:
             found += self._locators[part].find(picture, self._copies, known + found)
         return found
 
-    def _challenged(self, picture: Picture, found: list[Candidate]) -> list[Candidate]:
+    def _challenged(self, picture: Picture, found: list[Hypothesis]) -> list[Hypothesis]:
         """Without what another of the parts explains better, whether or not that one is being looked for."""
         kept = []
         for candidate in found:
@@ -146,10 +145,10 @@ class Tracker:
             kept += [each for each in winners([candidate, *rivals]) if each.part == candidate.part]
         return kept
 
-    def _of(self, part: str, standing: list[Candidate]) -> list[Candidate]:
+    def _of(self, part: str, standing: list[Hypothesis]) -> list[Hypothesis]:
         return [candidate for candidate in standing if candidate.part == part][: self._copies]
 
-    def _identified(self, part: str, candidates: list[Candidate]) -> list[Candidate | None]:
+    def _identified(self, part: str, candidates: list[Hypothesis]) -> list[Hypothesis | None]:
         """For each of the part's tracks, the candidate that is nearest to where it was."""
         frame, tracks = self._locators[part].model.frame, self._tracks[part]
         centre = frame.board_from_part.apply(frame.box.centre)
@@ -160,19 +159,19 @@ class Tracker:
                 for n, t in enumerate(tracks)
             ]
         )
-        own: list[Candidate | None] = [None] * len(tracks)
+        own: list[Hypothesis | None] = [None] * len(tracks)
         for identity, number in zip(*linear_sum_assignment(gaps), strict=True):
             own[identity], tracks[identity].place = candidates[number], places[number]
         return own
 
-    def _sightings(
-        self, part: str, candidates: Iterable[Candidate | None], earlier: Sequence[Pose | None]
-    ) -> list[Sighting]:
+    def _estimates(
+        self, part: str, candidates: Iterable[Hypothesis | None], earlier: Sequence[Pose | None]
+    ) -> list[PoseEstimate]:
         model = self._locators[part].model
         seen = [
-            Sighting(
+            PoseEstimate(
                 part,
-                State.UNCERTAIN if candidate.doubt else State.FOUND,
+                PoseState.UNCERTAIN if candidate.doubt else PoseState.FOUND,
                 _steadied(model, candidate.fit.camera_from_board, earlier[identity]),
                 identity,
                 candidate.doubt,
@@ -184,7 +183,9 @@ class Tracker:
             for identity, candidate in enumerate(candidates)
             if candidate
         ]
-        return seen or [Sighting(part, State.LOST, doubt="It is not in the picture, or too little of it shows.")]
+        return seen or [
+            PoseEstimate(part, PoseState.LOST, explanation="It is not in the picture, or too little of it shows.")
+        ]
 
 
 def locator_for(part: str, model: PartModel, matcher: Matcher | None = None) -> Locator:
@@ -209,5 +210,5 @@ def _warm_up(locator: Locator) -> None:
     picture = Picture(shot.image, shot.camera)
     locator.find(picture, 1)
     locator.from_rough(picture, shot.camera_from_board)
-    Shot.cut(shot.image, shot.camera, shot.camera_from_board, locator.model.frame.box.corners, 0)
-    nudge(np.eye(4), (0.0, 0.0, 0.0), np.zeros(6))
+    Keyframe.cut(shot.image, shot.camera, shot.camera_from_board, locator.model.frame.box.corners, 0)
+    apply_twist(np.eye(4), (0.0, 0.0, 0.0), np.zeros(6))

@@ -12,15 +12,15 @@ import numpy as np
 from numpy.random import Generator
 
 from core.arrays import Array, Image
-from core.devices.protocols import Frame
 from core.errors import DeviceError
 from core.geometry import Intrinsics, Pose
+from core.imaging import Frame
 from core.sim.disturbances import Disturbances
 from core.sim.scene import RIG
 from core.sim.sensor import SimCamera, through_lens
 from core.sim.world import TICK, Moment, World
 
-LEAST_STREAK, LONGEST_STREAK = 0.5, 30  # pixels of motion blur
+MIN_STREAK, LONGEST_STREAK = 0.5, 30  # pixels of motion blur
 ARM_GROUP = 1
 _OPENGL = Lock()  # cells that drew at the same moment, each on its own thread and context, have crashed the process
 
@@ -124,7 +124,7 @@ class WristCamera(SimCamera):
         earlier = self._world.moment(moment.time - TICK).base_from_tool @ self.tool_from_camera
         middle = np.array([0, 0, depth[camera.size[1] // 2, camera.size[0] // 2] or 1])
         flow = np.diff(camera.project([middle, (earlier.inverse() @ base_from_camera).apply(middle)]), axis=0)[0]
-        if np.linalg.norm(streak := flow * self.shutter / TICK) > LEAST_STREAK:
+        if np.linalg.norm(streak := flow * self.shutter / TICK) > MIN_STREAK:
             image = _smeared(image, streak, (depth > 0) & (depth < self._carried_within))
         return Frame(through_lens(image, (right, down)), moment.time, depth)
 

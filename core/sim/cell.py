@@ -8,16 +8,16 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Image
-from core.assembly.dome import looking_at_board
-from core.devices.guard import Guard
+from core.devices import Guard
 from core.geometry import Pose
+from core.motion.viewing import looking_at_board
 from core.sim.cameras import Painter, WristCamera
 from core.sim.clutter import relight, scatter
 from core.sim.connectors import CONNECTORS
 from core.sim.disturbances import Disturbances
 from core.sim.panda import SimArm, SimGripper
+from core.sim.scenario import Scenario
 from core.sim.scene import BASE_FROM_OVERVIEW, BASE_FROM_SOCKET, BOARD, LIMITS, OVERVIEW, RIG
-from core.sim.stage import Stage
 from core.sim.technician import guiding_home
 from core.sim.truth import Truth
 from core.sim.world import OFF_STAGE, TICK, World
@@ -32,11 +32,11 @@ class Cell:
     `stage` is what could be done by hand; `truth` is for scoring alone.
     """
 
-    rig = RIG
+    calibrated = RIG
     board = BOARD
 
     def __init__(self, seed: int = 0, mount: Pose = RIG.tool_from_camera) -> None:
-        self.rig = replace(RIG, mount_from_camera=mount)
+        self.calibrated = replace(RIG, mount_from_camera=mount)
         self._world = World()
         self._arm = SimArm(self._world)
         model = self._world.model
@@ -44,12 +44,16 @@ class Cell:
         self._lights = model.light_dir, model.light_diffuse, model.vis.headlight.ambient
         self._steady_light = [values.copy() for values in self._lights]
         self.gripper = SimGripper(self._world)
-        self.camera = WristCamera(self._world, self._painter, mount, lambda: self.stage.lens_covered)
+        self.camera = WristCamera(self._world, self._painter, mount, lambda: self.scenario.lens_covered)
         self.truth = Truth(self._world, self._arm, self.gripper, self.camera)
-        self.reset(np.random.default_rng(seed), looking_at_board(RIG), Stage())
+        self.reset(np.random.default_rng(seed), looking_at_board(RIG), Scenario())
 
     def reset(
-        self, rng: np.random.Generator, base_from_tool: Pose, stage: Stage, disturbances: Disturbances = UNDISTURBED
+        self,
+        rng: np.random.Generator,
+        base_from_tool: Pose,
+        scenario: Scenario,
+        disturbances: Disturbances = UNDISTURBED,
     ) -> None:
         """Begin afresh, with the arm at rest at a pose. Not while threads are using the cell.
 
@@ -57,9 +61,9 @@ class Cell:
         """
         for_arm, for_camera, self._rng = rng.spawn(3)
         self._world.clear()
-        self.stage, self._disturbances = stage, disturbances
+        self.scenario, self._disturbances = scenario, disturbances
         self._hand: Iterator[Pose] | None = None
-        self.stage.tick(self._world)
+        self.scenario.tick(self._world)
         self._dress()
         self.gripper.load(disturbances.tool_from_plug)
         self._arm.reset(base_from_tool, for_arm, disturbances)
@@ -73,7 +77,7 @@ class Cell:
 
     def wait(self, seconds: float) -> None:
         for _ in range(round(seconds / TICK)):
-            self.stage.tick(self._world)
+            self.scenario.tick(self._world)
             self.gripper.tick()
             self._obey_stage()
             self._arm.tick(self._guiding_hand())
@@ -95,30 +99,30 @@ class Cell:
         if self._disturbances.untidy:
             relight(model, self._rng)
             scatter(model, self._rng)
-            socket = self.stage.base_from_socket or BASE_FROM_SOCKET
+            socket = self.scenario.base_from_socket or BASE_FROM_SOCKET
             self._world.put("clutter", Pose.from_translation((*socket.translation[:2], 0)))
 
     def _obey_stage(self) -> None:
-        stage = self.stage
-        if stage.reload:
+        scenario = self.scenario
+        if scenario.reload:
             anew = Disturbances.draw(self._rng, self._disturbances.noise) if self._disturbances.untidy else UNDISTURBED
             self.gripper.load(anew.tool_from_plug)
-            stage.reload = False
-        if stage.drop_plug or stage.stand_plug:
-            self.gripper.leave(stage.stand_plug or OFF_STAGE)
-            stage.drop_plug, stage.stand_plug = False, None
-        if stage.protective_stop:
+            scenario.reload = False
+        if scenario.drop_plug or scenario.stand_plug:
+            self.gripper.leave(scenario.stand_plug or OFF_STAGE)
+            scenario.drop_plug, scenario.stand_plug = False, None
+        if scenario.protective_stop:
             self._arm.trip()
-            stage.protective_stop = False
+            scenario.protective_stop = False
 
     def _guiding_hand(self) -> Pose | None:
-        stage = self.stage
-        if not stage.show_plug:
+        scenario = self.scenario
+        if not scenario.show_plug:
             self._hand = None
             return None
-        if self._hand is None and stage.base_from_socket:
-            entry = stage.base_from_socket @ self.gripper.tool_from_plug.inverse()
-            self._hand = guiding_home(self._world.base_from_tool, entry, CONNECTORS[stage.connector].depth)
+        if self._hand is None and scenario.base_from_socket:
+            entry = scenario.base_from_socket @ self.gripper.tool_from_plug.inverse()
+            self._hand = guiding_home(self._world.base_from_tool, entry, CONNECTORS[scenario.connector].depth)
         hand = next(self._hand, None) if self._hand else None
-        stage.show_plug = hand is not None
+        scenario.show_plug = hand is not None
         return hand

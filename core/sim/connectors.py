@@ -27,7 +27,7 @@ SIDES = 32  # of the round hole
 
 
 @dataclass(frozen=True, eq=False)
-class Connector:
+class ConnectorPair:
     title: str
     landmarks: Array  # (n, 3) on the socket's face
     height: float  # of that face above the fixture
@@ -132,8 +132,10 @@ def _ends_of_edge(size: Span, wall: float = 0.0) -> Array:
 
 
 CONNECTORS = {
-    "db25": Connector("DB-25", db25.LANDMARKS, db25.HEIGHT, db25.DEPTH, db25.add_socket, db25.add_plug),
-    "usb-a": Connector("USB-A", _ends_of_edge(USB_OPENING, USB_WALL), MM * HEIGHT, MM * 8.88, _usb_socket, _usb_plug),
-    "rj45": Connector("RJ45", _ends_of_edge(RJ45_OPENING), MM * HEIGHT, MM * 12, _rj45_socket, _rj45_plug),
-    "pin": Connector("Round pin", np.zeros((1, 3)), MM * HEIGHT, MM * 10, _bush, _pin),
+    "db25": ConnectorPair("DB-25", db25.LANDMARKS, db25.HEIGHT, db25.DEPTH, db25.add_socket, db25.add_plug),
+    "usb-a": ConnectorPair(
+        "USB-A", _ends_of_edge(USB_OPENING, USB_WALL), MM * HEIGHT, MM * 8.88, _usb_socket, _usb_plug
+    ),
+    "rj45": ConnectorPair("RJ45", _ends_of_edge(RJ45_OPENING), MM * HEIGHT, MM * 12, _rj45_socket, _rj45_plug),
+    "pin": ConnectorPair("Round pin", np.zeros((1, 3)), MM * HEIGHT, MM * 10, _bush, _pin),
 }

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from core.arrays import Array
-from core.devices.protocols import Abilities, RobotState
+from core.devices import Abilities, RobotState
 from core.geometry import Pose
 from core.sim.disturbances import Disturbances, Slack
 from core.sim.world import OFF_STAGE, TICK, World
@@ -21,7 +21,7 @@ FELT_MASS = np.array([6.0] * 3 + [0.25] * 3)  # roughly, at the tool: sets the d
 POSTURE = np.array([0, -0.2, 0, -2.3, 0, 2.1, np.pi / 4])  # from which other poses are reached
 ELBOW = np.eye(7)[2]  # the spare freedom goes to holding this joint at zero, which keeps the elbow up
 WRENCH_NOISE = np.array([0.3] * 3 + [0.02] * 3)  # standard deviations
-MOST_BIAS = np.array([2 / np.sqrt(3)] * 3 + [0.1] * 3)
+MAX_BIAS = np.array([2 / np.sqrt(3)] * 3 + [0.1] * 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class SimArm:
             data.qpos[:] += (relax + np.linalg.lstsq(jacobian, error - jacobian @ relax)[0]).clip(-0.3, 0.3)
         mujoco.mj_kinematics(model, data)
         self._rng, self._noise = rng, disturbances.noise * WRENCH_NOISE
-        self.bias = disturbances.noise * rng.uniform(-MOST_BIAS, MOST_BIAS)
+        self.bias = disturbances.noise * rng.uniform(-MAX_BIAS, MAX_BIAS)
         self._slack = Slack(rng, disturbances.repeatability)
         self._fault: str | None = None
         self.peak_force = 0.0  # the true resultant, averaged over the worst tick-long stretch

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from core.arrays import Array, Image
-from core.textures import printed
+from core.rendering import printed
 
 PX_PER_M = 3200  # half as fine again as the wrist camera sees it
 

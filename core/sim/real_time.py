@@ -5,12 +5,12 @@ from __future__ import annotations
 from threading import Event
 from time import monotonic, sleep
 
-from core.devices.protocols import Clock
+from core.devices import Clock
 from core.errors import Cancelled
 from core.sim.sensor import SimCamera
 
 CATCH_UP = 0.1  # seconds of lateness that are made good; more is let go
-MOST_UNREAD = 3  # frames
+MAX_UNREAD = 3  # frames
 PATIENCE = 1.0  # seconds, after which a reader counts as gone
 
 
@@ -34,10 +34,10 @@ class RealTime:
     def wait(self, seconds: float) -> None:
         self._due = max(self._due + seconds, monotonic() - CATCH_UP)
         sleep(max(self._due - monotonic(), 0))
-        while self._camera.unread >= MOST_UNREAD and monotonic() - self._read_at < PATIENCE and not self._closed:
+        while self._camera.unread >= MAX_UNREAD and monotonic() - self._read_at < PATIENCE and not self._closed:
             sleep(seconds / 2)
         self._cell.wait(seconds)
-        if self._camera.unread < MOST_UNREAD:
+        if self._camera.unread < MAX_UNREAD:
             self._read_at = monotonic()
         self._ticked.set()
 

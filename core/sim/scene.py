@@ -6,11 +6,10 @@ import mujoco
 import numpy as np
 
 from core.arrays import Array
-from core.assembly.rig import Rig, pointing_down
-from core.assembly.volumes import TOOLS
 from core.calibration.boards import CharucoBoard, board_picture
-from core.devices.guard import Limits
+from core.devices import Limits
 from core.geometry import Box, Intrinsics, Pose
+from core.motion import TOOLS, CalibratedCell, pointing_down
 from core.sim import parts
 from core.sim.clutter import add_clutter
 from core.sim.connectors import CONNECTORS
@@ -24,7 +23,7 @@ BASE_FROM_BOARD = pointing_down(BOARD_CENTRE) @ Pose.from_translation(-BOARD_SIZ
 BASE_FROM_SOCKET = pointing_down((0.43, 0.38, 0.03), np.radians(3))  # until it is moved
 CONNECTOR_PLACES = "socket", "held plug", "loose plug", "stuck plug"
 
-RIG = Rig(
+RIG = CalibratedCell(
     camera=Intrinsics.pinhole((640, 480), 617.0),  # a RealSense D435's colour picture
     # Tilted until the plug's tip shows at the top of the picture, which leaves the rest clear.
     mount_from_camera=Pose.from_rotvec((np.radians(17.5), 0, 0), (0, 0.075, -0.110)),

@@ -10,15 +10,16 @@ import numpy as np
 from numpy.random import Generator
 
 from core.arrays import Image
-from core.devices.protocols import CameraIdentity, Exposure, Frame
+from core.devices import CameraIdentity, Exposure
 from core.geometry import Intrinsics
+from core.imaging import Frame
 from core.sim.disturbances import Disturbances
 
 RATE = 30  # frames a second
 DELAY = 0.05  # from exposure to delivery
 POLL = 0.01
 SHUTTER = 0.008  # seconds, unless another exposure is asked for
-MOST_GAIN = 8.0
+MAX_GAIN = 8.0
 BLUR = 0.6  # pixels
 NOISE = 2.0  # grey levels
 DRIFT, DRIFT_PERIOD = 0.2, (1.5, 6.0)  # of changing light: its share of the brightness, and seconds
@@ -51,7 +52,7 @@ class SimCamera:
 
     def expose(self, exposure: Exposure) -> None:
         self.shutter = exposure.seconds or SHUTTER
-        self._gain = MOST_GAIN**exposure.gain if exposure.seconds else 1.0
+        self._gain = MAX_GAIN**exposure.gain if exposure.seconds else 1.0
 
     @property
     def ready(self) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.random import Generator
 
-from core.assembly.rig import Rig
 from core.geometry import Pose
+from core.motion import CalibratedCell
 from core.sim.disturbances import Disturbances
 from core.sim.scene import BASE_FROM_SOCKET, RIG
 
@@ -15,12 +15,14 @@ FLANGE = np.array([(x * 0.0265, y * 0.00625, 0.0062) for x in (-1, 1) for y in (
 HELD = np.array([(0.031, 0.008, -0.022), (0, 0.0046, 0)])  # a finger's corner and the plug's lip, in the tool's frame
 
 
-def socket_in_view(rng: Generator, base_from_tool: Pose, fixture: Pose | None = None, rig: Rig = RIG) -> Pose:
+def socket_in_view(
+    rng: Generator, base_from_tool: Pose, fixture: Pose | None = None, calibrated: CalibratedCell = RIG
+) -> Pose:
     """`base_from_socket`, evenly among the places in range where the wrist camera sees the whole socket.
 
     `fixture` is its error of height, tilt and yaw from level and square to the tool. By default one is drawn.
     """
-    camera, camera_from_tool = rig.camera, rig.tool_from_camera.inverse()
+    camera, camera_from_tool = calibrated.camera, calibrated.tool_from_camera.inverse()
     (finger, _), (_, lip) = camera.project(camera_from_tool.apply(HELD))
     plug_shows = 0 <= lip < camera.size[1]
     fixture = fixture or Disturbances.draw(rng).fixture

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from core.assembly.trajectory import SPEED, Trajectory
 from core.geometry import Pose
+from core.motion import SPEED, Trajectory
 
 CARRYING_HEIGHT = 0.11
 EASING_SPEED = 0.008

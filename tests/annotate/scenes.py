@@ -4,20 +4,17 @@ from functools import cache
 import cv2
 import numpy as np
 
-from app.usecases import landmark_models
-from app.usecases.connector_photos import ArmPhotos
-from app.usecases.inline import run_inline
-from app.usecases.runs import finder_for
-from core.assembly.socket_views import socket_sweep
-from core.assembly.steps import Insert
-from core.calibration.views import Photo, View
-from core.landmarks import lesson
-from core.landmarks.labels import Marking
-from core.landmarks.scoring import score
-from core.learning.process import Point
-from core.sim.cell import Cell
-from core.sim.connectors import CONNECTORS
-from core.sim.scene import BASE_FROM_SOCKET, RIG
+from app.runtime.inline import run_inline
+from app.services.connectors import models
+from app.services.connectors.photos import ArmPhotos
+from app.services.jobs.records import finder_for
+from core.calibration import View
+from core.imaging import Photo
+from core.jobs.steps import Insert
+from core.landmarks import Marking, score
+from core.learning import CurvePoint
+from core.motion.viewing import socket_sweep
+from core.sim import BASE_FROM_SOCKET, CONNECTORS, RIG, Cell
 
 
 def grain(seed, size=(320, 240)):
@@ -50,7 +47,7 @@ class Swept:
 @cache
 def swept(connector):
     cell, sweep = Cell(), socket_sweep(RIG, RIG.socket_spot)
-    cell.stage.connector = connector
+    cell.scenario.connector = connector
     run_inline(cell, sweep)
     assert cell.truth.peak_force < 0.1, "the sweep touched something"
     cell.close()
@@ -76,9 +73,9 @@ def learning_at_once(monkeypatch, share=0.0):
 
     def learn(photos, names, path, progress, on_point, budget):
         for step in range(3):
-            on_point(Point(100 * step, 1 / (step + 1), 9 - 4 * step))
+            on_point(CurvePoint(100 * step, 1 / (step + 1), 9 - 4 * step))
         path.write_text(str(share))
         return score(Shifted(share), photos[::4], progress)
 
-    monkeypatch.setattr(lesson, "learn", learn)
-    monkeypatch.setattr(landmark_models, "NetworkFinder", Shifted)
+    monkeypatch.setattr("app.services.connectors.models.learn_landmarks", learn)
+    monkeypatch.setattr(models, "NetworkFinder", Shifted)

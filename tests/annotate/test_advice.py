@@ -2,9 +2,9 @@ from itertools import groupby
 
 import numpy as np
 
-from app.usecases.labelling import Labelling
-from app.usecases.labelling_advice import FIRST_LESSON, Act, advice_for
-from core.landmarks.labels import Marking, Origin
+from app.services.connectors.advice import FIRST_LESSON, Act, advice_for
+from app.services.connectors.labelling import Labelling
+from core.landmarks import Marking, Origin
 from database import Method, NewPhoto
 
 PIXELS = np.array([[[1.0, 2.0], [7.0, 2.0]]])

@@ -1,20 +1,19 @@
 import numpy as np
 import pytest
 
-from app.usecases.inline import run_inline
-from core.assembly.activity import Stopped
-from core.assembly.hand_guide import LOWEST, MOST_YAW, REACH, HandGuide, coordinates
-from core.assembly.jog import GRIP
-from core.assembly.socket_views import looking_at_socket
-from core.sim.scene import RIG
-from core.sim.stage import Stage
+from app.runtime.inline import run_inline
+from core.motion import REACH, HandGuide, Stopped
+from core.motion.hand_guide import LOWEST, MAX_YAW, coordinates
+from core.motion.jog import GRIP
+from core.motion.viewing.socket_views import looking_at_socket
+from core.sim import RIG, Scenario
 
 START = looking_at_socket(RIG, RIG.socket_spot)
 
 
 @pytest.fixture
 def cell(cell):
-    cell.reset(np.random.default_rng(0), START, Stage())
+    cell.reset(np.random.default_rng(0), START, Scenario())
     return cell
 
 
@@ -28,7 +27,7 @@ def test_however_hard_it_is_pulled_it_stays_in_range_and_within_the_guards_limit
     run_inline(cell, hand, lambda _: hand.pull(np.array(way)) if cell.now() < 4 else hand.let_go())
     assert place(cell)[:2] - RIG.socket_spot[:2] == pytest.approx(REACH * np.array(way[:2]), abs=0.001)
     assert place(cell)[2] > RIG.free_height + LOWEST - 0.001
-    assert place(cell)[3] == pytest.approx(way[3] * MOST_YAW, abs=0.01)
+    assert place(cell)[3] == pytest.approx(way[3] * MAX_YAW, abs=0.01)
     assert not cell.robot.latch
 
 

@@ -8,11 +8,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image as Pillow
 
-from app.usecases.connector_photos import import_labelled
-from app.usecases.label_export import export_labels
+from app.services.connectors.label_export import export_labels
+from app.services.connectors.photos import import_labelled
 from core.errors import BadInput
-from core.landmarks.label_folder import read_folder
-from core.landmarks.labels import Marking, Origin
+from core.landmarks import Marking, Origin
+from core.landmarks.formats import read_folder
 from core.progress import Progress
 from database import NewPhoto, Workspace
 from tests.annotate.scenes import grain

@@ -8,14 +8,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from app.usecases import job_models
-from app.usecases.demo_job import demo_job
-from app.usecases.labelling import Labelling
-from app.usecases.landmark_models import finder_of, freeze_baseline, train
-from app.usecases.proposals import propose_labels
-from app.usecases.trials import insertion_trials
+from app.demo.insertion_job import demo_job
+from app.demo.insertion_trials import insertion_trials
+from app.services.connectors.labelling import Labelling
+from app.services.connectors.models import finder_of, freeze_baseline, train
+from app.services.connectors.proposals import propose_labels
+from app.services.jobs import landmark_models
 from core.errors import BadInput, PegwrightError
-from core.landmarks.labels import Marking, Origin
+from core.landmarks import Marking, Origin
 from core.progress import Progress
 from database import NewPhoto, Selection, Workspace
 from tests.annotate.scenes import grain, learning_at_once, swept
@@ -37,22 +37,22 @@ def state_of(workspace, connector_id):
 
 def test_a_job_keeps_its_model_until_it_accepts_one_which_then_drives_and_can_be_given_back(workspace, monkeypatch):
     job, model = demo_job(workspace), trained(workspace, monkeypatch, share=0.025)
-    offer = job_models.offer(workspace, job, model, Progress())
+    offer = landmark_models.offer(workspace, job, model, Progress())
     assert offer.offered.median < offer.present.median
     assert workspace.jobs.named(job.name) == job
 
-    revised, finder = job_models.accept(workspace, offer), finder_of(model)
+    revised, finder = landmark_models.accept(workspace, offer), finder_of(model)
     assert revised.steps[0].landmarks == pytest.approx(job.steps[0].landmarks + 0.025 * ALONG, abs=1e-5)
     calls = finder.calls
     (trial,) = insertion_trials(workspace, revised, 1, seed=0)
     assert trial.seated
     assert finder.calls > calls + 10
     with pytest.raises(BadInput, match="has changed"):
-        job_models.accept(workspace, offer)
+        landmark_models.accept(workspace, offer)
     with pytest.raises(BadInput, match="uses one of its models"):
         workspace.connectors.delete(model.connector_id)
 
-    back, calls = job_models.bring_back(workspace, revised), finder.calls
+    back, calls = landmark_models.bring_back(workspace, revised), finder.calls
     assert back.steps == job.steps
     list(insertion_trials(workspace, back, 1, seed=0))
     assert finder.calls == calls
@@ -62,12 +62,12 @@ def test_a_job_keeps_its_model_until_it_accepts_one_which_then_drives_and_can_be
     workspace.connectors.delete(model.connector_id)
     assert {path.suffix for path in (workspace.folder / "store").iterdir()} == {".jpg"}  # the cycles' pictures
     with pytest.raises(BadInput, match="deleted"):
-        job_models.bring_back(workspace, back)
+        landmark_models.bring_back(workspace, back)
 
 
 def test_a_model_of_other_landmarks_is_refused(workspace, monkeypatch):
     with pytest.raises(BadInput, match=r"other landmarks.* 3\.4 mm from"):
-        job_models.offer(workspace, demo_job(workspace), trained(workspace, monkeypatch, share=0.1), Progress())
+        landmark_models.offer(workspace, demo_job(workspace), trained(workspace, monkeypatch, share=0.1), Progress())
 
 
 @pytest.mark.parametrize(("connector", "reason"), [("rj45", "another connector"), ("pin", "two landmarks")])
@@ -75,16 +75,16 @@ def test_a_model_of_another_connector_is_refused(workspace, monkeypatch, connect
     scene = swept(connector)
     by_photo = {view.photo.load().tobytes(): true for view, true in zip(scene.views, scene.pixels(), strict=True)}
     perfect = SimpleNamespace(find=lambda image: [SimpleNamespace(pixels=by_photo[image.tobytes()])])
-    monkeypatch.setattr(job_models, "finder_of", lambda _: perfect)
+    monkeypatch.setattr(landmark_models, "finder_of", lambda _: perfect)
     model = freeze_baseline(workspace, scene.stored(workspace, "other", every=4).id, Progress())
     with pytest.raises(BadInput, match=reason):
-        job_models.offer(workspace, demo_job(workspace), model, Progress())
+        landmark_models.offer(workspace, demo_job(workspace), model, Progress())
 
 
 def test_where_the_present_model_is_blind_the_arms_photos_vouch_for_the_new_one(workspace, monkeypatch):
     job, model = demo_job(workspace), trained(workspace, monkeypatch)
-    monkeypatch.setattr(job_models, "finder_for", lambda *_: SimpleNamespace(find=lambda _: []))
-    offer = job_models.offer(workspace, job, model, Progress())
+    monkeypatch.setattr(landmark_models, "finder_for", lambda *_: SimpleNamespace(find=lambda _: []))
+    offer = landmark_models.offer(workspace, job, model, Progress())
     assert offer.present.found == 0
     # The showing measured the job's landmarks. The arm's photos keep their middle and line, and give the true span.
     shown = np.array(job.steps[0].landmarks)
@@ -142,8 +142,8 @@ def test_a_training_that_is_killed_leaves_the_labels_and_the_last_model(tmp_path
         connector_id = trained(workspace, monkeypatch).connector_id
         before = state_of(workspace, connector_id)
     script = (
-        "import os, sys, pathlib, database; from app.usecases import landmark_models as m\n"
-        "m.lesson.learn = lambda photos, names, path, *_: (path.write_bytes(b'half'), os._exit(9))\n"
+        "import os, sys, pathlib, database; from app.services.connectors import models as m\n"
+        "m.learn_landmarks = lambda photos, names, path, *_: (path.write_bytes(b'half'), os._exit(9))\n"
         f"m.train(database.Workspace(pathlib.Path(sys.argv[1])), {connector_id}, None)"
     )
     assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == 9

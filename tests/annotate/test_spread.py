@@ -5,19 +5,16 @@ import cv2
 import numpy as np
 import pytest
 
-from app.usecases.connector_photos import import_labelled
-from app.usecases.proposals import propose_labels
-from core.calibration.views import Photo
+from app.services.connectors.photos import import_labelled
+from app.services.connectors.proposals import propose_labels
 from core.errors import BadInput
 from core.geometry import Pose
-from core.landmarks.label_file import Exported
-from core.landmarks.labelme import labelme_json
-from core.landmarks.labels import LabelledPhoto
-from core.landmarks.spread import spread
-from core.landmarks.triangulation import triangulated
-from core.pose.seeds import directions_from
+from core.imaging import Photo
+from core.landmarks import LabelledPhoto, propagate_labels, triangulated
+from core.landmarks.formats import Exported, labelme_json
 from core.progress import Progress
-from core.sim.scene import BASE_FROM_SOCKET, RIG
+from core.reconstruction.patches import directions_from
+from core.sim import BASE_FROM_SOCKET, RIG
 from tests.annotate.scenes import swept
 
 CLICKED = 47, 33
@@ -32,7 +29,7 @@ def clicks(views, pixels, photos=CLICKED):
 
 
 def spread_over(views, pixels):
-    return spread(clicks(views, pixels), [views[n] for n in OTHERS], RIG.camera, "ab", Progress())
+    return propagate_labels(clicks(views, pixels), [views[n] for n in OTHERS], RIG.camera, "ab", Progress())
 
 
 def median_error(markings, truth):
@@ -47,7 +44,7 @@ def test_two_shaky_clicks_a_landmark_label_the_rest_within_a_pixel(connector):
     errors = []
     for _ in range(4):
         clicked = clicks(scene.views, truth + rng.normal(0, 0.5, truth.shape))
-        markings = spread(clicked, [scene.views[n] for n in OTHERS], RIG.camera, names, Progress())
+        markings = propagate_labels(clicked, [scene.views[n] for n in OTHERS], RIG.camera, names, Progress())
         errors.append(median_error(markings, truth))
         assert sum(marking.usable for marking in markings) >= 36
     assert np.median(errors) < 1

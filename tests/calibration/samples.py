@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from core.calibration.boards import Chessboard
-from core.calibration.hand_eye import Sample
-from core.calibration.mount import Mount
-from core.calibration.placing import placings
-from core.calibration.views import Markers
+from core.calibration import Markers, Mount
+from core.calibration.boards import Chessboard, board_poses
+from core.calibration.hand_eye import HandEyeSample
 from core.geometry import Pose
-from core.pose.guide import middle_of
+from core.reconstruction import middle_of
 from tests.calibration.scenes import CAMERA
 
 BOARD = Chessboard(squares=(10, 7), square_mm=24)
@@ -24,7 +22,7 @@ def points_of(board):
     return np.pad(board.crossings * board.square_mm / 1000, ((0, 0), (0, 1)))
 
 
-def board_poses(count, rng, turns=(0.25, 0.25, 0.6), board=BOARD, aside=0.04):
+def facing_poses(count, rng, turns=(0.25, 0.25, 0.6), board=BOARD, aside=0.04):
     """`camera_from_board`, facing the camera."""
     to_middle = Pose.from_translation(-middle_of(board))
     shifts = rng.uniform(-1, 1, (count, 3)) * (aside, aside, 0.06) + (0, 0, 0.45)
@@ -42,11 +40,13 @@ def flange_for(camera_from_board, camera, mount):
 def samples(camera=ON_WRIST, mount=Mount.WRIST, count=14, seed=0, arm_noise=1.0, turns=(0.25, 0.25, 0.6), printed=1.0):
     """`printed` is the board's true size over its stated one."""
     rng, points, made = np.random.default_rng(seed), points_of(BOARD), []
-    for number, pose in enumerate(board_poses(count, rng, turns)):
+    for number, pose in enumerate(facing_poses(count, rng, turns)):
         markers = Markers(points, markers_at(pose, printed * points, rng).pixels, np.zeros((0, 4, 2)))
         misread = Pose.from_rotvec(rng.normal(0, arm_noise * 9e-5, 3), rng.normal(0, arm_noise * 5e-5, 3))
         made.append(
-            Sample(f"{number}.png", flange_for(pose, camera, mount) @ misread, placings(markers, CAMERA, BOARD))
+            HandEyeSample(
+                f"{number}.png", flange_for(pose, camera, mount) @ misread, board_poses(markers, CAMERA, BOARD)
+            )
         )
     return made
 

@@ -5,12 +5,11 @@ from functools import cache
 import cv2
 import numpy as np
 
-from core.calibration.artwork import dark_modules
-from core.calibration.views import Photo
+from core.calibration.boards import dark_modules
 from core.geometry import Intrinsics, Pose
-from core.pose.guide import middle_of
-from core.sim.solids import board_sheet, cuboid, sheet, table
-from core.sim.studio import Look, Studio, dome
+from core.imaging import Photo
+from core.reconstruction import middle_of
+from core.rendering import RenderSettings, Studio, board_sheet, cuboid, dome, sheet, table
 
 CAMERA = Intrinsics((960, 720), np.array([[1000.0, 0, 484], [0, 999, 355], [0, 0, 1]]), np.array([-0.15, 0.1, 0, 0, 0]))
 DISTANCE = 0.5
@@ -32,7 +31,7 @@ def part_at(spot):
 
 def shot(camera_from_board, solids, seed=0):
     """Grey, and blurred in linear light as a lens does it, which makes every black shape look smaller."""
-    sharp = studio().photo(camera_from_board, solids, Look(blur=0, noise=0)).image[..., 1].astype(np.float32)
+    sharp = studio().photo(camera_from_board, solids, RenderSettings(blur=0, noise=0)).image[..., 1].astype(np.float32)
     soft = np.sqrt(cv2.GaussianBlur(sharp**2, (0, 0), 0.7))
     return (soft + np.random.default_rng(seed).normal(0.5, 2, soft.shape)).clip(0, 255).astype(np.uint8)
 

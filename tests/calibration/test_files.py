@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.calibration.boards import board_from, board_json, board_picture, dictionary_named, read_board
-from core.calibration.camera_file import read_camera
-from core.calibration.pose_file import read_poses
-from core.calibration.stock import STOCK
+from core.calibration import read_poses
+from core.calibration.boards import STOCK_BOARDS, board_from, board_json, board_picture, read_board
+from core.calibration.boards.kinds import dictionary_named
+from core.calibration.lens import read_camera
 from core.errors import BadInput
 from core.geometry import Pose
 
@@ -35,7 +35,7 @@ def camera_file(path, **changes):
     return path
 
 
-@pytest.mark.parametrize("board", STOCK.values(), ids=STOCK)
+@pytest.mark.parametrize("board", STOCK_BOARDS.values(), ids=STOCK_BOARDS)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_saved_board_reads_back(tmp_path, board, encoding):
     (tmp_path / "b.json").write_text(board_json(board), encoding)
@@ -68,7 +68,7 @@ def test_a_wrong_board_file_names_its_fault(tmp_path, content, cause):
 
 
 @settings(max_examples=150)
-@given(st.sampled_from(list(STOCK.values())), st.integers(0, 9), JSON)
+@given(st.sampled_from(list(STOCK_BOARDS.values())), st.integers(0, 9), JSON)
 def test_any_value_in_a_board_file_is_taken_or_refused(board, place, value):
     fields = board.model_dump(mode="json")
     with suppress(BadInput):

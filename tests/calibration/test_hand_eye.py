@@ -5,21 +5,26 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.calibration.boards import Chessboard, GridBoard
-from core.calibration.closed_form import closed_form
-from core.calibration.hand_eye import Sample, calibrate_hand_eye
-from core.calibration.hand_eye_fit import lever
-from core.calibration.mount import Mount
-from core.calibration.placing import placings
-from core.calibration.robot_checks import bump, from_median, histograms, judged
-from core.calibration.tool_point import tool_point
+from core.calibration import Mount
+from core.calibration.boards import Chessboard, GridBoard, board_poses
+from core.calibration.hand_eye import (
+    HandEyeSample,
+    bump_check,
+    calibrate_hand_eye,
+    fit_tcp,
+    from_median,
+    histograms,
+    judge_deviations,
+)
+from core.calibration.hand_eye.closed_form import closed_form
+from core.calibration.hand_eye.refinement import lever
 from core.errors import BadInput
 from core.geometry import Pose
-from core.pose.guide import middle_of
+from core.reconstruction import middle_of
 from tests.calibration.samples import (
     BESIDE,
     ON_WRIST,
-    board_poses,
+    facing_poses,
     flange_for,
     markers_at,
     mm_and_degrees,
@@ -38,7 +43,7 @@ def test_a_camera_is_found_at_any_angle_on_either_mount(axis, angle, mount):
     solved = calibrate_hand_eye(samples(true, mount), mount)
     mm, degrees = mm_and_degrees(solved.stand_from_camera, true)
     assert mm < 0.4 and degrees < 0.05
-    assert solved.judgement.passed and not solved.judgement.advice
+    assert solved.verdict.passed and not solved.verdict.advice
 
 
 @pytest.mark.parametrize("arm_noise", [1, 10])
@@ -46,11 +51,11 @@ def test_refining_beats_the_closed_form_and_knows_its_own_error(arm_noise):
     rough, fine, stated, shifts = [], [], [], []
     for seed in range(10):
         made = samples(seed=seed, arm_noise=arm_noise)
-        first = closed_form([each.base_from_flange for each in made], [each.placings for each in made])
+        first = closed_form([each.base_from_flange for each in made], [each.poses for each in made])
         solved = calibrate_hand_eye(made, Mount.WRIST)
         rough.append(mm_and_degrees(first.stand_from_camera, ON_WRIST)[0])
         fine.append(mm_and_degrees(solved.stand_from_camera, ON_WRIST)[0])
-        stated.append(solved.judgement.figures[2].value)
+        stated.append(solved.verdict.figures[2].value)
         shifts.append(solved.fit.arm_noise[1])
     assert np.mean(fine) < np.mean(rough)
     assert 0.5 < np.mean(fine) / np.mean(stated) < 1.5
@@ -59,7 +64,7 @@ def test_refining_beats_the_closed_form_and_knows_its_own_error(arm_noise):
 
 def test_a_held_out_miss_is_that_of_solving_without_the_sample():
     made = samples(count=8, arm_noise=10)
-    without, left = calibrate_hand_eye(made[1:], Mount.WRIST), made[0].placings[0]
+    without, left = calibrate_hand_eye(made[1:], Mount.WRIST), made[0].poses[0]
     seen = made[0].base_from_flange @ without.stand_from_camera @ left.camera_from_board
     mm = 1000 * np.linalg.norm(seen.apply(left.centre) - without.fit.carrier_from_board.apply(left.centre))
     assert calibrate_hand_eye(made, Mount.WRIST).misses["0.png"][0] == pytest.approx(mm, rel=0.15)
@@ -70,14 +75,14 @@ def test_a_slipped_sample_fails_the_verdict_by_name_and_does_not_drag_the_result
     made = samples()
     made[5] = replace(made[5], base_from_flange=made[5].base_from_flange @ slip)
     solved = calibrate_hand_eye(made, Mount.WRIST)
-    assert not solved.judgement.passed and solved.strays == ["5.png"] and "5.png" in solved.judgement.advice[0]
+    assert not solved.verdict.passed and solved.strays == ["5.png"] and "5.png" in solved.verdict.advice[0]
     assert mm_and_degrees(solved.stand_from_camera, ON_WRIST)[0] < 0.4
-    assert calibrate_hand_eye(made[:5] + made[6:], Mount.WRIST).judgement.passed
+    assert calibrate_hand_eye(made[:5] + made[6:], Mount.WRIST).verdict.passed
 
 
 def test_a_board_printed_too_small_is_named_as_the_cause():
-    judgement = calibrate_hand_eye(samples(printed=0.96), Mount.WRIST).judgement
-    assert not judgement.passed and "4.0 % smaller" in judgement.advice[-1]
+    verdict = calibrate_hand_eye(samples(printed=0.96), Mount.WRIST).verdict
+    assert not verdict.passed and "4.0 % smaller" in verdict.advice[-1]
 
 
 @pytest.mark.parametrize("turns", [(0, 0, 0), (0, 0, 0.8), (0.3, 0, 0), (0.005, 0.005, 0.005)])
@@ -95,10 +100,12 @@ def test_too_few_samples_are_refused():
 def test_a_chessboard_that_is_read_the_wrong_way_round_is_put_right_by_the_arm(squares):
     board, rng, made = Chessboard(squares=squares, square_mm=24), np.random.default_rng(3), []
     middle = Pose.from_translation(middle_of(board))
-    for number, pose in enumerate(board_poses(12, rng, board=board)):
+    for number, pose in enumerate(facing_poses(12, rng, board=board)):
         turn = Pose.from_rotvec((0, 0, number * np.pi / (2 if squares[0] == squares[1] else 1)))
         markers = markers_at(pose @ middle @ turn @ middle.inverse(), points_of(board), rng)
-        made.append(Sample(str(number), flange_for(pose, ON_WRIST, Mount.WRIST), placings(markers, CAMERA, board)))
+        made.append(
+            HandEyeSample(str(number), flange_for(pose, ON_WRIST, Mount.WRIST), board_poses(markers, CAMERA, board))
+        )
     assert mm_and_degrees(calibrate_hand_eye(made, Mount.WRIST).stand_from_camera, ON_WRIST)[0] < 0.5
 
 
@@ -106,12 +113,12 @@ def test_one_small_tag_will_do_though_it_may_lean_either_way():
     tag, rng = GridBoard(markers=(1, 1), marker_mm=48, gap_mm=1, dictionary="DICT_4X4_50"), np.random.default_rng(1)
     corners = 0.048 * np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]])
     made = [
-        Sample(
-            str(n), flange_for(pose, BESIDE, Mount.FIXED), placings(markers_at(pose, corners, rng, 0.4), CAMERA, tag)
+        HandEyeSample(
+            str(n), flange_for(pose, BESIDE, Mount.FIXED), board_poses(markers_at(pose, corners, rng, 0.4), CAMERA, tag)
         )
-        for n, pose in enumerate(board_poses(12, rng, board=tag, aside=0.1))
+        for n, pose in enumerate(facing_poses(12, rng, board=tag, aside=0.1))
     ]
-    assert any(len(sample.placings) > 1 for sample in made)
+    assert any(len(sample.poses) > 1 for sample in made)
     mm, degrees = mm_and_degrees(calibrate_hand_eye(made, Mount.FIXED).stand_from_camera, BESIDE)
     assert mm < 4 and degrees < 0.5
 
@@ -127,8 +134,8 @@ def test_the_lever_agrees_with_finite_differences():
     [(Pose.identity(), True), (Pose.from_translation((0.0006, 0, 0)), False), (Pose.from_rotvec((0, 0, 0.004)), False)],
 )
 def test_a_bump_is_noticed(knock, passes):
-    judgement = bump(ON_WRIST, calibrate_hand_eye(samples(ON_WRIST @ knock, count=8), Mount.WRIST))
-    assert judgement.passed == passes == (not judgement.advice)
+    verdict = bump_check(ON_WRIST, calibrate_hand_eye(samples(ON_WRIST @ knock, count=8), Mount.WRIST))
+    assert verdict.passed == passes == (not verdict.advice)
 
 
 def test_deviations_are_from_the_median_and_in_the_outer_axes():
@@ -136,9 +143,9 @@ def test_deviations_are_from_the_median_and_in_the_outer_axes():
     shifted = Pose.from_translation((0, 0.002, 0)) @ ON_WRIST
     deviations = from_median([shifted, ON_WRIST, ON_WRIST, ON_WRIST], at)
     assert deviations == pytest.approx(np.array([[0, 0, 0, 0, 2, 0]] + [[0] * 6] * 3), abs=1e-9)
-    assert judged(0.9 * deviations, 4, "Mend it.").passed
-    assert judged(2 * deviations, 4, "Mend it.").advice == ("Mend it.",)
-    assert not judged(0 * deviations, 20, "").passed
+    assert judge_deviations(0.9 * deviations, 4, "Mend it.").passed
+    assert judge_deviations(2 * deviations, 4, "Mend it.").advice == ("Mend it.",)
+    assert not judge_deviations(0 * deviations, 20, "").passed
     edges, shares = histograms(deviations / 8)
     assert edges[1] == 0.1 and shares[4, :3].tolist() == [0.75, 0, 0.25]
 
@@ -156,14 +163,14 @@ def touches(leans):
 
 def test_the_tool_point_is_found_and_a_bad_touch_is_named():
     made = touches([(0, 0, 0), (0.5, 0, 0), (-0.5, 0, 0), (0, 0.5, 0), (0, -0.5, 1), (0.3, 0.3, -1)])
-    found = tool_point(made)
-    assert found.judgement.passed and np.linalg.norm(found.tip - TIP) < 0.0004
+    found = fit_tcp(made)
+    assert found.verdict.passed and np.linalg.norm(found.tip - TIP) < 0.0004
     made["touch 3"] = Pose.from_translation((0.004, 0, 0)) @ made["touch 3"]
-    judgement = tool_point(made).judgement
-    assert not judgement.passed and "touch 3" in judgement.advice[0]
+    verdict = fit_tcp(made).verdict
+    assert not verdict.passed and "touch 3" in verdict.advice[0]
 
 
 @pytest.mark.parametrize("leans", [[(0, 0, n) for n in range(5)], [(0.5, 0, 0), (0, 0.5, 0), (0, 0, 0)]])
 def test_touches_that_cannot_fix_the_tip_are_refused(leans):
     with pytest.raises(BadInput, match="Touch the spot"):
-        tool_point(touches(leans))
+        fit_tcp(touches(leans))

@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image as Pillow
 
-from core.devices.folder_camera import FolderCamera
-from core.devices.video_camera import VideoCamera
+from core.devices.cameras import FolderCamera, VideoCamera
 from core.errors import BadInput
-from core.images import grey, read_image
-from core.photo_folder import photos_in
+from core.imaging import grey, read_image
+from core.imaging.folders import photos_in
 
 PICTURE = cv2.resize(np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8), (64, 48))
 GREY = grey(PICTURE)

@@ -7,10 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from core.calibration.conventions import Convention, Turn
-from core.calibration.mount import Mount
-from core.calibration.robot_csv import USUAL_HEADER, Stated, read_robot_csv
-from core.calibration.robot_poses import samples_from
+from core.calibration import Mount
+from core.calibration.hand_eye import USUAL_HEADER, Convention, RotationForm, Stated, read_robot_csv, samples_from
 from core.errors import BadInput
 from core.geometry import Pose
 from tests.calibration.samples import samples
@@ -18,13 +16,13 @@ from tests.calibration.samples import samples
 CLEAN = f"{USUAL_HEADER}\na.png,0.5,-0.25,1.125,3,0,-0.5\nb.png,0.25,0,1,0.5,2,0\n"
 NUMBERS = [[0.5, -0.25, 1.125, 3, 0, -0.5], [0.25, 0, 1, 0.5, 2, 0]]
 WRITERS = {
-    Turn.VECTOR: lambda turn: turn.as_rotvec(degrees=True),
-    Turn.WXYZ: lambda turn: turn.as_quat(scalar_first=True),
-    Turn.XYZW: lambda turn: turn.as_quat(),
-    Turn.FIXED_XYZ: lambda turn: turn.as_euler("xyz", degrees=True),
-    Turn.ZYX: lambda turn: turn.as_euler("ZYX", degrees=True),
-    Turn.XYZ: lambda turn: turn.as_euler("XYZ", degrees=True),
-    Turn.ZYZ: lambda turn: turn.as_euler("ZYZ", degrees=True),
+    RotationForm.VECTOR: lambda turn: turn.as_rotvec(degrees=True),
+    RotationForm.WXYZ: lambda turn: turn.as_quat(scalar_first=True),
+    RotationForm.XYZW: lambda turn: turn.as_quat(),
+    RotationForm.FIXED_XYZ: lambda turn: turn.as_euler("xyz", degrees=True),
+    RotationForm.ZYX: lambda turn: turn.as_euler("ZYX", degrees=True),
+    RotationForm.XYZ: lambda turn: turn.as_euler("XYZ", degrees=True),
+    RotationForm.ZYZ: lambda turn: turn.as_euler("ZYZ", degrees=True),
 }
 made = cache(lambda: samples(count=8))
 
@@ -41,17 +39,17 @@ def read_back(tmp_path, header, turn, stated=None, mount=Mount.WRIST):
         pose = sample.base_from_flange
         numbers = *1000 * pose.translation, *WRITERS[turn](Rotation.from_matrix(pose.rotation))
         lines.append(",".join([sample.name, *(f"{number:.5f}" for number in numbers)]))
-    read, photos = table(tmp_path, "\n".join(lines), stated=stated), {each.name: each.placings for each in made()}
+    read, photos = table(tmp_path, "\n".join(lines), stated=stated), {each.name: each.poses for each in made()}
     return samples_from(read.rows_for(list(photos)), photos, read.stated, mount)
 
 
 @pytest.mark.parametrize(
     ("turn", "steps"),
     [
-        (Turn.FIXED_XYZ, [(2, 30), (1, 20), (0, 10)]),
-        (Turn.ZYX, [(2, 10), (1, 20), (0, 30)]),
-        (Turn.XYZ, [(0, 10), (1, 20), (2, 30)]),
-        (Turn.ZYZ, [(2, 10), (1, 20), (2, 30)]),
+        (RotationForm.FIXED_XYZ, [(2, 30), (1, 20), (0, 10)]),
+        (RotationForm.ZYX, [(2, 10), (1, 20), (0, 30)]),
+        (RotationForm.XYZ, [(0, 10), (1, 20), (2, 30)]),
+        (RotationForm.ZYZ, [(2, 10), (1, 20), (2, 30)]),
     ],
 )
 def test_each_euler_order_is_the_product_that_its_pendants_mean(turn, steps):
@@ -60,7 +58,7 @@ def test_each_euler_order_is_the_product_that_its_pendants_mean(turn, steps):
     assert pose.rotation == pytest.approx((first @ second @ third).rotation) and pose.translation[0] == 0.1
 
 
-@pytest.mark.parametrize("turn", Turn)
+@pytest.mark.parametrize("turn", RotationForm)
 def test_the_photos_settle_what_the_header_leaves_open(tmp_path, turn):
     read, convention = read_back(tmp_path, "image,x,y,z," + ("q1,q2,q3,q4" if turn.quaternion else "a,b,c"), turn)
     assert (convention.turn, convention.length) == (turn, "mm")
@@ -70,12 +68,12 @@ def test_the_photos_settle_what_the_header_leaves_open(tmp_path, turn):
 @pytest.mark.parametrize(
     ("header", "turn", "stated", "named"),
     [
-        (USUAL_HEADER, Turn.VECTOR, None, "'rotvec' with mm and deg"),
-        ("image,x_mm,y_mm,z_mm,rx_rad,ry_rad,rz_rad", Turn.ZYX, None, "KUKA"),
-        ("image,X [mm],Y [mm],Z [mm],W,P,R", Turn.XYZ, None, "Stäubli"),
-        ("image,x,y,z,qw,qx,qy,qz", Turn.XYZW, None, "quaternion x, y, z, w"),
-        ("image,x,y,z,a,b,c", Turn.ZYZ, Stated(Turn.ZYX), "'zyz'"),
-        ("image,x,y,z,a,b,c", Turn.ZYZ, Stated(Turn.WXYZ), "3 numbers"),
+        (USUAL_HEADER, RotationForm.VECTOR, None, "'rotvec' with mm and deg"),
+        ("image,x_mm,y_mm,z_mm,rx_rad,ry_rad,rz_rad", RotationForm.ZYX, None, "KUKA"),
+        ("image,X [mm],Y [mm],Z [mm],W,P,R", RotationForm.XYZ, None, "Stäubli"),
+        ("image,x,y,z,qw,qx,qy,qz", RotationForm.XYZW, None, "quaternion x, y, z, w"),
+        ("image,x,y,z,a,b,c", RotationForm.ZYZ, Stated(RotationForm.ZYX), "'zyz'"),
+        ("image,x,y,z,a,b,c", RotationForm.ZYZ, Stated(RotationForm.WXYZ), "3 numbers"),
     ],
 )
 def test_what_is_stated_wrongly_is_refused_with_what_fits(tmp_path, header, turn, stated, named):
@@ -84,12 +82,15 @@ def test_what_is_stated_wrongly_is_refused_with_what_fits(tmp_path, header, turn
 
 
 def test_a_choice_overrules_the_header(tmp_path):
-    assert read_back(tmp_path, USUAL_HEADER, Turn.ZYX, Stated(Turn.ZYX, "mm", "deg"))[1].turn is Turn.ZYX
+    assert (
+        read_back(tmp_path, USUAL_HEADER, RotationForm.ZYX, Stated(RotationForm.ZYX, "mm", "deg"))[1].turn
+        is RotationForm.ZYX
+    )
 
 
 def test_the_wrong_mount_is_named(tmp_path):
     with pytest.raises(BadInput, match="They fit a wrist camera"):
-        read_back(tmp_path, "image,x,y,z,a,b,c", Turn.ZYX, mount=Mount.FIXED)
+        read_back(tmp_path, "image,x,y,z,a,b,c", RotationForm.ZYX, mount=Mount.FIXED)
 
 
 @pytest.mark.parametrize(

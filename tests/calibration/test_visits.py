@@ -6,7 +6,9 @@ from shutil import copytree
 import numpy as np
 import pytest
 
-from app.usecases.calibration_moves import (
+from app.runtime.cell_setup import CellSetup
+from app.runtime.inline import run_inline
+from app.services.calibration.moves import (
     BUMP_POSES,
     HAND_EYE_POSES,
     BoardLook,
@@ -18,24 +20,18 @@ from app.usecases.calibration_moves import (
     rough_hand_eye,
     samples_of,
 )
-from app.usecases.cell_setup import Setup
-from app.usecases.inline import run_inline
-from app.usecases.part_checks import PartChecks
-from core.assembly.activity import PERIOD, Failed, Observation, Sight
-from core.assembly.rig import pointing_down
-from core.assembly.travel import Travel
-from core.assembly.viewpoints import Spread, viewpoints
-from core.assembly.visits import Visits
+from app.services.calibration.part_checks import PartChecks
+from core.calibration import Calibration, Mount
+from core.calibration.boards import board_poses
 from core.calibration.hand_eye import calibrate_hand_eye
-from core.calibration.mount import Mount
-from core.calibration.placing import placings
-from core.calibration.version import Calibration
-from core.devices.protocols import Frame, RobotState
+from core.devices import RobotState
 from core.errors import BadInput
 from core.geometry import Box, Intrinsics, Pose
-from core.sim.aubo_cell import AuboCell
-from core.sim.cell import Cell
-from core.sim.scene import RIG
+from core.imaging import Frame
+from core.motion import PERIOD_S, Failed, FrameResult, Observation, Travel, pointing_down
+from core.motion.viewing import Spread, Visits, viewpoints
+from core.sim import RIG, Cell
+from core.sim.aubo import AuboCell
 from database import Workspace
 from tests.calibration.samples import BESIDE, BOARD, markers_at, mm_and_degrees, points_of
 from tests.calibration.scenes import CAMERA
@@ -78,10 +74,12 @@ def test_the_board_wanders_through_the_picture_and_stays_in_it_with_a_long_lens_
 
 
 def test_a_carried_board_is_not_taken_down_among_the_things_on_the_table():
-    rig, start = AuboCell.rig, pointing_down((0.39, 0.02, 0.15))
-    target = Pose.from_translation(rig.mount_from_camera.inverse().apply((0.52, 0.02, 0.17)))
-    poses = viewpoints(rig, start, Mount.FIXED, rig.mount_from_camera, target, HAND_EYE_POSES, rig.camera)
-    assert min(pose.translation[2] for pose in poses) > rig.keep_out[0].high[2]
+    calibrated, start = AuboCell.calibrated, pointing_down((0.39, 0.02, 0.15))
+    target = Pose.from_translation(calibrated.mount_from_camera.inverse().apply((0.52, 0.02, 0.17)))
+    poses = viewpoints(
+        calibrated, start, Mount.FIXED, calibrated.mount_from_camera, target, HAND_EYE_POSES, calibrated.camera
+    )
+    assert min(pose.translation[2] for pose in poses) > calibrated.keep_out[0].high[2]
 
 
 def test_no_room_is_refused():
@@ -92,12 +90,12 @@ def test_no_room_is_refused():
 
 def shaken(visits, shaking_for):
     """An arm that rings for a while, and a camera that is a fifth of a second late."""
-    for time in np.arange(0, 10, PERIOD):
+    for time in np.arange(0, 10, PERIOD_S):
         pose = START @ Pose.from_translation((0.00008 * np.sin(40 * time) * (time < shaking_for), 0, 0))
-        sight = Sight.of(Frame(np.zeros((1, 1)), time - 0.2), pose, visits.analysis)
-        if not visits.step(Observation(RobotState(time, pose, None), False, sight)):
+        frame_result = FrameResult.of(Frame(np.zeros((1, 1)), time - 0.2), pose, visits.analysis)
+        if not visits.step(Observation(RobotState(time, pose, None), False, frame_result)):
             break
-    return visits.sights
+    return visits.frame_results
 
 
 def test_only_a_frame_from_after_the_arm_has_come_to_rest_is_used():
@@ -114,7 +112,7 @@ def test_poses_that_were_planned_elsewhere_are_not_taken():
 def test_a_camera_of_unknown_place_is_found_and_then_passes_the_bump_check_only_there(cell):
     tool = Pose.from_translation((0, 0, 0.1))
     setup, true = (
-        Setup(places=RIG, calibration=Calibration(RIG.camera, flange_from_tool=tool)),
+        CellSetup(places=RIG, calibration=Calibration(RIG.camera, flange_from_tool=tool)),
         tool @ RIG.tool_from_camera,
     )
     look, start = BoardLook(cell.board, RIG.camera), here(cell)
@@ -124,27 +122,29 @@ def test_a_camera_of_unknown_place_is_found_and_then_passes_the_bump_check_only_
     with pytest.raises(BadInput, match="fixed camera"):
         rough_hand_eye(nodded, replace(setup, mount=Mount.FIXED))
 
-    run_inline(cell, visits := going_round(setup, rough, start, nodded.sights[0].result.target, BUMP_POSES, look))
+    run_inline(
+        cell, visits := going_round(setup, rough, start, nodded.frame_results[0].result.target, BUMP_POSES, look)
+    )
     assert mm_and_degrees(here(cell), start)[0] < 0.5
     for stored, passes in (true, True), (true @ Pose.from_rotvec((np.radians(0.2), 0, 0)), False):
-        calibrated = replace(setup, calibration=replace(setup.calibration, hand_eye=stored))
-        assert bump_outcome(visits, calibrated).judgement.passed == passes
+        stored_setup = replace(setup, calibration=replace(setup.calibration, hand_eye=stored))
+        assert bump_outcome(visits, stored_setup).verdict.passed == passes
 
 
 def test_a_fixed_camera_passes_the_bump_check_by_pictures_of_the_carried_board_only_where_it_is():
     cell = AuboCell()
-    rig, true = cell.rig, cell.rig.mount_from_camera
-    setup = Setup(mount=Mount.FIXED, places=rig, calibration=Calibration(rig.camera, Mount.FIXED))
-    cell.stage.carries_board = True
-    run_inline(cell, Travel(rig, pointing_down((0.39, 0.02, 0.15))))
-    look, start = BoardLook(cell.board, rig.camera), here(cell)
+    calibrated, true = cell.calibrated, cell.calibrated.mount_from_camera
+    setup = CellSetup(mount=Mount.FIXED, places=calibrated, calibration=Calibration(calibrated.camera, Mount.FIXED))
+    cell.scenario.carries_board = True
+    run_inline(cell, Travel(calibrated, pointing_down((0.39, 0.02, 0.15))))
+    look, start = BoardLook(cell.board, calibrated.camera), here(cell)
     run_inline(cell, nodded := nodding(setup, start, look))
-    rough, target = rough_hand_eye(nodded, setup), nodded.sights[0].result.target
+    rough, target = rough_hand_eye(nodded, setup), nodded.frame_results[0].result.target
     run_inline(cell, visits := going_round(setup, rough, start, target, BUMP_POSES, look))
     for stored, passes in (true, True), (true @ Pose.from_rotvec((np.radians(0.3), 0, 0)), False):
-        calibrated = replace(setup, calibration=replace(setup.calibration, hand_eye=stored))
-        judgement = bump_outcome(visits, calibrated).judgement
-        assert judgement.passed == passes, judgement.values
+        stored_setup = replace(setup, calibration=replace(setup.calibration, hand_eye=stored))
+        verdict = bump_outcome(visits, stored_setup).verdict
+        assert verdict.passed == passes, verdict.values
 
 
 def test_the_touch_test_brings_the_tip_over_the_clicked_point_both_ways(cell, carton):
@@ -156,24 +156,26 @@ def test_the_touch_test_brings_the_tip_over_the_clicked_point_both_ways(cell, ca
 
     test = carton.touch_test(RIG, start, seen)
     test.poses, test.count = test.poses[:3], 3
-    run_inline(cell, test, lambda sight: tips.append(here(cell).translation))
+    run_inline(cell, test, lambda frame_result: tips.append(here(cell).translation))
     lowest = min(tips, key=lambda tip: tip[2]) - over
     assert np.abs(lowest[:2]).max() < 0.0005 and 0.003 < lowest[2] < 0.01
     assert 0 < np.abs(test.deviations).max() < 0.3 and cell.truth.peak_force < 1
     outcome = carton.touch_outcome(test)
-    assert outcome.judgement.passed and np.shape(outcome.details["deviations"]) == (3, 6)
+    assert outcome.verdict.passed and np.shape(outcome.details["deviations"]) == (3, 6)
 
 
 @pytest.mark.parametrize(
-    ("moved", "rig", "cause"), [(1, RIG, "from where it lay"), (0, replace(RIG, table=0.02), "below")]
+    ("moved", "calibrated", "cause"), [(1, RIG, "from where it lay"), (0, replace(RIG, table=0.02), "below")]
 )
-def test_the_tip_stays_up_if_the_part_has_moved_or_the_table_is_not_where_it_seems(cell, carton, moved, rig, cause):
-    cell.stage.moving = True
+def test_the_tip_stays_up_if_the_part_has_moved_or_the_table_is_not_where_it_seems(
+    cell, carton, moved, calibrated, cause
+):
+    cell.scenario.moving = True
     cell.wait(0.2 * moved)
-    cell.stage.moving = False
+    cell.scenario.moving = False
     cell.wait(0.1)
     with pytest.raises(Failed, match=cause):
-        run_inline(cell, carton.touch_test(rig, here(cell), carton(cell.camera.read())))
+        run_inline(cell, carton.touch_test(calibrated, here(cell), carton(cell.camera.read())))
     assert here(cell).translation[2] > 0.1
 
 
@@ -182,26 +184,28 @@ def test_the_consistency_test_passes_and_fails_with_a_wrong_hand_eye(cell, carto
     assert test.count == 20
     test.poses, test.count = test.poses[::4], 5
     run_inline(cell, test)
-    assert carton.consistency_outcome(test, RIG).judgement.passed
+    assert carton.consistency_outcome(test, RIG).verdict.passed
     wrong = replace(RIG, mount_from_camera=RIG.tool_from_camera @ Pose.from_translation((0.003, 0, 0)))
-    assert "hand-eye" in carton.consistency_outcome(test, wrong).judgement.advice[0]
+    assert "hand-eye" in carton.consistency_outcome(test, wrong).verdict.advice[0]
 
 
 def test_a_fixed_camera_is_found_from_a_board_that_the_arm_carries():
     def carried_through(visits):
         for pose in visits.poses:
             markers = markers_at(BESIDE.inverse() @ pose @ tool_from_board, points_of(BOARD), rng)
-            seen = BoardSeen(markers, placings(markers, CAMERA, BOARD))
-            visits.sights.append(Sight(None, pose, None, seen, 0))
+            seen = BoardSeen(markers, board_poses(markers, CAMERA, BOARD))
+            visits.frame_results.append(FrameResult(None, pose, None, seen, 0))
         return visits
 
     rng, calibration = (
         np.random.default_rng(0),
         Calibration(CAMERA, flange_from_tool=Pose.from_rotvec((0, 0, 1), (0, 0, 0.1))),
     )
-    setup = Setup(mount=Mount.FIXED, places=RIG, calibration=calibration)
+    setup = CellSetup(mount=Mount.FIXED, places=RIG, calibration=calibration)
     tool_from_board = START.inverse() @ Pose(BESIDE.rotation, START.translation)
     nodded = carried_through(nodding(setup, START, id))
-    visits = going_round(setup, rough_hand_eye(nodded, setup), START, nodded.sights[0].result.target, Spread(30), id)
-    solved = calibrate_hand_eye(samples_of(carried_through(visits).sights, setup), Mount.FIXED)
-    assert solved.judgement.passed and mm_and_degrees(solved.stand_from_camera, BESIDE)[0] < 1
+    visits = going_round(
+        setup, rough_hand_eye(nodded, setup), START, nodded.frame_results[0].result.target, Spread(30), id
+    )
+    solved = calibrate_hand_eye(samples_of(carried_through(visits).frame_results, setup), Mount.FIXED)
+    assert solved.verdict.passed and mm_and_degrees(solved.stand_from_camera, BESIDE)[0] < 1

@@ -7,16 +7,15 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
-from app.presenters.capture import CapturePresenter
-from core.calibration.boards import board_json, read_board
-from core.calibration.stock import STOCK
-from core.pose.guide import Flag
+from app.ui.capture.tab import CapturePresenter
+from core.calibration.boards import STOCK_BOARDS, board_json, read_board
+from core.reconstruction import Flag
 from database import Side
 from tests.calibration.scenes import CAMERA, round_the_board
 from tests.window.dragging import drop
-from widgets.capture_forms import BoardForm, ImportForm
-from widgets.controls import Level
-from widgets.dialogs import Question
+from widgets.capture.forms import BoardForm, ImportForm
+from widgets.common.controls import Level
+from widgets.common.dialogs import Question
 
 
 @pytest.fixture
@@ -31,10 +30,10 @@ def photographed(tmp_path_factory):
     """Six photos on a QR sheet and a blank one, with the board and camera files beside their folder."""
     root = tmp_path_factory.mktemp("import")
     (root / "photos").mkdir()
-    images, poses = round_the_board(STOCK["qr"], 6)
+    images, poses = round_the_board(STOCK_BOARDS["qr"], 6)
     for number, image in enumerate([*images, np.full_like(images[0], 90)]):
         cv2.imwrite(str(root / "photos" / f"{number}.png"), image)
-    (root / "board.json").write_text(board_json(STOCK["qr"]))
+    (root / "board.json").write_text(board_json(STOCK_BOARDS["qr"]))
     (root / "gantry.json").write_text(json.dumps({f"{n}.png": pose.matrix.tolist() for n, pose in enumerate(poses)}))
     storage = cv2.FileStorage(str(root / "camera.yml"), cv2.FILE_STORAGE_WRITE)
     for key, value in zip(("image_width", "image_height"), CAMERA.size, strict=True):
@@ -112,7 +111,7 @@ def test_a_part_takes_photos_after_its_lens_is_measured_again_but_not_after_it_i
 
 def test_a_covered_lens_is_flagged_and_gives_no_photo(capture, until):
     until(capture.tab.take.isEnabled)
-    capture.bench.station.stage.lens_covered = True
+    capture.bench.station.scenario.lens_covered = True
     until(lambda: not capture.tab.take.isEnabled())
     assert capture.tab.lamps[Flag.MARKERS].sign.level is Level.WARNING
     assert "board" in capture.tab.take.why_not
@@ -146,17 +145,17 @@ def test_a_sweep_that_is_cut_short_stops_the_arm_and_keeps_its_photos(window, ca
 
 
 def test_the_other_side_has_its_own_photos(window, capture, until):
-    tab, stage = capture.tab, capture.bench.station.stage
+    tab, scenario = capture.tab, capture.bench.station.scenario
     until(lambda: not tab.turned_side.isEnabled())
     take(capture, until)
     until(tab.turned_side.isEnabled)
     tab.turned_side.click()
-    assert stage.turned_over
+    assert scenario.turned_over
     assert tab.strip.count() == 0
     take(capture, until)
     assert [view.side for view in views(capture)] == [Side.FIRST, Side.TURNED]
     window.go_to("Build")
-    assert not stage.turned_over
+    assert not scenario.turned_over
 
 
 def test_loose_markers_are_chosen_printed_and_photographed(capture, until, tmp_path):
@@ -174,7 +173,7 @@ def test_loose_markers_are_chosen_printed_and_photographed(capture, until, tmp_p
     dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "mine.pdf"))
     dialog.accept()
     assert (tmp_path / "mine.pdf").read_bytes().startswith(b"%PDF")
-    assert read_board(tmp_path / "mine.json") == STOCK["loose-markers"].model_copy(update={"marker_mm": 21})
+    assert read_board(tmp_path / "mine.json") == STOCK_BOARDS["loose-markers"].model_copy(update={"marker_mm": 21})
     take(capture, until)
     take(capture, until)
     first, second = views(capture)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
-from app.presenters.build import BuildPresenter
-from core.overlays import YELLOW, Lines
-from widgets.controls import Level
+from app.ui.build.tab import BuildPresenter
+from core.imaging import YELLOW, Lines
+from widgets.common.controls import Level
 
 
 class Technician:

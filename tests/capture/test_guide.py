@@ -4,11 +4,20 @@ import cv2
 import numpy as np
 import pytest
 
-from core.calibration.stock import STOCK
+from core.calibration.boards import STOCK_BOARDS
 from core.geometry import Pose
-from core.pose.guide import Dome, Flag, Glance, Shutter, direction_of, even_targets, glance, middle_of, way_to
-from core.sim.solids import board_sheet
-from core.sim.studio import camera_at
+from core.reconstruction import (
+    Dome,
+    Flag,
+    Shutter,
+    ViewQuality,
+    direction_of,
+    even_targets,
+    judge_view,
+    middle_of,
+    way_to,
+)
+from core.rendering import board_sheet, camera_at
 from tests.calibration.scenes import CAMERA, DISTANCE, bare_table, loose_code, part_at, shift_mm, shot
 
 MIDDLE = np.zeros(3)
@@ -17,12 +26,12 @@ NOTHING_TAKEN = Dome(even_targets(), np.zeros((0, 3)))
 
 @cache
 def picture(kind):
-    middle = middle_of(STOCK[kind])
-    return shot(camera_at(1.2, 1.1, DISTANCE, middle), [bare_table(), board_sheet(STOCK[kind]), part_at(middle)])
+    middle = middle_of(STOCK_BOARDS[kind])
+    return shot(camera_at(1.2, 1.1, DISTANCE, middle), [bare_table(), board_sheet(STOCK_BOARDS[kind]), part_at(middle)])
 
 
 def flags(image, kind):
-    return glance(image, STOCK[kind], CAMERA).flags
+    return judge_view(image, STOCK_BOARDS[kind], CAMERA).flags
 
 
 @pytest.mark.parametrize("kind", ["charuco", "grid", "qr"])
@@ -34,7 +43,7 @@ def test_each_fault_raises_its_own_flag(kind):
     assert flags(cv2.add(image, spot), kind) == (Flag.GLARE,)
     assert flags(np.full_like(image, 90), kind) == (Flag.MARKERS,)
     for smeared in cv2.GaussianBlur(image, (0, 0), 2), cv2.blur(image, (8, 1)):
-        seen = glance(smeared, STOCK[kind], CAMERA)
+        seen = judge_view(smeared, STOCK_BOARDS[kind], CAMERA)
         assert (Flag.BLUR if seen.markers else Flag.MARKERS) in seen.flags
 
 
@@ -43,11 +52,11 @@ def test_blur_is_flagged_while_the_markers_can_still_be_read():
 
 
 def test_loose_codes_keep_one_frame_from_picture_to_picture():
-    board = STOCK["loose-markers"]
+    board = STOCK_BOARDS["loose-markers"]
     codes = [loose_code(board, str(n), Pose.from_translation((0.1 * n, 0.06 * (n % 2), 0))) for n in range(6)]
     for spot in np.array([[0.08, 0.05, 0], [0.25, 0.05, 0], [0.45, 0.05, 0]]):
         pose = camera_at(np.pi / 2, 1.1, 0.4, spot)
-        seen = glance(shot(pose, [bare_table(), *codes]), board, CAMERA)
+        seen = judge_view(shot(pose, [bare_table(), *codes]), board, CAMERA)
         assert np.linalg.norm(shift_mm(seen.camera_from_board, pose, spot)) < 2
         board = seen.board
     assert len(board.layout) == 6
@@ -73,7 +82,9 @@ def test_the_way_is_told_as_the_holder_sees_it(turn, rise, words):
 
 def firings(turn_at, dome=NOTHING_TAKEN, flags=(), seconds=0.7):
     shutter = Shutter()
-    glances = ((t, Glance(None, None, camera_at(turn_at(t), 0.8, 0.5), flags)) for t in np.arange(0, seconds, 1 / 30))
+    glances = (
+        (t, ViewQuality(None, None, camera_at(turn_at(t), 0.8, 0.5), flags)) for t in np.arange(0, seconds, 1 / 30)
+    )
     return [time for time, seen in glances if shutter.fires(time, seen, dome, MIDDLE)]
 
 

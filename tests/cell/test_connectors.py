@@ -3,14 +3,12 @@ import mujoco
 import numpy as np
 import pytest
 
-from core.assembly.socket_views import looking_at_socket
 from core.geometry import Pose
-from core.landmarks.checks import whole_instances
-from core.landmarks.looks import as_pixels
+from core.landmarks import as_pixels, whole_instances
+from core.motion.viewing.socket_views import looking_at_socket
 from core.progress import Progress
-from core.sim.connectors import CONNECTORS
-from core.sim.peg_pictures import peg_pictures
-from core.sim.stage import Stage
+from core.sim import CONNECTORS, Scenario
+from core.sim.datasets import peg_pictures
 from core.sim.world import World
 
 
@@ -43,7 +41,11 @@ def test_each_plug_enters_its_socket_with_its_clearance_and_no_more(world, name,
 def test_the_stage_swaps_the_socket_that_the_camera_sees(cell):
     seen = []
     for name, connector in CONNECTORS.items():
-        cell.reset(np.random.default_rng(0), looking_at_socket(cell.rig, cell.rig.socket_spot), Stage(connector=name))
+        cell.reset(
+            np.random.default_rng(0),
+            looking_at_socket(cell.calibrated, cell.calibrated.socket_spot),
+            Scenario(connector=name),
+        )
         frame = cell.camera.read()
         pixels = cell.truth.landmarks(frame.time)
         assert len(pixels) == len(connector.landmarks)

@@ -2,13 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from app.usecases.inline import run_inline
-from core.assembly.activity import PERIOD
-from core.assembly.travel import Travel
+from app.runtime.inline import run_inline
 from core.geometry import Pose
-from core.sim.disturbances import Disturbances, Slack
-from core.sim.scene import BASE_FROM_SOCKET
-from core.sim.stage import Stage
+from core.motion import PERIOD_S, Travel
+from core.sim import BASE_FROM_SOCKET, Disturbances, Scenario
+from core.sim.disturbances import Slack
 
 ABOVE = BASE_FROM_SOCKET @ Pose.from_translation((0, 0, -0.1))
 
@@ -46,17 +44,19 @@ def test_motion_smears_the_table_but_not_the_plug(cell):
     def sharpness(image, rows):
         return np.abs(cv2.Sobel(cv2.blur(image, (1, 5))[rows], cv2.CV_32F, 1, 0)).max()
 
-    cell.reset(np.random.default_rng(0), ABOVE, Stage())
+    cell.reset(np.random.default_rng(0), ABOVE, Scenario())
     still, moving = cell.camera.read().image, []
-    travel = Travel(cell.rig, ABOVE @ Pose.from_translation((0.06, 0, 0)))
-    run_inline(cell, travel, lambda sight: abs(cell.now() - 0.35) < PERIOD / 2 and moving.append(cell.camera.read()))
+    travel = Travel(cell.calibrated, ABOVE @ Pose.from_translation((0.06, 0, 0)))
+    run_inline(
+        cell, travel, lambda frame_result: abs(cell.now() - 0.35) < PERIOD_S / 2 and moving.append(cell.camera.read())
+    )
     assert sharpness(moving[0].image, np.s_[200:330]) < 0.75 * sharpness(still, np.s_[200:330])
     assert sharpness(moving[0].image, np.s_[10:40]) > 0.85 * sharpness(still, np.s_[10:40])
 
 
 def test_an_untidy_cell_has_clutter_and_changing_light_and_a_tidy_one_gets_rid_of_them(cell):
     def frames(disturbances):
-        cell.reset(np.random.default_rng(1), ABOVE, Stage(), disturbances)
+        cell.reset(np.random.default_rng(1), ABOVE, Scenario(), disturbances)
         return [(cell.wait(0.3), cell.camera.read().image)[1] for _ in range(5)]
 
     before, untidy, after = map(frames, (Disturbances(), Disturbances(untidy=True), Disturbances()))

@@ -3,8 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.devices.guard import LIFETIME, Guard, Limits
-from core.devices.protocols import RobotState
+from core.devices import COMMAND_LIFETIME_S, Guard, Limits, RobotState
 from core.geometry import Box, Pose
 
 
@@ -52,7 +51,7 @@ def test_a_move_within_the_limits_passes_with_a_short_life(arm, guard):
     drive(arm, guard, 0.24, 50)
     assert guard.latch is None
     assert arm.pose.translation[0] == pytest.approx(0.12)
-    assert arm.expiries[-1] == pytest.approx(arm.time + LIFETIME)
+    assert arm.expiries[-1] == pytest.approx(arm.time + COMMAND_LIFETIME_S)
 
 
 @pytest.mark.parametrize(("speed", "period"), [(0.3, 0.01), (0.1, 0.0)], ids=["long strides", "a burst"])

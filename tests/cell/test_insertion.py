@@ -8,19 +8,15 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli import cli
-from app.usecases.demo_job import demo_step
-from app.usecases.inline import run_inline
-from app.usecases.trials import insertion_trial, spotter_by
-from core.assembly.activity import PERIOD, Failed, Sight, Stopped
-from core.assembly.insertion import Insertion, Phase
-from core.assembly.loop import ControlLoop
-from core.assembly.recovery import in_contact, recovery
-from core.assembly.spotter import SocketSpotter
+from app.demo.insertion_job import demo_step
+from app.demo.insertion_trials import insertion_trial, spotter_by
+from app.runtime.inline import run_inline
 from core.geometry import Pose
-from core.landmarks.finder import Landmarks
-from core.sim.disturbances import Disturbances
-from core.sim.scene import BASE_FROM_SOCKET
-from core.sim.stage import Stage
+from core.landmarks import Landmarks
+from core.motion import PERIOD_S, ControlLoop, Failed, FrameResult, Stopped
+from core.motion.insertion import Insertion, SocketDetector, in_contact, recovery
+from core.motion.insertion.sequencer import Phase
+from core.sim import BASE_FROM_SOCKET, Disturbances, Scenario
 from database import Workspace
 
 
@@ -30,13 +26,15 @@ def cell(cell):
     return cell
 
 
-def begin(cell, disturbances=None, **stage):
-    cell.reset(np.random.default_rng(0), demo_step().base_from_start, Stage(**stage), disturbances or Disturbances())
+def begin(cell, disturbances=None, **scenario):
+    cell.reset(
+        np.random.default_rng(0), demo_step().base_from_start, Scenario(**scenario), disturbances or Disturbances()
+    )
 
 
 def insertion(cell, **settings):
     step = demo_step().model_copy(update=settings)
-    return Insertion(step, cell.rig, spotter_by("p2hnet", step, cell.rig))
+    return Insertion(step, cell.calibrated, spotter_by("p2hnet", step, cell.calibrated))
 
 
 def away_from_start(cell):
@@ -47,7 +45,7 @@ def in_phase(activity, phase, action, tick=1):
     """A watcher that acts once, at that tick of the phase."""
     phases = []
 
-    def watch(sight):
+    def watch(frame_result):
         phases.append(activity.phase)
         if activity.phase is phase and phases.count(phase) == tick:
             action()
@@ -56,7 +54,7 @@ def in_phase(activity, phase, action, tick=1):
 
 
 def shove(cell, x, y, z=0.0):
-    cell.stage.base_from_socket = BASE_FROM_SOCKET @ Pose.from_translation((x, y, z))
+    cell.scenario.base_from_socket = BASE_FROM_SOCKET @ Pose.from_translation((x, y, z))
 
 
 def test_trials_seat_gently_repeat_by_seed_and_are_saved(tmp_path):
@@ -85,15 +83,15 @@ def test_the_arm_keeps_to_its_speed_and_acceleration_with_every_disturbance_at_i
     trial, _, _ = insertion_trial(
         cell,
         step,
-        spotter_by("p2hnet", step, cell.rig),
+        spotter_by("p2hnet", step, cell.calibrated),
         np.random.default_rng(0),
-        lambda sight: path.append(cell.truth.socket_from_plug.translation),
+        lambda frame_result: path.append(cell.truth.socket_from_plug.translation),
         partial(Disturbances.draw, at_limits=True),
     )
     assert trial.seated
-    free = np.array(path[: round(trial.seconds / PERIOD)])
-    assert 0.15 < np.linalg.norm(np.diff(free, axis=0), axis=1).max() / PERIOD <= 0.25
-    assert np.linalg.norm(np.diff(free, 2, axis=0), axis=1).max() / PERIOD**2 <= 2
+    free = np.array(path[: round(trial.seconds / PERIOD_S)])
+    assert 0.15 < np.linalg.norm(np.diff(free, axis=0), axis=1).max() / PERIOD_S <= 0.25
+    assert np.linalg.norm(np.diff(free, 2, axis=0), axis=1).max() / PERIOD_S**2 <= 2
 
 
 @pytest.mark.parametrize("sees_plug", [True, False])
@@ -129,7 +127,7 @@ def test_a_socket_that_is_moved_on_the_way_is_followed(cell):
 def test_a_socket_out_of_view_is_found_by_rising(cell):
     begin(cell, base_from_socket=BASE_FROM_SOCKET @ Pose.from_translation((0.02, -0.095, 0)))
     activity, phases = insertion(cell), set()
-    run_inline(cell, activity, lambda sight: phases.add(activity.phase))
+    run_inline(cell, activity, lambda frame_result: phases.add(activity.phase))
     assert Phase.LOOK in phases
     assert cell.truth.seated
 
@@ -137,12 +135,12 @@ def test_a_socket_out_of_view_is_found_by_rising(cell):
 @pytest.mark.parametrize(("hidden_below", "seats"), [(0.014, True), (0.05, False)])
 def test_it_carries_on_unseeing_only_where_the_plug_could_hide_the_socket(cell, hidden_below, seats):
     step = demo_step()
-    finder = spotter_by("p2hnet", step, cell.rig).finder
+    finder = spotter_by("p2hnet", step, cell.calibrated).finder
 
     def find(image):
         return finder.find(image) if cell.truth.socket_from_plug.translation[2] < -hidden_below else []
 
-    activity = Insertion(step, cell.rig, SocketSpotter(SimpleNamespace(find=find), step, cell.rig))
+    activity = Insertion(step, cell.calibrated, SocketDetector(SimpleNamespace(find=find), step, cell.calibrated))
     if seats:
         run_inline(cell, activity)
     else:
@@ -167,7 +165,7 @@ def test_the_arm_does_not_descend_without_a_good_sight_of_the_socket(cell, chang
     heights = []
     with pytest.raises(Failed, match=cause):
         run_inline(
-            cell, insertion(cell), lambda sight: heights.append(cell.robot.state().base_from_tool.translation[2])
+            cell, insertion(cell), lambda frame_result: heights.append(cell.robot.state().base_from_tool.translation[2])
         )
     assert min(heights) > demo_step().base_from_start.translation[2] - 0.0005
     assert away_from_start(cell) < 0.001
@@ -178,25 +176,25 @@ def test_an_occupied_socket_whose_landmarks_still_show_is_not_approached(cell):
     begin(cell, socket_occupied=True)
     finder = SimpleNamespace(find=lambda image: [Landmarks(cell.truth.landmarks(cell.now() - 0.05), 1.0)])
     with pytest.raises(Failed, match="socket is occupied"):
-        run_inline(cell, Insertion(demo_step(), cell.rig, SocketSpotter(finder, demo_step(), cell.rig)))
+        run_inline(cell, Insertion(demo_step(), cell.calibrated, SocketDetector(finder, demo_step(), cell.calibrated)))
     assert cell.truth.peak_force == 0
 
 
 def test_a_camera_covered_on_the_way_brings_the_arm_back(cell):
     with pytest.raises(Failed, match="camera is covered"):
-        run_inline(cell, insertion(cell), lambda sight: setattr(cell.stage, "lens_covered", cell.now() > 0.3))
+        run_inline(cell, insertion(cell), lambda frame_result: setattr(cell.scenario, "lens_covered", cell.now() > 0.3))
     assert cell.truth.peak_force == 0
     assert away_from_start(cell) < 0.001
 
 
 def test_a_frozen_picture_halts_the_arm_above_the_socket(cell):
-    loop, activity, sight, lowest = ControlLoop(cell.robot, cell.gripper), insertion(cell), None, 1.0
+    loop, activity, frame_result, lowest = ControlLoop(cell.robot, cell.gripper), insertion(cell), None, 1.0
     with pytest.raises(Failed, match="late or missing"):
-        while loop.tick(activity, sight):
-            cell.wait(PERIOD)
+        while loop.tick(activity, frame_result):
+            cell.wait(PERIOD_S)
             if cell.now() < 0.3 and cell.camera.ready:
                 frame = cell.camera.read()
-                sight = Sight.of(frame, loop.pose_at(frame.time), activity.analysis)
+                frame_result = FrameResult.of(frame, loop.pose_at(frame.time), activity.analysis)
             lowest = min(lowest, loop.state.base_from_tool.translation[2])
     assert 0.07 < lowest < 0.12
 
@@ -209,7 +207,7 @@ def test_another_plug_is_not_pushed_at_the_socket(cell):
 
 
 def test_a_blocked_socket_is_tried_again_and_never_called_seated(cell):
-    cell.stage.socket_blocked = True
+    cell.scenario.socket_blocked = True
     activity = insertion(cell, attempts=2)
     with pytest.raises(Failed, match=r"blocked.* [12]\.\d mm short"):
         run_inline(cell, activity)
@@ -240,8 +238,8 @@ def test_too_much_force_ends_the_attempt(cell):
 
 
 def test_an_empty_gripper_is_named(cell):
-    cell.stage.drop_plug = True
-    cell.wait(PERIOD)
+    cell.scenario.drop_plug = True
+    cell.wait(PERIOD_S)
     with pytest.raises(Failed, match="gripper is empty"):
         run_inline(cell, insertion(cell))
 
@@ -250,7 +248,7 @@ def test_an_empty_gripper_is_named(cell):
 def test_a_dropped_plug_is_named_and_the_arm_backs_away(cell, phase):
     activity = insertion(cell)
     with pytest.raises(Failed, match="was dropped"):
-        run_inline(cell, activity, in_phase(activity, phase, lambda: setattr(cell.stage, "drop_plug", True), 30))
+        run_inline(cell, activity, in_phase(activity, phase, lambda: setattr(cell.scenario, "drop_plug", True), 30))
     assert away_from_start(cell) < 0.001
 
 
@@ -265,21 +263,21 @@ def test_a_protective_stop_is_named_and_lasts_until_it_is_acknowledged(cell):
     activity = insertion(cell)
     with pytest.raises(Stopped, match="protective stop"):
         run_inline(
-            cell, activity, in_phase(activity, Phase.INSERT, lambda: setattr(cell.stage, "protective_stop", True))
+            cell, activity, in_phase(activity, Phase.INSERT, lambda: setattr(cell.scenario, "protective_stop", True))
         )
     with pytest.raises(Stopped):
-        run_inline(cell, recovery(cell.rig, [demo_step()]))
+        run_inline(cell, recovery(cell.calibrated, [demo_step()]))
     cell.robot.reset()
-    run_inline(cell, recovery(cell.rig, [demo_step()]))
+    run_inline(cell, recovery(cell.calibrated, [demo_step()]))
     assert cell.truth.socket_from_plug.translation[2] < -0.01
 
 
 @pytest.mark.parametrize("phase", [phase for phase in Phase if phase is not Phase.SEATED])
 def test_after_a_stop_in_any_phase_the_arm_rests_and_recover_frees_it(cell, phase):
     step, let_go = demo_step(), phase in (Phase.RELEASE, Phase.LEAVE)
-    cell.reset(np.random.default_rng(0), cell.rig.home, Stage(socket_blocked=phase is Phase.RETREAT))
+    cell.reset(np.random.default_rng(0), cell.calibrated.home, Scenario(socket_blocked=phase is Phase.RETREAT))
     if phase is Phase.LOOK:
-        cell.stage.base_from_socket = None
+        cell.scenario.base_from_socket = None
     activity = insertion(cell, attempts=1)
     with pytest.raises(Stopped):
         run_inline(cell, activity, in_phase(activity, phase, cell.robot.stop, 1 if let_go else 25))
@@ -289,24 +287,24 @@ def test_after_a_stop_in_any_phase_the_arm_rests_and_recover_frees_it(cell, phas
     assert (stopped_at.inverse() @ cell.robot.state().base_from_tool).distance < 0.002
 
     touching = phase not in (Phase.APPROACH, Phase.LOOK, Phase.SERVO)
-    assert in_contact(cell.rig, [step], stopped_at) == touching
+    assert in_contact(cell.calibrated, [step], stopped_at) == touching
     if touching:
         with pytest.raises(Failed, match="Press Recover"):
             run_inline(cell, insertion(cell))
-    run_inline(cell, recovery(cell.rig, [step]))
+    run_inline(cell, recovery(cell.calibrated, [step]))
     freed = cell.robot.state().base_from_tool
-    assert not in_contact(cell.rig, [step], freed)
+    assert not in_contact(cell.calibrated, [step], freed)
     assert np.linalg.norm((stopped_at.inverse() @ freed).translation[:2]) < 0.002
     assert cell.truth.peak_force < 20
     assert cell.gripper.holding() != let_go == cell.truth.seated
 
 
 def test_recover_does_not_tear_out_a_plug_that_is_caught(cell, monkeypatch):
-    cell.reset(np.random.default_rng(0), demo_step().base_from_entry, Stage())
+    cell.reset(np.random.default_rng(0), demo_step().base_from_entry, Scenario())
     state = cell.robot.state
     monkeypatch.setattr(
         cell.robot, "state", lambda: replace(state(), wrench=np.array([0, 0, -60 * cell.now(), 0, 0, 0]))
     )
     with pytest.raises(Failed, match="does not come out"):
-        run_inline(cell, recovery(cell.rig, [demo_step()]))
+        run_inline(cell, recovery(cell.calibrated, [demo_step()]))
     assert cell.now() < 0.35

@@ -1,13 +1,10 @@
 import numpy as np
 import pytest
 
-from core.assembly.socket_views import looking_at_socket
 from core.geometry import Pose
-from core.landmarks.finder import shipped_network
-from core.landmarks.network import NetworkFinder
-from core.sim.scene import BASE_FROM_SOCKET
-from core.sim.stage import Stage
-from core.sim.starts import socket_in_view
+from core.landmarks import NetworkFinder, shipped_network
+from core.motion.viewing.socket_views import looking_at_socket
+from core.sim import BASE_FROM_SOCKET, Scenario, socket_in_view
 
 
 @pytest.fixture(scope="module")
@@ -16,16 +13,16 @@ def finder():
 
 
 def test_the_socket_is_found_from_the_starts(cell, finder):
-    rng, start = np.random.default_rng(3), cell.rig.home
+    rng, start = np.random.default_rng(3), cell.calibrated.home
     for _ in range(25):
-        cell.reset(rng, start, Stage(base_from_socket=socket_in_view(rng, start)))
+        cell.reset(rng, start, Scenario(base_from_socket=socket_in_view(rng, start)))
         frame = cell.camera.read()
         (found,) = finder.find(frame.image)
         assert found.pixels == pytest.approx(cell.truth.landmarks(frame.time), abs=1)
 
 
 def test_no_socket_gives_nothing(cell, finder):
-    cell.stage.parts = "several"
+    cell.scenario.parts = "several"
     cell.wait(0.2)
     assert finder.find(cell.camera.read().image) == []
 
@@ -34,7 +31,9 @@ def test_no_socket_gives_nothing(cell, finder):
 def test_a_turned_socket_is_not_taken_for_an_upright_one(cell, finder, yaw):
     turned = BASE_FROM_SOCKET @ Pose.from_rotvec((0, 0, np.radians(yaw)))
     cell.reset(
-        np.random.default_rng(0), looking_at_socket(cell.rig, turned.translation), Stage(base_from_socket=turned)
+        np.random.default_rng(0),
+        looking_at_socket(cell.calibrated, turned.translation),
+        Scenario(base_from_socket=turned),
     )
     frame = cell.camera.read()
     (found,) = finder.find(frame.image)

@@ -4,19 +4,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.usecases.inline import run_inline
-from core.assembly.activity import PERIOD, Failed
-from core.assembly.dome import dome
-from core.assembly.jog import GRIP, Jog
-from core.assembly.rig import pointing_down
-from core.assembly.sweep import Sweep
-from core.assembly.taught import Taught, rig_of
-from core.assembly.travel import Travel, route
-from core.calibration.version import Calibration
+from app.runtime.inline import run_inline
+from core.calibration import Calibration
 from core.errors import BadInput
 from core.geometry import Box, Pose
-from core.sim.scene import RIG
-from core.sim.stage import Stage
+from core.motion import PERIOD_S, Failed, Jog, TaughtLayout, Travel, calibrated_cell_of, pointing_down
+from core.motion.jog import GRIP
+from core.motion.travel import route
+from core.motion.viewing import Sweep, dome
+from core.sim import RIG, Scenario
 
 START = pointing_down((0.45, -0.2, 0.15))
 WALL = Box(np.array([0.3, -0.1, 0.0]), np.array([0.6, -0.095, 0.2]))
@@ -26,7 +22,7 @@ X, Y, Z = np.eye(3)
 
 @pytest.fixture
 def cell(built_cell):
-    built_cell.reset(np.random.default_rng(0), START, Stage())
+    built_cell.reset(np.random.default_rng(0), START, Scenario())
     built_cell.robot.limits = WALLED.limits
     return built_cell
 
@@ -56,7 +52,7 @@ def test_a_jog_ends_when_the_hand_lets_go_or_falls_silent(cell, silent, grace):
 
 def test_no_jog_is_faster_than_100_mm_a_second_even_aslant(cell):
     way = hold(cell, Jog((X + Z - Y) / np.sqrt(3), 5.0, None), 0.4)
-    assert np.linalg.norm(way[5:] - way[:-5], axis=1).max() / (5 * PERIOD) == pytest.approx(0.1, abs=0.01)
+    assert np.linalg.norm(way[5:] - way[:-5], axis=1).max() / (5 * PERIOD_S) == pytest.approx(0.1, abs=0.01)
 
 
 @pytest.mark.parametrize("seconds", [0.98, 5])
@@ -112,23 +108,25 @@ def test_a_sweep_keeps_to_its_preview_and_its_speed(cell):
     run_inline(cell, sweep, lambda _: way.append(tip(cell)))
     drawn = np.linspace(path[:-1], path[1:], 200).reshape(-1, 3)
     assert np.linalg.norm(np.array(way)[::10, None] - drawn, axis=2).min(axis=1).max() < 0.003
-    assert np.abs(np.subtract(way[10:], way[:-10])).max() / (10 * PERIOD) < 0.085
+    assert np.abs(np.subtract(way[10:], way[:-10])).max() / (10 * PERIOD_S) < 0.085
 
 
 @pytest.mark.parametrize("lacking", ["home", "table", "workspace", "keep_out"])
 def test_there_are_no_places_without_any_one_of_the_four(lacking):
-    taught = replace(Taught.of(RIG), **{lacking: None})
+    taught = replace(TaughtLayout.of(RIG), **{lacking: None})
     assert (taught.places(), len(taught.missing)) == (None, 1)
 
 
 def test_places_that_contradict_each_other_are_not_used():
-    taught = Taught.of(RIG).with_keep_out(Box.around(RIG.home.translation[None], 0.05))
+    taught = TaughtLayout.of(RIG).with_keep_out(Box.around(RIG.home.translation[None], 0.05))
     assert (taught.places(), taught.conflict[:26]) == (None, "Home is inside a keep-out ")
-    assert "no room above the table" in replace(Taught.of(RIG), table=0.49).conflict
+    assert "no room above the table" in replace(TaughtLayout.of(RIG), table=0.49).conflict
 
 
 def test_the_table_is_the_floor_and_a_keep_out_box_stands_on_it():
-    taught = replace(Taught.of(RIG), table=0.05).with_keep_out(Box(np.array([0.2, 0, 0.2]), np.array([0.3, 0.1, 0.2])))
+    taught = replace(TaughtLayout.of(RIG), table=0.05).with_keep_out(
+        Box(np.array([0.2, 0, 0.2]), np.array([0.3, 0.1, 0.2]))
+    )
     allowed = [taught.limits.allow(np.array(point)) for point in ((0.5, 0, 0.04), (0.25, 0.05, 0.06), (0.5, 0, 0.06))]
     assert allowed == [False, False, True]
 
@@ -137,22 +135,24 @@ def test_the_table_is_the_floor_and_a_keep_out_box_stands_on_it():
 def test_a_sweep_goes_round_what_the_camera_was_shown_and_keeps_its_yaw(yaw):
     spot = np.array([0.5, 0.1, 0.02])
     shown = Pose.from_rotvec((0.1, -0.1, 0), spot) @ pointing_down((0, 0, 0.25), yaw)
-    rig = rig_of(Taught.of(RIG).with_board(shown).places(), Calibration(RIG.camera, hand_eye=RIG.tool_from_camera))
-    for pose in dome(rig):
-        base_from_camera = rig.base_from_camera(pose)
+    calibrated = calibrated_cell_of(
+        TaughtLayout.of(RIG).with_board(shown).places(), Calibration(RIG.camera, hand_eye=RIG.tool_from_camera)
+    )
+    for pose in dome(calibrated):
+        base_from_camera = calibrated.base_from_camera(pose)
         assert base_from_camera.inverse().apply(spot) == pytest.approx([0, 0, 0.25], abs=1e-9)
         assert (shown.inverse() @ base_from_camera).angle < np.radians(65)
 
 
 def test_a_camera_that_does_not_look_at_the_table_shows_no_board():
     with pytest.raises(BadInput, match="looks down"):
-        Taught.of(RIG).with_board(Pose.from_translation((0.4, 0, 0.3)))
+        TaughtLayout.of(RIG).with_board(Pose.from_translation((0.4, 0, 0.3)))
 
 
 def test_a_new_tool_point_leaves_the_flange_and_the_camera_where_they_were():
     tool = Pose.from_translation((0.002, 0, 0.03))
     calibration = Calibration(RIG.camera, hand_eye=RIG.tool_from_camera, flange_from_tool=tool)
-    rig = rig_of(Taught.of(RIG).for_tool(tool).places(), calibration)
-    assert (rig.home @ tool.inverse()).matrix == pytest.approx(RIG.home.matrix)
-    assert rig.base_from_camera(rig.home).matrix == pytest.approx(RIG.base_from_camera(RIG.home).matrix)
-    assert rig.workspace.low[2] == pytest.approx(RIG.workspace.low[2] - 0.03)
+    calibrated = calibrated_cell_of(TaughtLayout.of(RIG).for_tool(tool).places(), calibration)
+    assert (calibrated.home @ tool.inverse()).matrix == pytest.approx(RIG.home.matrix)
+    assert calibrated.base_from_camera(calibrated.home).matrix == pytest.approx(RIG.base_from_camera(RIG.home).matrix)
+    assert calibrated.workspace.low[2] == pytest.approx(RIG.workspace.low[2] - 0.03)

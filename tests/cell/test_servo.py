@@ -3,15 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.assembly.activity import PERIOD
-from core.assembly.rig import pointing_down
-from core.assembly.servo import FREE_AXES, SocketBelief, image_jacobian, tool_jacobian
-from core.assembly.steps import STEPS, Insert
-from core.assembly.touch import SPIRAL_PITCH, SPIRAL_SPEED, spiral
-from core.assembly.trajectory import Trajectory
 from core.geometry import Pose
-from core.sim import db25
-from core.sim.scene import RIG
+from core.jobs.steps import STEPS_ADAPTER, Insert
+from core.motion import PERIOD_S, Trajectory, pointing_down
+from core.motion.force_control import SPIRAL_PITCH, SPIRAL_SPEED, spiral
+from core.motion.insertion.servo import FREE_AXES, SocketBelief, image_jacobian, tool_jacobian
+from core.sim import RIG, db25
 
 quick = settings(max_examples=40)
 PLUG = db25.LANDMARKS
@@ -72,13 +69,13 @@ def test_a_trajectory_keeps_its_limits_when_the_goal_changes(first, second, stra
     trajectory.aim(pointing_down(second, 0.1))
     path += [trajectory.advance().translation for _ in range(250)]
     assert trajectory.advance().matrix == pytest.approx(pointing_down(second, 0.1).matrix, abs=1e-7)
-    assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() / PERIOD <= 0.25
-    assert np.linalg.norm(np.diff(path, 2, axis=0), axis=1).max() / PERIOD**2 <= 2
+    assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() / PERIOD_S <= 0.25
+    assert np.linalg.norm(np.diff(path, 2, axis=0), axis=1).max() / PERIOD_S**2 <= 2
 
 
 def test_the_spiral_leaves_no_gap_and_makes_no_jump():
     points = np.array(list(spiral(np.array([0, -0.001]), np.zeros(2), 0.0035)))
-    assert np.linalg.norm(np.diff(points, axis=0), axis=1).max() < 1.1 * SPIRAL_SPEED * PERIOD
+    assert np.linalg.norm(np.diff(points, axis=0), axis=1).max() < 1.1 * SPIRAL_SPEED * PERIOD_S
     assert np.linalg.norm(points, axis=1).max() <= 0.0035
     for hole in np.random.default_rng(0).uniform(-0.002, 0.002, (200, 2)):
         assert np.linalg.norm(points - hole, axis=1).min() < 0.6 * SPIRAL_PITCH[1]
@@ -88,6 +85,6 @@ def test_the_spiral_leaves_no_gap_and_makes_no_jump():
     "wrong", ['"kind": "weld"', '"kind": "insert", "force_limit": 500', '"kind": "insert", "x": 1']
 )
 def test_steps_survive_json_and_wrong_ones_are_refused(wrong):
-    assert STEPS.validate_json(STEPS.dump_json((Insert(attempts=2),))) == (Insert(attempts=2),)
+    assert STEPS_ADAPTER.validate_json(STEPS_ADAPTER.dump_json((Insert(attempts=2),))) == (Insert(attempts=2),)
     with pytest.raises(ValueError, match="validation error"):
-        STEPS.validate_json("[{" + wrong + "}]")
+        STEPS_ADAPTER.validate_json("[{" + wrong + "}]")

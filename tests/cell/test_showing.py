@@ -3,23 +3,17 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from app.usecases import showing
-from app.usecases.demo_job import demo_step
-from app.usecases.inline import run_inline
-from app.usecases.trials import insertion_trial, spotter_by
-from core.assembly.activity import Failed
-from core.assembly.insert_step import Insert
-from core.assembly.insertion import Insertion
-from core.assembly.showing import Learning
+from app.demo.insertion_job import demo_step
+from app.demo.insertion_trials import insertion_trial, spotter_by
+from app.runtime.inline import run_inline
+from app.services.jobs import demonstration
 from core.errors import BadInput
 from core.geometry import Pose
-from core.landmarks.finder import shipped_network
-from core.landmarks.network import NetworkFinder
+from core.landmarks import NetworkFinder, shipped_network
+from core.motion import Failed
+from core.motion.insertion import Demonstration, Insert, Insertion
 from core.progress import Progress
-from core.sim import db25
-from core.sim.connectors import CONNECTORS
-from core.sim.scene import BASE_FROM_SOCKET
-from core.sim.stage import Stage
+from core.sim import BASE_FROM_SOCKET, CONNECTORS, Scenario, db25
 
 
 def test_the_demo_job_has_learnt_the_socket():
@@ -33,12 +27,12 @@ def test_the_demo_job_has_learnt_the_socket():
 @pytest.mark.parametrize("connector", ["rj45", "pin"])
 def test_a_showing_and_a_model_make_a_job_wherever_the_socket_lies(cell, workspace, monkeypatch, connector):
     socket = BASE_FROM_SOCKET @ Pose.from_rotvec((0, 0, -0.7), (0.03, 0.04, 0))
-    cell.reset(np.random.default_rng(0), cell.rig.home, Stage(base_from_socket=socket, connector=connector))
-    cell.stage.show_plug = True
-    learning, commanded = Learning(cell.rig), []  # pressed too soon: the hand is still on the arm
+    cell.reset(np.random.default_rng(0), cell.calibrated.home, Scenario(base_from_socket=socket, connector=connector))
+    cell.scenario.show_plug = True
+    learning, commanded = Demonstration(cell.calibrated), []  # pressed too soon: the hand is still on the arm
 
-    def watch(sight):
-        commanded.append((cell.stage.show_plug, "hands off" in learning.doing))
+    def watch(frame_result):
+        commanded.append((cell.scenario.show_plug, "hands off" in learning.doing))
 
     run_inline(cell, learning, watch)
     assert all(waiting for guided, waiting in commanded if guided)
@@ -46,19 +40,19 @@ def test_a_showing_and_a_model_make_a_job_wherever_the_socket_lies(cell, workspa
     assert cell.gripper.holding()
 
     album = workspace.connectors.create("socket").id
-    step = showing.keep_showing(workspace, learning, album, Insert(connector=connector, attempts=1), Progress())
+    step = demonstration.keep_showing(workspace, learning, album, Insert(connector=connector, attempts=1), Progress())
     assert step.depth == pytest.approx(CONNECTORS[connector].depth, abs=0.00015)
     assert "Annotate" in step.missing
     model = SimpleNamespace(id=7, connector_id=album)
-    monkeypatch.setattr(showing, "finder_of", lambda _: SimpleNamespace(find=lambda image: []))
+    monkeypatch.setattr(demonstration, "finder_of", lambda _: SimpleNamespace(find=lambda image: []))
     with pytest.raises(BadInput, match="does not find the socket"):
-        showing.with_model(workspace, step, model)
-    monkeypatch.setattr(showing, "finder_of", lambda _: NetworkFinder(shipped_network(connector)))
-    ready = showing.with_model(workspace, step, model)
+        demonstration.with_model(workspace, step, model)
+    monkeypatch.setattr(demonstration, "finder_of", lambda _: NetworkFinder(shipped_network(connector)))
+    ready = demonstration.with_model(workspace, step, model)
     assert (ready.model, ready.attempts, ready.missing) == (7, 1, "")
 
     ready = ready.model_copy(update={"model": None})
-    trial, _, _ = insertion_trial(cell, ready, spotter_by("p2hnet", ready, cell.rig), np.random.default_rng(1))
+    trial, _, _ = insertion_trial(cell, ready, spotter_by("p2hnet", ready, cell.calibrated), np.random.default_rng(1))
     assert trial.seated
     assert trial.believed_seated
 
@@ -71,12 +65,12 @@ def test_a_showing_and_a_model_make_a_job_wherever_the_socket_lies(cell, workspa
     ],
 )
 def test_a_plug_that_is_not_seated_teaches_nothing(cell, pose, cause):
-    cell.reset(np.random.default_rng(0), BASE_FROM_SOCKET @ pose, Stage())
+    cell.reset(np.random.default_rng(0), BASE_FROM_SOCKET @ pose, Scenario())
     with pytest.raises(Failed, match=cause):
-        run_inline(cell, Learning(cell.rig))
+        run_inline(cell, Demonstration(cell.calibrated))
     assert cell.truth.peak_force == 0
 
 
 def test_a_step_that_was_never_shown_is_refused(cell):
     with pytest.raises(BadInput, match="has not been shown"):
-        Insertion(Insert(), cell.rig, None)
+        Insertion(Insert(), cell.calibrated, None)

@@ -4,12 +4,11 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from app.station import Station
-from core.assembly.activity import Activity, Stopped
-from core.assembly.dome import dome
-from core.assembly.sweep import Sweep
-from core.devices.protocols import Frame
+from app.runtime.station import Station
 from core.errors import BadInput, DeviceError
+from core.imaging import Frame
+from core.motion import Activity, Stopped
+from core.motion.viewing import Sweep, dome
 from tests.waiting import PATIENCE, until
 
 
@@ -37,9 +36,9 @@ def grey_frames(count):
 def test_a_frame_comes_with_its_result_and_the_arms_pose(station):
     station.vision.watch(lambda frame: frame.time, overview=True)
     until(lambda: station.vision.overview is not None)
-    sight = station.vision.latest
-    assert sight.result == sight.frame.time
-    assert sight.base_from_tool.matrix == pytest.approx(station.status().base_from_tool.matrix, abs=1e-6)
+    frame_result = station.vision.latest
+    assert frame_result.result == frame_result.frame.time
+    assert frame_result.base_from_tool.matrix == pytest.approx(station.status().base_from_tool.matrix, abs=1e-6)
 
 
 def test_a_recording_is_played_frame_by_frame_and_closed(station):
@@ -58,7 +57,7 @@ def test_an_activity_gets_the_wrist_camera_while_a_recording_plays(station):
     station.vision.watch()
     until(lambda: station.vision.latest)  # the cell would not wait for OpenGL to open
     station.vision.use(Recording(grey_frames(250)))
-    sweep = Sweep(station.rig, dome(station.rig)[:2])
+    sweep = Sweep(station.calibrated, dome(station.calibrated)[:2])
     station.run(sweep).result(PATIENCE)
     assert [photo.shape for photo in sweep.photos] == [(480, 640, 3)] * 2
 
@@ -74,13 +73,13 @@ def test_the_worker_outlives_a_fault(station):
 
 
 def test_one_thing_at_a_time_and_nothing_while_stopped(station):
-    outcome = station.run(Sweep(station.rig))
+    outcome = station.run(Sweep(station.calibrated))
     with pytest.raises(BadInput, match="busy"):
-        station.run(Sweep(station.rig))
+        station.run(Sweep(station.calibrated))
     station.stop()
     assert isinstance(outcome.exception(0), Stopped)
     with pytest.raises(BadInput, match="Reset"):
-        station.run(Sweep(station.rig))
+        station.run(Sweep(station.calibrated))
     station.reset()
     assert station.status().doing is station.status().why_not_start is None
 
@@ -91,7 +90,7 @@ def test_a_fault_in_an_activity_stops_the_arm(station):
 
 
 def test_closing_in_mid_motion_leaves_no_thread(station):
-    sweep = Sweep(station.rig)
+    sweep = Sweep(station.calibrated)
     outcome = station.run(sweep)
     until(lambda: sweep.photos)
     station.close()

@@ -6,14 +6,14 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli import cli
+from core.calibration import Mount
 from core.calibration.boards import board_json
-from core.calibration.camera_file import read_camera, save_camera
-from core.calibration.mount import Mount
-from core.calibration.robot_csv import USUAL_HEADER
+from core.calibration.hand_eye import USUAL_HEADER
+from core.calibration.lens import read_camera, save_camera
 from core.errors import BadInput
 from core.geometry import Pose
-from core.sim.solids import board_sheet
-from tests.calibration.samples import BESIDE, BOARD, board_poses, flange_for, mm_and_degrees
+from core.rendering import board_sheet
+from tests.calibration.samples import BESIDE, BOARD, facing_poses, flange_for, mm_and_degrees
 from tests.calibration.scenes import CAMERA, bare_table, shot
 
 
@@ -21,7 +21,7 @@ from tests.calibration.scenes import CAMERA, bare_table, shot
 def folder(tmp_path_factory):
     """A fixed camera's photos of a chessboard on the arm. The pose of 2.png is 5 mm out, and 8.png has none."""
     made, rows, solids = tmp_path_factory.mktemp("fixed"), [USUAL_HEADER], [bare_table(), board_sheet(BOARD)]
-    for number, pose in enumerate(board_poses(9, np.random.default_rng(4))):
+    for number, pose in enumerate(facing_poses(9, np.random.default_rng(4))):
         cv2.imwrite(str(made / f"{number}.png"), shot(pose, solids, number))
         flange = flange_for(pose, BESIDE, Mount.FIXED)
         rows.append(",".join(map(str, [f"{number}.png", *flange.translation + 0.003 * (number == 2), *flange.rotvec])))

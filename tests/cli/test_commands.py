@@ -12,11 +12,9 @@ import pytest
 from platformdirs import user_cache_path
 
 from core.calibration.boards import CharucoBoard
-from core.calibration.camera_file import save_camera
-from core.geometry import Intrinsics, Pose
-from core.geometry.measures import add
-from core.sim.solids import board_sheet, cuboid, table
-from core.sim.studio import Studio, camera_at, dome
+from core.calibration.lens import save_camera
+from core.geometry import Intrinsics, Pose, add_error
+from core.rendering import Studio, board_sheet, camera_at, cuboid, dome, table
 from database import Workspace
 
 CAMERA = Intrinsics.pinhole((640, 480), 700)
@@ -65,7 +63,7 @@ def assert_located(done, taught):
     ]
     for row, true in zip(done.rows, TESTS.values(), strict=False):
         measured = Pose.from_matrix(row["camera_from_part"]) @ board_from_part.inverse()
-        assert add(measured, true, PART.box.corners) < 0.01 * PART.box.diagonal
+        assert add_error(measured, true, PART.box.corners) < 0.01 * PART.box.diagonal
         assert 0 < row["shift_bound_mm"] < 2
     assert all(row["ms"] > 0 for row in done.rows)
     assert (done.rows[-1]["camera_from_part"], done.rows[-1]["shift_bound_mm"]) == (None, None)
@@ -141,14 +139,14 @@ def test_with_no_display_the_demo_runs_and_says_why(pegwright, tmp_path):
 
 
 def test_numba_caches_in_the_users_folder_unless_told_otherwise():
-    from core.pose.shots import dot
+    from core.geometry import dot
 
     folder = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("pegwright", appauthor=False)
     assert dot.stats.cache_path.startswith(str(folder))
 
 
 @pytest.mark.parametrize(
-    ("module", "unwanted"), [("main", {"numpy", "sqlalchemy", "PySide6"}), ("app.desktop", {"torch", "alembic"})]
+    ("module", "unwanted"), [("main", {"numpy", "sqlalchemy", "PySide6"}), ("app.ui.desktop", {"torch", "alembic"})]
 )
 def test_heavy_libraries_stay_off_the_paths_that_must_be_quick(module, unwanted):
     line = [sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"]

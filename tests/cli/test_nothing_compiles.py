@@ -1,9 +1,8 @@
-from app.usecases.cell_setup import SIMULATED_AUBO
-from app.usecases.demo_job import demo_job
-from core.assembly.dome import looking_at_board
-from core.assembly.handling_steps import Locate
-from core.assembly.plain_steps import Move
-from core.sim.scene import RIG
+from app.demo.insertion_job import demo_job
+from app.runtime.cell_setup import SIMULATED_AUBO
+from core.jobs.steps import Locate, Move
+from core.motion.viewing import looking_at_board
+from core.sim import RIG
 from database import Workspace
 from tests.late_loading import during_runs, in_a_new_process
 

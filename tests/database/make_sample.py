@@ -11,31 +11,26 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from app.usecases import archives
-from app.usecases.cell_devices import CellChoice
-from app.usecases.cell_setup import SIMULATED_PANDA
-from app.usecases.connector_photos import renew_thumbnail
-from app.usecases.demo_job import shown
-from app.usecases.inline import photograph_part
-from app.usecases.landmark_models import labelled_photos
-from app.usecases.teach import teach_new_part
-from app.usecases.trials import insertion_trials
-from core.assembly.handling_steps import Locate, Pick, Place
-from core.assembly.handshake import Handshake
-from core.assembly.insert_step import Album
-from core.assembly.plain_steps import Move, Signal, Wait
-from core.calibration.judgement import Figure, Judgement
-from core.calibration.survey import survey
-from core.calibration.version import BUMP
-from core.calibration.views import Photo
+from app.demo.insertion_job import shown
+from app.demo.insertion_trials import insertion_trials
+from app.runtime.cell_devices import CellChoice
+from app.runtime.cell_setup import SIMULATED_PANDA
+from app.runtime.inline import photograph_part
+from app.services import archives
+from app.services.connectors.models import labelled_photos
+from app.services.connectors.photos import renew_thumbnail
+from app.services.parts.teaching import teach_new_part
+from core.calibration import BUMP, CalibrationVerdict, survey_board
+from core.calibration.verdict import Figure
 from core.devices.choices import PandaChoice, RealSenseChoice
 from core.geometry import Intrinsics
-from core.landmarks.finder import shipped_network
-from core.landmarks.labels import Marking
-from core.landmarks.network import NetworkFinder
-from core.landmarks.scoring import score
+from core.imaging import Photo
+from core.jobs import Handshake
+from core.jobs.steps import Locate, Move, Pick, Place, Signal, Wait
+from core.landmarks import Marking, NetworkFinder, score, shipped_network
+from core.motion.insertion import Album
 from core.progress import Progress
-from core.sim.cell import Cell
+from core.sim import Cell
 from database import Cycle, Method, NewPhoto, NewView, Workspace, schema
 from database.store import writer_of
 from tests.database.samples import LINE, SAMPLES
@@ -48,13 +43,13 @@ def jpeg(image):
 
 
 def add_part(workspace, cell):
-    cell.stage.parts = "carton"
+    cell.scenario.parts = "carton"
     photos = [Photo(f"{number}.jpg", photo.copy) for number, photo in enumerate(photograph_part(cell, SILENT)[::4], 1)]
-    lens, halved = cell.rig.camera, np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]])  # for a small model
+    lens, halved = cell.calibrated.camera, np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]])  # for a small model
     camera = Intrinsics((lens.size[0] // 2, lens.size[1] // 2), halved @ lens.matrix, lens.distortion)
     with TemporaryDirectory() as folder:
         views = []
-        for view in survey(photos, cell.board, lens, SILENT).views:
+        for view in survey_board(photos, cell.board, lens, SILENT).views:
             small = cv2.resize(view.photo.load(), camera.size, interpolation=cv2.INTER_AREA)
             (path := Path(folder) / view.photo.name).write_bytes(jpeg(small))
             views.append(NewView(path.name, path, camera=camera, camera_from_board=view.camera_from_board))
@@ -65,7 +60,7 @@ def add_part(workspace, cell):
 
 
 def add_insertion(workspace, cell):
-    (step, views), camera, mount = shown(cell, "db25"), cell.rig.camera, cell.rig.tool_from_camera
+    (step, views), camera, mount = shown(cell, "db25"), cell.calibrated.camera, cell.calibrated.tool_from_camera
     connectors, landmarks = workspace.connectors, step.base_from_entry.apply(step.landmarks)
     connector = connectors.create("Socket")
     photos = [
@@ -93,11 +88,11 @@ def add_line(workspace, cell, part):
     """A real cell in name only, with the simulated one's places and calibration."""
     cells, steps = workspace.cells, (Locate(part=part.id), Pick(part=part.id), Place(part=part.id, onto=part.id))
     version = cells.add_calibration(LINE, cells.calibrations()[0].calibration, "Hand-eye")
-    cells.add_report(version, BUMP, Judgement((Figure("Shift", 0.2, "mm", 1.0),)), {})
+    cells.add_report(version, BUMP, CalibrationVerdict((Figure("Shift", 0.2, "mm", 1.0),)), {})
     cells.teach(LINE.arm, cells.taught(SIMULATED_PANDA.arm))
     devices = CellChoice(arm=PandaChoice(address="192.0.2.1"), camera=RealSenseChoice(serial="1"))
     cells.choose(devices.model_dump(mode="json"))
-    job = workspace.jobs.create("Stack", [*steps, Move.to(cell.rig.home), Wait(input=1), Signal()], str(LINE))
+    job = workspace.jobs.create("Stack", [*steps, Move.to(cell.calibrated.home), Wait(input=1), Signal()], str(LINE))
     workspace.jobs.wire(job.id, Handshake(done_output=2))
     workspace.history.record(workspace.history.start_run(job, version, simulated=True), Cycle(False, "Lost.", 2, 0))
 

@@ -11,26 +11,25 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from app.usecases import archives
-from app.usecases.cell_setup import SIMULATED_PANDA, Setup, loaded, take_up
-from app.usecases.landmark_models import finder_of
-from app.usecases.program import needs_of
-from core.assembly.activity import Needs
-from core.assembly.steps import parts_of
-from core.calibration.judgement import Judgement
-from core.calibration.version import BUMP
+from app.runtime.cell_setup import SIMULATED_PANDA, CellSetup, loaded, take_up
+from app.services import archives
+from app.services.connectors.models import finder_of
+from app.services.jobs.program import needs_of
+from core.calibration import BUMP, CalibrationVerdict
 from core.devices.choices import PandaChoice
 from core.errors import BadInput, Cancelled
+from core.jobs.steps import parts_of
+from core.motion import Needs
 from core.progress import Progress
 from database import Workspace
-from database.archive import Archive
+from database.archives.file import Archive
 from database.errors import DamagedCatalog
 from database.folder import commit_restore, earlier_work, finish_restore
 from tests.database.samples import LINE, SAMPLES, contents
 
 SILENT = Progress()
 SMALL = SAMPLES / "0004.pegwright"
-REAL = Setup(LINE, False, PandaChoice.abilities, (640, 480))
+REAL = CellSetup(LINE, False, PandaChoice.abilities, (640, 480))
 
 
 def restore(folder, path):
@@ -66,7 +65,7 @@ def test_a_backup_restores_every_row_and_file_and_a_real_arm_then_waits_to_be_ch
     for table in rows.keys() - {"sqlite_sequence"}:
         assert restored_rows[table][: -1 if table in ("places", "reports") else None] == rows[table]
     with Workspace(other) as workspace:
-        assert loaded(workspace, Setup(SIMULATED_PANDA)).rig
+        assert loaded(workspace, CellSetup(SIMULATED_PANDA)).calibrated
         assert "show it home and the table" in loaded(workspace, REAL).why_not(Needs(calibration=False))
         workspace.cells.teach(LINE.arm, sample.cells.taught(LINE.arm))
         assert "bump check" in loaded(workspace, REAL).why_not(Needs())
@@ -74,7 +73,7 @@ def test_a_backup_restores_every_row_and_file_and_a_real_arm_then_waits_to_be_ch
         take_up(workspace, loaded(workspace, REAL), backed_up)
         assert "bump check" in loaded(workspace, REAL).why_not(Needs())  # going back a version does not shed it
         assert len(workspace.cells.reports(LINE)) == len(sample.cells.reports(LINE))
-        workspace.cells.add_report(loaded(workspace, REAL).version, BUMP, Judgement(()), {})
+        workspace.cells.add_report(loaded(workspace, REAL).version, BUMP, CalibrationVerdict(()), {})
         assert not loaded(workspace, REAL).why_not(needs_of(workspace.jobs.named("Stack")))
 
 
@@ -247,7 +246,7 @@ def test_what_is_no_whole_archive_is_named_so(tmp_path):
 
 
 def test_the_size_limit_holds_whatever_an_archive_says_of_itself(sample, tmp_path, monkeypatch):
-    monkeypatch.setattr("database.archive.MOST_BYTES", 10**6)
+    monkeypatch.setattr("database.archives.file.MAX_BYTES", 10**6)
     with pytest.raises(BadInput, match=r"would unpack to more than the limit of 0\.001 GB"):
         archives.back_up(sample, tmp_path / "all.pegwright", SILENT)
     with ZipFile(SMALL) as small:

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from app.usecases import archives
-from app.usecases.cell_devices import remembered_choice
-from app.usecases.cell_setup import Setup, loaded
-from app.usecases.landmark_models import finder_of, report_of
-from app.usecases.locate import locate_photos
-from app.usecases.trials import insertion_trials
-from core.geometry.measures import gap
+from app.demo.insertion_trials import insertion_trials
+from app.runtime.cell_devices import remembered_choice
+from app.runtime.cell_setup import CellSetup, loaded
+from app.services import archives
+from app.services.connectors.models import finder_of, report_of
+from app.services.parts.locating import locate_photos
+from core.geometry import pose_error
 from core.progress import Progress
 from database import Selection, Workspace, schema
 from database.errors import WorkspaceError
@@ -28,9 +28,9 @@ def test_a_sample_workspace_finds_its_part_and_runs_its_job(tmp_path, revision):
         part = workspace.parts.named("Carton")
         model, views = workspace.parts.model(part.id), workspace.parts.views(part.id)
         assert [view.photo.load().shape for view in views] == [(240, 320, 3)] * 12
-        ((_, sighting, _),) = locate_photos(part.name, model, [views[5].photo], model.camera, {}, track=False)
+        ((_, estimate, _),) = locate_photos(part.name, model, [views[5].photo], model.camera, {}, track=False)
         true = views[5].camera_from_board @ model.frame.board_from_part
-        assert gap(sighting.camera_from_part, true, model.frame.points["middle"])[0] < 0.002
+        assert pose_error(estimate.camera_from_part, true, model.frame.points["middle"])[0] < 0.002
 
         connector, photos = workspace.connectors.album(workspace.connectors.named("Socket").id)
         (network,) = workspace.connectors.models(connector.id)
@@ -47,8 +47,8 @@ def test_a_sample_workspace_finds_its_part_and_runs_its_job(tmp_path, revision):
         assert workspace.history.tallies() == {insert.id: (3, 3), stack.id: (0, 1)}
 
         assert (len(stack.steps), stack.handshake.done_output) == (6, 2)
-        assert loaded(workspace, Setup(LINE)).rig
-        assert workspace.cells.reports(LINE)[0].judgement.passed
+        assert loaded(workspace, CellSetup(LINE)).calibrated
+        assert workspace.cells.reports(LINE)[0].verdict.passed
         assert remembered_choice(workspace).camera.serial == "1"
 
 

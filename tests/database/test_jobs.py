@@ -1,9 +1,8 @@
 import pytest
 
-from core.assembly.handling_steps import Locate, Pick
-from core.assembly.handshake import Handshake
-from core.assembly.plain_steps import Move, Signal, Wait
 from core.errors import BadInput
+from core.jobs import Handshake
+from core.jobs.steps import Locate, Move, Pick, Signal, Wait
 
 
 def test_revisions_keep_their_steps_and_their_cell(workspace):

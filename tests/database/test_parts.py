@@ -10,7 +10,7 @@ from core.calibration.boards import QrSheet
 from core.errors import BadInput, Cancelled
 from core.geometry import Intrinsics, Pose
 from core.progress import Progress
-from core.shape.correction import Click
+from core.reconstruction.carving import MaskClick
 from database import NewView, Side
 from database.errors import WorkspaceError
 
@@ -107,8 +107,8 @@ def test_an_unknown_part_is_answered_with_the_known_ones(workspace):
 def test_clicks_come_back_as_they_went_in(workspace):
     part = workspace.parts.create("cup")
     (view,) = workspace.parts.add_views(part.id, [NewView("a", PICTURE)])
-    workspace.parts.set_clicks(view.id, [Click(1.5, 2, False), Click(7, 8, True)])
-    assert workspace.parts.views(part.id)[0].clicks == (Click(1.5, 2, False), Click(7, 8, True))
+    workspace.parts.set_clicks(view.id, [MaskClick(1.5, 2, False), MaskClick(7, 8, True)])
+    assert workspace.parts.views(part.id)[0].clicks == (MaskClick(1.5, 2, False), MaskClick(7, 8, True))
 
 
 def test_a_detector_replaces_the_last_and_is_refused_for_an_older_build(workspace):

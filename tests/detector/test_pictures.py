@@ -7,13 +7,12 @@ from scipy.spatial.transform import Rotation
 
 from core.errors import BadInput
 from core.geometry import Box, Pose
-from core.learning.yolo6d_cutouts import CUT_SPAN, SIDE, cut_out, subject_of, tilted
-from core.learning.yolo6d_process import learn_detector
-from core.learning.yolo6d_truth import NEAREST, Pasted, Truth, rolls
-from core.pose.detector import ASPECTS, CENTRE, CLASSES, CONFIDENCE, CORNERS, SIZE, Detector, as_detection, votes
-from core.pose.frame import PartFrame
+from core.learning.yolo6d import learn_detector
+from core.learning.yolo6d.cutouts import CUT_SPAN, SIDE, cut_out, subject_of, tilted
+from core.learning.yolo6d.targets import NEAREST, Pasted, Truth, rolls
+from core.parts import PartFrame, Symmetry
+from core.pose import ASPECTS, CENTRE, CLASSES, CONFIDENCE, CORNERS, SIZE, Detector, as_detection, votes
 from core.progress import Progress
-from core.shape.symmetry import Symmetry
 from tests.detector.scenes import ANGLE, CAMERA, angle
 
 NO_TURNS = np.eye(3)[None]

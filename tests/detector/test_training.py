@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 
-from core.learning.yolo6d_process import learn_detector
-from core.pose.detector import LIKELY, Detector
+from core.learning.yolo6d import learn_detector
+from core.pose import LIKELY, Detector
 from core.progress import Progress
-from core.sim.solids import table
-from core.sim.studio import camera_at
+from core.rendering import camera_at, table
 from tests.detector.scenes import ANGLE, CAMERA, DISTANCE, GREEN_BOARD, angle, photo
 
 pytest.importorskip("torch")

@@ -3,11 +3,10 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from core.assembly.rig import pointing_down
 from core.devices.choices import AuboChoice, PandaChoice
-from core.sim.aubo_cell import AuboCell
-from core.sim.disturbances import Disturbances
-from core.sim.stage import Stage
+from core.motion import pointing_down
+from core.sim import Disturbances, Scenario
+from core.sim.aubo import AuboCell
 from tests.devices.stand_ins.aubo import AuboController
 from tests.devices.stand_ins.installed import require_library
 from tests.devices.stand_ins.panda import PandaController
@@ -15,7 +14,7 @@ from tests.devices.stand_ins.panda import PandaController
 
 @pytest.fixture
 def cell(built_cell):
-    built_cell.reset(np.random.default_rng(0), pointing_down((0.45, 0, 0.25), 0.3), Stage())
+    built_cell.reset(np.random.default_rng(0), pointing_down((0.45, 0, 0.25), 0.3), Scenario())
     return built_cell
 
 

@@ -6,10 +6,8 @@ import numpy as np
 import psutil
 import pytest
 
-from core.assembly.activity import PERIOD, Stopped
-from core.assembly.loop import ControlLoop
-from core.assembly.trajectory import Trajectory
 from core.geometry import Pose
+from core.motion import PERIOD_S, ControlLoop, Stopped, Trajectory
 from tests.devices.stand_ins.simulated import SimulatedController
 from tests.devices.stand_ins.station import SPEED, Slide, run_station
 from tests.waiting import until
@@ -39,9 +37,9 @@ class Bench:
         self.loop = ControlLoop(self.robot, self.gripper)
 
     def run(self, activity, seconds):
-        for _ in range(round(seconds / PERIOD)):
+        for _ in range(round(seconds / PERIOD_S)):
             self.loop.tick(activity, None)
-            self.controller.wait(PERIOD)
+            self.controller.wait(PERIOD_S)
         return activity
 
     def reset_moves_nothing_and_start_does(self):
@@ -78,7 +76,7 @@ def test_it_follows_a_move_in_all_six_axes_and_reports_where_it_is(bench, contro
     trajectory.aim(goal)
     for _ in range(110):
         bench.robot.command(trajectory.advance(), None, controller.now() + 1)
-        controller.wait(PERIOD)
+        controller.wait(PERIOD_S)
     state = bench.robot.state()
     assert (state.fault, state.time) == (None, pytest.approx(controller.now()))
     assert (state.wrench is not None) == bench.robot.abilities.force
@@ -92,9 +90,9 @@ def test_stop_halts_it_and_latches(bench, controller):
     slide = bench.run(Slide(), 0.2)
     bench.robot.stop()
     bench.robot.command(slide.target, None, controller.now() + 1)
-    assert_comes_to_rest(controller, within=SPEED * PERIOD)
+    assert_comes_to_rest(controller, within=SPEED * PERIOD_S)
     with pytest.raises(Stopped, match="Stop was pressed"):
-        bench.run(slide, PERIOD)
+        bench.run(slide, PERIOD_S)
     bench.reset_moves_nothing_and_start_does()
 
 
@@ -112,7 +110,7 @@ def test_a_stalled_station_stops_it_and_does_not_carry_on(bench, controller):
     slide = bench.run(Slide(), 0.2)
     assert_comes_to_rest(controller, within=SPEED * PROMISE)
     with pytest.raises(Stopped, match="too late"):
-        bench.run(slide, 2 * PERIOD)
+        bench.run(slide, 2 * PERIOD_S)
 
 
 def test_a_lost_link_starves_it_and_is_a_fault_that_reset_cannot_hide(bench, controller):
@@ -124,7 +122,7 @@ def test_a_lost_link_starves_it_and_is_a_fault_that_reset_cannot_hide(bench, con
     assert np.linalg.norm(place(controller) - before) < SPEED * PROMISE
     bench.robot.reset()
     with pytest.raises(Stopped, match="cable"):
-        bench.run(Slide(), 2 * PERIOD)
+        bench.run(Slide(), 2 * PERIOD_S)
 
 
 def test_the_limits_hold_and_no_nan_gets_through(bench, controller):
@@ -133,7 +131,7 @@ def test_the_limits_hold_and_no_nan_gets_through(bench, controller):
         bench.robot.command(Pose.from_translation(shift) @ start, None, controller.now() + 1)
         assert cause in bench.robot.state().fault
         bench.robot.reset()
-        controller.wait(3 * PERIOD)
+        controller.wait(3 * PERIOD_S)
     assert (start.inverse() @ true_pose(controller)).distance < 0.0003
 
 
@@ -149,7 +147,7 @@ def test_its_own_process_stops_it_when_the_station_is_frozen_or_killed(controlle
     try:
         for _ in range(20):
             assert ticks.recv()
-            controller.wait(PERIOD)
+            controller.wait(PERIOD_S)
             ticks.send("tick")
         assert ticks.recv()
         assert controller.moving

@@ -7,12 +7,11 @@ import numpy as np
 import psutil
 import pytest
 
-from core.assembly.activity import PERIOD, Stopped
-from core.assembly.loop import ControlLoop
-from core.devices.arm_process import GIVEN_UP
-from core.devices.connect import open_arm
+from core.devices import open_arm
+from core.devices.arms.process import GIVEN_UP
 from core.errors import BadInput, Cancelled, DeviceError
 from core.geometry import Pose
+from core.motion import PERIOD_S, ControlLoop, Stopped
 from core.progress import Progress
 from tests import waiting
 from tests.devices.stand_ins.aubo import SUCTION
@@ -24,7 +23,7 @@ def until(controller, condition):
     for _ in range(3000):
         if condition():
             return
-        controller.wait(PERIOD)
+        controller.wait(PERIOD_S)
     raise AssertionError("it never happened")
 
 
@@ -32,7 +31,7 @@ def slide(devices, ticks):
     loop, activity = ControlLoop(devices.robot, devices.gripper), Slide()
     for _ in range(ticks):
         loop.tick(activity, None)
-        devices.wait(PERIOD)
+        devices.wait(PERIOD_S)
 
 
 @pytest.fixture
@@ -46,7 +45,7 @@ def desk(panda, tmp_path, monkeypatch):
 
 def test_the_panda_is_brought_to_readiness_and_no_secret_is_left_behind(panda, desk, tmp_path, capfd):
     panda.cell.gripper.release()
-    panda.cell.wait(PERIOD)
+    panda.cell.wait(PERIOD_S)
     steps = []
     with closing(open_arm(panda.choice, panda.clock, panda.password, Progress(lambda _, doing: steps.append(doing)))):
         assert (panda.mode, panda.fci, panda.payload, panda.homings) == (Mode.IDLE, True, 0.3, 1)
@@ -90,7 +89,7 @@ def test_the_panda_keeps_a_held_part_and_knows_empty_fingers(panda):
         until(panda, lambda: not hand.holding())
         hand.grip()
         until(panda, hand.holding)
-        panda.cell.stage.drop_plug = True
+        panda.cell.scenario.drop_plug = True
         until(panda, lambda: not hand.holding())
         with pytest.raises(BadInput, match="no signal 0"):
             devices.arm.input(0)
@@ -102,11 +101,11 @@ def test_the_panda_yields_as_asked_and_follows_a_hand_only_while_told_to(panda):
         panda.push = np.array([0, 0, 5.0])
         for _ in range(70):
             robot.command(start, np.array([3000, 3000, 1000, 50, 50, 50]), panda.now() + 1)
-            panda.wait(PERIOD)
+            panda.wait(PERIOD_S)
         assert robot.state().base_from_tool.translation - start.translation == pytest.approx([0, 0, 0.005], abs=3e-4)
         for _ in range(25):
             robot.hand_guide(panda.now() + 1)
-            panda.wait(PERIOD)
+            panda.wait(PERIOD_S)
         assert robot.state().base_from_tool.translation[2] - start.translation[2] > 0.015
         panda.wait(0.1)
         assert not panda.moving
@@ -130,11 +129,11 @@ def test_the_aubo_is_powered_up_and_switches_suction_and_signals(aubo, capfd):
         assert (aubo.mode, aubo.payload, arm.serial) == ("Running", 0.8, "I5-0042")
         for act, sucking in ((arm.release, False), (arm.grip, True)):
             act()
-            aubo.wait(PERIOD)
+            aubo.wait(PERIOD_S)
             assert aubo.outputs == sucking << SUCTION
         aubo.inputs = 1 << 9
         arm.set_output(11, True)
-        aubo.wait(PERIOD)
+        aubo.wait(PERIOD_S)
         assert (arm.input(9), arm.input(8), aubo.outputs) == (True, False, 1 << 11 | 1 << SUCTION)
         with pytest.raises(BadInput, match="switches the suction"):
             arm.set_output(SUCTION, False)
@@ -180,9 +179,9 @@ def test_the_process_itself_refuses_a_nan_and_a_command_that_would_never_expire(
         aubo.wait(0.12)
         assert 0 < aubo.stopped_at <= 0.1
         arm.command(Pose.from_translation((np.nan, 0, 0)), None, 10)
-        aubo.wait(PERIOD)
+        aubo.wait(PERIOD_S)
         arm.command(here, None, 10)
-        aubo.wait(PERIOD)
+        aubo.wait(PERIOD_S)
         assert (arm.state().fault, aubo.moving) == ("A command was not a number.", False)
 
 

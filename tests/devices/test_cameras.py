@@ -10,10 +10,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from core.devices import Exposure, attached_cameras, open_camera
 from core.devices.choices import RealSenseChoice, UsbChoice
-from core.devices.connect import attached_cameras, open_camera
 from core.devices.libraries import load
-from core.devices.protocols import Exposure
 from core.errors import DeviceError
 from tests.devices.stand_ins.cameras import COLOUR, DahengStandIn, RealSenseStandIn, UsbStandIn
 from tests.devices.stand_ins.installed import compiled, require_library
@@ -64,7 +63,7 @@ def test_the_realsense_works_through_the_librarys_own_pipeline(tmp_path):
 
 def test_the_realsense_counts_exposure_in_tenths_of_a_millisecond():
     require_library(RealSenseChoice)
-    from core.devices.realsense import expose_sensor
+    from core.devices.cameras.realsense import expose_sensor
 
     rs = load(RealSenseChoice)
     device = rs.software_device()
@@ -121,13 +120,13 @@ def test_a_daheng_on_gige_is_opened_by_address_and_the_network_is_never_searched
 
 WEBCAM = """
 from types import SimpleNamespace
-from core.devices import usb_camera
+from core.devices.cameras import usb
 from core.devices.choices import UsbChoice
 from core.devices.protocols import Exposure
 from core.errors import DeviceError
 
-usb_camera._by_serial = lambda: {"A17": SimpleNamespace(index=63, backend=usb_camera.BACKEND)}
-camera = usb_camera.UsbCamera(UsbChoice(serial="A17", size=(64, 48)))
+usb._by_serial = lambda: {"A17": SimpleNamespace(index=63, backend=usb.BACKEND)}
+camera = usb.UsbCamera(UsbChoice(serial="A17", size=(64, 48)))
 camera.expose(Exposure())
 camera.expose(Exposure(0.008, 0.2))
 first, second = camera.grab(), camera.grab()
@@ -153,7 +152,7 @@ def test_a_usb_camera_is_exposed_and_timed_through_video4linux(tmp_path):
 @linux_only
 def test_a_usb_camera_with_no_serial_is_known_by_its_port(tmp_path, monkeypatch):
     require_library(UsbChoice)
-    from core.devices import usb_camera
+    from core.devices.cameras import usb
 
     for index, port in enumerate(("1-2", "1-3")):
         (tmp_path / port / f"{port}:1.0").mkdir(parents=True)
@@ -161,6 +160,6 @@ def test_a_usb_camera_with_no_serial_is_known_by_its_port(tmp_path, monkeypatch)
         (tmp_path / f"video{index}" / "device").symlink_to(tmp_path / port / f"{port}:1.0")
     (tmp_path / "1-2" / "serial").write_text("A17\n")
     listed = [SimpleNamespace(name="Webcam", vid=1, index=index) for index in range(2)]
-    monkeypatch.setattr(usb_camera, "VIDEO_DEVICES", tmp_path)
-    monkeypatch.setattr(usb_camera, "enumerate_cameras", lambda backend: listed)
-    assert [camera.serial for camera in usb_camera.attached()] == ["Webcam A17", "Webcam in port 1-3"]
+    monkeypatch.setattr(usb, "VIDEO_DEVICES", tmp_path)
+    monkeypatch.setattr(usb, "enumerate_cameras", lambda backend: listed)
+    assert [camera.serial for camera in usb.attached()] == ["Webcam A17", "Webcam in port 1-3"]

@@ -6,10 +6,9 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli import cli
-from app.usecases.cell_devices import CellChoice
-from core.devices import libraries
-from core.devices.choices import ARMS, AuboChoice, DahengChoice, PandaChoice, RealSenseChoice
-from core.devices.connect import missing, open_arm
+from app.runtime.cell_devices import CellChoice
+from core.devices import ARMS, libraries, missing, open_arm
+from core.devices.choices import AuboChoice, DahengChoice, PandaChoice, RealSenseChoice
 from core.errors import BadInput, DeviceError
 from database import Workspace
 from tests.devices.stand_ins.installed import require_library
@@ -62,6 +61,6 @@ def test_the_chosen_arm_is_tried_with_a_password_that_is_asked_for(aubo, tmp_pat
         workspace.cells.choose(CellChoice(arm=aubo.choice).model_dump(mode="json"))
     (row,), shown = devices(tmp_path, "--connect", input=aubo.password + "\n")
     assert (row["serial"], row["force"], row["holds_by"], aubo.mode) == ("I5-0042", False, "suction", "Running")
-    assert row["base_from_tool"][2][3] == pytest.approx(aubo.cell.rig.home.translation[2], abs=1e-5)
+    assert row["base_from_tool"][2][3] == pytest.approx(aubo.cell.calibrated.home.translation[2], abs=1e-5)
     assert aubo.password not in shown
     assert not any(aubo.password.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())

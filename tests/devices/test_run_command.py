@@ -10,15 +10,15 @@ from time import sleep
 import numpy as np
 import pytest
 
-from app.usecases import cell_devices
-from app.usecases.cell_devices import CellChoice, Devices
-from core.assembly.handshake import Handshake
-from core.assembly.plain_steps import Move
-from core.assembly.taught import Taught
-from core.calibration.version import Calibration
+from app.runtime import cell_devices
+from app.runtime.cell_devices import CellChoice, Devices
+from core.calibration import Calibration
 from core.devices.choices import UsbChoice
-from core.devices.protocols import Frame
 from core.geometry import Pose
+from core.imaging import Frame
+from core.jobs import Handshake
+from core.jobs.steps import Move
+from core.motion import TaughtLayout
 from database import Selection, Workspace
 from database.cells import CellName
 from tests.devices.stand_ins.controller import StationClock
@@ -40,16 +40,18 @@ class Camera:
 
 
 def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, pegwright, tmp_path, monkeypatch):
-    rig, interrupt_below, ctrl_c = aubo.cell.rig, [-np.inf], Event()
-    camera = UsbChoice(serial="1", size=rig.camera.size)
+    calibrated, interrupt_below, ctrl_c = aubo.cell.calibrated, [-np.inf], Event()
+    camera = UsbChoice(serial="1", size=calibrated.camera.size)
     cell = CellName("AUBO i5 I5-0042", "USB camera 1 at {} x {}".format(*camera.size))
-    free = rig.home.translation[2] - 0.01
+    free = calibrated.home.translation[2] - 0.01
     with Workspace(tmp_path / "workspace") as workspace:
-        choice = CellChoice(kind="real", camera=camera, arm=aubo.choice, mount=rig.mount)
+        choice = CellChoice(kind="real", camera=camera, arm=aubo.choice, mount=calibrated.mount)
         workspace.cells.choose(choice.model_dump(mode="json"))
-        workspace.cells.teach(cell.arm, replace(Taught.of(rig), free_height=free, crossing_height=free))
-        workspace.cells.add_calibration(cell, Calibration(rig.camera, rig.mount, rig.mount_from_camera), "")
-        job = workspace.jobs.create("dip", [Move.to(Pose.from_translation((0, 0, -0.02)) @ rig.home)], str(cell))
+        workspace.cells.teach(cell.arm, replace(TaughtLayout.of(calibrated), free_height=free, crossing_height=free))
+        workspace.cells.add_calibration(
+            cell, Calibration(calibrated.camera, calibrated.mount, calibrated.mount_from_camera), ""
+        )
+        job = workspace.jobs.create("dip", [Move.to(Pose.from_translation((0, 0, -0.02)) @ calibrated.home)], str(cell))
         workspace.jobs.wire(job.id, Handshake(done_output=DONE, fault_output=FAULT))
 
     def height():
@@ -91,7 +93,7 @@ def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, 
 
     assert run("--recover")[:2] == (0, [""])
     assert (aubo.outputs >> DONE & 1, aubo.outputs >> FAULT & 1) == (1, 0)
-    assert height() == pytest.approx(rig.home.translation[2], abs=0.001)
+    assert height() == pytest.approx(calibrated.home.translation[2], abs=0.001)
     with Workspace(tmp_path / "workspace") as workspace:
         assert [(one.cycle.succeeded, one.simulated) for one in workspace.history.cycles(Selection())] == [
             (True, False),

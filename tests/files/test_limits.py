@@ -11,18 +11,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core import array_file, photo_folder
+from core import files
+from core.calibration import read_poses
 from core.calibration.boards import read_board
-from core.calibration.camera_file import read_camera, save_camera, save_ros_camera
-from core.calibration.pose_file import read_poses
-from core.calibration.robot_csv import USUAL_HEADER, read_robot_csv
+from core.calibration.hand_eye import USUAL_HEADER, read_robot_csv
+from core.calibration.lens import read_camera, save_camera, save_ros_camera
 from core.errors import BadInput
 from core.geometry import Intrinsics
-from core.images import read_image
-from core.landmarks.coco import coco_json
-from core.landmarks.label_file import Exported
-from core.landmarks.label_folder import read_folder
-from core.landmarks.labelme import labelme_json
+from core.imaging import folders, read_image
+from core.landmarks.formats import Exported, coco_json, labelme_json, read_folder
 from core.progress import Progress
 
 poses = partial(read_poses, photos=["a.png"])
@@ -72,21 +69,21 @@ def test_a_small_file_cannot_cost_much_or_mislead(tmp_path, reader, text, cause)
 
 
 def test_a_folder_holds_only_so_many_photos(tmp_path, monkeypatch):
-    monkeypatch.setattr(photo_folder, "MOST_FILES", 2)
+    monkeypatch.setattr(folders, "MAX_FILES", 2)
     for name in "1.png", "2.png", "._3.png", "notes.txt":
         (tmp_path / name).touch()
-    assert len(photo_folder.photo_paths(tmp_path)) == 2
+    assert len(folders.photo_paths(tmp_path)) == 2
     (tmp_path / "3.png").touch()
     with pytest.raises(BadInput, match="over 2 photos"):
-        photo_folder.photo_paths(tmp_path)
+        folders.photo_paths(tmp_path)
 
 
 def test_a_model_file_unpacks_only_so_far(tmp_path, monkeypatch):
     np.savez_compressed(tmp_path / "a.npz", zeros=np.zeros(10_000))
-    assert array_file.read_arrays(tmp_path / "a.npz")["zeros"].shape == (10_000,)
-    monkeypatch.setattr(array_file, "MOST_BYTES", 10_000)
+    assert files.read_arrays(tmp_path / "a.npz")["zeros"].shape == (10_000,)
+    monkeypatch.setattr(files, "MAX_BYTES", 10_000)
     with pytest.raises(ValueError, match="unpacks"):
-        array_file.read_arrays(tmp_path / "a.npz")
+        files.read_arrays(tmp_path / "a.npz")
 
 
 @pytest.fixture(scope="module")

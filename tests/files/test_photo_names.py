@@ -1,7 +1,7 @@
 import pytest
 
 from core.errors import BadInput
-from core.photo_names import by_photo
+from core.imaging import by_photo
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,12 @@ import pytest
 from PIL import ExifTags
 from PIL import Image as Pillow
 
-from app.usecases.capture import Capture
-from core.calibration.camera_file import save_camera
-from core.devices.folder_camera import FolderCamera
+from app.services.parts.capture import Capture
+from core.calibration.lens import save_camera
+from core.devices.cameras import FolderCamera
 from core.errors import BadInput
 from core.geometry import Intrinsics
-from core.photo_folder import one_cameras
+from core.imaging import photos_of_one_camera
 from core.progress import Progress
 from database import Side
 
@@ -40,17 +40,17 @@ def assert_all_show(photos, picture):
 @pytest.mark.parametrize("tags", [(1, 6, 8, 3), (1, 3), (6, 8)])
 @pytest.mark.parametrize("by_phone", [True, False])
 def test_photos_with_several_tags_come_out_the_same_way_up(tmp_path, camera, tags, by_phone):
-    assert_all_show(one_cameras(saved(tmp_path, tags, by_phone), camera), PICTURE)
+    assert_all_show(photos_of_one_camera(saved(tmp_path, tags, by_phone), camera), PICTURE)
 
 
 @pytest.mark.parametrize(("camera", "quarters"), [(None, 1), (TALL, 1), (WIDE, 0)])
 def test_photos_with_one_tag_are_upright_unless_the_calibration_is_the_sensors(tmp_path, camera, quarters):
-    assert_all_show(one_cameras(saved(tmp_path, (6, 6)), camera), np.rot90(PICTURE, -quarters))
+    assert_all_show(photos_of_one_camera(saved(tmp_path, (6, 6)), camera), np.rot90(PICTURE, -quarters))
 
 
 def test_a_calibration_for_one_way_up_cannot_serve_two(tmp_path):
     with pytest.raises(BadInput, match="several ways up"):
-        one_cameras(saved(tmp_path, (6, 8)), TALL)
+        photos_of_one_camera(saved(tmp_path, (6, 8)), TALL)
     with pytest.raises(BadInput, match="lies on its side"):
         TALL.require_size(PICTURE, "1.jpg")
 

@@ -4,10 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from core.geometry import Box, Intrinsics, Pose
-from core.geometry.box import EDGES
-from core.pose.fit import nudge, pixel_rates
-from core.pose.shots import lens_of, project
+from core.geometry import BOX_EDGES, Box, Intrinsics, Pose, packed_intrinsics, project
+from core.pose import apply_twist, pixel_jacobian
 
 quick = settings(max_examples=60)
 vectors = st.tuples(*[st.floats(-1, 1)] * 3).map(np.array)
@@ -54,7 +52,7 @@ def test_looking_at_puts_the_target_ahead():
 def test_a_ray_projects_back_to_its_pixel_in_numpy_and_in_compiled_code(x, y, depth):
     [point] = CAMERA.rays([x, y]) * depth
     assert CAMERA.project(point)[0] == pytest.approx([x, y], abs=1e-3)
-    assert project(lens_of(CAMERA), np.eye(4), tuple(point)) == pytest.approx([x, y], abs=1e-3)
+    assert project(packed_intrinsics(CAMERA), np.eye(4), tuple(point)) == pytest.approx([x, y], abs=1e-3)
 
 
 @quick
@@ -62,14 +60,14 @@ def test_a_ray_projects_back_to_its_pixel_in_numpy_and_in_compiled_code(x, y, de
 def test_pixel_rates_agree_with_finite_differences(point, pivot):
     camera, point = Intrinsics.pinhole((640, 480), 900), point * 0.2 + (0, 0, 1)
     rates = np.empty((2, 6))
-    pixel_rates(900.0, tuple(point), tuple(pivot), rates)
+    pixel_jacobian(900.0, tuple(point), tuple(pivot), rates)
     for column, step in enumerate(np.eye(6) * 1e-7):
         pose = np.eye(4)
-        nudge(pose, tuple(pivot), step)
+        apply_twist(pose, tuple(pivot), step)
         moved = camera.project(Pose.from_matrix(pose).apply(point)) - camera.project(point)
         assert moved[0] / 1e-7 == pytest.approx(rates[:, column], abs=0.05)
 
 
 def test_a_box_has_twelve_edges_along_its_axes():
     box = Box(np.zeros(3), np.array([1.0, 2, 3]))
-    assert sorted(np.linalg.norm(box.corners[a] - box.corners[b]) for a, b in EDGES) == [1] * 4 + [2] * 4 + [3] * 4
+    assert sorted(np.linalg.norm(box.corners[a] - box.corners[b]) for a, b in BOX_EDGES) == [1] * 4 + [2] * 4 + [3] * 4

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from app.launcher import add_launcher
+from app.ui.launcher import add_launcher
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="desktop entries are Linux's")
 

@@ -7,16 +7,16 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 
-from app.usecases.history import export_cycles, least_success_rate, percent, save_bundle
-from core.assembly.plain_steps import Wait
-from core.calibration.version import Calibration
+from app.services.history import export_cycles, least_success_rate, percent, save_bundle
+from core.calibration import Calibration
 from core.errors import BadInput
 from core.geometry import Intrinsics
+from core.jobs.steps import Wait
 from core.progress import Progress
 from database import Cycle, Selection, Workspace
 from database.cells import CellName
-from database.cycle_records import Evidence, KeyPicture
-from database.history import MOST_ROWS
+from database.history import MAX_ROWS
+from database.records import Evidence, KeyPicture
 
 GOOD = Cycle(True, "", 3.0, 11.0, {"landmarks": "1a2b"})
 JAMMED = Cycle(False, "It jammed.", 9.0, 18.0)
@@ -44,7 +44,7 @@ def job(workspace):
 
 
 def test_old_traces_go_but_not_before_their_pictures(workspace, job, monkeypatch):
-    monkeypatch.setattr("database.history.MOST_TRACES", 2)
+    monkeypatch.setattr("database.history.MAX_TRACES", 2)
     history, run, bare = workspace.history, run_of(workspace, job), replace(GOOD, evidence=Evidence(TRACE, []))
     numbers = [history.record(run, cycle) for cycle in (pictured(JAMMED), bare, bare, bare)]
     assert [bool(history.evidence(number)) for number in numbers] == [True, False, True, True]
@@ -109,7 +109,7 @@ def test_a_trace_comes_back_and_a_long_one_keeps_its_peak(workspace, job):
         np.testing.assert_allclose(evidence.trace[:, 4:], trace[:, 4:], atol=0.0051)
     assert (evidence.marks, evidence.pictures) == (pictured(GOOD).evidence.marks, pictured(GOOD).evidence.pictures)
     kept = history.evidence(history.record(run, pictured(GOOD, long))).trace
-    assert (len(kept), kept[:, 6].max()) == (MOST_ROWS, 35.0)
+    assert (len(kept), kept[:, 6].max()) == (MAX_ROWS, 35.0)
 
 
 def test_the_cap_takes_the_oldest_pictures_and_spares_rare_failures(workspace, job):

@@ -3,30 +3,27 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.usecases.cell_setup import SIMULATED_PANDA, add_version, loaded, simulated_setup
-from app.usecases.demo_job import demo_job
-from app.usecases.inline import run_inline
-from app.usecases.job_edits import above_socket
-from app.usecases.program import load_program, must_recover, needs_of
-from app.usecases.running import Run
-from core.assembly.handling_steps import Locate
-from core.assembly.handshake import Handshake
-from core.assembly.insert_step import Insert
-from core.assembly.plain_steps import Move, Signal, Wait
-from core.assembly.run import JobRun, RunOptions, RunState
-from core.assembly.travel import route
-from core.calibration.version import Calibration
+from app.demo.insertion_job import demo_job
+from app.runtime.cell_setup import SIMULATED_PANDA, add_version, loaded, simulated_setup
+from app.runtime.inline import run_inline
+from app.runtime.supervisor import Run
+from app.services.jobs.edits import above_socket
+from app.services.jobs.program import load_program, must_recover, needs_of
+from core.calibration import Calibration
 from core.errors import BadInput
 from core.geometry import Pose
-from core.sim.signals import SimSignals
-from core.sim.starts import socket_in_view
+from core.jobs import Handshake, JobRun, RunOptions, RunState
+from core.jobs.steps import Locate, Move, Signal, Wait
+from core.motion.insertion import Insert
+from core.motion.travel import route
+from core.sim import SimSignals, socket_in_view
 from database import Selection, Workspace
 from database.history import CUT_OFF
 
 
 @pytest.fixture
 def setup(workspace, cell):
-    return simulated_setup(workspace, SIMULATED_PANDA, cell.rig, cell.robot.abilities)
+    return simulated_setup(workspace, SIMULATED_PANDA, cell.calibrated, cell.robot.abilities)
 
 
 def run_of(workspace, job, setup, **options):
@@ -41,12 +38,15 @@ def test_twenty_cycles_with_reloading_each_seat_a_plug_and_end_at_home(workspace
 
     def look():
         seated.append(cell.truth.seated and not cell.gripper.holding())
-        assert (cell.rig.home.inverse() @ cell.robot.state().base_from_tool).distance < 0.001
+        assert (cell.calibrated.home.inverse() @ cell.robot.state().base_from_tool).distance < 0.001
 
-    def technician(sight):
+    def technician(frame_result):
         if run.state is RunState.WAITING and len(seated) < run.good:
             look()
-            cell.stage.base_from_socket, cell.stage.reload = socket_in_view(rng, job.steps[0].base_from_start), True
+            cell.scenario.base_from_socket, cell.scenario.reload = (
+                socket_in_view(rng, job.steps[0].base_from_start),
+                True,
+            )
         elif run.state is RunState.WAITING:
             run.go_on()
 
@@ -60,7 +60,7 @@ def test_twenty_cycles_with_reloading_each_seat_a_plug_and_end_at_home(workspace
 def test_a_plug_is_seated_in_spite_of_pauses_and_in_a_dry_run(workspace, cell, setup, dry):
     run, paused_in, heights = run_of(workspace, demo_job(workspace), setup, dry=dry), set(), []
 
-    def technician(sight):
+    def technician(frame_result):
         if run.state is RunState.RUNNING and run.cycle.doing not in paused_in:
             paused_in.add(run.cycle.doing)
             run.pause()
@@ -76,7 +76,7 @@ def test_a_plug_is_seated_in_spite_of_pauses_and_in_a_dry_run(workspace, cell, s
 
 
 def test_a_new_tool_point_needs_no_new_showing(workspace, cell, setup):
-    aside = Pose.from_translation((0.02, 0, -0.03)) @ cell.rig.home
+    aside = Pose.from_translation((0.02, 0, -0.03)) @ cell.calibrated.home
     job = workspace.jobs.create("Both", [Move.to(aside), *demo_job(workspace).steps])
     cell.robot.flange_from_tool = tool = Pose.from_translation((0.004, -0.003, -0.03))
     add_version(workspace, setup, replace(setup.calibration, flange_from_tool=tool), "Tool point")
@@ -101,7 +101,7 @@ def test_a_cycle_that_a_kill_cuts_off_is_counted_once_at_the_next_start(tmp_path
     class Killed(BaseException):
         pass
 
-    def follow(sight):
+    def follow(frame_result):
         if run.unsaved:
             run.save()
             if run.activity.good and run.activity.under_way:
@@ -109,7 +109,7 @@ def test_a_cycle_that_a_kill_cuts_off_is_counted_once_at_the_next_start(tmp_path
             run.activity.go_on()
 
     with Workspace(tmp_path) as workspace:
-        setup = simulated_setup(workspace, SIMULATED_PANDA, cell.rig, cell.robot.abilities)
+        setup = simulated_setup(workspace, SIMULATED_PANDA, cell.calibrated, cell.robot.abilities)
         program = load_program(workspace, workspace.jobs.create("Job", [Wait(seconds=0.1)]), setup, SimSignals())
         run = Run(workspace, program, RunOptions(None))
         with pytest.raises(Killed):
@@ -153,7 +153,7 @@ def test_start_says_what_is_missing(workspace, setup):
 
 def test_the_command_prints_each_cycle_and_fails_with_the_first_that_does(tmp_path, cell, pegwright):
     with Workspace(tmp_path / "workspace") as workspace:
-        setup = simulated_setup(workspace, SIMULATED_PANDA, cell.rig, cell.robot.abilities)
+        setup = simulated_setup(workspace, SIMULATED_PANDA, cell.calibrated, cell.robot.abilities)
         workspace.cells.teach(SIMULATED_PANDA.arm, replace(setup.taught, home=cell.robot.state().base_from_tool))
         workspace.jobs.create("good", [Wait(seconds=0.1)])
         workspace.jobs.create("bad", [Wait(seconds=0.1, input=0)])

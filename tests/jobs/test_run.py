@@ -3,14 +3,15 @@
 import numpy as np
 import pytest
 
-from core.assembly.activity import PERIOD, Activity, Command, Failed, Needs, Observation, Sight, Stopped
-from core.assembly.cycle import MOST_SIGHTS, JobCycle
-from core.assembly.handshake import Handshake
-from core.assembly.plain_steps import Signal, Signalling, Wait, Waiting
-from core.assembly.run import DRY_PACE, JobRun, RunOptions, RunState
-from core.devices.protocols import Frame, RobotState
+from core.devices import RobotState
 from core.geometry import Pose
-from core.sim.signals import SimSignals
+from core.imaging import Frame
+from core.jobs import Handshake, JobCycle, JobRun, RunOptions, RunState
+from core.jobs.cycle import MAX_SIGHTS
+from core.jobs.run import DRY_PACE
+from core.jobs.steps import Signal, Signalling, Wait, Waiting
+from core.motion import PERIOD_S, Activity, Command, Failed, FrameResult, Needs, Observation, Stopped
+from core.sim import SimSignals
 
 START, DONE, FAULT = 0, 1, 2
 WIRED = Handshake(start_input=START, done_output=DONE, fault_output=FAULT)
@@ -29,8 +30,8 @@ class Slide(Activity):
         self.first = self.first or seen.arm
         if seen.arm.time - self.first.time > 1.1:
             raise Failed("Too slow.")
-        if seen.sight:
-            self.ages.append(seen.arm.time - seen.sight.frame.time)
+        if seen.frame_result:
+            self.ages.append(seen.arm.time - seen.frame_result.frame.time)
         self.strides += 1
         goal = Pose.from_translation((STRIDE * self.strides, 0, 0)) @ self.first.base_from_tool
         return Command(goal, self.stiffness) if self.strides <= 100 else None
@@ -39,18 +40,18 @@ class Slide(Activity):
 class Bench:
     def __init__(self, steps=lambda signals: [Slide()], **options):
         self.signals, self.pose, self.time, self.xs = SimSignals(), Pose.identity(), 0.0, [0.0]
-        self.sight, self.camera_works, self.sent = None, True, 0
+        self.frame_result, self.camera_works, self.sent = None, True, 0
         self.run = JobRun(lambda: JobCycle(steps(self.signals)), RunOptions(**options), self.signals, WIRED, Needs())
 
     def play(self, seconds):
-        for _ in range(round(seconds / PERIOD)):
+        for _ in range(round(seconds / PERIOD_S)):
             if self.run.state is RunState.ENDED:
                 break
-            self.time += PERIOD
+            self.time += PERIOD_S
             if self.camera_works:
-                self.sight = Sight(Frame(None, self.time - 0.05), self.pose, None, "found", 0)
+                self.frame_result = FrameResult(Frame(None, self.time - 0.05), self.pose, None, "found", 0)
             try:
-                command = self.run.step(Observation(RobotState(self.time, self.pose, None), True, self.sight))
+                command = self.run.step(Observation(RobotState(self.time, self.pose, None), True, self.frame_result))
             except Failed as error:
                 self.run.end(error)
                 break
@@ -128,7 +129,7 @@ def test_a_pause_brakes_gently_runs_out_no_time_limit_and_is_not_counted():
     assert (bench.play(30), bench.sent) == (RunState.PAUSED, sent)
     bench.run.go_on()
     assert (bench.play(3), bench.run.error) == (RunState.ENDED, None)
-    assert np.abs(np.diff(bench.xs[:-3], 2)).max() / PERIOD**2 < 0.5
+    assert np.abs(np.diff(bench.xs[:-3], 2)).max() / PERIOD_S**2 < 0.5
     assert (bench.xs[-1], bench.run.cycle.seconds) == (pytest.approx(0.2, abs=STRIDE), pytest.approx(1, abs=0.03))
 
 
@@ -177,6 +178,6 @@ def test_a_long_cycle_keeps_its_first_and_last_sights_and_few_between():
 
     bench = Bench(steps)
     bench.play(20)
-    sights = bench.run.cycle.key_sights
-    assert (len(sights), sights[0][1], sights[-1][1]) == (MOST_SIGHTS, "Slide 0", "Slide 14")
+    frame_results = bench.run.cycle.key_results
+    assert (len(frame_results), frame_results[0][1], frame_results[-1][1]) == (MAX_SIGHTS, "Slide 0", "Slide 14")
     assert [when for when, _ in bench.run.cycle.marks] == pytest.approx(range(15), abs=0.02)

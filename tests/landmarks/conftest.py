@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from core.calibration.views import Photo
-from core.landmarks.labels import LabelledPhoto
-from core.textures import clouds, printed
+from core.imaging import Photo
+from core.landmarks import LabelledPhoto
+from core.rendering import clouds, printed
 
 CORNERS = np.array([[10.0, 20], [150, 20], [150, 70], [10, 70], [50, 45]])  # in the label's print
 

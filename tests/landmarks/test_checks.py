@@ -3,17 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.calibration.views import Photo
 from core.errors import BadInput
-from core.landmarks.checks import split
-from core.landmarks.labels import LabelledPhoto
-from core.landmarks.lesson import learn
+from core.imaging import Photo
+from core.landmarks import LabelledPhoto, split
+from core.learning.p2hnet import learn_landmarks
 from core.progress import Progress
 
 
 def refusal(photos, names, tmp_path):
     with pytest.raises(BadInput) as raised:
-        learn(photos, names, tmp_path / "network.onnx", Progress())
+        learn_landmarks(photos, names, tmp_path / "network.onnx", Progress())
     assert not any(tmp_path.iterdir())
     return str(raised.value)
 

@@ -5,15 +5,11 @@ import cv2
 import numpy as np
 import pytest
 
-from core.calibration.views import Photo
 from core.errors import BadInput
-from core.landmarks.finder import Landmarks, shipped_network
-from core.landmarks.labels import LabelledPhoto
-from core.landmarks.network import NetworkFinder
-from core.landmarks.orb import OrbFinder
-from core.landmarks.scoring import Report, score
+from core.imaging import Photo
+from core.landmarks import LabelledPhoto, LandmarkReport, Landmarks, NetworkFinder, OrbFinder, score, shipped_network
 from core.progress import Progress
-from core.sim.socket_pictures import socket_pictures
+from core.sim.datasets import socket_pictures
 
 NOTHING = (
     np.random.default_rng(0).integers(0, 256, (301, 403, 3), np.uint8),
@@ -132,7 +128,7 @@ def test_the_score_tells_found_missed_and_false_apart():
     answers = [np.add(whole, [[0, 1], [3, 4]]), np.array([[301, 300], [400, 300]]), whole[::-1]]
     finder = SimpleNamespace(find=lambda image: [Landmarks(pixels, 1.0) for pixels in answers])
     photo = LabelledPhoto(Photo("one", NOTHING[1].copy), np.array([half_hidden, whole, whole + 50]))
-    report = Report.model_validate_json(score(finder, [photo], Progress()).model_dump_json())
+    report = LandmarkReport.model_validate_json(score(finder, [photo], Progress()).model_dump_json())
     assert report.photos[0].errors == (5, None)
     assert (report.instances, report.found, report.false, report.median) == (2, 1, 1, 5)
     assert (report.share_within(4), report.share_within(5)) == (0, 0.5)

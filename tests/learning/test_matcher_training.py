@@ -3,16 +3,19 @@ import json
 import cv2
 import numpy as np
 import pytest
+import torch
 from typer.testing import CliRunner
 
-torch = pytest.importorskip("torch")
-
-from app.cli import cli  # noqa: E402
-from benchmarks.matching import classic  # noqa: E402
-from core.learning.matcher_network import MRNet, logistic_loss  # noqa: E402
-from core.learning.matcher_pairs import batches  # noqa: E402
-from core.learning.matcher_pictures import picture_with_spots  # noqa: E402
-from core.pose.matcher import OFFSETS, REACH, Matcher  # noqa: E402
+from app.cli import cli
+from benchmarks.pose.matching import classic
+from core.learning.matcher.network import (
+    MRNet,
+    logistic_loss,
+)
+from core.learning.matcher.pairs import batches
+from core.learning.matcher.pictures import picture_with_spots
+from core.pose.patches import OFFSETS, REACH
+from core.pose.patches.matcher import Matcher
 
 
 @pytest.fixture(scope="module")

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.usecases.handling import Handler
-from core.assembly.handling_steps import Locate, MeasureInHand, Pick, Place
-from core.assembly.workpiece import Workpiece
-from core.devices.protocols import Frame
+from app.services.jobs.handling import Handler
 from core.geometry import Box, Pose
-from core.pose.frame import PartFrame
-from core.pose.sighting import Sighting, State
-from core.shape.symmetry import Symmetry
-from core.sim.aubo_cell import AuboCell
-from core.sim.disturbances import Disturbances
-from core.sim.plain_parts import ACROSS_FLATS, HEAD_HEIGHT, NUT_HEIGHT, SHANK_DIAMETER, SHANK_LENGTH
+from core.imaging import Frame
+from core.jobs.steps import Locate, MeasureInHand, Pick, Place
+from core.motion import Workpiece
+from core.parts import PartFrame, Symmetry
+from core.pose import PoseEstimate, PoseState
+from core.rendering import ACROSS_FLATS, HEAD_HEIGHT, NUT_HEIGHT, SHANK_LENGTH
+from core.rendering.sample_parts import SHANK_DIAMETER
+from core.sim import Disturbances
+from core.sim.aubo import AuboCell
 
 NUT, BOLT = 1, 2
 STEPS = Locate(part=NUT), Locate(part=BOLT), Pick(part=NUT), MeasureInHand(part=NUT), Place(part=NUT, onto=BOLT)
@@ -48,7 +48,9 @@ def seen_as(camera_from_part, piece, rng):
     middle = pose.apply(piece.frame.box.centre)
     shift = rng.normal(0, 0.00003, 3) + rng.normal(0, 0.0004) * middle / np.linalg.norm(middle)
     error = Pose.from_rotvec(rng.normal(0, np.radians(0.2), 3), middle + shift) @ Pose.from_translation(-middle)
-    return Sighting(piece.name, State.FOUND, error @ pose, shift_bound=0.001, turn_bound=0.01, coverage=0.8)
+    return PoseEstimate(
+        piece.name, PoseState.FOUND, error @ pose, translation_bound=0.001, rotation_bound=0.01, coverage=0.8
+    )
 
 
 class Bench:
@@ -59,16 +61,18 @@ class Bench:
         grain = np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)
         self.cell.camera._draw = lambda time: Frame(grain, time)
 
-    def reset(self, seed, steps=STEPS, layout=None, at_limits=False, **rig):
+    def reset(self, seed, steps=STEPS, layout=None, at_limits=False, **calibrated):
         self.rng = np.random.default_rng(seed)
         self.disturbances = Disturbances.draw(self.rng, at_limits=at_limits)
         self.cell.reset(self.rng, self.disturbances, layout)
-        self.handler = Handler(steps, replace(self.cell.rig, **rig), self.cell.robot.abilities, pieces(), self.find)
+        self.handler = Handler(
+            steps, replace(self.cell.calibrated, **calibrated), self.cell.robot.abilities, pieces(), self.find
+        )
 
     def find(self, frame, search):
         piece = self.handler.pieces[search.part]
         base_from_part = self.cell.truth.base_from(piece.name) @ OVER
         if np.abs(base_from_part.translation).max() > 1:
-            return Sighting(piece.name, State.LOST, doubt="It is not in the picture.")
-        base_from_camera = self.cell.rig.mount_from_camera @ self.disturbances.hand_eye
+            return PoseEstimate(piece.name, PoseState.LOST, explanation="It is not in the picture.")
+        base_from_camera = self.cell.calibrated.mount_from_camera @ self.disturbances.hand_eye
         return seen_as(base_from_camera.inverse() @ base_from_part, piece, self.rng)

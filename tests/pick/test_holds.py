@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from core.errors import BadInput
-from core.pose import clicks, holds
+from core.parts import frame_edits, grasps
 from tests.pick.stand_ins import BOLT, OVER, pieces
 
 BOLT_PIECE = pieces()[BOLT]
@@ -21,7 +21,7 @@ def model(symmetric=False):
 
 
 def site(*points, symmetric=False):
-    return holds.site_of(OVER.apply(np.array(points) / 1000), model(symmetric), FRAME)
+    return grasps.site_of(OVER.apply(np.array(points) / 1000), model(symmetric), FRAME)
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -33,12 +33,12 @@ def test_three_points_on_a_rim_give_its_centre_and_point_out_of_the_part(order):
 
 
 def test_one_point_is_approached_square_to_the_surface():
-    grasp = holds.with_grasp(FRAME, " side ", site((0, 18, 6))).grasps["side"]
+    grasp = grasps.with_grasp(FRAME, " side ", site((0, 18, 6))).grasps["side"]
     np.testing.assert_allclose(grasp.rotation[:, 2], (0, -1, 0), atol=1e-9)
 
 
 def test_fingers_come_from_above_and_close_along_two_points():
-    grasp = holds.with_grasp(FRAME, "flats", site((0, -18, 8), (0, 18, 9))).grasps["flats"]
+    grasp = grasps.with_grasp(FRAME, "flats", site((0, -18, 8), (0, 18, 9))).grasps["flats"]
     np.testing.assert_allclose(grasp.rotation[:, [0, 2]].T, [(0, 1, 0), (0, 0, -1)], atol=1e-9)
     np.testing.assert_allclose(grasp.translation, (0, 0, 0.0085), atol=1e-9)
 
@@ -57,6 +57,6 @@ def test_points_that_fix_nothing_are_refused(points, message):
 
 
 def test_a_seat_stays_on_the_part_when_the_origin_moves():
-    moved = clicks.with_origin(FRAME, np.array([0.01, 0.002, -0.02]))
+    moved = frame_edits.with_origin(FRAME, np.array([0.01, 0.002, -0.02]))
     before, after = (frame.board_from_part @ frame.seats["head"] for frame in (FRAME, moved))
     np.testing.assert_allclose(after.matrix, before.matrix, atol=1e-12)

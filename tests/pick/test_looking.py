@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from core.assembly.looking import LookFor
-from core.devices.protocols import Frame
 from core.geometry import Pose
-from core.pose.sighting import Sighting, State
-from core.sim.aubo_scene import RIG
+from core.imaging import Frame
+from core.motion.handling import GlobalSearch
+from core.pose import PoseEstimate, PoseState
+from core.sim.aubo import RIG
 from tests.pick.stand_ins import BOLT, NUT, pieces
 
 FRAME = Frame(np.zeros((8, 8, 3), np.uint8), 0.0)
@@ -15,16 +15,16 @@ FRAME = Frame(np.zeros((8, 8, 3), np.uint8), 0.0)
 def found(place, coverage):
     pose = RIG.mount_from_camera.inverse() @ Pose.from_translation(place)
     pixels = RIG.camera.project(pose.apply(pieces()[NUT].frame.box.corners))
-    return Sighting("", State.FOUND, pose, coverage=coverage, patches=pixels)
+    return PoseEstimate("", PoseState.FOUND, pose, coverage=coverage, patches=pixels)
 
 
 def look(nuts, without_slack=(), bolts=()):
     def find(frame, search):
         seen = bolts if search.part == BOLT else nuts if search.slack else without_slack
         possible = search.possible or (lambda pose: True)
-        return next((each for each in seen if possible(each.camera_from_part)), Sighting("", State.LOST))
+        return next((each for each in seen if possible(each.camera_from_part)), PoseEstimate("", PoseState.LOST))
 
-    return LookFor(find, NUT, pieces()[NUT], RIG.camera, RIG.mount_from_camera, 0.0, [BOLT])(FRAME).sighting
+    return GlobalSearch(find, NUT, pieces()[NUT], RIG.camera, RIG.mount_from_camera, 0.0, [BOLT])(FRAME).estimate
 
 
 def test_one_on_the_table_comes_before_one_in_the_air():
@@ -34,17 +34,17 @@ def test_one_on_the_table_comes_before_one_in_the_air():
 
 def test_off_the_table_it_must_be_found_with_no_slack():
     raised = found((0.5, 0.1, 0.05), 0.8)
-    assert look([raised]).state == State.LOST
+    assert look([raised]).state == PoseState.LOST
     assert look([raised], [raised]) is raised
 
 
 def test_a_fit_under_the_table_is_passed_over():
     sunk, raised = found((0.5, 0.1, -0.03), 0.9), found((0.5, -0.1, 0.05), 0.7)
-    assert look([sunk], [sunk]).state == State.LOST
+    assert look([sunk], [sunk]).state == PoseState.LOST
     assert look([], [sunk, raised]) is raised
 
 
 def test_the_bolt_is_not_taken_for_the_nut():
     mistaken, bolt, covered = found((0.5, 0.1, -0.005), 0.5), found((0.5, 0.1, 0), 0.7), found((0.5, -0.1, 0), 0.45)
-    assert look([mistaken], [mistaken], [bolt]).state == State.LOST
+    assert look([mistaken], [mistaken], [bolt]).state == PoseState.LOST
     assert look([mistaken, covered], bolts=[bolt]) is covered

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.usecases.pick_trials import pick_trial
-from core.assembly.handling_steps import Locate, MeasureInHand, Pick, Place
-from core.calibration.mount import Mount
+from app.demo.pick_trials import pick_trial
+from core.calibration import Mount
 from core.devices.choices import AuboChoice
 from core.errors import BadInput
 from core.geometry import Box, Pose
-from core.sim.aubo_scene import FENCE, Layout, lying_at
+from core.jobs.steps import Locate, MeasureInHand, Pick, Place
+from core.sim.aubo.scene import FENCE, Layout, lying_at
 from tests.devices.stand_ins.aubo import AuboController
 from tests.devices.stand_ins.installed import require_library
 from tests.pick.stand_ins import BOLT, NUT, STEPS
@@ -20,7 +20,7 @@ from tests.pick.stand_ins import BOLT, NUT, STEPS
 LAYOUT = Layout(lying_at((0.48, -0.14), 0.3), lying_at((0.48, 0.05), 1.0), lying_at((0.4, 0.17), 0))
 
 
-def run(bench, each_tick=lambda sight: None):
+def run(bench, each_tick=lambda frame_result: None):
     return pick_trial(bench.cell, bench.handler, bench.disturbances, each_tick)[0]
 
 
@@ -35,12 +35,12 @@ def test_the_nut_is_placed_with_every_disturbance_at_its_limit(bench, seed):
 @pytest.mark.parametrize("poor", [{1, 2}, {4, 5}])
 def test_a_loose_fit_of_the_bolt_gives_way_to_a_tighter_one(bench, poor):
     def find(frame, search):
-        sighting = bench.find(frame, search)
+        estimate = bench.find(frame, search)
         looks.append(search.part)
         if search.part != BOLT or looks.count(BOLT) not in poor:
-            return sighting
-        askew = sighting.camera_from_part @ Pose.from_rotvec((np.radians(4), 0, 0), (0, 0, 0.0025))
-        return replace(sighting, camera_from_part=askew, shift_bound=2 * sighting.shift_bound)
+            return estimate
+        askew = estimate.camera_from_part @ Pose.from_rotvec((np.radians(4), 0, 0), (0, 0, 0.0025))
+        return replace(estimate, camera_from_part=askew, translation_bound=2 * estimate.translation_bound)
 
     looks = []
     bench.reset(0, layout=LAYOUT)
@@ -58,7 +58,7 @@ def test_without_measuring_in_hand_it_often_misses_and_says_so(bench):
 
 
 def test_it_keeps_clear_of_a_taught_fixture_and_hits_one_that_was_not_taught(bench):
-    def over_the_fence(sight):
+    def over_the_fence(frame_result):
         if abs((nut := bench.cell.truth.base_from("nut").translation)[1] - FENCE.centre[1]) < 0.02:
             heights.append(nut[2])
 
@@ -73,7 +73,7 @@ def test_it_keeps_clear_of_a_taught_fixture_and_hits_one_that_was_not_taught(ben
 def test_a_nut_with_no_room_round_it_is_left_alone(bench):
     bench.reset(0, layout=LAYOUT, keep_out=(Box(np.array([0.4, -0.2, 0.08]), np.array([0.6, -0.1, 0.1])),))
     assert "No grasp of 'nut'" in run(bench).cause
-    assert (bench.cell.robot.state().base_from_tool.inverse() @ bench.cell.rig.home).distance < 1e-9
+    assert (bench.cell.robot.state().base_from_tool.inverse() @ bench.cell.calibrated.home).distance < 1e-9
 
 
 @pytest.mark.parametrize(
@@ -88,15 +88,15 @@ def test_a_nut_with_no_room_round_it_is_left_alone(bench):
 )
 def test_a_fault_ends_the_cycle_with_its_cause(bench, fault, after, cause):
     bench.reset(0, layout=LAYOUT)
-    trial = run(bench, lambda sight: setattr(bench.cell.stage, fault, bench.cell.now() > after))
+    trial = run(bench, lambda frame_result: setattr(bench.cell.scenario, fault, bench.cell.now() > after))
     assert cause in trial.cause and not trial.believed_seated and not trial.seated
     assert bench.cell.gripper.holding() == (fault == "lens_covered" and after > 0)  # a held part stays held
 
 
 def test_a_nut_that_leaves_the_bolt_is_not_called_placed(bench):
-    def take_it_off(sight):
+    def take_it_off(frame_result):
         if bench.cell.truth.seated:
-            bench.cell.stage.reload = True
+            bench.cell.scenario.reload = True
 
     bench.reset(0, layout=LAYOUT)
     trial = run(bench, take_it_off)
@@ -123,7 +123,7 @@ def test_steps_that_cannot_work_are_refused_before_the_arm_moves(bench, steps, m
 def test_a_wrist_camera_cannot_measure_in_hand(bench):
     bench.reset(0)
     with pytest.raises(BadInput, match="needs a fixed camera"):
-        replace(bench.handler, rig=replace(bench.cell.rig, mount=Mount.WRIST))
+        replace(bench.handler, calibrated=replace(bench.cell.calibrated, mount=Mount.WRIST))
 
 
 def test_the_same_job_runs_through_the_vendors_library(bench):

@@ -6,14 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.assembly.clearance import Body, Surroundings
-from core.assembly.estimate import Held, Look, Lying, estimate
-from core.assembly.grasps import grasp_poses, seated_poses
-from core.assembly.paths import line, routes
-from core.assembly.rig import pointing_down
-from core.assembly.volumes import TOOLS
 from core.geometry import Box, Pose
-from core.sim.aubo_scene import RIG
+from core.motion import TOOLS, Body, line, pointing_down, routes
+from core.motion.collision import Surroundings
+from core.motion.handling import PoseMeasurement, grasp_poses, seated_poses
+from core.motion.handling.fusion import Held, Lying, estimate
+from core.sim.aubo import RIG
 from tests.pick.stand_ins import BOLT, NUT, OVER, drum, piece, pieces
 
 seeds = given(st.integers(0, 10**6))
@@ -88,7 +86,7 @@ def test_looks_at_the_held_part_take_the_hand_eye_error_out_of_its_neighbour(see
     error = Pose.from_rotvec(rng.uniform(-0.004, 0.004, 3), rng.uniform(-0.0006, 0.0006, 3))
 
     def look(base_from_part, tool=RIG.home):
-        return Look(camera @ error @ camera.inverse() @ base_from_part, camera, tool, 0.001, 0.01)
+        return PoseMeasurement(camera @ error @ camera.inverse() @ base_from_part, camera, tool, 0.001, 0.01)
 
     grasped, bolt = Pose.from_translation((0, 0, 0.0215)) @ OVER, Pose.from_translation((0.5, 0.1, 0))
     held = Pose.from_rotvec((0, 0, 0.08), (*rng.uniform(-0.004, 0.004, 2), 0)) @ grasped

@@ -3,27 +3,25 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from core.geometry import Intrinsics, Pose
-from core.geometry.measures import add
-from core.pose.model import PartModel
-from core.pose.teach import teach
-from core.pose.tracker import Tracker
+from core.geometry import Intrinsics, Pose, add_error
+from core.parts import PartModel
+from core.pose import Tracker
 from core.progress import Progress
-from core.sim.solids import Solid, prism, stepped_box, table
-from core.sim.studio import Look, Studio, camera_at, dome
+from core.reconstruction import teach
+from core.rendering import RenderSettings, Studio, TexturedSolid, camera_at, dome, prism, stepped_box, table
 
 CAMERA = Intrinsics((800, 600), Intrinsics.pinhole((800, 600), 1000).matrix, np.array([-0.1, 0.08, 3e-4, -2e-4, 0]))
 
 
 @dataclass
 class Taught:
-    solid: Solid
+    solid: TexturedSolid
     model: PartModel
 
-    def error(self, sighting, camera_from_solid):
+    def error(self, estimate, camera_from_solid):
         """ADD over the diagonal."""
-        measured = sighting.camera_from_part @ self.model.frame.board_from_part.inverse()
-        return add(measured, camera_from_solid, self.solid.corners) / self.solid.box.diagonal
+        measured = estimate.camera_from_part @ self.model.frame.board_from_part.inverse()
+        return add_error(measured, camera_from_solid, self.solid.corners) / self.solid.box.diagonal
 
 
 class Bench:
@@ -31,7 +29,7 @@ class Bench:
 
     camera = CAMERA
     distance = 0.45
-    lit_from_below = Look(towards_lamp=(-0.5, 0.3, 0.8))
+    lit_from_below = RenderSettings(towards_lamp=(-0.5, 0.3, 0.8))
 
     def __init__(self):
         self.studio, self.plain, self.cluttered = Studio(CAMERA), table(1, cluttered=False), table(2)
@@ -60,7 +58,7 @@ class Bench:
         ]
 
     def photo(self, pose: Pose, *solids, seed=0, depth=False, studio=None):
-        look = Look(towards_lamp=(-0.5, 0.3, -0.8), ambient=0.45, lamp=0.35, blur=0.7, noise=2)
+        look = RenderSettings(towards_lamp=(-0.5, 0.3, -0.8), ambient=0.45, lamp=0.35, blur=0.7, noise=2)
         return (studio or self.studio).photo(pose, [self.cluttered, *solids], look, seed, depth)
 
 

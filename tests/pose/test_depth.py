@@ -3,7 +3,7 @@ import pytest
 
 from core.geometry import Pose
 from core.pose.depth import with_depth
-from core.pose.refine import Fit
+from core.pose.patches.refinement import Fit
 
 
 @pytest.mark.parametrize(("reading", "doubted"), [(0.3, False), (0.0, False), (0.33, True)])

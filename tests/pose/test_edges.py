@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.special import ndtr
 
 from core.geometry import Pose
-from core.pose.edges.measure import abrupt, measure
-from core.pose.edges.pieces import outline_point
+from core.parts import outline_point
+from core.pose.edges import abrupt, measure
 
 ROWS, COLUMNS = np.indices((41, 41)) - 20.0
 quick = settings(max_examples=40)

@@ -5,15 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.usecases.handling import handler_for
-from app.usecases.nut_job import nut_job
-from app.usecases.pick_trials import pick_trials
-from core.assembly.looking import LookFor
+from app.demo.nut_job import nut_job
+from app.demo.pick_trials import pick_trials
+from app.services.jobs.handling import handler_for
+from core.motion.handling import GlobalSearch
 from core.progress import Progress
-from core.sim import aubo_pictures
-from core.sim.aubo_cell import AuboCell
-from core.sim.disturbances import Disturbances
-from core.sim.plain_parts import nut
+from core.rendering import nut
+from core.sim import Disturbances
+from core.sim.aubo import AuboCell, pictures
 from database import Workspace
 
 SEEDS = range(8)
@@ -34,16 +33,22 @@ def test_the_nut_is_picked_and_placed_by_what_the_camera_sees(taught):
 def seeds_that_find_a_nut(workspace, job, missing):
     """By the look that a Locate step takes, in a new layout for each seed."""
     cell, finds, (the_nut, the_bolt) = AuboCell(), [], (step.part for step in job.steps[:2])
-    rig, handler = cell.rig, handler_for(workspace, job.steps, cell.rig, cell.robot.abilities)
-    look = LookFor(
-        handler.find, the_nut, handler.pieces[the_nut], rig.camera, rig.mount_from_camera, rig.table, [the_bolt]
+    calibrated, handler = cell.calibrated, handler_for(workspace, job.steps, cell.calibrated, cell.robot.abilities)
+    look = GlobalSearch(
+        handler.find,
+        the_nut,
+        handler.pieces[the_nut],
+        calibrated.camera,
+        calibrated.mount_from_camera,
+        calibrated.table,
+        [the_bolt],
     )
     for seed in SEEDS:
         rng = np.random.default_rng(seed)
         cell.reset(rng, Disturbances.draw(rng))
-        cell.stage.nut_missing = missing
+        cell.scenario.nut_missing = missing
         cell.wait(0.3)
-        if look(cell.camera.read()).sighting.state == "found":
+        if look(cell.camera.read()).estimate.state == "found":
             finds.append(seed)
     return finds
 
@@ -54,5 +59,5 @@ def test_locate_finds_no_nut_where_there_is_only_the_bolt(taught):
 
 @pytest.mark.xfail(strict=True, reason="A missing bore passes for occlusion.")
 def test_locate_does_not_take_a_solid_hexagon_for_the_nut(taught, monkeypatch):
-    monkeypatch.setitem(aubo_pictures.PARTS, "nut", replace(nut(), pieces=nut().pieces[:1]))
+    monkeypatch.setitem(pictures.PARTS, "nut", replace(nut(), pieces=nut().pieces[:1]))
     assert seeds_that_find_a_nut(*taught, missing=False) == []

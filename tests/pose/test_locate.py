@@ -4,14 +4,11 @@ import numpy as np
 import pytest
 
 from core.errors import BadInput
-from core.geometry import Intrinsics, Pose
-from core.geometry.measures import gap
-from core.pose.locator import Picture
-from core.pose.matcher import Matcher
-from core.pose.patch_locator import PatchLocator
-from core.pose.tracker import Tracker
-from core.sim.solids import Solid, cuboid, stepped_box
-from core.sim.studio import Studio, camera_at
+from core.geometry import Intrinsics, Pose, pose_error
+from core.pose import Picture, Tracker
+from core.pose.patches import PatchLocator
+from core.pose.patches.matcher import Matcher
+from core.rendering import Studio, TexturedSolid, camera_at, cuboid, stepped_box
 
 HALF_TURN = Pose.from_rotvec((0, 0, np.pi))
 
@@ -29,7 +26,7 @@ def test_a_part_is_found_at_any_roll_from_half_to_twice_the_taught_distance(benc
         tracker = bench.tracker(part=taught)
         for seed, pose in enumerate(bench.poses(6, seed=1, distance=times * bench.distance)):
             [seen] = tracker.locate(bench.photo(pose, taught.solid, seed=seed).image)
-            assert seen.state == "found", seen.doubt
+            assert seen.state == "found", seen.explanation
             assert taught.error(seen, pose) < bound
 
 
@@ -54,8 +51,8 @@ def test_the_stated_bounds_hold_in_90_to_99_percent_of_frames(bench, block, tin)
         for distance in (0.35, 0.45, 0.6, 0.75):
             for seed, pose in enumerate(bench.poses(25, seed=int(distance * 100), distance=distance)):
                 [seen] = tracker.locate(bench.photo(pose, taught.solid, seed=seed).image)
-                shift, turn = gap(seen.camera_from_part, pose @ frame.board_from_part, frame.box.centre)
-                held.append((shift <= seen.shift_bound, turn <= seen.turn_bound))
+                shift, turn = pose_error(seen.camera_from_part, pose @ frame.board_from_part, frame.box.centre)
+                held.append((shift <= seen.translation_bound, turn <= seen.rotation_bound))
     assert np.mean(held, axis=0) == pytest.approx([0.945, 0.945], abs=0.045)
 
 
@@ -87,7 +84,7 @@ def test_a_third_hidden_is_still_found(bench, block):
     tracker = bench.tracker(part=block)
     for pose in bench.poses(8, seed=6):
         [seen] = tracker.locate(bench.photo(pose, block.solid, cover(pose, 0.07)).image)
-        assert seen.state == "found", seen.doubt
+        assert seen.state == "found", seen.explanation
         assert seen.coverage < 0.9
         assert block.error(seen, pose) < 0.005
 
@@ -122,19 +119,19 @@ def test_two_taught_look_alikes_are_told_apart(bench, block):
     for pose in bench.poses(4, seed=8):
         image = bench.photo(pose, twin.solid).image
         for look in ("locate", "track"):
-            sightings = getattr(bench.tracker(block=block, twin=twin), look)(image)
-            assert {seen.part: seen.state for seen in sightings} == {"block": "lost", "twin": "found"}
+            estimates = getattr(bench.tracker(block=block, twin=twin), look)(image)
+            assert {seen.part: seen.state for seen in estimates} == {"block": "lost", "twin": "found"}
 
     # A second twin is no block either, though only one twin is asked for.
     pair = [twin.solid.moved(Pose.from_translation((0, aside, 0))) for aside in (-0.06, 0.06)]
     tracker, image = bench.tracker(block=block, twin=twin), bench.photo(camera_at(0, 1.2, 0.5), *pair).image
-    for sightings in (tracker.locate(image), *(tracker.track(image) for _ in range(5))):
-        assert [seen.part for seen in sightings if seen.state == "found"] == ["twin"]
+    for estimates in (tracker.locate(image), *(tracker.track(image) for _ in range(5))):
+        assert [seen.part for seen in estimates if seen.state == "found"] == ["twin"]
 
 
 def test_a_part_that_looks_the_same_both_ways_round_is_uncertain(bench):
     half = cuboid((0.05, 0.07, 0.05), seed=31).moved(Pose.from_translation((0.025, 0, 0)))
-    symmetric = bench.teach(Solid(half.faces + half.moved(HALF_TURN).faces))
+    symmetric = bench.teach(TexturedSolid(half.faces + half.moved(HALF_TURN).faces))
     assert not symmetric.model.verdict.good
     assert "same from several sides" in symmetric.model.verdict.advice[0]
     tracker = bench.tracker(part=symmetric)
@@ -144,7 +141,7 @@ def test_a_part_that_looks_the_same_both_ways_round_is_uncertain(bench):
 
 
 def test_depth_exposes_a_larger_copy(bench, block):
-    larger = Solid(
+    larger = TexturedSolid(
         tuple(
             replace(f, corners=f.corners * 1.1, origin=f.origin * 1.1, steps=f.steps * 1.1) for f in block.solid.faces
         )
@@ -153,7 +150,7 @@ def test_depth_exposes_a_larger_copy(bench, block):
     frame = bench.photo(pose, larger, depth=True)
     [seen] = tracker.locate(frame.image, frame.depth)
     assert seen.state == "uncertain"
-    assert "depth camera" in seen.doubt
+    assert "depth camera" in seen.explanation
 
 
 def test_depth_tightens_a_distant_flat_face_and_is_never_required(bench, tin):
@@ -163,7 +160,7 @@ def test_depth_tightens_a_distant_flat_face_and_is_never_required(bench, tin):
         frame = bench.photo(pose, tin.solid, seed=turn, depth=True)
         without, tightened, blind = (tracker.locate(frame.image, d)[0] for d in (None, frame.depth, 0 * frame.depth))
         assert tightened.state == "found"
-        assert tightened.turn_bound < without.turn_bound == blind.turn_bound
+        assert tightened.rotation_bound < without.rotation_bound == blind.rotation_bound
         errors.append([tin.error(seen, pose) for seen in (tightened, without)])
     with_depth, without_depth = np.mean(errors, axis=0)
     assert with_depth < 0.9 * without_depth

@@ -2,12 +2,12 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.matching import PAPER, pairs_of, share_right
+from benchmarks.pose.matching import PAPER, pairs_of, share_right
 from core.geometry import Intrinsics
-from core.images import grey
-from core.pose.matcher import OFFSETS, Matcher, peaks
-from core.sim.solids import stepped_box, table
-from core.sim.studio import Studio, dome
+from core.imaging import grey
+from core.pose.patches import OFFSETS
+from core.pose.patches.matcher import Matcher, peaks
+from core.rendering import Studio, dome, stepped_box, table
 
 
 @pytest.fixture(scope="module")

@@ -8,38 +8,30 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli import cli
-from core.calibration.stock import STOCK
-from core.calibration.views import Markers
+from core.calibration import Markers
+from core.calibration.boards import STOCK_BOARDS
 from core.errors import BadInput
-from core.geometry import Pose
-from core.geometry.measures import add
-from core.pose.check import bounds_of
-from core.pose.edges.check import doubt_of, doubt_of_search
-from core.pose.edges.refine import THOROUGH, EdgeRefiner
-from core.pose.guide import middle_of
-from core.pose.locator import Picture
-from core.pose.model import PartModel
-from core.pose.refine import Fit
-from core.pose.sighting import State
-from core.pose.teach import teach
-from core.pose.tracker import Tracker
+from core.geometry import Pose, add_error
+from core.parts import ROUND, PartModel, Symmetry, rotation_about
+from core.pose import Picture, PoseState, Tracker, bounds_of
+from core.pose.edges.refinement import THOROUGH, EdgeRefiner
+from core.pose.edges.validation import doubt_of, doubt_of_search
+from core.pose.patches.refinement import Fit
 from core.progress import Progress
-from core.shape.symmetry import ROUND, Symmetry, turn_about
-from core.sim.plain import Plain, plastic, rod
-from core.sim.plain import block as brick
-from core.sim.plain_parts import bolt, bracket
-from core.sim.solids import board_sheet, cuboid
-from core.sim.studio import Look, camera_at, dome
+from core.reconstruction import middle_of, teach
+from core.rendering import CsgShape, RenderSettings, board_sheet, bolt, camera_at, cuboid, dome, plastic, rod
+from core.rendering import block as brick
+from core.rendering.sample_parts import bracket
 from database import Build, Workspace
 from tests.late_loading import during_looks, in_a_new_process
 
-BOARD = STOCK["charuco"]
+BOARD = STOCK_BOARDS["charuco"]
 ON_BOARD = Pose.from_translation(middle_of(BOARD))
 UP = np.array([0.0, 0, -1])
 DISTANCE = 0.42
 BRACKET = bracket()
 # A round knob with one small window in its side.
-KNOB = Plain(
+KNOB = CsgShape(
     (rod(0.08, 0.02), rod(0.045, 0.04), -rod(0.02, 0.05), -brick((0.02, 0.016, 0.01), (0.04, 0, -0.005))),
     plastic((60, 150, 210)),
 )
@@ -59,12 +51,12 @@ def views_of(bench, shape, count=36, side=""):
     ]
 
 
-def error(sighting, model, shape, camera_from_shape):
+def error(estimate, model, shape, camera_from_shape):
     """ADD over the diagonal, of the nearest pose that is equal by the model's symmetry."""
     true = camera_from_shape @ ON_BOARD.inverse()
-    measured = sighting.camera_from_part @ model.frame.board_from_part.inverse()
+    measured = estimate.camera_from_part @ model.frame.board_from_part.inverse()
     measured = model.symmetry.nearest(measured, true) if model.symmetry else measured
-    return add(measured, true, ON_BOARD.apply(shape.corners)) / shape.box.diagonal
+    return add_error(measured, true, ON_BOARD.apply(shape.corners)) / shape.box.diagonal
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +88,7 @@ def test_no_look_at_it_compiles_loads_or_imports_anything(bench, steel, tmp_path
         steel.save(stream)
     photo = bench.photo(camera_at(0.5, 0.9, DISTANCE, BRACKET.box.centre, 0), BRACKET, depth=True)
     states, late = in_a_new_process(during_looks, tmp_path / "model.npz", bench.camera, photo.image, photo.depth)
-    assert (states, late) == ([State.FOUND] * 3 + [State.LOST], set())
+    assert (states, late) == ([PoseState.FOUND] * 3 + [PoseState.LOST], set())
 
 
 def test_the_tone_curve_of_a_linear_camera_is_noticed(steel):
@@ -106,22 +98,22 @@ def test_the_tone_curve_of_a_linear_camera_is_noticed(steel):
 def test_it_is_found_at_any_roll_with_no_detector(bench, steel, tracker):
     poses = bench.poses(6, seed=1, distance=DISTANCE)
     seen = [(tracker.locate(bench.photo(pose, BRACKET).image)[0], pose) for pose in poses]
-    errors = [error(sighting, steel, BRACKET, pose) for sighting, pose in seen if sighting.state == State.FOUND]
+    errors = [error(estimate, steel, BRACKET, pose) for estimate, pose in seen if estimate.state == PoseState.FOUND]
     assert len(errors) >= 5
     assert max(errors) < 0.008
 
 
 def test_its_underside_is_found_in_the_same_frame(bench, steel, tracker):
     camera_from_shape = camera_at(np.pi / 2 + 0.5, -0.7, DISTANCE, BRACKET.box.centre)
-    sighting = tracker.locate(bench.studio.photo(camera_from_shape, [BRACKET], bench.lit_from_below).image)[0]
-    assert sighting.state == State.FOUND
-    assert error(sighting, steel, BRACKET, camera_from_shape) < 0.015
+    estimate = tracker.locate(bench.studio.photo(camera_from_shape, [BRACKET], bench.lit_from_below).image)[0]
+    assert estimate.state == PoseState.FOUND
+    assert error(estimate, steel, BRACKET, camera_from_shape) < 0.015
 
 
 @pytest.mark.parametrize("others", [(), (cuboid((0.1, 0.06, 0.04), seed=3),), (bolt(),), (KNOB,)])
 def test_nothing_else_is_called_found(bench, tracker, others):
     pose = bench.poses(1, seed=len(others) + 2, distance=DISTANCE)[0]
-    assert tracker.locate(bench.photo(pose, *others).image)[0].state != State.FOUND
+    assert tracker.locate(bench.photo(pose, *others).image)[0].state != PoseState.FOUND
 
 
 def test_it_is_followed_while_a_quarter_of_it_is_covered(bench, steel):
@@ -132,8 +124,8 @@ def test_it_is_followed_while_a_quarter_of_it_is_covered(bench, steel):
         if frame > 3:
             across = bench.camera.project(pose.apply(BRACKET.corners))[:, 0]
             image[:, int(across.max() - np.ptp(across) * (frame - 3) / 32) :] = (70, 110, 190)
-        sighting = tracker.track(image)[0]
-        errors.append(error(sighting, steel, BRACKET, pose) if sighting.state == State.FOUND else np.inf)
+        estimate = tracker.track(image)[0]
+        errors.append(error(estimate, steel, BRACKET, pose) if estimate.state == PoseState.FOUND else np.inf)
     assert max(errors) < 0.01
 
 
@@ -155,7 +147,7 @@ def test_patches_join_the_fit_and_tighten_it(bench, steel):
     start = Pose.from_translation((0.0005, -0.0005, 0.002)) @ true
     alone, joint = (EdgeRefiner(model).refine(picture, start, THOROUGH) for model in (steel, both))
     assert bounds_of(joint)[0] < 0.9 * bounds_of(alone)[0]
-    assert add(joint.camera_from_board, true, steel.points) < 0.003 * BRACKET.box.diagonal
+    assert add_error(joint.camera_from_board, true, steel.points) < 0.003 * BRACKET.box.diagonal
 
 
 def test_a_few_square_corners_are_not_enough():
@@ -183,11 +175,11 @@ def test_a_round_part_is_reported_with_a_steady_spin(bench, knob):
     model = replace(knob, symmetry=Symmetry(UP, ON_BOARD.apply(KNOB.box.centre), ROUND))
     tracker, pose, reported = Tracker({"knob": model}, bench.camera), camera_at(2.0, 0.8, DISTANCE), []
     for frame in range(6):
-        spun = KNOB.moved(turn_about(UP, np.zeros(3), 0.1 * frame))
-        sighting = tracker.track(bench.photo(pose, spun, seed=frame).image)[0]
-        assert sighting.state == State.FOUND
-        assert error(sighting, model, KNOB, pose) < 0.015
-        reported.append(sighting.camera_from_part)
+        spun = KNOB.moved(rotation_about(UP, np.zeros(3), 0.1 * frame))
+        estimate = tracker.track(bench.photo(pose, spun, seed=frame).image)[0]
+        assert estimate.state == PoseState.FOUND
+        assert error(estimate, model, KNOB, pose) < 0.015
+        reported.append(estimate.camera_from_part)
     assert max((reported[0].inverse() @ each).angle for each in reported) < np.radians(1)
 
 
@@ -213,22 +205,22 @@ def test_the_window_and_not_the_taught_shadow_tells_the_knobs_sides_apart(knob):
     assert np.all((x > 0.028) & (np.abs(y) < 0.01))
 
 
-@pytest.mark.parametrize(("turn", "state"), [(0.2, State.FOUND), (np.pi, State.UNCERTAIN)])
+@pytest.mark.parametrize(("turn", "state"), [(0.2, PoseState.FOUND), (np.pi, PoseState.UNCERTAIN)])
 def test_a_nearly_round_part_is_uncertain_while_its_window_is_hidden(bench, knob, turn, state):
     pose = camera_at(turn, 0.6, DISTANCE)
-    image = bench.studio.photo(pose, [bench.cluttered, KNOB], Look(towards_lamp=(0.6, 0.5, -0.6))).image
-    sighting = Tracker({"knob": knob}, bench.camera).locate(image)[0]
-    assert sighting.state == state
-    assert state == State.UNCERTAIN or error(sighting, knob, KNOB, pose) < 0.02
+    image = bench.studio.photo(pose, [bench.cluttered, KNOB], RenderSettings(towards_lamp=(0.6, 0.5, -0.6))).image
+    estimate = Tracker({"knob": knob}, bench.camera).locate(image)[0]
+    assert estimate.state == state
+    assert state == PoseState.UNCERTAIN or error(estimate, knob, KNOB, pose) < 0.02
 
 
 @pytest.mark.parametrize("turn", [-0.5, 0.2])
 def test_a_window_that_the_light_does_not_show_leaves_the_spin_in_doubt(bench, knob, turn):
     image = bench.photo(camera_at(turn, 0.6, DISTANCE), KNOB).image
-    assert Tracker({"knob": knob}, bench.camera).locate(image)[0].state == State.UNCERTAIN
+    assert Tracker({"knob": knob}, bench.camera).locate(image)[0].state == PoseState.UNCERTAIN
 
 
 def test_a_knob_spun_under_the_teaching_lamp_is_not_placed_by_its_shadow(bench, knob):
-    spun = KNOB.moved(turn_about(UP, np.zeros(3), np.pi))
+    spun = KNOB.moved(rotation_about(UP, np.zeros(3), np.pi))
     image = bench.studio.photo(camera_at(0.3, 0.7, DISTANCE), [bench.cluttered, spun]).image
-    assert Tracker({"knob": knob}, bench.camera).locate(image)[0].state == State.UNCERTAIN
+    assert Tracker({"knob": knob}, bench.camera).locate(image)[0].state == PoseState.UNCERTAIN

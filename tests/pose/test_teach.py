@@ -3,17 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.array_file import read_arrays
-from core.calibration.views import Photo, View
+from core.calibration import View
 from core.errors import BadInput, Cancelled
-from core.geometry import Pose
-from core.geometry.measures import add
-from core.pose.model import PartModel
-from core.pose.teach import teach
-from core.pose.tracker import Tracker
+from core.files import read_arrays
+from core.geometry import Pose, add_error
+from core.imaging import Photo
+from core.parts import PartModel
+from core.pose import Tracker
 from core.progress import Progress
-from core.sim.solids import cuboid
-from core.sim.studio import camera_at, dome
+from core.reconstruction import teach
+from core.rendering import camera_at, cuboid, dome
 
 
 def nearest_faces(points, solid):
@@ -77,7 +76,9 @@ def test_adjustment_corrects_the_poses_that_a_robot_gave(bench, block):
     model = teach(shaken, bench.camera, Progress())
 
     def error(poses):
-        return np.median([add(p, v.camera_from_board, block.solid.corners) for p, v in zip(poses, views, strict=True)])
+        return np.median(
+            [add_error(p, v.camera_from_board, block.solid.corners) for p, v in zip(poses, views, strict=True)]
+        )
 
     assert error(model.views[view.photo.name] for view in views) < 0.5 * error(v.camera_from_board for v in shaken)
 
@@ -94,7 +95,7 @@ def test_a_part_turned_over_is_found_from_below(bench):
         [seen] = tracker.locate(bench.photo(pose, solid.moved(lying)).image)
         assert seen.state == "found"
         measured = seen.camera_from_part @ model.frame.board_from_part.inverse()
-        assert add(measured, pose @ lying, solid.corners) < 0.0025 * solid.box.diagonal
+        assert add_error(measured, pose @ lying, solid.corners) < 0.0025 * solid.box.diagonal
 
 
 def test_another_part_cannot_be_joined_on_as_the_other_side(bench, block, tin):

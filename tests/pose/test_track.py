@@ -1,7 +1,7 @@
 import numpy as np
 
 from core.geometry import Pose
-from core.sim.studio import camera_at
+from core.rendering import camera_at
 
 
 def test_tracking_follows_a_quick_camera_and_does_not_drift(bench, block):
@@ -25,8 +25,8 @@ def test_a_lost_part_is_found_again_unaided(bench, block):
     assert tracker.track(bench.photo(here, block.solid).image)[0].state == "found"
     empty, back = bench.photo(here).image, bench.photo(there, block.solid).image
     assert [tracker.track(empty)[0].state for _ in range(3)] == ["lost"] * 3
-    sightings = [tracker.track(back)[0] for _ in range(4)]
-    assert block.error(sightings[-1], there) < 0.0025
+    estimates = [tracker.track(back)[0] for _ in range(4)]
+    assert block.error(estimates[-1], there) < 0.0025
 
 
 def test_a_jump_costs_no_frame(bench, block):
@@ -44,12 +44,12 @@ def test_copies_and_other_parts_keep_their_identities(bench, block, tin):
         places = [orbit @ Pose.from_rotvec((0, 0, side), (0, 0.1 * side, 0)) for side in (-1, 1)]
         shown = [1] if 10 <= n < 13 else [0, 1]  # one copy is taken away for a while
         solids = [block.solid.moved(places[copy]) for copy in shown]
-        sightings = tracker.track(bench.photo(camera_from_board, tin.solid, *solids, seed=n).image)
-        blocks = [seen for seen in sightings if seen.part == "block" and seen.state == "found"]
+        estimates = tracker.track(bench.photo(camera_from_board, tin.solid, *solids, seed=n).image)
+        blocks = [seen for seen in estimates if seen.part == "block" and seen.state == "found"]
         for seen in blocks:
             errors = [block.error(seen, camera_from_board @ place) for place in places]
             assert min(errors) < 0.01
             identities.add((int(np.argmin(errors)), seen.identity))
-        assert [seen.state for seen in sightings if seen.part == "tin"] == ["found"]
+        assert [seen.state for seen in estimates if seen.part == "tin"] == ["found"]
         assert len(blocks) == len(shown) or 13 <= n < 25
     assert len(identities) == len({identity for _, identity in identities}) == 2

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from core.pose.view_index import CELL, ViewIndex
+from core.pose.patches.view_index import CELL, ViewIndex
 
 # Cell borders, which include the half turn; the poles; and a hair to either side of each.
 awkward = st.sampled_from([*np.arange(-9, 10) * CELL, -np.pi / 2, np.pi / 2])

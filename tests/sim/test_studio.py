@@ -2,14 +2,23 @@ import cv2
 import numpy as np
 import pytest
 
-from core.calibration.boards import CharucoBoard
-from core.calibration.markers import find_markers
+from core.calibration.boards import CharucoBoard, find_markers
 from core.geometry import Intrinsics
-from core.sim.solids import board_sheet, cuboid, prism, sheet, stepped_box, table
-from core.sim.studio import Look, Studio, camera_at, dome
+from core.rendering import (
+    RenderSettings,
+    Studio,
+    board_sheet,
+    camera_at,
+    cuboid,
+    dome,
+    prism,
+    sheet,
+    stepped_box,
+    table,
+)
 
 CAMERA = Intrinsics((320, 240), np.array([[400, 0, 163.2], [0, 405, 117.6], [0, 0, 1]]), np.array([-0.2, 0.1, 0, 0, 0]))
-CLEAN = Look(ambient=1, lamp=0, blur=0, noise=0)
+CLEAN = RenderSettings(ambient=1, lamp=0, blur=0, noise=0)
 SIZE = (0.12, 0.08, 0.05)
 
 
@@ -78,7 +87,7 @@ def test_a_look_alike_has_the_shape_and_some_of_the_print(studio):
 
 
 def test_noise_follows_the_seed_and_has_the_strength_asked_for(studio):
-    scene = (camera_at(0, 1.5, 0.4), [table(1, cluttered=False)], Look(noise=3))
+    scene = (camera_at(0, 1.5, 0.4), [table(1, cluttered=False)], RenderSettings(noise=3))
     first, again, other = (studio.photo(*scene, seed=seed).image.astype(float) for seed in (1, 1, 2))
     assert np.array_equal(first, again)
     assert (first - other).std() / np.sqrt(2) == pytest.approx(3, rel=0.05)

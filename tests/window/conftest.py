@@ -2,9 +2,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView
 
-from app.main_window import TICK_MS
+from app.ui.shell.main_window import TICK_MS
 from tests.window.dragging import drop
-from widgets.dialogs import Question
+from widgets.common.dialogs import Question
 
 
 class Technician:

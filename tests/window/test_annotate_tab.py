@@ -7,15 +7,15 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QPlainTextEdit
 
-from app.presenters.annotate import AnnotatePresenter
-from core.assembly.hand_guide import coordinates
-from core.landmarks.labels import Origin
-from core.sim.connectors import CONNECTORS
+from app.ui.annotate.tab import AnnotatePresenter
+from core.landmarks import Origin
+from core.motion.hand_guide import coordinates
+from core.sim import CONNECTORS
 from database import NewPhoto
 from database.errors import WorkspaceError
 from tests.annotate.scenes import grain
-from widgets.annotate_forms import NamesForm
-from widgets.dialogs import Question
+from widgets.annotate.forms import NamesForm
+from widgets.common.dialogs import Question
 
 Key, Mouse = Qt.Key, Qt.MouseButton
 
@@ -67,7 +67,7 @@ def test_four_clicks_label_a_sweep_of_a_connector_that_no_shipped_network_has_se
     user.answer()
     user.window.activateWindow()  # as a window manager would, or no key would reach it
     user.wait(lambda: annotator.pages.shown and tab.strip.count() == 48)
-    landmarks = station.stage.base_from_socket.apply(CONNECTORS["rj45"].landmarks)
+    landmarks = station.scenario.base_from_socket.apply(CONNECTORS["rj45"].landmarks)
 
     def truth(stored):
         return stored.camera.project(stored.camera_from_board.apply(landmarks))

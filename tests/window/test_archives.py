@@ -3,8 +3,8 @@
 import pytest
 from PySide6.QtWidgets import QLabel
 
-from app.presenters.rescue import rescue
-from app.presenters.setup import SetupPresenter
+from app.ui.setup.tab import SetupPresenter
+from app.ui.shell.archives import rescue
 from database import Workspace
 from database.errors import DamagedCatalog
 from database.folder import restore_waits
@@ -66,7 +66,7 @@ def test_a_workspace_that_will_not_open_takes_a_backup(qapp, tmp_path, monkeypat
     with pytest.raises(DamagedCatalog) as refusal:
         Workspace(tmp_path)
     choices, reasons = [tmp_path / "catalog.sqlite", BACKUP], []
-    monkeypatch.setattr("app.presenters.rescue.ask_for_backup", lambda why: reasons.append(why) or choices.pop(0))
+    monkeypatch.setattr("app.ui.shell.archives.ask_for_backup", lambda why: reasons.append(why) or choices.pop(0))
     assert rescue(tmp_path, refusal.value)
     assert "not a Pegwright archive" in reasons[1]
     with Workspace(tmp_path) as workspace:

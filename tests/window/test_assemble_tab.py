@@ -4,25 +4,24 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from app.desktop import begin
-from app.presenters import assemble_showing
-from app.presenters.annotate import AnnotatePresenter
-from app.presenters.assemble import AssemblePresenter
-from app.presenters.train import TrainPresenter
-from app.usecases.demo_job import DEMO_JOB, demo_job, shown
-from core.assembly.activity import Activity, Needs
-from core.assembly.handling_steps import Locate, Place
-from core.assembly.handshake import Handshake
-from core.assembly.insert_step import Insert
-from core.assembly.insertion import Phase
-from core.assembly.plain_steps import Move, Signal, Wait
+from app.demo.insertion_job import DEMO_JOB, demo_job, shown
+from app.ui.annotate.tab import AnnotatePresenter
+from app.ui.assemble import demonstration
+from app.ui.assemble.tab import AssemblePresenter
+from app.ui.desktop import begin
+from app.ui.train.tab import TrainPresenter
 from core.geometry import Pose
-from core.landmarks.labels import Marking
-from core.sim.scene import RIG
+from core.jobs import Handshake
+from core.jobs.steps import Locate, Move, Place, Signal, Wait
+from core.landmarks import Marking
+from core.motion import Activity, Needs
+from core.motion.insertion import Insert
+from core.motion.insertion.sequencer import Phase
+from core.sim import RIG
 from database import Selection
 from tests.annotate.scenes import learning_at_once
-from widgets.assemble_tab import SEVERAL, UNTIL_STOPPED
-from widgets.model_form import ModelForm
+from widgets.assemble.tab import SEVERAL, UNTIL_STOPPED
+from widgets.common.model_form import ModelForm
 
 
 @pytest.fixture
@@ -83,7 +82,7 @@ def test_a_stop_in_contact_needs_recover_which_keeps_the_plug_and_then_a_cycle_s
     window.go_to("Assemble")
     user.wait(says(tab, "Done"))
     assert [(cycle.succeeded, cycle.cause) for cycle in cycles(window)] == [(False, "Stop was pressed."), (True, "")]
-    assert (station.rig.home.inverse() @ station.status().base_from_tool).distance < 0.001
+    assert (station.calibrated.home.inverse() @ station.status().base_from_tool).distance < 0.001
     assert 5 < tab.plots.force.curves["pressing"].getData()[1].max() < 20
     assert len(bench.workspace.history.evidence(2).pictures) >= 3
 
@@ -231,13 +230,13 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
 
         needs, views, learnt = Needs(force=True), photos, taught
 
-        def __init__(self, rig):
-            self.rig = rig
+        def __init__(self, calibrated):
+            self.calibrated = calibrated
 
         def step(self, seen):
             return None
 
-    monkeypatch.setattr(assemble_showing, "Learning", Learnt)
+    monkeypatch.setattr(demonstration, "Learning", Learnt)
     learning_at_once(monkeypatch)
     bench = window.bench
     user.click(window.jobs.new)

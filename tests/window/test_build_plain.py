@@ -1,10 +1,10 @@
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 
-from app.presenters.build import BuildPresenter
-from benchmarks.shape import Case, photographed
-from core.sim.plain import GLASS
-from core.sim.plain_parts import bolt
+from app.ui.build.tab import BuildPresenter
+from benchmarks.pose.masks import Case, photographed
+from core.rendering import bolt
+from core.rendering.csg import GLASS
 from database import NewView
 
 

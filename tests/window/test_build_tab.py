@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
-from app.presenters.build import BuildPresenter
-from app.presenters.capture import CapturePresenter
+from app.ui.build.tab import BuildPresenter
+from app.ui.capture.tab import CapturePresenter
 from database import NewView
 
 LEFT = Qt.MouseButton.LeftButton
@@ -53,7 +53,9 @@ def test_dragging_elsewhere_turns_the_view_and_changes_nothing(tab, window, qtbo
 
 def test_a_cancelled_build_keeps_the_last_one_and_a_finished_one_lists_what_it_set_aside(tab, user, window):
     bench, station = window.bench, window.bench.station
-    blank = NewView("<b>blank</b>", np.zeros((480, 640, 3), np.uint8), board=station.board, camera=station.rig.camera)
+    blank = NewView(
+        "<b>blank</b>", np.zeros((480, 640, 3), np.uint8), board=station.board, camera=station.calibrated.camera
+    )
     bench.workspace.parts.add_views(bench.part.id, [blank])
     bench.reload()
     user.click(tab.build)
@@ -75,7 +77,7 @@ def test_a_build_that_cannot_work_says_why(user, window):
     bench.reload()
     tab = user.open_tab(BuildPresenter)
     assert "has no photos" in tab.build.why_not
-    blank = NewView("blank", np.zeros((480, 640, 3), np.uint8), board=station.board, camera=station.rig.camera)
+    blank = NewView("blank", np.zeros((480, 640, 3), np.uint8), board=station.board, camera=station.calibrated.camera)
     bench.workspace.parts.add_views(part.id, [blank])
     bench.reload()
     user.click(tab.build)

@@ -8,20 +8,20 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QComboBox
 
-from app.presenters import calibration_checks
-from app.presenters.setup import SetupPresenter
-from app.usecases import calibration_moves, part_checks
-from app.usecases.cell_setup import SIMULATED_AUBO
-from core.assembly.viewpoints import Spread
-from core.calibration.camera_file import read_camera
-from core.calibration.robot_csv import USUAL_HEADER
-from core.calibration.version import HAND_EYE, LENS, TOOL_POINT
+from app.runtime.cell_setup import SIMULATED_AUBO
+from app.services.calibration import moves, part_checks
+from app.ui.calibration import checks
+from app.ui.setup.tab import SetupPresenter
+from core.calibration import HAND_EYE, LENS, TCP
+from core.calibration.hand_eye import USUAL_HEADER
+from core.calibration.lens import read_camera
 from core.geometry import Pose
-from core.pose.guide import middle_of
-from core.sim.scene import BOARD, RIG
-from core.sim.solids import board_sheet
-from core.sim.studio import Studio
-from tests.calibration.samples import board_poses, mm_and_degrees
+from core.motion.viewing import Spread
+from core.reconstruction import middle_of
+from core.rendering import Studio, board_sheet
+from core.sim import RIG
+from core.sim.scene import BOARD
+from tests.calibration.samples import facing_poses, mm_and_degrees
 from tests.window.looks import look_over
 from tests.window.test_setup_tab import open_page
 
@@ -43,7 +43,7 @@ def folder(tmp_path_factory):
     """Photos of the cell's board by its camera, and the arm's poses in mm. The fourth pose is 6 mm out."""
     made, studio, sheet = tmp_path_factory.mktemp("photos"), Studio(RIG.camera), board_sheet(BOARD)
     rows = [USUAL_HEADER]
-    for number, pose in enumerate(board_poses(12, np.random.default_rng(2), (0.3, 0.3, 0.5), BOARD, aside=0.1)):
+    for number, pose in enumerate(facing_poses(12, np.random.default_rng(2), (0.3, 0.3, 0.5), BOARD, aside=0.1)):
         cv2.imwrite(str(made / f"{number}.png"), studio.photo(pose, [sheet], seed=number).image)
         flange = Pose.from_translation(-middle_of(BOARD)) @ (RIG.tool_from_camera @ pose).inverse()
         rows.append(
@@ -109,7 +109,7 @@ def test_imported_samples_are_put_right_dropped_used_and_exported(user, folder, 
     page.samples.list.item(3).setCheckState(Qt.CheckState.Unchecked)
     verdict(user, page, "Pass")
     user.click(page.use)
-    assert mm_and_degrees(station.rig.tool_from_camera, RIG.tool_from_camera)[0] < 0.2
+    assert mm_and_degrees(station.calibrated.tool_from_camera, RIG.tool_from_camera)[0] < 0.2
 
     (tmp_path / "out").mkdir()
     user.click(page.export)
@@ -121,23 +121,23 @@ def test_imported_samples_are_put_right_dropped_used_and_exported(user, folder, 
 
 
 def test_the_arm_calibrates_a_cell_that_has_no_hand_eye(user, monkeypatch):
-    monkeypatch.setattr(calibration_moves, "HAND_EYE_POSES", FEW)
+    monkeypatch.setattr(moves, "HAND_EYE_POSES", FEW)
     station = user.window.bench.station
     station.save_calibration(replace(station.setup.calibration, hand_eye=None), "A new camera")
     page = open_page(user, HAND_EYE).tab
     user.wait(page.find_board.isEnabled)
-    assert page.take.why_not == "Find the board first." and station.rig is None
+    assert page.take.why_not == "Find the board first." and station.calibrated is None
     run_arm(user, page.find_board)
     run_arm(user, page.take)
     user.click(page.add)
     user.wait(lambda: page.samples.list.count() == 7)
     verdict(user, page, "Pass")
     user.click(page.use)
-    assert mm_and_degrees(station.rig.tool_from_camera, RIG.tool_from_camera)[0] < 1
+    assert mm_and_degrees(station.calibrated.tool_from_camera, RIG.tool_from_camera)[0] < 1
 
 
 def test_touches_give_the_tool_point(user, monkeypatch):
-    page, station, tip = open_page(user, TOOL_POINT).tab, user.window.bench.station, np.array([0.001, 0.002, 0.003])
+    page, station, tip = open_page(user, TCP).tab, user.window.bench.station, np.array([0.001, 0.002, 0.003])
     status = station.status()
     for lean in (0, 0, 0), (0.5, 0, 0), (-0.5, 0, 0), (0, 0.5, 0), (0, -0.5, 0), (0, -0.5, 0):
         pose = Pose.from_rotvec(lean, (0.5, 0, 0.1)) @ Pose.from_translation(-tip)
@@ -150,17 +150,17 @@ def test_touches_give_the_tool_point(user, monkeypatch):
 
 
 def test_a_borrowed_calibration_moves_the_arm_only_once_the_bump_check_passes(user, monkeypatch):
-    monkeypatch.setattr(calibration_checks, "BUMP_POSES", FEW)
+    monkeypatch.setattr(checks, "BUMP_POSES", FEW)
     station, cells = user.window.bench.station, user.window.bench.workspace.cells
     cells.add_calibration(SIMULATED_AUBO, station.setup.calibration, "From elsewhere")
     station.use_calibration(cells.calibrations(SIMULATED_AUBO)[0])
     page = open_page(user, "Checks").tab
     run_arm(user, page.bump)
     user.wait(lambda: "again" in user.message)
-    assert station.rig is None and "another cell" in page.touch.why_not
+    assert station.calibrated is None and "another cell" in page.touch.why_not
     run_arm(user, page.bump)
     verdict(user, page, "Pass")
-    assert station.rig and page.reports.count() == 1
+    assert station.calibrated and page.reports.count() == 1
 
 
 def test_the_simulated_aubo_carries_the_board_for_checks_and_tests_no_part_that_it_does_not_hold(user):
@@ -168,10 +168,10 @@ def test_the_simulated_aubo_carries_the_board_for_checks_and_tests_no_part_that_
     station.connect(station.choice.model_copy(update={"kind": "aubo"}))
     user.window.bench.cell_changed.emit()
     page = open_page(user, "Checks").tab
-    user.wait(lambda: station.stage.carries_board and "does not see the board" in page.hint.text())
+    user.wait(lambda: station.scenario.carries_board and "does not see the board" in page.hint.text())
     assert "on the tool" in page.consistency.why_not
     user.window.go_to("History")
-    assert not station.stage.carries_board
+    assert not station.scenario.carries_board
 
 
 def test_a_finished_test_saves_its_report_and_a_stopped_one_does_not(with_demo, user, monkeypatch, tmp_path):

@@ -4,8 +4,8 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 
 from core.geometry import Box, Intrinsics, Pose
-from core.overlays import RED, Dots, box_lines, drawn_on
-from widgets.canvas import ImageCanvas
+from core.imaging import RED, Dots, box_lines, drawn_on
+from widgets.common.canvas import ImageCanvas
 
 LEFT, NO_KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 

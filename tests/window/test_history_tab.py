@@ -3,14 +3,14 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from app.presenters.history import HistoryPresenter, Scope
-from app.usecases.runs import start_run
-from core.assembly.plain_steps import Wait
+from app.services.jobs.records import start_run
+from app.ui.history.tab import HistoryPresenter, Scope
+from core.jobs.steps import Wait
 from database import Cycle
-from database.cycle_records import Evidence, KeyPicture
 from database.history import PAGE
+from database.records import Evidence, KeyPicture
 from database.store import as_png
-from widgets.history_tab import CapForm
+from widgets.history.tab import CapForm
 
 GOOD = Cycle(True, "", 3.0, 11.0, {"socket": "version 1"})
 TRACE = np.column_stack([np.arange(50) / 100, np.zeros((50, 5)), np.arange(50.0)])

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
-from app.presenters import live as presenter
-from app.presenters.live import LivePresenter
-from core.assembly.dome import looking_at_board
-from core.overlays import BLUE, GREEN, ORANGE, Dots, Lines
-from core.sim.scene import BOARD_CENTRE, RIG
+from app.ui.live import tab as presenter
+from app.ui.live.tab import LivePresenter
+from core.imaging import BLUE, GREEN, ORANGE, Dots, Lines
+from core.motion.viewing import looking_at_board
+from core.sim import BOARD_CENTRE, RIG
 from tests.window.looks import look_over
 
 
@@ -49,7 +49,7 @@ def test_the_pose_is_in_millimetres_and_a_lost_part_is_found_again(tab, user):
 
 
 def test_a_blind_camera_shows_no_pose(tab, user, window):
-    window.bench.station.stage.lens_covered = True
+    window.bench.station.scenario.lens_covered = True
     user.wait(lambda: state_of(tab) == "Lost")
     assert not boxes(tab)
 

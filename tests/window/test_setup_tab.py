@@ -6,24 +6,23 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from app.desktop import begin, opened_window
-from app.log_file import LOG_FILE
-from app.main_window import TABS
-from app.presenters.capture import CapturePresenter
-from app.presenters.setup import SetupPresenter
-from app.presenters.setup_places import HOME, KEEP_OUT, TABLE, WORKSPACE
-from app.usecases.cell_devices import TITLES
-from core.assembly.activity import Activity, Needs
-from core.assembly.travel import go_home
-from core.calibration.picture import quality_of
+from app.runtime.cell_devices import TITLES
+from app.runtime.log_file import LOG_FILE
+from app.ui.capture.tab import CapturePresenter
+from app.ui.desktop import begin, opened_window
+from app.ui.setup.layout import HOME, KEEP_OUT, TABLE, WORKSPACE
+from app.ui.setup.tab import SetupPresenter
+from app.ui.shell.main_window import TABS
 from core.devices import libraries
 from core.devices.choices import AuboChoice, RealSenseChoice
 from core.errors import BadInput
-from core.sim.scene import RIG
+from core.imaging import quality_of
+from core.motion import Activity, Needs, go_home
+from core.sim import RIG
 from tests.devices.stand_ins.aubo import AuboController
 from tests.devices.stand_ins.installed import require_library
 from tests.window.looks import look_over
-from widgets.controls import Level
+from widgets.common.controls import Level
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -74,7 +73,7 @@ def test_a_keep_out_box_is_shown_by_jogging_and_then_fences_the_arm(user, window
     assert "in line" in user.message
     jog(user, places.pad, 1, 1, until=0.05)
     user.click(corner)
-    (box,) = station.rig.keep_out
+    (box,) = station.calibrated.keep_out
     assert (box.low[:2], box.high[:2]) == (pytest.approx(first[:2], abs=1e-3), pytest.approx(tip(user)[:2], abs=1e-3))
 
     jog(user, places.pad, 0, 1, until=0.005)
@@ -83,7 +82,7 @@ def test_a_keep_out_box_is_shown_by_jogging_and_then_fences_the_arm(user, window
     jog(user, places.pad, 0, -1, until=1)
     assert (tip(user)[0], station.status().stopped) == (pytest.approx(box.high[0], abs=0.004), None)
     user.click(places.tab.undo)
-    assert station.rig.keep_out == ()
+    assert station.calibrated.keep_out == ()
 
 
 def test_stop_ends_a_jog_and_reset_does_not_take_it_up_again(user, window, qtbot):
@@ -124,7 +123,7 @@ def test_sharpness_falls_with_blur_and_not_with_light():
 def test_the_fixed_camera_cell_is_ready_at_once_and_is_remembered(user, window):
     switch(user, "aubo")
     station = window.bench.station
-    going = station.run(go_home(station.rig))
+    going = station.run(go_home(station.calibrated))
     user.wait(going.done)
     assert going.exception() is None
     feeling = Activity()
@@ -144,12 +143,12 @@ def test_the_fixed_camera_cell_is_ready_at_once_and_is_remembered(user, window):
 def test_an_earlier_version_can_be_used_again(user, window):
     station = window.bench.station
     station.save_calibration(replace(station.setup.calibration, hand_eye=None), "<b>Cleared</b>")
-    assert station.rig is None
+    assert station.calibrated is None
     page = open_page(user, "Versions").tab
     page.list.setCurrentRow(1)
     user.click(page.use)
     assert (station.setup.version, page.list.count()) == (3, 3)
-    assert station.rig.tool_from_camera.matrix == pytest.approx(RIG.tool_from_camera.matrix)
+    assert station.calibrated.tool_from_camera.matrix == pytest.approx(RIG.tool_from_camera.matrix)
 
 
 @pytest.mark.parametrize("kind", ["panda", "real"])

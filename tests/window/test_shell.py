@@ -3,16 +3,16 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QToolTip
 
-from app.desktop import begin, opened_window
-from app.main_window import TABS
-from app.presenters.capture import CapturePresenter
-from core.assembly.sweep import Sweep
+from app.ui.capture.tab import CapturePresenter
+from app.ui.desktop import begin, opened_window
+from app.ui.shell.main_window import TABS
 from core.errors import BadInput
+from core.motion.viewing import Sweep
 from tests.window.looks import clipped, fits_a_small_screen, look_over
-from widgets.catalog import ENTRY
-from widgets.controls import Figures
-from widgets.help import GUIDE, Guide
-from widgets.theme import COLOURS
+from widgets.common.controls import Figures
+from widgets.common.theme import COLOURS
+from widgets.shell.catalog import ENTRY
+from widgets.shell.help import GUIDE, Guide
 
 
 def names_in(shelf):
@@ -42,7 +42,7 @@ def test_parts_are_added_renamed_and_deleted_only_after_asking(user, window):
 
 def test_stop_acts_on_the_way_down_and_latches_until_reset(user, window, qtbot):
     station = window.bench.station
-    moving = station.run(Sweep(station.rig))
+    moving = station.run(Sweep(station.calibrated))
     qtbot.mousePress(window.stop, Qt.MouseButton.LeftButton)
     assert moving.done()
     assert window.robot_lamp.label.text() == "Robot stopped"
@@ -74,7 +74,7 @@ def test_stop_acts_while_a_list_is_open(user, window, qtbot, by_key):
 
 
 def test_nothing_is_deleted_while_the_arm_is_at_work(with_demo, user, window):
-    window.bench.station.run(Sweep(window.bench.station.rig))
+    window.bench.station.run(Sweep(window.bench.station.calibrated))
     window.jobs.delete.trigger()
     assert "The arm is at work" in user.answer().refusal.label.text()
     assert window.bench.workspace.jobs.all()

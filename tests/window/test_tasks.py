@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from app.tasks import QUICK_THREADS, Task, Tasks
+from app.ui.tasks import QUICK_THREADS, Task, Tasks
 
 
 @pytest.fixture

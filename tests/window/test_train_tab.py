@@ -2,16 +2,15 @@ import time
 
 import pytest
 
-from app.presenters.assemble import AssemblePresenter
-from app.presenters.train import TrainPresenter
-from app.usecases import detectors
-from app.usecases.demo_job import demo_job
-from core.landmarks import lesson
-from core.landmarks.checks import LEAST_PHOTOS
-from core.learning.process import Point
-from database.cycle_records import Selection
+from app.demo.insertion_job import demo_job
+from app.services.parts import detectors
+from app.ui.assemble.tab import AssemblePresenter
+from app.ui.train.tab import TrainPresenter
+from core.landmarks.checks import MIN_PHOTOS
+from core.learning import CurvePoint
+from database.records import Selection
 from tests.annotate.scenes import learning_at_once, swept
-from widgets.train_tab import Comparison
+from widgets.train.tab import Comparison
 
 
 @pytest.fixture(scope="module")
@@ -69,14 +68,14 @@ def test_from_the_button_to_a_job_that_runs_on_the_new_model_and_back(tab, user)
 
 def test_the_window_stays_usable_while_it_trains_and_a_cancel_leaves_the_last_model(tab, user, monkeypatch):
     def endless(photos, names, path, progress, on_point, budget):
-        on_point(Point(10, 0.5, 4.0))
+        on_point(CurvePoint(10, 0.5, 4.0))
         while True:
             progress.report(0.5, "Training")
             time.sleep(0.02)
 
     user.click(tab.train)
     user.wait(lambda: tab.version.count() == 1)
-    monkeypatch.setattr(lesson, "learn", endless)
+    monkeypatch.setattr("app.services.connectors.models.learn_landmarks", endless)
     user.click(tab.train)
     user.wait(lambda: "left" in tab.state.label.text())
     user.open_tab(AssemblePresenter)
@@ -93,7 +92,7 @@ def test_too_few_labels_are_refused_with_a_cause_that_stays_in_sight(scene, user
     bench.reload(connector_id=scene.stored(bench.workspace, "Socket", every=24).id)
     tab = user.open_tab(TrainPresenter).connector
     user.click(tab.train)
-    user.wait(lambda: str(LEAST_PHOTOS) in user.message)
+    user.wait(lambda: str(MIN_PHOTOS) in user.message)
     cause = user.message
     user.open_tab(AssemblePresenter)
     user.open_tab(TrainPresenter)

@@ -9,12 +9,12 @@ from zipfile import ZipFile
 import pytest
 
 import main
-from app.desktop import opened_window
-from app.log_file import CRASH_FILE, LOG_FILE
-from app.presenters.history import HistoryPresenter
-from app.presenters.live import LivePresenter
-from core.assembly.activity import Activity, Command, Stopped
+from app.runtime.log_file import CRASH_FILE, LOG_FILE
+from app.ui.desktop import opened_window
+from app.ui.history.tab import HistoryPresenter
+from app.ui.live.tab import LivePresenter
 from core.learning.process import TrainingProcess
+from core.motion import Activity, Command, Stopped
 from core.progress import Progress
 
 
@@ -52,7 +52,7 @@ def test_an_error_anywhere_stops_the_arm_and_one_click_saves_the_bundle(user, wi
         "thread": lambda fail: Thread(target=fail).start(),
         "analysis": lambda fail: setattr(standing, "analysis", fail),
         "step": lambda fail: setattr(standing, "step", fail),
-        "physics": lambda fail: monkeypatch.setattr(station.stage, "tick", fail),
+        "physics": lambda fail: monkeypatch.setattr(station.scenario, "tick", fail),
     }
     for where, cause in causes.items():
         outcome = station.run(standing := Standing())
@@ -77,7 +77,7 @@ def test_an_error_anywhere_stops_the_arm_and_one_click_saves_the_bundle(user, wi
 
 
 def test_an_error_at_every_tick_is_told_once_and_leaves_the_other_tabs_usable(user, window, caplog, monkeypatch):
-    monkeypatch.setattr("app.safety_net.QUIET", 10_000)
+    monkeypatch.setattr("app.runtime.safety_net.QUIET", 10_000)
     live, times = window.presenter(LivePresenter), []
     monkeypatch.setattr(live, "tick", failing("tick", times))
     user.open_tab(LivePresenter)
@@ -99,7 +99,7 @@ def test_an_error_at_every_tick_is_told_once_and_leaves_the_other_tabs_usable(us
 
 def test_a_hard_crash_leaves_a_trace_and_the_next_start_says_so(qapp, tmp_path, technician):
     crash = (
-        "import os, pathlib, sys; from app.log_file import logging_to\n"
+        "import os, pathlib, sys; from app.runtime.log_file import logging_to\n"
         "def doomed(): os.abort()\n"
         "with logging_to(pathlib.Path(sys.argv[1])): doomed()"
     )
@@ -113,7 +113,7 @@ def test_a_hard_crash_leaves_a_trace_and_the_next_start_says_so(qapp, tmp_path, 
 
 
 def test_a_command_says_where_the_details_are_and_support_packs_them(pegwright, tmp_path, monkeypatch):
-    monkeypatch.setattr("app.usecases.demo_job.demo_job", failing("command"))
+    monkeypatch.setattr("app.demo.insertion_job.demo_job", failing("command"))
     status, _, said = pegwright("trials", "insert")
     assert (status, said.count("\n")) == (3, 1)
     assert "KeyError" in said and str(tmp_path / "workspace" / LOG_FILE) in said

@@ -1,11 +1,11 @@
 import numpy as np
 
-from app.desktop import begin
-from app.presenters.assemble import AssemblePresenter
-from app.presenters.build import BuildPresenter
-from app.presenters.capture import CapturePresenter
-from app.presenters.first_start import offer_job
-from app.presenters.live import LivePresenter
+from app.ui.assemble.tab import AssemblePresenter
+from app.ui.build.tab import BuildPresenter
+from app.ui.capture.tab import CapturePresenter
+from app.ui.desktop import begin
+from app.ui.live.tab import LivePresenter
+from app.ui.shell.first_start import offer_job
 from core.sim.parts import carton
 
 

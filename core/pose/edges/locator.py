@@ -10,24 +10,23 @@ from itertools import islice
 import numpy as np
 
 from core.geometry import Intrinsics, Pose
-from core.pose.candidates import Candidate, winners
-from core.pose.check import within_hull
+from core.parts import PartModel, rotation_about
 from core.pose.detector import Detector
-from core.pose.edges.check import WHOLE, doubt_of, doubt_of_search
-from core.pose.edges.contest import contested, shown_features
-from core.pose.edges.refine import QUICK, THOROUGH, EdgeRefiner, Sweep
+from core.pose.edges.refinement import QUICK, THOROUGH, EdgeRefiner, Sweep
 from core.pose.edges.search import EASY, HARD, NEARBY, UTMOST, Effort, Searcher, Spot
+from core.pose.edges.validation import WHOLE, doubt_of, doubt_of_search
+from core.pose.edges.verification import contested, shown_features
+from core.pose.hypotheses import Hypothesis, winners
 from core.pose.locator import Locator, Picture, better
-from core.pose.model import PartModel
-from core.shape.symmetry import turn_about
+from core.pose.validation import within_hull
 
 DETECT, DETECT_HARDER = -1.0, -2.0  # the looks that ask the detector
 LOOKS = (0, -1, -2, 1, -3, 2)  # steps of size from the taught one: down for parts further off, and up
 LOOK_STEP = 1.25
-LEAST_SPAN = 50  # pixels
+MIN_SPAN = 50  # pixels
 SPOTS = 3  # a look, and one more for each copy
 GUESSES = 4  # a spot
-LEAST_MERIT = 0.2
+MIN_MERIT = 0.2
 RIVAL_MERIT = 0.15  # below the best guess's, for another to be worth checking once the part is found
 FINE_SPINS = np.radians(np.arange(-8, 8.1, 0.8))
 LOST_COVERAGE = 0.3  # below this, edges agree by chance
@@ -45,17 +44,17 @@ class EdgeLocator(Locator):
         self._look_alikes = model.look_alikes()
         # Many parts are much alike when turned about, though nobody has said that they are nearly symmetric.
         up, symmetry = model.frame.board_from_part.rotation[:, 2], model.symmetry
-        turns = [turn_about(up, model.solid.box.centre, quarters * np.pi / 2) for quarters in (2, 1, 3)]
+        turns = [rotation_about(up, model.solid.box.centre, quarters * np.pi / 2) for quarters in (2, 1, 3)]
         self._about_faces = [t for t in turns if not symmetry or symmetry.nearest(t, Pose.identity()).angle > 0.1]
 
     def looks(self, camera: Intrinsics) -> list[float]:
         """How many pixels the part may span."""
         taught = min(camera.focal * self._diagonal / self.taught_distance, 1.5 * max(camera.size))
-        spans = [span for step in LOOKS if (span := taught * LOOK_STEP**step) >= LEAST_SPAN]
-        return [DETECT, DETECT_HARDER, *spans] if self._detector else spans or [LEAST_SPAN]
+        spans = [span for step in LOOKS if (span := taught * LOOK_STEP**step) >= MIN_SPAN]
+        return [DETECT, DETECT_HARDER, *spans] if self._detector else spans or [MIN_SPAN]
 
-    def look(self, picture: Picture, look: float, copies: int, known: Sequence[Candidate]) -> list[Candidate]:
-        image, camera, found = picture.image, picture.camera, list[Candidate]()
+    def look(self, picture: Picture, look: float, copies: int, known: Sequence[Hypothesis]) -> list[Hypothesis]:
+        image, camera, found = picture.image, picture.camera, list[Hypothesis]()
         tries: list[tuple[Spot, Effort, Sequence[Pose]]]
         if self._detector and look in (DETECT, DETECT_HARDER):
             detections = self._detector.detect(image, camera)
@@ -79,14 +78,14 @@ class EdgeLocator(Locator):
                 found += here if picture.placed else map(self._distinct, here)
         return found
 
-    def follow(self, picture: Picture, expected: Pose, coverage: float) -> Candidate | None:
+    def follow(self, picture: Picture, expected: Pose, coverage: float) -> Hypothesis | None:
         quick = self._aligned(picture, expected, expected, QUICK)
         if quick and not quick.doubt and quick.fit.coverage > 0.9 * coverage:
             return quick
         spot = self._spot_of(picture.camera, expected)
         return better(quick, *(self._tried(picture, spot, NEARBY, [expected]) if spot else ()))
 
-    def from_rough(self, picture: Picture, rough: Pose) -> Candidate | None:
+    def from_rough(self, picture: Picture, rough: Pose) -> Hypothesis | None:
         if (spot := self._spot_of(picture.camera, rough)) is None:
             return None
         found = [self._aligned(picture, rough, rough, THOROUGH), *self._tried(picture, spot, NEARBY, [rough])]
@@ -94,12 +93,12 @@ class EdgeLocator(Locator):
             best = better(best, *self._at(picture, spot, HARD, [rough])[:1])
         return best and replace(best, start=rough)
 
-    def challenge(self, picture: Picture, claim: Candidate) -> list[Candidate]:
+    def challenge(self, picture: Picture, claim: Hypothesis) -> list[Hypothesis]:
         distance = claim.fit.camera_from_board.apply(claim.fit.points)[:, 2].mean()
         x, y = (claim.pixels.min(axis=0) + claim.pixels.max(axis=0)) / 2
         return self._at(picture, Spot(x, y, picture.camera.focal * self._diagonal / distance), EASY)
 
-    def _distinct(self, candidate: Candidate) -> Candidate:
+    def _distinct(self, candidate: Hypothesis) -> Hypothesis:
         """With the doubts that only a search has, where no earlier pose speaks for this one."""
         symmetric = bool(self.model.symmetry and self.model.symmetry.matters)
         doubt = candidate.doubt or doubt_of_search(candidate.fit, candidate.pixels, self._diagonal, symmetric)
@@ -108,9 +107,9 @@ class EdgeLocator(Locator):
     def _spot_of(self, camera: Intrinsics, rough: Pose) -> Spot | None:
         span = self._refiner.span(camera, rough)
         x, y = camera.project(rough.apply(self._centre))[0]
-        return Spot(x, y, span) if span >= LEAST_SPAN / 2 else None
+        return Spot(x, y, span) if span >= MIN_SPAN / 2 else None
 
-    def _at(self, picture: Picture, spot: Spot, effort: Effort, hints: Sequence[Pose] = ()) -> list[Candidate]:
+    def _at(self, picture: Picture, spot: Spot, effort: Effort, hints: Sequence[Pose] = ()) -> list[Hypothesis]:
         """The best pose at a spot, tried against its rivals, and then any others."""
         found = self._tried(picture, spot, effort, hints)
         if (best := better(*found)) and not best.doubt:
@@ -125,7 +124,7 @@ class EdgeLocator(Locator):
         standing = contested(found, self._edges, picture.camera, bool(self._look_alikes))
         return [self._spun(picture, each) for each in standing]
 
-    def _spun(self, picture: Picture, candidate: Candidate) -> Candidate:
+    def _spun(self, picture: Picture, candidate: Hypothesis) -> Hypothesis:
         """To the fit, a nearly round part's few telling edges are outliers until its spin is almost right."""
         axis = self._refiner.round_about
         if candidate.doubt or axis is None or not self._look_alikes:
@@ -134,9 +133,9 @@ class EdgeLocator(Locator):
         spun = (each for rough in roughs if (each := self._aligned(picture, rough, rough, THOROUGH)) and not each.doubt)
         return max([candidate, *spun], key=lambda each: len(shown_features(self._edges, each)))
 
-    def _tried(self, picture: Picture, spot: Spot, effort: Effort, hints: Sequence[Pose]) -> list[Candidate]:
-        found: list[Candidate] = []
-        enough = LEAST_MERIT
+    def _tried(self, picture: Picture, spot: Spot, effort: Effort, hints: Sequence[Pose]) -> list[Hypothesis]:
+        found: list[Hypothesis] = []
+        enough = MIN_MERIT
         for rough, merit in islice(self._searcher.guesses(picture.image, picture.camera, spot, effort, hints), GUESSES):
             if merit < enough:
                 break
@@ -145,7 +144,7 @@ class EdgeLocator(Locator):
                 enough = enough if candidate.doubt else max(enough, merit - RIVAL_MERIT)
         return found
 
-    def _aligned(self, picture: Picture, start: Pose, nearer: Pose, sweeps: Sequence[Sweep]) -> Candidate | None:
+    def _aligned(self, picture: Picture, start: Pose, nearer: Pose, sweeps: Sequence[Sweep]) -> Hypothesis | None:
         fit = self._refiner.refine(picture, nearer, sweeps)
         candidate = fit and self._judged(picture, start, fit, partial(doubt_of, placed=picture.placed))
         return candidate if candidate and candidate.fit.coverage >= LOST_COVERAGE else None

@@ -9,23 +9,27 @@ import cv2
 import numpy as np
 
 from core.arrays import Array, Image
-from core.geometry import Intrinsics, Pose
-from core.geometry.measures import add
-from core.pose.edges.chart import chart_of, keep_plain_sided
-from core.pose.edges.hop import hop
-from core.pose.edges.measure import channels_of
-from core.pose.edges.pieces import Edges
-from core.pose.edges.scan import BORDER, ROLLS, SPAN, STRIDE, best_at_each_place, best_of_each_sketch, scores_of
-from core.pose.edges.sketches import Sketches
-from core.pose.shots import lens_of
-from core.shape.solid import Solid
-from core.shape.symmetry import Symmetry
+from core.geometry import Intrinsics, Pose, add_error, packed_intrinsics
+from core.parts import DistanceField, Edgelets, Symmetry
+from core.pose.edges.basin_hopping import hop
+from core.pose.edges.measurement import channels_of
+from core.pose.edges.orientation_map import keep_plain_sided, orientation_map_of
+from core.pose.edges.template_matching import (
+    BORDER,
+    ROLLS,
+    SPAN,
+    STRIDE,
+    best_at_each_place,
+    best_of_each_sketch,
+    scores_of,
+)
+from core.pose.edges.templates import Sketches
 
-LEAST_STEP = 4.0  # grey levels
+MIN_STEP = 4.0  # grey levels
 SIZES = (1 / 1.16, 1.0, 1.16)  # tried round a spot's
 REACH = 3  # strides from a spot
 SNAP_SPAN = 220  # pixels
-MOST_ENLARGED = 1.6
+MAX_ENLARGED = 1.6
 SAME_GUESS = 0.025  # of the diagonal
 # How hard to try at a spot: round by round, how many of the best poses go on, and how often each is shaken.
 Effort = tuple[tuple[int, int], ...]
@@ -62,13 +66,13 @@ def charted(image: Image, camera: Intrinsics, middle: Array, side: float, shrink
     matrix[:2] *= scales[:, None]
     matrix[:2, 2] += (scales - 1) / 2
     small = cv2.GaussianBlur(cv2.resize(window, size.tolist()), (3, 3), 0.6)
-    chart = chart_of(small, LEAST_STEP)
+    chart = orientation_map_of(small, MIN_STEP)
     keep_plain_sided(chart, channels_of(small))
     return chart, Intrinsics(tuple(size), matrix, camera.distortion)
 
 
 class Searcher:
-    def __init__(self, edges: Edges, solid: Solid, symmetry: Symmetry | None) -> None:
+    def __init__(self, edges: Edgelets, solid: DistanceField, symmetry: Symmetry | None) -> None:
         self._sketches, self._box, self._symmetry = Sketches.of(edges, solid, symmetry), solid.box, symmetry
         self._edges = edges
 
@@ -93,12 +97,12 @@ class Searcher:
         if effort is not NEARBY:
             chart, small = charted(image, camera, middle, side, spot.span / SPAN)
             poses = np.concatenate([poses, self._scanned(chart, small, camera.rays(middle), effort[0][0])])
-        chart, small = charted(image, camera, middle, side, max(spot.span / SNAP_SPAN, 1 / MOST_ENLARGED))
+        chart, small = charted(image, camera, middle, side, max(spot.span / SNAP_SPAN, 1 / MAX_ENLARGED))
         merits, rng = np.full(len(poses), -1.0), np.random.default_rng(0)
         for count, tries in effort:
             best = np.argsort(-merits, kind="stable")[:count]
             poses, merits, shakes = poses[best], merits[best], rng.normal(size=(len(best), tries, 7))
-            hop(chart, lens_of(small), poses, merits, tuple(self._box.centre), self._edges.arrays, shakes)
+            hop(chart, packed_intrinsics(small), poses, merits, tuple(self._box.centre), self._edges.arrays, shakes)
         given: list[Pose] = []
         for trial in np.argsort(-merits)[: np.count_nonzero(merits > 0)]:
             pose = Pose(poses[trial, :3, :3], poses[trial, :3, 3])
@@ -111,7 +115,9 @@ class Searcher:
         # Seen so small, the distance is the least sure of all.
         nearer = np.linalg.norm(other.apply(self._box.centre)) / np.linalg.norm(pose.apply(self._box.centre))
         pose = Pose(pose.rotation, pose.translation + (nearer - 1) * pose.apply(self._box.centre))
-        return add(pose, other, self._box.corners) < SAME_GUESS * self._box.diagonal and abs(nearer - 1) < SAME_GUESS
+        return (
+            add_error(pose, other, self._box.corners) < SAME_GUESS * self._box.diagonal and abs(nearer - 1) < SAME_GUESS
+        )
 
     def _scanned(self, chart: Array, camera: Intrinsics, ray: Array, count: int) -> Array:
         """The poses (count, 4, 4) of the sketches that score best near a ray."""

@@ -11,11 +11,10 @@ from unittest.mock import patch
 import cv2
 import numpy as np
 
-from core.devices.checked_camera import CheckedCamera
+from core.devices import CameraIdentity, Exposure, open_camera
+from core.devices.cameras.checked import CheckedCamera
 from core.devices.choices import DahengChoice, RealSenseChoice, UsbChoice
-from core.devices.connect import open_camera
 from core.devices.libraries import load
-from core.devices.protocols import CameraIdentity, Exposure
 from core.errors import DeviceError
 
 PERIOD = 1 / 30
@@ -55,8 +54,8 @@ class UsbStandIn(StandIn):
     def __init__(self, folder):
         super().__init__(folder)
         self._listed, self._films = [], count()
-        self.opened.enter_context(patch("core.devices.usb_camera.enumerate_cameras", lambda backend: self._listed))
-        self.opened.enter_context(patch("core.devices.usb_camera._serial", lambda camera: "A17"))
+        self.opened.enter_context(patch("core.devices.cameras.usb.enumerate_cameras", lambda backend: self._listed))
+        self.opened.enter_context(patch("core.devices.cameras.usb._serial", lambda camera: "A17"))
 
     def plug(self, film):
         path = str(self.folder / f"{next(self._films)}.avi")
@@ -310,7 +309,7 @@ class SimulatedCable(StandIn):
         self._film, self._last = None, (None, None)
 
     def open(self):
-        identity = CameraIdentity("simulated", self._cell.rig.camera.size)
+        identity = CameraIdentity("simulated", self._cell.calibrated.camera.size)
         return CheckedCamera(self._connect, identity, Exposure(), self)
 
     def plug(self, film):

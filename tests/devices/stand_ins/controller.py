@@ -13,9 +13,8 @@ from multiprocessing.sharedctypes import RawValue
 from threading import Event, Thread
 from time import sleep
 
-from core.devices import watchdog
-from core.devices.connect import open_arm
-from core.devices.guard import Guard
+from core.devices import Guard, open_arm
+from core.devices.arms import watchdog
 from tests.waiting import has_ended, until
 
 TICK = 0.01

@@ -23,7 +23,7 @@ from tests.waiting import PATIENCE, until
 
 FLANGE_FROM_TOOL = Pose.from_rotvec((0, 0, np.pi / 4), (0, 0, 0.135))  # as it would be entered in Desk
 HOLDING_RATE = 80.0  # rad/s, of the controller that holds the arm between motions
-MOST_MISSED = 20  # commands
+MAX_MISSED = 20  # commands
 WIDEST, PLUG_WIDTH = 0.08, 0.042
 
 
@@ -103,7 +103,7 @@ class PandaController(Controller):
 
     def _exchange(self):
         self._missed = self._missed + 1 if self.cut else 0
-        if self._missed > MOST_MISSED:
+        if self._missed > MAX_MISSED:
             self.trip(wire.COMMANDS_MISSED)
         self._send_state()
         while self.moving and not self.cut:

@@ -8,7 +8,7 @@ import sys
 
 import pyrealsense2 as rs
 
-from core.devices import realsense
+from core.devices.cameras import realsense
 from tests.devices.stand_ins.cameras import SIZE, RealSenseStandIn, SoftRealSense
 
 

@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from core.devices.guard import Guard
+from core.devices import Guard
 
 
 class SimulatedController:

@@ -2,11 +2,9 @@
 
 from contextlib import closing
 
-from core.assembly.activity import PERIOD, Activity, Command
-from core.assembly.loop import ControlLoop
-from core.devices.connect import open_arm
-from core.devices.guard import Guard
+from core.devices import Guard, open_arm
 from core.geometry import Pose
+from core.motion import PERIOD_S, Activity, Command, ControlLoop
 
 SPEED = 0.1
 
@@ -16,7 +14,7 @@ class Slide(Activity):
         self.target = None
 
     def step(self, seen):
-        self.target = Pose.from_translation((0, SPEED * PERIOD, 0)) @ (self.target or seen.arm.base_from_tool)
+        self.target = Pose.from_translation((0, SPEED * PERIOD_S, 0)) @ (self.target or seen.arm.base_from_tool)
         return Command(self.target)
 
 

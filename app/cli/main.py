@@ -1,0 +1,24 @@
+"""The command `pegwright`."""
+
+import atexit
+import sys
+
+from app.cli import cli
+from app.runtime.memory import collect_seldom, skip_last_collection
+from core.errors import PegwrightError, Unexpected
+
+BAD_INPUT, PROGRAM_FAULT = 2, 3
+
+
+def main() -> None:
+    collect_seldom()
+    atexit.register(skip_last_collection)
+    try:
+        cli(prog_name="pegwright")
+    except PegwrightError as error:
+        print(error, file=sys.stderr)
+        sys.exit(PROGRAM_FAULT if isinstance(error, Unexpected) else BAD_INPUT)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,0 @@
-"""The workflow behind each tab, and behind the catalog."""

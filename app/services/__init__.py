@@ -1,0 +1,1 @@
+"""What a technician gets done, a service for each subject. No Qt."""

@@ -1,0 +1,1 @@
+"""Calibrating a cell, and checking that its calibration still holds."""

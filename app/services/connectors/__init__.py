@@ -1,0 +1,1 @@
+"""Photographing and labelling connectors, and training their landmark models."""

@@ -1,0 +1,1 @@
+"""Editing jobs, and making one ready to run in a cell."""

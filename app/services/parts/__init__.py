@@ -1,0 +1,1 @@
+"""Capturing, teaching, training and locating parts."""

@@ -1,0 +1,163 @@
+"""Adding teaching photos to a part. All of a part's photos share one camera, and all of a side's share one board."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from core.arrays import Image
+from core.calibration import read_poses, survey_board
+from core.calibration.boards import Board, LooseBoard, describe_board
+from core.calibration.lens import MAX_UNCERTAINTY, cell_centres, read_camera
+from core.errors import BadInput
+from core.geometry import Intrinsics, Pose, unit_vectors
+from core.imaging import Photo, fit_upright, photo_at
+from core.motion.viewing import Sweep
+from core.progress import Progress
+from core.reconstruction import ViewQuality, judge_view
+from database import NewView, Side, StoredView, Workspace
+
+POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Capture:
+    """Where new photos go."""
+
+    workspace: Workspace
+    part_id: int
+    side: Side
+
+    def add_photo(self, image: Image, seen: ViewQuality, camera: Intrinsics) -> None:
+        earlier = self.workspace.parts.views(self.part_id)
+        board = self._admitted(earlier, seen.board, camera)
+        number = max((int(view.photo.name) for view in earlier if view.photo.name.isdecimal()), default=0) + 1
+        view = NewView(f"{number:03}", image, self.side, board, camera, seen.camera_from_board)
+        self.workspace.parts.add_views(self.part_id, [view])
+
+    def keep_sweep(
+        self,
+        sweep: Sweep,
+        outcome: Future[None],
+        board: Board,
+        camera: Intrinsics,
+        stop_arm: Callable[[], object],
+        kept_one: Callable[[], object],
+        progress: Progress,
+    ) -> int:
+        """Gives the number of photos that were flagged."""
+        flagged = 0
+
+        def keep(number: int) -> None:
+            nonlocal board, flagged
+            seen = judge_view(image := sweep.photos[number], board, camera)
+            self.add_photo(image, seen, camera)
+            board, flagged = seen.board, flagged + bool(seen.flags)
+            kept_one()
+
+        follow_sweep(sweep, outcome, keep, stop_arm, progress)
+        return flagged
+
+    def import_photos(
+        self, paths: Sequence[Path], placed_by: Board | Path, camera_file: Path | None, progress: Progress
+    ) -> tuple[int, list[str]]:
+        """`placed_by` is the board in the photos, or a poses file. Gives the count, and the names of any unplaced."""
+        earlier = self.workspace.parts.views(self.part_id)
+        camera = read_camera(camera_file) if camera_file else None
+        board = self._admitted(earlier, None if isinstance(placed_by, Path) else placed_by, camera)
+        upright = fit_upright(paths, camera)
+        photos, reading = [photo_at(path, upright) for path in paths], progress.stretch(0, 0.8)
+        if board:
+            # A few more photos cannot calibrate a camera or link loose codes without those that came before.
+            alone = camera and not isinstance(board, LooseBoard)
+            others = [] if alone else [view.photo for view in earlier if view.side == self.side]
+            found = survey_board([*others, *photos], board, camera, reading)
+            poses = {view.photo.name: view.camera_from_board for view in found.views if view.photo not in others}
+            board = board if others else found.board
+        elif isinstance(placed_by, Path):
+            poses = placed_by_file(photos, placed_by, camera, reading)
+        views = [NewView(path.name, path, self.side, board, camera, poses.get(path.name), upright) for path in paths]
+        self.workspace.parts.add_views(self.part_id, views, progress.stretch(0.8, 1))
+        return len(views), [view.name for view in views if not view.camera_from_board]
+
+    def _admitted(self, earlier: Sequence[StoredView], board: Board | None, camera: Intrinsics | None) -> Board | None:
+        """The board to store with new photos: that of the side's first, so that a loose layout keeps its frame."""
+        if reason := why_not_camera(earlier, camera):
+            raise BadInput(reason)
+        first = next((view for view in earlier if view.side == self.side), None)
+        if first and _kind_of(first.board) != _kind_of(board):
+            used = f"another board ({describe_board(first.board)})" if first.board else "a poses file"
+            raise BadInput(f"This side's photos were placed by {used}. Use the same, or remove them first.")
+        return first.board if first else board
+
+
+def follow_sweep(
+    sweep: Sweep,
+    outcome: Future[None],
+    keep: Callable[[int], object],
+    stop_arm: Callable[[], object],
+    progress: Progress,
+) -> None:
+    """Call `keep` with the number of each photo of a running sweep as it comes, so that a stop loses none."""
+    kept, over = 0, False
+    try:
+        while not over:
+            over = bool(wait([outcome], POLL_SECONDS).done)
+            while kept < len(sweep.photos):
+                keep(kept)
+                kept += 1
+            progress.report(kept / sweep.count, sweep.doing)
+    finally:
+        if not outcome.done():
+            stop_arm()
+    outcome.result()
+
+
+def placed_by_file(
+    photos: Sequence[Photo], path: Path, camera: Intrinsics | None, progress: Progress
+) -> dict[str, Pose]:
+    """The poses of a poses file, once it is known to fit the photos."""
+    if camera is None:
+        raise BadInput("Photos with no board cannot calibrate the camera. Choose a camera file too.")
+    poses = read_poses(path, [photo.name for photo in photos])
+    progress.map(lambda photo: camera.require_size(photo.load(), photo.name), photos, "Checking the photos")
+    return poses
+
+
+def why_not_camera(earlier: Sequence[StoredView], camera: Intrinsics | None) -> str:
+    if not earlier or same_lens(earlier[0].camera, camera):
+        return ""
+    used = "have another camera calibration" if earlier[0].camera else "calibrate their own camera"
+    return f"This part's photos {used}. Import more in the same way, remove them, or start a new part."
+
+
+def same_lens(one: Intrinsics | None, other: Intrinsics | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    alike = np.array_equal(one.matrix, other.matrix) and np.array_equal(one.distortion, other.distortion)
+    return alike and one.size == other.size
+
+
+def _kind_of(board: Board | None) -> object:
+    return board and board.model_dump(exclude={"layout"})
+
+
+AGREE_WITHIN = np.sqrt(2) * MAX_UNCERTAINTY  # radians RMS, as two passing calibrations of one lens do
+
+
+def lens_for(earlier: Sequence[StoredView], cells_lens: Intrinsics) -> Intrinsics:
+    """A part's photos share one. So they keep theirs, if the cell's is only a new measurement of the same lens."""
+    own = earlier[0].camera if earlier else None
+    return own if own and own.size == cells_lens.size and _disagreement(own, cells_lens) < AGREE_WITHIN else cells_lens
+
+
+def _disagreement(one: Intrinsics, other: Intrinsics) -> float:
+    """The RMS angle between their rays, less what a turn of the camera explains: each photo's pose takes that up."""
+    pixels = cell_centres(one.size)
+    misfit = Rotation.align_vectors(unit_vectors(one.rays(pixels)), unit_vectors(other.rays(pixels)))[1]
+    return float(misfit / np.sqrt(len(pixels)))

@@ -1,0 +1,66 @@
+"""Finding a taught part in each photo of a folder."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from time import perf_counter
+
+from core.arrays import Image
+from core.geometry import Intrinsics, Pose
+from core.imaging import Photo
+from core.parts import PartModel
+from core.pose import PaperChain, PoseEstimate, Tracker
+
+
+def locate_photos(
+    part: str,
+    model: PartModel,
+    photos: Sequence[Photo],
+    camera: Intrinsics,
+    starts: Mapping[str, Pose],
+    *,
+    track: bool,
+    paper: bool = False,
+) -> Iterator[tuple[Photo, PoseEstimate, float]]:
+    """Each photo with its sighting, and the seconds of all the work on its decoded picture.
+
+    `starts` gives a rough `camera_from_part` by the photo's name. With `track`, the photos are frames of a video.
+    With `paper`, the paper's chain takes the place of the default way.
+    """
+    locate = PaperChain(part, model, camera).locate if paper else _default_way(part, model, camera, track)
+    for photo in photos:
+        image = photo.load()
+        began = perf_counter()
+        camera.require_size(image, photo.name)
+        estimate = locate(image, starts.get(photo.name))
+        yield photo, estimate, perf_counter() - began
+
+
+def _default_way(
+    part: str, model: PartModel, camera: Intrinsics, track: bool
+) -> Callable[[Image, Pose | None], PoseEstimate]:
+    tracker = Tracker({part: model}, camera)
+
+    def locate(image: Image, start: Pose | None) -> PoseEstimate:
+        if start:
+            return tracker.locate(image, starts={part: start})[0]
+        return (tracker.track(image) if track else tracker.locate(image))[0]
+
+    return locate
+
+
+def described(estimate: PoseEstimate) -> dict[str, object]:
+    """As JSON can hold it."""
+    return {
+        "state": estimate.state,
+        "camera_from_part": estimate.camera_from_part.matrix.tolist() if estimate.camera_from_part else None,
+        "shift_bound_mm": _finite(1000 * estimate.translation_bound),
+        "turn_bound_deg": _finite(math.degrees(estimate.rotation_bound)),
+        "coverage": _finite(estimate.coverage),
+        "doubt": estimate.explanation,
+    }
+
+
+def _finite(number: float) -> float | None:
+    return float(number) if math.isfinite(number) else None

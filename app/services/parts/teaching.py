@@ -1,0 +1,166 @@
+"""From photos to a part in the catalog."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from core.arrays import Image
+from core.calibration import View, survey_board
+from core.calibration.boards import Board
+from core.errors import BadInput
+from core.geometry import Intrinsics, Pose
+from core.imaging import Photo, photo_at, thumbnail_round
+from core.parts import PartModel
+from core.progress import Progress
+from core.reconstruction import teach
+from database import Build, NewView, Part, Side, StoredView, Workspace
+from database.errors import DamagedPhoto
+from database.names import printable, tidy
+
+KEPT_BYTES = 200_000_000  # of decoded photos
+OTHER_CAMERA = "it has another camera calibration than most of the photos"
+OTHER_BOARD = "it was taken on another board than most of the photos"
+NO_POSE = "the poses file does not name it"
+CHECK_POSES = "Each pose must be camera_from_board, not its inverse, with x right, y down and z ahead."
+UNUSED = "the part could not be made out in it"
+
+
+def views_of_files(
+    paths: Sequence[Path], upright: bool, board: Board | None, camera: Intrinsics | None, poses: Mapping[str, Pose]
+) -> list[NewView]:
+    return [
+        NewView(printable(path.name), path, Side.FIRST, board, camera, poses.get(path.name), upright) for path in paths
+    ]
+
+
+def teach_new_part(
+    workspace: Workspace, name: str, views: Sequence[NewView], progress: Progress
+) -> tuple[Part, Build, str | None]:
+    """Nothing is stored unless the part can be taught. Also gives the new name of a part that had this one."""
+    name = tidy(name)
+    build = _build([_as_if_stored(view) for view in views], progress.stretch(0, 0.96))
+    part, earlier = workspace.parts.add_built(name, views, build, progress.stretch(0.96, 1))
+    return part, build, earlier
+
+
+def build_part(workspace: Workspace, part_id: int, progress: Progress) -> None:
+    """From the photos that it has now. If this fails or is cancelled, its last model stays."""
+    build = _build(workspace.parts.views(part_id), progress)
+    progress.report(1, "Saving")
+    workspace.parts.save_build(part_id, build)
+
+
+def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
+    if all(view.side != Side.FIRST for view in stored):
+        raise BadInput("There are no photos of the part's first side. Take some in the Capture tab.")
+    lens = Counter(_lens_of(view) for view in stored if view.side == Side.FIRST).most_common(1)[0][0]
+    set_aside = {view.photo.name: OTHER_CAMERA for view in stored if _lens_of(view) != lens}
+    usable = [view for view in stored if _lens_of(view) == lens]
+    given = usable[0].camera
+    photos, camera = _DecodedOnce(given), given
+    placed: dict[Side, list[View]] = {side: [] for side in Side}
+    boards: dict[Side, Board | None] = {}
+    surveyed = 0.0
+    for side in Side:
+        if not (views := [view for view in usable if view.side == side]):
+            continue
+        views, strays = _on_one_board(views)
+        set_aside |= strays
+        stretch = progress.stretch(surveyed, surveyed := surveyed + 0.25 * len(views) / len(usable))
+        if board := views[0].board:
+            found = survey_board([photos.of(view) for view in views], board, camera, stretch)
+            placed[side], boards[side], camera = found.views, found.board, found.camera
+            set_aside |= found.set_aside
+        else:
+            placed[side] = [View(photos.of(view), view.camera_from_board) for view in views if view.camera_from_board]
+            set_aside |= {view.photo.name: NO_POSE for view in views if not view.camera_from_board}
+        placed[side], copies = _without_copies(placed[side])
+        set_aside |= copies
+    if camera is None:
+        raise BadInput("Photos with no board cannot calibrate the camera. Give its calibration file with the poses.")
+    if not placed[Side.FIRST]:
+        raise BadInput("No photo of the part's first side has a pose. Import them again, with a board or a poses file.")
+
+    corrections = {view.photo.name: view.clicks for view in stored if view.clicks}
+    try:
+        model = teach(
+            placed[Side.FIRST],
+            camera,
+            progress.stretch(surveyed, 1),
+            placed[Side.TURNED],
+            boards.get(Side.FIRST),
+            corrections,
+        )
+    except BadInput as error:
+        if Side.FIRST in boards or isinstance(error, DamagedPhoto):
+            raise
+        raise BadInput(f"{error} {CHECK_POSES}") from None
+    poses = {view.photo.name: view.camera_from_board for views in placed.values() for view in views}
+    set_aside |= {name: UNUSED for name in poses if name not in model.views}
+    return Build(model, boards.get(Side.FIRST), _thumbnail(model, usable), poses, set_aside, corrections)
+
+
+class _DecodedOnce:
+    """Teaching looks at each photo several times. As many as fit are kept in memory for that."""
+
+    def __init__(self, camera: Intrinsics | None) -> None:
+        self._camera = camera
+        self._kept: dict[str, Image] = {}
+
+    def of(self, view: StoredView) -> Photo:
+        return Photo(view.photo.name, partial(self._load, view.photo))
+
+    def _load(self, photo: Photo) -> Image:
+        if (image := self._kept.get(photo.name)) is None:
+            image = photo.load()
+            if self._camera:
+                self._camera.require_size(image, photo.name)
+            if (len(self._kept) + 1) * image.size <= KEPT_BYTES:
+                self._kept[photo.name] = image
+        return image
+
+
+def _lens_of(view: StoredView) -> tuple[float, ...]:
+    """By value, since a new hand-eye calibration is a new version with the same lens."""
+    return (*view.camera.size, *view.camera.matrix.flat, *view.camera.distortion) if view.camera else ()
+
+
+def _as_if_stored(view: NewView) -> StoredView:
+    source = view.source
+    photo = Photo(view.name, photo_at(source, view.upright).load if isinstance(source, Path) else lambda: source)
+    return StoredView(0, photo, view.side, view.board, view.camera, view.camera_from_board, "")
+
+
+def _on_one_board(views: Sequence[StoredView]) -> tuple[list[StoredView], dict[str, str]]:
+    boards = [repr(view.board) for view in views]
+    usual = Counter(boards).most_common(1)[0][0]
+    kept = [view for view, board in zip(views, boards, strict=True) if board == usual]
+    return kept, {view.photo.name: OTHER_BOARD for view, board in zip(views, boards, strict=True) if board != usual}
+
+
+def _without_copies(views: Sequence[View]) -> tuple[list[View], dict[str, str]]:
+    """A held-out photo whose copy was taught from would flatter the verdict."""
+    firsts: dict[bytes, View] = {}
+    copies = {}
+    for view in views:
+        first = firsts.setdefault(view.camera_from_board.matrix.round(6).tobytes(), view)
+        if first is not view and np.array_equal(first.photo.load(), view.photo.load()):
+            copies[view.photo.name] = f"it is a copy of {first.photo.name}"
+    return [view for view in views if view.photo.name not in copies], copies
+
+
+def _thumbnail(model: PartModel, views: Sequence[StoredView]) -> Image:
+    """A square round the part, from the photo that looks down on it most nearly at 50 degrees."""
+
+    def steepness_off(view: StoredView) -> float:
+        return abs(model.views[view.photo.name].rotation[2, 2] - np.sin(np.radians(50)))
+
+    view = min((view for view in views if view.photo.name in model.views), key=steepness_off)
+    pixels = model.camera.project(model.views[view.photo.name].apply(model.points))
+    low, high = pixels.min(axis=0), pixels.max(axis=0)
+    return thumbnail_round(view.photo.load(), (low + high) / 2, 1.15 * (high - low).max())

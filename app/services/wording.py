@@ -1,0 +1,10 @@
+"""Phrases that the window and the command line share."""
+
+from __future__ import annotations
+
+TRAINING_TAKES = "about 4 minutes"
+NO_CONNECTOR = "Add a connector first, with the + beside Connectors."
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count} {thing}" + "s" * (count != 1)

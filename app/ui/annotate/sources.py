@@ -1,0 +1,152 @@
+"""Where a connector's photos come from, and where they go."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from app.services.connectors.label_export import export_labels
+from app.services.connectors.photos import ImportedPhotos, import_labelled, import_video
+from app.services.jobs.edits import free_name
+from app.services.wording import NO_CONNECTOR, counted
+from app.ui.annotate.arm import ArmPresenter
+from app.ui.tasks import Task
+from app.ui.workbench import Workbench
+from core.calibration.boards import read_board
+from core.calibration.lens import read_camera
+from core.devices.cameras import VIDEO_SUFFIXES
+from core.errors import BadInput
+from core.imaging import PHOTO_SUFFIXES, files_in
+from core.progress import Progress
+from database import Connector
+from widgets.annotate.forms import ExportForm
+from widgets.annotate.tab import AnnotateTab
+from widgets.capture.forms import ImportForm
+from widgets.common.controls import Level, Text
+from widgets.common.dialogs import ask, choose_file, choose_folder, confirm, tell
+from widgets.common.drops import accept_drops
+
+Result = TypeVar("Result")
+VIDEOS = f"Videos ({' '.join(f'*{suffix}' for suffix in VIDEO_SUFFIXES)})"
+REPLACED = "A photo that is there already takes the new labels, unless you have clicked or accepted its own."
+MAX_NOTES = 3  # in a message
+
+
+class SourcesPresenter(QObject):
+    photos_added = Signal()
+
+    def __init__(self, bench: Workbench, tab: AnnotateTab) -> None:
+        super().__init__()
+        self._bench, self._tab = bench, tab
+        self._adding: Task | None = None
+        self.arm = ArmPresenter(bench, tab, self._add)
+        tab.import_folder.clicked.connect(lambda: choose_folder(tab, "Choose a folder of photos", self._ask_to_import))
+        tab.import_video.clicked.connect(lambda: choose_file(tab, "Choose a video", VIDEOS, self._import_videos))
+        accept_drops(tab, "Drop to add to the connector's photos", self._dropped, _importable)
+        tab.export.clicked.connect(lambda: choose_folder(tab, "Choose an empty folder", self._ask_to_export))
+        tab.remove.clicked.connect(self._remove)
+
+    @property
+    def adding(self) -> str:
+        return "Photos are still being added." if self._adding else ""
+
+    def tick(self, live: bool) -> None:
+        self._tab.import_folder.block(self.adding)
+        self._tab.import_video.block(self.adding)
+        self.arm.tick(self.adding if self._bench.connector else NO_CONNECTOR, live)
+
+    def add_connector(self, name: str) -> Connector:
+        bench = self._bench
+        connector = bench.workspace.connectors.create(free_name(name, bench.connectors))
+        bench.reload(connector_id=connector.id)
+        return connector
+
+    def _dropped(self, paths: Sequence[Path]) -> None:
+        if self.adding:
+            raise BadInput(f"{self.adding} Wait for them, and drop these again.")
+        if all(path.suffix.lower() in VIDEO_SUFFIXES for path in paths):
+            self._import_videos(*paths)
+        elif len(paths) == 1 and paths[0].is_dir():
+            self._ask_to_import(paths[0])
+        elif all(path.suffix.lower() in PHOTO_SUFFIXES and path.parent == paths[0].parent for path in paths):
+            self._ask_to_import(paths[0].parent, paths)
+        else:
+            raise BadInput("That is a mixture. Drop one folder, some photos of one folder, or some videos.")
+
+    def _add(self, title: str, work: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
+        def added(result: Result) -> None:
+            self.photos_added.emit()
+            done(result)
+
+        def ended() -> None:
+            self._adding = None
+            self._bench.reload()
+
+        self._adding = self._bench.tasks.submit(title, work, added, ended, uses=self._bench.connector)
+
+    def _ask_to_import(self, folder: Path, only: Sequence[Path] = ()) -> None:
+        chosen, workspace = self._bench.connector, self._bench.workspace
+        count = counted(len(only or files_in(folder, PHOTO_SUFFIXES)), "photo")
+        form = ImportForm(folder, f"{count}, and any LabelMe or COCO labels,", "None: the photos have no poses")
+        if chosen and chosen.labelled and (layout := form.layout()):
+            layout.addWidget(Text(REPLACED, "note"))
+
+        def begin() -> None:
+            placed_by = form.poses.path or (read_board(form.board.path) if form.board.path else None)
+            camera = read_camera(form.camera.path) if placed_by and form.camera.path else None
+            connector = workspace.connectors.get(chosen.id) if chosen else self.add_connector(folder.name)
+            work = partial(import_labelled, workspace, connector.name, folder, placed_by=placed_by, camera=camera)
+            self._add("Importing", partial(work, only=only), self._imported)
+
+        ask(self._tab, "Import photos", form, "Import", begin)
+
+    def _imported(self, imported: ImportedPhotos) -> None:
+        notes = imported.notes
+        if len(notes) <= MAX_NOTES:
+            self._bench.say(" ".join([imported.summary, *notes]), Level.WARNING if notes else Level.GOOD)
+        else:
+            self._bench.say(f"{imported.summary} There are {len(notes)} notes on what was skipped.", Level.WARNING)
+            tell(self._tab, "Notes on the import", notes)
+
+    def _import_videos(self, *paths: Path) -> None:
+        bench, connector = self._bench, self._bench.connector or self.add_connector(paths[0].stem)
+        of = paths[0].name if len(paths) == 1 else f"{len(paths)} videos"
+
+        def work(progress: Progress) -> int:
+            shares = [progress.stretch(n / len(paths), (n + 1) / len(paths)) for n in range(len(paths))]
+            return sum(map(partial(import_video, bench.workspace, connector.id), paths, shares))
+
+        self._add("Importing", work, lambda count: bench.say(f"Kept {counted(count, 'frame')} of {of}.", Level.GOOD))
+
+    def _ask_to_export(self, folder: Path) -> None:
+        if not (connector := self._bench.connector):
+            return
+        bench, form = self._bench, ExportForm()
+
+        def exported(counts: tuple[int, int]) -> None:
+            bench.say(f"Wrote {counted(counts[0], 'photo')}, {counts[1]} with labels, to {folder}.", Level.GOOD)
+
+        def begin() -> None:
+            work = partial(export_labels, bench.workspace, connector.id, folder, form.kind.currentData())
+            bench.tasks.submit("Exporting", work, exported)
+
+        ask(self._tab, "Export the labels", form, "Export", begin)
+
+    def _remove(self) -> None:
+        bench, chosen = self._bench, self._tab.strip.chosen
+        if (connector := bench.connector) and chosen:
+
+            def remove() -> None:
+                connectors = bench.workspace.connectors
+                bench.tasks.submit("", lambda _: connectors.remove_photos(connector.id, chosen), ended=bench.reload)
+
+            loss = f"{counted(len(chosen), 'photo')} will be removed from '{connector.name}', with any labels."
+            confirm(self._tab, "Remove the chosen photos?", f"{loss} This cannot be undone.", "Remove", remove)
+
+
+def _importable(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in (*PHOTO_SUFFIXES, *VIDEO_SUFFIXES)

@@ -1,0 +1,1 @@
+"""The Setup tab's pages for the lens, hand-eye, the TCP, the checks and earlier versions."""

@@ -1,0 +1,84 @@
+"""Jogging the arm. Any tab may show the pad, and must then call `tick` and `leave`."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject
+
+from app.services.calibration.pendant import as_on_pendant
+from app.ui.workbench import Workbench
+from core.errors import BadInput
+from core.motion import DeadMan, Freedrive, Jog, Needs
+from widgets.common.jog_pad import JogPad
+
+NOTHING = Needs(places=False, calibration=False)
+
+
+class JogPresenter(QObject):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench, self._station = bench, bench.station
+        self.pad = pad = JogPad()
+        self._pressed: tuple[int, int] | None = None  # waiting for the last move to come to rest
+        self._move: tuple[DeadMan, Future[None]] | None = None
+        for key, button in pad.buttons.items():
+            button.pressed.connect(partial(self._press, key))
+            button.released.connect(self._let_go)
+        pad.limp.clicked.connect(lambda on: self._begin(Freedrive()) if on else self._let_go())
+
+    def tick(self) -> None:
+        pad = self.pad
+        if self._move and self._move[1].done():
+            (_, outcome), self._move = self._move, None
+            pad.limp.setChecked(False)
+            if error := outcome.exception():
+                self._pressed = None
+                self._bench.complain(error)
+        if self._move and (pad.limp.isChecked() or any(button.isDown() for button in pad.buttons.values())):
+            self._move[0].hold()
+        self._set_off()
+        self._show()
+
+    def leave(self) -> None:
+        self._let_go()
+        self.pad.limp.setChecked(False)
+        self.pad.unfenced.setChecked(False)
+
+    def _press(self, key: tuple[int, int]) -> None:
+        self._pressed = key
+        self._set_off()
+
+    def _let_go(self) -> None:
+        self._pressed = None
+        if self._move:
+            self._move[0].let_go()
+
+    def _set_off(self) -> None:
+        if self._move or not self._pressed:
+            return
+        (axis, sign), self._pressed, pad = self._pressed, None, self.pad
+        axes = self._station.status().base_from_tool.rotation if pad.frame.currentIndex() else np.eye(3)
+        limits = None if pad.unfenced.isChecked() else self._station.setup.taught.limits
+        self._begin(Jog(sign * axes[:, axis % 3], pad.speed.currentData(), limits, turning=axis >= 3))
+
+    def _begin(self, held: DeadMan) -> None:
+        try:
+            self._move = held, self._station.run(held)
+        except BadInput as error:
+            self.pad.limp.setChecked(False)
+            self._bench.complain(error)
+
+    def _show(self) -> None:
+        pad, setup, limp = self.pad, self._station.setup, self.pad.limp.isChecked()
+        why_not = "" if self._move else self._station.why_not(NOTHING)
+        for button in pad.buttons.values():
+            button.block("Switch off By hand first." if limp else why_not)
+        pad.limp.setVisible(bool(setup.abilities and setup.abilities.hand_guiding and not setup.simulated))
+        pad.limp.block(why_not or ("The arm is still jogging." if self._move and not limp else ""))
+        pad.hint.setText(why_not or "The arm moves only while you hold a button.")
+        values, convention = as_on_pendant(self._station.status().base_from_tool, self._station.devices.arm_kind)
+        pad.pose.show_values(values)
+        pad.convention.setText(convention)

@@ -1,0 +1,93 @@
+"""Opening the window."""
+
+from __future__ import annotations
+
+import gc
+import signal
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+import widgets  # noqa: F401 (first, since it makes every later import quicker)
+from app.runtime.log_file import logging_to
+from app.runtime.memory import share_one_heap
+from app.runtime.station import Station
+from app.services.connectors.wording import next_step_for
+from app.services.parts.wording import next_step
+from app.ui.shell.archives import rescue
+from app.ui.shell.first_start import offer_demo, offer_job
+from app.ui.shell.main_window import MainWindow
+from app.ui.shell.support import SupportPresenter
+from app.ui.shell.window_memory import WindowMemory
+from app.ui.workbench import Workbench
+from core.errors import PegwrightError
+from database import Workspace
+from database.errors import DamagedCatalog
+from database.folder import restore_waits
+from widgets.common.dialogs import refuse_start
+
+
+def run_window(folder: Path) -> None:
+    application = QApplication(["Pegwright", "-style", "Fusion"])
+    try:
+        while _work_in(application, folder):
+            pass
+    except PegwrightError as error:
+        if not isinstance(error, DamagedCatalog):  # that has had its dialog
+            refuse_start(str(error))
+        raise
+
+
+def _work_in(application: QApplication, folder: Path) -> bool:
+    """Until the window closes. Gives whether a backup has been restored, so that it must open again."""
+    try:
+        with opened_window(application, folder) as window:
+            signal.signal(signal.SIGINT, lambda *_: window.close())
+            begin(window)
+            application.exec()
+    except DamagedCatalog as damage:
+        if rescue(folder, damage):
+            return True
+        raise
+    window.deleteLater()
+    return restore_waits(folder)
+
+
+def begin(window: MainWindow) -> None:
+    """Go to where the work goes on."""
+    offer_job(window.bench)
+    window.bench.cell_changed.connect(lambda: offer_job(window.bench))
+    if not window.bench.station.setup.simulated:
+        window.go_to("Setup")  # real devices wait to be connected
+    elif window.last_tab and window.bench.workspace.parts.ever_had_one():
+        window.go_to(window.last_tab)
+    elif part := window.bench.part:
+        window.go_to(next_step(part)[0])
+    elif connector := window.bench.connector:
+        window.go_to(next_step_for(connector)[0])
+    elif not window.bench.workspace.parts.ever_had_one():
+        offer_demo(window.bench)
+    gc.freeze()  # the libraries' objects are never garbage, and walking them all would stall a frame
+
+
+@contextmanager
+def opened_window(application: QApplication, folder: Path) -> Iterator[MainWindow]:
+    share_one_heap()
+    with (
+        Workspace(folder) as workspace,
+        logging_to(workspace.folder) as crashed,
+        closing(Station(workspace)) as station,
+    ):
+        memory = WindowMemory(application, workspace.folder)
+        window = MainWindow(Workbench(workspace, station))
+        SupportPresenter(window.bench, window, after_a_crash=crashed)
+        memory.restore(window)
+        window.show()
+        with station.net.spread(window.bench.complain):
+            try:
+                yield window
+            finally:
+                window.close()
+                memory.save(window)

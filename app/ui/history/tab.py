@@ -1,0 +1,178 @@
+"""Looking back: which cycles are listed, what they add up to, and their export."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, time, timedelta
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from app.services.history import CONFIDENCE, export_cycles, least_success_rate, percent
+from app.services.wording import counted
+from app.ui.history.replay import ReplayPresenter, level_of, outcome_of
+from app.ui.presenter import Presenter
+from app.ui.workbench import Workbench
+from database import Selection, StoredCycle
+from database.history import PAGE
+from database.records import Summary
+from widgets.common.controls import Level
+from widgets.common.dialogs import ask, choose_save
+from widgets.history.cycle_table import CycleLine
+from widgets.history.tab import CapForm, HistoryTab
+
+Result = TypeVar("Result")
+PERIODS = {"All time": None, "Today": 0, "Last 7 days": 6, "Last 30 days": 29}  # whole days before today
+MB = 1_000_000
+
+
+class Scope(StrEnum):
+    JOB = "The chosen job"
+    REVISION = "Its present revision"
+    ALL = "All jobs"
+
+
+class HistoryPresenter(Presenter):
+    title = "History"
+    icon = "history"
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.tab: HistoryTab = HistoryTab(list(Scope), list(PERIODS))
+        self._replay = ReplayPresenter(bench, self.tab)
+        self._history = bench.workspace.history
+        self._which = Selection()
+        self._listed: list[StoredCycle] = []
+        self._jobs: list[tuple[int, str]] = []
+        self._reading = self._outdated = False
+        self._cap = 0
+
+        tab = self.tab
+        for box in (tab.scope, tab.period, tab.cell):
+            box.activated.connect(self.refresh)
+        tab.failures_only.clicked.connect(self.refresh)
+        tab.table.chosen.connect(lambda place: self._replay.show(self._listed[place]))
+        tab.table.ran_out.connect(self._list_more)
+        tab.export.clicked.connect(lambda: choose_save(tab, "Export the cycles", "cycles.csv", self._export))
+        tab.cap.clicked.connect(self._ask_cap)
+
+    def enter(self) -> None:
+        self.tab.cell.setCurrentIndex(self.bench.station.setup.simulated)
+
+    def refresh(self) -> None:
+        """A run asks for this after each cycle. Only one reading is under way at a time."""
+        which, jobs = self._selection(), [(job.id, job.name) for job in self.bench.jobs]
+        if (which, jobs) != (self._which, self._jobs):
+            self._which, self._jobs = which, jobs
+            self._clear()
+        self._outdated = self._reading
+        if self._reading:
+            return
+
+        def read() -> tuple[list[StoredCycle], Summary, tuple[int, int]]:
+            history = self._history
+            return history.cycles(which), history.summary(replace(which, failures_only=False)), history.picture_use()
+
+        def ended() -> None:
+            self._reading = False
+            if self._outdated:
+                self.refresh()
+
+        self._reading = True
+        self._read(read, lambda result: self._show(*result), ended)
+
+    def tick(self) -> None:
+        self._replay.tick()
+
+    def leave(self) -> None:
+        self.tab.play.setChecked(False)
+
+    def _selection(self) -> Selection:
+        tab, job = self.tab, self.bench.job
+        scope, days = Scope(tab.scope.currentText()), PERIODS[tab.period.currentText()]
+        midnight = datetime.combine(datetime.now().date(), time())
+        return Selection(
+            job_id=job.id if job and scope is not Scope.ALL else None,
+            revision=job.revision if job and scope is Scope.REVISION else None,
+            since=None if days is None else (midnight - timedelta(days)).astimezone(),
+            simulated=bool(tab.cell.currentIndex()),
+            failures_only=tab.failures_only.isChecked(),
+        )
+
+    def _read(
+        self, work: Callable[[], Result], show: Callable[[Result], None], ended: Callable[[], None] | None = None
+    ) -> None:
+        """What comes back after the list has been cleared is dropped."""
+        listed = self._listed
+        self.bench.tasks.submit("", lambda _: work(), lambda got: show(got) if listed is self._listed else None, ended)
+
+    def _clear(self) -> None:
+        self._listed = []
+        self.tab.table.clear()
+        self._replay.show(None)
+
+    def _show(self, newest: list[StoredCycle], summary: Summary, picture_use: tuple[int, int]) -> None:
+        tab = self.tab
+        fresh = [stored for stored in newest if not self._listed or stored.id > self._listed[0].id]
+        if len(fresh) == PAGE:  # and there may be more between them and the list
+            self._clear()
+        first = not self._listed
+        self._insert(0, fresh)
+        if first and fresh:
+            tab.table.expect_more(len(fresh) == PAGE)
+            tab.table.selectRow(0)
+        tab.export.block("" if self._listed else "No cycle is listed.")
+        used, self._cap = picture_use
+        tab.cap.setText(f"Pictures: {used / MB:,.0f} of {self._cap / MB:,.0f} MB")
+        self._show_summary(summary)
+
+    def _show_summary(self, summary: Summary) -> None:
+        tab, good, count = self.tab, summary.good, summary.count
+        tab.show_trend(summary.trend)
+        tab.cause.setText("")
+        if not count:
+            tab.rate.set(Level.OFF, "No cycles to count")
+            tab.bound.setText("Run a job in the Assemble tab, or widen the choice above. Dry runs do not count.")
+            return
+        tab.rate.set(
+            Level.GOOD if good == count else Level.WARNING, f"{percent(good / count)} good: {good:,} of {count:,}"
+        )
+        pace = "" if summary.mean_seconds is None else f"\nMean time of a good cycle: {summary.mean_seconds:.1f} s."
+        least = percent(least_success_rate(good, count))
+        tab.bound.setText(f"The true rate is at least {least}, with {percent(CONFIDENCE)} confidence.{pace}")
+        for cause, times in summary.causes[:1]:
+            tab.cause.setText(f"Commonest failure ({counted(times, 'time')}): {cause.partition('. ')[0].rstrip('.')}.")
+
+    def _list_more(self) -> None:
+        def show(older: list[StoredCycle]) -> None:
+            self._insert(len(self._listed), older)
+            self.tab.table.expect_more(len(older) == PAGE)
+
+        self._read(partial(self._history.cycles, self._which, before=self._listed[-1].id), show)
+
+    def _insert(self, place: int, cycles: list[StoredCycle]) -> None:
+        self._listed[place:place] = cycles
+        self.tab.table.insert(place, [_line(stored) for stored in cycles])
+
+    def _export(self, path: Path) -> None:
+        self.bench.tasks.submit(
+            "Exporting the cycles",
+            partial(export_cycles, self.bench.workspace, self._which, path),
+            lambda count: self.bench.say(f"Saved {counted(count, 'cycle')} in {path}.", Level.GOOD),
+        )
+
+    def _ask_cap(self) -> None:
+        def apply() -> None:
+            size = form.megabytes.value() * MB
+            self.bench.tasks.submit("", lambda _: self._history.cap_pictures(size), ended=self.refresh)
+
+        form = CapForm(self._cap // MB)
+        ask(self.tab, "How much disk may pictures take?", form, "Set the cap", apply)
+
+
+def _line(stored: StoredCycle) -> CycleLine:
+    cycle = stored.cycle
+    cells = str(stored.id), f"{stored.ended.astimezone():%d %b %H:%M:%S}", f"{cycle.seconds:.1f} s", outcome_of(cycle)
+    return CycleLine(level_of(cycle), cells, f"{stored.job}: {outcome_of(cycle)}")

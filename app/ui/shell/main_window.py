@@ -1,0 +1,186 @@
+"""The window: the shell, with a presenter behind each tab."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QApplication, QDialog
+
+from app.ui.annotate.tab import AnnotatePresenter
+from app.ui.assemble.tab import AssemblePresenter
+from app.ui.build.tab import BuildPresenter
+from app.ui.capture.tab import CapturePresenter
+from app.ui.history.tab import HistoryPresenter
+from app.ui.live.tab import LivePresenter
+from app.ui.presenter import Presenter
+from app.ui.setup.tab import SetupPresenter
+from app.ui.shell.archives import ArchivesPresenter
+from app.ui.shell.catalog import CatalogPresenter
+from app.ui.train.tab import TrainPresenter
+from app.ui.workbench import Workbench
+from widgets.common.controls import Level, shortcut
+from widgets.common.dialogs import confirm
+from widgets.shell.frame import Shell
+
+TABS: list[type[Presenter]] = [
+    SetupPresenter,
+    CapturePresenter,
+    BuildPresenter,
+    AnnotatePresenter,
+    TrainPresenter,
+    LivePresenter,
+    AssemblePresenter,
+    HistoryPresenter,
+]
+TICK_MS = 15
+CONNECT = "Connect one under Devices in the Setup tab."
+
+Wanted = TypeVar("Wanted", bound=Presenter)
+
+
+class MainWindow(Shell):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.bench = bench
+        self._catalog = CatalogPresenter(bench, self.parts, self.connectors, self.jobs)
+        ArchivesPresenter(bench, self, self._loss_on_closing)
+        self._presenters = [kind(bench) for kind in TABS]
+        self._in_sight: Presenter | None = None
+        self._stopped = False
+        shortcut("Esc", self, "Stop the arm", self._escape).setContext(Qt.ShortcutContext.ApplicationShortcut)
+        for number, presenter in enumerate(self._presenters, 1):
+            self.add_tab(presenter.title, presenter.icon, presenter.tab)
+            shortcut(f"Ctrl+{number}", self, "Go to a tab", partial(self.go_to, presenter.title))
+        self.setWindowTitle(f"Pegwright - {bench.workspace.folder}")
+        self.setWindowFilePath(str(bench.workspace.folder))
+
+        # On the way down, not on release: the click need not be finished, nor even end on the button.
+        self.stop.pressed.connect(self._stop)
+        self.reset.clicked.connect(lambda: bench.station.reset())
+        self.task_line.cancel.clicked.connect(self._cancel_task)
+        self.tabs.setCurrentIndex(TABS.index(CapturePresenter))
+        self.tabs.currentChanged.connect(lambda: self._turn_to())
+        bench.said.connect(self.banner.say)
+        bench.tab_wanted.connect(self.go_to)
+        bench.cell_changed.connect(self._enter)
+        bench.changed.connect(self._refresh)
+        bench.tasks.changed.connect(self._show_task)
+        self._timer = QTimer(self, interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+        self._show_task()
+        self._show_status()
+        self._enter()
+
+    def presenter(self, kind: type[Wanted]) -> Wanted:
+        return next(presenter for presenter in self._presenters if isinstance(presenter, kind))
+
+    def go_to(self, title: str) -> None:
+        self.tabs.setCurrentIndex([presenter.title for presenter in self._presenters].index(title))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and self.bench.station.status().doing is None and (loss := self._loss_on_closing()):
+            event.ignore()
+            confirm(self, "Close Pegwright?", f"{loss} If you close, that is lost.", "Close", self.close)
+            return
+        if self._timer.isActive():
+            self._timer.stop()
+            self.bench.station.stop("The program was closed.")
+            self.hide()  # a task may take a moment to notice that it is cancelled
+            self._leave()
+            for presenter in self._presenters:
+                with self.bench.station.net.catching():
+                    presenter.close()
+            self.bench.tasks.close()
+        super().closeEvent(event)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """An open list, or a warning of Qt's own, takes every key and click, and would keep Stop's for itself."""
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
+            self._stop()
+        elif isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonPress:
+            spot = self.stop.mapFromGlobal(event.globalPosition().toPoint())
+            if self.stop.rect().contains(spot):
+                self._stop()
+        return False
+
+    def _loss_on_closing(self) -> str:
+        task = self.bench.tasks.in_front
+        unfinished = f"{task.title} is not finished." if task else ""
+        return " ".join(filter(None, (unfinished, *(presenter.unsaved() for presenter in self._presenters))))
+
+    def _stop(self) -> None:
+        self.bench.station.stop()
+        self._show_status()
+
+    def _escape(self) -> None:
+        self._stop()
+        if isinstance(dialog := QApplication.activeWindow(), QDialog):
+            dialog.reject()
+
+    def _turn_to(self) -> None:
+        self.banner.hide()
+        self._enter()
+
+    def _enter(self) -> None:
+        self._leave()
+        self._in_sight = self._presenters[self.tabs.currentIndex()]
+        self._in_sight.enter()
+        self._refresh()
+
+    def _leave(self) -> None:
+        if self._in_sight:
+            with self.bench.station.net.catching():  # one tab's failure must not jam the others
+                self._in_sight.leave()
+        self._in_sight = None
+        self.bench.station.vision.rest()
+        self.bench.station.vision.use(None)
+
+    def _refresh(self) -> None:
+        if self._in_sight:
+            self._in_sight.refresh()
+
+    def _tick(self) -> None:
+        self._show_status()
+        if popup := QApplication.activePopupWidget() or QApplication.activeModalWidget():
+            for widget in (popup, popup.focusWidget() or popup):
+                widget.installEventFilter(self)
+        if self._in_sight:
+            self._in_sight.tick()
+
+    def _show_status(self) -> None:
+        status, devices = self.bench.station.status(), self.bench.station.devices
+        self.simulated.setVisible(status.simulated)
+        if self._stopped and not status.stopped:
+            self.banner.hide()  # what it says of the stop is no longer so
+        self._stopped = bool(status.stopped)
+        self.reset.setVisible(self._stopped)
+        if status.camera_fault:
+            self.camera_lamp.set(Level.BAD, "Camera fault", status.camera_fault)
+        elif devices.camera:
+            self.camera_lamp.set(Level.GOOD, "Camera ready", devices.setup.cell.camera)
+        else:
+            self.camera_lamp.set(Level.OFF, "No camera", devices.camera_trouble or CONNECT)
+        if not devices.robot:
+            self.robot_lamp.set(Level.OFF, "No robot", devices.arm_trouble or CONNECT)
+        elif status.stopped:
+            self.robot_lamp.set(Level.BAD, "Robot stopped", status.stopped)
+        elif status.doing is not None:
+            self.robot_lamp.set(Level.WARNING, "Robot moving", status.doing)
+        elif status.unready:
+            self.robot_lamp.set(Level.INFO, "Robot not set up", status.unready)
+        else:
+            self.robot_lamp.set(Level.GOOD, "Robot ready", devices.setup.cell.arm)
+
+    def _show_task(self) -> None:
+        task = self.bench.tasks.in_front
+        self.task_line.setVisible(task is not None)
+        if task:
+            self.task_line.show_progress(f"{task.title}: {task.doing or 'Starting'}", task.share, task.seconds_left)
+
+    def _cancel_task(self) -> None:
+        if task := self.bench.tasks.in_front:
+            task.cancel()

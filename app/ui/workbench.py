@@ -1,0 +1,95 @@
+"""What the tabs share."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from concurrent.futures import Future
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from app.runtime.memory import give_back_memory
+from app.runtime.station import Station
+from app.ui.tasks import Tasks
+from core.errors import PegwrightError
+from core.motion import Activity
+from database import Connector, Job, Part, Workspace
+from widgets.common.controls import Level
+from widgets.common.messages import Offer
+
+Listed = TypeVar("Listed", Part, Connector, Job)
+
+log = logging.getLogger(__name__)
+
+
+class Workbench(QObject):
+    """The workspace, the station, the task runner, and the catalog with what is chosen in it."""
+
+    changed = Signal()  # the catalog, or the choice in it
+    cell_changed = Signal()  # the devices were switched
+    said = Signal(Level, str, object)  # and an Offer, or None
+    tab_wanted = Signal(str)
+    build_wanted = Signal()  # of the chosen part, once the Build tab is in sight
+    training_wanted = Signal()  # of the chosen connector, once the Train tab is in sight
+    _moved = Signal(Future)  # from the thread that ended the move
+
+    def __init__(self, workspace: Workspace, station: Station) -> None:
+        super().__init__()
+        self.workspace, self.station, self.tasks = workspace, station, Tasks()
+        self.parts: list[Part] = []
+        self.connectors: list[Connector] = []
+        self.jobs: list[Job] = []
+        self.tallies: dict[int, tuple[int, int]] = {}  # good cycles and all, by the id of each job that has any
+        self.part: Part | None = None  # None only while there are no parts
+        self.connector: Connector | None = None
+        self.job: Job | None = None
+        self.tasks.failed.connect(self.complain)
+        self.tasks.long_one_ended.connect(self._tidy_memory)
+        self._moved.connect(self._end_move, Qt.ConnectionType.QueuedConnection)
+        self.reload()
+
+    def reload(self, *, part_id: int | None = None, connector_id: int | None = None, job_id: int | None = None) -> None:
+        """Call this after any change to the workspace. An id chooses that part, connector or job."""
+        workspace = self.workspace
+        self.parts, self.connectors, self.jobs = workspace.parts.all(), workspace.connectors.all(), workspace.jobs.all()
+        self.tallies = workspace.history.tallies()
+        self.choose(part_id=part_id, connector_id=connector_id, job_id=job_id)
+
+    def choose(self, *, part_id: int | None = None, connector_id: int | None = None, job_id: int | None = None) -> None:
+        """Among those that are listed already."""
+        self.part = _chosen(self.parts, part_id, self.part)
+        self.connector = _chosen(self.connectors, connector_id, self.connector)
+        self.job = _chosen(self.jobs, job_id, self.job)
+        self.changed.emit()
+
+    def say(self, text: str, level: Level = Level.INFO, offer: Offer | None = None) -> None:
+        log.info("Said: %s", text)
+        self.said.emit(level, text, offer)
+
+    def go_to(self, tab: str) -> None:
+        self.tab_wanted.emit(tab)
+
+    def move(self, travel: Activity) -> None:
+        """Send the arm somewhere. A failure on the way becomes a message, whichever tab is then in sight."""
+        self.station.run(travel).add_done_callback(self._moved.emit)
+
+    def complain(self, error: BaseException) -> None:
+        """Show a failure. One that the program did not foresee also stops the arm."""
+        if isinstance(error, PegwrightError):
+            self.say(str(error), Level.BAD)
+        else:
+            self.station.net.catch(error)
+
+    def _end_move(self, outcome: Future[None]) -> None:
+        if error := outcome.exception():
+            self.complain(error)
+
+    def _tidy_memory(self) -> None:
+        if self.station.status().doing is None:  # it holds up every thread for a moment
+            self.tasks.submit("", lambda _: give_back_memory())
+
+
+def _chosen(listed: Sequence[Listed], wanted: int | None, earlier: Listed | None) -> Listed | None:
+    wanted = wanted or (earlier.id if earlier else None)
+    return next((one for one in listed if one.id == wanted), listed[0] if listed else None)

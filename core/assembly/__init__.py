@@ -1,1 +1,0 @@
-"""Moving the arm to a purpose: servoing, searching and inserting."""

@@ -1,0 +1,16 @@
+from .board_survey import NO_BOARD as NO_BOARD
+from .board_survey import NO_MARKERS as NO_MARKERS
+from .board_survey import NO_POSE as NO_POSE
+from .board_survey import require_one_way_round as require_one_way_round
+from .board_survey import same_sized as same_sized
+from .board_survey import survey_board as survey_board
+from .cell_calibration import BUMP as BUMP
+from .cell_calibration import HAND_EYE as HAND_EYE
+from .cell_calibration import LENS as LENS
+from .cell_calibration import TCP as TCP
+from .cell_calibration import Calibration as Calibration
+from .cell_calibration import Mount as Mount
+from .pose_file import read_poses as read_poses
+from .verdict import CalibrationVerdict as CalibrationVerdict
+from .views import Markers as Markers
+from .views import View as View

@@ -1,0 +1,5 @@
+"""Marker boards: their kinds, their print, and finding them in a picture."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,69 @@
+"""Reading ArUco markers, AprilTags and QR codes, with their corners only roughly placed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import zxingcpp
+
+from core.arrays import Array, Image
+from core.calibration.boards.kinds import CodedBoard, QrBoard, dictionary_named
+
+WORKING_SIDE = 1600  # pixels: larger photos are read at a reduced size first
+ENOUGH = 3  # codes, after which no slower way of looking is tried
+MAX_QR_VERSION = 20  # 97 modules: more is a label on the part, not a marker
+
+
+@dataclass(frozen=True, eq=False)
+class Code:
+    name: str  # a marker's number or a QR code's text
+    outline: Array  # (4, 2) pixels, clockwise from the code's own top left
+    modules: int  # along a side
+
+
+def read_codes(shades: Image, board: CodedBoard) -> list[Code]:
+    """A name comes twice if two codes in the picture bear it."""
+    scale = 1 / np.ceil(max(shades.shape) / WORKING_SIDE)
+    scales = [(scale, scale)]
+    if isinstance(board, QrBoard):  # the decoder fails at a slant, which stretching undoes
+        scales += [(scale, 2 * scale), (2 * scale, scale)]
+    if scale < 1:
+        scales.append((2 * scale, 2 * scale))
+
+    codes: dict[str, list[Code]] = {}
+    for across, down in scales:
+        if min(shades.shape) * min(across, down) < 16:
+            continue
+        shrinking = cv2.INTER_AREA if max(across, down) <= 1 else cv2.INTER_LINEAR
+        resized = cv2.resize(shades, None, fx=across, fy=down, interpolation=shrinking)
+        known = set(codes)
+        for code in _qr_codes(resized) if isinstance(board, QrBoard) else _markers(resized, board.dictionary):
+            if code.name not in known:
+                outline = (code.outline + 0.5) / (across, down) - 0.5
+                codes.setdefault(code.name, []).append(Code(code.name, outline, code.modules))
+        if len(codes) >= ENOUGH:
+            break
+    return [code for namesakes in codes.values() for code in namesakes]
+
+
+def _markers(shades: Image, dictionary_name: str) -> list[Code]:
+    dictionary = dictionary_named(dictionary_name)
+    settings = cv2.aruco.DetectorParameters()
+    settings.adaptiveThreshWinSizeMin = settings.adaptiveThreshWinSizeMax = 13  # the usual three find no more
+    outlines, ids, _ = cv2.aruco.ArucoDetector(dictionary, settings).detectMarkers(shades)
+    return [
+        Code(str(number), outline.reshape(4, 2).astype(float), dictionary.markerSize + 2)
+        for number, outline in zip(() if ids is None else ids.ravel(), outlines, strict=True)
+    ]
+
+
+def _qr_codes(shades: Image) -> list[Code]:
+    codes = []
+    for code in zxingcpp.read_barcodes(shades, zxingcpp.BarcodeFormat.QRCode, try_invert=False, try_downscale=False):
+        at, version = code.position, code.extra.get("Version", "")
+        corners = np.array([(p.x, p.y) for p in (at.top_left, at.top_right, at.bottom_right, at.bottom_left)])
+        if version.isdigit() and int(version) <= MAX_QR_VERSION:  # Micro QR, with one finder square, has M1 to M4
+            codes.append(Code(code.text, corners - 0.5, 17 + 4 * int(version)))
+    return codes

@@ -1,0 +1,121 @@
+"""Refining hand-eye with both the picture and the arm taken as noisy.
+
+A sample's miss is the turn and shift from where the arm puts the board to where the photo does. Its covariance is the
+photo's, which is long in depth and tilt, plus the arm's, carried from the flange to the board. To first order, least
+squares under it equals adjusting every arm pose along with the pixels. The arm's noise is seldom known, so it is
+estimated from the misses, by restricted maximum likelihood.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from core.arrays import Array
+from core.calibration.cell_calibration import Mount
+from core.calibration.cross_validation import left_out, rms, scatter
+from core.calibration.hand_eye.closed_form import Rough
+from core.geometry import Pose
+
+ROUNDS = 6
+ARM_NOISE = np.log([(1e-6, 0.3), (1e-6, 0.3)])  # bounds on its turn in radians and its shift in metres
+# A few samples cannot tell the two apart. Both come from the joints, so they are taken to be about a link apart.
+LINK, LINK_DOUBT = np.log(0.5), 1.5  # metres, and the standard deviation of that logarithm
+USUAL_MISS = 17.0  # a sample's squared miss, in variances, stays below this 99 times in 100
+
+
+@dataclass(frozen=True, eq=False)
+class HandEyeFit:
+    stand_from_camera: Pose
+    carrier_from_board: Pose
+    held_out: Array  # (n, 6) each sample's turn and shift from where the others put the board
+    covariance: Array  # (6, 6) of the camera's turn and shift, in its own axes
+    arm_noise: Array  # (2,) radians and metres on each axis
+    board_scale: float  # the board's true size over its stated size, going by the arm
+    board_scale_doubt: float
+
+
+def refined(rough: Rough, carrier_from_stand: Sequence[Pose], mount: Mount) -> HandEyeFit:
+    camera, board = rough.stand_from_camera, rough.carrier_from_board
+    pixel = rms(np.array([each.noise for each in rough.poses]))
+    of_photos = np.array([max(pixel, each.noise / 2) ** 2 * each.looseness for each in rough.poses])
+    centres = np.array([each.camera_from_board.apply(each.centre) for each in rough.poses])
+    arm_noise, trust = np.full(2, np.clip(rough.misfit, 1e-5, 0.1)), np.ones(len(centres))
+    for round_ in range(ROUNDS):
+        rows = []
+        for arm, placing in zip(carrier_from_stand, rough.poses, strict=True):
+            camera_from_carrier, seen = (arm @ camera).inverse(), placing.camera_from_board
+            expected = camera_from_carrier @ board
+            centre = expected.apply(placing.centre)
+            miss = np.append((seen @ expected.inverse()).rotvec, seen.apply(placing.centre) - centre)
+            by_both = np.hstack([-lever(Pose.identity(), centre), lever(expected, centre)])
+            by_arm = lever(camera.inverse() if mount is Mount.WRIST else camera_from_carrier, centre)
+            rows.append((miss, by_both, by_arm))
+        misses, slopes, by_arms = map(np.array, zip(*rows, strict=True))
+        samples = _Samples(np.dstack([slopes, misses]), of_photos, by_arms)
+        trust = samples.trust(arm_noise)
+        if round_ < ROUNDS - 2:
+            arm_noise = samples.likeliest_noise(arm_noise, trust)
+        white = samples.whitened(arm_noise, trust)[0]
+        step = _solved(white)[0]
+        camera, board = camera @ Pose.from_rotvec(step[:3], step[3:6]), board @ Pose.from_rotvec(step[6:9], step[9:])
+
+    steps, covariance = left_out((each[:, :-1], each[:, -1]) for each in white)
+    covariance = max(covariance[:6, :6], scatter(steps)[:6, :6], key=lambda each: np.trace(each[3:, 3:]))
+    # A board that is larger than stated seems nearer than it is, by the same share.
+    by_scale = -np.hstack([np.zeros_like(centres), centres])
+    scaled = _Samples(np.dstack([slopes, by_scale, misses]), of_photos, by_arms)
+    growth, normal, _ = _solved(scaled.whitened(scaled.likeliest_noise(arm_noise, trust), trust)[0])
+    held_out = misses - np.einsum("nij,nj->ni", slopes, steps)
+    return HandEyeFit(
+        camera, board, held_out, covariance, arm_noise, 1 + growth[-1], np.sqrt(np.linalg.inv(normal)[-1, -1])
+    )
+
+
+def lever(camera_from_frame: Pose, point: Array) -> Array:
+    """(6, 6): how a small turn and shift of a frame, in its own axes, turn and shift a point that it carries."""
+    turn, slopes = camera_from_frame.rotation, np.zeros((6, 6))
+    slopes[:3, :3] = slopes[3:, 3:] = turn
+    slopes[3:, :3] = np.cross(turn.T, point - camera_from_frame.translation).T
+    return slopes
+
+
+@dataclass(frozen=True, eq=False)
+class _Samples:
+    rows: Array  # (n, 6, unknowns + 1) derivatives, then the miss
+    of_photos: Array  # (n, 6, 6) covariance
+    by_arms: Array  # (n, 6, 6) derivatives by the flange's pose
+
+    def whitened(self, arm_noise: Array, trust: Array) -> tuple[Array, float]:
+        """The rows scaled to unit variance, and the logarithm of the covariances' determinant."""
+        of_arms = self.by_arms * np.repeat(arm_noise, 3)
+        roots = np.linalg.cholesky(self.of_photos + of_arms @ of_arms.transpose(0, 2, 1))
+        volume = 2 * np.log(roots.diagonal(axis1=1, axis2=2)).sum()
+        return np.linalg.solve(roots, self.rows) * trust[:, None, None], float(volume)
+
+    def trust(self, arm_noise: Array) -> Array:
+        """1 for a sample that misses as the others do, falling to 0 for one that has slipped or been misread."""
+        squares = np.sum(self.whitened(arm_noise, np.ones(len(self.rows)))[0][..., -1] ** 2, axis=1)
+        usual = USUAL_MISS * max(1.0, float(np.median(squares)) / 5.35)  # the median of six squared unit normals
+        return usual / np.maximum(squares, usual)
+
+    def likeliest_noise(self, start: Array, trust: Array) -> Array:
+        def unlikeliness(logarithms: Array) -> float:
+            white, volume = self.whitened(np.exp(logarithms), trust)
+            _, normal, left_over = _solved(white)
+            oddness = ((logarithms[1] - logarithms[0] - LINK) / LINK_DOUBT) ** 2
+            return volume + np.linalg.slogdet(normal)[1] + left_over + oddness
+
+        return np.exp(minimize(unlikeliness, np.log(start), bounds=ARM_NOISE, tol=1e-5, options={"eps": 1e-4}).x)
+
+
+def _solved(white: Array) -> tuple[Array, Array, float]:
+    """The least-squares step, its normal matrix, and the squared misses that it leaves."""
+    flat = white.reshape(-1, white.shape[2])
+    slopes, misses = flat[:, :-1], flat[:, -1]
+    normal = slopes.T @ slopes
+    step = np.linalg.solve(normal, slopes.T @ misses)
+    return step, normal, float(np.sum((misses - slopes @ step) ** 2))

@@ -1,0 +1,5 @@
+"""The camera's intrinsics: fitting them to photos of a board, and their files."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

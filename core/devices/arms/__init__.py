@@ -1,0 +1,1 @@
+"""Arm drivers, and the process with a watchdog in which each runs."""

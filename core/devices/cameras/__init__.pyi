@@ -1,0 +1,3 @@
+from .playback import VIDEO_SUFFIXES as VIDEO_SUFFIXES
+from .playback import FolderCamera as FolderCamera
+from .playback import VideoCamera as VideoCamera

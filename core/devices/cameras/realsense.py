@@ -1,0 +1,114 @@
+"""The RealSense D435: colour, with depth aligned to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import pyrealsense2 as rs
+
+from core.devices.cameras.checked import PATIENCE_MS
+from core.devices.choices import RealSenseChoice
+from core.devices.protocols import Exposure
+from core.errors import DeviceError
+from core.geometry import Intrinsics
+from core.imaging import Frame
+
+RATE = 30
+DEPTH_SIZE = 640, 480  # sees nearest, and is scaled to the colour picture
+EXPOSURE_UNIT = 1e-4  # seconds, on the colour sensor
+NO_NETWORK = '{"dds": false}'
+
+
+def attached() -> list[RealSenseChoice]:
+    with _failing():
+        return [RealSenseChoice(serial=serial) for serial in _serials(rs.context(NO_NETWORK))]
+
+
+class RealSense:
+    """A `CameraDriver`."""
+
+    delay = 0.05
+
+    def __init__(self, choice: RealSenseChoice) -> None:
+        with _failing():
+            context = rs.context(NO_NETWORK)
+            if choice.serial not in _serials(context):  # or starting would wait 15 s for it
+                raise DeviceError(f"The RealSense {choice.serial} is not plugged in. Check its cable.")
+            config = rs.config()
+            config.enable_device(choice.serial)
+            config.enable_stream(rs.stream.color, *choice.size, rs.format.bgr8, RATE)
+            config.enable_stream(rs.stream.depth, *DEPTH_SIZE, rs.format.z16, RATE)
+            self._pipeline = rs.pipeline(context)
+            if not config.can_resolve(self._pipeline):
+                raise DeviceError(
+                    f"The RealSense cannot give {choice.size[0]} x {choice.size[1]} pixels {RATE} times a second. "
+                    "Choose 640 x 480, 848 x 480 or 1280 x 720, and use a USB 3 port."
+                )
+            profile = self._pipeline.start(config)
+            self._device = profile.get_device()
+            self.factory_lens: Intrinsics | None = _lens(profile.get_stream(rs.stream.color))
+        self._align = rs.align(rs.stream.color)
+        self._number: int | None = None
+
+    def grab(self) -> Frame:
+        with _failing():
+            frames = self._frames()
+            if frames.get_color_frame().get_frame_number() == self._number:
+                frames = self._frames()  # new depth comes with the last colour picture if one was dropped
+            self._number = frames.get_color_frame().get_frame_number()
+            frames = self._align.process(frames)
+            colour, depth = frames.get_color_frame(), frames.get_depth_frame()
+            # Both are copies: the stream freezes once about 16 of its own buffers are held.
+            metres = np.asarray(depth.get_data()) * np.float32(depth.get_units())
+            return Frame(np.array(colour.get_data()), colour.get_timestamp() / 1000, metres)
+
+    def expose(self, exposure: Exposure) -> None:
+        with _failing():
+            for sensor in self._device.query_sensors():
+                if any(profile.stream_type() == rs.stream.color for profile in sensor.get_stream_profiles()):
+                    expose_sensor(sensor, exposure)
+
+    def close(self) -> None:
+        with suppress(RuntimeError):  # it may be gone
+            self._pipeline.stop()
+
+    def _frames(self) -> rs.composite_frame:
+        # Its sibling that raises would first try to restart the camera.
+        arrived, frames = self._pipeline.try_wait_for_frames(PATIENCE_MS)
+        if not arrived or not frames.get_color_frame() or not frames.get_depth_frame():
+            raise DeviceError("The RealSense sends no pictures. Check its cable.")
+        return frames
+
+
+def expose_sensor(sensor: rs.sensor, exposure: Exposure) -> None:
+    settings = {rs.option.enable_auto_exposure: float(exposure.seconds is None), rs.option.auto_exposure_priority: 0.0}
+    if exposure.seconds is not None:
+        gains = sensor.get_option_range(rs.option.gain)
+        settings[rs.option.exposure] = exposure.seconds / EXPOSURE_UNIT
+        settings[rs.option.gain] = gains.min + exposure.gain * (gains.max - gains.min)
+    for option, value in settings.items():
+        if sensor.supports(option):
+            limits = sensor.get_option_range(option)
+            sensor.set_option(option, min(max(round(value), limits.min), limits.max))
+
+
+def _serials(context: rs.context) -> list[str]:
+    return [device.get_info(rs.camera_info.serial_number) for device in context.query_devices()]
+
+
+def _lens(stream: rs.stream_profile) -> Intrinsics | None:
+    lens = stream.as_video_stream_profile().get_intrinsics()
+    if any(lens.coeffs) and lens.model != rs.distortion.brown_conrady:
+        return None  # only that model's coefficients mean what OpenCV's do
+    matrix = np.array([[lens.fx, 0, lens.ppx], [0, lens.fy, lens.ppy], [0, 0, 1]])
+    return Intrinsics((lens.width, lens.height), matrix, np.array(lens.coeffs))
+
+
+@contextmanager
+def _failing() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise DeviceError(f"The RealSense failed ({error}). Check its cable.") from error

@@ -1,0 +1,5 @@
+"""Jobs: their steps, and running them cycle after cycle."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,17 @@
+from .handling import HandlingStep as HandlingStep
+from .handling import Locate as Locate
+from .handling import MeasureInHand as MeasureInHand
+from .handling import Pick as Pick
+from .handling import Place as Place
+from .handling_activities import activity_for as activity_for
+from .kinds import STEPS_ADAPTER as STEPS_ADAPTER
+from .kinds import Insert as Insert
+from .kinds import Step as Step
+from .kinds import inserts_of as inserts_of
+from .kinds import parts_of as parts_of
+from .plain import Move as Move
+from .plain import Signal as Signal
+from .plain import Signalling as Signalling
+from .plain import Wait as Wait
+from .plain import Waiting as Waiting
+from .plain import on_or_off as on_or_off

@@ -1,0 +1,5 @@
+"""M_R_Net, the patch matcher that serves all parts."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+from .training import train_matcher as train_matcher

@@ -1,0 +1,2 @@
+from .job import STEPS as STEPS
+from .job import learn_detector as learn_detector

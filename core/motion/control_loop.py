@@ -1,0 +1,55 @@
+"""One tick of control: read, step, command."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import deque
+
+from core.devices import COMMAND_LIFETIME_S, Gripper, Guard, RobotState
+from core.geometry import Pose
+from core.motion.activity import Activity, Command, FrameResult, Observation, Stopped
+
+REMEMBERED = 500  # ticks
+
+
+class ControlLoop:
+    def __init__(self, robot: Guard, gripper: Gripper) -> None:
+        self._robot, self._gripper = robot, gripper
+        self._states: deque[RobotState] = deque([robot.state()], REMEMBERED)
+        self._grip: bool | None = None
+
+    @property
+    def state(self) -> RobotState:
+        return self._states[-1]
+
+    def tick(self, activity: Activity | None, frame_result: FrameResult | None) -> bool:
+        """Whether the activity goes on. Raises `Stopped` or `Failed`; with no further command, the arm then holds."""
+        state = self._robot.state()
+        self._states.append(state)
+        if activity is None:
+            self._grip = None
+            return False
+        if state.fault:
+            raise Stopped(state.fault)
+        command = activity.step(Observation(state, self._gripper.holding(), frame_result))
+        if command:
+            self._send(command, state.time + COMMAND_LIFETIME_S)
+        return command is not None
+
+    def pose_at(self, time: float) -> Pose:
+        """`base_from_tool` at a recent time, such as a frame's exposure. From any thread."""
+        states = self._states.copy()
+        index = min(bisect_left(states, time, key=lambda state: state.time), len(states) - 1)
+        before, after = states[max(index - 1, 0)], states[index]
+        if not before.time < time < after.time:
+            return after.base_from_tool
+        return before.base_from_tool.towards(after.base_from_tool, (time - before.time) / (after.time - before.time))
+
+    def _send(self, command: Command, expires: float) -> None:
+        if command.by_hand:
+            self._robot.hand_guide(expires)
+        elif not command.rest:
+            self._robot.command(command.base_from_tool, command.stiffness, expires)
+        if command.grip is not None and command.grip != self._grip and not self._robot.latch:
+            (self._gripper.grip if command.grip else self._gripper.release)()
+        self._grip = command.grip

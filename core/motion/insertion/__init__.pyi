@@ -1,0 +1,14 @@
+from .alignment import HEIGHT_TOLERANCE as HEIGHT_TOLERANCE
+from .demonstration import COLUMN as COLUMN
+from .demonstration import Demonstration as Demonstration
+from .goal_view import with_goal_view as with_goal_view
+from .parameters import Album as Album
+from .parameters import Insert as Insert
+from .parameters import Shipped as Shipped
+from .sequencer import Insertion as Insertion
+from .socket_detector import SocketDetection as SocketDetection
+from .socket_detector import SocketDetector as SocketDetector
+from .withdrawal import IN_CONTACT as IN_CONTACT
+from .withdrawal import around as around
+from .withdrawal import in_contact as in_contact
+from .withdrawal import recovery as recovery

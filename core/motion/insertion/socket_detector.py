@@ -1,0 +1,49 @@
+"""What an insertion makes of each frame. It runs on the vision thread."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Array
+from core.errors import BadInput
+from core.imaging import GREEN, RED, WHITE, Dots, Frame, Lines, Overlay
+from core.landmarks import LandmarkFinder, Landmarks
+from core.motion.calibrated_cell import CalibratedCell
+from core.motion.insertion.parameters import Insert
+from core.motion.insertion.plug import PlugEdges
+
+
+@dataclass(frozen=True, eq=False)
+class SocketDetection:
+    sockets: list[Landmarks]  # the surest first
+    targets: Array  # (n, 2) pixels of the landmarks as the plug enters
+    plug: Array | None  # the strength of the edges round its tip
+
+    @property
+    def overlays(self) -> list[Overlay]:
+        """The landmarks as dots, each joined to the ring that is its target."""
+        pairs = np.stack([self.sockets[0].pixels, self.targets], axis=1)
+        overlays: list[Overlay] = [Lines(pairs, WHITE, 1, dashed=True)]
+        for number, pair in enumerate(pairs):
+            colour = GREEN if number else RED
+            overlays += [Dots(pair[:1], colour, 4), Dots(pair[1:], colour, 8, filled=False)]
+        return overlays
+
+
+class SocketDetector:
+    def __init__(self, finder: LandmarkFinder, step: Insert, calibrated: CalibratedCell) -> None:
+        if step.missing:
+            raise BadInput(step.missing)
+        self.finder, self.step, self.calibrated = finder, step, calibrated
+        self.landmarks = np.array(step.landmarks)
+        self.plug = (
+            PlugEdges(np.array(step.plug), calibrated.camera, calibrated.tool_from_camera) if step.plug else None
+        )
+        self._targets = calibrated.camera.project(calibrated.tool_from_camera.inverse().apply(self.landmarks))
+
+    def __call__(self, frame: Frame) -> SocketDetection | None:
+        if not (sockets := self.finder.find(frame.image)):
+            return None
+        return SocketDetection(sockets, self._targets, self.plug.strength(frame.image) if self.plug else None)

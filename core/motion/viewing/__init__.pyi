@@ -1,0 +1,14 @@
+from .calibration_poses import NOD as NOD
+from .calibration_poses import Spread as Spread
+from .calibration_poses import nods as nods
+from .calibration_poses import viewpoints as viewpoints
+from .socket_views import look_at_socket as look_at_socket
+from .socket_views import socket_sweep as socket_sweep
+from .socket_views import spot_under as spot_under
+from .sweep import Sweep as Sweep
+from .sweep import dome as dome
+from .sweep import look_at_board as look_at_board
+from .sweep import looking_at_board as looking_at_board
+from .touch_test import TouchTest as TouchTest
+from .touch_test import TwoWays as TwoWays
+from .visits import Visits as Visits

@@ -1,0 +1,163 @@
+"""A taught part, and its file."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import numpy as np
+
+from core.arrays import Array
+from core.errors import BadInput
+from core.files import DAMAGE, read_arrays
+from core.geometry import Box, Intrinsics, Pose
+from core.parts.distance_field import DistanceField
+from core.parts.edgelets import Edgelets
+from core.parts.feature_index import DIMENSIONS, PROBES, FeatureIndex
+from core.parts.frame import PartFrame
+from core.parts.keyframes import Keyframe
+from core.parts.symmetry import MAX_FOLDS, Symmetry
+from core.parts.verdict import PartVerdict
+
+FORMAT = 1
+Group = TypeVar("Group", FeatureIndex, Edgelets, DistanceField)
+
+
+@dataclass(frozen=True, eq=False)
+class PartModel:
+    """All geometry is in the board's frame, so a change of `frame` needs no new build."""
+
+    frame: PartFrame
+    camera: Intrinsics  # that taught it
+    views: dict[str, Pose]  # camera_from_board, by the photo's name
+    points: Array  # (n, 3) patch centres, any first few spread over the part; then a plain part's bare surface
+    normals: Array  # (n, 3)
+    shades: Array  # (n,) uint8, for drawing
+    shots: list[Keyframe]  # the real patches, with everything round the part painted out
+    reach: Array  # (n, shots) uint8: pixels from a patch to the part's outline; 0 where that shot does not show it
+    index: FeatureIndex | None  # None for a plain part without patches
+    verdict: PartVerdict | None = None
+    edges: Edgelets | None = None  # these two only for a plain part
+    solid: DistanceField | None = None
+    proposed: Symmetry | None = None  # what its shape suggests
+    symmetry: Symmetry | None = None  # once the technician has confirmed it
+    detector: bytes | None = None  # YOLO6D as ONNX, once trained
+
+    @property
+    def plain(self) -> bool:
+        return self.edges is not None
+
+    def look_alikes(self) -> list[Pose]:
+        """The turns of `camera_from_board` that hardly change what is seen, and are not confirmed to change nothing."""
+        if self.symmetry or not self.proposed:
+            return self.symmetry.look_alikes() if self.symmetry else []
+        return replace(self.proposed, folds=1, flips=False, nearly=self.proposed.nearly or self.proposed).look_alikes()
+
+    def save(self, stream: BinaryIO) -> None:
+        header = {
+            "format": FORMAT,
+            "board_from_part": self.frame.board_from_part.matrix,
+            "box": asdict(self.frame.box),
+            "named_points": dict(self.frame.points),
+            "camera": asdict(self.camera),
+            "views": {name: pose.matrix for name, pose in self.views.items()},
+            "shots": [{"camera": asdict(shot.camera), "pose": shot.camera_from_board.matrix} for shot in self.shots],
+            "verdict": self.verdict and asdict(self.verdict),
+            "proposed": self.proposed and self.proposed.as_dict(),
+            "symmetry": self.symmetry and self.symmetry.as_dict(),
+        }
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        for name in ("index", "edges", "solid"):
+            if group := getattr(self, name):
+                arrays |= {f"{name}.{field.name}": getattr(group, field.name) for field in fields(group)}
+        if self.detector:
+            arrays["detector"] = np.frombuffer(self.detector, np.uint8)
+        arrays |= {f"shot.{number}": shot.image for number, shot in enumerate(self.shots)}
+        text = json.dumps(header, default=np.ndarray.tolist)
+        np.savez(stream, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+    @staticmethod
+    def load(path: Path) -> PartModel:
+        try:
+            arrays = read_arrays(path)
+            header = json.loads(arrays["header"].tobytes())
+            if header["format"] > FORMAT:
+                raise BadInput(f"{path.name} was built by a newer Pegwright. Upgrade, or build the part again.")
+            return _checked(_from(header, arrays))
+        except DAMAGE as error:
+            raise BadInput(f"The part's model {path.name} is missing or damaged. Build the part again.") from error
+
+
+_ARRAYS = ("points", "normals", "shades", "reach")
+
+
+def _from(header: dict[str, Any], arrays: Mapping[str, Array]) -> PartModel:
+    box, verdict = header["box"], header["verdict"]
+    return PartModel(
+        frame=PartFrame(
+            Pose.from_matrix(header["board_from_part"]),
+            Box(np.array(box["low"]), np.array(box["high"])),
+            {name: np.array(point) for name, point in header["named_points"].items()},
+        ),
+        camera=_camera(header["camera"]),
+        views={name: Pose.from_matrix(matrix) for name, matrix in header["views"].items()},
+        shots=[
+            Keyframe(arrays[f"shot.{number}"], _camera(shot["camera"]), Pose.from_matrix(shot["pose"]))
+            for number, shot in enumerate(header["shots"])
+        ],
+        index=_group(FeatureIndex, "index", arrays),
+        edges=_group(Edgelets, "edges", arrays),
+        solid=_group(DistanceField, "solid", arrays),
+        proposed=header.get("proposed") and Symmetry.from_dict(header["proposed"]),
+        symmetry=header.get("symmetry") and Symmetry.from_dict(header["symmetry"]),
+        detector=arrays["detector"].tobytes() if "detector" in arrays else None,
+        verdict=verdict and PartVerdict(**verdict | {"advice": tuple(verdict["advice"])}),
+        points=arrays["points"],
+        normals=arrays["normals"],
+        shades=arrays["shades"],
+        reach=arrays["reach"],
+    )
+
+
+def _checked(model: PartModel) -> PartModel:
+    """The compiled loops trust these shapes, and would read outside an array that broke them."""
+    count, index, edges, solid = len(model.points), model.index, model.edges, model.solid
+    shapes = [(model.points, (count, 3)), (model.normals, (count, 3)), (model.shades, (count,))]
+    shapes += [(model.reach, (count, len(model.shots))), (model.frame.box.corners, (8, 3))]
+    shapes += [(shot.image, shot.camera.size[::-1]) for shot in model.shots]
+    sound = bool(count and model.shots and (index or edges) and bool(edges) == bool(solid))
+    if index:
+        cells, entries = len(index.centres), len(index.points)
+        shapes += [(index.basis, (len(index.mean), DIMENSIONS)), (index.centres, (cells, DIMENSIONS))]
+        shapes += [(index.starts, (cells + 1,)), (index.codes, (DIMENSIONS, entries)), (index.points, (entries, 3))]
+        shapes += [(index.axes, (entries, 2, 3))]
+        sound &= cells >= PROBES and index.starts[0] == 0 and index.starts[-1] == entries
+        sound &= bool(np.all(index.starts[1:] >= index.starts[:-1]))
+    if edges and solid:
+        pieces, views = edges.seen.shape
+        shapes += [(array, (pieces, 3)) for array in (edges.points, edges.tangents, edges.bulges)]
+        shapes += [(edges.eyes, (views, 3)), (edges.telling, (len(edges.telling), 3)), (solid.origin, (3,))]
+        sound &= solid.distances.ndim == 3 and min(solid.distances.shape) > 1 and solid.step > 0
+    for symmetry in filter(None, (model.symmetry, model.proposed, model.proposed and model.proposed.nearly)):
+        shapes += [(vector, (3,)) for vector in (symmetry.axis, symmetry.centre, symmetry.across)]
+        sound &= symmetry.folds in range(MAX_FOLDS + 1)
+    sound &= all(array.shape == shape and np.isrealobj(array) and np.isfinite(array).all() for array, shape in shapes)
+    if not sound:
+        raise ValueError("its arrays do not fit together")
+    return model
+
+
+def _group(kind: type[Group], name: str, arrays: Mapping[str, Any]) -> Group | None:
+    keys = [f"{name}.{field.name}" for field in fields(kind)]
+    return kind(*(arrays[key][()] for key in keys)) if keys[0] in arrays else None
+
+
+def _camera(stored: dict[str, Any]) -> Intrinsics:
+    width, height = map(int, stored["size"])
+    matrix, distortion = np.array(stored["matrix"], float), np.array(stored["distortion"], float)
+    if matrix.shape != (3, 3) or distortion.shape not in ((4,), (5,), (8,)) or not np.isfinite(matrix).all():
+        raise ValueError("a camera is not one")
+    return Intrinsics((width, height), matrix, distortion)

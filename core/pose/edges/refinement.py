@@ -1,0 +1,107 @@
+"""From a rough pose of a plain part to an exact one: its edges, and any patches that it has, in one weighted fit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Array
+from core.geometry import Intrinsics, Pose, Vector, packed_intrinsics, tangents
+from core.parts import ROUND, Keyframe, PartModel
+from core.pose.edges.measurement import as_matches, channels_of, lines_across, measure, uncrowded
+from core.pose.locator import Picture
+from core.pose.patches.refinement import MAX_MAGNIFIED, WAYS, Fit, Refiner
+from core.pose.pnp import fit_pose
+
+MIN_MATCHES = 12
+MAX_MISS = 0.6  # pixels
+ONE_WAY = 4.0  # `fit_pose` judges the noise as of matches that hold both ways, and so finds a quarter of an edge's
+SHARING = 3.0  # pieces of one edge share their faults, so it takes this many to count as one
+
+CROWDED_ERROR = 4.0  # times the usual
+MAX_PATCHES = 200
+
+
+class Sweep(NamedTuple):
+    reach: int  # pixels each way
+    pieces: int
+
+
+QUICK = (Sweep(5, 70), Sweep(2, 100), Sweep(1, 400))
+THOROUGH = (Sweep(6, 150), Sweep(4, 150), Sweep(2, 300), Sweep(1, 900))
+
+
+class EdgeRefiner:
+    def __init__(self, model: PartModel) -> None:
+        assert model.edges and model.solid
+        self._edges, self._box = model.edges, model.solid.box
+        self._patches = Refiner(model) if model.reach.any() else None
+        known = model.symmetry or model.proposed
+        outer = known and (known.nearly or known)
+        self.round_about = outer if outer and outer.folds == ROUND else None  # if it is round, or nearly so
+        self._round = bool(model.symmetry and model.symmetry.folds == ROUND)
+        self._taught_span = float(np.median([shot.span(self._box) for shot in model.shots]))
+        self.centre: Vector = tuple(self._box.centre)
+
+    def span(self, camera: Intrinsics, camera_from_board: Pose) -> float:
+        """Pixels across the part's diagonal, or 0 if the pose is not one that a camera could see."""
+        x, y, z = camera_from_board.apply(self._box.centre)
+        in_view = z > self._box.diagonal / 2 and np.hypot(x, y) * camera.focal < z * max(camera.size)
+        return camera.focal * self._box.diagonal / z if in_view else 0.0
+
+    def refine(self, picture: Picture, camera_from_board: Pose, sweeps: Sequence[Sweep]) -> Fit | None:
+        """None as soon as too few edges match."""
+        if (shot := self._no_finer_than_taught(picture, camera_from_board)) is None:
+            return None
+        pixels, lens, pose = channels_of(shot.image), packed_intrinsics(shot.camera), camera_from_board.matrix
+        for number, sweep in enumerate(sweeps, 1):
+            last = number == len(sweeps)
+            points, ways, showing = self._edges.in_sight(pose, self.centre, sweep.pieces, 1 if last else 2)
+            lines = lines_across(lens, pose, points, ways)
+            crossings = measure(pixels, self._edges.bend, lines, sweep.reach)
+            agrees = crossings[:, 2] > 0
+            if picture.hidden is not None:
+                agrees &= ~picture.hides(picture.camera.project(_pose_of(pose).apply(points)))
+            if (matched := np.count_nonzero(agrees)) < MIN_MATCHES:
+                return None
+            if last:
+                crossings[~uncrowded(lines), 1] *= CROWDED_ERROR**2
+            evidence = [(points[agrees], as_matches(lines, crossings)[agrees])]
+            if last and self._patches:
+                evidence.append(self._patches.matched(shot.image, shot.camera, _pose_of(pose), MAX_PATCHES))
+            if self.round_about:
+                evidence.append(self._holding_spin(shot.camera, _pose_of(pose), self.round_about.axis))
+            places, matches = map(np.vstack, zip(*evidence, strict=True))
+            covariance, misses, _ = fit_pose(lens, pose, self.centre, places, matches)
+        agrees[agrees] = misses[:matched] < MAX_MISS
+        counted = showing > 1
+        if np.count_nonzero(agrees[counted]) < MIN_MATCHES:
+            return None
+        if self._round and self.round_about:  # its spin is no error
+            spin = np.r_[pose[:3, :3] @ self.round_about.axis, 0, 0, 0]
+            without = np.eye(6) - np.outer(spin, spin)
+            covariance = without @ covariance @ without
+        misplaced = 1 - np.count_nonzero(agrees) / matched
+        ways = np.round(np.arctan2(lines[counted, 3], lines[counted, 2]) * WAYS / np.pi).astype(int) % WAYS
+        return Fit(_pose_of(pose), covariance * ONE_WAY * SHARING, points[counted], agrees[counted], misplaced, ways)
+
+    def _no_finer_than_taught(self, picture: Picture, camera_from_board: Pose) -> Keyframe | None:
+        """From much nearer, edges grow soft, and the pieces are no more exact."""
+        span = self.span(picture.camera, camera_from_board)
+        shot = Keyframe(picture.image, picture.camera, camera_from_board) if span else None
+        while shot and span > MAX_MAGNIFIED * self._taught_span:
+            piece = Keyframe.cut(shot.image, shot.camera, camera_from_board, self._box.corners, 32, colour=True)
+            shot, span = piece and piece.halved(), span / 2
+        return shot
+
+    def _holding_spin(self, camera: Intrinsics, camera_from_board: Pose, axis: Array) -> tuple[Array, Array]:
+        """Weak matches that keep a round part from spinning, which no edge can."""
+        spokes = np.array(tangents(tuple(axis))) * self._box.diagonal / 2
+        points = self.centre + np.vstack([spokes, -spokes])
+        return points, np.column_stack([camera.project(camera_from_board.apply(points)), np.tile([1, 0, 1, 1], (4, 1))])
+
+
+def _pose_of(matrix: Array) -> Pose:
+    return Pose(matrix[:3, :3].copy(), matrix[:3, 3].copy())

@@ -1,0 +1,71 @@
+"""Which of several poses at one place is the part's.
+
+A part that is nearly symmetric is told by a few pieces of edge, which its coverage would hardly notice. So a pose wins
+only by edges that it shows and that the other has no piece for.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from core.arrays import Array
+from core.geometry import Intrinsics, add_error
+from core.parts import Edgelets
+from core.pose.hypotheses import Hypothesis
+
+TELLING = 8  # pieces
+BESIDE = 0.15  # of the diagonal
+OUTWEIGHS = 2  # times as many as the other pose has in return
+FAR_BEHIND = 0.2, 0.04  # in coverage, for a pose that passed its checks and for one that did not
+APART = 1 / 60  # of the part's width: a little more than the gap between pieces
+
+
+def shown_features(edges: Edgelets, candidate: Hypothesis) -> Array:
+    """The pixels at which the part's telling features agree with a pose."""
+    apart = KDTree(edges.telling).query(candidate.fit.points[candidate.fit.agrees])[0]
+    return candidate.pixels[apart < APART / 2 * candidate.diagonal]
+
+
+def contested(
+    candidates: Sequence[Hypothesis], edges: Edgelets, camera: Intrinsics, look_alikes: bool
+) -> list[Hypothesis]:
+    """The best candidate, in doubt unless it beats each rival for its pixels; and those that lie elsewhere.
+
+    Where the part has `look_alikes`, only its telling features count between sound poses: not its taught shadows.
+    """
+    ranked = sorted(candidates, key=lambda each: (bool(each.doubt), -each.fit.coverage))
+    if not ranked:
+        return []
+    first, sharp = ranked[0], edges.points[edges.sharp]
+    here = [each for each in ranked if each is first or each.overlaps(first)]
+    close = [each for each in here if each.fit.coverage > first.fit.coverage - FAR_BEHIND[bool(each.doubt)]]
+    apart = max(APART * np.ptp(first.pixels, axis=0).max(), 2.5)
+    features = cache(partial(shown_features, edges))
+    centre = tuple(edges.points.mean(axis=0))
+
+    @cache
+    def drawn(candidate: Hypothesis) -> KDTree:
+        pose = candidate.fit.camera_from_board
+        outlines = edges.in_sight(pose.matrix, centre, len(edges.points))[0]
+        return KDTree(camera.project(pose.apply(np.vstack([sharp, outlines]))))
+
+    def telling(one: Hypothesis, other: Hypothesis) -> int:
+        pixels = features(one) if look_alikes and not other.doubt else one.pixels
+        return int(np.isinf(drawn(other).query(pixels, distance_upper_bound=apart)[0]).sum())
+
+    def beats(one: Hypothesis, other: Hypothesis) -> bool:
+        mine, theirs = telling(one, other), telling(other, one)
+        gap = add_error(one.nearest_to(other.fit.camera_from_board), other.fit.camera_from_board, one.fit.points)
+        # A pose just beside another shares most of its edges, even the telling ones.
+        least = TELLING * min(gap / (BESIDE * one.diagonal), 1)
+        return mine - theirs >= least and (bool(other.doubt) or mine >= OUTWEIGHS * theirs)
+
+    best = max((each for each in close if beats(each, first)), key=lambda each: telling(each, first), default=first)
+    rivals = (each for each in close if not best.lies_at(each.part, each.fit.camera_from_board))
+    if not best.doubt and not all(beats(best, rival) for rival in rivals):
+        best = best.rivalled_by(best.part)
+    return [best, *(each for each in ranked if each not in here)]

@@ -1,0 +1,63 @@
+"""Poses that a picture suggests, and which of them stand when several claim the same pixels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.arrays import Array
+from core.geometry import Pose, add_error
+from core.parts import Symmetry
+from core.pose.patches.refinement import Fit
+
+SAME_POSE = 0.05  # of the part's diagonal
+SHARED_CELLS = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    part: str
+    diagonal: float
+    start: Pose  # camera_from_board, before refinement
+    fit: Fit
+    pixels: Array  # of the patches that agree
+    doubt: str
+    symmetry: Symmetry | None = None
+    contested: bool = False  # another pose or part explains the same pixels as well
+
+    def nearest_to(self, camera_from_board: Pose) -> Pose:
+        """Its pose or, of those that the part's symmetry makes equal, the nearest to another."""
+        own = self.fit.camera_from_board
+        return self.symmetry.nearest(own, camera_from_board) if self.symmetry else own
+
+    def lies_at(self, part: str, camera_from_board: Pose) -> bool:
+        gap = add_error(self.nearest_to(camera_from_board), camera_from_board, self.fit.points[:32])
+        return part == self.part and gap < SAME_POSE * self.diagonal
+
+    def rivalled_by(self, part: str) -> Hypothesis:
+        rival = "the same part turned another way" if part == self.part else part
+        return replace(self, doubt=f"It could as well be {rival}. Show a side that tells them apart.", contested=True)
+
+    def overlaps(self, other: Hypothesis) -> bool:
+        cell = max(np.ptp(self.pixels, axis=0).max(), np.ptp(other.pixels, axis=0).max()) / 8
+        mine, theirs = (set((each.pixels // cell @ [1, 1 << 16]).tolist()) for each in (self, other))
+        return len(mine & theirs) > SHARED_CELLS * min(len(mine), len(theirs))
+
+
+def winners(candidates: Iterable[Hypothesis]) -> list[Hypothesis]:
+    """The best candidate for each place in the picture, the surest first. A close contest leaves it in doubt."""
+    standing: list[Hypothesis] = []
+    for candidate in sorted(candidates, key=lambda each: -each.fit.coverage):
+        place = next((place for place, held in enumerate(standing) if held.overlaps(candidate)), None)
+        if place is None:
+            standing.append(candidate)
+            continue
+        held = standing[place]
+        if held.lies_at(candidate.part, candidate.fit.camera_from_board):
+            if candidate.contested or (held.doubt and not held.contested and not candidate.doubt):
+                standing[place] = candidate
+        elif held.fit.coverage - candidate.fit.coverage < min(0.12, 0.03 + (1 - held.fit.coverage) / 2):
+            standing[place] = held.rivalled_by(candidate.part)
+    return sorted(standing, key=lambda each: bool(each.doubt))

@@ -1,0 +1,5 @@
+"""The pose of a textured part, from features and aligned image patches."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,13 @@
+from .alignment import MIN_FACING as MIN_FACING
+from .alignment import SIDE as SIDE
+from .alignment import UNSEEN as UNSEEN
+from .alignment import Scratch as Scratch
+from .alignment import match as match
+from .alignment import match_all as match_all
+from .alignment import scratch as scratch
+from .alignment import warp_template as warp_template
+from .locator import PatchLocator as PatchLocator
+from .matcher import OFFSETS as OFFSETS
+from .matcher import REACH as REACH
+from .matcher import TEMPLATE as TEMPLATE
+from .matcher import WINDOW as WINDOW

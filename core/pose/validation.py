@@ -1,0 +1,79 @@
+"""Whether a fitted pose may be called found. Each check gives its doubt in a technician's words, or nothing."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import cv2
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from core.arrays import Array
+from core.pose.patches.alignment import SIDE
+from core.pose.patches.refinement import WHOLE, Fit
+
+MIN_COVERAGE = 0.3
+MIN_PATCHES = 15
+MAX_MISPLACED = 0.15
+MAX_UNEXPLAINED = 0.14  # of the patches
+MAX_SHOWING_THROUGH = 0.055  # of the patches that agree
+NEIGHBOURS = 7
+MAX_ERROR = 0.013  # of the part's diagonal, by the bounds, at a corner of its box
+# From the fit's standard deviations to bounds that hold in 95 % of frames; `benchmarks/pose/textured.py` measures that.
+SHIFT_SIGMAS, TURN_SIGMAS = 2.3, 1.8
+
+
+def bounds_of(fit: Fit) -> tuple[float, float]:
+    """How far the part's centre may be out in metres, and its turn in radians."""
+    variances = fit.covariance.diagonal()
+    return SHIFT_SIGMAS * float(np.sqrt(variances[3:].sum())), TURN_SIGMAS * float(np.sqrt(variances[:3].sum()))
+
+
+def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) -> str:
+    """`pixels` are where the pose puts the fit's patches, in a picture of `size`."""
+    if fit.coverage < MIN_COVERAGE or np.count_nonzero(fit.agrees) < MIN_PATCHES:
+        return f"Only {fit.coverage:.0%} of it looks as taught. Uncover it, or check that it is the right part."
+    if fit.misplaced > MAX_MISPLACED:
+        return "Its print does not fit the taught shape. Check the part and the camera's calibration."
+    inside = np.all((pixels > SIDE / 2) & (pixels < np.subtract(size, SIDE / 2)), axis=1) | fit.agrees
+    if fit.coverage < WHOLE and not _one_cover_explains(pixels[inside], fit.agrees[inside]):
+        return "It differs from the taught part in several places. Check that it is the right part."
+    return doubt_of_bounds(fit, diagonal)
+
+
+def doubt_of_bounds(fit: Fit, diagonal: float, most: float = MAX_ERROR) -> str:
+    shift, turn = bounds_of(fit)
+    if not shift / diagonal + turn / 2 < most:
+        return "Too little of it shows to fix its pose. Come closer, or show it from another side."
+    return ""
+
+
+def _one_cover_explains(pixels: Array, agrees: Array) -> bool:
+    """Whether one convex thing in front of the part accounts for the patches that fail.
+
+    A hand or a tool hides one region, wholly. A look-alike differs here and there, and its edges agree in between.
+    """
+    neighbours = KDTree(pixels).query(pixels, NEIGHBOURS)[1]
+    fails = agrees[neighbours].mean(axis=1) < 0.4  # by regions: single patches fail for many small reasons
+    first, second = np.repeat(np.arange(len(pixels)), NEIGHBOURS), neighbours.ravel()
+    linked = fails[first] & fails[second]
+    graph = coo_array((np.ones(linked.sum()), (first[linked], second[linked])), shape=(len(pixels),) * 2)
+    regions = connected_components(graph, directed=False)[1]
+    # Plain stretches of a part split one hidden region into several, so let the cover grow while that explains more.
+    covered, least = np.zeros(len(pixels), bool), float(fails.mean())
+    for region, _ in Counter(regions[fails].tolist()).most_common(8):
+        wider = within_hull(pixels, pixels[covered | (regions == region)])
+        share = float(np.mean(wider != fails))
+        if share < least:
+            covered, least = wider, share
+    return least < MAX_UNEXPLAINED and bool(agrees[covered].sum() < MAX_SHOWING_THROUGH * agrees.sum())
+
+
+def within_hull(pixels: Array, corners: Array) -> Array:
+    hull = cv2.convexHull(corners.astype(np.float32)).reshape(-1, 2)
+    if len(hull) < 3:
+        return np.zeros(len(pixels), bool)
+    sides, ways = np.roll(hull, -1, axis=0) - hull, pixels[:, None] - hull
+    return np.all(sides[:, 0] * ways[..., 1] - sides[:, 1] * ways[..., 0] > -0.1, axis=1)

@@ -1,0 +1,11 @@
+from .capture_guide import REMEDIES as REMEDIES
+from .capture_guide import Dome as Dome
+from .capture_guide import Flag as Flag
+from .capture_guide import Shutter as Shutter
+from .capture_guide import ViewQuality as ViewQuality
+from .capture_guide import direction_of as direction_of
+from .capture_guide import even_targets as even_targets
+from .capture_guide import judge_view as judge_view
+from .capture_guide import middle_of as middle_of
+from .capture_guide import way_to as way_to
+from .teaching import teach as teach

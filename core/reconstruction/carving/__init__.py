@@ -1,0 +1,5 @@
+"""A part's masks and coarse surface, by space carving."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+from .reflections import firm as firm

@@ -1,0 +1,113 @@
+"""Bundle adjustment: the shots' poses and the patches' points, moved together to explain all matches."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.arrays import Array
+from core.calibration import View
+from core.compiled import kernel
+from core.geometry import Box, Intrinsics, Pose, Vector, packed_intrinsics, row, transform
+from core.parts import Keyframe
+from core.pose import SHARED_ERROR, TOLERANCE, add_match, apply_twist, pixel_jacobian, residuals_of
+from core.reconstruction.patches.sparse_points import Seeds
+
+STEPS = 4
+SEED_SIGMA = 0.15  # pixels of the shrunken photo
+MAX_SEEDS = 4000
+GANTRY_SIGMA = 0.3  # pixels: how far a robot's pose may be out, at the corners of the part's box
+MIN_MARKER_SIGMA = 0.02  # pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors:
+    """Points that may not move, and the rays on which one view saw them. They tie the part to the board."""
+
+    points: Array  # (n, 3)
+    rays: Array  # (n, 3) in the camera's frame
+    sigma: float  # radians
+
+    @staticmethod
+    def of(view: View, camera: Intrinsics, box: Box) -> Anchors:
+        if view.markers is None:
+            return Anchors(box.corners, view.camera_from_board.apply(box.corners), GANTRY_SIGMA / camera.focal)
+        points, pixels = view.markers.points, view.markers.pixels
+        misses = camera.project(view.camera_from_board.apply(points)) - pixels
+        sigma = max(np.sqrt(np.sum(misses**2) / max(misses.size - 6, 1)), MIN_MARKER_SIGMA)
+        return Anchors(points, camera.rays(pixels), sigma / camera.focal)
+
+    def matches_in(self, shot: Keyframe) -> Array:
+        weight = 1 / (self.sigma * shot.camera.focal) ** 2
+        return np.column_stack([shot.camera.project(self.rays), np.tile([weight, 0, weight, 1], (len(self.rays), 1))])
+
+
+def steadied(views: Sequence[View], camera: Intrinsics, seeds: Seeds) -> list[View]:
+    """Views that agree on their seeds, where a rough hand-eye or a bent board had them pixels apart."""
+    seeds = seeds.where(np.random.default_rng(0).permutation(len(seeds.points))[:MAX_SEEDS])
+    numbers, slots = np.nonzero(np.isfinite(seeds.frame_results[..., 0]))
+    frame_results, weight = seeds.frame_results[numbers, slots], (SEED_SIGMA * seeds.shrink) ** -2
+    matches = np.zeros((len(seeds.points), len(views), 6))
+    matches[numbers, frame_results[:, 0].astype(int)] = np.c_[
+        frame_results[:, 1:], np.tile([weight, 0, weight, 1], (len(frame_results), 1))
+    ]
+    middle = Box(*np.quantile(seeds.points, [0.1, 0.9], axis=0))
+    sigma = 3 * seeds.miss * seeds.shrink / camera.focal
+    anchors = [replace(Anchors.of(view, camera, middle), sigma=sigma) for view in views]
+    shots, points = [Keyframe(np.zeros((0, 0)), camera, view.camera_from_board) for view in views], seeds.points
+    for _ in range(2):
+        shots, points = adjust(shots, anchors, points, matches)
+    return [replace(v, camera_from_board=s.camera_from_board) for v, s in zip(views, shots, strict=True)]
+
+
+def adjust(
+    shots: Sequence[Keyframe], anchors: Sequence[Anchors], points: Array, matches: Array
+) -> tuple[list[Keyframe], Array]:
+    """Gauss-Newton with the points eliminated (Schur's complement). `matches` is (points, shots, 6)."""
+    points, centre = points.copy(), tuple(points.mean(axis=0))
+    poses = np.array([shot.camera_from_board.matrix for shot in shots])
+    lenses = [packed_intrinsics(shot.camera) for shot in shots]
+    shown = [np.flatnonzero(matches[:, view, 5] > 0) for view in range(len(shots))]
+    fixed = [own.matches_in(shot) for own, shot in zip(anchors, shots, strict=True)]
+    for _ in range(STEPS):
+        # Normal equations: [views, links; links^T, spots] [view steps; point steps] = [view slopes; point slopes]
+        views, view_slopes = np.zeros((len(shots), 6, len(shots), 6)), np.zeros((len(shots), 6))
+        spots, point_slopes = np.tile(np.eye(3), (len(points), 1, 1)), np.zeros((len(points), 3))
+        links = np.zeros((len(points), 3, len(shots), 6))
+        for view, (lens, pose, own) in enumerate(zip(lenses, poses, shown, strict=True)):
+            blocks, slopes = _blocks(lens, pose, centre, anchors[view].points, fixed[view], False)
+            views[view, :, view], view_slopes[view] = blocks.sum(axis=0), slopes.sum(axis=0)
+            blocks, slopes = _blocks(lens, pose, centre, points[own], matches[own, view], True)
+            views[view, :, view] += blocks.sum(axis=0)
+            view_slopes[view] += slopes.sum(axis=0)
+            # Moving a point does to its pixel what the same shift of the whole part does.
+            turn = pose[:3, :3]
+            links[own, :, view] = turn.T @ blocks[:, 3:]
+            spots[own] += turn.T @ blocks[:, 3:, 3:] @ turn
+            point_slopes[own] += slopes[:, 3:] @ turn
+        roots = np.linalg.inv(np.linalg.cholesky(spots))
+        whitened = (roots @ links.reshape(len(points), 3, -1)).reshape(3 * len(points), -1)
+        pulls = (roots @ point_slopes[..., None]).ravel()
+        reduced = views.reshape(6 * len(shots), -1) - whitened.T @ whitened
+        steps = np.linalg.solve(reduced, view_slopes.ravel() - pulls @ whitened)
+        points += (roots.transpose(0, 2, 1) @ (pulls - whitened @ steps).reshape(-1, 3, 1))[..., 0]
+        for pose, step in zip(poses, steps.reshape(-1, 6), strict=True):
+            apply_twist(pose, transform(pose, centre), step)
+    return [replace(s, camera_from_board=Pose.from_matrix(pose)) for s, pose in zip(shots, poses, strict=True)], points
+
+
+@kernel
+def _blocks(
+    lens: Array, pose: Array, centre: Vector, points: Array, matches: Array, robust: bool
+) -> tuple[Array, Array]:
+    """Each match's share of one view's normal equations."""
+    blocks, slopes = np.zeros((len(points), 6, 6)), np.zeros((len(points), 6))
+    misses, rates = np.empty((len(points), 3)), np.empty((2, 6))
+    typical = residuals_of(lens, pose, points, matches, misses)
+    for index in range(len(points)):
+        weight = 1 / (1 + misses[index, 2] / (TOLERANCE * typical)) / (SHARED_ERROR * max(typical, 1)) if robust else 1
+        pixel_jacobian(lens[0], transform(pose, row(points, index)), transform(pose, centre), rates)
+        add_match(rates, matches[index], misses[index], weight, blocks[index], slopes[index])
+    return blocks, slopes

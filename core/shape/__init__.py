@@ -1,1 +1,0 @@
-"""A plain part's outlines, coarse surface and symmetry, from its teaching photos."""

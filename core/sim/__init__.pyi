@@ -1,0 +1,11 @@
+from .cell import Cell as Cell
+from .connectors import CONNECTORS as CONNECTORS
+from .disturbances import Disturbances as Disturbances
+from .real_time import RealTime as RealTime
+from .scenario import Scenario as Scenario
+from .scene import BASE_FROM_SOCKET as BASE_FROM_SOCKET
+from .scene import BOARD_CENTRE as BOARD_CENTRE
+from .scene import RIG as RIG
+from .sensor import SimCamera as SimCamera
+from .signals import SimSignals as SimSignals
+from .starts import socket_in_view as socket_in_view

@@ -1,0 +1,1 @@
+"""The Setup tab's calibration pages."""

@@ -1,0 +1,1 @@
+"""The controls, pictures, plots and dialogs that the tabs are made of."""

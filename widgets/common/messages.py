@@ -1,0 +1,94 @@
+"""Where the window says what happened, and what is going on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
+
+from widgets.common.controls import Button, Lamp, Level, Text, row, tipped
+
+NEWS_STAYS_MS = 8000
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A button beside a message, for what is likely to be wanted next."""
+
+    text: str
+    tip: str
+    then: Callable[[], object]
+
+
+class Banner(QFrame):
+    """Trouble and offers stay until they are closed or replaced; other news goes by itself."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lamp = Lamp(wrap=True)
+        self.lamp.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        close = Button("", "close", "quiet", "Close this message")
+        close.clicked.connect(self.hide)
+        self.offered = Button("")
+        self.offered.clicked.connect(self._take_offer)
+        self._offer: Offer | None = None
+        layout = row(self.lamp, self.offered, close)
+        layout.setStretch(0, 1)
+        layout.setAlignment(self.lamp, Qt.AlignmentFlag.AlignVCenter)
+        layout.setContentsMargins(10, 5, 6, 5)
+        self.setLayout(layout)
+        self._timer = QTimer(self, singleShot=True, interval=NEWS_STAYS_MS)
+        self._timer.timeout.connect(self.hide)
+        self.hide()
+
+    def say(self, level: Level, text: str, offer: Offer | None = None) -> None:
+        self.lamp.set(level, text)
+        self._offer = offer
+        self.offered.setVisible(offer is not None)
+        if offer:
+            tipped(self.offered, offer.tip).setText(offer.text)
+        self.setProperty("level", level.name.lower())
+        self.style().polish(self)
+        self.show()
+        self.raise_()
+        if offer or level in (Level.WARNING, Level.BAD):
+            self._timer.stop()
+        else:
+            self._timer.start()
+
+    def _take_offer(self) -> None:
+        self.hide()
+        if self._offer:
+            self._offer.then()
+
+
+class TaskLine(QWidget):
+    """One task's progress, in a line."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.doing, self.left = Text(role="note"), Text(role="note")
+        self.doing.setWordWrap(False)
+        self.doing.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.doing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.left.setWordWrap(False)
+        self.left.setMinimumWidth(110)
+        self.bar = QProgressBar(maximum=1000, textVisible=False)
+        self.bar.setFixedWidth(180)
+        self.cancel = Button("Cancel", "close", "quiet", "Give up this work. What was finished before it is kept.")
+        layout = row(self.doing, self.bar, self.left, self.cancel, gap=10)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+
+    def show_progress(self, doing: str, share: float, seconds_left: float | None) -> None:
+        self.doing.setText(doing)
+        self.bar.setValue(round(1000 * share))
+        self.left.setText(time_left(seconds_left))
+
+
+def time_left(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    return f"about {max(1, round(seconds))} s left" if seconds < 90 else f"about {round(seconds / 60)} min left"

@@ -1,0 +1,44 @@
+"""The force and the path of one cycle, as it runs or as it is replayed."""
+
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from core.arrays import Array
+from core.imaging import BLUE, GREEN, ORANGE, RED
+from widgets.common.controls import GAP, row, stretched, tipped
+from widgets.common.plots import Plot
+
+NO_TRACE = np.zeros((0, 7))
+
+
+class TracePlots(QWidget):
+    def __init__(self, while_empty: str) -> None:
+        super().__init__()
+        self.force = Plot("Force (N)", {"sideways": ORANGE, "pressing": BLUE})
+        self.force.graph.setLimits(yMin=-3, minYRange=12)  # or the sensor's noise would fill the plot
+        self.path = Plot("Path (mm)", {"x": RED, "y": GREEN, "height": BLUE})
+        for plot, tip in (
+            (self.force, "The force on the tool, since the cycle began"),
+            (self.path, "How far the tool has moved sideways since the cycle began, and its height"),
+        ):
+            tipped(plot, tip).say_while_empty(while_empty)
+            plot.graph.getAxis("bottom").unit = " s"
+        self.setLayout(stretched(row(self.force, self.path, gap=GAP), 1, 1))
+        self.show_trace(NO_TRACE)
+
+    def show_trace(self, trace: Array) -> None:
+        """As `JobCycle.trace` gives it. An arm with no force reading shows its path alone."""
+        seconds, places, forces = trace[:, 0], 1000 * trace[:, 1:4], trace[:, 4:]
+        if len(trace):
+            self.force.setVisible(bool(np.isfinite(forces).any()))
+        self.force.show_curve("sideways", seconds, np.hypot(forces[:, 0], forces[:, 1]))
+        self.force.show_curve("pressing", seconds, forces[:, 2])
+        places[:, :2] -= places[:1, :2]
+        for name, values in zip(self.path.curves, places.T, strict=True):
+            self.path.show_curve(name, seconds, values)
+
+    def show_cursor(self, seconds: float | None) -> None:
+        self.force.show_cursor(seconds)
+        self.path.show_cursor(seconds)

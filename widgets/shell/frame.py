@@ -1,0 +1,128 @@
+"""What stands round the tabs: the catalog, the lamps, Stop, messages and progress."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtSvgWidgets import QSvgWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QMainWindow, QSplitter, QStackedWidget, QTabBar, QWidget
+
+from resources import RESOURCES
+from widgets.common.controls import GAP, PANEL_WIDTH, Button, Lamp, Text, column, row, shortcut
+from widgets.common.messages import Banner, TaskLine
+from widgets.common.theme import icon
+from widgets.shell.catalog import Shelf
+from widgets.shell.help import TABS, show_about, show_guide, show_shortcuts
+from widgets.shell.menu import Menu
+
+LOGO = RESOURCES / "icons" / "pegwright.svg"
+HEADER_HEIGHT = 59
+SIDEBAR_WIDTH, NARROWEST_SIDEBAR, WIDEST_SIDEBAR = 224, 200, 480
+
+
+class Shell(QMainWindow):
+    theme_wanted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.last_tab = ""  # the title of that which was in sight when the window was last closed
+        self.setWindowIcon(QIcon(str(LOGO)))
+        self.parts = Shelf("part", "cube-outline", "a thing that the camera learns to find")
+        self.connectors = Shelf("connector", "serial-port", "a socket that the arm learns to plug into")
+        self.jobs = Shelf("job", "robot-industrial-outline", "the steps of one assembly")
+        shortcut("Ctrl+N", self, "New part", self.parts.new.click)
+        self.tabs, self.pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), QStackedWidget()
+        self.tabs.setObjectName("tabs")
+        self.tabs.setIconSize(QSize(20, 20))
+        self.tabs.currentChanged.connect(self.pages.setCurrentIndex)
+        self.simulated = Text("SIMULATED", "badge")
+        self.simulated.setToolTip("The camera and the arm are a simulation. Nothing real moves.")
+        self.camera_lamp, self.robot_lamp = Lamp("Camera"), Lamp("Robot")
+        self.stop = Button("STOP", "hand-back-right", "danger", "Stop the arm (Esc). This is not a safety-rated stop.")
+        self.stop.setObjectName("stop")
+        self.stop.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # its key is Esc: Space on it would only pause a run
+        self.reset = Button("Reset", "restore", tip="Clear the stop. Nothing moves until you ask for it.")
+        self.banner, self.task_line = Banner(), TaskLine()
+        self.menu = Menu(self, "menu", "Back up, import, shortcuts and help")
+        add = partial(self.menu.add, below=True)
+        self.theme = add("Light or dark", "theme-light-dark", "Switch the colours", self.theme_wanted.emit, "Ctrl+D")
+        add("Full screen", "fullscreen", "Fill the screen, or go back", self._fill_screen, "F11")
+        add("Guide", "help-circle-outline", "How to do each task", lambda: show_guide(self, self.tab_title), "F1")
+        add("Shortcuts", "keyboard-outline", "The keys of the window and of this tab", self._list_keys, "Ctrl+K")
+        add("About", "information-outline", "The version, and the workspace's folder", lambda: show_about(self))
+
+        # A message floats over the tab. If it pushed the tab aside, a click could land on another button or pixel.
+        floating = column(None, self.banner)
+        floating.setStretch(0, 1)
+        floating.setContentsMargins(0, 0, PANEL_WIDTH + GAP, 0)
+        page = QGridLayout()
+        page.addWidget(self.pages, 0, 0)
+        page.addLayout(floating, 0, 0)
+        page.setContentsMargins(GAP, GAP, GAP, GAP)
+        (work := QWidget()).setLayout(column(self._header(), page, self._footer(), gap=0))
+        self.shelves = _divided("shelves", Qt.Orientation.Vertical, {self.parts: 4, self.connectors: 3, self.jobs: 3})
+        self.beside = _divided("beside", Qt.Orientation.Horizontal, {self._sidebar(): 0, work: 1})
+        self.beside.setSizes([SIDEBAR_WIDTH, 1])
+        self.setCentralWidget(self.beside)
+        work.setFocus()
+
+    @property
+    def tab_title(self) -> str:
+        return self.tabs.tabText(self.tabs.currentIndex())
+
+    def add_tab(self, title: str, icon_name: str, page: QWidget) -> None:
+        self.pages.addWidget(page)
+        place = self.tabs.addTab(icon(icon_name), title)
+        self.tabs.setTabToolTip(place, f"{TABS[title][0]} (Ctrl+{place + 1})")
+
+    def _list_keys(self) -> None:
+        show_shortcuts(self, self.pages, self.pages.currentWidget() or self.pages, self.tab_title)
+
+    def _fill_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def _sidebar(self) -> QFrame:
+        logo = QSvgWidget(str(LOGO))
+        logo.setFixedSize(28, 28)
+        brand = row(logo, Text("Pegwright", "brand"), None, self.menu.button, gap=8)
+        brand.setContentsMargins(6, 0, 0, 10)
+        sidebar = _strip("sidebar", column(brand, self.shelves), (8, 15, 8, 8))
+        sidebar.setMinimumWidth(NARROWEST_SIDEBAR)
+        sidebar.setMaximumWidth(WIDEST_SIDEBAR)
+        return sidebar
+
+    def _header(self) -> QFrame:
+        layout = row(self.tabs, None, self.reset, self.stop, gap=8)
+        header = _strip("header", layout, (GAP, 0, GAP, 0))
+        header.setFixedHeight(HEADER_HEIGHT)
+        return header
+
+    def _footer(self) -> QFrame:
+        layout = row(self.simulated, self.camera_lamp, self.robot_lamp, self.task_line, gap=18)
+        layout.setAlignment(self.simulated, Qt.AlignmentFlag.AlignVCenter)
+        layout.setStretch(3, 1)
+        keeps_its_room = self.task_line.sizePolicy()
+        keeps_its_room.setRetainSizeWhenHidden(True)
+        self.task_line.setSizePolicy(keeps_its_room)
+        footer = _strip("footer", layout, (GAP + 2, 0, GAP, 0))
+        footer.setFixedHeight(32)
+        return footer
+
+
+def _divided(name: str, way: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
+    splitter = QSplitter(way, childrenCollapsible=False)
+    splitter.setObjectName(name)
+    for place, (widget, share) in enumerate(shares.items()):
+        splitter.addWidget(widget)
+        splitter.setStretchFactor(place, share)
+    return splitter
+
+
+def _strip(name: str, layout: QLayout, margins: tuple[int, int, int, int]) -> QFrame:
+    strip = QFrame()
+    strip.setObjectName(name)
+    layout.setContentsMargins(*margins)
+    strip.setLayout(layout)
+    return strip
