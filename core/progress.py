@@ -9,7 +9,7 @@ from os import cpu_count
 from threading import Event
 from typing import TypeVar
 
-from core.errors import Cancelled
+from core.errors import Cancelled, GeneralCause
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,7 +28,7 @@ class Progress:
     def report(self, share: float, doing: str) -> None:
         """Say how much of this stretch is done. Raises `Cancelled` once `cancel` is set."""
         if self.cancel.is_set():
-            raise Cancelled("Cancelled.")
+            raise Cancelled("Cancelled.", GeneralCause.CANCELLED)
         self.listener(self._of_whole(share), doing)
 
     def stretch(self, start: float, end: float) -> Progress:

@@ -16,10 +16,11 @@ from database.records import (
     StoredPhoto,
     StoredView,
 )
-from database.workspace import Workspace
+from database.workspace import Catalog, Workspace
 
 __all__ = [
     "Build",
+    "Catalog",
     "Connector",
     "Cycle",
     "Job",

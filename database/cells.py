@@ -50,7 +50,7 @@ class StoredReport:
     details: Mapping[str, Any]
 
 
-class Cells:
+class CellReader:
     """Each call is one transaction, and may come from any thread. Lists have the newest first."""
 
     def __init__(self, catalog: Transactions) -> None:
@@ -65,6 +65,31 @@ class Cells:
             reports = session.execute(checks).all()
         return [_stored(row, rows, reports) for row in rows]
 
+    def reports(self, cell: CellName) -> list[StoredReport]:
+        query = select(ReportRow).join(CalibrationRow).filter_by(arm_name=cell.arm, camera_name=cell.camera)
+        with self._catalog.reading() as session:
+            return [
+                StoredReport(row.id, row.created, row.calibration_id, row.kind, row.verdict, row.details)
+                for row in session.scalars(query.where(ReportRow.kind != _RESTORED).order_by(ReportRow.id.desc()))
+            ]
+
+    def arms(self) -> set[str]:
+        """Those that have been shown places."""
+        with self._catalog.reading() as session:
+            return set(session.scalars(select(PlacesRow.arm_name)))
+
+    def taught(self, arm: str) -> TaughtLayout | None:
+        """Places go with the arm alone, so that they outlast a change of camera."""
+        newest = select(PlacesRow.taught).filter_by(arm_name=arm).order_by(PlacesRow.id.desc()).limit(1)
+        with self._catalog.reading() as session:
+            return session.scalar(newest)
+
+    def choice(self) -> dict[str, Any] | None:
+        with self._catalog.reading() as session:
+            return session.scalar(select(ChoiceRow.choice))
+
+
+class Cells(CellReader):
     def add_calibration(self, cell: CellName, calibration: Calibration, note: str, *, borrowed: bool = False) -> int:
         """Gives the new version. Earlier ones stay as they were, for the views and runs that used them."""
         row = CalibrationRow(
@@ -79,14 +104,6 @@ class Cells:
             session.add(row)
         return row.id
 
-    def reports(self, cell: CellName) -> list[StoredReport]:
-        query = select(ReportRow).join(CalibrationRow).filter_by(arm_name=cell.arm, camera_name=cell.camera)
-        with self._catalog.reading() as session:
-            return [
-                StoredReport(row.id, row.created, row.calibration_id, row.kind, row.verdict, row.details)
-                for row in session.scalars(query.where(ReportRow.kind != _RESTORED).order_by(ReportRow.id.desc()))
-            ]
-
     def add_report(self, version: int, kind: str, verdict: CalibrationVerdict, details: Mapping[str, Any]) -> None:
         with self._catalog.writing() as session:
             session.add(ReportRow(calibration_id=version, kind=kind, verdict=verdict, details=dict(details)))
@@ -95,24 +112,9 @@ class Cells:
         """Its hand-eye, and every earlier one of its cell, is unchecked from now on."""
         self.add_report(version, _RESTORED, CalibrationVerdict(()), {})
 
-    def arms(self) -> set[str]:
-        """Those that have been shown places."""
-        with self._catalog.reading() as session:
-            return set(session.scalars(select(PlacesRow.arm_name)))
-
-    def taught(self, arm: str) -> TaughtLayout | None:
-        """Places go with the arm alone, so that they outlast a change of camera."""
-        newest = select(PlacesRow.taught).filter_by(arm_name=arm).order_by(PlacesRow.id.desc()).limit(1)
-        with self._catalog.reading() as session:
-            return session.scalar(newest)
-
     def teach(self, arm: str, taught: TaughtLayout) -> None:
         with self._catalog.writing() as session:
             session.add(PlacesRow(arm_name=arm, taught=taught))
-
-    def choice(self) -> dict[str, Any] | None:
-        with self._catalog.reading() as session:
-            return session.scalar(select(ChoiceRow.choice))
 
     def choose(self, choice: Mapping[str, Any]) -> None:
         with self._catalog.writing() as session:

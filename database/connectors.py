@@ -40,7 +40,7 @@ _COUNTED = select(
 )
 
 
-class Connectors:
+class ConnectorReader:
     """Each call is one transaction, and may come from any thread."""
 
     def __init__(self, catalog: Transactions, store: Store) -> None:
@@ -58,6 +58,58 @@ class Connectors:
         with self._catalog.reading() as session:
             return self._connector(session, named(session, ConnectorRow, name))
 
+    def album(self, connector_id: int) -> tuple[Connector, list[StoredPhoto]]:
+        """The connector and its photos at one moment, in the order in which they were added."""
+        with self._catalog.reading() as session:
+            connector = self._connector(session, numbered(session, ConnectorRow, connector_id))
+            rows = _photos(session, connector_id)
+        return connector, [self._photo(row) for row in rows]
+
+    def models(self, connector_id: int) -> list[LandmarkModel]:
+        """The newest first."""
+        with self._catalog.reading() as session:
+            rows = select(LandmarkModelRow).filter_by(connector_id=connector_id).order_by(LandmarkModelRow.id.desc())
+            return [self._model(row) for row in session.scalars(rows)]
+
+    def model(self, model_id: int) -> LandmarkModel:
+        with self._catalog.reading() as session:
+            if row := session.get(LandmarkModelRow, model_id):
+                return self._model(row)
+        raise BadInput("That model was deleted with its connector. Give the job another in the Train tab.")
+
+    def _connector(self, session: Session, row: ConnectorRow) -> Connector:
+        return self._counted(*session.execute(_COUNTED.where(ConnectorRow.id == row.id)).one())
+
+    def _counted(
+        self, row: ConnectorRow, photos: int, labelled: int, versions: int, trained_at: int | None
+    ) -> Connector:
+        thumbnail = self._store.path(row.thumbnail_file) if row.thumbnail_file else None
+        return Connector(
+            row.id, row.name, tuple(row.landmarks), photos, labelled, row.edits, versions, trained_at, thumbnail
+        )
+
+    def _photo(self, row: PhotoRow) -> StoredPhoto:
+        photo = self._store.photo(row.file, row.name, "Annotate")
+        camera = row.calibration.camera if row.calibration else None
+        return StoredPhoto(
+            row.id, photo, self._store.path(row.file), row.scene, camera, row.camera_from_board, row.marking
+        )
+
+    def _model(self, row: LandmarkModelRow) -> LandmarkModel:
+        return LandmarkModel(
+            id=row.id,
+            connector_id=row.connector_id,
+            connector=row.connector.name,
+            version=row.version,
+            method=Method(row.method),
+            landmarks=tuple(row.landmarks),
+            file=self._store.path(row.file),
+            report=row.report,
+            created=row.created,
+        )
+
+
+class Connectors(ConnectorReader):
     def create(self, name: str, landmarks: Sequence[str] = USUAL_NAMES) -> Connector:
         with self._catalog.writing() as session:
             row = ConnectorRow(name=free_name(session, ConnectorRow, name), landmarks=list(checked_names(landmarks)))
@@ -96,13 +148,6 @@ class Connectors:
                 earlier, row.thumbnail_file = row.thumbnail_file, file
         self._store.remove([earlier])
 
-    def album(self, connector_id: int) -> tuple[Connector, list[StoredPhoto]]:
-        """The connector and its photos at one moment, in the order in which they were added."""
-        with self._catalog.reading() as session:
-            connector = self._connector(session, numbered(session, ConnectorRow, connector_id))
-            rows = _photos(session, connector_id)
-        return connector, [self._photo(row) for row in rows]
-
     def add_photos(
         self, connector_id: int, photos: Sequence[NewPhoto], progress: Progress = _SILENT, scene: int | None = None
     ) -> tuple[int, int]:
@@ -137,18 +182,6 @@ class Connectors:
                 _mark(photo, markings[photo.id])
             return row.edits
 
-    def models(self, connector_id: int) -> list[LandmarkModel]:
-        """The newest first."""
-        with self._catalog.reading() as session:
-            rows = select(LandmarkModelRow).filter_by(connector_id=connector_id).order_by(LandmarkModelRow.id.desc())
-            return [self._model(row) for row in session.scalars(rows)]
-
-    def model(self, model_id: int) -> LandmarkModel:
-        with self._catalog.reading() as session:
-            if row := session.get(LandmarkModelRow, model_id):
-                return self._model(row)
-        raise BadInput("That model was deleted with its connector. Give the job another in the Train tab.")
-
     def add_model(self, taught: Connector, method: Method, write: Writer, report: Mapping[str, Any]) -> LandmarkModel:
         """The next version. `taught` is the connector as it was when its labels were read."""
         with self._store.adding() as keep:
@@ -169,37 +202,6 @@ class Connectors:
             yield path
         finally:
             self._store.remove([path.name])
-
-    def _connector(self, session: Session, row: ConnectorRow) -> Connector:
-        return self._counted(*session.execute(_COUNTED.where(ConnectorRow.id == row.id)).one())
-
-    def _counted(
-        self, row: ConnectorRow, photos: int, labelled: int, versions: int, trained_at: int | None
-    ) -> Connector:
-        thumbnail = self._store.path(row.thumbnail_file) if row.thumbnail_file else None
-        return Connector(
-            row.id, row.name, tuple(row.landmarks), photos, labelled, row.edits, versions, trained_at, thumbnail
-        )
-
-    def _photo(self, row: PhotoRow) -> StoredPhoto:
-        photo = self._store.photo(row.file, row.name, "Annotate")
-        camera = row.calibration.camera if row.calibration else None
-        return StoredPhoto(
-            row.id, photo, self._store.path(row.file), row.scene, camera, row.camera_from_board, row.marking
-        )
-
-    def _model(self, row: LandmarkModelRow) -> LandmarkModel:
-        return LandmarkModel(
-            id=row.id,
-            connector_id=row.connector_id,
-            connector=row.connector.name,
-            version=row.version,
-            method=Method(row.method),
-            landmarks=tuple(row.landmarks),
-            file=self._store.path(row.file),
-            report=row.report,
-            created=row.created,
-        )
 
 
 def _edited(session: Session, connector_id: int) -> ConnectorRow:

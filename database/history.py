@@ -30,56 +30,11 @@ MAX_TRACES = 100_000  # of cycles that have no pictures left
 CUT_OFF = "The program was killed, or the computer lost power, before the cycle was saved."
 
 
-class History:
+class HistoryReader:
     """Each call is one transaction, and may come from any thread."""
 
     def __init__(self, catalog: Transactions, store: Store) -> None:
         self._catalog, self._store = catalog, store
-
-    def start_run(self, job: Job, calibration: int, *, simulated: bool) -> int:
-        """The number of a new run of this revision, under this calibration."""
-        with self._catalog.writing() as session:
-            numbered(session, JobRow, job.id)
-            revision = session.scalar(select(RevisionRow.id).filter_by(job_id=job.id, number=job.revision))
-            session.add(run := RunRow(revision_id=revision, calibration_id=calibration, simulated=simulated))
-            session.flush()
-            return run.id
-
-    def begin_cycle(self, run: int, versions: Mapping[str, str], *, dry: bool) -> None:
-        """Unless it is recorded, it counts as failed once the workspace is next opened."""
-        with self._catalog.writing() as session:
-            session.execute(update(RunRow).filter_by(id=run).values(under_way={"versions": dict(versions), "dry": dry}))
-
-    def record_cut_off(self) -> None:
-        """For a workspace that has just been opened."""
-        with self._catalog.reading() as session:
-            runs = session.execute(select(RunRow.id, RunRow.under_way).where(RunRow.under_way.is_not(None))).all()
-        for run, under_way in runs:
-            self.record(run, Cycle(False, CUT_OFF, 0.0, 0.0, **under_way or {}))
-
-    def record(self, run: int, cycle: Cycle) -> int:
-        """The cycle's number. Older pictures go, if its own would pass the cap."""
-        evidence = cycle.evidence
-        with self._store.adding() as keep:
-            pictures = [(one, keep(".jpg", writer_of(one.jpeg))) for one in (evidence.pictures if evidence else ())]
-            with self._catalog.writing() as session:
-                job_id = session.scalar(select(RevisionRow.job_id).join(RunRow).where(RunRow.id == run))
-                if job_id is None:
-                    raise BadInput("That job has been deleted, so its cycle cannot be kept.")
-                fields = {name: getattr(cycle, name) for name in ("succeeded", "cause", "seconds", "peak_force", "dry")}
-                session.add(row := CycleRow(run_id=run, job_id=job_id, versions=dict(cycle.versions), **fields))
-                session.execute(update(RunRow).filter_by(id=run).values(under_way=None))
-                session.flush()
-                pictured = exists().where(KeyPictureRow.cycle_id == TraceRow.cycle_id)
-                session.execute(delete(TraceRow).where(TraceRow.cycle_id <= row.id - MAX_TRACES, ~pictured))
-                if evidence:
-                    session.add(TraceRow(cycle_id=row.id, rows=_packed(evidence.trace), marks=list(evidence.marks)))
-                for one, file in pictures:
-                    fields = {"seconds": one.seconds, "caption": one.caption, "size": len(one.jpeg)}
-                    session.add(KeyPictureRow(cycle_id=row.id, file=file, of_failure=not cycle.succeeded, **fields))
-                evicted = _evict(session) if pictures else []
-        self._store.remove(evicted)
-        return row.id
 
     def tally(self, job_id: int) -> tuple[int, int]:
         """How many of the job's cycles succeeded, and how many there were."""
@@ -143,6 +98,53 @@ class History:
         """The bytes that pictures take, and the most that they may."""
         with self._catalog.reading() as session:
             return sum(_sizes(session)), _cap(session)
+
+
+class History(HistoryReader):
+    def start_run(self, job: Job, calibration: int, *, simulated: bool) -> int:
+        """The number of a new run of this revision, under this calibration."""
+        with self._catalog.writing() as session:
+            numbered(session, JobRow, job.id)
+            revision = session.scalar(select(RevisionRow.id).filter_by(job_id=job.id, number=job.revision))
+            session.add(run := RunRow(revision_id=revision, calibration_id=calibration, simulated=simulated))
+            session.flush()
+            return run.id
+
+    def begin_cycle(self, run: int, versions: Mapping[str, str], *, dry: bool) -> None:
+        """Unless it is recorded, it counts as failed once the workspace is next opened."""
+        with self._catalog.writing() as session:
+            session.execute(update(RunRow).filter_by(id=run).values(under_way={"versions": dict(versions), "dry": dry}))
+
+    def record_cut_off(self) -> None:
+        """For a workspace that has just been opened."""
+        with self._catalog.reading() as session:
+            runs = session.execute(select(RunRow.id, RunRow.under_way).where(RunRow.under_way.is_not(None))).all()
+        for run, under_way in runs:
+            self.record(run, Cycle(False, CUT_OFF, 0.0, 0.0, **under_way or {}))
+
+    def record(self, run: int, cycle: Cycle) -> int:
+        """The cycle's number. Older pictures go, if its own would pass the cap."""
+        evidence = cycle.evidence
+        with self._store.adding() as keep:
+            pictures = [(one, keep(".jpg", writer_of(one.jpeg))) for one in (evidence.pictures if evidence else ())]
+            with self._catalog.writing() as session:
+                job_id = session.scalar(select(RevisionRow.job_id).join(RunRow).where(RunRow.id == run))
+                if job_id is None:
+                    raise BadInput("That job has been deleted, so its cycle cannot be kept.")
+                fields = {name: getattr(cycle, name) for name in ("succeeded", "cause", "seconds", "peak_force", "dry")}
+                session.add(row := CycleRow(run_id=run, job_id=job_id, versions=dict(cycle.versions), **fields))
+                session.execute(update(RunRow).filter_by(id=run).values(under_way=None))
+                session.flush()
+                pictured = exists().where(KeyPictureRow.cycle_id == TraceRow.cycle_id)
+                session.execute(delete(TraceRow).where(TraceRow.cycle_id <= row.id - MAX_TRACES, ~pictured))
+                if evidence:
+                    session.add(TraceRow(cycle_id=row.id, rows=_packed(evidence.trace), marks=list(evidence.marks)))
+                for one, file in pictures:
+                    fields = {"seconds": one.seconds, "caption": one.caption, "size": len(one.jpeg)}
+                    session.add(KeyPictureRow(cycle_id=row.id, file=file, of_failure=not cycle.succeeded, **fields))
+                evicted = _evict(session) if pictures else []
+        self._store.remove(evicted)
+        return row.id
 
     def cap_pictures(self, size: int) -> None:
         """Pictures past the new cap are removed at once."""

@@ -24,7 +24,7 @@ _NEWEST = (
 )
 
 
-class Jobs:
+class JobReader:
     """Each call is one transaction, and may come from any thread. A `Job` that comes out is its newest revision."""
 
     def __init__(self, catalog: Transactions, store: Store) -> None:
@@ -42,6 +42,15 @@ class Jobs:
         with self._catalog.reading() as session:
             return _newest(session, named(session, JobRow, name))
 
+    def history(self, job_id: int) -> list[Job]:
+        """Every revision, the newest first."""
+        with self._catalog.reading() as session:
+            job = numbered(session, JobRow, job_id)
+            rows = session.scalars(select(RevisionRow).filter_by(job_id=job_id).order_by(RevisionRow.number.desc()))
+            return [_job(job, row) for row in rows]
+
+
+class Jobs(JobReader):
     def create(self, name: str, steps: Sequence[Step], cell: str = "") -> Job:
         """With no cell, it runs only in a simulated one until it is checked."""
         with self._catalog.writing() as session:
@@ -58,13 +67,6 @@ class Jobs:
             cell = last.cell if cell is None else cell
             session.add(RevisionRow(job_id=job_id, number=last.revision + 1, steps=tuple(steps), cell=cell))
             return _newest(session, row)
-
-    def history(self, job_id: int) -> list[Job]:
-        """Every revision, the newest first."""
-        with self._catalog.reading() as session:
-            job = numbered(session, JobRow, job_id)
-            rows = session.scalars(select(RevisionRow).filter_by(job_id=job_id).order_by(RevisionRow.number.desc()))
-            return [_job(job, row) for row in rows]
 
     def rename(self, job_id: int, name: str) -> None:
         with self._catalog.writing() as session:

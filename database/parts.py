@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _SILENT = Progress()
 
 
-class Parts:
+class PartReader:
     """Each call is one transaction, and may come from any thread."""
 
     def __init__(self, catalog: Transactions, store: Store) -> None:
@@ -52,6 +52,58 @@ class Parts:
         with self._catalog.reading() as session:
             return self._counted(session, named(session, PartRow, name))
 
+    def views(self, part_id: int) -> list[StoredView]:
+        """In the order in which they were added."""
+        with self._catalog.reading() as session:
+            return [self._view(row) for row in _views(session, part_id)]
+
+    def model(self, part_id: int) -> PartModel:
+        """With the technician's frame and symmetry, and the trained detector, where there are such."""
+        from core.parts import PartModel  # brings Numba, which listing the catalog does not need
+
+        with self._catalog.reading() as session:
+            row = numbered(session, PartRow, part_id)
+        if row.model_file is None:
+            raise BadInput(f"'{row.name}' has not been built yet. Press Build in the Build tab.")
+        try:
+            model = PartModel.load(self._store.path(row.model_file))
+        except BadInput as error:
+            raise BadInput(f"The model of '{row.name}' is missing or damaged. Build the part again.") from error
+        symmetry = Symmetry.from_dict(row.symmetry) if row.symmetry else model.symmetry
+        try:
+            detector = read_intact(self._store.path(row.detector_file)) if row.detector_file else model.detector
+        except OSError as error:
+            raise BadInput(f"The detector of '{row.name}' is missing or damaged. Build and train it again.") from error
+        return replace(model, frame=row.frame or model.frame, symmetry=symmetry, detector=detector)
+
+    def _counted(self, session: Session, row: PartRow) -> Part:
+        session.flush()
+        return self._part(row, session.scalar(select(func.count()).where(ViewRow.part_id == row.id)) or 0)
+
+    def _part(self, row: PartRow, photos: int) -> Part:
+        return Part(
+            id=row.id,
+            name=row.name,
+            photos=photos,
+            build=row.build,
+            good=row.good,
+            outdated=row.outdated,
+            plain=row.plain,
+            trained=row.detector_file is not None,
+            own_frame=row.frame is not None,
+            frame_edits=row.frame_edits,
+            board=row.board,
+            thumbnail=self._store.path(row.thumbnail_file) if row.thumbnail_file else None,
+        )
+
+    def _view(self, row: ViewRow) -> StoredView:
+        photo = self._store.photo(row.file, row.name, "Capture")
+        camera = row.calibration.camera if row.calibration else None
+        pose = row.camera_from_board
+        return StoredView(row.id, photo, Side(row.side), row.board, camera, pose, row.set_aside, _clicks(row))
+
+
+class Parts(PartReader):
     def create(self, name: str) -> Part:
         with self._catalog.writing() as session:
             session.add(row := PartRow(name=free_name(session, PartRow, name)))
@@ -68,11 +120,6 @@ class Parts:
             files = [row.model_file, row.detector_file, row.thumbnail_file, *photos]
             session.delete(row)
         self._store.remove(files)
-
-    def views(self, part_id: int) -> list[StoredView]:
-        """In the order in which they were added."""
-        with self._catalog.reading() as session:
-            return [self._view(row) for row in _views(session, part_id)]
 
     def add_views(self, part_id: int, views: Sequence[NewView], progress: Progress = _SILENT) -> list[StoredView]:
         """All of them or none. A name that the part already has gets a number."""
@@ -96,25 +143,6 @@ class Parts:
             if view := session.get(ViewRow, view_id):
                 view.clicks, part = [list(click) for click in clicks], numbered(session, PartRow, view.part_id)
                 part.outdated |= bool(part.build)
-
-    def model(self, part_id: int) -> PartModel:
-        """With the technician's frame and symmetry, and the trained detector, where there are such."""
-        from core.parts import PartModel  # brings Numba, which listing the catalog does not need
-
-        with self._catalog.reading() as session:
-            row = numbered(session, PartRow, part_id)
-        if row.model_file is None:
-            raise BadInput(f"'{row.name}' has not been built yet. Press Build in the Build tab.")
-        try:
-            model = PartModel.load(self._store.path(row.model_file))
-        except BadInput as error:
-            raise BadInput(f"The model of '{row.name}' is missing or damaged. Build the part again.") from error
-        symmetry = Symmetry.from_dict(row.symmetry) if row.symmetry else model.symmetry
-        try:
-            detector = read_intact(self._store.path(row.detector_file)) if row.detector_file else model.detector
-        except OSError as error:
-            raise BadInput(f"The detector of '{row.name}' is missing or damaged. Build and train it again.") from error
-        return replace(model, frame=row.frame or model.frame, symmetry=symmetry, detector=detector)
 
     def set_frame(self, part_id: int, frame: PartFrame | None) -> None:
         """Needs no rebuild, and outlasts one. None goes back to the frame that the build proposed."""
@@ -167,32 +195,6 @@ class Parts:
                 session.flush()
                 _record_build(part, _add_views(session, part, views, photos), build, files)
                 return self._part(part, len(views)), kept_as
-
-    def _counted(self, session: Session, row: PartRow) -> Part:
-        session.flush()
-        return self._part(row, session.scalar(select(func.count()).where(ViewRow.part_id == row.id)) or 0)
-
-    def _part(self, row: PartRow, photos: int) -> Part:
-        return Part(
-            id=row.id,
-            name=row.name,
-            photos=photos,
-            build=row.build,
-            good=row.good,
-            outdated=row.outdated,
-            plain=row.plain,
-            trained=row.detector_file is not None,
-            own_frame=row.frame is not None,
-            frame_edits=row.frame_edits,
-            board=row.board,
-            thumbnail=self._store.path(row.thumbnail_file) if row.thumbnail_file else None,
-        )
-
-    def _view(self, row: ViewRow) -> StoredView:
-        photo = self._store.photo(row.file, row.name, "Capture")
-        camera = row.calibration.camera if row.calibration else None
-        pose = row.camera_from_board
-        return StoredView(row.id, photo, Side(row.side), row.board, camera, pose, row.set_aside, _clicks(row))
 
 
 def _clicks(view: ViewRow) -> tuple[MaskClick, ...]:

@@ -19,21 +19,39 @@ from database import schema
 from database.archives.file import SUFFIX
 from database.archives.packing import pack
 from database.archives.repository import Archives
-from database.cells import Cells
-from database.connectors import Connectors
+from database.cells import CellReader, Cells
+from database.connectors import ConnectorReader, Connectors
 from database.errors import DamagedCatalog, WorkspaceError, disk_trouble_explained
 from database.file_columns import named_files
 from database.folder import BACKUPS, STORE, clear_scratch, finish_restore, locked
-from database.history import History
-from database.jobs import Jobs
-from database.parts import Parts
+from database.history import History, HistoryReader
+from database.jobs import JobReader, Jobs
+from database.parts import PartReader, Parts
 from database.schema import CATALOG
 from database.store import Store
 from database.transactions import Transactions
 
 
-class Workspace:
+class Catalog:
+    """A workspace as those see it who may only read."""
+
+    folder: Path
+    parts: PartReader
+    connectors: ConnectorReader
+    cells: CellReader
+    jobs: JobReader
+    history: HistoryReader
+    just_restored: bool
+
+
+class Workspace(Catalog):
     """Opens the folder, creating it if need be, and keeps other processes out until `close`."""
+
+    parts: Parts
+    connectors: Connectors
+    cells: Cells
+    jobs: Jobs
+    history: History
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 import typer
 from platformdirs import user_data_path
 
+from app import api as app_api
+from app.api import Pegwright
 from core.progress import Progress
 
 if TYPE_CHECKING:
@@ -29,15 +31,19 @@ def say(text: str) -> None:
     print(re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", "?", text), file=sys.stderr, flush=True)
 
 
-def open_workspace(context: typer.Context) -> Workspace:
-    """The one that `--workspace` names. It closes when the command ends."""
+def open_api(context: typer.Context) -> Pegwright:
+    """On the workspace that `--workspace` names. It closes when the command ends, or with `context.close()`."""
     from app.runtime.log_file import logging_to
-    from database import Workspace
 
-    workspace, foreseen = context.with_resource(Workspace(context.obj)), (typer.Exit, typer.Abort, typer.BadParameter)
-    if context.with_resource(logging_to(workspace.folder, foreseen=foreseen, doing=context.command_path)):
+    api = context.with_resource(app_api.open_workspace(context.obj))
+    foreseen = typer.Exit, typer.Abort, typer.BadParameter
+    if context.with_resource(logging_to(api.catalog.folder, foreseen=foreseen, doing=context.command_path)):
         say("Pegwright crashed the last time that it ran here. The command `pegwright support` packs up its log.")
-    return workspace
+    return api
+
+
+def open_workspace(context: typer.Context) -> Workspace:
+    return open_api(context).session._workspace
 
 
 @contextmanager

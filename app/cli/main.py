@@ -1,9 +1,10 @@
-"""The command `pegwright`."""
+"""The command `pegwright`, and the status that it ends with."""
 
 import atexit
 import sys
 
 from app.cli import cli
+from app.cli.common import say
 from app.runtime.memory import collect_seldom, skip_last_collection
 from core.errors import PegwrightError, Unexpected
 
@@ -16,9 +17,5 @@ def main() -> None:
     try:
         cli(prog_name="pegwright")
     except PegwrightError as error:
-        print(error, file=sys.stderr)
+        say(error.numbered)
         sys.exit(PROGRAM_FAULT if isinstance(error, Unexpected) else BAD_INPUT)
-
-
-if __name__ == "__main__":
-    main()

@@ -13,7 +13,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from textwrap import shorten
 
-from core.errors import PegwrightError, Unexpected
+import app
+import core
+from core.errors import GeneralCause, PegwrightError, Unexpected
 from database.errors import disk_trouble_explained
 
 LOG_FILE, CRASH_FILE = "pegwright.log", "crash.log"
@@ -35,7 +37,8 @@ def summary_of(error: BaseException) -> str:
 def unexpected(summary: str, folder: Path) -> Unexpected:
     return Unexpected(
         f"The program met an error ({summary}). The details are in {folder / LOG_FILE}, and the command "
-        "`pegwright support` packs them up for sending."
+        "`pegwright support` packs them up for sending.",
+        GeneralCause.UNEXPECTED,
     )
 
 
@@ -63,7 +66,7 @@ def _queued_log(path: Path) -> Iterator[None]:
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(threadName)s: %(message)s"))
     records: SimpleQueue[logging.LogRecord] = SimpleQueue()
     handler, writer = QueueHandler(records), QueueListener(records, file)
-    ours = logging.getLogger("app"), logging.getLogger("core")  # not the root, where a vendor might write its login
+    ours = logging.getLogger(app.__name__), logging.getLogger(core.__name__)  # a vendor might log its login to the root
     for logger in ours:
         logger.setLevel(logging.INFO)
         logger.addHandler(handler)

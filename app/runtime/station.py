@@ -3,29 +3,27 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import RLock
-from typing import Any
 
 from app.runtime.arm_worker import ArmWorker
 from app.runtime.cell_devices import CellChoice, Devices, open_devices, remembered_choice
-from app.runtime.cell_setup import CellSetup, add_version, loaded, take_up
+from app.runtime.cell_setup import CellSetup, loaded
 from app.runtime.safety_net import SafetyNet
 from app.runtime.vision_worker import VisionWorker
-from core.calibration import Calibration, CalibrationVerdict
 from core.calibration.boards import Board
 from core.devices import Abilities, Gripper, RobotState, Signals
 from core.errors import BadInput
 from core.geometry import Pose
 from core.jobs import JobRun
-from core.motion import Activity, CalibratedCell, Needs, TaughtLayout
+from core.motion import Activity, CalibratedCell, Needs
 from core.progress import Progress
 from core.sim import Scenario
 from core.sim.aubo import AuboScenario
 from database import Workspace
-from database.cells import StoredCalibration
 
 BUSY = "The arm is busy. Wait for it, or press Stop."
 
@@ -182,38 +180,26 @@ class Station:
         if not self.setup.simulated:
             self.devices.board = choice.board
 
-    def teach(self, taught: TaughtLayout) -> None:
-        self._change(lambda: self._workspace.cells.teach(self.setup.cell.arm, taught))
-
-    def save_calibration(self, calibration: Calibration, note: str) -> None:
-        """As a new version, which is used from now on."""
-        self._change(lambda: add_version(self._workspace, self.setup, calibration, note))
-
-    def use_calibration(self, stored: StoredCalibration) -> None:
-        self._change(lambda: take_up(self._workspace, self.setup, stored))
-
-    def save_report(self, kind: str, verdict: CalibrationVerdict, details: Mapping[str, Any]) -> None:
-        """On the calibration in use. After a failure, it guides no move until the bump check passes."""
-        if (version := self.setup.version) is None:
-            raise BadInput("There is no calibration to report on. Calibrate first.")
+    @contextmanager
+    def reconfiguring(self) -> Iterator[CellSetup]:
+        """For saving the idle cell's layout or calibration. Nothing begins until the arm has the new one."""
         with self._lock:
-            self._workspace.cells.add_report(version, kind, verdict, details)
+            self._require_idle()
+            if not self.setup.name:
+                raise BadInput("No device is connected. Connect them in the Setup tab first.")
+            yield self.setup
+            self.reload_setup()
+            if self._arm:
+                self._arm.fit(self.setup)
+
+    def reload_setup(self) -> None:
+        with self._lock:
             self.setup = loaded(self._workspace, self.setup)
 
     def close(self) -> None:
         """Stop the arm and wait for both threads. It may be called twice."""
         with self._lock:
             self._release("The program was closed.")
-
-    def _change(self, save: Callable[[], object]) -> None:
-        with self._lock:
-            self._require_idle()
-            if not self.setup.name:
-                raise BadInput("No device is connected. Connect them in the Setup tab first.")
-            save()
-            self.setup = loaded(self._workspace, self.setup)
-            if self._arm:
-                self._arm.fit(self.setup)
 
     def _require_idle(self) -> None:
         if self.status().doing is not None:

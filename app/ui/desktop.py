@@ -11,9 +11,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 import widgets  # noqa: F401 (first, since it makes every later import quicker)
+from app.api import open_workspace
 from app.runtime.log_file import logging_to
 from app.runtime.memory import share_one_heap
-from app.runtime.station import Station
 from app.services.connectors.wording import next_step_for
 from app.services.parts.wording import next_step
 from app.ui.shell.archives import rescue
@@ -23,7 +23,6 @@ from app.ui.shell.support import SupportPresenter
 from app.ui.shell.window_memory import WindowMemory
 from app.ui.workbench import Workbench
 from core.errors import PegwrightError
-from database import Workspace
 from database.errors import DamagedCatalog
 from database.folder import restore_waits
 from widgets.common.dialogs import refuse_start
@@ -61,13 +60,13 @@ def begin(window: MainWindow) -> None:
     window.bench.cell_changed.connect(lambda: offer_job(window.bench))
     if not window.bench.station.setup.simulated:
         window.go_to("Setup")  # real devices wait to be connected
-    elif window.last_tab and window.bench.workspace.parts.ever_had_one():
+    elif window.last_tab and window.bench.catalog.parts.ever_had_one():
         window.go_to(window.last_tab)
     elif part := window.bench.part:
         window.go_to(next_step(part)[0])
     elif connector := window.bench.connector:
         window.go_to(next_step_for(connector)[0])
-    elif not window.bench.workspace.parts.ever_had_one():
+    elif not window.bench.catalog.parts.ever_had_one():
         offer_demo(window.bench)
     gc.freeze()  # the libraries' objects are never garbage, and walking them all would stall a frame
 
@@ -75,13 +74,9 @@ def begin(window: MainWindow) -> None:
 @contextmanager
 def opened_window(application: QApplication, folder: Path) -> Iterator[MainWindow]:
     share_one_heap()
-    with (
-        Workspace(folder) as workspace,
-        logging_to(workspace.folder) as crashed,
-        closing(Station(workspace)) as station,
-    ):
-        memory = WindowMemory(application, workspace.folder)
-        window = MainWindow(Workbench(workspace, station))
+    with open_workspace(folder) as api, logging_to(api.catalog.folder) as crashed, closing(api.station) as station:
+        memory = WindowMemory(application, api.catalog.folder)
+        window = MainWindow(Workbench(api))
         SupportPresenter(window.bench, window, after_a_crash=crashed)
         memory.restore(window)
         window.show()

@@ -9,12 +9,12 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from app.api import Pegwright
 from app.runtime.memory import give_back_memory
-from app.runtime.station import Station
 from app.ui.tasks import Tasks
 from core.errors import PegwrightError
 from core.motion import Activity
-from database import Connector, Job, Part, Workspace
+from database import Connector, Job, Part
 from widgets.common.controls import Level
 from widgets.common.messages import Offer
 
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 class Workbench(QObject):
-    """The workspace, the station, the task runner, and the catalog with what is chosen in it."""
+    """The API, its station, the task runner, and the catalog with what is chosen in it."""
 
     changed = Signal()  # the catalog, or the choice in it
     cell_changed = Signal()  # the devices were switched
@@ -34,9 +34,10 @@ class Workbench(QObject):
     training_wanted = Signal()  # of the chosen connector, once the Train tab is in sight
     _moved = Signal(Future)  # from the thread that ended the move
 
-    def __init__(self, workspace: Workspace, station: Station) -> None:
+    def __init__(self, api: Pegwright) -> None:
         super().__init__()
-        self.workspace, self.station, self.tasks = workspace, station, Tasks()
+        self.api, self.catalog, self.station, self.tasks = api, api.catalog, api.station, Tasks()
+        self.workspace = api.session._workspace
         self.parts: list[Part] = []
         self.connectors: list[Connector] = []
         self.jobs: list[Job] = []
@@ -51,9 +52,9 @@ class Workbench(QObject):
 
     def reload(self, *, part_id: int | None = None, connector_id: int | None = None, job_id: int | None = None) -> None:
         """Call this after any change to the workspace. An id chooses that part, connector or job."""
-        workspace = self.workspace
-        self.parts, self.connectors, self.jobs = workspace.parts.all(), workspace.connectors.all(), workspace.jobs.all()
-        self.tallies = workspace.history.tallies()
+        catalog = self.catalog
+        self.parts, self.connectors, self.jobs = catalog.parts.all(), catalog.connectors.all(), catalog.jobs.all()
+        self.tallies = catalog.history.tallies()
         self.choose(part_id=part_id, connector_id=connector_id, job_id=job_id)
 
     def choose(self, *, part_id: int | None = None, connector_id: int | None = None, job_id: int | None = None) -> None:
@@ -77,7 +78,7 @@ class Workbench(QObject):
     def complain(self, error: BaseException) -> None:
         """Show a failure. One that the program did not foresee also stops the arm."""
         if isinstance(error, PegwrightError):
-            self.say(str(error), Level.BAD)
+            self.say(error.numbered, Level.BAD)
         else:
             self.station.net.catch(error)
 

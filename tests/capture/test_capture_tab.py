@@ -90,7 +90,9 @@ def test_a_part_takes_photos_after_its_lens_is_measured_again_but_not_after_it_i
     def calibrate(shift, zoom):
         matrix = lens.matrix * [[zoom], [zoom], [1]]
         matrix[:2, 2] = lens.matrix[:2, 2] + shift
-        station.save_calibration(replace(station.setup.calibration, camera=replace(lens, matrix=matrix)), "Lens")
+        capture.bench.api.calibration.save(
+            replace(station.setup.calibration, camera=replace(lens, matrix=matrix)), "Lens"
+        )
         capture.bench.reload()
 
     tab, station = capture.tab, capture.bench.station

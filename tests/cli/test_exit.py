@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 LEAVE_A_TRAJECTORY = """
-import main
+from app.cli import main
 from core.assembly.trajectory import Trajectory
 from core.geometry import Pose
 

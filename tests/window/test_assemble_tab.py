@@ -38,7 +38,7 @@ def choose(window, *steps, name="Job", cell=None):
 def at_home(window):
     """Saves the journey there, by making home where the arm is."""
     station = window.bench.station
-    station.teach(replace(station.setup.taught, home=station.status().base_from_tool))
+    window.bench.api.cell.teach_layout(replace(station.setup.taught, home=station.status().base_from_tool))
 
 
 def cycles(window):
@@ -236,7 +236,7 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
         def step(self, seen):
             return None
 
-    monkeypatch.setattr(demonstration, "Learning", Learnt)
+    monkeypatch.setattr(demonstration, "Demonstration", Learnt)
     learning_at_once(monkeypatch)
     bench = window.bench
     user.click(window.jobs.new)

@@ -123,7 +123,7 @@ def test_imported_samples_are_put_right_dropped_used_and_exported(user, folder, 
 def test_the_arm_calibrates_a_cell_that_has_no_hand_eye(user, monkeypatch):
     monkeypatch.setattr(moves, "HAND_EYE_POSES", FEW)
     station = user.window.bench.station
-    station.save_calibration(replace(station.setup.calibration, hand_eye=None), "A new camera")
+    user.window.bench.api.calibration.save(replace(station.setup.calibration, hand_eye=None), "A new camera")
     page = open_page(user, HAND_EYE).tab
     user.wait(page.find_board.isEnabled)
     assert page.take.why_not == "Find the board first." and station.calibrated is None
@@ -153,7 +153,7 @@ def test_a_borrowed_calibration_moves_the_arm_only_once_the_bump_check_passes(us
     monkeypatch.setattr(checks, "BUMP_POSES", FEW)
     station, cells = user.window.bench.station, user.window.bench.workspace.cells
     cells.add_calibration(SIMULATED_AUBO, station.setup.calibration, "From elsewhere")
-    station.use_calibration(cells.calibrations(SIMULATED_AUBO)[0])
+    user.window.bench.api.calibration.use(cells.calibrations(SIMULATED_AUBO)[0])
     page = open_page(user, "Checks").tab
     run_arm(user, page.bump)
     user.wait(lambda: "again" in user.message)

@@ -90,7 +90,7 @@ def test_stop_ends_a_jog_and_reset_does_not_take_it_up_again(user, window, qtbot
     qtbot.mousePress(pad.buttons[2, 1], LEFT)
     assert station.status().doing == "Jogging"
     with pytest.raises(BadInput, match="busy"):
-        station.teach(station.setup.taught)
+        window.bench.api.cell.teach_layout(station.setup.taught)
     station.stop()
     station.reset()
     user.wait_for_a_tick()
@@ -142,7 +142,7 @@ def test_the_fixed_camera_cell_is_ready_at_once_and_is_remembered(user, window):
 
 def test_an_earlier_version_can_be_used_again(user, window):
     station = window.bench.station
-    station.save_calibration(replace(station.setup.calibration, hand_eye=None), "<b>Cleared</b>")
+    window.bench.api.calibration.save(replace(station.setup.calibration, hand_eye=None), "<b>Cleared</b>")
     assert station.calibrated is None
     page = open_page(user, "Versions").tab
     page.list.setCurrentRow(1)

@@ -185,7 +185,7 @@ class ShowingPresenter(QObject):
 
         setup = bench.station.setup
         if (taught := above_socket(setup, learning.learnt)) is not setup.taught:
-            bench.station.teach(taught)
+            bench.api.cell.teach_layout(taught)
         shown_with = {"connector": self._sample, "tip": setup.calibration.tip}
         self._keeping, step = True, job.steps[place].model_copy(update=shown_with)
         assert isinstance(step, Insert)

@@ -195,7 +195,7 @@ class ChecksPresenter(Presenter):
     def _run(self, test: Visits, outcome_of: Callable[[], Outcome]) -> None:
         def save() -> None:
             outcome, self._rough = outcome_of(), None
-            self._station.save_report(outcome.kind, outcome.verdict, outcome.details)
+            self.bench.api.calibration.save_report(outcome.kind, outcome.verdict, outcome.details)
             passed = outcome.verdict.passed
             words = f"{outcome.kind}: pass. The report is saved under Checks."
             blocked = self._station.setup.why_not_calibrated

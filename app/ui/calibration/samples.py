@@ -164,7 +164,7 @@ class SamplesPresenter(Presenter, Generic[Value]):
         setup = self.station.setup
         had_hand_eye, earlier = setup.calibration.hand_eye, self.bench.workspace.cells.calibrations(setup.cell)
         undo = Offer("Undo", "Go back to the version before", partial(self._go_back, earlier[0])) if earlier else None
-        self.station.save_calibration(calibration, note)
+        self.bench.api.calibration.save(calibration, note)
         saved = f"Saved as version {self.station.setup.version}, which is now in use."
         if had_hand_eye and not calibration.hand_eye:
             self.bench.say(f"{saved} Hand-eye depends on the lens: calibrate it again.", Level.WARNING, undo)
@@ -175,7 +175,7 @@ class SamplesPresenter(Presenter, Generic[Value]):
     def _go_back(self, earlier: StoredCalibration) -> None:
         if earlier.cell != self.station.setup.cell:
             raise BadInput("Another cell has been connected since. Its calibrations are under Versions.")
-        self.station.use_calibration(earlier)
+        self.bench.api.calibration.use(earlier)
         self._used = False
         self.bench.cell_changed.emit()  # the page in sight may be another, and still measure with the new lens
         self.bench.reload()

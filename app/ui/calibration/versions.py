@@ -65,7 +65,7 @@ class VersionsPresenter(Presenter):
 
     def _use(self) -> None:
         if stored := self._chosen:
-            self.bench.station.use_calibration(stored)
+            self.bench.api.calibration.use(stored)
             self.bench.reload()
 
 

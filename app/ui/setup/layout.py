@@ -107,14 +107,14 @@ class PlacesPresenter(Presenter):
 
     def _teach(self, taught: TaughtLayout) -> None:
         earlier = self._station.setup.taught
-        self._station.teach(taught)
+        self.bench.api.cell.teach_layout(taught)
         self._earlier.append(earlier)
 
     def _undo(self) -> None:
         if self._corner:
             self._corner = None
         else:
-            self._station.teach(self._earlier[-1])
+            self.bench.api.cell.teach_layout(self._earlier[-1])
             self._earlier.pop()
 
     def _go_home(self) -> None:

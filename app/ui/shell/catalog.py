@@ -14,25 +14,27 @@ from app.services.wording import counted
 from app.ui.workbench import Listed, Workbench
 from core.errors import BadInput
 from core.jobs.steps import parts_of
-from core.motion.insertion import Insert
 from database import Connector, Job, Part
 from database.names import unused
 from widgets.common.dialogs import ask_name, confirm
 from widgets.shell.catalog import Shelf, ShelfEntry
 
 
-class _Store(Protocol):
-    def rename(self, its_id: int, name: str, /) -> None: ...
+class _Service(Protocol[Listed]):
+    def create(self, name: str, /) -> Listed: ...
 
-    def delete(self, its_id: int, /) -> None: ...
+    def rename(self, one: Listed, name: str, /) -> None: ...
+
+    def delete(self, one: Listed, /) -> None: ...
 
 
 class _ShelfPresenter(QObject, Generic[Listed]):
     """What is the same for all three kinds."""
 
-    def __init__(self, bench: Workbench, shelf: Shelf, store: _Store) -> None:
+    def __init__(self, bench: Workbench, shelf: Shelf, service: _Service[Listed]) -> None:
         super().__init__(shelf)
-        self.bench, self._shelf, self._store = bench, shelf, store
+        self.bench, self._shelf = bench, shelf
+        self._service: _Service[Listed] = service
         shelf.chosen.connect(self.choose)
         shelf.opened.connect(self._open)
         shelf.new.clicked.connect(self._ask_for_new)
@@ -46,9 +48,6 @@ class _ShelfPresenter(QObject, Generic[Listed]):
         raise NotImplementedError
 
     def choose(self, its_id: int) -> None:
-        raise NotImplementedError
-
-    def create(self, name: str) -> Listed:
         raise NotImplementedError
 
     def entry(self, one: Listed) -> ShelfEntry:
@@ -68,7 +67,7 @@ class _ShelfPresenter(QObject, Generic[Listed]):
 
     def _ask_for_new(self) -> None:
         def create(name: str) -> None:
-            created = self.create(name)
+            created = self._service.create(name)
             self.bench.reload()
             self.choose(created.id)
             self._open()
@@ -80,7 +79,7 @@ class _ShelfPresenter(QObject, Generic[Listed]):
         if chosen := self.listed()[1]:
 
             def rename(name: str) -> None:
-                self._store.rename(chosen.id, name)
+                self._service.rename(chosen, name)
                 self.bench.reload()
 
             ask_name(self._shelf, f"Rename the {self._shelf.kind}", chosen.name, "Rename", rename)
@@ -90,7 +89,7 @@ class _ShelfPresenter(QObject, Generic[Listed]):
 
             def delete() -> None:
                 self._require_unused(chosen)
-                self.bench.tasks.submit("", lambda _: self._store.delete(chosen.id), ended=self.bench.reload)
+                self.bench.tasks.submit("", lambda _: self._service.delete(chosen), ended=self.bench.reload)
 
             loss = f"'{chosen.name}' will be deleted, with {self.loss(chosen)} This cannot be undone."
             confirm(self._shelf, f"Delete this {self._shelf.kind}?", loss, "Delete", delete)
@@ -110,9 +109,6 @@ class _Parts(_ShelfPresenter[Part]):
     def choose(self, its_id: int) -> None:
         self.bench.choose(part_id=its_id)
 
-    def create(self, name: str) -> Part:
-        return self.bench.workspace.parts.create(name)
-
     def entry(self, one: Part) -> ShelfEntry:
         return ShelfEntry(one.id, one.name, *next_step(one), one.thumbnail)
 
@@ -128,9 +124,6 @@ class _Connectors(_ShelfPresenter[Connector]):
     def choose(self, its_id: int) -> None:
         self.bench.choose(connector_id=its_id)
 
-    def create(self, name: str) -> Connector:
-        return self.bench.workspace.connectors.create(name)
-
     def entry(self, one: Connector) -> ShelfEntry:
         return ShelfEntry(one.id, one.name, *next_step_for(one), one.thumbnail)
 
@@ -145,16 +138,11 @@ class _Jobs(_ShelfPresenter[Job]):
     def choose(self, its_id: int) -> None:
         self.bench.choose(job_id=its_id)
 
-    def create(self, name: str) -> Job:
-        setup = self.bench.station.setup
-        steps = [Insert()] if setup.abilities and setup.abilities.force else []
-        return self.bench.workspace.jobs.create(name, steps, setup.name)
-
     def entry(self, one: Job) -> ShelfEntry:
         return ShelfEntry(one.id, one.name, "Assemble", next_step_of(one) or self._record_of(one))
 
     def loss(self, one: Job) -> str:
-        return f"the record of its {counted(self.bench.workspace.history.tally(one.id)[1], 'cycle')}."
+        return f"the record of its {counted(self.bench.catalog.history.tally(one.id)[1], 'cycle')}."
 
     def _record_of(self, job: Job) -> str:
         succeeded, count = self.bench.tallies.get(job.id, (0, 0))
@@ -163,9 +151,8 @@ class _Jobs(_ShelfPresenter[Job]):
 
 class CatalogPresenter:
     def __init__(self, bench: Workbench, parts: Shelf, connectors: Shelf, jobs: Shelf) -> None:
-        workspace = bench.workspace
         self._shelves = (
-            _Parts(bench, parts, workspace.parts),
-            _Connectors(bench, connectors, workspace.connectors),
-            _Jobs(bench, jobs, workspace.jobs),
+            _Parts(bench, parts, bench.api.parts),
+            _Connectors(bench, connectors, bench.api.connectors),
+            _Jobs(bench, jobs, bench.api.jobs),
         )

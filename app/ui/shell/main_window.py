@@ -54,8 +54,8 @@ class MainWindow(Shell):
         for number, presenter in enumerate(self._presenters, 1):
             self.add_tab(presenter.title, presenter.icon, presenter.tab)
             shortcut(f"Ctrl+{number}", self, "Go to a tab", partial(self.go_to, presenter.title))
-        self.setWindowTitle(f"Pegwright - {bench.workspace.folder}")
-        self.setWindowFilePath(str(bench.workspace.folder))
+        self.setWindowTitle(f"Pegwright - {bench.catalog.folder}")
+        self.setWindowFilePath(str(bench.catalog.folder))
 
         # On the way down, not on release: the click need not be finished, nor even end on the button.
         self.stop.pressed.connect(self._stop)

@@ -1,0 +1,6 @@
+"""The command `pegwright`, once installed."""
+
+from app.cli.main import main
+
+if __name__ == "__main__":
+    main()

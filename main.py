@@ -1,0 +1,6 @@
+"""The command `pegwright`, from a checkout."""
+
+from app.cli.main import main
+
+if __name__ == "__main__":
+    main()
