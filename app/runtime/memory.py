@@ -12,6 +12,13 @@ def collect_seldom() -> None:
     gc.set_threshold(YOUNG_OBJECTS)
 
 
+def collect_if_due() -> None:
+    """What Python would have collected by now, for a caller that has taken the timing over."""
+    due = [count > threshold for count, threshold in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+    if due[0]:
+        gc.collect(2 if due[2] else int(due[1]))
+
+
 def skip_last_collection() -> None:
     """It walks every object of every library. But Ruckig would print a list of its objects that were left."""
     if "ruckig" not in sys.modules:

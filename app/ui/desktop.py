@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 import widgets  # noqa: F401 (first, since it makes every later import quicker)
 from app.api import open_workspace
 from app.runtime.log_file import logging_to
-from app.runtime.memory import share_one_heap
+from app.runtime.memory import collect_if_due, share_one_heap
 from app.services.connectors.wording import next_step_for
 from app.services.parts.wording import next_step
 from app.ui.shell.archives import rescue
@@ -26,6 +27,8 @@ from core.errors import PegwrightError
 from database.errors import DamagedCatalog
 from database.folder import restore_waits
 from widgets.common.dialogs import refuse_start
+
+COLLECT_EVERY_MS = 100
 
 
 def run_window(folder: Path) -> None:
@@ -72,9 +75,28 @@ def begin(window: MainWindow) -> None:
 
 
 @contextmanager
+def _collecting_between_events() -> Iterator[None]:
+    """Python collects garbage at any allocation. Freeing a QObject inside a call that holds Qt's signal lock hangs."""
+    timer = QTimer(interval=COLLECT_EVERY_MS)
+    timer.timeout.connect(collect_if_due)
+    timer.start()
+    gc.disable()
+    try:
+        yield
+    finally:
+        timer.stop()
+        gc.enable()
+
+
+@contextmanager
 def opened_window(application: QApplication, folder: Path) -> Iterator[MainWindow]:
     share_one_heap()
-    with open_workspace(folder) as api, logging_to(api.catalog.folder) as crashed, closing(api.station) as station:
+    with (
+        _collecting_between_events(),
+        open_workspace(folder) as api,
+        logging_to(api.catalog.folder) as crashed,
+        closing(api.station) as station,
+    ):
         memory = WindowMemory(application, api.catalog.folder)
         window = MainWindow(Workbench(api))
         SupportPresenter(window.bench, window, after_a_crash=crashed)

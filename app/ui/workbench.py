@@ -78,7 +78,7 @@ class Workbench(QObject):
     def complain(self, error: BaseException) -> None:
         """Show a failure. One that the program did not foresee also stops the arm."""
         if isinstance(error, PegwrightError):
-            self.say(error.numbered, Level.BAD)
+            self.say(str(error), Level.BAD)
         else:
             self.station.net.catch(error)
 

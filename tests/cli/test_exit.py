@@ -3,7 +3,7 @@ import sys
 
 LEAVE_A_TRAJECTORY = """
 from app.cli import main
-from core.assembly.trajectory import Trajectory
+from core.motion import Trajectory
 from core.geometry import Pose
 
 def command(prog_name):

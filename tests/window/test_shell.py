@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QKeySequence
@@ -195,3 +198,15 @@ def test_the_window_opens_as_it_was_left(qapp, tmp_path):
     assert abs(after - before) > 150
     first.deleteLater()
     second.deleteLater()
+
+
+def test_garbage_is_collected_only_between_events(window, until):
+    class Litter(list):
+        pass
+
+    first = weakref.ref(litter := Litter())
+    for _ in range(3 * gc.get_threshold()[0]):
+        litter.append(litter)
+        litter = Litter()
+    assert first() is not None
+    until(lambda: first() is None)
