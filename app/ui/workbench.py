@@ -12,10 +12,10 @@ from PySide6.QtCore import QObject, Qt, Signal
 from app.api import Pegwright
 from app.runtime.memory import give_back_memory
 from app.ui.tasks import Tasks
-from core.errors import PegwrightError
+from core.errors import Cause, PegwrightError
 from core.motion import Activity
 from database import Connector, Job, Part
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.messages import Offer
 
 Listed = TypeVar("Listed", Part, Connector, Job)
@@ -28,7 +28,7 @@ class Workbench(QObject):
 
     changed = Signal()  # the catalog, or the choice in it
     cell_changed = Signal()  # the devices were switched
-    said = Signal(Level, str, object)  # and an Offer, or None
+    said = Signal(Level, str, object, object)  # with an Offer and a Cause, or None for either
     tab_wanted = Signal(str)
     build_wanted = Signal()  # of the chosen part, once the Build tab is in sight
     training_wanted = Signal()  # of the chosen connector, once the Train tab is in sight
@@ -64,9 +64,10 @@ class Workbench(QObject):
         self.job = _chosen(self.jobs, job_id, self.job)
         self.changed.emit()
 
-    def say(self, text: str, level: Level = Level.INFO, offer: Offer | None = None) -> None:
+    def say(self, text: str, level: Level = Level.INFO, offer: Offer | None = None, cause: Cause | None = None) -> None:
+        """With a `cause`, its number is shown, and the way to the tab that mends it unless there is another offer."""
         log.info("Said: %s", text)
-        self.said.emit(level, text, offer)
+        self.said.emit(level, text, offer, cause)
 
     def go_to(self, tab: str) -> None:
         self.tab_wanted.emit(tab)
@@ -78,7 +79,7 @@ class Workbench(QObject):
     def complain(self, error: BaseException) -> None:
         """Show a failure. One that the program did not foresee also stops the arm."""
         if isinstance(error, PegwrightError):
-            self.say(str(error), Level.BAD)
+            self.say(str(error), Level.BAD, cause=error.cause)
         else:
             self.station.net.catch(error)
 

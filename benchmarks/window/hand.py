@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 
 from app.ui.shell.main_window import MainWindow
 from benchmarks.window.probe import Probe
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.dialogs import Question
 
 Dialog = TypeVar("Dialog", bound=QDialog)

@@ -12,7 +12,7 @@ from app.ui.shell.main_window import TABS
 from core.errors import BadInput
 from core.motion.viewing import Sweep
 from tests.window.looks import clipped, fits_a_small_screen, look_over
-from widgets.common.controls import Figures
+from widgets.common import Figures
 from widgets.common.theme import COLOURS
 from widgets.shell.catalog import ENTRY
 from widgets.shell.help import GUIDE, Guide

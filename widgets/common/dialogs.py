@@ -9,7 +9,7 @@ from PySide6.QtCore import QDir, QStandardPaths, Qt, QUrl
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox, QPlainTextEdit, QToolButton, QWidget
 
 from core.errors import PegwrightError
-from widgets.common.controls import Button, Lamp, Level, Text, column, row, tipped
+from widgets.common import Button, Lamp, Level, Text, column, row, tipped
 from widgets.common.theme import icon
 
 _Place = QStandardPaths.StandardLocation
@@ -48,7 +48,7 @@ class Question(QDialog):
         try:
             self._then()
         except PegwrightError as error:
-            self.refusal.set(Level.BAD, str(error))
+            self.refusal.set(Level.BAD, error.numbered)
             self.refusal.show()
             self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))  # Qt would cut it off
         else:

@@ -11,8 +11,8 @@ from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QAbstractItemView, QListView, QListWidgetItem
 
 from core.arrays import Image
+from widgets.common import Level, Listing, plain_tip
 from widgets.common.canvas import to_qimage
-from widgets.common.controls import Level, Listing, plain_tip
 from widgets.common.theme import COLOURS, icon
 
 THUMBNAIL = QSize(88, 66)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
 
-from widgets.common.controls import Button, Lamp, Level, Text, row, tipped
+from core.errors import Cause
+from widgets.common import Button, Lamp, Level, Text, row, tipped
 
 NEWS_STAYS_MS = 8000
 
@@ -34,17 +35,21 @@ class Banner(QFrame):
         self.offered = Button("")
         self.offered.clicked.connect(self._take_offer)
         self._offer: Offer | None = None
-        layout = row(self.lamp, self.offered, close)
+        self.number = tipped(Text(role="badge"), "The number of this kind of error, as the manual lists it")
+        layout = row(self.lamp, self.number, self.offered, close)
         layout.setStretch(0, 1)
         layout.setAlignment(self.lamp, Qt.AlignmentFlag.AlignVCenter)
+        layout.setAlignment(self.number, Qt.AlignmentFlag.AlignVCenter)
         layout.setContentsMargins(10, 5, 6, 5)
         self.setLayout(layout)
         self._timer = QTimer(self, singleShot=True, interval=NEWS_STAYS_MS)
         self._timer.timeout.connect(self.hide)
         self.hide()
 
-    def say(self, level: Level, text: str, offer: Offer | None = None) -> None:
+    def say(self, level: Level, text: str, offer: Offer | None = None, cause: Cause | None = None) -> None:
         self.lamp.set(level, text)
+        self.number.setText(f"Error {cause}")
+        self.number.setVisible(cause is not None)
         self._offer = offer
         self.offered.setVisible(offer is not None)
         if offer:

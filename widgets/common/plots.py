@@ -11,7 +11,7 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QGraphicsGridLayout, QStackedWidget
 
 from core.arrays import Array
-from widgets.common.controls import Card, Text, legend, row
+from widgets.common import Card, Text, legend, row
 
 _INK = "#848fa0"  # readable on both themes
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from widgets.common.controls import Level, plain_tip
+from widgets.common import Level, plain_tip
 from widgets.common.theme import icon
 
 HEADINGS = {"Cycle": 76, "Ended": 112, "Time": 54, "Outcome": 0}  # with their widths; the last takes the rest

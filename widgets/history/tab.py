@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider, QSpinBox, QWidget
 
 from core.arrays import Array
 from core.imaging import BLUE, GREEN, ORANGE, RED
+from widgets.common import GAP, PANEL_WIDTH, Button, Card, Lamp, Text, column, row, stretched, tipped
 from widgets.common.canvas import ImageCanvas
-from widgets.common.controls import GAP, PANEL_WIDTH, Button, Card, Lamp, Text, column, row, stretched, tipped
 from widgets.common.plots import Plot
 from widgets.common.trace_plots import TracePlots
 from widgets.history.cycle_table import CycleTable

@@ -10,7 +10,7 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QS
 from PySide6.QtGui import QFont, QPainter, QPainterPath, QPixmap
 from PySide6.QtWidgets import QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from widgets.common.controls import Button, Listing, Text, column, plain_tip, row
+from widgets.common import Button, Listing, Text, column, plain_tip, row
 from widgets.common.theme import COLOURS, icon
 from widgets.shell.menu import Menu
 

@@ -10,7 +10,7 @@ from PySide6.QtSvgWidgets import QSvgWidget
 from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QMainWindow, QSplitter, QStackedWidget, QTabBar, QWidget
 
 from resources import RESOURCES
-from widgets.common.controls import GAP, PANEL_WIDTH, Button, Lamp, Text, column, row, shortcut
+from widgets.common import GAP, PANEL_WIDTH, Button, Lamp, Text, column, row, shortcut
 from widgets.common.messages import Banner, TaskLine
 from widgets.common.theme import icon
 from widgets.shell.catalog import Shelf

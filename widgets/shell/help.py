@@ -11,7 +11,7 @@ from PySide6.QtGui import QAction, QKeySequence, QShortcut, QTextFrameFormat, QT
 from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 from resources import RESOURCES
-from widgets.common.controls import GAP, Card, Figures, Text, column, row
+from widgets.common import GAP, Card, Figures, Text, column, row
 from widgets.common.dialogs import inform
 from widgets.common.theme import COLOURS
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
-from widgets.common.controls import Button, plain_tip
+from widgets.common import Button, plain_tip
 from widgets.common.theme import icon
 
 

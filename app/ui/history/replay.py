@@ -15,7 +15,7 @@ from core.arrays import Image
 from core.imaging import read_image
 from database import Cycle, StoredCycle
 from database.records import Evidence
-from widgets.common.controls import Level, block
+from widgets.common import Level, block
 from widgets.common.dialogs import choose_save
 from widgets.common.trace_plots import NO_TRACE
 from widgets.history.tab import HistoryTab

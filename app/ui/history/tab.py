@@ -18,7 +18,7 @@ from app.ui.workbench import Workbench
 from database import Selection, StoredCycle
 from database.history import PAGE
 from database.records import Summary
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.dialogs import ask, choose_save
 from widgets.history.cycle_table import CycleLine
 from widgets.history.tab import CapForm, HistoryTab

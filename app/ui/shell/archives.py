@@ -18,7 +18,7 @@ from database.archives.file import Manifest
 from database.archives.merging import Imported
 from database.errors import DamagedCatalog
 from database.folder import commit_restore, earlier_work
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.dialogs import choose_file, choose_save, confirm
 from widgets.common.drops import accept_drops
 from widgets.common.messages import Offer

@@ -19,10 +19,13 @@ from app.ui.presenter import Presenter
 from app.ui.setup.tab import SetupPresenter
 from app.ui.shell.archives import ArchivesPresenter
 from app.ui.shell.catalog import CatalogPresenter
+from app.ui.shell.remedies import tab_that_mends
 from app.ui.train.tab import TrainPresenter
 from app.ui.workbench import Workbench
-from widgets.common.controls import Level, shortcut
+from core.errors import Cause
+from widgets.common import Level, shortcut
 from widgets.common.dialogs import confirm
+from widgets.common.messages import Offer
 from widgets.shell.frame import Shell
 
 TABS: list[type[Presenter]] = [
@@ -63,7 +66,7 @@ class MainWindow(Shell):
         self.task_line.cancel.clicked.connect(self._cancel_task)
         self.tabs.setCurrentIndex(TABS.index(CapturePresenter))
         self.tabs.currentChanged.connect(lambda: self._turn_to())
-        bench.said.connect(self.banner.say)
+        bench.said.connect(self._say)
         bench.tab_wanted.connect(self.go_to)
         bench.cell_changed.connect(self._enter)
         bench.changed.connect(self._refresh)
@@ -120,6 +123,15 @@ class MainWindow(Shell):
         self._stop()
         if isinstance(dialog := QApplication.activeWindow(), QDialog):
             dialog.reject()
+
+    def _say(self, level: Level, text: str, offer: Offer | None, cause: Cause | None) -> None:
+        def go() -> None:
+            self.go_to(tab)
+            self.banner.say(level, text, cause=cause)  # its remedy is still needed there
+
+        if cause and not offer and (tab := tab_that_mends(cause)) and tab != self.tab_title:
+            offer = Offer(f"Go to {tab}", "Open the tab in which this is mended", go)
+        self.banner.say(level, text, offer, cause)
 
     def _turn_to(self) -> None:
         self.banner.hide()

@@ -9,7 +9,7 @@ from PySide6.QtGui import QDesktopServices
 
 from app.services.support import save_support_bundle
 from app.ui.workbench import Workbench
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.messages import Offer
 from widgets.shell.frame import Shell
 
