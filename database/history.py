@@ -131,7 +131,10 @@ class History(HistoryReader):
                 job_id = session.scalar(select(RevisionRow.job_id).join(RunRow).where(RunRow.id == run))
                 if job_id is None:
                     raise BadInput("That job has been deleted, so its cycle cannot be kept.")
-                fields = {name: getattr(cycle, name) for name in ("succeeded", "cause", "seconds", "peak_force", "dry")}
+                fields = {
+                    name: getattr(cycle, name)
+                    for name in ("succeeded", "cause", "seconds", "peak_force", "dry", "error")
+                }
                 session.add(row := CycleRow(run_id=run, job_id=job_id, versions=dict(cycle.versions), **fields))
                 session.execute(update(RunRow).filter_by(id=run).values(under_way=None))
                 session.flush()
@@ -169,7 +172,7 @@ def _of(which: Selection, *columns: Any) -> Select[Any]:  # noqa: ANN401
 
 
 def _stored(row: Row[Any]) -> StoredCycle:
-    cycle = Cycle(row.succeeded, row.cause, row.seconds, row.peak_force, row.versions, row.dry)
+    cycle = Cycle(row.succeeded, row.cause, row.seconds, row.peak_force, row.versions, row.dry, error=row.error)
     return StoredCycle(
         row.id, cycle, row.created, row.run_id, row.job_id, row.name, row.number, row.calibration_id, row.simulated
     )

@@ -164,6 +164,7 @@ class Cycle:
     versions: Mapping[str, str] = field(default_factory=dict)  # of each model that it used
     dry: bool = False  # it then counts towards no figure
     evidence: Evidence | None = field(default=None, compare=False)  # goes in with it, and is read back on its own
+    error: int = 0  # the number of its cause; 0 for a success, and for a failure from before errors had numbers
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from threading import Lock
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, text
 
 CATALOG = "catalog.sqlite"
-REVISION = "0004"
+REVISION = "0005"
 PATIENCE = 60  # seconds that a writer waits for its turn
 MIGRATIONS = Path(__file__).with_name("migrations")
 

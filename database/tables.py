@@ -74,6 +74,14 @@ class ReportRow(Row):
     details: Mapped[dict[str, Any]] = mapped_column(JSON)
 
 
+class MeasuredBoardRow(Row):
+    """A board of which a technician has measured one length."""
+
+    __tablename__ = "measured_boards"
+
+    board: Mapped[Board] = mapped_column(BOARD)
+
+
 class PlacesRow(Row):
     """Never changed: the newest of an arm is in use."""
 
@@ -205,6 +213,7 @@ class CycleRow(Row):
     dry: Mapped[bool]
     succeeded: Mapped[bool]
     cause: Mapped[str]
+    error: Mapped[int] = mapped_column(default=0)
     seconds: Mapped[float]
     peak_force: Mapped[float]
     versions: Mapped[dict[str, str]] = mapped_column(JSON)

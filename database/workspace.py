@@ -19,6 +19,7 @@ from database import schema
 from database.archives.file import SUFFIX
 from database.archives.packing import pack
 from database.archives.repository import Archives
+from database.boards import BoardReader, Boards
 from database.cells import CellReader, Cells
 from database.connectors import ConnectorReader, Connectors
 from database.errors import DamagedCatalog, WorkspaceError, disk_trouble_explained
@@ -38,6 +39,7 @@ class Catalog:
     folder: Path
     parts: PartReader
     connectors: ConnectorReader
+    boards: BoardReader
     cells: CellReader
     jobs: JobReader
     history: HistoryReader
@@ -49,6 +51,7 @@ class Workspace(Catalog):
 
     parts: Parts
     connectors: Connectors
+    boards: Boards
     cells: Cells
     jobs: Jobs
     history: History
@@ -60,6 +63,7 @@ class Workspace(Catalog):
         self._catalog = Transactions(self._engine, self.folder)
         self.parts = Parts(self._catalog, self._store)
         self.connectors = Connectors(self._catalog, self._store)
+        self.boards = Boards(self._catalog)
         self.cells = Cells(self._catalog)
         self.jobs = Jobs(self._catalog, self._store)
         self.history = History(self._catalog, self._store)

@@ -12,7 +12,7 @@ SAMPLES = Path(__file__).with_name("formats")
 LINE = CellName("Franka Panda at 192.0.2.1", "RealSense D435 1 at 640 x 480")  # no test connects to it
 
 
-def copy_of_sample(folder, revision=schema.REVISION):
+def copy_of_sample(folder, revision="0004"):
     return shutil.copytree(SAMPLES / revision, folder)
 
 

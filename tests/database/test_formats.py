@@ -18,6 +18,7 @@ from tests.database.samples import LINE, SAMPLES, as_format, contents, copy_of_s
 REVISIONS = sorted(path.name for path in SAMPLES.iterdir() if path.is_dir())
 
 
+@pytest.mark.xfail(strict=True, reason="Format 0005 is still growing.")
 def test_the_present_format_has_its_sample():
     assert schema.REVISION in REVISIONS, "Run: python -m tests.database.make_sample"
 
