@@ -7,7 +7,7 @@ import os
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tokenize import TokenError
 from typing import BinaryIO
@@ -17,48 +17,66 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from core.arrays import Array
-from core.errors import BadInput
+from core.errors import BadInput, GeneralCause
 
 MB = 10**6
 UNFINISHED = ".unfinished"
 MAX_VALUES = 2_000_000  # in a JSON file: each takes up to 30 times its text in memory
+MAX_UNPACKED_BYTES = 1500 * MB  # of an .npz file: the five reference photos of an ORB baseline, at the largest size
+# What the libraries raise for a damaged .npz file, and what using its arrays does if they are not the expected ones.
+DAMAGE = (
+    *(OSError, EOFError, BadZipFile, zlib.error, TokenError, SyntaxError, RuntimeError, MemoryError),
+    *(LookupError, ValueError, TypeError, AttributeError, OverflowError),
+)
 
 
 @contextmanager
-def opened(path: Path, kind: str, most_bytes: int) -> Iterator[BinaryIO]:
+def opened(path: Path, kind: str, max_bytes: int) -> Iterator[BinaryIO]:
     """A `kind` of file that the technician named."""
     try:
-        if path.stat().st_size > most_bytes:
-            raise BadInput(f"{path.name} is over {most_bytes // MB} MB, too large for a {kind}. Choose the right file.")
+        if path.stat().st_size > max_bytes:
+            raise BadInput(
+                f"{path.name} is over {max_bytes // MB} MB, too large for a {kind}. Choose the right file.",
+                GeneralCause.FILE_TOO_LARGE,
+            )
         with path.open("rb") as stream:
             yield stream
     except OSError as error:
         raise BadInput(
-            f"The {kind} {path} cannot be read: {error.strerror}. Check the name, and who may read it."
+            f"The {kind} {path} cannot be read: {error.strerror}. Check the name, and who may read it.",
+            GeneralCause.FILE_UNREADABLE,
         ) from None
 
 
-def read_bytes(path: Path, kind: str, most_bytes: int) -> bytes:
-    with opened(path, kind, most_bytes) as stream:
-        return stream.read(most_bytes)  # a pipe or a device states no size
+def read_bytes(path: Path, kind: str, max_bytes: int) -> bytes:
+    with opened(path, kind, max_bytes) as stream:
+        return stream.read(max_bytes)  # a pipe or a device states no size
 
 
-def read_text(path: Path, kind: str, most_bytes: int) -> str:
+def read_text(path: Path, kind: str, max_bytes: int) -> str:
     """In the encodings that JSON may have: UTF-8 and UTF-16, with or without a byte-order mark."""
-    content = read_bytes(path, kind, most_bytes)
+    content = read_bytes(path, kind, max_bytes)
     return content.decode(json.detect_encoding(content), errors="replace")
 
 
-def read_json(path: Path, kind: str, most_bytes: int) -> object:
-    content = read_bytes(path, kind, most_bytes)
+def read_json(path: Path, kind: str, max_bytes: int) -> object:
+    content = read_bytes(path, kind, max_bytes)
     if sum(map(content.count, b",[{")) > MAX_VALUES:
-        raise BadInput(f"{path.name} holds over {MAX_VALUES:,} values, too many for a {kind}. Split it.")
+        raise BadInput(
+            f"{path.name} holds over {MAX_VALUES:,} values, too many for a {kind}. Split it.",
+            GeneralCause.FILE_TOO_LARGE,
+        )
     try:
         return json.loads(content, object_pairs_hook=_each_key_once)
     except UnicodeDecodeError:
-        raise BadInput(f"The {kind} {path.name} is not text in UTF-8. Save it so, or choose another.") from None
+        raise BadInput(
+            f"The {kind} {path.name} is not text in UTF-8. Save it so, or choose another.", GeneralCause.FILE_MALFORMED
+        ) from None
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"The {kind} {path.name} is not valid JSON: {error}. Correct it or choose another.") from None
+        raise BadInput(
+            f"The {kind} {path.name} is not valid JSON: {error}. Correct it or choose another.",
+            GeneralCause.FILE_MALFORMED,
+        ) from None
 
 
 @contextmanager
@@ -70,14 +88,25 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        beside.replace(path)
+        rename_durably(beside, path)
     finally:
         beside.unlink(missing_ok=True)
 
 
+def rename_durably(source: Path, target: Path) -> None:
+    """A rename outlasts a power cut only once its folder has been flushed."""
+    source.replace(target)
+    with suppress(OSError):  # Windows and some network drives cannot flush a folder
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
 @contextmanager
 def saved_whole(path: Path) -> Iterator[BinaryIO]:
-    """The same for a file that the technician named."""
+    """`written_whole`, for a file that the technician named."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with written_whole(path) as stream:
@@ -85,7 +114,8 @@ def saved_whole(path: Path) -> Iterator[BinaryIO]:
     except OSError as error:
         raise BadInput(
             f"{path} cannot be written: {error.strerror}. Check that the disk has room, that you may write there, and "
-            "that no other program has the file open."
+            "that no other program has the file open.",
+            GeneralCause.FILE_UNWRITABLE,
         ) from error
 
 
@@ -101,18 +131,10 @@ def _each_key_once(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return fields
 
 
-MAX_BYTES = 1500 * MB  # unpacked: the five reference photos of an ORB baseline, at the largest size
-# What the libraries raise for a damaged file, and what using its arrays does if they are not the expected ones.
-DAMAGE = (
-    *(OSError, EOFError, BadZipFile, zlib.error, TokenError, SyntaxError, RuntimeError, MemoryError),
-    *(LookupError, ValueError, TypeError, AttributeError, OverflowError),
-)
-
-
 def read_arrays(path: Path) -> dict[str, Array]:
     """Those of an .npz file, with no pickles. Raises one of `DAMAGE`."""
     with ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise ValueError("it unpacks to more than any model")
         arrays = {}
         for name in archive.namelist():

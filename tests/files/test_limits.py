@@ -81,7 +81,7 @@ def test_a_folder_holds_only_so_many_photos(tmp_path, monkeypatch):
 def test_a_model_file_unpacks_only_so_far(tmp_path, monkeypatch):
     np.savez_compressed(tmp_path / "a.npz", zeros=np.zeros(10_000))
     assert files.read_arrays(tmp_path / "a.npz")["zeros"].shape == (10_000,)
-    monkeypatch.setattr(files, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 10_000)
     with pytest.raises(ValueError, match="unpacks"):
         files.read_arrays(tmp_path / "a.npz")
 
