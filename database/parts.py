@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from core.errors import BadInput
 from core.imaging import photo_bytes
-from core.parts import PartFrame, Symmetry
+from core.parts import PartCause, PartFrame, Symmetry
 from core.progress import Progress
 from core.reconstruction.carving import MaskClick
 from database import names
@@ -64,16 +64,21 @@ class PartReader:
         with self._catalog.reading() as session:
             row = numbered(session, PartRow, part_id)
         if row.model_file is None:
-            raise BadInput(f"'{row.name}' has not been built yet. Press Build in the Build tab.")
+            raise BadInput(f"'{row.name}' has not been built yet. Build it first.", PartCause.NOT_BUILT)
         try:
             model = PartModel.load(self._store.path(row.model_file))
         except BadInput as error:
-            raise BadInput(f"The model of '{row.name}' is missing or damaged. Build the part again.") from error
+            raise BadInput(
+                f"The model of '{row.name}' is missing or damaged. Build the part again.", PartCause.MODEL_DAMAGED
+            ) from error
         symmetry = Symmetry.from_dict(row.symmetry) if row.symmetry else model.symmetry
         try:
             detector = read_intact(self._store.path(row.detector_file)) if row.detector_file else model.detector
         except OSError as error:
-            raise BadInput(f"The detector of '{row.name}' is missing or damaged. Build and train it again.") from error
+            raise BadInput(
+                f"The detector of '{row.name}' is missing or damaged. Build and train it again.",
+                PartCause.MODEL_DAMAGED,
+            ) from error
         return replace(model, frame=row.frame or model.frame, symmetry=symmetry, detector=detector)
 
     def _counted(self, session: Session, row: PartRow) -> Part:
@@ -163,7 +168,10 @@ class Parts(PartReader):
             with self._catalog.writing() as session:
                 part = numbered(session, PartRow, part_id)
                 if part.build != build:
-                    raise BadInput(f"'{part.name}' was built again while its detector trained. Train it again.")
+                    raise BadInput(
+                        f"'{part.name}' was built again while its detector trained. Train it again.",
+                        PartCause.CHANGED_MEANWHILE,
+                    )
                 earlier, part.detector_file, part.frame_edits = part.detector_file, file, part.frame_edits + 1
         self._store.remove([earlier])
 

@@ -68,8 +68,10 @@ def taught_spots(views: Sequence[View], camera: Intrinsics, count: int, rng: Gen
     """Teach the part, then draw evenly from all the sights of its points in its photos."""
     model, photos = teach(views, camera, Progress()), {view.photo.name: view.photo for view in views}
     frame_results = []
-    for shot, reach in zip(model.shots, model.reach.T, strict=True):
-        name = min(model.views, key=lambda name: np.abs(model.views[name].matrix - shot.camera_from_board.matrix).max())
+    for keyframe, reach in zip(model.keyframes, model.reach.T, strict=True):
+        name = min(
+            model.views, key=lambda name: np.abs(model.views[name].matrix - keyframe.camera_from_board.matrix).max()
+        )
         pixels = model.camera.project(model.views[name].apply(model.points[reach > 0]))
         inside = ((pixels >= SURROUNDINGS) & (pixels < np.subtract(camera.size, SURROUNDINGS))).all(axis=1)
         frame_results += [(name, pixel) for pixel in pixels[inside]]

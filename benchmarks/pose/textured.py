@@ -73,7 +73,7 @@ def from_rough_poses(part: TexturedSolid, model: PartModel, rng: Generator, rows
             shift = Pose.from_translation(rng.normal(0, [0.012, 0.012, 0.08]) * times * part.box.diagonal)
             rough = shift @ pose @ about @ Pose.from_rotvec(rng.normal(0, np.radians(3 * times), 3)) @ about.inverse()
             results, seconds = zip(*(timed(each.from_rough, picture, rough) for each in locators), strict=True)
-            sure = [each.fit.camera_from_board if each and not each.doubt else None for each in results]
+            sure = [each.fit.camera_from_board if each and not each.rejection else None for each in results]
             rows[f"{times} x"].append((*(error_of(each, pose, part) for each in sure), *seconds))
 
 

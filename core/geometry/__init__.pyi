@@ -1,5 +1,6 @@
 from .box import BOX_EDGES as BOX_EDGES
 from .box import Box as Box
+from .causes import GeometryCause as GeometryCause
 from .intrinsics import Intrinsics as Intrinsics
 from .kernels import Vector as Vector
 from .kernels import along as along

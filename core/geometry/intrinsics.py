@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from core.arrays import Array, Image
 from core.errors import BadInput
+from core.geometry.causes import GeometryCause
 
-_UNTIL_EXACT = (cv2.TERM_CRITERIA_COUNT + cv2.TERM_CRITERIA_EPS, 30, 1e-5)
+_UNTIL_EXACT = (cv2.TERM_CRITERIA_COUNT + cv2.TERM_CRITERIA_EPS, 200, 1e-5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,20 +42,24 @@ class Intrinsics:
         pixels = np.ascontiguousarray(pixels, float).reshape(-1, 1, 2)
         rays = np.ones((len(pixels), 3))
         if len(pixels):
-            rays[:, :2] = cv2.undistortPoints(pixels, self.matrix, self.distortion, criteria=_UNTIL_EXACT).reshape(
-                -1, 2
-            )
+            rays[:, :2] = cv2.undistortPoints(pixels, self.matrix, self.distortion, criteria=_UNTIL_EXACT)[:, 0]
         return rays
+
+    def resampled(self, size: tuple[int, int], new_from_old: Array) -> Intrinsics:
+        """The same lens for a cropped or scaled picture. `new_from_old` (3, 3) maps its pixels."""
+        return replace(self, size=size, matrix=new_from_old @ self.matrix)
 
     def require_size(self, image: Image, name: str) -> None:
         height, width = image.shape[:2]
         if (width, height) != self.size and (height, width) == self.size:
             raise BadInput(
                 f"{name} lies on its side: it is {width} x {height} pixels, and the camera calibration is for "
-                f"{height} x {width}. Hold the camera as it was calibrated, and do not turn its photos afterwards."
+                f"{height} x {width}. Hold the camera as it was calibrated, and do not turn its photos afterwards.",
+                GeometryCause.PICTURE_SIZE,
             )
         if (width, height) != self.size:
             raise BadInput(
                 f"{name} is {width} x {height} pixels, but the camera calibration is for "
-                f"{self.size[0]} x {self.size[1]}. Use the calibration of the camera that took it, at that size."
+                f"{self.size[0]} x {self.size[1]}. Use the calibration of the camera that took it, at that size.",
+                GeometryCause.PICTURE_SIZE,
             )

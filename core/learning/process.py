@@ -18,6 +18,7 @@ from typing import Any, Generic, Self, TypeVar
 import cv2
 
 from core.errors import BadInput, PegwrightError
+from core.learning.causes import TrainingCause
 from core.progress import Progress
 
 Result = TypeVar("Result")
@@ -56,7 +57,7 @@ class TrainingProcess(Generic[Result]):
         self._child.join()
         self._pipe.close()
         if isinstance(error, EOFError | ConnectionError):
-            raise PegwrightError(DIED) from error
+            raise PegwrightError(DIED, TrainingCause.TRAINING_FAILED) from error
 
     def give(self, items: Iterable[object]) -> None:
         """One at a time, so that this process never holds them all."""
@@ -88,9 +89,9 @@ def _serve(job: Callable[[Taker, Progress, OnPoint], object], pipe: Connection) 
     try:
         pipe.send([job(lambda: list(iter(pipe.recv, None)), progress, pipe.send)])
     except PegwrightError as error:
-        pipe.send(PegwrightError(f"Training failed: {error}"))
+        pipe.send(PegwrightError(f"Training failed: {error}", error.cause))
     except MemoryError:
-        pipe.send(PegwrightError(DIED))
+        pipe.send(PegwrightError(DIED, TrainingCause.TRAINING_FAILED))
     except Exception as error:  # a library's own kind might not unpickle, and would lose its traceback if it did
         fault = RuntimeError(f"Training failed: {error!r}")
         fault.add_note(traceback.format_exc())
@@ -106,4 +107,7 @@ def _end_with_parent() -> None:
 
 def require_torch() -> None:
     if not all(find_spec(package) for package in ("torch", "onnxscript")):
-        raise BadInput("Training needs PyTorch. In Pegwright's source folder, run: pip install '.[train]'")
+        raise BadInput(
+            "Training needs PyTorch. In Pegwright's source folder, run: pip install '.[train]'",
+            TrainingCause.NOT_INSTALLED,
+        )

@@ -1,3 +1,4 @@
+from .causes import PartCause as PartCause
 from .distance_field import DistanceField as DistanceField
 from .distance_field import rays_of as rays_of
 from .distance_field import window_round as window_round

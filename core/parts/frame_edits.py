@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from core.arrays import Array
-from core.errors import BadInput
+from core.errors import BadInput, GeneralCause
 from core.geometry import Box, Intrinsics, Pose
+from core.parts.causes import PartCause
 from core.parts.frame import PartFrame
 
 MIN_PARALLAX = np.radians(8)
@@ -33,11 +34,16 @@ def clicked_point(first: ViewClick, second: ViewClick, camera: Intrinsics) -> Ar
     """Where the two lines of sight meet. Raises `BadInput` if they do not, or meet too flatly to tell where."""
     (eye, way), (other_eye, other_way) = first.ray(camera), second.ray(camera)
     if abs(way @ other_way) > np.cos(MIN_PARALLAX):
-        raise BadInput("These two photos see the point from nearly the same line. Choose photos further apart.")
+        raise BadInput(
+            "These two photos see the point from nearly the same line. Choose photos further apart.",
+            PartCause.POINT_UNUSABLE,
+        )
     near, other_near = np.linalg.lstsq(np.column_stack([way, -other_way]), other_eye - eye, rcond=None)[0]
     ends = eye + near * way, other_eye + other_near * other_way
     if min(near, other_near) <= 0 or np.linalg.norm(ends[0] - ends[1]) > MAX_MISS * (near + other_near):
-        raise BadInput("The two clicks are not on the same spot of the part. Click again, on the line.")
+        raise BadInput(
+            "The two clicks are not on the same spot of the part. Click again, on the line.", PartCause.POINT_UNUSABLE
+        )
     return np.average(ends, axis=0, weights=(other_near**2, near**2))  # the nearer camera is the surer
 
 
@@ -87,7 +93,10 @@ def with_axis(frame: PartFrame, axis: int, point: Array, surface: Array, about: 
         way[about] = 0
     if np.linalg.norm(way) < SHORTEST_AXIS * frame.box.diagonal:
         near = "the origin" if about is None else f"the {'XYZ'[about]} axis"
-        raise BadInput(f"The point is too near {near} to give a direction. Click one further along the part.")
+        raise BadInput(
+            f"The point is too near {near} to give a direction. Click one further along the part.",
+            PartCause.POINT_UNUSABLE,
+        )
     hinge = np.cross(unit, way)
     angle = np.arctan2(np.linalg.norm(hinge), unit @ way)
     if np.linalg.norm(hinge) < 1e-12:  # straight ahead or straight behind
@@ -117,7 +126,7 @@ def with_point(frame: PartFrame, name: str, point: Array) -> PartFrame:
 
 def tidy_name(name: str) -> str:
     if not 0 < len(name := " ".join(name.split())) <= LONGEST_NAME:
-        raise BadInput(f"Give it a name of 1 to {LONGEST_NAME} characters.")
+        raise BadInput(f"Give it a name of 1 to {LONGEST_NAME} characters.", GeneralCause.WRONG_USAGE)
     return name
 
 

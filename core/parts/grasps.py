@@ -9,6 +9,7 @@ import numpy as np
 from core.arrays import Array
 from core.errors import BadInput
 from core.geometry import Pose
+from core.parts.causes import PartCause
 from core.parts.frame import PartFrame
 from core.parts.frame_edits import tidy_name
 from core.parts.model import PartModel
@@ -27,12 +28,17 @@ def middle_of(points: Array, model: PartModel, frame: PartFrame) -> Array:
     if len(points) == 1:
         return points[0]
     if np.linalg.norm(sides, axis=1).min() < MIN_SPREAD * size:
-        raise BadInput("Two of the points are too close together. Click the last one further away.")
+        raise BadInput(
+            "Two of the points are too close together. Click the last one further away.", PartCause.POINT_UNUSABLE
+        )
     middle = points.mean(axis=0)
     if len(points) == MAX_POINTS:
         normal, lengths = np.cross(sides[0], sides[1]), np.sort(np.linalg.norm(sides, axis=1))
         if np.linalg.norm(normal) < np.sin(MIN_CORNER) * lengths[1] * lengths[2]:
-            raise BadInput("The three points lie nearly in a line. Click the last one further round the rim.")
+            raise BadInput(
+                "The three points lie nearly in a line. Click the last one further round the rim.",
+                PartCause.POINT_UNUSABLE,
+            )
         ways = np.array([sides[0], sides[1], normal])
         middle = np.linalg.solve(ways, np.sum(ways * (points + sides / 2), axis=1))
     if (symmetry := model.symmetry) and symmetry.folds != 1:
@@ -60,7 +66,9 @@ def site_of(points: Array, model: PartModel, frame: PartFrame) -> Pose:
     else:
         across = (own[1] - own[0]) / np.linalg.norm(own[1] - own[0])
         if abs(across[2]) > np.cos(MIN_CORNER):
-            raise BadInput("The two points lie one above the other. Click one on each side of the part.")
+            raise BadInput(
+                "The two points lie one above the other. Click one on each side of the part.", PartCause.POINT_UNUSABLE
+            )
         out = _squared(out - across[2] * across)
     across = across if abs(across @ out) < np.cos(SQUARE) else np.array([0.0, 0, 1])
     origin = part_from_board.apply(middle)

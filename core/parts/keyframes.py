@@ -37,14 +37,13 @@ class Keyframe:
             return None
         matrix = camera.matrix.copy()
         matrix[:2, 2] -= left, top
-        piece = Intrinsics((right - left, bottom - top), matrix, camera.distortion)
+        piece = replace(camera, size=(right - left, bottom - top), matrix=matrix)
         window = image[top:bottom, left:right]
         return Keyframe(window if colour else grey(window), piece, camera_from_board)
 
     def halved(self) -> Keyframe:
         image = _halved_as_light(self.image)
-        matrix = np.diag([0.5, 0.5, 1]) @ self.camera.matrix
-        return replace(self, image=image, camera=Intrinsics(image.shape[1::-1], matrix, self.camera.distortion))
+        return replace(self, image=image, camera=self.camera.resampled(image.shape[1::-1], np.diag([0.5, 0.5, 1])))
 
     @property
     def eye(self) -> Array:
@@ -76,12 +75,12 @@ class Pyramids(NamedTuple):
     poses: Array  # (shots, 4, 4) camera_from_board
 
     @staticmethod
-    def of(shots: Sequence[Keyframe], exact: bool = True) -> Pyramids:
+    def of(keyframes: Sequence[Keyframe], exact: bool = True) -> Pyramids:
         """Upper levels need not be `exact` if they only lead the way to level 0."""
         halved = _halved_as_light if exact else cv2.pyrDown
         images, layout, start = [], [], 0
-        for shot in shots:
-            image = shot.image
+        for keyframe in keyframes:
+            image = keyframe.image
             for level in range(LEVELS):
                 image = halved(image) if level else image
                 images.append(image.ravel())
@@ -90,8 +89,8 @@ class Pyramids(NamedTuple):
         return Pyramids(
             np.concatenate(images),
             np.array(layout, np.int64).reshape(-1, LEVELS, 3),
-            np.array([packed_intrinsics(shot.camera) for shot in shots]),
-            np.array([shot.camera_from_board.matrix for shot in shots]),
+            np.array([packed_intrinsics(keyframe.camera) for keyframe in keyframes]),
+            np.array([keyframe.camera_from_board.matrix for keyframe in keyframes]),
         )
 
 

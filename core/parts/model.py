@@ -14,6 +14,7 @@ from core.arrays import Array
 from core.errors import BadInput
 from core.files import DAMAGE, read_arrays
 from core.geometry import Box, Intrinsics, Pose
+from core.parts.causes import PartCause
 from core.parts.distance_field import DistanceField
 from core.parts.edgelets import Edgelets
 from core.parts.feature_index import DIMENSIONS, PROBES, FeatureIndex
@@ -36,7 +37,7 @@ class PartModel:
     points: Array  # (n, 3) patch centres, any first few spread over the part; then a plain part's bare surface
     normals: Array  # (n, 3)
     shades: Array  # (n,) uint8, for drawing
-    shots: list[Keyframe]  # the real patches, with everything round the part painted out
+    keyframes: list[Keyframe]  # the real patches, with everything round the part painted out
     reach: Array  # (n, shots) uint8: pixels from a patch to the part's outline; 0 where that shot does not show it
     index: FeatureIndex | None  # None for a plain part without patches
     verdict: PartVerdict | None = None
@@ -64,7 +65,10 @@ class PartModel:
             "named_points": dict(self.frame.points),
             "camera": asdict(self.camera),
             "views": {name: pose.matrix for name, pose in self.views.items()},
-            "shots": [{"camera": asdict(shot.camera), "pose": shot.camera_from_board.matrix} for shot in self.shots],
+            "shots": [
+                {"camera": asdict(keyframe.camera), "pose": keyframe.camera_from_board.matrix}
+                for keyframe in self.keyframes
+            ],
             "verdict": self.verdict and asdict(self.verdict),
             "proposed": self.proposed and self.proposed.as_dict(),
             "symmetry": self.symmetry and self.symmetry.as_dict(),
@@ -75,7 +79,7 @@ class PartModel:
                 arrays |= {f"{name}.{field.name}": getattr(group, field.name) for field in fields(group)}
         if self.detector:
             arrays["detector"] = np.frombuffer(self.detector, np.uint8)
-        arrays |= {f"shot.{number}": shot.image for number, shot in enumerate(self.shots)}
+        arrays |= {f"shot.{number}": keyframe.image for number, keyframe in enumerate(self.keyframes)}
         text = json.dumps(header, default=np.ndarray.tolist)
         np.savez(stream, allow_pickle=False, header=np.frombuffer(text.encode(), np.uint8), **arrays)
 
@@ -85,10 +89,15 @@ class PartModel:
             arrays = read_arrays(path)
             header = json.loads(arrays["header"].tobytes())
             if header["format"] > FORMAT:
-                raise BadInput(f"{path.name} was built by a newer Pegwright. Upgrade, or build the part again.")
+                raise BadInput(
+                    f"{path.name} was built by a newer Pegwright. Upgrade, or build the part again.",
+                    PartCause.MODEL_DAMAGED,
+                )
             return _checked(_from(header, arrays))
         except DAMAGE as error:
-            raise BadInput(f"The part's model {path.name} is missing or damaged. Build the part again.") from error
+            raise BadInput(
+                f"The part's model {path.name} is missing or damaged. Build the part again.", PartCause.MODEL_DAMAGED
+            ) from error
 
 
 _ARRAYS = ("points", "normals", "shades", "reach")
@@ -104,9 +113,9 @@ def _from(header: dict[str, Any], arrays: Mapping[str, Array]) -> PartModel:
         ),
         camera=_camera(header["camera"]),
         views={name: Pose.from_matrix(matrix) for name, matrix in header["views"].items()},
-        shots=[
-            Keyframe(arrays[f"shot.{number}"], _camera(shot["camera"]), Pose.from_matrix(shot["pose"]))
-            for number, shot in enumerate(header["shots"])
+        keyframes=[
+            Keyframe(arrays[f"shot.{number}"], _camera(keyframe["camera"]), Pose.from_matrix(keyframe["pose"]))
+            for number, keyframe in enumerate(header["shots"])
         ],
         index=_group(FeatureIndex, "index", arrays),
         edges=_group(Edgelets, "edges", arrays),
@@ -126,9 +135,9 @@ def _checked(model: PartModel) -> PartModel:
     """The compiled loops trust these shapes, and would read outside an array that broke them."""
     count, index, edges, solid = len(model.points), model.index, model.edges, model.solid
     shapes = [(model.points, (count, 3)), (model.normals, (count, 3)), (model.shades, (count,))]
-    shapes += [(model.reach, (count, len(model.shots))), (model.frame.box.corners, (8, 3))]
-    shapes += [(shot.image, shot.camera.size[::-1]) for shot in model.shots]
-    sound = bool(count and model.shots and (index or edges) and bool(edges) == bool(solid))
+    shapes += [(model.reach, (count, len(model.keyframes))), (model.frame.box.corners, (8, 3))]
+    shapes += [(keyframe.image, keyframe.camera.size[::-1]) for keyframe in model.keyframes]
+    sound = bool(count and model.keyframes and (index or edges) and bool(edges) == bool(solid))
     if index:
         cells, entries = len(index.centres), len(index.points)
         shapes += [(index.basis, (len(index.mean), DIMENSIONS)), (index.centres, (cells, DIMENSIONS))]

@@ -16,9 +16,11 @@ from .detector import as_detection as as_detection
 from .detector import votes as votes
 from .estimate import PoseEstimate as PoseEstimate
 from .estimate import PoseState as PoseState
+from .estimate import Rejection as Rejection
 from .hypotheses import Hypothesis as Hypothesis
 from .hypotheses import winners as winners
 from .locator import Picture as Picture
+from .locator import ScenePrior as ScenePrior
 from .paper_chain import PaperChain as PaperChain
 from .pnp import SHARED_ERROR as SHARED_ERROR
 from .pnp import TOLERANCE as TOLERANCE

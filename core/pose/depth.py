@@ -8,6 +8,7 @@ import numpy as np
 
 from core.arrays import Array
 from core.geometry import Pose, Vector
+from core.pose.estimate import Rejection
 from core.pose.patches.refinement import Fit
 from core.pose.pnp import SHARED_ERROR, apply_twist
 
@@ -22,23 +23,23 @@ ON_SURFACE = 0.006
 MAX_MISPRINTED = 0.3  # of the patches
 
 
-def with_depth(fit: Fit, pixels: Array, depth: Array, centre: Vector) -> tuple[Fit, str]:
+def with_depth(fit: Fit, pixels: Array, depth: Array, centre: Vector) -> tuple[Fit, Rejection | None]:
     """The tightened fit, and a doubt or nothing. Where the camera has too few readings, the fit stays as it is."""
     readings, on_outline = _readings(pixels, depth)
     read = readings > 0
     agrees, expected = fit.agrees[read], fit.camera_from_board.apply(fit.points[read])[:, 2]
     if np.count_nonzero(agrees) < MIN_READINGS:
-        return fit, ""
+        return fit, None
     gaps, within = readings[read] - expected, ~on_outline[read]
     gap, distance = float(np.median(gaps[agrees])), float(expected.mean())
     if abs(gap) > MAX_GAP * distance:
-        return fit, f"The depth camera puts it {abs(gap) * 1000:.0f} mm away from there. It may be of another size."
+        return fit, Rejection.DEPTH_MISMATCH
     if np.mean(within & ~agrees & (np.abs(gaps - gap) < ON_SURFACE * distance)) > MAX_MISPRINTED:
-        return fit, "Nothing covers it, yet its print differs from the taught part. Check that it is the right part."
+        return fit, Rejection.MISMATCH
     steady = within & agrees & (np.abs(gaps - gap) <= ON_SURFACE * distance + np.median(np.abs(gaps[agrees] - gap)))
     if np.count_nonzero(steady) < MIN_READINGS:
-        return fit, ""
-    return _tightened(fit, fit.points[read][steady], gaps[steady], centre), ""
+        return fit, None
+    return _tightened(fit, fit.points[read][steady], gaps[steady], centre), None
 
 
 def _readings(pixels: Array, depth: Array) -> tuple[Array, Array]:

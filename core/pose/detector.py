@@ -15,6 +15,7 @@ from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.imaging import halved
 from core.inference import session_of
+from core.parts import PartCause
 
 SPAN = 72  # the network's pixels across the box's diagonal, at the distance that the part was taught from
 SPANS = 36, 88  # that it learns
@@ -84,7 +85,7 @@ class Detector:
             self._session = session_of(onnx)
             self.subject = Subject.model_validate_json(self._session.get_modelmeta().description)
         except Exception as error:  # ONNX Runtime's errors have no other base
-            raise BadInput("The part's detector is damaged. Train it again.") from error
+            raise BadInput("The part's detector is damaged. Train it again.", PartCause.MODEL_DAMAGED) from error
 
     def detect(self, image: Image, camera: Intrinsics, distance: float | None = None) -> list[Detection]:
         """Surest first. It sees parts from 0.8 to 2 times `distance` away: by default, that of teaching."""

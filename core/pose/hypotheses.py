@@ -10,6 +10,7 @@ import numpy as np
 from core.arrays import Array
 from core.geometry import Pose, add_error
 from core.parts import Symmetry
+from core.pose.estimate import Rejection
 from core.pose.patches.refinement import Fit
 
 SAME_POSE = 0.05  # of the part's diagonal
@@ -23,9 +24,13 @@ class Hypothesis:
     start: Pose  # camera_from_board, before refinement
     fit: Fit
     pixels: Array  # of the patches that agree
-    doubt: str
+    rejection: Rejection | None
     symmetry: Symmetry | None = None
-    contested: bool = False  # another pose or part explains the same pixels as well
+
+    @property
+    def contested(self) -> bool:
+        """Whether another pose or part explains the same pixels as well."""
+        return self.rejection in (Rejection.AMBIGUOUS, Rejection.OTHER_PART)
 
     def nearest_to(self, camera_from_board: Pose) -> Pose:
         """Its pose or, of those that the part's symmetry makes equal, the nearest to another."""
@@ -37,8 +42,7 @@ class Hypothesis:
         return part == self.part and gap < SAME_POSE * self.diagonal
 
     def rivalled_by(self, part: str) -> Hypothesis:
-        rival = "the same part turned another way" if part == self.part else part
-        return replace(self, doubt=f"It could as well be {rival}. Show a side that tells them apart.", contested=True)
+        return replace(self, rejection=Rejection.AMBIGUOUS if part == self.part else Rejection.OTHER_PART)
 
     def overlaps(self, other: Hypothesis) -> bool:
         cell = max(np.ptp(self.pixels, axis=0).max(), np.ptp(other.pixels, axis=0).max()) / 8
@@ -56,8 +60,8 @@ def winners(candidates: Iterable[Hypothesis]) -> list[Hypothesis]:
             continue
         held = standing[place]
         if held.lies_at(candidate.part, candidate.fit.camera_from_board):
-            if candidate.contested or (held.doubt and not held.contested and not candidate.doubt):
+            if candidate.contested or (held.rejection and not held.contested and not candidate.rejection):
                 standing[place] = candidate
         elif held.fit.coverage - candidate.fit.coverage < min(0.12, 0.03 + (1 - held.fit.coverage) / 2):
             standing[place] = held.rivalled_by(candidate.part)
-    return sorted(standing, key=lambda each: bool(each.doubt))
+    return sorted(standing, key=lambda each: bool(each.rejection))

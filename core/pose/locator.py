@@ -14,12 +14,25 @@ from core.geometry import Box, Intrinsics, Pose
 from core.imaging import grey
 from core.parts import Features, PartModel, ScaleSpace
 from core.pose.depth import with_depth
+from core.pose.estimate import Rejection
 from core.pose.hypotheses import Hypothesis, winners
 from core.pose.patches.refinement import Fit
 from core.pose.validation import SHIFT_SIGMAS
 
 TILE = 10
-Check = Callable[[Fit, Array, tuple[int, int], float], str]
+Check = Callable[[Fit, Array, tuple[int, int], float], Rejection | None]
+
+
+@dataclass(frozen=True, eq=False)
+class ScenePrior:
+    """What a job knows of the scene, besides the picture."""
+
+    occluded: Array | None = None  # (height, width) bool: where something known, such as the tool, is in front
+    distance_slack_m: float = 0.0  # of error along the line of sight that does not matter: it is known otherwise
+    admits: Callable[[Pose], bool] | None = None  # whether the part can be at a `camera_from_part`
+
+
+NO_PRIOR = ScenePrior()
 
 
 @dataclass(eq=False)
@@ -29,9 +42,7 @@ class Picture:
     image: Image
     camera: Intrinsics
     depth: Array | None = None
-    hidden: Array | None = None  # marks the pixels where something known, such as the tool, is in front of any part
-    slack: float = 0.0  # metres of error along the line of sight that do not matter, as the distance is known otherwise
-    possible: Callable[[Pose], bool] | None = None  # whether a `camera_from_part` fits what is known of the scene
+    prior: ScenePrior = NO_PRIOR
 
     def __post_init__(self) -> None:
         self.camera.require_size(self.image, "The picture")
@@ -40,7 +51,7 @@ class Picture:
     @property
     def placed(self) -> bool:
         """Whether the scene fixes the part's distance and tilt, as a table does, and so rules out most false fits."""
-        return self.slack > 0 and self.possible is not None
+        return self.prior.distance_slack_m > 0 and self.prior.admits is not None
 
     @cached_property
     def _space(self) -> ScaleSpace:
@@ -52,10 +63,10 @@ class Picture:
         return self._features[shrink]
 
     def hides(self, pixels: Array) -> Array:
-        if self.hidden is None:
+        if self.prior.occluded is None:
             return np.zeros(len(pixels), bool)
         columns, rows = np.clip(np.round(pixels), 0, np.subtract(self.camera.size, 1)).astype(int).T
-        return self.hidden[rows, columns]
+        return self.prior.occluded[rows, columns]
 
 
 class Locator(ABC):
@@ -66,7 +77,9 @@ class Locator(ABC):
     def __init__(self, part: str, model: PartModel, box: Box) -> None:
         self.part, self.model = part, model
         self._centre, self._diagonal = tuple(box.centre), box.diagonal
-        self.taught_distance = float(np.median([np.linalg.norm(shot.eye - box.centre) for shot in model.shots]))
+        self.taught_distance = float(
+            np.median([np.linalg.norm(keyframe.eye - box.centre) for keyframe in model.keyframes])
+        )
 
     @abstractmethod
     def looks(self, camera: Intrinsics) -> list[float]:
@@ -98,20 +111,22 @@ class Locator(ABC):
         return found
 
     def _count_sure(self, candidates: Sequence[Hypothesis]) -> int:
-        return sum(each.part == self.part and not each.doubt for each in winners(candidates))
+        return sum(each.part == self.part and not each.rejection for each in winners(candidates))
 
     def _judged(self, picture: Picture, start: Pose, fit: Fit, check: Check) -> Hypothesis:
         pixels = picture.camera.project(fit.camera_from_board.apply(fit.points))
-        if picture.hidden is not None:
+        if picture.prior.occluded is not None:
             counted = fit.agrees | ~picture.hides(pixels)
             fit, pixels = fit.where(counted), pixels[counted]
-        doubt = ""
+        rejection = None
         if picture.depth is not None:
-            fit, doubt = with_depth(fit, pixels, picture.depth, self._centre)
-        if picture.possible and not picture.possible(fit.camera_from_board @ self.model.frame.board_from_part):
-            doubt = "It does not lie where it should."
-        doubt = doubt or check(self._forgiven(fit, picture.slack), pixels, picture.camera.size, self._diagonal)
-        return Hypothesis(self.part, self._diagonal, start, fit, pixels[fit.agrees], doubt, self.model.symmetry)
+            fit, rejection = with_depth(fit, pixels, picture.depth, self._centre)
+        if picture.prior.admits and not picture.prior.admits(fit.camera_from_board @ self.model.frame.board_from_part):
+            rejection = Rejection.IMPLAUSIBLE
+        rejection = rejection or check(
+            self._forgiven(fit, picture.prior.distance_slack_m), pixels, picture.camera.size, self._diagonal
+        )
+        return Hypothesis(self.part, self._diagonal, start, fit, pixels[fit.agrees], rejection, self.model.symmetry)
 
     def _forgiven(self, fit: Fit, slack: float) -> Fit:
         """As if it were `slack` surer of the part's distance."""
@@ -125,4 +140,4 @@ class Locator(ABC):
 
 
 def better(*candidates: Hypothesis | None) -> Hypothesis | None:
-    return max(filter(None, candidates), key=lambda each: (not each.doubt, each.fit.coverage), default=None)
+    return max(filter(None, candidates), key=lambda each: (not each.rejection, each.fit.coverage), default=None)

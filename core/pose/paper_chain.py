@@ -11,9 +11,9 @@ from core.arrays import Array, Image
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.imaging import grey
-from core.parts import PartModel
+from core.parts import PartCause, PartModel
 from core.pose.detector import LIKELY, Detector
-from core.pose.estimate import PoseEstimate, PoseState
+from core.pose.estimate import PoseEstimate, PoseState, Rejection
 from core.pose.patches.feature_poses import solve_pose
 from core.pose.patches.matcher import TEMPLATE, WINDOW, Matcher
 from core.pose.patches.view_index import ViewIndex
@@ -36,25 +36,30 @@ USUAL = Sizes()
 class PaperChain:
     def __init__(self, part: str, model: PartModel, camera: Intrinsics, sizes: Sizes = USUAL) -> None:
         if not model.detector:
-            raise BadInput(f"The paper's method starts from YOLO6D. Train it for '{part}' first: pegwright train PART")
+            raise BadInput(
+                f"The paper's method starts from YOLO6D. Train it for '{part}' first: pegwright train PART",
+                PartCause.NOT_TRAINED,
+            )
         self._part, self._model, self._camera, self._sizes = part, model, camera, sizes
         self._detector, self._matcher = Detector(model.detector), Matcher()
         self._centre = np.array(self._detector.subject.points[0])
         rolls = np.array([Pose.from_rotvec((0, 0, 2 * np.pi * step / ROLLS)).rotation for step in range(ROLLS)])
-        self._views = ViewIndex(np.concatenate([rolls @ self._aimed(shot.camera_from_board) for shot in model.shots]))
+        self._views = ViewIndex(
+            np.concatenate([rolls @ self._aimed(keyframe.camera_from_board) for keyframe in model.keyframes])
+        )
         self._views.nearest(np.eye(3))  # compiles, so that no picture waits for it
 
     def locate(self, image: Image, start: Pose | None = None) -> PoseEstimate:
         """A rough `camera_from_part` as `start` takes YOLO6D's place."""
         board_from_part = self._model.frame.board_from_part
         if (rough := start @ board_from_part.inverse() if start else self._detected(image)) is None:
-            return PoseEstimate(self._part, PoseState.LOST, explanation="The detector does not see it.")
+            return PoseEstimate.lost(self._part)
         pose, agreeing, share = self._refined(image, rough)
         return PoseEstimate(
             self._part,
             PoseState.FOUND if share >= AGREEING else PoseState.UNCERTAIN,
             pose @ board_from_part,
-            explanation="" if share >= AGREEING else "Too few patches agree on a pose.",
+            rejection=None if share >= AGREEING else Rejection.LOW_CONFIDENCE,
             coverage=share,
             start=rough @ board_from_part,
             patches=agreeing,
@@ -70,10 +75,15 @@ class PaperChain:
         if rough.apply(self._centre)[2] < self._detector.subject.diagonal / 2:
             return unrefined
         view, roll = divmod(int(self._views.nearest(self._aimed(rough))[0]), ROLLS)
-        shot, reach, camera, sizes = self._model.shots[view], self._model.reach[:, view], self._camera, self._sizes
+        keyframe, reach, camera, sizes = (
+            self._model.keyframes[view],
+            self._model.reach[:, view],
+            self._camera,
+            self._sizes,
+        )
         # The paper's dz / dx, for cameras that may differ.
-        scale = (camera.focal * np.linalg.norm(shot.camera_from_board.apply(self._centre))) / (
-            shot.camera.focal * np.linalg.norm(rough.apply(self._centre))
+        scale = (camera.focal * np.linalg.norm(keyframe.camera_from_board.apply(self._centre))) / (
+            keyframe.camera.focal * np.linalg.norm(rough.apply(self._centre))
         )
         shown = np.flatnonzero(reach)
         points = self._model.points[shown[np.argsort(scale * reach[shown] < sizes.template / 3, kind="stable")]]
@@ -83,7 +93,7 @@ class PaperChain:
         turn = 2 * np.pi * roll / ROLLS
         shades = grey(image)
         windows = [_cut(shades, pixel, sizes.window) for pixel in expected]
-        templates = [_cut(shot.image, pixel, sizes.template, scale, turn) for pixel in shot.project(points)]
+        templates = [_cut(keyframe.image, pixel, sizes.template, scale, turn) for pixel in keyframe.project(points)]
         pixels = expected + whole_pixel_offsets(self._matcher, windows, templates)
         if (pose := solve_pose(points, pixels, camera, TOLERANCE)) is None:
             return unrefined

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import cycle
 from types import MappingProxyType
 
@@ -14,9 +14,9 @@ from core.arrays import Array, Image
 from core.geometry import Intrinsics, Pose
 from core.parts import Keyframe, PartModel
 from core.pose.edges.locator import EdgeLocator
-from core.pose.estimate import PoseEstimate, PoseState
+from core.pose.estimate import PoseEstimate, PoseState, Rejection
 from core.pose.hypotheses import Hypothesis, winners
-from core.pose.locator import Locator, Picture
+from core.pose.locator import NO_PRIOR, Locator, Picture, ScenePrior
 from core.pose.patches.locator import PatchLocator
 from core.pose.patches.matcher import Matcher
 from core.pose.pnp import apply_twist
@@ -24,6 +24,7 @@ from core.pose.validation import bounds_of
 
 NO_STARTS: Mapping[str, Pose] = MappingProxyType({})
 UPRIGHT = Pose.from_rotvec((np.pi, 0, 0))  # a part whose top faces the camera, with x to the right
+UNMISTAKABLE = 0.65  # a coverage that no other part would give
 FAR = 1e3  # metres: where a copy that was never seen counts as being
 
 
@@ -45,7 +46,7 @@ class Track:
 
     def move_to(self, candidate: Hypothesis | None) -> None:
         # A pose that was never sure, or that has a rival, must win a search before it is trusted.
-        trusted = candidate and (not candidate.doubt or (self.followed and not candidate.contested))
+        trusted = candidate and (not candidate.rejection or (self.followed and not candidate.contested))
         last, self.followed, self.motion = self.followed, candidate if trusted else None, None
         if last and self.followed:
             self.motion = self.followed.fit.camera_from_board @ last.fit.camera_from_board.inverse()
@@ -67,32 +68,64 @@ class Tracker:
             _warm_up(locator)
 
     def locate(
-        self,
-        image: Image,
-        depth: Array | None = None,
-        starts: Mapping[str, Pose] = NO_STARTS,
-        hidden: Array | None = None,
-        slack: float = 0.0,
-        possible: Callable[[Pose], bool] | None = None,
-        search: bool = True,
+        self, image: Image, depth: Array | None = None, starts: Mapping[str, Pose] = NO_STARTS
     ) -> list[PoseEstimate]:
-        """The parts in a photo that stands alone. `starts` has a rough `camera_from_part` for any of them.
-
-        Without `search`, a part is looked for only near its start. `Picture` explains the other options.
-        """
-        picture = Picture(image, self._camera, depth, hidden, slack, possible)
+        """The parts in a photo that stands alone. `starts` has a rough `camera_from_part` for any of them."""
+        picture = Picture(image, self._camera, depth)
         candidates: list[Hypothesis] = []
         for part, camera_from_part in starts.items():
             locator = self._locators[part]
             rough = camera_from_part @ locator.model.frame.board_from_part.inverse()
             candidates += filter(None, [locator.from_rough(picture, rough)])
-        for locator in self._locators.values() if search else ():
+        for locator in self._locators.values():
             candidates += locator.find(picture, self._copies, candidates)
         standing = winners(self._challenged(picture, candidates))
         estimates = []
         for part in self._locators:
             estimates += self._estimates(part, self._of(part, standing), [starts.get(part)] * self._copies)
         return estimates
+
+    def find(
+        self,
+        part: str,
+        image: Image,
+        depth: Array | None = None,
+        start: Pose | None = None,
+        prior: ScenePrior = NO_PRIOR,
+    ) -> PoseEstimate:
+        """One part, for a job. With a `start`, which is a rough `camera_from_part`, it is looked for only there.
+
+        A search passes over whatever another of the tracker's parts explains better.
+        """
+        locator, mistakes = self._locators[part], list[Array]()
+        board_from_part, diagonal = locator.model.frame.board_from_part, locator.model.frame.box.diagonal
+        if start:
+            near = locator.from_rough(Picture(image, self._camera, depth, prior), start @ board_from_part.inverse())
+            return self._estimates(part, [near], [start])[0]
+
+        def admits(camera_from_part: Pose) -> bool:
+            elsewhere = all(np.linalg.norm(camera_from_part.translation - place) > diagonal / 2 for place in mistakes)
+            return elsewhere and (prior.admits is None or prior.admits(camera_from_part))
+
+        picture = Picture(image, self._camera, depth, replace(prior, admits=admits))
+        for _ in self._locators:
+            best = winners(locator.find(picture, 1))[:1]
+            if not best or best[0].rejection or not self._mistaken(picture, best[0]):
+                break
+            mistakes.append((best[0].fit.camera_from_board @ board_from_part).translation)
+            best = []
+        if mistakes and (not best or best[0].rejection):
+            return PoseEstimate.lost(part, Rejection.OTHER_PART)
+        return self._estimates(part, best, [None])[0]
+
+    def _mistaken(self, picture: Picture, claim: Hypothesis) -> bool:
+        """Whether another part explains the same place in the picture better."""
+        if claim.fit.coverage >= UNMISTAKABLE:
+            return False
+        anywhere = replace(picture, prior=replace(picture.prior, admits=None))
+        others = (locator for part, locator in self._locators.items() if part != claim.part)
+        rivals = (rival for locator in others for rival in locator.find(anywhere, 1))
+        return any(rival.fit.coverage > claim.fit.coverage and rival.overlaps(claim) for rival in rivals)
 
     def track(self, image: Image, depth: Array | None = None) -> list[PoseEstimate]:
         """The parts in the next frame of a video."""
@@ -103,7 +136,7 @@ class Tracker:
                 if last := track.followed:
                     candidate = self._locators[part].follow(picture, track.expected(last), last.fit.coverage)
                     candidates += filter(None, [candidate])
-                    if not last.doubt and (candidate is None or candidate.doubt):
+                    if not last.rejection and (candidate is None or candidate.rejection):
                         self._just_lost.add(part)
         standing = winners(candidates)
         if found := self._search(picture, standing):
@@ -121,7 +154,7 @@ class Tracker:
 
     def _search(self, picture: Picture, known: list[Hypothesis]) -> list[Hypothesis]:
         """All looks for a part just lost; otherwise one at most, so that an absent part costs little."""
-        sure = [candidate.part for candidate in known if not candidate.doubt]
+        sure = [candidate.part for candidate in known if not candidate.rejection]
         missing = [part for part in self._locators if sure.count(part) < self._copies]
         thorough, self._just_lost = [part for part in missing if part in self._just_lost], set()
         found: list[Hypothesis] = []
@@ -140,7 +173,9 @@ class Tracker:
         for candidate in found:
             others = (locator for part, locator in self._locators.items() if part != candidate.part)
             rivals = (
-                [] if candidate.doubt else [rival for each in others for rival in each.challenge(picture, candidate)]
+                []
+                if candidate.rejection
+                else [rival for each in others for rival in each.challenge(picture, candidate)]
             )
             kept += [each for each in winners([candidate, *rivals]) if each.part == candidate.part]
         return kept
@@ -171,10 +206,10 @@ class Tracker:
         seen = [
             PoseEstimate(
                 part,
-                PoseState.UNCERTAIN if candidate.doubt else PoseState.FOUND,
+                PoseState.UNCERTAIN if candidate.rejection else PoseState.FOUND,
                 _steadied(model, candidate.fit.camera_from_board, earlier[identity]),
                 identity,
-                candidate.doubt,
+                candidate.rejection,
                 *bounds_of(candidate.fit),
                 candidate.fit.coverage,
                 candidate.start @ model.frame.board_from_part,
@@ -183,9 +218,7 @@ class Tracker:
             for identity, candidate in enumerate(candidates)
             if candidate
         ]
-        return seen or [
-            PoseEstimate(part, PoseState.LOST, explanation="It is not in the picture, or too little of it shows.")
-        ]
+        return seen or [PoseEstimate.lost(part)]
 
 
 def locator_for(part: str, model: PartModel, matcher: Matcher | None = None) -> Locator:
@@ -206,9 +239,9 @@ def _every_other_the_likeliest(looks: list[float]) -> list[float]:
 
 def _warm_up(locator: Locator) -> None:
     """Take every way to a pose once, on a taught shot."""
-    shot = locator.model.shots[0]
-    picture = Picture(shot.image, shot.camera)
+    keyframe = locator.model.keyframes[0]
+    picture = Picture(keyframe.image, keyframe.camera)
     locator.find(picture, 1)
-    locator.from_rough(picture, shot.camera_from_board)
-    Keyframe.cut(shot.image, shot.camera, shot.camera_from_board, locator.model.frame.box.corners, 0)
+    locator.from_rough(picture, keyframe.camera_from_board)
+    Keyframe.cut(keyframe.image, keyframe.camera, keyframe.camera_from_board, locator.model.frame.box.corners, 0)
     apply_twist(np.eye(4), (0.0, 0.0, 0.0), np.zeros(6))

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from core.arrays import Array
+from core.pose.estimate import Rejection
 from core.pose.patches.alignment import SIDE
 from core.pose.patches.refinement import WHOLE, Fit
 
@@ -31,23 +32,23 @@ def bounds_of(fit: Fit) -> tuple[float, float]:
     return SHIFT_SIGMAS * float(np.sqrt(variances[3:].sum())), TURN_SIGMAS * float(np.sqrt(variances[:3].sum()))
 
 
-def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) -> str:
+def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) -> Rejection | None:
     """`pixels` are where the pose puts the fit's patches, in a picture of `size`."""
     if fit.coverage < MIN_COVERAGE or np.count_nonzero(fit.agrees) < MIN_PATCHES:
-        return f"Only {fit.coverage:.0%} of it looks as taught. Uncover it, or check that it is the right part."
+        return Rejection.LOW_CONFIDENCE
     if fit.misplaced > MAX_MISPLACED:
-        return "Its print does not fit the taught shape. Check the part and the camera's calibration."
+        return Rejection.MISMATCH
     inside = np.all((pixels > SIDE / 2) & (pixels < np.subtract(size, SIDE / 2)), axis=1) | fit.agrees
     if fit.coverage < WHOLE and not _one_cover_explains(pixels[inside], fit.agrees[inside]):
-        return "It differs from the taught part in several places. Check that it is the right part."
+        return Rejection.MISMATCH
     return doubt_of_bounds(fit, diagonal)
 
 
-def doubt_of_bounds(fit: Fit, diagonal: float, most: float = MAX_ERROR) -> str:
+def doubt_of_bounds(fit: Fit, diagonal: float, most: float = MAX_ERROR) -> Rejection | None:
     shift, turn = bounds_of(fit)
     if not shift / diagonal + turn / 2 < most:
-        return "Too little of it shows to fix its pose. Come closer, or show it from another side."
-    return ""
+        return Rejection.IMPRECISE
+    return None
 
 
 def _one_cover_explains(pixels: Array, agrees: Array) -> bool:

@@ -12,7 +12,7 @@ from core.arrays import Array, Image
 from core.calibration import View
 from core.errors import BadInput
 from core.geometry import Intrinsics, pose_error, unit_vectors
-from core.parts import PartModel, PartVerdict
+from core.parts import PartCause, PartModel, PartVerdict
 from core.pose import Hypothesis, Picture, locator_for, winners
 from core.progress import Progress
 from core.reconstruction.patches.draft import Draft
@@ -42,7 +42,7 @@ def assess(
         return next(iter(winners(locator.find(picture, 1))), None)
 
     results = progress.stretch(0, 0.4).map(best, held_out, "Testing on unseen photos")
-    found = {view: each for view, each in zip(held_out, results, strict=True) if each and not each.doubt}
+    found = {view: each for view, each in zip(held_out, results, strict=True) if each and not each.rejection}
     gaps = [
         pose_error(each.nearest_to(view.camera_from_board), view.camera_from_board, centre)
         for view, each in found.items()
@@ -53,7 +53,7 @@ def assess(
         reached = 1.0
         for times in steps:
             tried = [best(view, times) for view in list(found)[:RANGE_PHOTOS]]
-            if not tried or not all(each and not each.doubt for each in tried):
+            if not tried or not all(each and not each.rejection for each in tried):
                 break
             reached = times
         return reached * locator.taught_distance
@@ -83,7 +83,7 @@ def _as_if_further(image: Image, camera: Intrinsics, times: float) -> tuple[Imag
     matrix = camera.matrix @ np.diag([1 / times, 1 / times, 1])
     image = cv2.GaussianBlur(image, (0, 0), times / 2) if times > 1 else image
     zoom = matrix @ np.linalg.inv(camera.matrix)
-    return cv2.warpAffine(image, zoom[:2], camera.size), Intrinsics(camera.size, matrix, camera.distortion)
+    return cv2.warpAffine(image, zoom[:2], camera.size), camera.resampled(camera.size, zoom)
 
 
 def coverage_advice(model: PartModel) -> Iterator[str]:
@@ -104,7 +104,9 @@ def coverage_advice(model: PartModel) -> Iterator[str]:
         yield "No photo looks down on the part. Add a few from above, if it will be seen from there."
     if model.verdict and any(line.endswith(STRANGERS) for line in model.verdict.advice):
         return  # those gave little, and taking them again is no remedy
-    eyes, shown = (model.edges.eyes, model.edges.seen) if model.edges else ([s.eye for s in model.shots], model.reach)
+    eyes, shown = (
+        (model.edges.eyes, model.edges.seen) if model.edges else ([s.eye for s in model.keyframes], model.reach)
+    )
     rich = unit_vectors(eyes - centre)[np.count_nonzero(shown, axis=0) >= MIN_SHOWN]
     if poor := names[np.max(directions @ rich.T, axis=1, initial=0) < np.cos(np.radians(3))].tolist():
         yield f"Little of the part could be used in {listed(poor)}. Take them again: sharp, without glare, nearer."
@@ -129,7 +131,7 @@ def strangers_in(draft: Draft) -> list[str]:
     groups = connected_components(shares > ALIKE)[1]
     sizes, names = np.bincount(groups), np.array(draft.names)
     usual, strangers = groups == sizes.argmax(), []
-    directions = directions_from(draft.box.centre, [shot.camera_from_board for shot in draft.shots])
+    directions = directions_from(draft.box.centre, [keyframe.camera_from_board for keyframe in draft.keyframes])
     compared = (directions @ directions.T > np.cos(NEIGHBOURS)) & np.isfinite(shares)
     for group in np.flatnonzero(np.arange(len(sizes)) != sizes.argmax()):
         across = shares[compared & np.outer(groups == group, usual)]
@@ -138,7 +140,8 @@ def strangers_in(draft: Draft) -> list[str]:
             if len(own) >= MIN_GROUP and len(across) >= MIN_PAIRS:
                 raise BadInput(
                     f"The photos show two different parts, or one that was moved on the board: {listed(own)} do not "
-                    f"match {listed(sorted(names[usual]))}. Remove one set, and teach it as a part of its own."
+                    f"match {listed(sorted(names[usual]))}. Remove one set, and teach it as a part of its own.",
+                    PartCause.TWO_PARTS,
                 )
             strangers += own
     return sorted(map(str, strangers))
@@ -147,7 +150,9 @@ def strangers_in(draft: Draft) -> list[str]:
 def _shares(draft: Draft) -> Array:
     """(shots, shots): of the patches that one shows and the other faces, those that both show. NaN if too few."""
     shown = (draft.matches[..., 5] > 0).astype(np.float32)
-    faced = np.column_stack([draft.surface.facing(shot) > FRONTAL for shot in draft.shots]).astype(np.float32)
+    faced = np.column_stack([draft.surface.facing(keyframe) > FRONTAL for keyframe in draft.keyframes]).astype(
+        np.float32
+    )
     expected, both = shown.T @ faced, shown.T @ (shown * faced)
     expected, both = expected + expected.T, both + both.T
     return both / np.where(expected >= MIN_EXPECTED, expected, np.nan)

@@ -13,7 +13,7 @@ from core.calibration import View
 from core.calibration.boards import Board
 from core.errors import BadInput
 from core.geometry import Intrinsics
-from core.parts import PartModel, PartVerdict
+from core.parts import PartCause, PartModel, PartVerdict
 from core.progress import Progress
 from core.reconstruction.assessment import SIDES_ALIKE, assess, coverage_advice, strangers_in
 from core.reconstruction.carving.concavities import hollowed
@@ -159,7 +159,8 @@ def _spread(views: Sequence[View]) -> list[View]:
     if len(views) < MIN_VIEWS:
         raise BadInput(
             f"Only {len(views)} photos can be used, and a side of a part needs {MIN_VIEWS}. "
-            "Take more from all round it: about 48 are best."
+            "Take more from all round it: about 48 are best.",
+            PartCause.TOO_FEW_PHOTOS,
         )
     poses = [view.camera_from_board for view in views]
     directions = directions_from(aim_of(poses), poses)
@@ -170,6 +171,7 @@ def _spread(views: Sequence[View]) -> list[View]:
     if len(order) < MIN_VIEWS:
         raise BadInput(
             "The photos were all taken from much the same direction, which gives no depth. "
-            "Move the camera round the part between photos."
+            "Move the camera round the part between photos.",
+            PartCause.TOO_FEW_PHOTOS,
         )
     return [views[number] for number in order]

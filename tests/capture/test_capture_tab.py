@@ -14,7 +14,7 @@ from database import Side
 from tests.calibration.scenes import CAMERA, round_the_board
 from tests.window.dragging import drop
 from widgets.capture.forms import BoardForm, ImportForm
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.dialogs import Question
 
 

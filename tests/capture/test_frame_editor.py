@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, Qt
 
 from app.ui.build.tab import BuildPresenter
 from core.imaging import YELLOW, Lines
-from widgets.common.controls import Level
+from widgets.common import Level
 
 
 class Technician:

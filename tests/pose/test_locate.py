@@ -63,7 +63,7 @@ def test_m_r_net_closes_a_gap_that_alignment_cannot(bench, block):
         picture, way = Picture(bench.photo(pose, block.solid).image, bench.camera), rng.uniform(0, 2 * np.pi)
         rough = Pose.from_translation((0.01 * np.cos(way), 0.01 * np.sin(way), 0.01)) @ pose
         candidates = [locator.from_rough(picture, rough) for locator in (plain, bridged)]
-        found += [bool(each and not each.doubt and each.lies_at("part", pose)) for each in candidates]
+        found += [bool(each and not each.rejection and each.lies_at("part", pose)) for each in candidates]
     assert found[1] >= 9 and found[0] <= 6
 
 
@@ -150,7 +150,7 @@ def test_depth_exposes_a_larger_copy(bench, block):
     frame = bench.photo(pose, larger, depth=True)
     [seen] = tracker.locate(frame.image, frame.depth)
     assert seen.state == "uncertain"
-    assert "depth camera" in seen.explanation
+    assert seen.rejection == "depth_mismatch"
 
 
 def test_depth_tightens_a_distant_flat_face_and_is_never_required(bench, tin):

@@ -141,7 +141,9 @@ def test_patches_join_the_fit_and_tighten_it(bench, steel):
     """The label is taught apart from the bracket, so that neither needs teaching again."""
     label = cuboid((0.05, 0.04, 0.02), seed=5).moved(Pose.from_translation((0.1, 0, 0)))
     printed = bench.teach(label.moved(ON_BOARD)).model
-    both = replace(steel, points=printed.points, normals=printed.normals, shots=printed.shots, reach=printed.reach)
+    both = replace(
+        steel, points=printed.points, normals=printed.normals, keyframes=printed.keyframes, reach=printed.reach
+    )
     pose = camera_at(0.6, 0.9, DISTANCE, (0.03, 0, -0.02))
     picture, true = Picture(bench.photo(pose, BRACKET, label).image, bench.camera), pose @ ON_BOARD.inverse()
     start = Pose.from_translation((0.0005, -0.0005, 0.002)) @ true
@@ -154,7 +156,7 @@ def test_a_few_square_corners_are_not_enough():
     ways, pixels = np.repeat([0, 9, 4], [60, 60, 20]), np.zeros((140, 2))
     fit = Fit(Pose.identity(), 1e-12 * np.eye(6), np.zeros((140, 3)), np.ones(140, bool), 0.0, ways)
     assert not doubt_of(fit, pixels, (800, 600), 0.1, placed=False)
-    assert "square corners" in doubt_of(replace(fit, agrees=ways != 4), pixels, (800, 600), 0.1, placed=True)
+    assert doubt_of(replace(fit, agrees=ways != 4), pixels, (800, 600), 0.1, placed=True) == "low_confidence"
 
 
 @pytest.mark.parametrize(("sigma", "sure"), [(2e-5, True), (1e-4, False)])

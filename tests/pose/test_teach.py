@@ -51,7 +51,7 @@ def test_near_copies_of_a_photo_are_no_test_of_it(bench, block):
     views = bench.views(block.solid, 16)
     copies = [replace(view, photo=Photo(f"copy-{view.photo.name}", view.photo.load)) for view in views]
     model = teach(views + copies, bench.camera, Progress())
-    assert (len(model.shots), model.verdict.tested) == (16, 2)
+    assert (len(model.keyframes), model.verdict.tested) == (16, 2)
 
 
 def test_the_verdict_names_a_side_that_was_not_photographed(bench, block):

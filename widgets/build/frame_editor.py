@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QWidget
 
 from core.parts import LONGEST_NAME
+from widgets.common import GAP, Button, Card, Lamp, Text, column, row, tipped
 from widgets.common.canvas import ImageCanvas
-from widgets.common.controls import GAP, Button, Card, Lamp, Text, column, row, tipped
 
 
 class PhotoPane(QWidget):

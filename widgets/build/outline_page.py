@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from widgets.build.frame_editor import PhotoPane
-from widgets.common.controls import Button, Card, Lamp, Text, lay_out_tab, row
+from widgets.common import Button, Card, Lamp, Text, lay_out_tab, row
 
 HELP = (
     "Where the outline is wrong, say what you will click and then click it. "

@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
 from core.parts import MAX_FOLDS, ROUND
-from widgets.common.controls import Button, Card, Lamp, Text, row
+from widgets.common import Button, Card, Lamp, Text, row
 
 
 class SymmetryCard(Card):

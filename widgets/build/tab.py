@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QListWidget, QProgressBar, QStackedLayout, QWidget
 
 from widgets.build.orbit_view import OrbitView
 from widgets.build.symmetry_card import SymmetryCard
-from widgets.common.controls import GAP, Button, Card, Figures, Lamp, Text, column, lay_out_tab, row
+from widgets.common import GAP, Button, Card, Figures, Lamp, Text, column, lay_out_tab, row
 
 _MEANINGS = {
     "Found in": "These photos were left out of the build, to test it",

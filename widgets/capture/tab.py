@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QWidget
 
 from core.reconstruction import REMEDIES, Flag
 from widgets.capture.dome import DomeView
+from widgets.common import Button, Card, Lamp, Level, Text, column, lay_out_tab, row, tipped
 from widgets.common.canvas import ImageCanvas
-from widgets.common.controls import Button, Card, Lamp, Level, Text, column, lay_out_tab, row, tipped
 from widgets.common.film_strip import FilmStrip
 
 WHEN_CLEAR = {Flag.MARKERS: "Markers in sight", Flag.BLUR: "Sharp", Flag.GLARE: "No glare"}

@@ -10,8 +10,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QListWidget, QListWidgetIt
 
 from core.arrays import Array
 from core.imaging import AXIS_COLOURS, BLUE, GREEN, ORANGE, YELLOW
-from widgets.common.canvas import ImageCanvas
-from widgets.common.controls import (
+from widgets.common import (
     GAP,
     Button,
     Card,
@@ -26,6 +25,7 @@ from widgets.common.controls import (
     stretched,
     tipped,
 )
+from widgets.common.canvas import ImageCanvas
 from widgets.common.plots import Plot
 from widgets.common.theme import icon
 

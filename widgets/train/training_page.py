@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from core.imaging import BLUE, ORANGE
 from core.learning import CurvePoint
+from widgets.common import GAP, Button, Card, Figures, Lamp, Text, column, lay_out_tab, row, stretched, tipped
 from widgets.common.canvas import ImageCanvas
-from widgets.common.controls import GAP, Button, Card, Figures, Lamp, Text, column, lay_out_tab, row, stretched, tipped
 from widgets.common.film_strip import FilmStrip
 from widgets.common.plots import Plot
 

@@ -18,6 +18,7 @@ from core.errors import BadInput
 from core.geometry import Intrinsics, Pose, unit_vectors
 from core.imaging import Photo, fit_upright, photo_at
 from core.motion.viewing import Sweep
+from core.parts import PartCause
 from core.progress import Progress
 from core.reconstruction import ViewQuality, judge_view
 from database import NewView, Side, StoredView, Workspace
@@ -39,29 +40,6 @@ class Capture:
         number = max((int(view.photo.name) for view in earlier if view.photo.name.isdecimal()), default=0) + 1
         view = NewView(f"{number:03}", image, self.side, board, camera, seen.camera_from_board)
         self.workspace.parts.add_views(self.part_id, [view])
-
-    def keep_sweep(
-        self,
-        sweep: Sweep,
-        outcome: Future[None],
-        board: Board,
-        camera: Intrinsics,
-        stop_arm: Callable[[], object],
-        kept_one: Callable[[], object],
-        progress: Progress,
-    ) -> int:
-        """Gives the number of photos that were flagged."""
-        flagged = 0
-
-        def keep(number: int) -> None:
-            nonlocal board, flagged
-            seen = judge_view(image := sweep.photos[number], board, camera)
-            self.add_photo(image, seen, camera)
-            board, flagged = seen.board, flagged + bool(seen.flags)
-            kept_one()
-
-        follow_sweep(sweep, outcome, keep, stop_arm, progress)
-        return flagged
 
     def import_photos(
         self, paths: Sequence[Path], placed_by: Board | Path, camera_file: Path | None, progress: Progress
@@ -88,12 +66,38 @@ class Capture:
     def _admitted(self, earlier: Sequence[StoredView], board: Board | None, camera: Intrinsics | None) -> Board | None:
         """The board to store with new photos: that of the side's first, so that a loose layout keeps its frame."""
         if reason := why_not_camera(earlier, camera):
-            raise BadInput(reason)
+            raise BadInput(reason, PartCause.MIXED_PHOTOS)
         first = next((view for view in earlier if view.side == self.side), None)
         if first and _kind_of(first.board) != _kind_of(board):
             used = f"another board ({describe_board(first.board)})" if first.board else "a poses file"
-            raise BadInput(f"This side's photos were placed by {used}. Use the same, or remove them first.")
+            raise BadInput(
+                f"This side's photos were placed by {used}. Use the same, or remove them first.", PartCause.MIXED_PHOTOS
+            )
         return first.board if first else board
+
+
+def keep_sweep(
+    add_photo: Callable[[Image, ViewQuality, Intrinsics], object],
+    sweep: Sweep,
+    outcome: Future[None],
+    board: Board,
+    camera: Intrinsics,
+    stop_arm: Callable[[], object],
+    kept_one: Callable[[], object],
+    progress: Progress,
+) -> int:
+    """Gives the number of photos that were flagged."""
+    flagged = 0
+
+    def keep(number: int) -> None:
+        nonlocal board, flagged
+        quality = judge_view(image := sweep.photos[number], board, camera)
+        add_photo(image, quality, camera)
+        board, flagged = quality.board, flagged + bool(quality.flags)
+        kept_one()
+
+    follow_sweep(sweep, outcome, keep, stop_arm, progress)
+    return flagged
 
 
 def follow_sweep(
@@ -123,7 +127,9 @@ def placed_by_file(
 ) -> dict[str, Pose]:
     """The poses of a poses file, once it is known to fit the photos."""
     if camera is None:
-        raise BadInput("Photos with no board cannot calibrate the camera. Choose a camera file too.")
+        raise BadInput(
+            "Photos with no board cannot calibrate the camera. Choose a camera file too.", PartCause.NO_CALIBRATION
+        )
     poses = read_poses(path, [photo.name for photo in photos])
     progress.map(lambda photo: camera.require_size(photo.load(), photo.name), photos, "Checking the photos")
     return poses

@@ -12,12 +12,12 @@ from database import Part, Workspace
 
 
 def train_detector(
-    workspace: Workspace, part: Part, progress: Progress, on_point: OnPoint = lambda point: None, steps: int = STEPS
+    workspace: Workspace, part: Part, progress: Progress, on_point: OnPoint, steps: int | None
 ) -> DetectorScore:
     """From the teaching photos alone. If this fails or is cancelled, the part keeps the detector that it had."""
     model = workspace.parts.model(part.id)
     photos = [view.photo for view in workspace.parts.views(part.id)]
-    network = learn_detector(model, photos, progress, on_point, steps)
+    network = learn_detector(model, photos, progress, on_point, steps or STEPS)
     score = Detector(network).subject.score
     assert score is not None
     workspace.parts.set_detector(part.id, part.build, network)

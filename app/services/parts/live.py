@@ -11,7 +11,7 @@ from core.geometry import Intrinsics, Pose
 from core.imaging import BLUE, GREEN, ORANGE, YELLOW, Dots, Frame, Label, Overlay, axes, box_lines
 from core.parts import PartModel
 from core.pose import PoseEstimate, PoseState, Tracker
-from database import Part, Workspace
+from database import Catalog, Part
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +21,9 @@ class Followed:
     taught_from: tuple[Pose, ...] = ()  # camera_from_board of each teaching photo, as its markers gave it
 
     @staticmethod
-    def load(workspace: Workspace, part: Part) -> Followed:
-        poses = (view.camera_from_board for view in workspace.parts.views(part.id))
-        return Followed(workspace.parts.model(part.id), part.board, tuple(filter(None, poses)))
+    def load(catalog: Catalog, part: Part) -> Followed:
+        poses = (view.camera_from_board for view in catalog.parts.views(part.id))
+        return Followed(catalog.parts.model(part.id), part.board, tuple(filter(None, poses)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,14 +14,15 @@ from app.services.parts.accuracy import Accuracy
 from app.services.parts.live import Followed, Follower, Seen
 from app.services.parts.locating import described
 from app.services.parts.pose_log import PoseLog
+from app.services.parts.sources import CAMERA_FILE, camera_of
 from core.arrays import Image
-from core.calibration.lens import read_camera, save_camera
+from core.calibration.lens import save_camera
 from core.devices import Camera
 from core.devices.cameras import FolderCamera, VideoCamera
 from core.files import saved_whole
 from core.geometry import Intrinsics
 from core.imaging import Frame, drawn_on
-from database import Part, Workspace
+from database import Catalog, Part
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,7 @@ class Footage:
         return FolderCamera(self.path) if self.path.is_dir() else VideoCamera(self.path)
 
     def camera(self, taught_with: Intrinsics) -> Intrinsics:
-        """The calibration that was chosen, or else a recording's own, or else that of teaching."""
-        file = self.camera_file or self.path / CAMERA_FILE
-        camera = read_camera(file) if self.camera_file or file.is_file() else taught_with
+        camera = camera_of(self.path, self.camera_file, taught_with)
         with closing(self.open()) as source:
             if first := source.read():
                 camera.require_size(first.image, first.name or self.path.name)
@@ -47,8 +46,8 @@ class Footage:
 class LiveSession:
     """The vision worker calls it on each frame. The window sets its fields at any time."""
 
-    def __init__(self, workspace: Workspace, parts: Sequence[Part], source: Footage | Intrinsics, copies: int) -> None:
-        followed = {part.name: Followed.load(workspace, part) for part in parts}
+    def __init__(self, catalog: Catalog, parts: Sequence[Part], source: Footage | Intrinsics, copies: int) -> None:
+        followed = {part.name: Followed.load(catalog, part) for part in parts}
         camera = source.camera(followed[parts[0].name].model.camera) if isinstance(source, Footage) else source
         self.follower, self.log = Follower(followed, camera, copies), PoseLog()
         self.with_markers = False
@@ -77,7 +76,6 @@ class LiveSession:
             stream.write(json.dumps([{"part": one.part} | described(one) for one in seen.estimates], indent=1).encode())
 
 
-CAMERA_FILE = "camera.yml"
 MAX_FRAMES = 3600  # two minutes at 30 a second, so that a forgotten recording cannot fill the disk
 MAX_WAITING_BYTES = 100_000_000
 

@@ -5,12 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from time import perf_counter
+from typing import NamedTuple
 
 from core.arrays import Image
 from core.geometry import Intrinsics, Pose
 from core.imaging import Photo
 from core.parts import PartModel
 from core.pose import PaperChain, PoseEstimate, Tracker
+
+
+class Located(NamedTuple):
+    photo: Photo
+    estimate: PoseEstimate
+    seconds: float  # of all the work on the decoded picture
 
 
 def locate_photos(
@@ -22,19 +29,14 @@ def locate_photos(
     *,
     track: bool,
     paper: bool = False,
-) -> Iterator[tuple[Photo, PoseEstimate, float]]:
-    """Each photo with its sighting, and the seconds of all the work on its decoded picture.
-
-    `starts` gives a rough `camera_from_part` by the photo's name. With `track`, the photos are frames of a video.
-    With `paper`, the paper's chain takes the place of the default way.
-    """
+) -> Iterator[Located]:
     locate = PaperChain(part, model, camera).locate if paper else _default_way(part, model, camera, track)
     for photo in photos:
         image = photo.load()
         began = perf_counter()
         camera.require_size(image, photo.name)
         estimate = locate(image, starts.get(photo.name))
-        yield photo, estimate, perf_counter() - began
+        yield Located(photo, estimate, perf_counter() - began)
 
 
 def _default_way(
@@ -58,6 +60,7 @@ def described(estimate: PoseEstimate) -> dict[str, object]:
         "shift_bound_mm": _finite(1000 * estimate.translation_bound),
         "turn_bound_deg": _finite(math.degrees(estimate.rotation_bound)),
         "coverage": _finite(estimate.coverage),
+        "reason": estimate.rejection,
         "doubt": estimate.explanation,
     }
 

@@ -1,9 +1,32 @@
-"""What the API offers for parts."""
+"""The one door for parts: capture, teaching, frames, training and locating. Slow imports wait for their first use."""
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from app.services.session import Service
-from database import Part
+from app.services.wording import counted
+from core.errors import BadInput, GeneralCause
+from core.progress import Progress
+from database import NewView, Part, Side, StoredView
+
+if TYPE_CHECKING:
+    from app.services.parts.locating import Located
+    from app.services.parts.teaching import Taught
+    from core.arrays import Image
+    from core.calibration.boards import Board
+    from core.geometry import Intrinsics
+    from core.learning import OnPoint
+    from core.parts import PartFrame, Symmetry
+    from core.pose import DetectorScore
+    from core.reconstruction import ViewQuality
+    from core.reconstruction.carving import MaskClick
+
+File = str | PathLike[str]
+_SILENT = Progress()
 
 
 class PartService(Service):
@@ -18,3 +41,122 @@ class PartService(Service):
     def delete(self, part: Part) -> None:
         with self._change(f"Deleted the part '{part.name}'") as workspace:
             workspace.parts.delete(part.id)
+
+    def add_photo(self, part: Part, side: Side, image: Image, quality: ViewQuality, camera: Intrinsics) -> None:
+        from app.services.parts.capture import Capture
+
+        with self._change(f"Added a photo to '{part.name}'") as workspace:
+            Capture(workspace, part.id, side).add_photo(image, quality, camera)
+
+    def import_photos(
+        self,
+        part: Part,
+        side: Side,
+        paths: Sequence[Path],
+        placed_by: Board | Path,
+        camera: Path | None,
+        progress: Progress = _SILENT,
+    ) -> tuple[int, list[str]]:
+        """`placed_by` is the board in the photos, or a poses file. Gives the count, and the names of any unplaced."""
+        from app.services.parts.capture import Capture
+
+        with self._change(f"Imported {counted(len(paths), 'photo')} of '{part.name}'") as workspace:
+            return Capture(workspace, part.id, side).import_photos(paths, placed_by, camera, progress)
+
+    def remove_photos(self, part: Part, view_ids: Collection[int]) -> None:
+        with self._change(f"Removed {counted(len(view_ids), 'photo')} from '{part.name}'") as workspace:
+            workspace.parts.remove_views(part.id, view_ids)
+
+    def set_clicks(self, part: Part, view: StoredView, clicks: Sequence[MaskClick]) -> None:
+        """They count from the next build."""
+        with self._change(f"Marked '{part.name}' in {view.photo.name}", new=counted(len(clicks), "click")) as workspace:
+            workspace.parts.set_clicks(view.id, clicks)
+
+    def teach(
+        self,
+        name: str,
+        photos: File,
+        *,
+        board: File | None = None,
+        poses: File | None = None,
+        camera: File | None = None,
+        progress: Progress = _SILENT,
+    ) -> Taught:
+        """From a folder of photos, placed by their `board` or by a file of `poses`."""
+        from app.services.parts.sources import views_of_files
+
+        return self.teach_views(name, views_of_files(Path(photos), *map(_path, (board, poses, camera))), progress)
+
+    def teach_views(self, name: str, views: Sequence[NewView], progress: Progress = _SILENT) -> Taught:
+        """Nothing is stored unless the part can be taught."""
+        from app.services.parts.teaching import teach_new_part
+
+        with self._change(f"Taught the part '{name}'") as workspace:
+            return teach_new_part(workspace, name, views, progress)
+
+    def build(self, part: Part, progress: Progress = _SILENT) -> None:
+        """From the photos that it has now. If this fails or is cancelled, its last model stays."""
+        from app.services.parts.teaching import build_part
+
+        with self._change(f"Built the part '{part.name}'") as workspace:
+            build_part(workspace, part.id, progress)
+
+    def set_frame(self, part: Part, frame: PartFrame | None) -> None:
+        """Its box, origin, points, grasps and seats. None goes back to what the build proposed."""
+        with self._change(f"Changed the frame of '{part.name}'") as workspace:
+            workspace.parts.set_frame(part.id, frame)
+
+    def symmetry(self, part: Part) -> tuple[Symmetry, bool]:
+        """As confirmed, or else as proposed; and which of the two."""
+        from app.services.parts.symmetry import symmetry_of
+
+        model = self._catalog.parts.model(part.id)
+        return symmetry_of(part, model), model.symmetry is not None
+
+    def confirm_symmetry(self, part: Part, folds: int | None = None, flips: bool | None = None) -> Symmetry:
+        """What is left out is taken as it stands. Slow, since the axis is fitted again."""
+        from app.services.parts.symmetry import chosen_symmetry
+        from app.services.parts.wording import symmetry_in_words
+
+        symmetry = chosen_symmetry(part, self._catalog.parts.model(part.id), folds, flips)
+        with self._change(f"Confirmed the symmetry of '{part.name}'", new=symmetry_in_words(symmetry)) as workspace:
+            workspace.parts.set_symmetry(part.id, symmetry)
+        return symmetry
+
+    def train(
+        self, part: Part, progress: Progress = _SILENT, on_point: OnPoint = lambda point: None, steps: int | None = None
+    ) -> DetectorScore:
+        """If this fails or is cancelled, the part keeps the detector that it had."""
+        from app.services.parts.detectors import train_detector
+
+        with self._change(f"Trained the detector of '{part.name}'") as workspace:
+            return train_detector(workspace, part, progress, on_point, steps)
+
+    def locate(
+        self,
+        part: Part,
+        photos: File,
+        *,
+        camera: File | None = None,
+        starts: File | None = None,
+        track: bool = False,
+        paper: bool = False,
+    ) -> Iterator[Located]:
+        """One result a photo, as they come. The workspace is read by this call, and may be closed after it.
+
+        `starts` is a file of rough poses. With `track`, the photos are frames of a video. With `paper`, the paper's
+        chain takes the place of the default method.
+        """
+        if track and paper:
+            raise BadInput("The paper's method takes each photo alone, and cannot track.", GeneralCause.WRONG_USAGE)
+        from app.services.parts.sources import frames_of_files
+
+        model = self._catalog.parts.model(part.id)
+        frames, lens, rough = frames_of_files(Path(photos), _path(camera), _path(starts), model.camera)
+        from app.services.parts.locating import locate_photos
+
+        return locate_photos(part.name, model, frames, lens, rough, track=track, paper=paper)
+
+
+def _path(file: File | None) -> Path | None:
+    return None if file is None else Path(file)

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from core.errors import BadInput
-from core.parts import PartModel, Symmetry
+from core.parts import PartCause, PartModel, Symmetry
 from core.reconstruction.symmetry import confirmed, propose_symmetry
-from database import Part, Workspace
+from database import Part
 
 
 def symmetry_of(part: Part, model: PartModel) -> Symmetry:
     """As confirmed, or else as proposed."""
     if symmetry := model.symmetry or model.proposed:
         return symmetry
-    raise BadInput(f"'{part.name}' is found by its print, which tells its sides apart. It needs no symmetry.")
+    raise BadInput(
+        f"'{part.name}' is found by its print, which tells its sides apart. It needs no symmetry.",
+        PartCause.NO_SYMMETRY,
+    )
 
 
-def confirm_symmetry(workspace: Workspace, part: Part, model: PartModel, folds: int, flips: bool) -> Symmetry:
-    """For a plain part. Slow, since the axis is fitted again."""
+def chosen_symmetry(part: Part, model: PartModel, folds: int | None, flips: bool | None) -> Symmetry:
+    shown = symmetry_of(part, model)
     assert model.solid and model.edges
-    symmetry = confirmed(propose_symmetry(model.solid, model.edges), model.solid, model.edges, folds, flips)
-    workspace.parts.set_symmetry(part.id, symmetry)
-    return symmetry
+    choice = shown.folds if folds is None else folds, shown.flips if flips is None else flips
+    return confirmed(propose_symmetry(model.solid, model.edges), model.solid, model.edges, *choice)

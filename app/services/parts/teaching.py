@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,14 +14,14 @@ from core.arrays import Image
 from core.calibration import View, survey_board
 from core.calibration.boards import Board
 from core.errors import BadInput
-from core.geometry import Intrinsics, Pose
+from core.geometry import Intrinsics
 from core.imaging import Photo, photo_at, thumbnail_round
-from core.parts import PartModel
+from core.parts import PartCause, PartModel
 from core.progress import Progress
 from core.reconstruction import teach
 from database import Build, NewView, Part, Side, StoredView, Workspace
 from database.errors import DamagedPhoto
-from database.names import printable, tidy
+from database.names import tidy
 
 KEPT_BYTES = 200_000_000  # of decoded photos
 OTHER_CAMERA = "it has another camera calibration than most of the photos"
@@ -30,26 +31,20 @@ CHECK_POSES = "Each pose must be camera_from_board, not its inverse, with x righ
 UNUSED = "the part could not be made out in it"
 
 
-def views_of_files(
-    paths: Sequence[Path], upright: bool, board: Board | None, camera: Intrinsics | None, poses: Mapping[str, Pose]
-) -> list[NewView]:
-    return [
-        NewView(printable(path.name), path, Side.FIRST, board, camera, poses.get(path.name), upright) for path in paths
-    ]
+class Taught(NamedTuple):
+    part: Part
+    build: Build
+    earlier: str | None  # the new name of a part that had this one
 
 
-def teach_new_part(
-    workspace: Workspace, name: str, views: Sequence[NewView], progress: Progress
-) -> tuple[Part, Build, str | None]:
-    """Nothing is stored unless the part can be taught. Also gives the new name of a part that had this one."""
+def teach_new_part(workspace: Workspace, name: str, views: Sequence[NewView], progress: Progress) -> Taught:
     name = tidy(name)
     build = _build([_as_if_stored(view) for view in views], progress.stretch(0, 0.96))
     part, earlier = workspace.parts.add_built(name, views, build, progress.stretch(0.96, 1))
-    return part, build, earlier
+    return Taught(part, build, earlier)
 
 
 def build_part(workspace: Workspace, part_id: int, progress: Progress) -> None:
-    """From the photos that it has now. If this fails or is cancelled, its last model stays."""
     build = _build(workspace.parts.views(part_id), progress)
     progress.report(1, "Saving")
     workspace.parts.save_build(part_id, build)
@@ -57,7 +52,7 @@ def build_part(workspace: Workspace, part_id: int, progress: Progress) -> None:
 
 def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
     if all(view.side != Side.FIRST for view in stored):
-        raise BadInput("There are no photos of the part's first side. Take some in the Capture tab.")
+        raise BadInput("There are no photos of the part's first side. Take or import some.", PartCause.TOO_FEW_PHOTOS)
     lens = Counter(_lens_of(view) for view in stored if view.side == Side.FIRST).most_common(1)[0][0]
     set_aside = {view.photo.name: OTHER_CAMERA for view in stored if _lens_of(view) != lens}
     usable = [view for view in stored if _lens_of(view) == lens]
@@ -82,9 +77,15 @@ def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
         placed[side], copies = _without_copies(placed[side])
         set_aside |= copies
     if camera is None:
-        raise BadInput("Photos with no board cannot calibrate the camera. Give its calibration file with the poses.")
+        raise BadInput(
+            "Photos with no board cannot calibrate the camera. Give its calibration file with the poses.",
+            PartCause.NO_CALIBRATION,
+        )
     if not placed[Side.FIRST]:
-        raise BadInput("No photo of the part's first side has a pose. Import them again, with a board or a poses file.")
+        raise BadInput(
+            "No photo of the part's first side has a pose. Import them again, with a board or a poses file.",
+            PartCause.TOO_FEW_PHOTOS,
+        )
 
     corrections = {view.photo.name: view.clicks for view in stored if view.clicks}
     try:
@@ -99,7 +100,7 @@ def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
     except BadInput as error:
         if Side.FIRST in boards or isinstance(error, DamagedPhoto):
             raise
-        raise BadInput(f"{error} {CHECK_POSES}") from None
+        raise BadInput(f"{error} {CHECK_POSES}", error.cause) from None
     poses = {view.photo.name: view.camera_from_board for views in placed.values() for view in views}
     set_aside |= {name: UNUSED for name in poses if name not in model.views}
     return Build(model, boards.get(Side.FIRST), _thumbnail(model, usable), poses, set_aside, corrections)

@@ -18,6 +18,7 @@ from core.geometry import Intrinsics, Pose
 from core.imaging import BLUE, ORANGE, WHITE, YELLOW, Dots, Label, Lines, Overlay, axes, box_lines, projected
 from core.parts import (
     MAX_POINTS,
+    PartCause,
     PartFrame,
     ViewClick,
     clicked_point,
@@ -35,7 +36,7 @@ from core.parts import (
 from core.reconstruction import direction_of
 from database import Part, Side, names
 from widgets.build.frame_editor import FrameEditor
-from widgets.common.controls import Level
+from widgets.common import Level
 
 if TYPE_CHECKING:
     from core.parts import PartModel
@@ -97,10 +98,13 @@ class FrameEditorPresenter(QObject):
     def open(self, model: PartModel) -> None:
         """On the chosen part, whose model this is."""
         part, middle = self._bench.part, model.frame.board_from_part.apply(model.frame.box.centre)
-        stored = self._bench.workspace.parts.views(part.id) if part else []
+        stored = self._bench.catalog.parts.views(part.id) if part else []
         stored = [view for view in stored if view.photo.name in model.views]
         if not part or len(stored) < 2:
-            raise BadInput("The photos that this part was built from have been removed. Add photos and build again.")
+            raise BadInput(
+                "The photos that this part was built from have been removed. Add photos and build again.",
+                PartCause.TOO_FEW_PHOTOS,
+            )
         ways = np.array([direction_of(model.views[view.photo.name], middle) for view in stored])
         order = np.lexsort((np.arctan2(ways[:, 1], ways[:, 0]), [view.side != Side.FIRST for view in stored]))
         ways, views = ways[order], [View(stored[n].photo, model.views[stored[n].photo.name]) for n in order]
@@ -213,7 +217,7 @@ class FrameEditorPresenter(QObject):
 
     def _save(self, session: _Session, frames: list[PartFrame]) -> None:
         as_proposed = len(frames) == 1 and not session.part.own_frame
-        self._bench.workspace.parts.set_frame(session.part.id, None if as_proposed else frames[-1])
+        self._bench.api.parts.set_frame(session.part, None if as_proposed else frames[-1])
         session.frames = frames
         self._show()
         self._bench.reload()

@@ -17,7 +17,7 @@ from core.progress import Progress
 from core.reconstruction.carving import MaskClick
 from database import Part, StoredView
 from widgets.build.outline_page import OutlinePage
-from widgets.common.controls import Level
+from widgets.common import Level
 
 
 @dataclass(eq=False)
@@ -48,7 +48,7 @@ class OutlinesPresenter(QObject):
 
     def open(self, part: Part, model: PartModel | None) -> None:
         """Without a `model` there are no outlines yet, only the photos to click in."""
-        views = [view for view in self._bench.workspace.parts.views(part.id) if not view.set_aside]
+        views = [view for view in self._bench.catalog.parts.views(part.id) if not view.set_aside]
         if model and model.solid:
             centre = model.solid.box.centre
             ways = {name: pose.inverse().translation - centre for name, pose in model.views.items()}
@@ -83,7 +83,7 @@ class OutlinesPresenter(QObject):
     def _save(self, clicks: list[MaskClick]) -> None:
         if self._session and self._session.shown:
             view = self._session.shown[0]
-            self._bench.workspace.parts.set_clicks(view.id, clicks)
+            self._bench.api.parts.set_clicks(self._session.part, view, clicks)
             self._session.clicks[view.id] = clicks
             self._draw()
             self._bench.reload()

@@ -7,14 +7,13 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from app.services.parts.symmetry import confirm_symmetry
 from app.services.parts.wording import symmetry_in_words
 from app.ui.workbench import Workbench
 from core.parts import PartModel
 from core.reconstruction.symmetry import Proposal, propose_symmetry
 from database import Part
 from widgets.build.symmetry_card import SymmetryCard
-from widgets.common.controls import Level
+from widgets.common import Level
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +62,6 @@ class SymmetryPresenter(QObject):
     def _confirm(self) -> None:
         if not (shown := self._shown):
             return
-        work = partial(confirm_symmetry, self._bench.workspace, shown.part, shown.model, *self._card.choice)
+        work = partial(self._bench.api.parts.confirm_symmetry, shown.part, *self._card.choice)
         self._card.confirm.block("It is being saved.")
         self._bench.tasks.submit("", lambda _: work(), ended=self._bench.reload, uses=shown.part)

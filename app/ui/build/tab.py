@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from app.services.parts.teaching import build_part
 from app.services.parts.wording import findings, headline, needs, next_step
 from app.services.wording import TRAINING_TAKES, counted
 from app.ui.build.frame_editor import FrameEditorPresenter
@@ -20,14 +19,14 @@ from core.arrays import Array
 from core.errors import BadInput
 from core.geometry import Box
 from core.imaging import GREEN, ORANGE, YELLOW
-from core.parts import PartFrame, PartModel
+from core.parts import PartCause, PartFrame, PartModel
 from core.progress import Progress
 from core.reconstruction.edges import firm
 from core.reconstruction.symmetry import Proposal
 from database import Part
 from widgets.build.orbit_view import Scene
 from widgets.build.tab import BuildTab
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.dialogs import confirm
 from widgets.common.messages import time_left
 
@@ -82,7 +81,7 @@ class BuildPresenter(Presenter):
             self.bench.tasks.submit("", partial(self._load, part), partial(self._loaded, part))
 
     def _load(self, part: Part, progress: Progress) -> Loaded:
-        parts = self.bench.workspace.parts
+        parts = self.bench.catalog.parts
         model, build, proposed = parts.model(part.id), (part.id, part.build), self._proposed
         if not proposed or proposed[0] != build:
             proposed = self._proposed = build, proposal_for(model)
@@ -109,7 +108,7 @@ class BuildPresenter(Presenter):
 
         def work(progress: Progress) -> None:
             try:
-                build_part(self.bench.workspace, part.id, progress)
+                self.bench.api.parts.build(part, progress)
             except BadInput as error:
                 self._refusals[part.id] = part, str(error)  # the message goes when the tab is changed
                 raise
@@ -142,7 +141,9 @@ class BuildPresenter(Presenter):
 
             def discard() -> None:
                 if not (self._model and self._shown and self._shown.id == part.id):
-                    raise BadInput(f"'{part.name}' is no longer shown. Choose it, and try again.")
+                    raise BadInput(
+                        f"'{part.name}' is no longer shown. Choose it, and try again.", PartCause.CHANGED_MEANWHILE
+                    )
                 self._change_frame(None)
 
             loss = f"Your box, origin, axes, points, grasps and seats of '{part.name}' will be discarded."
@@ -159,7 +160,7 @@ class BuildPresenter(Presenter):
 
     def _save_frame(self, part: Part, frame: PartFrame | None) -> None:
         # One small row, written here so that two quick drags cannot be saved in the wrong order.
-        self.bench.workspace.parts.set_frame(part.id, frame)
+        self.bench.api.parts.set_frame(part, frame)
         self.bench.reload()
 
     def _show_progress(self) -> None:

@@ -17,7 +17,7 @@ from core.imaging import GREEN, YELLOW, Dots, Overlay, outlines
 from core.reconstruction import Flag, ViewQuality, judge_view
 from database import Side, StoredView
 from widgets.capture.tab import CaptureTab
-from widgets.common.controls import Level, focus_shortcut
+from widgets.common import Level, focus_shortcut
 from widgets.common.dialogs import confirm
 from widgets.common.film_strip import Thumbnail, shrunk
 
@@ -78,8 +78,8 @@ class PhotosPresenter(QObject):
         if (part := self._bench.part) and chosen:
 
             def remove() -> None:
-                parts = self._bench.workspace.parts
-                self._bench.tasks.submit("", lambda _: parts.remove_views(part.id, chosen), ended=self._bench.reload)
+                parts = self._bench.api.parts
+                self._bench.tasks.submit("", lambda _: parts.remove_photos(part, chosen), ended=self._bench.reload)
 
             loss = f"{counted(len(chosen), 'photo')} will be removed from '{part.name}'. This cannot be undone."
             if part.own_frame and all(view.id in chosen for view in self._both_sides if view.side == Side.FIRST):

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 from PySide6.QtCore import Signal
 
-from app.services.parts.capture import Capture, lens_for, same_lens, why_not_camera
+from app.services.parts.capture import keep_sweep, lens_for, same_lens, why_not_camera
 from app.services.wording import counted
 from app.ui.capture.photos import PhotosPresenter, marked
 from app.ui.capture.samples import lay_out, samples_on, tidy
@@ -22,16 +22,16 @@ from app.ui.tasks import Task
 from app.ui.workbench import Workbench
 from core.arrays import Array
 from core.calibration.boards import Board, describe_board, read_board
-from core.errors import BadInput
+from core.errors import BadInput, GeneralCause
 from core.geometry import Intrinsics, Pose
 from core.motion import Analyser, FrameResult, Travel
 from core.motion.viewing import Sweep, dome, look_at_board
 from core.progress import Progress
 from core.reconstruction import Dome, Flag, Shutter, direction_of, even_targets, judge_view, middle_of, way_to
-from database import Side, StoredView
+from database import Part, Side, StoredView
 from widgets.capture.forms import ImportForm
 from widgets.capture.tab import CaptureTab
-from widgets.common.controls import Level, block
+from widgets.common import Level, block
 from widgets.common.dialogs import ask
 
 Result = TypeVar("Result")
@@ -103,7 +103,7 @@ class CapturePresenter(Presenter):
             self._part_id = part_id
             tab.first_side.setChecked(True)
             tab.automatic.setChecked(False)
-        self._views = self.bench.workspace.parts.views(part.id) if part else []
+        self._views = self.bench.catalog.parts.views(part.id) if part else []
         self._use_lens()
         views = self._side_views
         self._photos.show_views(views, self._views)
@@ -141,11 +141,11 @@ class CapturePresenter(Presenter):
 
     def ask_to_import(self, paths: Sequence[Path]) -> None:
         form = ImportForm(paths[0].parent, counted(len(paths), "photo"), describe_board(self._board))
-        capture = self._capture()
+        part, side = self._require_part(), self._side
 
         def begin() -> None:
             placed_by = form.poses.path or (read_board(form.board.path) if form.board.path else self._board)
-            work = partial(capture.import_photos, paths, placed_by, form.camera.path)
+            work = partial(self.bench.api.parts.import_photos, part, side, paths, placed_by, form.camera.path)
             self._add("Importing", work, imported)
 
         def imported(outcome: tuple[int, list[str]]) -> None:
@@ -176,10 +176,10 @@ class CapturePresenter(Presenter):
         no_views = "" if self._arm_views else "No view of the board is inside the workspace box. Widen it, under Setup."
         return self._station.setup.why_not_go_to_board or self._station.status().why_not_now or no_views
 
-    def _capture(self) -> Capture:
-        if self._part_id is None:
-            raise BadInput(NO_PART)
-        return Capture(self.bench.workspace, self._part_id, self._side)
+    def _require_part(self) -> Part:
+        if not self.bench.part:
+            raise BadInput(NO_PART, GeneralCause.WRONG_USAGE)
+        return self.bench.part
 
     def _reload(self) -> None:
         self.bench.reload()
@@ -298,14 +298,16 @@ class CapturePresenter(Presenter):
             self.bench.reload()
 
         if reason := self._why_not_add():
-            raise BadInput(reason)
+            raise BadInput(reason, GeneralCause.WRONG_USAGE)
         self._adding = self.bench.tasks.submit(title, work, done, ended, uses=self.bench.part)
 
     def _take(self) -> None:
         if (frame_result := self._sight) and (lens := self._lens) and not self._why_not_take():
-            capture, seen = self._capture(), frame_result.result
+            part, side, seen = self._require_part(), self._side, frame_result.result
             self._board = seen.board
-            self._add("", lambda _: capture.add_photo(frame_result.frame.image, seen, lens), None)
+            self._add(
+                "", lambda _: self.bench.api.parts.add_photo(part, side, frame_result.frame.image, seen, lens), None
+            )
 
     def _sweep(self) -> None:
         def swept(flagged: int) -> None:
@@ -315,11 +317,12 @@ class CapturePresenter(Presenter):
 
         def start() -> None:
             if reason := self._why_not_add() or self._foreign:
-                raise BadInput(reason)
-            capture, lens = self._capture(), self._lens or calibrated.camera
+                raise BadInput(reason, GeneralCause.WRONG_USAGE)
+            add = partial(self.bench.api.parts.add_photo, self._require_part(), self._side)
+            lens = self._lens or calibrated.camera
             self.tab.strip.clearSelection()
             outcome, stop = self._station.run(sweep), partial(self._station.stop, "Going round the part was cut short.")
-            work = partial(capture.keep_sweep, sweep, outcome, self._board, lens, stop, self._stored.emit)
+            work = partial(keep_sweep, add, sweep, outcome, self._board, lens, stop, self._stored.emit)
             self._add("Going round the part", work, swept)
 
         calibrated, covered, known = (

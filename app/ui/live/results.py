@@ -13,7 +13,7 @@ from app.services.parts.pose_log import PoseLog
 from app.services.wording import counted
 from app.ui.workbench import Workbench
 from core.motion import FrameResult
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.dialogs import choose_save
 from widgets.live.tab import LiveTab
 
@@ -71,7 +71,7 @@ class Results(QObject):
 
     def snapshot(self, frame_result: FrameResult | None) -> None:
         if (session := self._session) and frame_result:
-            folder, stages = self._bench.workspace.folder / "snapshots" / time_stamp(), self._tab.inspect.isChecked()
+            folder, stages = self._bench.catalog.folder / "snapshots" / time_stamp(), self._tab.inspect.isChecked()
             self._bench.tasks.submit(
                 "",
                 lambda _: session.save_snapshot(folder, frame_result.frame, frame_result.result, stages=stages),
@@ -86,7 +86,7 @@ class Results(QObject):
             session.recording = None
         if not wanted:
             return
-        recording = Recording(self._bench.workspace.folder / "recordings" / time_stamp(), session.follower.camera)
+        recording = Recording(self._bench.catalog.folder / "recordings" / time_stamp(), session.follower.camera)
 
         def written(_: None) -> None:
             self.recorded = Footage(recording.folder) if recording.frames else self.recorded

@@ -19,12 +19,12 @@ from app.ui.workbench import Workbench
 from core.calibration.lens import CAMERA_FILES
 from core.devices import Camera
 from core.devices.cameras import VIDEO_SUFFIXES
-from core.errors import BadInput, PegwrightError
+from core.errors import BadInput, GeneralCause, PegwrightError
 from core.motion import FrameResult
 from core.pose import PoseEstimate, PoseState
 from core.progress import Progress
 from database import Part
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.dialogs import choose_file, choose_folder
 from widgets.common.drops import accept_drops, of_kind
 from widgets.live.tab import CELL, FOLDER, PLOTTED_SECONDS, VIDEO, LiveTab
@@ -139,9 +139,9 @@ class LivePresenter(Presenter):
         setup = self.bench.station.setup
         source = wish.footage or (None if setup.why_no_lens else setup.calibration.camera)
         if source is None:
-            return BadInput(f"{setup.why_no_lens} A folder or a video plays without.")
+            return BadInput(f"{setup.why_no_lens} A folder or a video plays without.", GeneralCause.WRONG_USAGE)
         try:
-            session = LiveSession(self.bench.workspace, wish.parts, source, wish.copies)
+            session = LiveSession(self.bench.catalog, wish.parts, source, wish.copies)
             return session, wish.footage.open() if wish.footage else None
         except PegwrightError as error:
             return error
@@ -187,7 +187,10 @@ class LivePresenter(Presenter):
 
     def _calibrate(self, camera_file: Path) -> None:
         if not self._footage:
-            raise BadInput("Choose a folder or a video first. The cell's own camera is calibrated under Setup.")
+            raise BadInput(
+                "Choose a folder or a video first. The cell's own camera is calibrated under Setup.",
+                GeneralCause.WRONG_USAGE,
+            )
         self.play(replace(self._footage, camera_file=camera_file))
 
     def _train(self) -> None:

@@ -9,7 +9,7 @@ from time import perf_counter
 import numpy as np
 from PySide6.QtCore import QObject
 
-from app.services.parts.detectors import figures_of, train_detector
+from app.services.parts.detectors import figures_of
 from app.services.parts.wording import needs
 from app.ui.train.preview import Answer, HeldOut, Preview
 from app.ui.train.training import Training
@@ -20,7 +20,7 @@ from core.imaging import ORANGE, Dots, Lines, Overlay
 from core.learning.yolo6d import STEPS
 from core.pose import LIKELY, Detector, DetectorScore
 from database import Part
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.dialogs import confirm
 from widgets.common.messages import Offer
 from widgets.train.tab import DetectorPage
@@ -66,7 +66,7 @@ class DetectorPresenter(QObject):
         return level, needs(loaded.plain, trained=loaded.detector is not None)
 
     def _load(self, part: Part) -> _Loaded:
-        parts = self._bench.workspace.parts
+        parts = self._bench.catalog.parts
         model = parts.model(part.id)
         if not model.detector:
             return _Loaded(model.plain, None, {})
@@ -104,7 +104,7 @@ class DetectorPresenter(QObject):
         offer = Offer("Watch it live", "Open the Live tab on this part", watch)
         self._training.begin(
             part,
-            partial(train_detector, bench.workspace, part, steps=self.steps),
+            partial(bench.api.parts.train, part, steps=self.steps),
             lambda _: bench.say(f"The detector of '{part.name}' is ready.", Level.GOOD, offer),
         )
 

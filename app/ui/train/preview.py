@@ -13,7 +13,7 @@ from core.arrays import Image
 from core.errors import BadInput
 from core.imaging import Overlay, Photo
 from core.motion import Analyser, FrameResult
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.film_strip import Thumbnail, shrunk
 from widgets.train.training_page import TrainingPage
 

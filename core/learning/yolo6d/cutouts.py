@@ -94,11 +94,11 @@ def _depth(model: PartModel, camera: Intrinsics, camera_from_board: Pose) -> Arr
     """0 beside the part. A printed part has no solid: its patches stand in for one."""
     if model.solid:
         return model.solid.depth(camera, camera_from_board)
-    shot = Keyframe(np.zeros((SIDE, SIDE), np.uint8), camera, camera_from_board)
+    keyframe = Keyframe(np.zeros((SIDE, SIDE), np.uint8), camera, camera_from_board)
     depths = np.full((SIDE, SIDE), np.inf, np.float32)
-    np.minimum.at(depths, shot.places_of(model.points), camera_from_board.apply(model.points)[:, 2])
+    np.minimum.at(depths, keyframe.places_of(model.points), camera_from_board.apply(model.points)[:, 2])
     nearest = ndimage.distance_transform_edt(np.isinf(depths), return_distances=False, return_indices=True)
-    inside = outline_of(shot, model.points) > PATCH_RIM
+    inside = outline_of(keyframe, model.points) > PATCH_RIM
     return ndimage.minimum_filter(depths[tuple(nearest)], 9) * inside
 
 

@@ -11,7 +11,7 @@ from core.geometry import evenly
 from core.imaging import Photo
 from core.learning.process import OnPoint, Taker, TrainingProcess, require_torch
 from core.learning.yolo6d.cutouts import cut_out, subject_of
-from core.parts import PartModel
+from core.parts import PartCause, PartModel
 from core.progress import Progress
 
 STEPS = 8500  # a fixed number, so that the result does not depend on what else the PC is doing
@@ -35,7 +35,8 @@ def learn_detector(
     if len(cutouts) < MIN_PHOTOS:
         raise BadInput(
             f"Training needs {MIN_PHOTOS} of the photos that the part was built from, and it has {len(cutouts)}. "
-            "Take more in the Capture tab, and build it again."
+            "Take more, and build it again.",
+            PartCause.TOO_FEW_PHOTOS,
         )
     held_out = cutouts[HELD_OUT]
     turns = np.array([turn.rotation for turn in model.symmetry.turns()]) if model.symmetry else np.eye(3)[None]

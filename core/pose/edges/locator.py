@@ -70,7 +70,7 @@ class EdgeLocator(Locator):
             tries = [(spot, EASY, ()) for spot in spots]
             tries += [] if self._detector else [(spot, HARD, ()) for spot in spots[:1]]
         for spot, effort, hints in tries:
-            sure = [each for each in winners([*known, *found]) if each.part == self.part and not each.doubt]
+            sure = [each for each in winners([*known, *found]) if each.part == self.part and not each.rejection]
             if len(sure) >= copies:
                 break
             if not any(within_hull(np.array([spot[:2]]), each.pixels)[0] for each in sure):
@@ -80,7 +80,7 @@ class EdgeLocator(Locator):
 
     def follow(self, picture: Picture, expected: Pose, coverage: float) -> Hypothesis | None:
         quick = self._aligned(picture, expected, expected, QUICK)
-        if quick and not quick.doubt and quick.fit.coverage > 0.9 * coverage:
+        if quick and not quick.rejection and quick.fit.coverage > 0.9 * coverage:
             return quick
         spot = self._spot_of(picture.camera, expected)
         return better(quick, *(self._tried(picture, spot, NEARBY, [expected]) if spot else ()))
@@ -89,7 +89,7 @@ class EdgeLocator(Locator):
         if (spot := self._spot_of(picture.camera, rough)) is None:
             return None
         found = [self._aligned(picture, rough, rough, THOROUGH), *self._tried(picture, spot, NEARBY, [rough])]
-        if (best := better(*found)) is None or best.doubt:
+        if (best := better(*found)) is None or best.rejection:
             best = better(best, *self._at(picture, spot, HARD, [rough])[:1])
         return best and replace(best, start=rough)
 
@@ -101,8 +101,8 @@ class EdgeLocator(Locator):
     def _distinct(self, candidate: Hypothesis) -> Hypothesis:
         """With the doubts that only a search has, where no earlier pose speaks for this one."""
         symmetric = bool(self.model.symmetry and self.model.symmetry.matters)
-        doubt = candidate.doubt or doubt_of_search(candidate.fit, candidate.pixels, self._diagonal, symmetric)
-        return replace(candidate, doubt=doubt)
+        rejection = candidate.rejection or doubt_of_search(candidate.fit, candidate.pixels, self._diagonal, symmetric)
+        return replace(candidate, rejection=rejection)
 
     def _spot_of(self, camera: Intrinsics, rough: Pose) -> Spot | None:
         span = self._refiner.span(camera, rough)
@@ -112,7 +112,7 @@ class EdgeLocator(Locator):
     def _at(self, picture: Picture, spot: Spot, effort: Effort, hints: Sequence[Pose] = ()) -> list[Hypothesis]:
         """The best pose at a spot, tried against its rivals, and then any others."""
         found = self._tried(picture, spot, effort, hints)
-        if (best := better(*found)) and not best.doubt:
+        if (best := better(*found)) and not best.rejection:
             pose = best.fit.camera_from_board
             if effort is EASY and best.fit.coverage < WHOLE:  # it may be a near miss of a better one
                 found += self._tried(picture, spot, HARD, [pose, *hints])
@@ -127,10 +127,12 @@ class EdgeLocator(Locator):
     def _spun(self, picture: Picture, candidate: Hypothesis) -> Hypothesis:
         """To the fit, a nearly round part's few telling edges are outliers until its spin is almost right."""
         axis = self._refiner.round_about
-        if candidate.doubt or axis is None or not self._look_alikes:
+        if candidate.rejection or axis is None or not self._look_alikes:
             return candidate
         roughs = (candidate.fit.camera_from_board @ axis.spin(angle) for angle in FINE_SPINS)
-        spun = (each for rough in roughs if (each := self._aligned(picture, rough, rough, THOROUGH)) and not each.doubt)
+        spun = (
+            each for rough in roughs if (each := self._aligned(picture, rough, rough, THOROUGH)) and not each.rejection
+        )
         return max([candidate, *spun], key=lambda each: len(shown_features(self._edges, each)))
 
     def _tried(self, picture: Picture, spot: Spot, effort: Effort, hints: Sequence[Pose]) -> list[Hypothesis]:
@@ -141,7 +143,7 @@ class EdgeLocator(Locator):
                 break
             if candidate := self._aligned(picture, rough, rough, THOROUGH):
                 found.append(candidate)
-                enough = enough if candidate.doubt else max(enough, merit - RIVAL_MERIT)
+                enough = enough if candidate.rejection else max(enough, merit - RIVAL_MERIT)
         return found
 
     def _aligned(self, picture: Picture, start: Pose, nearer: Pose, sweeps: Sequence[Sweep]) -> Hypothesis | None:

@@ -42,7 +42,7 @@ class EdgeRefiner:
         outer = known and (known.nearly or known)
         self.round_about = outer if outer and outer.folds == ROUND else None  # if it is round, or nearly so
         self._round = bool(model.symmetry and model.symmetry.folds == ROUND)
-        self._taught_span = float(np.median([shot.span(self._box) for shot in model.shots]))
+        self._taught_span = float(np.median([keyframe.span(self._box) for keyframe in model.keyframes]))
         self.centre: Vector = tuple(self._box.centre)
 
     def span(self, camera: Intrinsics, camera_from_board: Pose) -> float:
@@ -53,16 +53,16 @@ class EdgeRefiner:
 
     def refine(self, picture: Picture, camera_from_board: Pose, sweeps: Sequence[Sweep]) -> Fit | None:
         """None as soon as too few edges match."""
-        if (shot := self._no_finer_than_taught(picture, camera_from_board)) is None:
+        if (keyframe := self._no_finer_than_taught(picture, camera_from_board)) is None:
             return None
-        pixels, lens, pose = channels_of(shot.image), packed_intrinsics(shot.camera), camera_from_board.matrix
+        pixels, lens, pose = channels_of(keyframe.image), packed_intrinsics(keyframe.camera), camera_from_board.matrix
         for number, sweep in enumerate(sweeps, 1):
             last = number == len(sweeps)
             points, ways, showing = self._edges.in_sight(pose, self.centre, sweep.pieces, 1 if last else 2)
             lines = lines_across(lens, pose, points, ways)
             crossings = measure(pixels, self._edges.bend, lines, sweep.reach)
             agrees = crossings[:, 2] > 0
-            if picture.hidden is not None:
+            if picture.prior.occluded is not None:
                 agrees &= ~picture.hides(picture.camera.project(_pose_of(pose).apply(points)))
             if (matched := np.count_nonzero(agrees)) < MIN_MATCHES:
                 return None
@@ -70,9 +70,9 @@ class EdgeRefiner:
                 crossings[~uncrowded(lines), 1] *= CROWDED_ERROR**2
             evidence = [(points[agrees], as_matches(lines, crossings)[agrees])]
             if last and self._patches:
-                evidence.append(self._patches.matched(shot.image, shot.camera, _pose_of(pose), MAX_PATCHES))
+                evidence.append(self._patches.matched(keyframe.image, keyframe.camera, _pose_of(pose), MAX_PATCHES))
             if self.round_about:
-                evidence.append(self._holding_spin(shot.camera, _pose_of(pose), self.round_about.axis))
+                evidence.append(self._holding_spin(keyframe.camera, _pose_of(pose), self.round_about.axis))
             places, matches = map(np.vstack, zip(*evidence, strict=True))
             covariance, misses, _ = fit_pose(lens, pose, self.centre, places, matches)
         agrees[agrees] = misses[:matched] < MAX_MISS
@@ -90,11 +90,11 @@ class EdgeRefiner:
     def _no_finer_than_taught(self, picture: Picture, camera_from_board: Pose) -> Keyframe | None:
         """From much nearer, edges grow soft, and the pieces are no more exact."""
         span = self.span(picture.camera, camera_from_board)
-        shot = Keyframe(picture.image, picture.camera, camera_from_board) if span else None
-        while shot and span > MAX_MAGNIFIED * self._taught_span:
-            piece = Keyframe.cut(shot.image, shot.camera, camera_from_board, self._box.corners, 32, colour=True)
-            shot, span = piece and piece.halved(), span / 2
-        return shot
+        keyframe = Keyframe(picture.image, picture.camera, camera_from_board) if span else None
+        while keyframe and span > MAX_MAGNIFIED * self._taught_span:
+            piece = Keyframe.cut(keyframe.image, keyframe.camera, camera_from_board, self._box.corners, 32, colour=True)
+            keyframe, span = piece and piece.halved(), span / 2
+        return keyframe
 
     def _holding_spin(self, camera: Intrinsics, camera_from_board: Pose, axis: Array) -> tuple[Array, Array]:
         """Weak matches that keep a round part from spinning, which no edge can."""

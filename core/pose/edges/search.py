@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -68,7 +69,7 @@ def charted(image: Image, camera: Intrinsics, middle: Array, side: float, shrink
     small = cv2.GaussianBlur(cv2.resize(window, size.tolist()), (3, 3), 0.6)
     chart = orientation_map_of(small, MIN_STEP)
     keep_plain_sided(chart, channels_of(small))
-    return chart, Intrinsics(tuple(size), matrix, camera.distortion)
+    return chart, replace(camera, size=tuple(size), matrix=matrix)
 
 
 class Searcher:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from core.arrays import Array
+from core.pose.estimate import Rejection
 from core.pose.patches.refinement import WAYS, Fit
 from core.pose.validation import MAX_ERROR, doubt_of_bounds
 
@@ -22,30 +23,30 @@ NEAR_MISS_ERROR, NEAR_MISS_SHARE = 0.0042, 0.19
 _COVERS = np.array(list(product((-1.5, -0.5, -0.25, 0, 0.25, 0.5, 1.5), repeat=2)))  # their middles, in widths
 
 
-def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float, placed: bool) -> str:
+def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float, placed: bool) -> Rejection | None:
     """A pose that is `placed` has passed a test that a false fit would fail, and is spared those for a covered part."""
     whole = placed or fit.coverage >= WHOLE
     oblique = _oblique(fit)
     tight = oblique >= 2 * MIN_OBLIQUE and not doubt_of_bounds(fit, diagonal, TIGHT_ERROR)
     least, least_clear = TIGHT if tight else USUAL
     if fit.coverage < least or np.count_nonzero(fit.agrees) < MIN_PIECES:
-        return f"Only {fit.coverage:.0%} of its edges show. Uncover it, or check that it is the right part."
+        return Rejection.LOW_CONFIDENCE
     if oblique < MIN_OBLIQUE:
-        return "From here it shows only a few square corners, as many things do. Show it from another side."
+        return Rejection.LOW_CONFIDENCE
     if not whole and _clearest(fit, pixels) < least_clear:
-        return "Its edges differ from the taught part's in several places. Check that it is the right part."
+        return Rejection.MISMATCH
     return doubt_of_bounds(fit, diagonal, MAX_ERROR if whole else MAX_ERROR_COVERED)
 
 
-def doubt_of_search(fit: Fit, agreeing: Array, diagonal: float, symmetric: bool) -> str:
+def doubt_of_search(fit: Fit, agreeing: Array, diagonal: float, symmetric: bool) -> Rejection | None:
     """For a part that is partly hidden, and has been found from nothing."""
     if fit.coverage > WHOLE:
-        return ""
+        return None
     # Half of a small or symmetric part is a few arcs and lines, which other things have too.
     if symmetric or np.ptp(agreeing, axis=0).max() < DISTINCT_WIDTH:
-        return "Too little of it shows to tell it from other things. Uncover it."
+        return Rejection.LOW_CONFIDENCE
     # A pose that is some degrees out fits loosely, and has many edges just beside their places.
-    return doubt_of_bounds(fit, diagonal, NEAR_MISS_ERROR) if fit.misplaced > NEAR_MISS_SHARE else ""
+    return doubt_of_bounds(fit, diagonal, NEAR_MISS_ERROR) if fit.misplaced > NEAR_MISS_SHARE else None
 
 
 def _oblique(fit: Fit) -> int:

@@ -37,12 +37,12 @@ def contested(
 
     Where the part has `look_alikes`, only its telling features count between sound poses: not its taught shadows.
     """
-    ranked = sorted(candidates, key=lambda each: (bool(each.doubt), -each.fit.coverage))
+    ranked = sorted(candidates, key=lambda each: (bool(each.rejection), -each.fit.coverage))
     if not ranked:
         return []
     first, sharp = ranked[0], edges.points[edges.sharp]
     here = [each for each in ranked if each is first or each.overlaps(first)]
-    close = [each for each in here if each.fit.coverage > first.fit.coverage - FAR_BEHIND[bool(each.doubt)]]
+    close = [each for each in here if each.fit.coverage > first.fit.coverage - FAR_BEHIND[bool(each.rejection)]]
     apart = max(APART * np.ptp(first.pixels, axis=0).max(), 2.5)
     features = cache(partial(shown_features, edges))
     centre = tuple(edges.points.mean(axis=0))
@@ -54,7 +54,7 @@ def contested(
         return KDTree(camera.project(pose.apply(np.vstack([sharp, outlines]))))
 
     def telling(one: Hypothesis, other: Hypothesis) -> int:
-        pixels = features(one) if look_alikes and not other.doubt else one.pixels
+        pixels = features(one) if look_alikes and not other.rejection else one.pixels
         return int(np.isinf(drawn(other).query(pixels, distance_upper_bound=apart)[0]).sum())
 
     def beats(one: Hypothesis, other: Hypothesis) -> bool:
@@ -62,10 +62,10 @@ def contested(
         gap = add_error(one.nearest_to(other.fit.camera_from_board), other.fit.camera_from_board, one.fit.points)
         # A pose just beside another shares most of its edges, even the telling ones.
         least = TELLING * min(gap / (BESIDE * one.diagonal), 1)
-        return mine - theirs >= least and (bool(other.doubt) or mine >= OUTWEIGHS * theirs)
+        return mine - theirs >= least and (bool(other.rejection) or mine >= OUTWEIGHS * theirs)
 
     best = max((each for each in close if beats(each, first)), key=lambda each: telling(each, first), default=first)
     rivals = (each for each in close if not best.lies_at(each.part, each.fit.camera_from_board))
-    if not best.doubt and not all(beats(best, rival) for rival in rivals):
+    if not best.rejection and not all(beats(best, rival) for rival in rivals):
         best = best.rivalled_by(best.part)
     return [best, *(each for each in ranked if each not in here)]

@@ -43,20 +43,20 @@ class PatchLocator(Locator):
 
     def follow(self, picture: Picture, expected: Pose, coverage: float) -> Hypothesis | None:
         quick = self._aligned(picture, expected, expected, QUICK)
-        if quick and not quick.doubt and quick.fit.coverage > 0.85 * coverage:
+        if quick and not quick.rejection and quick.fit.coverage > 0.85 * coverage:
             return quick
         best = better(quick, self._aligned(picture, expected, expected, WIDE))
-        return best if best and not best.doubt else better(best, self._bridged(picture, expected))
+        return best if best and not best.rejection else better(best, self._bridged(picture, expected))
 
     def from_rough(self, picture: Picture, rough: Pose) -> Hypothesis | None:
         bridged = self._bridged(picture, rough)
-        if bridged and not bridged.doubt and bridged.fit.coverage > WHOLE:
+        if bridged and not bridged.rejection and bridged.fit.coverage > WHOLE:
             return bridged
         return better(bridged, self._aligned(picture, rough, rough, WIDE))
 
     def look(self, picture: Picture, look: float, copies: int, known: Sequence[Hypothesis]) -> list[Hypothesis]:
         features = picture.features(look)
-        for candidate in (each for each in known if each.fit.coverage > WHOLE and not each.doubt):
+        for candidate in (each for each in known if each.fit.coverage > WHOLE and not each.rejection):
             features = features.where(~within_hull(features.pixels, candidate.pixels))
         return self._search(picture, features, copies, known)
 
@@ -69,10 +69,10 @@ class PatchLocator(Locator):
             most_support, rough = max(most_support, guess.support), guess.camera_from_board
             if enough and guess.support < max(RIVAL_SUPPORT * most_support, 5):
                 break
-            if any(each.lies_at(self.part, rough) and not each.doubt for each in (*known, *found)):
+            if any(each.lies_at(self.part, rough) and not each.rejection for each in (*known, *found)):
                 continue
             candidate = self._aligned(picture, rough, rough, THOROUGH)
-            if not enough and guess.support >= BRIDGED_SUPPORT and (candidate is None or candidate.doubt):
+            if not enough and guess.support >= BRIDGED_SUPPORT and (candidate is None or candidate.rejection):
                 candidate = better(candidate, self._bridged(picture, rough))
             if candidate:
                 found.append(candidate)

@@ -68,8 +68,10 @@ class Refiner:
         self.model = model
         self.box = Box.around(model.points)
         self.centre: Vector = tuple(self.box.centre)
-        self.taught = Pyramids.of(model.shots)
-        self._pixels_per_metre = float(np.median([shot.span(self.box) for shot in model.shots])) / self.box.diagonal
+        self.taught = Pyramids.of(model.keyframes)
+        self._pixels_per_metre = (
+            float(np.median([keyframe.span(self.box) for keyframe in model.keyframes])) / self.box.diagonal
+        )
         self._least_distance = self.box.diagonal / 2
         self._outermost = _outermost(model.points)
         self._views = ViewIndex(np.array([_aimed(pose, self.centre) for pose in self.taught.poses]))
@@ -140,12 +142,12 @@ class Refiner:
             return None
         magnified = camera.focal / distance / self._pixels_per_metre
         halvings = max(0, int(np.ceil(np.log2(magnified / MAX_MAGNIFIED))))
-        shot = Keyframe.cut(image, camera, camera_from_board, self._outermost, margin << halvings)
-        if shot is None:
+        keyframe = Keyframe.cut(image, camera, camera_from_board, self._outermost, margin << halvings)
+        if keyframe is None:
             return None
         for _ in range(halvings):
-            shot = shot.halved()
-        return Pyramids.of([shot], exact=False)
+            keyframe = keyframe.halved()
+        return Pyramids.of([keyframe], exact=False)
 
     def choose(self, pose: Array, count: int, radius: float) -> tuple[Array, Array, Array, Array]:
         """Patches that may be in sight from `pose` (4, 4): points, normals, the shots to cut them from, and whether

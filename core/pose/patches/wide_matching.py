@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from core.arrays import Image
@@ -39,5 +41,5 @@ def bridge(refiner: Refiner, matcher: Matcher, image: Image, camera: Intrinsics,
     if not points:
         return None
     pixels = (expected + matcher.match(np.array(windows), np.array(templates))[0]) * 2**level
-    piece = Intrinsics(camera.size, np.array([[lens[0], 0, lens[2]], [0, lens[1], lens[3]], [0, 0, 1]]), lens[4:])
+    piece = replace(camera, matrix=np.array([[lens[0], 0, lens[2]], [0, lens[1], lens[3]], [0, 0, 1]]))
     return solve_pose(np.array(points), pixels, piece, TOLERANCE * 2**level)

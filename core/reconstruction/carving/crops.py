@@ -48,7 +48,7 @@ class PhotoCrop:
         width, height = np.ceil(full * min(1, np.sqrt(most_pixels / full.prod()))).astype(int).tolist()
         piece = cv2.resize(piece, (width, height), interpolation=cv2.INTER_AREA)
         colours = cv2.cvtColor(piece if piece.ndim == 3 else np.dstack([piece] * 3), cv2.COLOR_BGR2YCrCb)
-        shrunk = Intrinsics((width, height), _shrinking(window, (width, height)) @ camera.matrix, camera.distortion)
+        shrunk = camera.resampled((width, height), _shrinking(window, (width, height)))
         return PhotoCrop(name, window, colours, shrunk, pose)
 
     @property

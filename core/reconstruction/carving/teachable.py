@@ -9,7 +9,7 @@ import numpy as np
 from core.arrays import Array
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
-from core.parts import DistanceField
+from core.parts import DistanceField, PartCause
 from core.reconstruction.carving.crops import PhotoCrop
 from core.reconstruction.patches.sparse_points import directions_from
 
@@ -30,7 +30,8 @@ def require_large_enough(solid: DistanceField, camera: Intrinsics, poses: Sequen
     if span < MIN_SPAN:
         raise BadInput(
             f"This part cannot be taught: it is too small in the photos, about {span:.0f} pixels across where "
-            f"{MIN_SPAN} are the least. Take them {GOOD_SPAN / span:.0f} times nearer, or with a longer lens."
+            f"{MIN_SPAN} are the least. Take them {GOOD_SPAN / span:.0f} times nearer, or with a longer lens.",
+            PartCause.PART_TOO_SMALL,
         )
 
 
@@ -38,7 +39,8 @@ def require_opaque(solid: DistanceField, cuttings: Sequence[PhotoCrop]) -> None:
     if flickering(solid, cuttings) > MAX_FLICKERING:
         raise BadInput(
             "This part cannot be taught: its surroundings show through it or are mirrored in it, so it looks "
-            f"different in every photo. Check that all the photos show one part, unmoved on the board. {DULL_IT}"
+            f"different in every photo. Check that all the photos show one part, unmoved on the board. {DULL_IT}",
+            PartCause.PART_NOT_OPAQUE,
         )
 
 

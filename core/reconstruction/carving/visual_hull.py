@@ -20,7 +20,7 @@ from core.calibration import View
 from core.calibration.boards import Board
 from core.errors import BadInput
 from core.geometry import Box, Intrinsics
-from core.parts import DistanceField, window_round
+from core.parts import DistanceField, PartCause, window_round
 from core.progress import Progress
 from core.reconstruction.carving.correction import Corrections
 from core.reconstruction.carving.crops import Mask, PhotoCrop, whole_of
@@ -154,7 +154,7 @@ def _solid(filled: Array, grid: Grid, aim: Array, reach: float) -> DistanceField
         solid = DistanceField.of(body_near(filled, grid, aim, reach), grid.origin, grid.step)
         if len(solid.points()[0]):
             return solid
-    raise BadInput(NOTHING_STANDS_OUT)
+    raise BadInput(NOTHING_STANDS_OUT, PartCause.PART_NOT_SEEN)
 
 
 def _snapped(outline: Array, odds: Array, said: Array, plain: bool) -> Array:

@@ -11,7 +11,7 @@ from core.arrays import Array, Image
 from core.calibration import View
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose, packed_intrinsics
-from core.parts import DistanceField, Edgelets, Keyframe
+from core.parts import DistanceField, Edgelets, Keyframe, PartCause
 from core.pose.edges import channels_of, lines_across, measure
 from core.progress import Progress
 from core.reconstruction.carving.visual_hull import Mask
@@ -47,13 +47,13 @@ class EdgeDraft:
         views: Sequence[View], camera: Intrinsics, solid: DistanceField, masks: Mapping[str, Mask], progress: Progress
     ) -> EdgeDraft:
         def cut(view: View, image: Image) -> Keyframe | None:
-            shot = Keyframe.cut(image, camera, view.camera_from_board, solid.box.corners, MARGIN, colour=True)
-            shot = within_span(shot, solid.box)
-            return shot and replace(shot, image=shot.image.copy())
+            keyframe = Keyframe.cut(image, camera, view.camera_from_board, solid.box.corners, MARGIN, colour=True)
+            keyframe = within_span(keyframe, solid.box)
+            return keyframe and replace(keyframe, image=keyframe.image.copy())
 
         def cuts(view: View) -> tuple[View, Keyframe, Array] | None:
-            shot, mask = cut(view, view.photo.load()), cut(view, np.uint8(255) * masks[view.photo.name].whole())
-            return (view, shot, mask.image > 180) if shot and mask else None
+            keyframe, mask = cut(view, view.photo.load()), cut(view, np.uint8(255) * masks[view.photo.name].whole())
+            return (view, keyframe, mask.image > 180) if keyframe and mask else None
 
         masked = [view for view in views if view.photo.name in masks]
         pieces = list(filter(None, progress.stretch(0, 0.2).map(cuts, masked, "Tracing its edges")))
@@ -72,7 +72,7 @@ class EdgeDraft:
     def _miss(self, progress: Progress) -> float:
         """By how much the photos' edges disagree with the pieces grown from them."""
         edges = self.edges(progress)
-        misses = np.concatenate([_crossings(tracing.shot, edges, self.solid)[1] for tracing in self.tracings])
+        misses = np.concatenate([_crossings(tracing.keyframe, edges, self.solid)[1] for tracing in self.tracings])
         return float(np.minimum(np.abs(misses), 0.5).sum() / max(len(misses), 1))
 
     def without(self, views: Sequence[View]) -> EdgeDraft:
@@ -86,51 +86,53 @@ class EdgeDraft:
 
     def _grow(self, progress: Progress) -> Edgelets:
         if len(self.tracings) < 5:
-            raise BadInput(NO_EDGES)
+            raise BadInput(NO_EDGES, PartCause.PART_NOT_SEEN)
         edges = replace(grow_edges(self.tracings, self.solid, progress), bend=self.bend)
         if self.table and len(edges.points):
             # The board's own print shows beside the part's foot. The foot has the part above it.
             lifted = self.solid.distance(edges.on_surface + 3 * self.solid.step * self.table.up)
             edges = edges.where(self.table.clears(edges.on_surface) | (lifted < 0.7 * self.solid.step))
         if np.median(edges.seen.sum(axis=0)) < MIN_SHOWN:
-            raise BadInput(NO_EDGES)
+            raise BadInput(NO_EDGES, PartCause.PART_NOT_SEEN)
         return edges
 
     def settled(self, progress: Progress) -> tuple[EdgeDraft, Edgelets]:
         """With its edges, and each camera turned to agree on them where a gantry or a bent board had it off."""
         draft, edges = self, self.edges(progress.stretch(0, 1 / (AIMINGS + 1)))
         for done in range(1, AIMINGS + 1):
-            turns = np.array([_aim(tracing.shot, edges, self.solid) for tracing in draft.tracings])
-            focal = draft.tracings[0].shot.camera.focal
+            turns = np.array([_aim(tracing.keyframe, edges, self.solid) for tracing in draft.tracings])
+            focal = draft.tracings[0].keyframe.camera.focal
             if focal * np.median(np.linalg.norm(turns[:, :2], axis=1)) < WELL_AIMED:
                 break
-            shots = (
-                replace(each.shot, camera_from_board=Pose.from_rotvec(turn) @ each.shot.camera_from_board)
+            keyframes = (
+                replace(each.keyframe, camera_from_board=Pose.from_rotvec(turn) @ each.keyframe.camera_from_board)
                 for each, turn in zip(draft.tracings, turns, strict=True)
             )
-            draft = replace(draft, tracings=[replace(t, shot=s) for t, s in zip(draft.tracings, shots, strict=True)])
+            draft = replace(
+                draft, tracings=[replace(t, keyframe=s) for t, s in zip(draft.tracings, keyframes, strict=True)]
+            )
             edges = draft.edges(progress.stretch(done / (AIMINGS + 1), (done + 1) / (AIMINGS + 1)))
         return draft, edges
 
     @property
     def poses(self) -> dict[str, Pose]:
-        return {v.photo.name: t.shot.camera_from_board for v, t in zip(self.views, self.tracings, strict=True)}
+        return {v.photo.name: t.keyframe.camera_from_board for v, t in zip(self.views, self.tracings, strict=True)}
 
 
-def _crossings(shot: Keyframe, edges: Edgelets, solid: DistanceField) -> tuple[Array, Array]:
+def _crossings(keyframe: Keyframe, edges: Edgelets, solid: DistanceField) -> tuple[Array, Array]:
     """Lines across the pieces that a shot shows, and the offset of its edge along each."""
-    pose = shot.camera_from_board.matrix
+    pose = keyframe.camera_from_board.matrix
     points, tangents, _ = edges.in_sight(pose, tuple(solid.box.centre), len(edges.points), 2)
-    lines = lines_across(packed_intrinsics(shot.camera), pose, points, tangents)
-    offsets, _, steps = measure(channels_of(shot.image), edges.bend, lines, 2).T
+    lines = lines_across(packed_intrinsics(keyframe.camera), pose, points, tangents)
+    offsets, _, steps = measure(channels_of(keyframe.image), edges.bend, lines, 2).T
     return lines[steps > 0], offsets[steps > 0]
 
 
-def _aim(shot: Keyframe, edges: Edgelets, solid: DistanceField) -> Array:
+def _aim(keyframe: Keyframe, edges: Edgelets, solid: DistanceField) -> Array:
     """The turn of a camera about its own x and y, as a rotation vector, that best lays the pieces on its edges."""
-    lines, offsets = _crossings(shot, edges, solid)
+    lines, offsets = _crossings(keyframe, edges, solid)
     normals, shift = lines[:, 2:], np.zeros(2)
     for scale in (1.0, 0.5, 0.25, 0.25):  # Cauchy's weights, in pixels
         weighted = normals / (1 + ((offsets - normals @ shift) / scale) ** 2)[:, None]
         shift[:] = np.linalg.solve(weighted.T @ normals + np.eye(2), weighted.T @ offsets)
-    return EAGER * np.array([-shift[1], shift[0], 0]) / shot.camera.focal
+    return EAGER * np.array([-shift[1], shift[0], 0]) / keyframe.camera.focal

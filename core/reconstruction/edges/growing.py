@@ -29,21 +29,21 @@ BEYOND_SOLID = 2.5  # voxels
 
 def grow_edges(tracings: Sequence[Tracing], solid: DistanceField, progress: Progress) -> Edgelets:
     traced, box = Tracings.of(tracings), solid.box
-    directions = directions_from(box.centre, [each.shot.camera_from_board for each in tracings])
+    directions = directions_from(box.centre, [each.keyframe.camera_from_board for each in tracings])
     by_nearness = np.argsort(-directions @ directions.T, axis=1)
     explained = np.zeros(len(traced.pixels), bool)
     steps, pieces, seen = np.concatenate([each.steps for each in tracings]), [], []
     for home in progress.over(range(len(tracings)), "Finding its edges"):
         tracing, first = tracings[home], traced.layout[home, 3]
-        shot, span = tracing.shot, tracing.shot.span(box)
+        keyframe, span = tracing.keyframe, tracing.keyframe.span(box)
         spacing = max(span / PIECES_ACROSS, 2.0)
         taken = explained[first : first + len(tracing.lines)]
-        numbers = _spaced(tracing.lines, np.argsort(tracing.variances), taken, spacing, shot.camera.size)
-        rays = shot.rays(tracing.lines[numbers, :2])
+        numbers = _spaced(tracing.lines, np.argsort(tracing.variances), taken, spacing, keyframe.camera.size)
+        rays = keyframe.rays(tracing.lines[numbers, :2])
         rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-        distance = np.linalg.norm(box.centre - shot.eye)
+        distance = np.linalg.norm(box.centre - keyframe.eye)
         depths = distance + box.diagonal * np.arange(-0.5, 0.5, DEPTH_STEP / span)
-        gaps = solid.distance((shot.eye + rays[:, None] * depths[:, None]).reshape(-1, 3)) / solid.step
+        gaps = solid.distance((keyframe.eye + rays[:, None] * depths[:, None]).reshape(-1, 3)) / solid.step
         # Where the photos leave the depth open, as for an edge that runs the way the camera went, the surface decides.
         costs = np.where(gaps < BEYOND_SOLID, np.minimum(np.abs(gaps), 10) / 50, np.inf).reshape(len(rays), len(depths))
         own, shown = _grown(traced, by_nearness[home], first + numbers, rays, depths, costs)

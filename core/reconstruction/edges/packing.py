@@ -19,17 +19,27 @@ def pack_plain(draft: EdgeDraft, edges: Edgelets, patched: PartModel | None) -> 
     surface, normals = draft.solid.points()
     few = np.random.default_rng(0).permutation(len(surface))[:SURFACE_POINTS]
     points, normals = surface[few], normals[few]
-    shots = [replace(tracing.shot, image=grey(tracing.shot.image)) for tracing in draft.tracings]
-    facing = np.argmax(normals @ np.array([shot.eye - draft.solid.box.centre for shot in shots]).T, axis=1)
+    keyframes = [replace(tracing.keyframe, image=grey(tracing.keyframe.image)) for tracing in draft.tracings]
+    facing = np.argmax(normals @ np.array([keyframe.eye - draft.solid.box.centre for keyframe in keyframes]).T, axis=1)
     shades = np.zeros(len(points), np.uint8)
     for number in np.unique(facing):
-        shades[facing == number] = shots[number].image[shots[number].places_of(points[facing == number])]
-    reach = np.zeros((len(points), len(shots)), np.uint8)
+        shades[facing == number] = keyframes[number].image[keyframes[number].places_of(points[facing == number])]
+    reach = np.zeros((len(points), len(keyframes)), np.uint8)
     if patched:
         points, normals = np.vstack([patched.points, points]), np.vstack([patched.normals, normals])
-        shades, shots = np.concatenate([patched.shades, shades]), patched.shots
+        shades, keyframes = np.concatenate([patched.shades, shades]), patched.keyframes
         reach = np.pad(patched.reach, [(0, len(reach)), (0, 0)])
     frame = propose_frame(surface, draft.table)
     return PartModel(
-        frame, draft.camera, draft.poses, points, normals, shades, shots, reach, None, edges=edges, solid=draft.solid
+        frame,
+        draft.camera,
+        draft.poses,
+        points,
+        normals,
+        shades,
+        keyframes,
+        reach,
+        None,
+        edges=edges,
+        solid=draft.solid,
     )

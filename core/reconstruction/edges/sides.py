@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from core.arrays import Array
 from core.errors import BadInput
 from core.geometry import Pose, add_error
-from core.parts import DistanceField, Edgelets
+from core.parts import DistanceField, Edgelets, PartCause
 from core.progress import Progress
 from core.reconstruction.edges.draft import EdgeDraft
 from core.reconstruction.patches.packing import propose_frame
@@ -35,7 +35,9 @@ def joined_by_edges(
     places = join.inverse().apply(first.solid.origin + first.solid.step * voxels)
     filled[*voxels.T] = turned.solid.distance(places) < turned.solid.step / 2
     tracings = [
-        replace(each, shot=replace(each.shot, camera_from_board=each.shot.camera_from_board @ join.inverse()))
+        replace(
+            each, keyframe=replace(each.keyframe, camera_from_board=each.keyframe.camera_from_board @ join.inverse())
+        )
         for each in turned.tracings
     ]
     solid = DistanceField.of(filled, first.solid.origin, first.solid.step)
@@ -94,7 +96,8 @@ def _turn_between(first: EdgeDraft, own: Edgelets, turned: EdgeDraft, other: Edg
     if merits.max(initial=0) < MIN_SHARED:
         raise BadInput(
             "The two sides could not be joined: too few sharp edges show from both. "
-            "Add photos from low down on both sides, or lay the part on its side instead of upside down."
+            "Add photos from low down on both sides, or lay the part on its side instead of upside down.",
+            PartCause.SIDES_NOT_JOINED,
         )
     best = joins[merits.argmax()]
     for rival in (join for join, each in zip(joins, merits, strict=True) if each > CLOSE_SECOND * merits.max()):
@@ -104,7 +107,8 @@ def _turn_between(first: EdgeDraft, own: Edgelets, turned: EdgeDraft, other: Edg
         if add_error(best, rival, few.points) > SAME_JOIN * diagonal and alike < ITSELF:
             raise BadInput(
                 "The two sides fit together in more than one way. "
-                "Lay the part on its side instead of upside down, so that more of it shows both times."
+                "Lay the part on its side instead of upside down, so that more of it shows both times.",
+                PartCause.SIDES_NOT_JOINED,
             )
     return best
 

@@ -21,33 +21,33 @@ BEYOND_MASK = 3  # pixels
 
 @dataclass(frozen=True, eq=False)
 class Tracing:
-    shot: Keyframe
+    keyframe: Keyframe
     lines: Array  # (n, 4) a pixel on an edge, and the unit normal there
     variances: Array  # (n,) in pixels
     steps: Array  # (n,) grey levels
     nearest: Array  # (height, width): which of them is nearest to each pixel
 
     @staticmethod
-    def of(shot: Keyframe, mask: Array, bend: float) -> Tracing | None:
-        chart = orientation_map_of(cv2.GaussianBlur(shot.image, (0, 0), 0.6), MIN_STEP)
+    def of(keyframe: Keyframe, mask: Array, bend: float) -> Tracing | None:
+        chart = orientation_map_of(cv2.GaussianBlur(keyframe.image, (0, 0), 0.6), MIN_STEP)
         near = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 3) <= BEYOND_MASK
         rows, columns = np.nonzero((chart != NONE) & near)
         turns = chart[rows, columns] * (np.pi / TURN)
         lines = np.column_stack([columns, rows, np.cos(turns), np.sin(turns)])
-        offsets, variances, steps = measure(channels_of(shot.image), bend, lines, 1).T
+        offsets, variances, steps = measure(channels_of(keyframe.image), bend, lines, 1).T
         lines[:, :2] += offsets[:, None] * lines[:, 2:]
-        kept = (steps > 0) & abrupt(channels_of(shot.image), lines)
+        kept = (steps > 0) & abrupt(channels_of(keyframe.image), lines)
         if not kept.any():
             return None
         numbers = np.full(chart.shape, -1, np.int32)
         numbers[rows[kept], columns[kept]] = np.arange(np.count_nonzero(kept))
         nearest = numbers[*ndimage.distance_transform_edt(numbers < 0, return_distances=False, return_indices=True)]
-        return Tracing(shot, lines[kept], variances[kept], steps[kept], nearest)
+        return Tracing(keyframe, lines[kept], variances[kept], steps[kept], nearest)
 
     def planes(self) -> Array:
         """(n, 3) unit normals, in the board's axes."""
         pixels, ahead = self.lines[:, :2], self.lines[:, [3, 2]] * [1, -1]
-        return unit_vectors(np.cross(self.shot.rays(pixels), self.shot.rays(pixels + ahead)))
+        return unit_vectors(np.cross(self.keyframe.rays(pixels), self.keyframe.rays(pixels + ahead)))
 
 
 class Tracings(NamedTuple):
@@ -64,14 +64,14 @@ class Tracings(NamedTuple):
 
     @staticmethod
     def of(tracings: Sequence[Tracing]) -> Tracings:
-        shots = [each.shot for each in tracings]
+        keyframes = [each.keyframe for each in tracings]
         starts = np.cumsum([(0, 0), *((each.nearest.size, len(each.lines)) for each in tracings)], axis=0)[:-1]
         return Tracings(
             np.concatenate([each.nearest.ravel() for each in tracings]),
-            np.column_stack([starts[:, 0], [shot.camera.size for shot in shots], starts[:, 1]]),
-            np.array([packed_intrinsics(shot.camera) for shot in shots]),
-            np.array([shot.camera_from_board.matrix for shot in shots]),
-            np.array([shot.eye for shot in shots]),
+            np.column_stack([starts[:, 0], [keyframe.camera.size for keyframe in keyframes], starts[:, 1]]),
+            np.array([packed_intrinsics(keyframe.camera) for keyframe in keyframes]),
+            np.array([keyframe.camera_from_board.matrix for keyframe in keyframes]),
+            np.array([keyframe.eye for keyframe in keyframes]),
             np.concatenate([each.lines[:, :2] for each in tracings]),
             np.concatenate([each.planes() for each in tracings]),
             np.concatenate([each.variances for each in tracings]),

@@ -39,9 +39,11 @@ class Anchors:
         sigma = max(np.sqrt(np.sum(misses**2) / max(misses.size - 6, 1)), MIN_MARKER_SIGMA)
         return Anchors(points, camera.rays(pixels), sigma / camera.focal)
 
-    def matches_in(self, shot: Keyframe) -> Array:
-        weight = 1 / (self.sigma * shot.camera.focal) ** 2
-        return np.column_stack([shot.camera.project(self.rays), np.tile([weight, 0, weight, 1], (len(self.rays), 1))])
+    def matches_in(self, keyframe: Keyframe) -> Array:
+        weight = 1 / (self.sigma * keyframe.camera.focal) ** 2
+        return np.column_stack(
+            [keyframe.camera.project(self.rays), np.tile([weight, 0, weight, 1], (len(self.rays), 1))]
+        )
 
 
 def steadied(views: Sequence[View], camera: Intrinsics, seeds: Seeds) -> list[View]:
@@ -56,26 +58,26 @@ def steadied(views: Sequence[View], camera: Intrinsics, seeds: Seeds) -> list[Vi
     middle = Box(*np.quantile(seeds.points, [0.1, 0.9], axis=0))
     sigma = 3 * seeds.miss * seeds.shrink / camera.focal
     anchors = [replace(Anchors.of(view, camera, middle), sigma=sigma) for view in views]
-    shots, points = [Keyframe(np.zeros((0, 0)), camera, view.camera_from_board) for view in views], seeds.points
+    keyframes, points = [Keyframe(np.zeros((0, 0)), camera, view.camera_from_board) for view in views], seeds.points
     for _ in range(2):
-        shots, points = adjust(shots, anchors, points, matches)
-    return [replace(v, camera_from_board=s.camera_from_board) for v, s in zip(views, shots, strict=True)]
+        keyframes, points = adjust(keyframes, anchors, points, matches)
+    return [replace(v, camera_from_board=s.camera_from_board) for v, s in zip(views, keyframes, strict=True)]
 
 
 def adjust(
-    shots: Sequence[Keyframe], anchors: Sequence[Anchors], points: Array, matches: Array
+    keyframes: Sequence[Keyframe], anchors: Sequence[Anchors], points: Array, matches: Array
 ) -> tuple[list[Keyframe], Array]:
     """Gauss-Newton with the points eliminated (Schur's complement). `matches` is (points, shots, 6)."""
     points, centre = points.copy(), tuple(points.mean(axis=0))
-    poses = np.array([shot.camera_from_board.matrix for shot in shots])
-    lenses = [packed_intrinsics(shot.camera) for shot in shots]
-    shown = [np.flatnonzero(matches[:, view, 5] > 0) for view in range(len(shots))]
-    fixed = [own.matches_in(shot) for own, shot in zip(anchors, shots, strict=True)]
+    poses = np.array([keyframe.camera_from_board.matrix for keyframe in keyframes])
+    lenses = [packed_intrinsics(keyframe.camera) for keyframe in keyframes]
+    shown = [np.flatnonzero(matches[:, view, 5] > 0) for view in range(len(keyframes))]
+    fixed = [own.matches_in(keyframe) for own, keyframe in zip(anchors, keyframes, strict=True)]
     for _ in range(STEPS):
         # Normal equations: [views, links; links^T, spots] [view steps; point steps] = [view slopes; point slopes]
-        views, view_slopes = np.zeros((len(shots), 6, len(shots), 6)), np.zeros((len(shots), 6))
+        views, view_slopes = np.zeros((len(keyframes), 6, len(keyframes), 6)), np.zeros((len(keyframes), 6))
         spots, point_slopes = np.tile(np.eye(3), (len(points), 1, 1)), np.zeros((len(points), 3))
-        links = np.zeros((len(points), 3, len(shots), 6))
+        links = np.zeros((len(points), 3, len(keyframes), 6))
         for view, (lens, pose, own) in enumerate(zip(lenses, poses, shown, strict=True)):
             blocks, slopes = _blocks(lens, pose, centre, anchors[view].points, fixed[view], False)
             views[view, :, view], view_slopes[view] = blocks.sum(axis=0), slopes.sum(axis=0)
@@ -90,12 +92,14 @@ def adjust(
         roots = np.linalg.inv(np.linalg.cholesky(spots))
         whitened = (roots @ links.reshape(len(points), 3, -1)).reshape(3 * len(points), -1)
         pulls = (roots @ point_slopes[..., None]).ravel()
-        reduced = views.reshape(6 * len(shots), -1) - whitened.T @ whitened
+        reduced = views.reshape(6 * len(keyframes), -1) - whitened.T @ whitened
         steps = np.linalg.solve(reduced, view_slopes.ravel() - pulls @ whitened)
         points += (roots.transpose(0, 2, 1) @ (pulls - whitened @ steps).reshape(-1, 3, 1))[..., 0]
         for pose, step in zip(poses, steps.reshape(-1, 6), strict=True):
             apply_twist(pose, transform(pose, centre), step)
-    return [replace(s, camera_from_board=Pose.from_matrix(pose)) for s, pose in zip(shots, poses, strict=True)], points
+    return [
+        replace(s, camera_from_board=Pose.from_matrix(pose)) for s, pose in zip(keyframes, poses, strict=True)
+    ], points
 
 
 @kernel

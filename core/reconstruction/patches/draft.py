@@ -11,7 +11,7 @@ from core.arrays import Array
 from core.calibration import View
 from core.errors import BadInput
 from core.geometry import Box, Intrinsics
-from core.parts import Keyframe
+from core.parts import Keyframe, PartCause
 from core.progress import Progress
 from core.reconstruction.patches.bundle_adjustment import Anchors, adjust, steadied
 from core.reconstruction.patches.segmentation import Table, find_table, on_part, room_for
@@ -36,7 +36,7 @@ NO_PART = (
 class Draft:
     camera: Intrinsics
     names: list[str]
-    shots: list[Keyframe]
+    keyframes: list[Keyframe]
     anchors: list[Anchors]
     surface: Surface
     matches: Array  # (patches, shots, 6)
@@ -52,21 +52,21 @@ class Draft:
         table = find_table(views, camera, scene.points)
         seeds = scene.where(on_part(scene.points, scene.points, views, camera, table))
         if len(seeds.points) < MIN_SEEDS:
-            raise BadInput(NO_PART)
+            raise BadInput(NO_PART, PartCause.PART_NOT_SEEN)
         known = seeds.points
         for _ in range(MAX_WIDENINGS if table else 1):
             box, room = Box.around(known), room_for(known, views, table)
-            shots = _cut(views, camera, box, room, progress.stretch(0.4, 0.45))
-            sown = [seeds.found_in(number) for number in shots]
-            surface = grow_surface(list(shots.values()), sown, room, table, progress.stretch(0.45, 0.8))
-            draft = Draft(camera, [], [], [], surface, np.zeros(0), table)._with(views, shots, box)
+            keyframes = _cut(views, camera, box, room, progress.stretch(0.4, 0.45))
+            sown = [seeds.found_in(number) for number in keyframes]
+            surface = grow_surface(list(keyframes.values()), sown, room, table, progress.stretch(0.45, 0.8))
+            draft = Draft(camera, [], [], [], surface, np.zeros(0), table)._with(views, keyframes, box)
             draft = draft.observed(ROUGH, progress.stretch(0.8, 0.85))
             draft = draft._keeping(on_part(draft.surface.points, scene.points, views, camera, table))
             known = draft.surface.points
             if room.contains(known, -0.02 * room.diagonal).all():  # else the part may go on beyond the room
                 break
         draft = draft.adjusted()
-        surface = with_polished_normals(draft.shots, draft.surface, draft.matches, progress.stretch(0.85, 0.95))
+        surface = with_polished_normals(draft.keyframes, draft.surface, draft.matches, progress.stretch(0.85, 0.95))
         return replace(draft, surface=surface).observed(EXACT, progress.stretch(0.95, 1)).adjusted()
 
     @property
@@ -86,38 +86,42 @@ class Draft:
         return self._with(views, _cut(views, self.camera, self.box, room, progress), self.box)
 
     def observed(self, tolerance: float, progress: Progress) -> Draft:
-        matches = observe(self.shots, self.surface, tolerance, progress)
-        return replace(self, matches=matches)._keeping(well_seen(self.shots, self.surface, matches))
+        matches = observe(self.keyframes, self.surface, tolerance, progress)
+        return replace(self, matches=matches)._keeping(well_seen(self.keyframes, self.surface, matches))
 
     def adjusted(self) -> Draft:
-        shots, points = adjust(self.shots, self.anchors, self.surface.points, self.matches)
-        return replace(self, shots=shots, surface=replace(self.surface, points=points))
+        keyframes, points = adjust(self.keyframes, self.anchors, self.surface.points, self.matches)
+        return replace(self, keyframes=keyframes, surface=replace(self.surface, points=points))
 
-    def _with(self, views: Sequence[View], shots: dict[int, Keyframe], box: Box) -> Draft:
+    def _with(self, views: Sequence[View], keyframes: dict[int, Keyframe], box: Box) -> Draft:
         return replace(
             self,
-            names=self.names + [views[number].photo.name for number in shots],
-            shots=self.shots + list(shots.values()),
-            anchors=self.anchors + [Anchors.of(views[number], self.camera, box) for number in shots],
+            names=self.names + [views[number].photo.name for number in keyframes],
+            keyframes=self.keyframes + list(keyframes.values()),
+            anchors=self.anchors + [Anchors.of(views[number], self.camera, box) for number in keyframes],
         )
 
     def _keeping(self, kept: Array) -> Draft:
         if np.count_nonzero(kept) < MIN_PATCHES:
-            raise BadInput(NO_PART)
+            raise BadInput(NO_PART, PartCause.PART_NOT_SEEN)
         return replace(self, surface=self.surface.where(kept), matches=self.matches[kept])
 
 
-def within_span(shot: Keyframe | None, box: Box) -> Keyframe | None:
-    while shot and shot.span(box) > MAX_SPAN:
-        shot = shot.halved()
-    return shot
+def within_span(keyframe: Keyframe | None, box: Box) -> Keyframe | None:
+    while keyframe and keyframe.span(box) > MAX_SPAN:
+        keyframe = keyframe.halved()
+    return keyframe
 
 
 def _cut(views: Sequence[View], camera: Intrinsics, box: Box, room: Box, progress: Progress) -> dict[int, Keyframe]:
     """The shot of each view that has the room in its picture, by the view's number."""
 
     def cut(view: View) -> Keyframe | None:
-        shot = within_span(Keyframe.cut(view.photo.load(), camera, view.camera_from_board, room.corners, MARGIN), box)
-        return shot if shot and min(shot.image.shape) > 2 * MARGIN else None
+        keyframe = within_span(
+            Keyframe.cut(view.photo.load(), camera, view.camera_from_board, room.corners, MARGIN), box
+        )
+        return keyframe if keyframe and min(keyframe.image.shape) > 2 * MARGIN else None
 
-    return {number: shot for number, shot in enumerate(progress.map(cut, views, "Cutting out the part")) if shot}
+    return {
+        number: keyframe for number, keyframe in enumerate(progress.map(cut, views, "Cutting out the part")) if keyframe
+    }

@@ -26,24 +26,26 @@ def pack(draft: Draft, progress: Progress) -> PartModel:
     kept = np.flatnonzero(shown.sum(axis=0) >= MIN_SHOWN).tolist()
 
     def packed(view: int) -> tuple[Keyframe, Array, Array, Described]:
-        shot, own = draft.shots[view], surface.where(shown[:, view])
-        outline = outline_of(shot, own.points)
-        places = shot.places_of(own.points)
+        keyframe, own = draft.keyframes[view], surface.where(shown[:, view])
+        outline = outline_of(keyframe, own.points)
+        places = keyframe.places_of(own.points)
         reach, shades = np.zeros((2, len(order)), np.uint8)
         reach[shown[:, view]] = np.clip(outline[places], 1, 255)
-        shades[shown[:, view]] = shot.image[places]
-        shot = _painted_out(shot, outline)
-        return shot, reach, shades, describe(shot, shot.span(draft.box), own, outline > 0)
+        shades[shown[:, view]] = keyframe.image[places]
+        keyframe = _painted_out(keyframe, outline)
+        return keyframe, reach, shades, describe(keyframe, keyframe.span(draft.box), own, outline > 0)
 
-    shots, reach, shades, described = zip(*progress.map(packed, kept, "Storing the patches"), strict=True)
+    keyframes, reach, shades, described = zip(*progress.map(packed, kept, "Storing the patches"), strict=True)
     return PartModel(
         frame=propose_frame(surface.points, draft.table),
         camera=draft.camera,
-        views={name: shot.camera_from_board for name, shot in zip(draft.names, draft.shots, strict=True)},
+        views={name: keyframe.camera_from_board for name, keyframe in zip(draft.names, draft.keyframes, strict=True)},
         points=surface.points,
         normals=surface.normals,
         shades=(np.sum(shades, axis=0) / np.maximum(shown[:, kept].sum(axis=1), 1)).astype(np.uint8),
-        shots=[_trimmed(shot, surface.points[shown[:, view]]) for shot, view in zip(shots, kept, strict=True)],
+        keyframes=[
+            _trimmed(keyframe, surface.points[shown[:, view]]) for keyframe, view in zip(keyframes, kept, strict=True)
+        ],
         reach=np.column_stack(reach),
         index=FeatureIndex.of(described),
     )
@@ -55,15 +57,15 @@ def _sharpness(matches: Array) -> Array:
     return np.sum(np.sqrt(np.maximum(xx * yy - xy * xy, 0)), axis=1)
 
 
-def _painted_out(shot: Keyframe, outline: Array) -> Keyframe:
-    flat = np.float32(shot.image[outline > 0].mean())
-    image = flat + np.clip((outline + RIM + FADE) / FADE, 0, 1) * (shot.image - flat)
-    return replace(shot, image=np.round(image).astype(np.uint8))
+def _painted_out(keyframe: Keyframe, outline: Array) -> Keyframe:
+    flat = np.float32(keyframe.image[outline > 0].mean())
+    image = flat + np.clip((outline + RIM + FADE) / FADE, 0, 1) * (keyframe.image - flat)
+    return replace(keyframe, image=np.round(image).astype(np.uint8))
 
 
-def _trimmed(shot: Keyframe, points: Array) -> Keyframe:
-    piece = Keyframe.cut(shot.image, shot.camera, shot.camera_from_board, points, 32)
-    return replace(piece, image=piece.image.copy()) if piece else shot
+def _trimmed(keyframe: Keyframe, points: Array) -> Keyframe:
+    piece = Keyframe.cut(keyframe.image, keyframe.camera, keyframe.camera_from_board, points, 32)
+    return replace(piece, image=piece.image.copy()) if piece else keyframe
 
 
 def propose_frame(points: Array, table: Table | None) -> PartFrame:

@@ -27,7 +27,7 @@ def _correlation(first: Array, second: Array) -> float:
 
 @kernel
 def _sweep(
-    shots: Pyramids, own: int, partners: Array, eye: Vector, ray: Vector, near: float, far: float, normal: Vector
+    keyframes: Pyramids, own: int, partners: Array, eye: Vector, ray: Vector, near: float, far: float, normal: Vector
 ) -> tuple[float, float]:
     """The depth at which the two most alike partners best repeat the patch, and their likeness there."""
     templates = np.empty((len(partners), SWEEP_SIDE, SWEEP_SIDE), np.float32)
@@ -35,19 +35,19 @@ def _sweep(
     longest, half = 1.0, (SWEEP_SIDE - 1) / 2
     for slot, other in enumerate(partners):
         middle = along(eye, ray, (near + far) / 2)
-        made, x, y, left, top = warp_template(shots, own, shots, other, 1, middle, normal, templates[slot])
+        made, x, y, left, top = warp_template(keyframes, own, keyframes, other, 1, middle, normal, templates[slot])
         if made:
             offsets[slot, 0], offsets[slot, 1] = left + half - x, top + half - y
-            x0, y0 = project(shots.lenses[other], shots.poses[other], along(eye, ray, near))
-            x1, y1 = project(shots.lenses[other], shots.poses[other], along(eye, ray, far))
+            x0, y0 = project(keyframes.lenses[other], keyframes.poses[other], along(eye, ray, near))
+            x1, y1 = project(keyframes.lenses[other], keyframes.poses[other], along(eye, ray, far))
             longest = max(longest, min(np.hypot(x1 - x0, y1 - y0) / 2, 300.0))
     best_depth, best, steps = near, -1.0, int(longest / 1.3) + 1
     for step in range(steps + 1):
         depth, first, second = near + (far - near) * step / steps, -1.0, -1.0
         for slot, other in enumerate(partners):
-            x, y = project(shots.lenses[other], shots.poses[other], along(eye, ray, depth))
+            x, y = project(keyframes.lenses[other], keyframes.poses[other], along(eye, ray, depth))
             x, y = x / 2 + offsets[slot, 0], y / 2 + offsets[slot, 1]
-            if sample(shots.pixels, shots.layout[other, 1], x, y, (1.0, 0.0, 0.0, 1.0), window):
+            if sample(keyframes.pixels, keyframes.layout[other, 1], x, y, (1.0, 0.0, 0.0, 1.0), window):
                 likeness = _correlation(templates[slot], window)
                 first, second = max(first, likeness), max(second, min(first, likeness))
         if first + second > 2 * best:
@@ -57,15 +57,15 @@ def _sweep(
 
 @kernel
 def _agreement(
-    shots: Pyramids, own: int, partners: Array, point: Vector, ray: Vector, normal: Vector, work: Scratch
+    keyframes: Pyramids, own: int, partners: Array, point: Vector, ray: Vector, normal: Vector, work: Scratch
 ) -> tuple[float, float]:
     """How well the partners repeat the patch (0 to 1 each, summed), and the move along `ray` that they ask for."""
-    if facing(shots.poses[own], point, normal) < MIN_FACING:
+    if facing(keyframes.poses[own], point, normal) < MIN_FACING:
         return 0.0, 0.0
     total, pull, stiffness = 0.0, 0.0, 1e-9
     for other in partners:
-        lens, pose = shots.lenses[other], shots.poses[other]
-        found = match(shots, own, shots, other, 0, point, normal, work)
+        lens, pose = keyframes.lenses[other], keyframes.poses[other]
+        found = match(keyframes, own, keyframes, other, 0, point, normal, work)
         if found.likeness > 0.4:
             total += ((found.likeness - 0.4) / 0.6) ** 2
             x, y = project(lens, pose, point)
@@ -79,7 +79,7 @@ def _agreement(
 
 @kernel
 def _settle(
-    shots: Pyramids,
+    keyframes: Pyramids,
     own: int,
     partners: Array,
     point: Vector,
@@ -90,27 +90,27 @@ def _settle(
     work: Scratch,
 ) -> tuple[Vector, Vector, float]:
     """Tilt the patch, in ever smaller steps, for as long as its partners agree with it better."""
-    best, move = _agreement(shots, own, partners, point, ray, normal, work)
+    best, move = _agreement(keyframes, own, partners, point, ray, normal, work)
     while tilt >= least_tilt and best > 0:
         for axis in tangents(normal):
             for sense in (1.0, -1.0):
                 improved = False
                 for _ in range(3):
                     tried = unit(along(normal, axis, sense * tilt))
-                    score, asked = _agreement(shots, own, partners, point, ray, tried, work)
+                    score, asked = _agreement(keyframes, own, partners, point, ray, tried, work)
                     if score <= best:
                         break
                     best, move, normal, improved = score, asked, tried, True
                 if improved:
                     break
         point, move, tilt = along(point, ray, move), 0.0, tilt / 2
-        best = _agreement(shots, own, partners, point, ray, normal, work)[0]
+        best = _agreement(keyframes, own, partners, point, ray, normal, work)[0]
     return point, normal, best
 
 
 @kernel
 def place_patches(
-    shots: Pyramids, own: int, partners: Array, eye: Vector, rays: Array, depths: Array, up: Vector
+    keyframes: Pyramids, own: int, partners: Array, eye: Vector, rays: Array, depths: Array, up: Vector
 ) -> Array:
     """For each ray of shot `own`, a row of point, normal and agreement (0 where the ray meets no part).
 
@@ -121,14 +121,14 @@ def place_patches(
         ray, (near, far, table) = row(rays, index), row(depths, index)
         on_table = 0.0
         if table > 0:
-            on_table, move = _agreement(shots, own, partners, along(eye, ray, table), ray, up, work)
+            on_table, move = _agreement(keyframes, own, partners, along(eye, ray, table), ray, up, work)
             if on_table > 0.55 * len(partners) and abs(move) < table - far:
                 continue
         normal = unit(along((0.0, 0.0, 0.0), ray, -1.0))
-        depth, likeness = _sweep(shots, own, partners, eye, ray, near, far, normal)
+        depth, likeness = _sweep(keyframes, own, partners, eye, ray, near, far, normal)
         if likeness < SWEEP_LIKENESS:
             continue
-        point, normal, score = _settle(shots, own, partners, along(eye, ray, depth), ray, normal, 0.4, 0.2, work)
+        point, normal, score = _settle(keyframes, own, partners, along(eye, ray, depth), ray, normal, 0.4, 0.2, work)
         for axis in range(3):
             placed[index, axis], placed[index, 3 + axis] = point[axis], normal[axis]
         placed[index, 6] = score if score > on_table else 0.0
@@ -136,7 +136,7 @@ def place_patches(
 
 
 @kernel
-def polish_normals(shots: Pyramids, sources: Array, partners: Array, points: Array, normals: Array) -> None:
+def polish_normals(keyframes: Pyramids, sources: Array, partners: Array, points: Array, normals: Array) -> None:
     """Settle `normals` in place, each against its own row of `partners`, which is padded with -1."""
     work = scratch()
     for index in range(len(points)):
@@ -144,6 +144,6 @@ def polish_normals(shots: Pyramids, sources: Array, partners: Array, points: Arr
         while count < partners.shape[1] and partners[index, count] >= 0:
             count += 1
         own, others, point = sources[index], partners[index, :count], row(points, index)
-        normal = _settle(shots, own, others, point, (0.0, 0.0, 0.0), row(normals, index), 0.12, 0.06, work)[1]
+        normal = _settle(keyframes, own, others, point, (0.0, 0.0, 0.0), row(normals, index), 0.12, 0.06, work)[1]
         for axis in range(3):
             normals[index, axis] = normal[axis]

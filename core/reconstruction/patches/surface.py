@@ -44,45 +44,49 @@ class Surface:
     def moved(self, pose: Pose, first_source: int) -> Surface:
         return Surface(pose.apply(self.points), self.normals @ pose.rotation.T, self.sources + first_source)
 
-    def facing(self, shot: Keyframe) -> Array:
+    def facing(self, keyframe: Keyframe) -> Array:
         """The cosine between each normal and the way to the camera."""
-        ways = shot.eye - self.points
+        ways = keyframe.eye - self.points
         return np.einsum("ij,ij->i", ways, self.normals) / np.linalg.norm(ways, axis=1)
 
 
 def grow_surface(
-    shots: Sequence[Keyframe], seeds: Sequence[Array], room: Box, table: Table | None, progress: Progress
+    keyframes: Sequence[Keyframe], seeds: Sequence[Array], room: Box, table: Table | None, progress: Progress
 ) -> Surface:
     """Try a patch at each shot's seeds and corners, wherever no earlier patch covers."""
-    pyramids = Pyramids.of(shots)
-    partners = partners_of(directions_from(room.centre, [shot.camera_from_board for shot in shots]), PARTNERS)
-    corners = progress.stretch(0, 0.1).map(_corners, shots, "Choosing patches")
+    pyramids = Pyramids.of(keyframes)
+    partners = partners_of(
+        directions_from(room.centre, [keyframe.camera_from_board for keyframe in keyframes]), PARTNERS
+    )
+    corners = progress.stretch(0, 0.1).map(_corners, keyframes, "Choosing patches")
     surface = Surface(np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0, np.int64))
 
     def grow(own: int) -> Surface:
-        shot, sown = shots[own], seeds[own]
-        pixels = np.vstack([shot.project(sown), corners[own]])
-        rays = shot.rays(pixels)
-        depths = _depth_ranges(shot.eye, rays, room, table)
-        depths[: len(sown), :2] = shot.camera_from_board.apply(sown)[:, 2:] * [0.99, 1.01]
-        covered = shot.project(surface.points[_shown(_observe(pyramids, shot, own, surface), shot, surface, 2.5)])
+        keyframe, sown = keyframes[own], seeds[own]
+        pixels = np.vstack([keyframe.project(sown), corners[own]])
+        rays = keyframe.rays(pixels)
+        depths = _depth_ranges(keyframe.eye, rays, room, table)
+        depths[: len(sown), :2] = keyframe.camera_from_board.apply(sown)[:, 2:] * [0.99, 1.01]
+        covered = keyframe.project(
+            surface.points[_shown(_observe(pyramids, keyframe, own, surface), keyframe, surface, 2.5)]
+        )
         free = (depths[:, 0] < depths[:, 1]) & (KDTree(covered).query(pixels)[0] > SPACING)
         free[KDTree(pixels).query_pairs(SPACING - 1, output_type="ndarray")[:, 1]] = False
         up = table.up if table else BOARD_UP
-        placed = place_patches(pyramids, own, partners[own], tuple(shot.eye), rays[free], depths[free], tuple(up))
+        placed = place_patches(pyramids, own, partners[own], tuple(keyframe.eye), rays[free], depths[free], tuple(up))
         placed = placed[placed[:, 6] > MIN_AGREEMENT]
         grown = Surface(placed[:, :3], placed[:, 3:6], np.full(len(placed), own))
         return grown.where(room.contains(grown.points) & (table.clears(grown.points) if table else True))
 
     # Two shots at a time, for two cores. Shots come in an order that keeps neighbours apart.
-    for pair in progress.stretch(0.1, 1).over(range(0, len(shots), 2), "Placing patches"):
-        surface = sum(Progress().map(grow, range(len(shots))[pair : pair + 2], ""), surface)
+    for pair in progress.stretch(0.1, 1).over(range(0, len(keyframes), 2), "Placing patches"):
+        surface = sum(Progress().map(grow, range(len(keyframes))[pair : pair + 2], ""), surface)
     return surface
 
 
-def _corners(shot: Keyframe) -> Array:
+def _corners(keyframe: Keyframe) -> Array:
     corners = cv2.goodFeaturesToTrack(
-        cv2.GaussianBlur(shot.image, (0, 0), 0.7), MAX_CORNERS, 0.002, SPACING, blockSize=5
+        cv2.GaussianBlur(keyframe.image, (0, 0), 0.7), MAX_CORNERS, 0.002, SPACING, blockSize=5
     )
     return np.zeros((0, 2)) if corners is None else corners.reshape(-1, 2)
 
@@ -99,47 +103,51 @@ def _depth_ranges(eye: Array, rays: Array, room: Box, table: Table | None) -> Ar
         return np.column_stack([near, np.fmin(far, (height - table.clearance) / descent), height / descent])
 
 
-def _observe(pyramids: Pyramids, shot: Keyframe, target: int, surface: Surface) -> Array:
-    matches, faced = np.zeros((len(surface.points), 6)), surface.facing(shot) > MIN_FACING
+def _observe(pyramids: Pyramids, keyframe: Keyframe, target: int, surface: Surface) -> Array:
+    matches, faced = np.zeros((len(surface.points), 6)), surface.facing(keyframe) > MIN_FACING
     matches[:, 5], front = UNSEEN, surface.where(faced)
     matches[faced] = match_all(pyramids, front.sources, pyramids, target, 0, front.points, front.normals)
     return matches
 
 
-def _shown(matches: Array, shot: Keyframe, surface: Surface, tolerance: float) -> Array:
+def _shown(matches: Array, keyframe: Keyframe, surface: Surface, tolerance: float) -> Array:
     shown = matches[:, 5] > MIN_LIKENESS
-    shown[shown] = np.linalg.norm(matches[shown, :2] - shot.project(surface.points[shown]), axis=1) < tolerance
+    shown[shown] = np.linalg.norm(matches[shown, :2] - keyframe.project(surface.points[shown]), axis=1) < tolerance
     return shown
 
 
-def observe(shots: Sequence[Keyframe], surface: Surface, tolerance: float, progress: Progress) -> Array:
+def observe(keyframes: Sequence[Keyframe], surface: Surface, tolerance: float, progress: Progress) -> Array:
     """(points, shots, 6): each patch's `Match` in each shot, all zero unless within `tolerance` pixels of its place."""
-    pyramids = Pyramids.of(shots)
+    pyramids = Pyramids.of(keyframes)
 
     def in_shot(target: int) -> Array:
-        matches = _observe(pyramids, shots[target], target, surface)
-        return matches * _shown(matches, shots[target], surface, tolerance)[:, None]
+        matches = _observe(pyramids, keyframes[target], target, surface)
+        return matches * _shown(matches, keyframes[target], surface, tolerance)[:, None]
 
-    return np.stack(progress.map(in_shot, range(len(shots)), "Matching patches"), axis=1)
+    return np.stack(progress.map(in_shot, range(len(keyframes)), "Matching patches"), axis=1)
 
 
-def well_seen(shots: Sequence[Keyframe], surface: Surface, matches: Array) -> Array:
+def well_seen(keyframes: Sequence[Keyframe], surface: Surface, matches: Array) -> Array:
     """Which patches show in enough of the shots that face them. A chance match shows in few."""
     shown = matches[:, :, 5] > 0
-    frontal = np.column_stack([surface.facing(shot) > 0.6 for shot in shots])
-    return (shown.sum(axis=1) >= MIN_VIEWS + (len(shots) > 30)) & (
+    frontal = np.column_stack([surface.facing(keyframe) > 0.6 for keyframe in keyframes])
+    return (shown.sum(axis=1) >= MIN_VIEWS + (len(keyframes) > 30)) & (
         (shown & frontal).sum(axis=1) >= 0.3 * frontal.sum(axis=1)
     )
 
 
-def with_polished_normals(shots: Sequence[Keyframe], surface: Surface, matches: Array, progress: Progress) -> Surface:
+def with_polished_normals(
+    keyframes: Sequence[Keyframe], surface: Surface, matches: Array, progress: Progress
+) -> Surface:
     """Cut each patch from the shot that faces it best, and settle its normal against shots from all round it."""
     shown = matches[:, :, 5] > 0
-    sources = np.argmax(np.column_stack([surface.facing(shot) for shot in shots]) * matches[:, :, 5] ** 4, axis=1)
+    sources = np.argmax(
+        np.column_stack([surface.facing(keyframe) for keyframe in keyframes]) * matches[:, :, 5] ** 4, axis=1
+    )
     shown[np.arange(len(shown)), sources] = False
     draw = np.argsort(np.where(shown, np.random.default_rng(0).random(shown.shape), 2), axis=1)[:, :WIDE_PARTNERS]
     partners = np.where(np.take_along_axis(shown, draw, axis=1), draw, -1)
-    pyramids, normals = Pyramids.of(shots), surface.normals.copy()
+    pyramids, normals = Pyramids.of(keyframes), surface.normals.copy()
 
     def polish(first: int) -> None:
         batch = slice(first, first + 256)
@@ -149,11 +157,11 @@ def with_polished_normals(shots: Sequence[Keyframe], surface: Surface, matches: 
     return replace(surface, normals=normals, sources=sources)
 
 
-def outline_of(shot: Keyframe, points: Array) -> Array:
+def outline_of(keyframe: Keyframe, points: Array) -> Array:
     """For each pixel, how far inside the part it lies, as far as the patches that the shot shows can tell."""
     gap = 2 * SIDE
-    marks = np.ones_like(shot.image)
-    marks[shot.places_of(points)] = 0
+    marks = np.ones_like(keyframe.image)
+    marks[keyframe.places_of(points)] = 0
     near = cv2.distanceTransform(np.pad(marks, gap, constant_values=1), cv2.DIST_L2, 5) < gap
     depth = cv2.distanceTransform(near.astype(np.uint8), cv2.DIST_L2, 5) - (gap - SIDE / 2)
     return depth[gap:-gap, gap:-gap]
