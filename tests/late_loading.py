@@ -74,13 +74,13 @@ def _with_stand_ins():
 def during_looks(model_file, camera, image, depth):
     """The states that every kind of look in a pick job ends in, and what those looks loaded."""
     from core.parts import PartModel
-    from core.pose import Tracker
+    from core.pose import ScenePrior, Tracker
 
     tracker = Tracker({"part": PartModel.load(model_file)}, camera)
     at_start, hidden = loaded(), np.zeros(image.shape[:2], bool)
     hidden[:40] = True
-    (on_the_table,) = tracker.locate(image, depth, slack=0.01, possible=lambda pose: True)
-    (in_hand,) = tracker.locate(image, None, {"part": on_the_table.camera_from_part}, hidden, 0.01, search=False)
+    on_the_table = tracker.find("part", image, depth, prior=ScenePrior(None, 0.01, lambda pose: True))
+    in_hand = tracker.find("part", image, None, on_the_table.camera_from_part, ScenePrior(hidden, 0.01))
     (anywhere,) = tracker.locate(image, depth)
     (absent,) = tracker.locate(np.full_like(image, 90))
     return [seen.state for seen in (on_the_table, in_hand, anywhere, absent)], loaded() - at_start

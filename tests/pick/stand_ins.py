@@ -73,6 +73,6 @@ class Bench:
         piece = self.handler.pieces[search.part]
         base_from_part = self.cell.truth.base_from(piece.name) @ OVER
         if np.abs(base_from_part.translation).max() > 1:
-            return PoseEstimate(piece.name, PoseState.LOST, explanation="It is not in the picture.")
+            return PoseEstimate.lost(piece.name)
         base_from_camera = self.cell.calibrated.mount_from_camera @ self.disturbances.hand_eye
         return seen_as(base_from_camera.inverse() @ base_from_part, piece, self.rng)

@@ -18,10 +18,10 @@ def found(place, coverage):
     return PoseEstimate("", PoseState.FOUND, pose, coverage=coverage, patches=pixels)
 
 
-def look(nuts, without_slack=(), bolts=()):
+def look(nuts, without_slack=()):
     def find(frame, search):
-        seen = bolts if search.part == BOLT else nuts if search.slack else without_slack
-        possible = search.possible or (lambda pose: True)
+        seen = nuts if search.prior.distance_slack_m else without_slack
+        possible = search.prior.admits or (lambda pose: True)
         return next((each for each in seen if possible(each.camera_from_part)), PoseEstimate("", PoseState.LOST))
 
     return GlobalSearch(find, NUT, pieces()[NUT], RIG.camera, RIG.mount_from_camera, 0.0, [BOLT])(FRAME).estimate
@@ -42,9 +42,3 @@ def test_a_fit_under_the_table_is_passed_over():
     sunk, raised = found((0.5, 0.1, -0.03), 0.9), found((0.5, -0.1, 0.05), 0.7)
     assert look([sunk], [sunk]).state == PoseState.LOST
     assert look([], [sunk, raised]) is raised
-
-
-def test_the_bolt_is_not_taken_for_the_nut():
-    mistaken, bolt, covered = found((0.5, 0.1, -0.005), 0.5), found((0.5, 0.1, 0), 0.7), found((0.5, -0.1, 0), 0.45)
-    assert look([mistaken], [mistaken], [bolt]).state == PoseState.LOST
-    assert look([mistaken, covered], bolts=[bolt]) is covered

@@ -55,13 +55,10 @@ def handler_for(
     _check(steps, pieces, calibrated)  # before the wait
     from core.pose import Tracker
 
-    trackers = {number: Tracker({parts[number].name: model}, calibrated.camera) for number, model in models.items()}
+    tracker = Tracker({parts[number].name: model for number, model in models.items()}, calibrated.camera)
 
     def find(frame: Frame, search: PartQuery) -> PoseEstimate:
-        starts = {parts[search.part].name: search.start} if search.start else {}
-        return trackers[search.part].locate(
-            frame.image, frame.depth, starts, search.hidden, search.slack, possible=search.possible, search=not starts
-        )[0]
+        return tracker.find(parts[search.part].name, frame.image, frame.depth, search.start, search.prior)
 
     versions = {part.name: f"build {part.build}, edit {part.frame_edits}" for part in parts.values()}
     return Handler(steps, calibrated, abilities, pieces, find, versions)

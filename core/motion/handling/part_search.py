@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -12,23 +12,20 @@ from core.arrays import Array
 from core.geometry import Intrinsics, Pose
 from core.imaging import BLUE, YELLOW, Frame, Label, Overlay, box_lines
 from core.motion.workpiece import Workpiece
-from core.pose import PoseEstimate, PoseState
+from core.pose import PoseEstimate, PoseState, ScenePrior
 
 BLANK = 4.0  # a picture whose grey levels spread less than this shows nothing
 SLACK = 0.003  # of distance, which a picture need not fix once the table or the tool does
 MAX_SUNK = 0.01  # below the table: more than errors of calibration explain
-PLAIN_TO_SEE = 0.65  # a coverage that no other part would give
 
 
 @dataclass(frozen=True, eq=False)
 class PartQuery:
-    """With a `start`, which is a rough `camera_from_part`, only near that. `Picture` explains the rest."""
+    """With a `start`, which is a rough `camera_from_part`, only near that."""
 
     part: int
     start: Pose | None = None
-    hidden: Array | None = None
-    slack: float = 0.0
-    possible: Callable[[Pose], bool] | None = None
+    prior: ScenePrior = field(default_factory=ScenePrior)
 
 
 PartFinder = Callable[[Frame, PartQuery], PoseEstimate]
@@ -78,7 +75,9 @@ class LocalSearch(_Look):
         hidden = np.zeros(self.camera.size[::-1], np.uint8)
         if self.holder is not None:
             cv2.fillConvexPoly(hidden, cv2.convexHull(self.camera.project(self.holder).round().astype(np.int32)), 1)
-        return self.find(frame, PartQuery(self.part, self.start, hidden > 0 if hidden.any() else None, SLACK))
+        return self.find(
+            frame, PartQuery(self.part, self.start, ScenePrior(hidden > 0 if hidden.any() else None, SLACK))
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,27 +89,10 @@ class GlobalSearch(_Look):
     others: Sequence[int]  # parts that might be taken for it: from above, a bolt is much like its nut
 
     def _sighting(self, frame: Frame) -> PoseEstimate:
-        mistakes: list[Array] = []  # where other parts were taken for it
-
-        def elsewhere(camera_from_part: Pose) -> bool:
-            gaps = (np.linalg.norm(camera_from_part.translation - place) for place in mistakes)
-            return all(gap > self.piece.frame.box.diagonal / 2 for gap in gaps)
-
-        standing = PartQuery(self.part, slack=SLACK, possible=lambda pose: self._stands(pose) and elsewhere(pose))
         # Off the table, the picture alone must fix its distance.
-        anywhere = PartQuery(self.part, possible=lambda pose: self._above_table(pose) and elsewhere(pose))
-        for search in standing, anywhere:
-            for _ in range(len(self.others) + 1):
-                seen = self.find(frame, search)
-                if seen.state != PoseState.FOUND or not seen.camera_from_part:
-                    break
-                if not self._mistaken(frame, seen):
-                    return seen
-                mistakes.append(seen.camera_from_part.translation)
-        if mistakes:
-            return PoseEstimate(
-                seen.part, PoseState.LOST, explanation="What looks like it is another of the job's parts."
-            )
+        for prior in ScenePrior(None, SLACK, self._stands), ScenePrior(admits=self._above_table):
+            if (seen := self.find(frame, PartQuery(self.part, prior=prior))).state == PoseState.FOUND:
+                break
         return seen
 
     def _stands(self, camera_from_part: Pose) -> bool:
@@ -119,18 +101,3 @@ class GlobalSearch(_Look):
     def _above_table(self, camera_from_part: Pose) -> bool:
         heights = (self.base_from_camera @ camera_from_part).apply(self.piece.surface)[:, 2]
         return bool(heights.min() > self.table - MAX_SUNK)
-
-    def _mistaken(self, frame: Frame, estimate: PoseEstimate) -> bool:
-        """Whether another part explains the same place in the picture better."""
-        if estimate.coverage >= PLAIN_TO_SEE:
-            return False
-        low, high = estimate.patches.min(axis=0), estimate.patches.max(axis=0)
-
-        def there(camera_from_other: Pose) -> bool:
-            pixel, reach = self.camera.project(camera_from_other.translation)[0], (high - low) / 4
-            return bool(np.all((low - reach < pixel) & (pixel < high + reach)))
-
-        rivals = (self.find(frame, PartQuery(other, slack=SLACK)) for other in self.others)
-        return any(
-            each.coverage > estimate.coverage and there(pose) for each in rivals if (pose := each.camera_from_part)
-        )
