@@ -41,6 +41,7 @@ class Part:
     frame_edits: int  # also of symmetry and detector, so that whoever holds its model can tell when to load it again
     board: Board | None  # that the last build measured from
     thumbnail: Path | None
+    has_mesh: bool = False  # from CAD
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,8 @@ class NewView:
     camera: Intrinsics | None = None  # None to calibrate from the photos at each build
     camera_from_board: Pose | None = None  # with a board, only a preview: each build measures it again
     upright: bool = True  # False keeps a JPEG file without its EXIF tags, to be read as its sensor lay
+    depth: Path | Array | None = None
+    clicks: tuple[MaskClick, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +67,7 @@ class StoredView:
     camera_from_board: Pose | None
     set_aside: str  # why the last build did not use it, if it did not
     clicks: tuple[MaskClick, ...] = ()  # that correct a plain part's mask
+    depth: Callable[[], Array] | None = None  # loads it, in metres
 
 
 @dataclass(frozen=True, eq=False)

@@ -108,6 +108,7 @@ class PartRow(Row):
     build: Mapped[int] = mapped_column(default=0)  # counts the builds
     board: Mapped[Board | None] = mapped_column(BOARD)  # of the last build, with any loose markers laid out
     model_file: Mapped[str | None]
+    mesh_file: Mapped[str | None]  # its CAD model, if it was given one
     detector_file: Mapped[str | None]
     symmetry: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))  # None until confirmed
     thumbnail_file: Mapped[str | None]
@@ -123,6 +124,7 @@ class ViewRow(Row):
     part_id: Mapped[int] = mapped_column(ForeignKey("parts.id", ondelete="CASCADE"))
     name: Mapped[str]
     file: Mapped[str]
+    depth_file: Mapped[str | None]
     side: Mapped[int]
     board: Mapped[Board | None] = mapped_column(BOARD)
     calibration_id: Mapped[int | None] = mapped_column(ForeignKey("calibrations.id"))

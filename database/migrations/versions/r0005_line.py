@@ -12,3 +12,5 @@ down_revision = "0004"
 def upgrade() -> None:
     op.add_column("cycles", sa.Column("error", sa.Integer, nullable=False, server_default="0"))
     table("measured_boards", sa.Column("board", sa.JSON, nullable=False))
+    op.add_column("parts", sa.Column("mesh_file", sa.String))
+    op.add_column("views", sa.Column("depth_file", sa.String))
