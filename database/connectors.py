@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from hashlib import sha256
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 from sqlalchemy import delete, func, select
@@ -15,7 +14,7 @@ from sqlalchemy.orm import Session
 from core.arrays import Image
 from core.errors import BadInput
 from core.imaging import PHOTO_SUFFIXES
-from core.landmarks import USUAL_NAMES, Marking, Origin, checked_names
+from core.landmarks import USUAL_NAMES, LandmarkCause, Marking, Origin, checked_names
 from core.progress import Progress
 from database import names
 from database.jobs import require_unused
@@ -35,7 +34,7 @@ _COUNTED = select(
     _PHOTOS.where(PhotoRow.usable).scalar_subquery(),
     _MODELS.scalar_subquery(),
     _MODELS.with_only_columns(func.max(LandmarkModelRow.edits))
-    .where(LandmarkModelRow.method == Method.P2HNET)
+    .where(LandmarkModelRow.method == Method.P2HNET, LandmarkModelRow.report["passed"].as_boolean().is_not(False))
     .scalar_subquery(),
 )
 
@@ -75,7 +74,7 @@ class ConnectorReader:
         with self._catalog.reading() as session:
             if row := session.get(LandmarkModelRow, model_id):
                 return self._model(row)
-        raise BadInput("That model was deleted with its connector. Give the job another in the Train tab.")
+        raise BadInput("That model was deleted with its connector. Give the job another.", LandmarkCause.NOT_TRAINED)
 
     def _connector(self, session: Session, row: ConnectorRow) -> Connector:
         return self._counted(*session.execute(_COUNTED.where(ConnectorRow.id == row.id)).one())
@@ -176,7 +175,9 @@ class Connectors(ConnectorReader):
         with self._catalog.writing() as session:
             row = _edited(session, connector_id)
             if any(marking and marking.hidden.shape[1] != len(row.landmarks) for marking in markings.values()):
-                raise BadInput("The connector's landmarks have just been changed. Try again.")
+                raise BadInput(
+                    "The connector's landmarks have just been changed. Try again.", LandmarkCause.NAMES_INVALID
+                )
             wanted = select(PhotoRow).where(PhotoRow.connector_id == connector_id, PhotoRow.id.in_(markings))
             for photo in session.scalars(wanted):
                 _mark(photo, markings[photo.id])
@@ -193,15 +194,6 @@ class Connectors(ConnectorReader):
                 session.add(row)
                 session.flush()
                 return self._model(row)
-
-    @contextmanager
-    def scratch_file(self) -> Iterator[Path]:
-        """A name to write under, on the workspace's disk. What a kill leaves there, the next start clears."""
-        path = self._store.path(self._store.new_name(".onnx"))
-        try:
-            yield path
-        finally:
-            self._store.remove([path.name])
 
 
 def _edited(session: Session, connector_id: int) -> ConnectorRow:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from app.cli.common import say
-from core.errors import BadInput
+from core.errors import BadInput, GeneralCause
 
 KINDS = "charuco, grid, qr, loose-qr, loose-markers or chessboard"
 
@@ -25,9 +25,9 @@ def board(
     from widgets.common.board_pdf import write_board_pdf
 
     if pdf.suffix.lower() != ".pdf":
-        raise BadInput(f"{pdf.name} is not a name for a PDF. End it in .pdf.")
+        raise BadInput(f"{pdf.name} is not a name for a PDF. End it in .pdf.", GeneralCause.WRONG_USAGE)
     if which not in STOCK_BOARDS and not Path(which).exists():
-        raise BadInput(f"There is no board file {which}. Give one, or one of {KINDS}.")
+        raise BadInput(f"There is no board file {which}. Give one, or one of {KINDS}.", GeneralCause.FILE_UNREADABLE)
     chosen = STOCK_BOARDS.get(which) or read_board(Path(which))
     # Fonts need an application. Linux may have no display, and on Windows only the usual platform has fonts.
     platform = ["-platform", "offscreen"] if sys.platform == "linux" else []

@@ -1,4 +1,4 @@
-"""Calibrating a camera from a folder of photos."""
+"""Calibrating a camera from a folder of photos, or a video."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.common import emit, open_workspace, progress_bar, say
+from app.cli.common import emit, open_api, progress_bar, say
 from app.cli.parts import Photos
-from core.errors import BadInput
 
 if TYPE_CHECKING:
+    from app.services.calibration.service import CalibrationService
     from core.calibration import CalibrationVerdict
 
 calibrate = typer.Typer(help="Calibrate a camera's lens, or its place on or beside an arm.", no_args_is_help=True)
@@ -34,25 +34,21 @@ def camera(
 ) -> None:
     """Print the lens's camera_matrix and distortion, with a verdict."""
     from core.calibration.boards import read_board
-    from core.imaging import photo_paths, photos_of_one_camera
+    from core.calibration.lens import save_camera, save_ros_camera
 
-    sheet, paths = read_board(board), photo_paths(photos)
-    dropped = _dropped(drop, paths)
-    found = photos_of_one_camera([path for path in paths if path.name not in dropped])
-
-    from app.services.calibration.from_photos import LEFT_OUT, detect_boards
-    from core.calibration.lens import fit_lens, save_camera, save_ros_camera
-
-    open_workspace(context).close()
+    sheet, service = read_board(board), _service(context)
     with progress_bar() as progress:
-        seen = detect_boards(found, sheet, None, progress)
-    lens = fit_lens(seen.markers, seen.size)
+        lens, set_aside = service.lens_from_photos(photos, sheet, progress, drop or ())
+    verdict = lens.verdict
     for path, write in ((opencv, save_camera), (ros, save_ros_camera)):
-        if path:
+        if path and path.exists() and not verdict.passed:
+            say(
+                f"{path} is left as it was, since this calibration has failed. Give a new name to save it all the same."
+            )
+        elif path:
             write(path, lens.camera)
     row = {"camera_matrix": lens.camera.matrix.tolist(), "distortion": lens.camera.distortion.tolist()}
-    set_aside = seen.set_aside | {name: LEFT_OUT for name in seen.markers if name not in lens.misses}
-    _report(row | {"image_size": seen.size, "held_out_px": lens.misses}, lens.verdict, set_aside)
+    _report(row | {"image_size": lens.camera.size, "held_out_px": lens.residuals}, verdict, set_aside)
 
 
 @calibrate.command("hand-eye")
@@ -72,43 +68,32 @@ def hand_eye(
     drop: Dropped = None,
 ) -> None:
     """Print flange_from_camera, or for a fixed camera base_from_camera, with a verdict."""
-    from core.calibration.boards import read_board
-    from core.calibration.hand_eye import RotationForm, Stated, read_robot_csv
-    from core.calibration.lens import read_camera
-    from core.imaging import photo_paths, photos_of_one_camera
-
-    sheet, lens = read_board(board), read_camera(camera)
-    table = read_robot_csv(robot_poses, Stated(RotationForm(convention) if convention else None, lengths, angles))
-    paths = photo_paths(photos)
-    found, dropped = photos_of_one_camera(paths, lens), _dropped(drop, paths)
-
-    from app.services.calibration.from_photos import tabled_samples
     from core.calibration import Mount
-    from core.calibration.hand_eye import calibrate_hand_eye
+    from core.calibration.boards import read_board
+    from core.calibration.hand_eye import RotationForm, Stated, read_robot_poses
+    from core.calibration.lens import read_camera
 
-    open_workspace(context).close()
-    where = Mount(mount)
+    sheet, lens, where = read_board(board), read_camera(camera, photos), Mount(mount)
+    table = read_robot_poses(robot_poses, Stated(RotationForm(convention) if convention else None, lengths, angles))
+    service = _service(context)
     with progress_bar() as progress:
-        tabled = tabled_samples(found, sheet, lens, table, where, progress)
-    solved = calibrate_hand_eye([sample for sample in tabled.samples if sample.name not in dropped], where)
-    say(f"The robot's poses were read as {tabled.convention}.")
+        solved, posed = service.hand_eye_from_photos(photos, sheet, lens, table, where, progress, drop or ())
+    read = posed.convention
+    say(f"The robot's poses were read as {read}.")
     row = {
         f"{where.stand}_from_camera": solved.stand_from_camera.matrix.tolist(),
         f"{where.carrier}_from_board": solved.fit.carrier_from_board.matrix.tolist(),
-        "convention": asdict(tabled.convention),
-        "held_out": {name: {"mm": mm, "deg": degrees} for name, (mm, degrees) in solved.misses.items()},
+        "convention": {"turn": read.rotation, "length": read.length, "angle": read.angle},
+        "held_out": {name: {"mm": mm, "deg": degrees} for name, (mm, degrees) in solved.residuals.items()},
     }
-    _report(row, solved.verdict, tabled.set_aside)
+    _report(row, solved.verdict, posed.set_aside)
 
 
-def _dropped(names: list[str] | None, paths: list[Path]) -> set[str]:
-    from core.imaging import by_photo
-
-    photos = [path.name for path in paths]
-    dropped = {photo for name in names or () for photo in by_photo({name: None}, photos, "--drop")}
-    if len(dropped) == len(photos):
-        raise BadInput("Every photo was dropped. Keep some.")
-    return dropped
+def _service(context: typer.Context) -> CalibrationService:
+    """The workspace is closed again before the slow part, so that the window can open meanwhile."""
+    service = open_api(context).calibration
+    context.close()
+    return service
 
 
 def _report(row: Mapping[str, object], verdict: CalibrationVerdict, set_aside: Mapping[str, str]) -> None:

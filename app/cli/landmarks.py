@@ -8,11 +8,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from app.cli.common import emit, open_workspace, progress_bar, say
+from app.cli.common import emit, open_api, progress_bar, say
 from app.cli.parts import Photos
+from core.errors import BadInput
 
 landmarks = typer.Typer(help="Label, train and find a connector's landmarks.", no_args_is_help=True)
 
+MIN_MS = 0.001
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The connector's name.")]
 
 
@@ -20,13 +22,13 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The connector's name.
 def import_(
     context: typer.Context,
     name: Name,
-    place: Annotated[Path, typer.Argument(metavar="FOLDER", help="Photos with their label files, or one such file.")],
+    place: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="Photos with their label files, one such file, or a video.")
+    ],
 ) -> None:
-    """Add photos with LabelMe points or COCO keypoints. The connector is created if it is new."""
-    from app.services.connectors.photos import import_labelled
-
+    """Add photos with any LabelMe, COCO, CVAT or YOLO labels. The connector is created if it is new."""
     with progress_bar() as progress:
-        imported = import_labelled(open_workspace(context), name, place, progress)
+        imported = open_api(context).connectors.import_photos(name, place, progress)
     for line in (*imported.notes, imported.summary):
         say(line)
     connector = imported.connector
@@ -36,21 +38,21 @@ def import_(
 
 @landmarks.command()
 def train(context: typer.Context, name: Name) -> None:
-    """Train P2HNet on the labelled photos, and print its error on those held out."""
-    from app.services.connectors.models import report_of, title_of, train
+    """Train P2HNet on the labelled photos, and print its verdict on those held out."""
+    from app.services.connectors.models import report_of, title_of
     from app.services.connectors.wording import scores
 
-    workspace = open_workspace(context)
+    api = open_api(context)
     with progress_bar() as progress:
-        model = train(workspace, workspace.connectors.named(name).id, progress)
+        model = api.connectors.train(api.catalog.connectors.named(name).id, progress)
     report = report_of(model)
-    say(f"{title_of(model)}, on the photos that were held out:")
-    for figure, value in scores(report).items():
-        say(f"  {figure}: {value}")
+    verdict = "pass" if report.passed else "fail"
+    say(f"{title_of(model)}: {verdict}. On the photos that were held out:")
+    for line in (*(f"{figure}: {value}" for figure, value in scores(report).items()), *report.faults):
+        say(f"  {line}")
     row = {"connector": model.connector, "version": model.version, "held_out": len(report.photos)}
-    emit(
-        row | {"instances": report.instances, "found": report.found, "false": report.false, "median_px": report.median}
-    )
+    row |= {"instances": report.instances, "found": report.found, "false": report.false, "median_px": report.median}
+    emit(row | {"verdict": verdict, "advice": report.faults})
 
 
 @landmarks.command()
@@ -63,20 +65,22 @@ def detect(
     ] = "p2hnet",
 ) -> None:
     """Find the connector in each photo, and print each instance's landmarks."""
-    from core.imaging import checked_paths, photo_at
+    from core.imaging import upright_photos
 
-    paths = checked_paths(photos)
+    pictures = upright_photos(photos)
 
-    from app.services.connectors.models import baseline_of, finder_of, newest_network
-    from core.landmarks import LandmarkFinder
+    from database import Method
 
-    with open_workspace(context) as workspace:  # closed before the slow part, so that the window can open meanwhile
-        connector = workspace.connectors.named(name)
-        model = newest_network(workspace, connector) if method == "p2hnet" else None
-        finder: LandmarkFinder = finder_of(model) if model else baseline_of(workspace, connector.id)
-    names = (model or connector).landmarks
-    for photo in map(photo_at, paths):
-        image, began = photo.load(), perf_counter()
+    api = open_api(context)
+    finder, names = api.connectors.finder(api.catalog.connectors.named(name), Method(method))
+    context.close()  # before the slow part, so that the window can open meanwhile
+    for photo in pictures:
+        try:
+            image, began = photo.load(), perf_counter()
+        except BadInput as error:
+            say(str(error))
+            emit({"image": photo.name, "instances": [], "confidences": [], "ms": MIN_MS, "error": str(error)})
+            continue
         found = finder.find(image)
         ms = 1000 * (perf_counter() - began)
         instances = [dict(zip(names, one.pixels.round(3).tolist(), strict=True)) for one in found]
@@ -92,10 +96,8 @@ def export(
     kind: Annotated[Literal["labelme", "coco"], typer.Option("--format", help="Of the label files.")] = "labelme",
 ) -> None:
     """Write the photos, with their labels as LabelMe points or COCO keypoints."""
-    from app.services.connectors.label_export import export_labels
-
-    workspace = open_workspace(context)
-    connector = workspace.connectors.named(name)
+    api = open_api(context)
+    connector = api.catalog.connectors.named(name)
     with progress_bar() as progress:
-        photos, labelled = export_labels(workspace, connector.id, folder, kind, progress)
+        photos, labelled = api.connectors.export_labels(connector, folder, kind, progress)
     emit({"connector": connector.name, "photos": photos, "labelled": labelled})

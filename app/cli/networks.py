@@ -10,7 +10,7 @@ import typer
 
 from app.cli.common import emit, progress_bar
 from app.cli.trials import Pair
-from core.errors import BadInput
+from core.errors import BadInput, GeneralCause
 
 if TYPE_CHECKING:
     from core.landmarks import LandmarkReport
@@ -53,9 +53,14 @@ def require_training(output: Path, suffix: str = ".onnx") -> None:
 
     require_torch()
     if not output.absolute().parent.is_dir():
-        raise BadInput(f"The folder {output.parent} does not exist. Create it, or choose another file.")
+        raise BadInput(
+            f"The folder {output.parent} does not exist. Create it, or choose another file.",
+            GeneralCause.FILE_UNWRITABLE,
+        )
     if output.suffix.lower() != suffix:
-        raise BadInput(f"{output.name} would hold a {suffix} file. Give it a name that ends so.")
+        raise BadInput(
+            f"{output.name} would hold a {suffix} file. Give it a name that ends so.", GeneralCause.WRONG_USAGE
+        )
 
 
 def _emit_summary(report: LandmarkReport) -> None:

@@ -107,7 +107,7 @@ def main() -> None:
         ratios = medians.pop(OURS) / np.min(list(medians.values()), axis=0)
         print(f"{mount:6} ours over OpenCV's best: {ratios[0]:.2f} in mm, {ratios[1]:.2f} in degrees")
         true_mm = rms(np.array(errors[OURS])[:, 0])
-        print(f"{mount:6} RMS mm: {true_mm:.4f}; the verdict's doubt of place: {rms(np.array(stated)):.4f}")
+        print(f"{mount:6} RMS mm: {true_mm:.4f}; the verdict's position uncertainty: {rms(np.array(stated)):.4f}")
 
 
 if __name__ == "__main__":

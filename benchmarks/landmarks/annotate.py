@@ -66,7 +66,7 @@ def main() -> None:
             timed("The next page", partial(QTest.keyClick, tab.canvas, Qt.Key.Key_D), min(TURNS, count - 2))
             timed("Any page", jump)
             timed("A click, saved", partial(QTest.mouseClick, tab.canvas, Qt.MouseButton.LeftButton), turns=False)
-            timed("Accept, and next", tab.accept.click, min(TURNS, count // 4))
+            timed("Accept, and next", tab.accept.trigger, min(TURNS, count // 4))
             print(f"Memory: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
 
 

@@ -13,7 +13,6 @@ from functools import partial
 from itertools import product
 from math import inf
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
@@ -33,15 +32,15 @@ from core.landmarks import (
     score,
     split,
 )
-from core.landmarks.formats import read_folder
-from core.learning.p2hnet import Budget, learn_landmarks
+from core.landmarks.formats import read_labelled
+from core.learning.p2hnet import STEPS, learn_landmarks
 from core.learning.p2hnet.job import PRETRAINED
 from core.motion.viewing import socket_sweep
 from core.progress import Progress
 from core.sim import CONNECTORS, Cell
 from core.sim.datasets import peg_pictures, socket_pictures
 
-SLIP = 0.5  # pixels: the standard deviation of a click
+CLICK_NOISE_PX = 0.5  # pixels: the standard deviation of a click
 CLICKED = 33, 47  # two near views of the sweep
 PAPERS_PHOTOS = 420
 TEST_PHOTOS = 200
@@ -60,17 +59,17 @@ def clicks(args: argparse.Namespace) -> None:
     poses = [(base_from_tool @ calibrated.tool_from_camera).inverse() for base_from_tool in sweep.taken_from]
     views = [View(Photo(f"{n}.png", sweep.photos[n].copy), pose) for n, pose in enumerate(poses)]
     true = np.array([calibrated.camera.project(pose.apply(points)) for pose in poses])
-    slips = np.random.default_rng(args.seed).normal(0, SLIP, true.shape)
+    slips = np.random.default_rng(args.seed).normal(0, CLICK_NOISE_PX, true.shape)
     photos = [LabelledPhoto(views[n].photo, (true[n] + slips[n])[None], poses[n]) for n in CLICKED]
     others = [n for n in range(len(views)) if n not in CLICKED]
     markings = propagate_labels(photos, [views[n] for n in others], calibrated.camera, names, Progress())
     usable = {n: marking.instances for n, marking in zip(others, markings, strict=True) if marking.usable}
     photos += [LabelledPhoto(views[n].photo, instances, poses[n]) for n, instances in usable.items()]
-    misses = np.concatenate([np.linalg.norm(instances - true[n], axis=2).ravel() for n, instances in usable.items()])
-    print(f"{args.connector}: {len(photos)} photos labelled, a median of {np.nanmedian(misses):.2f} px from the truth")
+    errors = np.concatenate([np.linalg.norm(instances - true[n], axis=2).ravel() for n, instances in usable.items()])
+    print(f"{args.connector}: {len(photos)} photos labelled, a median of {np.nanmedian(errors):.2f} px from the truth")
 
     memory, began = PeakMemory(), perf_counter()
-    finder = trained(photos, names, Budget(inf, args.steps) if args.steps else Budget(), PRETRAINED, Progress(memory))
+    finder = trained(photos, names, args.steps, PRETRAINED, Progress(memory))
     print(f"training: {perf_counter() - began:.0f} s, and {memory.peak / 1e9:.2f} GB at most in all its processes")
     test = socket_pictures(TEST_PHOTOS, args.seed + 1, Progress(), args.connector, repainted=False, turned=0.2)
     for title, rival in (("P2HNet", finder), ("ORB", OrbFinder(photos))):
@@ -80,18 +79,18 @@ def clicks(args: argparse.Namespace) -> None:
 def transfer(args: argparse.Namespace) -> None:
     """Every training gets the same number of steps and the same test photos."""
     if args.folder:
-        found = read_folder(args.folder, "", (), Progress())
+        found = read_labelled(args.folder, "", (), Progress())
         names, labelled = found.names, [photo for photo in found.photos if photo.instances is not None]
         loads = (partial(read_image, Path(photo.name), photo.read()) for photo in labelled)
         photos, test = split(
             [LabelledPhoto(Photo(p.name, load), p.instances) for p, load in zip(labelled, loads, strict=True)]
         )
     else:
-        names, photos = ("left", "right"), studio_photos(PAPERS_PHOTOS, args.seed, SLIP)
+        names, photos = ("left", "right"), studio_photos(PAPERS_PHOTOS, args.seed, CLICK_NOISE_PX)
         test = studio_photos(TEST_PHOTOS, args.seed + 1)
 
     def trial(share: str, start: Path | None) -> LandmarkReport:
-        finder = trained(photos[:: SHARES[share]], names, Budget(inf, args.steps), start, Progress())
+        finder = trained(photos[:: SHARES[share]], names, args.steps, start, Progress())
         return score(finder, test, Progress())
 
     trials, reports = list(product(SHARES, (None, PRETRAINED))), {}
@@ -123,12 +122,9 @@ class PeakMemory:
 
 
 def trained(
-    photos: Sequence[LabelledPhoto], names: Sequence[str], budget: Budget, start: Path | None, progress: Progress
+    photos: Sequence[LabelledPhoto], names: Sequence[str], steps: int, start: Path | None, progress: Progress
 ) -> NetworkFinder:
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "network.onnx")
-        learn_landmarks(photos, names, path, progress, budget=budget, start=start)
-        return NetworkFinder(path)
+    return NetworkFinder(learn_landmarks(photos, names, progress, steps=steps, start=start).onnx)
 
 
 def summary(report: LandmarkReport) -> str:
@@ -153,7 +149,7 @@ def main() -> None:
     studies = parser.add_subparsers(required=True)
     parsers = {study: studies.add_parser(study.__name__) for study in (clicks, transfer, synthetic)}
     parsers[clicks].add_argument("--connector", choices=CONNECTORS, default="rj45")
-    parsers[clicks].add_argument("--steps", type=int, help="in place of the Train tab's budget")
+    parsers[clicks].add_argument("--steps", type=int, default=STEPS)
     parsers[transfer].add_argument("folder", type=Path, nargs="?")
     parsers[transfer].add_argument("--steps", type=int, default=350, help="by default about the paper's 15 epochs")
     parsers[transfer].add_argument("--jobs", type=int, default=1, help="trainings at once, each on two cores")

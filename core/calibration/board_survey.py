@@ -9,11 +9,12 @@ from core.arrays import Image
 from core.calibration.boards.detection import find_markers, measured_codes, pose_and_inliers
 from core.calibration.boards.kinds import Board, Chessboard, LooseBoard
 from core.calibration.boards.layout import estimate_layout
+from core.calibration.causes import CalibrationCause
 from core.calibration.lens.fit import calibrate
 from core.calibration.views import Markers, View
 from core.errors import BadInput
 from core.geometry import Intrinsics, evenly
-from core.imaging import Photo
+from core.imaging import ImagingCause, Photo
 from core.progress import Progress
 
 LAYOUT_PHOTOS = 120
@@ -52,26 +53,50 @@ def survey_board(photos: Sequence[Photo], board: Board, camera: Intrinsics | Non
         markers = find_markers(loaded(photo), board)
         return markers, _view(photo, markers, camera)
 
-    sightings, views = zip(*progress.map(sighted, photos, "Reading the markers"), strict=True)
-    if not any(sightings):
-        raise BadInput(NO_BOARD)
+    detections, views = zip(*progress.map(sighted, photos, "Reading the markers"), strict=True)
+    if not any(detections):
+        raise BadInput(NO_BOARD, CalibrationCause.BOARD_NOT_FOUND)
     if camera is None:
-        camera = calibrate([markers for markers in sightings if markers], (width, height))
-        views = tuple(_view(photo, markers, camera) for photo, markers in zip(photos, sightings, strict=True))
+        camera = calibrate([markers for markers in detections if markers], (width, height))
+        views = tuple(_view(photo, markers, camera) for photo, markers in zip(photos, detections, strict=True))
     if not any(views):
         raise BadInput(
             "The markers fix the camera's place in no photo. Check that the calibration is for this camera and lens, "
-            "that the board lies flat, and that several markers are in sight."
+            "that the board lies flat, and that several markers are in sight.",
+            CalibrationCause.LENS_MISMATCH,
         )
-    outcomes = zip(photos, sightings, views, strict=True)
+    outcomes = zip(photos, detections, views, strict=True)
     set_aside = {photo.name: NO_POSE if markers else NO_MARKERS for photo, markers, view in outcomes if not view}
     return Survey(camera, board, [view for view in views if view], set_aside)
+
+
+NO_LOOSE_CODES = "Calibration needs a board of known layout, not loose codes. Use a ChArUco sheet."
+
+
+@dataclass(frozen=True, eq=False)
+class BoardDetections:
+    size: tuple[int, int]
+    markers: dict[str, Markers]  # by the photo's name
+    set_aside: dict[str, str]  # why, likewise
+
+
+def detect_boards(
+    photos: Sequence[Photo], board: Board, camera: Intrinsics | None, progress: Progress
+) -> BoardDetections:
+    if isinstance(board, LooseBoard):
+        raise BadInput(NO_LOOSE_CODES, CalibrationCause.BOARD_UNSUITABLE)
+    size, load = same_sized(photos, camera)
+    found = progress.map(lambda photo: find_markers(load(photo), board), photos, "Finding the board")
+    if not any(found):
+        raise BadInput(NO_BOARD, CalibrationCause.BOARD_NOT_FOUND)
+    markers = {photo.name: each for photo, each in zip(photos, found, strict=True) if each}
+    return BoardDetections(size, markers, {photo.name: NO_MARKERS for photo in photos if photo.name not in markers})
 
 
 def same_sized(photos: Sequence[Photo], camera: Intrinsics | None) -> tuple[tuple[int, int], Callable[[Photo], Image]]:
     """The size of the camera's pictures or of the first photo, and a way to load photos that refuses any other."""
     if not photos:
-        raise BadInput("There are no photos. Take some, or import a folder.")
+        raise BadInput("There are no photos. Take some, or import a folder.", ImagingCause.NO_PHOTOS)
     height, width = photos[0].load().shape[:2] if camera is None else camera.size[::-1]
 
     def loaded(photo: Photo) -> Image:
@@ -81,7 +106,8 @@ def same_sized(photos: Sequence[Photo], camera: Intrinsics | None) -> tuple[tupl
         elif image.shape[:2] != (height, width):
             raise BadInput(
                 f"{photo.name} is {image.shape[1]} x {image.shape[0]} pixels, but {photos[0].name} is {width} x "
-                f"{height}. Take all the photos with one camera, at one size, held the same way up."
+                f"{height}. Take all the photos with one camera, at one size, held the same way up.",
+                ImagingCause.PHOTOS_DIFFER,
             )
         return image
 
@@ -92,7 +118,8 @@ def require_one_way_round(board: Board) -> None:
     if isinstance(board, Chessboard) and board.symmetric:
         raise BadInput(
             f"A chessboard of {board.squares[0]} x {board.squares[1]} squares looks the same from opposite sides, so "
-            "it cannot place the photos. Use one with an odd and an even count, or a ChArUco board."
+            "it cannot place the photos. Use one with an odd and an even count, or a ChArUco board.",
+            CalibrationCause.BOARD_UNSUITABLE,
         )
 
 

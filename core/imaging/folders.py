@@ -1,23 +1,25 @@
-"""The photos of a folder, in the order in which people number them."""
+"""The files of a folder, in the order in which people number them."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
 
 from natsort import natsorted, ns
 
-from core.arrays import Image
-from core.errors import BadInput
-from core.geometry import Intrinsics
-from core.imaging.images import PHOTO_SUFFIXES, header_of, photo_bytes, read_image
-from core.imaging.pictures import Photo
+from core.errors import BadInput, GeneralCause
+from core.imaging.causes import ImagingCause
 
+PHOTO_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm"),
+    *(".heic", ".heif", ".hif", ".avif"),
+)
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mts", ".wmv")
+UNREAD_SUFFIXES = (".dng", ".cr2", ".cr3", ".nef", ".arw", ".orf", ".raf", ".rw2", ".raw", ".gif", ".jxl", ".jp2")
+MEDIA_SUFFIXES = (*PHOTO_SUFFIXES, *VIDEO_SUFFIXES, *UNREAD_SUFFIXES)
 MAX_FILES = 10_000  # of one kind in one folder
-UNREAD = (".heic", ".heif", ".avif", ".dng", ".cr2", ".cr3", ".nef", ".arw")
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
@@ -30,63 +32,32 @@ def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
             )
             names = sorted(islice(fitting, MAX_FILES + 1))
     except OSError as error:
-        raise BadInput(f"The folder {folder} cannot be read: {error.strerror}. Choose a folder of photos.") from None
+        raise BadInput(
+            f"The folder {folder} cannot be read: {error.strerror}. Choose a folder of photos, or a video.",
+            GeneralCause.FILE_UNREADABLE,
+        ) from None
     if len(names) > MAX_FILES:
-        raise BadInput(f"{folder} holds over {MAX_FILES:,} photos or label files. Split it into smaller folders.")
+        raise BadInput(
+            f"{folder} holds over {MAX_FILES:,} photos or label files. Split it into smaller folders.",
+            GeneralCause.FILE_TOO_LARGE,
+        )
     return [folder / name for name in natsorted(names, alg=ns.PATH | ns.IGNORECASE)]
 
 
-def photo_paths(folder: Path) -> list[Path]:
-    if paths := files_in(folder, PHOTO_SUFFIXES):
+def photo_paths(folder: Path, suffixes: Collection[str] = PHOTO_SUFFIXES) -> list[Path]:
+    if paths := files_in(folder, suffixes):
         return paths
-    if unread := files_in(folder, UNREAD):
-        kind = unread[0].suffix[1:].upper()
-        raise BadInput(f"The photos in {folder} are {kind} files, which cannot be read. Save them as JPEG or PNG.")
+    if unread := files_in(folder, UNREAD_SUFFIXES):
+        raise BadInput(f"No photo in {folder} can be used: {why_unread(unread[0])}.", ImagingCause.NO_PHOTOS)
     raise BadInput(
-        f"There are no photos in {folder}. Choose the folder that holds the JPEG, PNG, TIFF or BMP files themselves."
+        f"There are no photos in {folder}. Choose the folder that holds the photos themselves, or a video.",
+        ImagingCause.NO_PHOTOS,
     )
 
 
-def checked_paths(folder: Path) -> list[Path]:
-    """For a command that has a model to load: a photo past the limits is refused before that."""
-    for path in (paths := photo_paths(folder)):
-        header_of(path)
-    return paths
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir()
 
 
-def photo_at(path: Path, upright: bool = True) -> Photo:
-    return Photo(path.name, partial(read_image if upright else _as_stored, path))
-
-
-def photos_in(folder: Path) -> list[Photo]:
-    return [photo_at(path) for path in photo_paths(folder)]
-
-
-def photos_of_one_camera(paths: Sequence[Path], camera: Intrinsics | None = None) -> list[Photo]:
-    """Photos to measure with, which must all lie the same way in the camera."""
-    upright = fit_upright(paths, camera)
-    return [photo_at(path, upright) for path in paths]
-
-
-def fit_upright(paths: Sequence[Path], camera: Intrinsics | None) -> bool:
-    """Whether one lens fits the photos as EXIF turns them, or else only as they are stored.
-
-    A phone tags each photo by how it was held, but its lens turns with its sensor. Every header is read, so a photo
-    past the limits is refused before any work is done.
-    """
-    headers = [header_of(path) for path in paths]
-    stored, upright = {header.size for header in headers}, {header.upright_size for header in headers}
-    turned_between = len({header.orientation for header in headers if header.from_camera}) > 1
-    wanted = {camera.size} if camera else upright
-    if len(stored) > 1 or (len(upright) == 1 and upright == wanted and not turned_between):
-        return True
-    if camera and turned_between and {camera.size[::-1]} == stored != wanted:
-        raise BadInput(
-            "The camera was held several ways up for these photos, and its calibration is for one of them on its side. "
-            "Calibrate it from photos like these."
-        )
-    return camera is not None and stored != wanted
-
-
-def _as_stored(path: Path) -> Image:
-    return read_image(path, photo_bytes(path, upright=False))
+def why_unread(path: Path) -> str:
+    return f"{path.suffix[1:].upper()} files cannot be read, and must be saved as JPEG or PNG"

@@ -15,8 +15,8 @@ RED, GREEN, BLUE = "#ff4d4f", "#35d07f", "#3d9bff"
 ORANGE, YELLOW, WHITE = "#ff9a2e", "#ffe14d", "#ffffff"
 AXIS_COLOURS = RED, GREEN, BLUE
 
-_NEAREST = 1e-3  # metres in front of the camera
-_PIECES = 4  # of a projected line, so that it bends with the lens
+_MIN_DEPTH_M = 1e-3  # metres in front of the camera
+_SUBDIVISIONS = 4  # of a projected line, so that it bends with the lens
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +56,12 @@ def outlines(corners: Array, colour: str, width: float = 2.0) -> Lines:
 
 def projected(camera: Intrinsics, segments: Array) -> Array:
     """The pixels (m, 2, 2) of segments (n, 2, 3) in the camera's frame, but for the stretches that it cannot see."""
-    steps = np.linspace(segments[:, 0], segments[:, 1], _PIECES + 1, axis=1)
-    pieces = np.stack([steps[:, :-1], steps[:, 1:]], axis=2).reshape(-1, 2, 3)
+    steps = np.linspace(segments[:, 0], segments[:, 1], _SUBDIVISIONS + 1, axis=1)
+    chords = np.stack([steps[:, :-1], steps[:, 1:]], axis=2).reshape(-1, 2, 3)
     # Far outside the picture a lens's polynomial folds points back into it.
     widest = 1.5 * np.hypot(*camera.size) / (2 * camera.focal)
-    seen = (pieces[..., 2] > _NEAREST) & (np.hypot(pieces[..., 0], pieces[..., 1]) < widest * pieces[..., 2])
-    return camera.project(pieces[seen.all(axis=1)]).reshape(-1, 2, 2)
+    seen = (chords[..., 2] > _MIN_DEPTH_M) & (np.hypot(chords[..., 0], chords[..., 1]) < widest * chords[..., 2])
+    return camera.project(chords[seen.all(axis=1)]).reshape(-1, 2, 2)
 
 
 def box_lines(

@@ -9,6 +9,7 @@ from pathlib import PurePath, PureWindowsPath
 from typing import TypeVar
 
 from core.errors import BadInput
+from core.imaging.causes import ImagingCause
 
 Value = TypeVar("Value")
 
@@ -29,14 +30,21 @@ def by_photo(written: Mapping[str, Value], photos: Collection[str], source: str)
     taken: dict[str, str] = {}
     for name in [name for name in written if name not in matched]:
         if len(fitting := others[normalised_name(name)]) > 1:
-            raise BadInput(f"In {source}, '{name[:60]}' may be {fitting[0]} or {fitting[1]}. Give the exact name.")
+            raise BadInput(
+                f"In {source}, '{name[:60]}' may be {fitting[0]} or {fitting[1]}. Give the exact name.",
+                ImagingCause.NAMES_UNMATCHED,
+            )
         for photo in fitting:
             if taken.setdefault(photo, name) != name:
-                raise BadInput(f"In {source}, '{taken[photo][:60]}' and '{name[:60]}' both name {photo}. Keep one.")
+                raise BadInput(
+                    f"In {source}, '{taken[photo][:60]}' and '{name[:60]}' both name {photo}. Keep one.",
+                    ImagingCause.NAMES_UNMATCHED,
+                )
             matched[photo] = written[name]
     if not matched:
         raise BadInput(
             f"{source} names none of the photos: it has '{next(iter(written))[:60]}', and they are named like "
-            f"'{next(iter(photos))}'. Give their file names."
+            f"'{next(iter(photos))}'. Give their file names.",
+            ImagingCause.NAMES_UNMATCHED,
         )
     return matched

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from core.arrays import Array, Image
+from core.imaging.images import read_image
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +16,21 @@ class Photo:
 
     name: str
     load: Callable[[], Image]
+
+
+@dataclass(frozen=True, eq=False)
+class PhotoFile(Photo):
+    """With the bytes to store it by, which decode to just what `load` gives."""
+
+    read: Callable[[], bytes]
+
+    @staticmethod
+    def of(name: str, read: Callable[[], bytes]) -> PhotoFile:
+        return PhotoFile(name, lambda: read_image(Path(name), read()), read)
+
+    @staticmethod
+    def of_bytes(name: str, content: bytes) -> PhotoFile:
+        return PhotoFile.of(name, lambda: content)
 
 
 @dataclass(frozen=True, eq=False)

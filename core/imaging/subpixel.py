@@ -12,7 +12,7 @@ import numpy as np
 from core.arrays import Array, Image
 
 MAX_REACH_PX = 12.0  # pixels on each side of an edge: beyond it there is only noise
-SAMPLE_PITCH = 0.8  # pixels
+SAMPLE_PITCH_PX = 0.8  # pixels
 
 
 def apply_homography(homography: Array, points: Array) -> Array:
@@ -25,27 +25,27 @@ def homography_of(four: Array, onto: Array) -> Array:
     return cv2.getPerspectiveTransform(four.astype(np.float32), onto.astype(np.float32))
 
 
-def sampled(shades: Image, x: Array, y: Array) -> Array:
+def sampled(intensities: Image, x: Array, y: Array) -> Array:
     """The picture at the pixels x and y, each (rows, columns)."""
     maps = x.astype(np.float32, copy=False), y.astype(np.float32, copy=False)
-    return cv2.remap(shades, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
+    return cv2.remap(intensities, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
 
 
-def inside(shades: Image, pixels: Array) -> Array:
-    return np.all((pixels >= 0) & (pixels <= np.array(shades.shape[::-1]) - 1), axis=-1)
+def inside(intensities: Image, pixels: Array) -> Array:
+    return np.all((pixels >= 0) & (pixels <= np.array(intensities.shape[::-1]) - 1), axis=-1)
 
 
-def probe_edges(shades: Image, centres: Array, reaches: Array) -> tuple[Array, Array]:
+def probe_edges(intensities: Image, centres: Array, reaches: Array) -> tuple[Array, Array]:
     """Cross an edge from `centres - reaches`, its dark side, to `centres + reaches`; both are (n, 2) pixels.
 
     Gives where each edge lies, from -1 to 1, and the rise in shade, which is 0 for a probe that leaves the picture.
     """
     length = 2 * min(float(np.abs(reaches).max()), MAX_REACH_PX)
-    along = np.linspace(-1, 1, max(7, int(length / SAMPLE_PITCH) + 2), dtype=np.float32)[:, None]
+    along = np.linspace(-1, 1, max(7, int(length / SAMPLE_PITCH_PX) + 2), dtype=np.float32)[:, None]
     (x, y), (dx, dy) = centres.T.astype(np.float32), reaches.T.astype(np.float32)
-    profiles = sampled(shades, x + along * dx, y + along * dy)
+    profiles = sampled(intensities, x + along * dx, y + along * dy)
     # Squaring the slope keeps noise and shading, away from the edge, out of the centroid.
     weights = np.maximum(np.diff(profiles, axis=0), 0) ** 2
-    places = ((along[1:, 0] + along[:-1, 0]) / 2) @ weights / (weights.sum(axis=0) + 1e-6)
-    seen = inside(shades, centres - reaches) & inside(shades, centres + reaches)
-    return places.astype(float), (profiles[-1] - profiles[0]) * seen
+    offsets = ((along[1:, 0] + along[:-1, 0]) / 2) @ weights / (weights.sum(axis=0) + 1e-6)
+    seen = inside(intensities, centres - reaches) & inside(intensities, centres + reaches)
+    return offsets.astype(float), (profiles[-1] - profiles[0]) * seen

@@ -1,3 +1,4 @@
+from .causes import LandmarkCause as LandmarkCause
 from .checks import SwapCheck as SwapCheck
 from .checks import check_labels as check_labels
 from .checks import split as split
@@ -24,11 +25,11 @@ from .propagation import propagate_labels as propagate_labels
 from .scoring import LandmarkReport as LandmarkReport
 from .scoring import PhotoScore as PhotoScore
 from .scoring import score as score
+from .stages import COARSE_SPAN_PX as COARSE_SPAN_PX
 from .stages import CROP_PX as CROP_PX
-from .stages import GLIMPSE_SPAN as GLIMPSE_SPAN
 from .stages import GREY as GREY
 from .stages import MIDDLE as MIDDLE
-from .stages import OFFSET_UNIT as OFFSET_UNIT
+from .stages import OFFSET_UNIT_PX as OFFSET_UNIT_PX
 from .stages import STRIDE as STRIDE
 from .stages import LandmarkLayout as LandmarkLayout
 from .stages import as_pixels as as_pixels

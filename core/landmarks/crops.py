@@ -10,43 +10,43 @@ from core.arrays import Array, Image
 from core.landmarks.labels import LabelledPhoto
 from core.landmarks.stages import CROP_PX, LandmarkLayout, as_points, diagonal_of, window
 
-MARGIN = 1.3 * CROP_PX  # round an instance, in the pixels of a close look
+MARGIN_PX = 1.3 * CROP_PX  # round an instance, in the pixels of a fine crop
 
 
 @dataclass(frozen=True, eq=False)
 class LandmarkCrop:
     image: Image
     instances: Array  # (k, landmarks) points, NaN where hidden
-    step: complex  # its pixels to one of the look that it is for
+    step: complex  # its pixels to one of the stage that it is for
     factor: int  # the photo's pixels to one of its own
 
 
 @dataclass(frozen=True, eq=False)
 class LandmarkCrops:
-    whole: LandmarkCrop  # for glimpses
-    close: list[LandmarkCrop]  # one for each instance whose stance is known, which comes first among its `instances`
+    coarse: LandmarkCrop  # the whole photo
+    fine: list[LandmarkCrop]  # one for each instance whose similarity is known, which comes first among its `instances`
 
     @property
     def size(self) -> int:
-        return sum(cutting.image.nbytes for cutting in (self.whole, *self.close))
+        return sum(source.image.nbytes for source in (self.coarse, *self.fine))
 
 
 def cut(labelled: LabelledPhoto, layout: LandmarkLayout) -> LandmarkCrops:
     image = labelled.photo.load()
     instances = as_points(labelled.instances.reshape(-1, len(layout.names), 2))
     instances = instances[np.isfinite(instances).any(axis=1)]
-    close = []
+    fine = []
     for number, points in enumerate(instances):
-        stance = layout.stance(points) if len(points) > 1 else layout.span_share * diagonal_of(image)
-        if abs(stance) >= 1:
-            step, shown = stance / layout.close_span, points[np.isfinite(points)]
-            margin = MARGIN * abs(step) * (1 + 1j)
+        similarity = layout.similarity(points) if len(points) > 1 else layout.span_share * diagonal_of(image)
+        if abs(similarity) >= 1:
+            step, shown = similarity / layout.fine_span_px, points[np.isfinite(points)]
+            margin = MARGIN_PX * abs(step) * (1 + 1j)
             low, high = complex(shown.real.min(), shown.imag.min()), complex(shown.real.max(), shown.imag.max())
-            close.append(_cutting(image, np.roll(instances, -number, axis=0), low - margin, high + margin, step))
-    step = diagonal_of(image) / layout.glimpse_diagonal
-    return LandmarkCrops(_cutting(image, instances, 0, complex(*image.shape[1::-1]), step), close)
+            fine.append(_cropped(image, np.roll(instances, -number, axis=0), low - margin, high + margin, step))
+    step = diagonal_of(image) / layout.coarse_diagonal_px
+    return LandmarkCrops(_cropped(image, instances, 0, complex(*image.shape[1::-1]), step), fine)
 
 
-def _cutting(image: Image, instances: Array, low: complex, high: complex, step: complex) -> LandmarkCrop:
+def _cropped(image: Image, instances: Array, low: complex, high: complex, step: complex) -> LandmarkCrop:
     part, origin, factor = window(image, low, high, abs(step))
     return LandmarkCrop(part.copy(), (instances - origin) / factor, step / factor, factor)

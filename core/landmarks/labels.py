@@ -14,12 +14,13 @@ from core.arrays import Array
 from core.errors import BadInput
 from core.geometry import Pose
 from core.imaging import Photo
+from core.landmarks.causes import LandmarkCause
 
 USUAL_NAMES = ("a", "b")
 MAX_LANDMARKS = 100
 MAX_INSTANCES = 500
-LONGEST_NAME = 60
-DOUBTFUL = 0.5
+MAX_NAME_CHARACTERS = 60
+MAX_UNCERTAINTY = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +45,17 @@ class Marking:
     pixels: Array  # (k, landmarks, 2), NaN where there is none
     hidden: Array  # (k, landmarks)
     origin: Origin = Origin.CLICKED
-    doubt: float = 0.0  # of a proposal, from 0 to 1
+    uncertainty: float = 0.0  # of a proposal, from 0 to 1
+
+    @property
+    def doubt(self) -> float:
+        """Replaced by `uncertainty`, and deleted once nothing reads it."""
+        return self.uncertainty
 
     @staticmethod
-    def of(instances: Array, origin: Origin = Origin.CLICKED, doubt: float = 0.0) -> Marking:
+    def of(instances: Array, origin: Origin = Origin.CLICKED, uncertainty: float = 0.0) -> Marking:
         """A finished one, in which NaN means hidden."""
-        return Marking(instances, np.isnan(instances[..., 0]), origin, doubt)
+        return Marking(instances, np.isnan(instances[..., 0]), origin, uncertainty)
 
     @staticmethod
     def blank(instances: int, landmarks: int) -> Marking:
@@ -72,7 +78,7 @@ class Marking:
     @property
     def usable(self) -> bool:
         """Fit to train on. A network's own answers would only teach it its mistakes, so they wait to be accepted."""
-        return self.origin is not Origin.DETECTED and self.doubt < DOUBTFUL and self.finished
+        return self.origin is not Origin.DETECTED and self.uncertainty < MAX_UNCERTAINTY and self.finished
 
     @property
     def instances(self) -> Array:
@@ -97,7 +103,7 @@ class Marking:
         places = [-1 if place is None else place for place in earlier]
         blank = Marking.blank(len(self.pixels), 1)
         pixels, hidden = np.hstack([self.pixels, blank.pixels]), np.hstack([self.hidden, blank.hidden])
-        return Marking(pixels[:, places], hidden[:, places], self.origin, self.doubt)
+        return Marking(pixels[:, places], hidden[:, places], self.origin, self.uncertainty)
 
 
 def tidy_label(name: str) -> str:
@@ -108,9 +114,15 @@ def checked_names(names: Iterable[str]) -> tuple[str, ...]:
     """Raises `BadInput` unless they can name one connector's landmarks."""
     tidy = tuple(map(tidy_label, names))
     if not 0 < len(tidy) <= MAX_LANDMARKS:
-        raise BadInput(f"A connector has 1 to {MAX_LANDMARKS} landmarks, not {len(tidy)}. Add or remove some.")
-    if not all(0 < len(name) <= LONGEST_NAME and name.isprintable() for name in tidy):
-        raise BadInput(f"Give each landmark a name of 1 to {LONGEST_NAME} printable characters.")
+        raise BadInput(
+            f"A connector has 1 to {MAX_LANDMARKS} landmarks, not {len(tidy)}. Add or remove some.",
+            LandmarkCause.NAMES_INVALID,
+        )
+    if not all(0 < len(name) <= MAX_NAME_CHARACTERS and name.isprintable() for name in tidy):
+        raise BadInput(
+            f"Give each landmark a name of 1 to {MAX_NAME_CHARACTERS} printable characters.",
+            LandmarkCause.NAMES_INVALID,
+        )
     if len({name.casefold() for name in tidy}) < len(tidy):
-        raise BadInput("Two landmarks have the same name. Give each its own.")
+        raise BadInput("Two landmarks have the same name. Give each its own.", LandmarkCause.NAMES_INVALID)
     return tidy

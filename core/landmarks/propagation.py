@@ -14,19 +14,19 @@ import numpy as np
 from core.arrays import Array
 from core.calibration import View
 from core.geometry import Intrinsics, Pose
-from core.landmarks.labels import DOUBTFUL, LabelledPhoto, Marking, Origin
-from core.landmarks.landmark_patch import LandmarkPatch, cut_round
+from core.landmarks.labels import MAX_UNCERTAINTY, LabelledPhoto, Marking, Origin
+from core.landmarks.landmark_patch import LandmarkPatch, keyframes_round
 from core.landmarks.triangulation import triangulated
 from core.parts import pixels_of
 from core.progress import Progress
 
 LEVELS = (1, 1, 0, 0)  # of the rounds that correct the poses
 DAMPING = 0.7  # since the photos that one is compared with are corrected too
-EXACT = 0.55  # pixels: poses that agree with the patches as well as this are better than the patches
-MOSTLY = 0.7  # of the photos, in which a patch must agree for it to be believed in any
-WIDE = 2  # the level at which a patch that is not believed still shows whether the landmark is covered
-UNLIKE = 0.2  # the likeness that gives full doubt
-WORST_MISS = 4.0  # and the pixels between a patch and its label that do
+MAX_POSE_RESIDUAL_PX = 0.55  # poses that agree with the patches as well as this are better than the patches
+TRUST_QUANTILE = 0.7  # of the photos, in which a patch must agree for it to be believed in any
+OCCLUSION_LEVEL = 2  # the level at which a patch that is not believed still shows whether the landmark is covered
+MIN_NCC = 0.2  # which gives full uncertainty
+MAX_RESIDUAL_PX = 4.0  # between a patch and its label, which does too
 
 
 def propagate_labels(
@@ -39,33 +39,35 @@ def propagate_labels(
     """A proposal for each of `others`. All are posed photos of one scene. Raises `BadInput` if the clicks disagree."""
     views = [*(View(one.photo, one.camera_from_board) for one in clicked if one.camera_from_board), *others]
     points = triangulated(clicked, camera, names)[0].reshape(-1, 3)
-    shots = progress.stretch(0, 0.7).map(lambda view: cut_round(points, view, camera), views, "Reading the photos")
-    patches = [LandmarkPatch(own) for own in zip(*shots, strict=True)]
+    keyframes = progress.stretch(0, 0.7).map(
+        lambda view: keyframes_round(points, view, camera), views, "Reading the photos"
+    )
+    patches = [LandmarkPatch(own) for own in zip(*keyframes, strict=True)]
 
     def solved(trusted: Array, progress: Progress) -> tuple[list[Pose], Array, Array]:
-        """The poses, the points, and the doubts (landmarks, photos)."""
-        telling = [patch for patch, use in zip(patches, trusted, strict=True) if use]
-        poses = _corrected([view.camera_from_board for view in views], telling, points[trusted], camera, progress)
+        """The poses, the points, and the uncertainties (landmarks, photos)."""
+        reliable = [patch for patch, use in zip(patches, trusted, strict=True) if use]
+        poses = _corrected([view.camera_from_board for view in views], reliable, points[trusted], camera, progress)
         moved = [replace(one, camera_from_board=pose) for one, pose in zip(clicked, poses, strict=False)]
-        places, firmness = triangulated(moved, camera, names)
-        places, firmness, doubts = places.reshape(-1, 3), firmness.reshape(-1, 3, 3), []
+        places, information = triangulated(moved, camera, names)
+        places, information, uncertainties = places.reshape(-1, 3), information.reshape(-1, 3, 3), []
         for n, patch in enumerate(patches):
-            places[n] = patch.tightened(places[n], firmness[n], poses) if trusted[n] else places[n]
-            misses, likeness = patch.against_neighbours(places[n], poses, 0 if trusted[n] else WIDE)
-            distances = np.nan_to_num(np.linalg.norm(misses, axis=1))
-            doubt = np.maximum((1 - likeness) / (1 - UNLIKE), distances / WORST_MISS).clip(0, 1)
-            doubts.append(np.where(patch.shown, doubt, np.nan))
-        return poses, places, np.array(doubts)
+            places[n] = patch.with_depth(places[n], information[n], poses) if trusted[n] else places[n]
+            residuals, ncc = patch.against_neighbours(places[n], poses, 0 if trusted[n] else OCCLUSION_LEVEL)
+            distances = np.nan_to_num(np.linalg.norm(residuals, axis=1))
+            uncertainty = np.maximum((1 - ncc) / (1 - MIN_NCC), distances / MAX_RESIDUAL_PX).clip(0, 1)
+            uncertainties.append(np.where(patch.shown, uncertainty, np.nan))
+        return poses, places, np.array(uncertainties)
 
-    poses, places, doubts = solved(np.ones(len(patches), bool), progress.stretch(0.7, 0.9))
+    poses, places, uncertainties = solved(np.ones(len(patches), bool), progress.stretch(0.7, 0.9))
     # The middle of a hole, say, shows what lies deeper, and that slides about from view to view.
-    if not (trusted := np.nanquantile(doubts, MOSTLY, axis=1) < DOUBTFUL).all():
-        poses, places, doubts = solved(trusted, progress.stretch(0.9, 1))
+    if not (trusted := np.nanquantile(uncertainties, TRUST_QUANTILE, axis=1) < MAX_UNCERTAINTY).all():
+        poses, places, uncertainties = solved(trusted, progress.stretch(0.9, 1))
 
     markings = []
-    for pose, doubt in list(zip(poses, doubts.T, strict=True))[len(clicked) :]:
+    for pose, uncertainty in list(zip(poses, uncertainties.T, strict=True))[len(clicked) :]:
         pixels = pixels_of(places, pose, camera)
-        worst = float(np.nan_to_num(doubt, nan=1)[np.isfinite(pixels[:, 0])].max(initial=0))
+        worst = float(np.nan_to_num(uncertainty, nan=1)[np.isfinite(pixels[:, 0])].max(initial=0))
         instances = Marking.of(pixels.reshape(-1, len(names), 2)).instances
         markings.append(Marking.of(instances, Origin.PROJECTED, worst))
     return markings
@@ -75,19 +77,19 @@ def _corrected(
     poses: list[Pose], patches: Sequence[LandmarkPatch], points: Array, camera: Intrinsics, progress: Progress
 ) -> list[Pose]:
     """Each camera is turned a little, until its photo agrees with its neighbours."""
-    if patches and _typical(_misses(patches, points, poses, 1)) > EXACT:
+    if patches and _typical(_residuals(patches, points, poses, 1)) > MAX_POSE_RESIDUAL_PX:
         for level in progress.over(LEVELS, "Matching patches"):
-            shifts = DAMPING * _misses(patches, points, poses, level).filled(0) / camera.focal
+            shifts = DAMPING * _residuals(patches, points, poses, level).filled(0) / camera.focal
             poses = [Pose.from_rotvec((-y, x, 0)) @ pose for (x, y), pose in zip(shifts, poses, strict=True)]
     return poses
 
 
-def _misses(patches: Sequence[LandmarkPatch], points: Array, poses: Sequence[Pose], level: int) -> np.ma.MaskedArray:
+def _residuals(patches: Sequence[LandmarkPatch], points: Array, poses: Sequence[Pose], level: int) -> np.ma.MaskedArray:
     """(photos, 2): how far the patches lie from where the poses put them. An error of pose moves all alike."""
     each = [patch.against_neighbours(point, poses, level)[0] for patch, point in zip(patches, points, strict=True)]
     return np.ma.masked_invalid(each).mean(axis=0)
 
 
-def _typical(misses: np.ma.MaskedArray) -> float:
-    distances = np.ma.hypot(*misses.T).compressed()
+def _typical(residuals: np.ma.MaskedArray) -> float:
+    distances = np.ma.hypot(*residuals.T).compressed()
     return float(np.median(distances)) if len(distances) else 0.0

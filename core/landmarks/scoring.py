@@ -7,14 +7,17 @@ from math import inf
 from statistics import median
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, computed_field
 
 from core.arrays import Array
 from core.landmarks.finder import LandmarkFinder, Landmarks
 from core.landmarks.labels import LabelledPhoto
 from core.progress import Progress
 
-STRAY = 0.025  # of the picture's diagonal, so 20 px at 640 x 480: an answer further from every label is false
+VGA_DIAGONAL_PX = 800  # the next two limits are for such a picture, and grow with a larger one
+MAX_MATCH_PX = 20.0  # a detection further from every label is false
+MAX_MEDIAN_PX = 2.0
+MIN_RECALL, MAX_FALSE_RATIO = 0.9, 0.05  # of the instances
 
 
 class PhotoScore(BaseModel):
@@ -23,6 +26,7 @@ class PhotoScore(BaseModel):
     name: str
     errors: tuple[float | None, ...]  # pixels, of the worse landmark of each instance in full view; None if missed
     false: int
+    diagonal_px: float = VGA_DIAGONAL_PX
 
     @property
     def worst(self) -> float:
@@ -33,6 +37,35 @@ class LandmarkReport(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     photos: tuple[PhotoScore, ...]
+    false_in_distractors: int = 0  # detections in drawn pictures that show no connector
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def passed(self) -> bool:
+        """Stored too, so that the catalog can tell a connector that is ready."""
+        return not self.faults
+
+    @property
+    def faults(self) -> list[str]:
+        """What fails the verdict, each with its remedy."""
+        faults = []
+        if self.found < MIN_RECALL * self.instances or not self.found:
+            faults.append(
+                f"It finds only {self.found} of {self.instances} in the test photos. Add photos like those that it "
+                "residuals, and check their labels."
+            )
+        elif self.median and self.median > MAX_MEDIAN_PX * max(self._diagonal_px / VGA_DIAGONAL_PX, 1):
+            faults.append(f"It is typically {self.median:.1f} px off. Choose sharper landmarks, or correct the labels.")
+        if self.false > MAX_FALSE_RATIO * self.instances:
+            faults.append(
+                f"It reports {self.false} where none is labelled. Label any that was overlooked, and add photos of "
+                "what it mistakes, marked as showing no socket."
+            )
+        if self.false_in_distractors:
+            faults.append(
+                "It finds the connector on marker boards or among clutter. Add photos with more varied backgrounds."
+            )
+        return faults
 
     @property
     def instances(self) -> int:
@@ -60,6 +93,10 @@ class LandmarkReport(BaseModel):
         return sum(error <= pixels for error in self._errors) / max(self.instances, 1)
 
     @property
+    def _diagonal_px(self) -> float:
+        return median(photo.diagonal_px for photo in self.photos)
+
+    @property
     def _errors(self) -> list[float]:
         return [error for photo in self.photos for error in photo.errors if error is not None]
 
@@ -68,21 +105,21 @@ def score(finder: LandmarkFinder, photos: Collection[LabelledPhoto], progress: P
     scores = []
     for labelled in progress.over(photos, "Testing on held-out photos"):
         image = labelled.photo.load()
-        stray = STRAY * np.hypot(*image.shape[:2])
-        scores.append(_compared(labelled.photo.name, finder.find(image), labelled.instances, stray))
+        diagonal_px = float(np.hypot(*image.shape[:2]))
+        scores.append(_compared(labelled.photo.name, finder.find(image), labelled.instances, diagonal_px))
     return LandmarkReport(photos=tuple(scores))
 
 
-def _compared(name: str, answers: Sequence[Landmarks], instances: Array, stray: float) -> PhotoScore:
-    """An instance with a hidden landmark need not be found, and an answer that agrees with the rest is not false."""
-    left = [answer.pixels for answer in answers]
+def _compared(name: str, detections: Sequence[Landmarks], instances: Array, diagonal_px: float) -> PhotoScore:
+    """An instance with a hidden landmark need not be found, and a detection that agrees with the rest is not false."""
+    left = [detection.pixels for detection in detections]
     errors: list[float | None] = []
     for instance in sorted(instances, key=lambda instance: np.isnan(instance).sum()):
         shown = np.isfinite(instance[:, 0])
         gaps = [float(np.linalg.norm((pixels - instance)[shown], axis=1).max()) for pixels in left if shown.any()]
-        error = min(gaps) if gaps and min(gaps) < stray else None
+        error = min(gaps) if gaps and min(gaps) < MAX_MATCH_PX * diagonal_px / VGA_DIAGONAL_PX else None
         if error is not None:
             del left[gaps.index(error)]
         if shown.all():
             errors.append(error)
-    return PhotoScore(name=name, errors=tuple(errors), false=len(left))
+    return PhotoScore(name=name, errors=tuple(errors), false=len(left), diagonal_px=diagonal_px)

@@ -1,10 +1,10 @@
-"""The two looks that P2HNet takes, for the finder and for training alike.
+"""The geometry of P2HNet's two stages, for the finder and for training alike.
 
-The glimpse is the whole picture, made small. A close look is a square round one landmark, turned and scaled so that
-the connector always lies the same way at the same size.
+The coarse stage sees the whole picture, made small. The fine stage sees a crop round one landmark, rotated and scaled
+so that the connector always lies the same way at the same size.
 
-A point is the complex number x + iy here, so that turning and scaling is one product. An instance's *stance* is the
-number that takes the layout's shape to its landmarks: its length is their span and its angle is their yaw.
+A point is the complex number x + iy here, so that rotating and scaling is one product. An instance's *similarity* is
+the number that takes the layout's shape to its landmarks: its length is their span and its angle is their yaw.
 """
 
 from __future__ import annotations
@@ -15,60 +15,63 @@ from math import ceil
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from core.arrays import Array, Image
 from core.imaging import halved
 
 STRIDE = 2  # a heatmap's cell (i, j) lies on the pixel (2i, 2j)
-MULTIPLE = 16  # the network takes pictures whose sides are multiples of this
+SIDE_MULTIPLE_PX = 16  # the network takes pictures whose sides are multiples of this
 CROP_PX = 64
 MIDDLE = (CROP_PX - 1) / 2 * (1 + 1j)
-GLIMPSE_SPAN, MIN_GLIMPSE_SPAN = 32, 20  # pixels; the second is for a connector that is small in its picture
-GLIMPSE_DIAGONAL, MAX_GLIMPSE_DIAGONAL = 400, 2000  # the first is passed only to keep that least span
-CLOSE_SPANS = 60, 140
-MAGNIFIED = 1.25  # a close look is so much larger than the usual photo, within those spans
-LONE_SPAN = 1 / 12  # of the diagonal: the span taken for a single landmark, which has none
-OFFSET_UNIT = 4.0  # pixels
+COARSE_SPAN_PX, MIN_COARSE_SPAN_PX = 32, 20  # the second is for a connector that is small in its picture
+COARSE_DIAGONAL_PX, MAX_COARSE_DIAGONAL_PX = 400, 2000  # the first is passed only to keep that least span
+FINE_SPANS_PX = 60, 140
+FINE_MAGNIFICATION = 1.25  # a fine crop is so much larger than the usual photo, within those spans
+SINGLE_LANDMARK_SPAN_RATIO = 1 / 12  # of the diagonal: the span taken for a single landmark, which has none
+OFFSET_UNIT_PX = 4.0
 GREY = (128, 128, 128)  # beyond the picture
 
 
 class LandmarkLayout(BaseModel):
     """How a connector's landmarks usually lie in a picture. It is kept in the network's file."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, populate_by_name=True)
 
     names: tuple[str, ...]
     outline: tuple[tuple[float, float], ...]  # the landmarks about their middle, with a span of 1
     span_share: float  # of the picture's diagonal
-    glimpse_diagonal: float  # pixels
-    close_span: float  # pixels
+    coarse_diagonal_px: float = Field(validation_alias="glimpse_diagonal")  # the aliases are in stored networks
+    fine_span_px: float = Field(validation_alias="close_span")
 
     @staticmethod
     def of(names: Sequence[str], instances: Array, diagonals: Array) -> LandmarkLayout:
         """From whole instances (k, landmarks) of points, each with the diagonal of its picture."""
-        shape, spans = np.zeros(1, complex), LONE_SPAN * diagonals
+        shape, spans = np.zeros(1, complex), SINGLE_LANDMARK_SPAN_RATIO * diagonals
         if len(names) > 1:
             gaps = np.median(np.abs(instances[:, :, None] - instances[:, None]), axis=0)
             first, last = sorted(divmod(int(gaps.argmax()), len(names)))
-            stances = instances[:, last] - instances[:, first]
-            shapes, spans = (instances - instances.mean(axis=1, keepdims=True)) / stances[:, None], np.abs(stances)
+            similarities = instances[:, last] - instances[:, first]
+            shapes, spans = (
+                (instances - instances.mean(axis=1, keepdims=True)) / similarities[:, None],
+                np.abs(similarities),
+            )
             shape = as_points(np.median(as_pixels(shapes), axis=0))
         share = float(np.median(spans / diagonals))
-        diagonal = np.clip(GLIMPSE_DIAGONAL, MIN_GLIMPSE_SPAN / share, GLIMPSE_SPAN / share)
+        diagonal = np.clip(COARSE_DIAGONAL_PX, MIN_COARSE_SPAN_PX / share, COARSE_SPAN_PX / share)
         return LandmarkLayout(
             names=tuple(names),
             outline=as_pixels(shape).tolist(),
             span_share=share,
-            glimpse_diagonal=min(diagonal, np.median(diagonals), MAX_GLIMPSE_DIAGONAL),
-            close_span=np.clip(MAGNIFIED * np.median(spans), *CLOSE_SPANS),
+            coarse_diagonal_px=min(diagonal, np.median(diagonals), MAX_COARSE_DIAGONAL_PX),
+            fine_span_px=np.clip(FINE_MAGNIFICATION * np.median(spans), *FINE_SPANS_PX),
         )
 
     @cached_property
     def shape(self) -> Array:
         return as_points(np.array(self.outline))
 
-    def stance(self, points: Array) -> complex:
+    def similarity(self, points: Array) -> complex:
         """The best fit to the landmarks that are not NaN. It is NaN if they are fewer than two."""
         shown = points == points
         if (count := np.count_nonzero(shown)) < 2:

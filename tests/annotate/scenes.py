@@ -1,3 +1,4 @@
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -6,15 +7,21 @@ import numpy as np
 
 from app.runtime.inline import run_inline
 from app.services.connectors import models
-from app.services.connectors.photos import ArmPhotos
+from app.services.connectors.service import ConnectorService
 from app.services.jobs.records import finder_for
+from app.services.session import Session
 from core.calibration import View
 from core.imaging import Photo
 from core.jobs.steps import Insert
 from core.landmarks import Marking, score
 from core.learning import CurvePoint
+from core.learning.p2hnet import TrainedNetwork
 from core.motion.viewing import socket_sweep
 from core.sim import BASE_FROM_SOCKET, CONNECTORS, RIG, Cell
+
+
+def service_on(workspace):
+    return ConnectorService(Session(workspace, "test", ExitStack()))
 
 
 def grain(seed, size=(320, 240)):
@@ -35,7 +42,7 @@ class Swept:
         """A connector with some of the photos, labelled with the truth."""
         pixels = self.pixels(landmarks)[::every]
         connector = workspace.connectors.create(name, "abcd"[: pixels.shape[1]])
-        photos = ArmPhotos(workspace, connector.id, RIG)
+        photos = service_on(workspace).arm_scene(connector.id, RIG)
         for view, base_from_tool in list(zip(self.views, self.taken_from, strict=True))[::every]:
             photos.add(view.photo.load(), base_from_tool)
         stored = workspace.connectors.album(connector.id)[1]
@@ -71,11 +78,10 @@ class Shifted:
 def learning_at_once(monkeypatch, share=0.0):
     """In place of minutes of training."""
 
-    def learn(photos, names, path, progress, on_point, budget):
+    def learn(photos, names, progress, on_point, steps):
         for step in range(3):
             on_point(CurvePoint(100 * step, 1 / (step + 1), 9 - 4 * step))
-        path.write_text(str(share))
-        return score(Shifted(share), photos[::4], progress)
+        return TrainedNetwork(str(share).encode(), b"", score(Shifted(share), photos[::4], progress))
 
     monkeypatch.setattr("app.services.connectors.models.learn_landmarks", learn)
     monkeypatch.setattr(models, "NetworkFinder", Shifted)

@@ -2,22 +2,21 @@ from itertools import groupby
 
 import numpy as np
 
-from app.services.connectors.advice import FIRST_LESSON, Act, advice_for
-from app.services.connectors.labelling import Labelling
+from app.services.connectors.advice import FIRST_TRAINING_PHOTOS, Act, advice_for
 from core.landmarks import Marking, Origin
 from database import Method, NewPhoto
 
 PIXELS = np.array([[[1.0, 2.0], [7.0, 2.0]]])
 
 
-def test_following_the_advice_labels_photos_with_no_pose_by_training_on_a_few(workspace):
+def test_following_the_advice_labels_photos_with_no_pose_by_training_on_a_few(workspace, service):
     connectors, shown, acts = workspace.connectors, None, []
     connector = connectors.create("Socket")
     assert [advice_for(one, None, None).act for one in (None, connector)] == [Act.ADD, Act.SWEEP]
     connectors.add_photos(connector.id, [NewPhoto(f"{n}.png", np.full((9, 9, 3), n, np.uint8)) for n in range(20)])
     while Act.SEE_MODEL not in acts and len(acts) < 100:
         connector, photos = connectors.album(connector.id)
-        labelling = Labelling(workspace, connector, photos)
+        labelling = service.labelling(connector.id)
         advice = advice_for(connector, labelling, labelling.photos.get(shown))
         if advice.why_not:
             labelling.mark({shown: Marking.of(PIXELS)})
@@ -32,10 +31,10 @@ def test_following_the_advice_labels_photos_with_no_pose_by_training_on_a_few(wo
         shown = labelling.next_to_see(shown)
 
     assert [(act, len(list(times))) for act, times in groupby(acts)] == [
-        (Act.NEXT_PHOTO, FIRST_LESSON),
+        (Act.NEXT_PHOTO, FIRST_TRAINING_PHOTOS),
         (Act.TRAIN, 1),
         (Act.LABEL_ALL, 1),
-        (Act.ACCEPT, 20 - FIRST_LESSON),
+        (Act.ACCEPT, 20 - FIRST_TRAINING_PHOTOS),
         (Act.TRAIN, 1),
         (Act.SEE_MODEL, 1),
     ]

@@ -9,13 +9,12 @@ from hypothesis import strategies as st
 from PIL import Image as Pillow
 
 from app.services.connectors.label_export import export_labels
-from app.services.connectors.photos import import_labelled
 from core.errors import BadInput
 from core.landmarks import Marking, Origin
-from core.landmarks.formats import read_folder
+from core.landmarks.formats import read_labelled
 from core.progress import Progress
 from database import NewPhoto, Workspace
-from tests.annotate.scenes import grain
+from tests.annotate.scenes import grain, service_on
 
 PAIR = np.array([[[10.0, 20.0], [100.25, 60.0]]])
 
@@ -33,7 +32,7 @@ def labelme(folder, stem="p", shapes=None, photo=True, encoding="utf-8", **field
 
 
 def read(folder, known=()):
-    return read_folder(folder, "socket", known, Progress())
+    return read_labelled(folder, "socket", known, Progress())
 
 
 def labels(workspace, connector):
@@ -84,7 +83,7 @@ def test_a_label_stays_on_its_spot_however_exif_turns_the_photo(workspace, folde
     labelme(
         folder, shapes=[point("a", cv2.minMaxLoc(shown)[3])], photo=False, version=version, imagePath="p.jpg", **sizes
     )
-    connector = import_labelled(workspace, "socket", folder, Progress()).connector
+    connector = service_on(workspace).import_photos("socket", folder, Progress()).connector
     (photo,) = workspace.connectors.album(connector.id)[1]
     assert photo.marking.pixels[0, 0].tolist() == list(cv2.minMaxLoc(photo.photo.load()[..., 0])[3])
 
@@ -171,7 +170,7 @@ def test_two_files_that_disagree_leave_their_photo_unlabelled(folder):
     found = read(folder)
     assert [(one.name, one.instances is None) for one in found.photos] == [("camera.png", False), ("p.png", True)]
     assert ["differently" in note for note in found.notes] == [True]
-    assert len(read_folder(folder, "socket", (), Progress(), [folder / "camera.png"]).photos) == 1
+    assert len(read([folder / "camera.png"]).photos) == 1
 
 
 pixel = st.tuples(st.floats(0, 319), st.floats(0, 239))
@@ -190,7 +189,7 @@ def test_what_is_exported_comes_back_the_same(tmp_path_factory, photos, kind):
         new = [NewPhoto(f"{n}.png", grain(n), marking=marking) for n, marking in enumerate(markings)]
         workspace.connectors.add_photos(first.id, new)
         export_labels(workspace, first.id, root / "out", kind, Progress())
-        import_labelled(workspace, "second", root / "out", Progress())
+        service_on(workspace).import_photos("second", root / "out", Progress())
         for name, pixels in labels(workspace, first).items():
             np.testing.assert_allclose(labels(workspace, second)[name], pixels, atol=1e-9)
 
@@ -208,21 +207,21 @@ def test_an_export_leaves_out_proposals_and_overwrites_nothing(workspace, tmp_pa
 
 def test_importing_again_corrects_the_labels_and_doubles_no_photo(workspace, folder, tmp_path):
     labelme(folder)
-    connector = import_labelled(workspace, "socket", folder, Progress()).connector
+    connector = service_on(workspace).import_photos("socket", folder, Progress()).connector
     labelme(folder, shapes=[point("B", (7, 8)), point("A", (5, 6))], photo=False)
-    assert import_labelled(workspace, "socket", folder, Progress()).known == 1
+    assert service_on(workspace).import_photos("socket", folder, Progress()).known == 1
     labelme(folder)  # another picture under the same name
-    import_labelled(workspace, "socket", folder, Progress())
+    service_on(workspace).import_photos("socket", folder, Progress())
     np.testing.assert_equal(labels(workspace, connector), {"p.png": [[[5, 6], [7, 8]]], "p (2).png": PAIR})
     assert len(list((workspace.folder / "store").iterdir())) == 3  # with the thumbnail
 
 
 def test_importing_again_keeps_what_was_corrected_in_annotate(workspace, folder):
     labelme(folder)
-    connector = import_labelled(workspace, "socket", folder, Progress()).connector
+    connector = service_on(workspace).import_photos("socket", folder, Progress()).connector
     [photo] = workspace.connectors.album(connector.id)[1]
     workspace.connectors.mark(connector.id, {photo.id: photo.marking.placed(0, 0, np.array([1.0, 2.0]))})
-    import_labelled(workspace, "socket", folder, Progress())
+    service_on(workspace).import_photos("socket", folder, Progress())
     assert labels(workspace, connector)["p.png"][0][0] == pytest.approx([1, 2])
 
 

@@ -10,15 +10,14 @@ import pytest
 
 from app.demo.insertion_job import demo_job
 from app.demo.insertion_trials import insertion_trials
-from app.services.connectors.labelling import Labelling
-from app.services.connectors.models import finder_of, freeze_baseline, train
+from app.services.connectors.models import finder_of, freeze_baseline
 from app.services.connectors.proposals import propose_labels
 from app.services.jobs import landmark_models
 from core.errors import BadInput, PegwrightError
 from core.landmarks import Marking, Origin
 from core.progress import Progress
 from database import NewPhoto, Selection, Workspace
-from tests.annotate.scenes import grain, learning_at_once, swept
+from tests.annotate.scenes import grain, learning_at_once, service_on, swept
 
 ALONG = np.array([0.0336, 0, 0])  # from one landmark of the DB-25 to the other
 
@@ -26,7 +25,9 @@ ALONG = np.array([0.0336, 0, 0])  # from one landmark of the DB-25 to the other
 def trained(workspace, monkeypatch, share=0.0):
     scene = swept("db25")
     learning_at_once(monkeypatch, share)
-    return train(workspace, scene.stored(workspace, "socket", scene.landmarks + share * ALONG, 4).id, Progress())
+    return service_on(workspace).train(
+        scene.stored(workspace, "socket", scene.landmarks + share * ALONG, 4).id, Progress()
+    )
 
 
 def state_of(workspace, connector_id):
@@ -109,7 +110,7 @@ def test_with_no_poses_the_network_proposes_and_nothing_trains_on_that_until_it_
         NewPhoto("bare.png", np.zeros((480, 640, 3), np.uint8)),
     ]
     connectors.add_photos(connector_id, [*photos, NewPhoto("mine.png", grain(0))])
-    labelling = Labelling(workspace, *connectors.album(connector_id))
+    labelling = service_on(workspace).labelling(connector_id)
     new, bare, mine = list(labelling.photos)[-3:]
     proposals = propose_labels(workspace, connector_id, Progress())
     labelling.mark({mine: Marking.blank(0, 2)})  # meanwhile
@@ -130,10 +131,10 @@ def test_a_full_disk_is_named_and_harms_nothing(workspace, monkeypatch):
     before = state_of(workspace, connector_id)
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(PegwrightError, match="is full"):
-        train(workspace, connector_id, Progress())
+        service_on(workspace).train(connector_id, Progress())
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
     with pytest.raises(PegwrightError, match="is full"):
-        train(workspace, connector_id, Progress())
+        service_on(workspace).train(connector_id, Progress())
     assert state_of(workspace, connector_id) == before
 
 
@@ -143,8 +144,8 @@ def test_a_training_that_is_killed_leaves_the_labels_and_the_last_model(tmp_path
         before = state_of(workspace, connector_id)
     script = (
         "import os, sys, pathlib, database; from app.services.connectors import models as m\n"
-        "m.learn_landmarks = lambda photos, names, path, *_: (path.write_bytes(b'half'), os._exit(9))\n"
-        f"m.train(database.Workspace(pathlib.Path(sys.argv[1])), {connector_id}, None)"
+        "m.learn_landmarks = lambda *_: os._exit(9)\n"
+        f"m.train_network(database.Workspace(pathlib.Path(sys.argv[1])), {connector_id}, None, None, None)"
     )
     assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == 9
     with Workspace(tmp_path) as workspace:

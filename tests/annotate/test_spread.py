@@ -5,7 +5,6 @@ import cv2
 import numpy as np
 import pytest
 
-from app.services.connectors.photos import import_labelled
 from app.services.connectors.proposals import propose_labels
 from core.errors import BadInput
 from core.geometry import Pose
@@ -15,7 +14,7 @@ from core.landmarks.formats import Exported, labelme_json
 from core.progress import Progress
 from core.reconstruction.patches import directions_from
 from core.sim import BASE_FROM_SOCKET, RIG
-from tests.annotate.scenes import swept
+from tests.annotate.scenes import service_on, swept
 
 CLICKED = 47, 33
 OTHERS = [n for n in range(48) if n not in CLICKED]
@@ -70,7 +69,7 @@ def test_the_patches_take_out_most_of_the_poses_errors():
     assert median_error(spread_over(views, scene.pixels()), scene.pixels()) < 0.7 * projected_only
 
 
-def test_a_covered_landmark_is_the_most_doubtful_and_one_out_of_the_picture_is_hidden():
+def test_a_covered_landmark_is_the_most_uncertain_and_one_out_of_the_picture_is_hidden():
     scene = swept("db25")
     views, truth = list(scene.views), scene.pixels()
     (x, y), covered = truth[20, 1].astype(int), views[20].photo.load()
@@ -78,7 +77,7 @@ def test_a_covered_landmark_is_the_most_doubtful_and_one_out_of_the_picture_is_h
     views[20] = replace(views[20], photo=Photo("covered", covered.copy))
     views[21] = replace(views[21], camera_from_board=Pose.from_rotvec((0, 2, 0)) @ views[21].camera_from_board)
     markings = dict(zip(OTHERS, spread_over(views, truth), strict=True))
-    assert markings[20].doubt == 1
+    assert markings[20].uncertainty == 1
     assert not markings[20].usable
     assert len(markings[21].pixels) == 0
 
@@ -114,7 +113,7 @@ def test_a_folder_with_a_poses_file_and_two_labelled_photos_is_labelled_all_thro
         (folder / f"{n}.json").write_text(labelme_json(photo, "ab").decode())
     poses = {f"{n}.png": scene.views[n].camera_from_board.matrix.tolist() for n in numbers[1:]}
     (folder / "poses.json").write_text(json.dumps(poses))
-    imported = import_labelled(workspace, "usb", folder, Progress(), folder / "poses.json", RIG.camera)
+    imported = service_on(workspace).import_photos("usb", folder, Progress(), folder / "poses.json", RIG.camera)
     proposals = propose_labels(workspace, imported.connector.id, Progress())
     pixels = [marking.pixels[0] for marking in proposals.markings.values()]
     assert pixels == pytest.approx(scene.pixels()[[n for n in numbers[1:] if n not in CLICKED]], abs=0.7)

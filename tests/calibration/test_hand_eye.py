@@ -17,7 +17,7 @@ from core.calibration.hand_eye import (
     judge_deviations,
 )
 from core.calibration.hand_eye.closed_form import closed_form
-from core.calibration.hand_eye.refinement import lever
+from core.calibration.hand_eye.refinement import lever_jacobian
 from core.errors import BadInput
 from core.geometry import Pose
 from core.reconstruction import middle_of
@@ -62,12 +62,12 @@ def test_refining_beats_the_closed_form_and_knows_its_own_error(arm_noise):
     assert np.median(shifts) == pytest.approx(arm_noise * 5e-5, rel=0.5)
 
 
-def test_a_held_out_miss_is_that_of_solving_without_the_sample():
+def test_a_validation_error_is_that_of_solving_without_the_sample():
     made = samples(count=8, arm_noise=10)
     without, left = calibrate_hand_eye(made[1:], Mount.WRIST), made[0].poses[0]
     seen = made[0].base_from_flange @ without.stand_from_camera @ left.camera_from_board
     mm = 1000 * np.linalg.norm(seen.apply(left.centre) - without.fit.carrier_from_board.apply(left.centre))
-    assert calibrate_hand_eye(made, Mount.WRIST).misses["0.png"][0] == pytest.approx(mm, rel=0.15)
+    assert calibrate_hand_eye(made, Mount.WRIST).residuals["0.png"][0] == pytest.approx(mm, rel=0.15)
 
 
 @pytest.mark.parametrize("slip", [Pose.from_translation((0.008, 0, 0)), Pose.from_rotvec((0, 0.7, 0), (0.1, 0, 0))])
@@ -75,7 +75,7 @@ def test_a_slipped_sample_fails_the_verdict_by_name_and_does_not_drag_the_result
     made = samples()
     made[5] = replace(made[5], base_from_flange=made[5].base_from_flange @ slip)
     solved = calibrate_hand_eye(made, Mount.WRIST)
-    assert not solved.verdict.passed and solved.strays == ["5.png"] and "5.png" in solved.verdict.advice[0]
+    assert not solved.verdict.passed and solved.outliers == ["5.png"] and "5.png" in solved.verdict.advice[0]
     assert mm_and_degrees(solved.stand_from_camera, ON_WRIST)[0] < 0.4
     assert calibrate_hand_eye(made[:5] + made[6:], Mount.WRIST).verdict.passed
 
@@ -126,7 +126,9 @@ def test_one_small_tag_will_do_though_it_may_lean_either_way():
 def test_the_lever_agrees_with_finite_differences():
     point, step = np.array([0.1, -0.2, 0.5]), 1e-6 * np.arange(1, 7)
     moved = ON_WRIST @ Pose.from_rotvec(step[:3], step[3:]) @ ON_WRIST.inverse()
-    assert lever(ON_WRIST, point) @ step == pytest.approx([*moved.rotvec, *(moved.apply(point) - point)], abs=1e-10)
+    assert lever_jacobian(ON_WRIST, point) @ step == pytest.approx(
+        [*moved.rotvec, *(moved.apply(point) - point)], abs=1e-10
+    )
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,7 @@ def touches(leans):
     }
 
 
-def test_the_tool_point_is_found_and_a_bad_touch_is_named():
+def test_the_tcp_is_found_and_a_bad_touch_is_named():
     made = touches([(0, 0, 0), (0.5, 0, 0), (-0.5, 0, 0), (0, 0.5, 0), (0, -0.5, 1), (0.3, 0.3, -1)])
     found = fit_tcp(made)
     assert found.verdict.passed and np.linalg.norm(found.tip - TIP) < 0.0004

@@ -8,11 +8,18 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.services.calibration.from_photos import detect_boards
-from app.services.calibration.saving import with_lens
-from core.calibration import Calibration
+from app.services.calibration.lens import with_lens
+from core.calibration import Calibration, detect_boards
 from core.calibration.boards import STOCK_BOARDS
-from core.calibration.lens import AutoCapture, coverage, fit_lens, read_camera, save_camera, save_ros_camera, thinnest
+from core.calibration.lens import (
+    AutoCapture,
+    coverage,
+    fit_lens,
+    least_covered,
+    read_camera,
+    save_camera,
+    save_ros_camera,
+)
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.progress import Progress
@@ -49,7 +56,7 @@ REALSENSE = {
 }
 
 
-def estimates(count=20, seed=0, camera=CAMERA, aside=0.13, turns=(0.35, 0.35, 0.5), shrunk=1.0):
+def detections(count=20, seed=0, camera=CAMERA, aside=0.13, turns=(0.35, 0.35, 0.5), shrunk=1.0):
     rng, found = np.random.default_rng(seed), {}
     for number, pose in enumerate(facing_poses(count, rng, turns, aside=aside)):
         points = points_of(BOARD)
@@ -60,39 +67,39 @@ def estimates(count=20, seed=0, camera=CAMERA, aside=0.13, turns=(0.35, 0.35, 0.
 
 
 def test_photos_all_over_the_picture_pass_and_give_the_lens():
-    lens = fit_lens(estimates(), CAMERA.size)
+    lens = fit_lens(detections(), CAMERA.size)
     assert lens.verdict.passed and not lens.camera.distortion[4]
     assert lens.camera.matrix == pytest.approx(CAMERA.matrix, abs=1.5)
     assert lens.held_out == pytest.approx(0.15 * np.sqrt(2), rel=0.1)
 
 
 def test_photos_of_the_middle_alone_fit_well_and_still_fail():
-    verdict = fit_lens(estimates(8, aside=0.005, shrunk=0.6), CAMERA.size).verdict
+    verdict = fit_lens(detections(8, aside=0.005, shrunk=0.6), CAMERA.size).verdict
     assert verdict.figures[0].holds and not verdict.passed and "corners" in verdict.advice[0]
 
 
-def test_the_stated_doubt_is_about_the_true_error():
-    lenses = [fit_lens(estimates(10, seed), CAMERA.size) for seed in range(12)]
+def test_the_stated_uncertainty_is_about_the_true_error():
+    lenses = [fit_lens(detections(10, seed), CAMERA.size) for seed in range(12)]
     ratios = [(lens.camera.matrix[0, 0] - 1000) / np.sqrt(lens.covariance[0, 0]) for lens in lenses]
     assert 0.4 < np.sqrt(np.mean(np.square(ratios))) < 1.5
 
 
 def test_more_terms_are_used_only_where_held_out_photos_want_them():
     wide = Intrinsics(CAMERA.size, Intrinsics.pinhole(CAMERA.size, 600).matrix, np.array([-0.3, 0.3, 0, 0, -0.15]))
-    lens = fit_lens(estimates(30, camera=wide, aside=0.24), wide.size)
+    lens = fit_lens(detections(30, camera=wide, aside=0.24), wide.size)
     assert lens.camera.distortion[4] == pytest.approx(-0.15, abs=0.02)
 
 
 def test_a_shaken_photo_is_named():
-    found = estimates(8)
+    found = detections(8)
     found["3"] = replace(found["3"], pixels=np.random.default_rng(0).normal(found["3"].pixels, 1.5))
     lens = fit_lens(found, CAMERA.size)
-    assert lens.strays == ["3"] and not lens.verdict.passed and "3 most of all" in lens.verdict.advice[0]
+    assert lens.outliers == ["3"] and not lens.verdict.passed and "3 most of all" in lens.verdict.advice[0]
 
 
 def test_a_board_that_is_never_tilted_is_refused():
     with pytest.raises(BadInput, match="too much alike"):
-        fit_lens(estimates(turns=(0.01, 0.01, 0.5)), CAMERA.size)
+        fit_lens(detections(turns=(0.01, 0.01, 0.5)), CAMERA.size)
 
 
 @pytest.mark.parametrize("legacy", [False, True])
@@ -105,14 +112,14 @@ def test_a_charuco_board_is_read_in_the_layout_that_it_was_printed_in(legacy):
 
 
 def test_the_map_points_to_where_the_board_has_not_been():
-    markers = estimates(1)["0"]
+    markers = detections(1)["0"]
     left = replace(markers, pixels=np.array([[0.0, 0], [959, 0], [959, 300], [400, 719], [0, 719]]))
-    assert thinnest(coverage([left] * 2, CAMERA.size)) == "bottom right corner"
-    assert thinnest(np.full((6, 8), 2)) is None
+    assert least_covered(coverage([left] * 2, CAMERA.size)) == "bottom right corner"
+    assert least_covered(np.full((6, 8), 2)) is None
 
 
 def test_a_photo_is_taken_once_the_board_rests_somewhere_new():
-    here, there = estimates(2).values()
+    here, there = detections(2).values()
     collector = AutoCapture(CAMERA.size[0])
     frames = [(None, 0), (here, 0.1), (here, 0.6), (there, 0.7), (there, 1.0), (there, 1.2)]
     said = [collector.why_not(markers, time, [here]) for markers, time in frames]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from core.calibration import Mount
-from core.calibration.hand_eye import USUAL_HEADER, Convention, RotationForm, Stated, read_robot_csv, samples_from
+from core.calibration.hand_eye import USUAL_HEADER, Convention, RotationForm, Stated, read_robot_poses, samples_from
 from core.errors import BadInput
 from core.geometry import Pose
 from tests.calibration.samples import samples
@@ -29,7 +29,7 @@ made = cache(lambda: samples(count=8))
 
 def table(tmp_path, text, encoding="utf-8", stated=None):
     (tmp_path / "robot.csv").write_bytes(text.encode(encoding))
-    return read_robot_csv(tmp_path / "robot.csv", stated)
+    return read_robot_poses(tmp_path / "robot.csv", stated)
 
 
 def read_back(tmp_path, header, turn, stated=None, mount=Mount.WRIST):
@@ -61,7 +61,7 @@ def test_each_euler_order_is_the_product_that_its_pendants_mean(turn, steps):
 @pytest.mark.parametrize("turn", RotationForm)
 def test_the_photos_settle_what_the_header_leaves_open(tmp_path, turn):
     read, convention = read_back(tmp_path, "image,x,y,z," + ("q1,q2,q3,q4" if turn.quaternion else "a,b,c"), turn)
-    assert (convention.turn, convention.length) == (turn, "mm")
+    assert (convention.rotation, convention.length) == (turn, "mm")
     assert read[3].base_from_flange.matrix == pytest.approx(made()[3].base_from_flange.matrix, abs=1e-4)
 
 
@@ -83,7 +83,7 @@ def test_what_is_stated_wrongly_is_refused_with_what_fits(tmp_path, header, turn
 
 def test_a_choice_overrules_the_header(tmp_path):
     assert (
-        read_back(tmp_path, USUAL_HEADER, RotationForm.ZYX, Stated(RotationForm.ZYX, "mm", "deg"))[1].turn
+        read_back(tmp_path, USUAL_HEADER, RotationForm.ZYX, Stated(RotationForm.ZYX, "mm", "deg"))[1].rotation
         is RotationForm.ZYX
     )
 

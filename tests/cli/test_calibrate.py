@@ -47,7 +47,7 @@ def hand_eye(folder, *options):
 def test_the_lens_is_printed_and_written(folder, tmp_path):
     row, said = calibrate(folder, "camera", "--ros", tmp_path / "ros.yaml", "--drop", "0.png")
     assert row["camera_matrix"] == pytest.approx(CAMERA.matrix, abs=1) and len(row["held_out_px"]) == 8
-    assert read_camera(tmp_path / "ros.yaml").distortion.tolist() == row["distortion"] and "Held-out error" in said
+    assert read_camera(tmp_path / "ros.yaml").distortion.tolist() == row["distortion"] and "Validation error" in said
 
 
 def test_a_failed_hand_eye_is_still_printed_and_passes_without_the_photo_that_it_names(folder):

@@ -14,16 +14,16 @@ from hypothesis import strategies as st
 from core import files
 from core.calibration import read_poses
 from core.calibration.boards import read_board
-from core.calibration.hand_eye import USUAL_HEADER, read_robot_csv
+from core.calibration.hand_eye import USUAL_HEADER, read_robot_poses
 from core.calibration.lens import read_camera, save_camera, save_ros_camera
 from core.errors import BadInput
 from core.geometry import Intrinsics
 from core.imaging import folders, read_image
-from core.landmarks.formats import Exported, coco_json, labelme_json, read_folder
+from core.landmarks.formats import Exported, coco_json, labelme_json, read_labelled
 from core.progress import Progress
 
 poses = partial(read_poses, photos=["a.png"])
-labels = partial(read_folder, connector="socket", known=(), progress=Progress())
+labels = partial(read_labelled, connector="socket", known=(), progress=Progress())
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
 REALSENSE = {"width": 640, "height": 480, "fx": 600, "fy": 600, "ppx": 320, "ppy": 240}
 CHESSBOARD = {"type": "chessboard", "squares": [40, 7], "square_mm": 25}
@@ -31,7 +31,7 @@ CHESSBOARD = {"type": "chessboard", "squares": [40, 7], "square_mm": 25}
 
 @pytest.mark.parametrize(
     ("reader", "megabytes"),
-    [(read_board, 1), (read_camera, 1), (read_robot_csv, 2), (poses, 16), (labels, 200), (read_image, 500)],
+    [(read_board, 1), (read_camera, 1), (read_robot_poses, 2), (poses, 16), (labels, 200), (read_image, 500)],
 )
 def test_a_file_past_its_limit_is_refused_by_its_size(tmp_path, reader, megabytes):
     (path := tmp_path / "huge.json").touch()
@@ -56,7 +56,7 @@ def test_a_file_past_its_limit_is_refused_by_its_size(tmp_path, reader, megabyte
         (read_board, '{"type": "qr", "size_mm": 70, "codes": {"a": [-4000, 0], "b": [4000, 0]}}', "8.1 m long"),
         (read_board, '{"type": "loose-markers", "marker_mm": 45, "dictionary": "\\ud800"}', "not one of"),
         (read_board, '{"type": "loose-qr", "size_mm": 45, "size_mm": 54}', "'size_mm' twice"),
-        (read_robot_csv, USUAL_HEADER + "\n1" * 10_001, "over 10,000 rows"),
+        (read_robot_poses, USUAL_HEADER + "\n1" * 10_001, "over 10,000 rows"),
         (poses, "[" + "0," * 2_000_001, "over 2,000,000 values"),
         (labels, "[" * 100_000, "not valid JSON"),
     ],

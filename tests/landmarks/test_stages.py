@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from core.imaging import Photo
 from core.landmarks import (
+    COARSE_SPAN_PX,
     CROP_PX,
-    GLIMPSE_SPAN,
     MIDDLE,
     STRIDE,
     LabelledPhoto,
@@ -47,12 +47,12 @@ def logit(heat):
 
 
 def ideal_peaks(shape, instances):
-    """`instances` are middles with stances."""
+    """`instances` are middles with similarities."""
     grid, found = STRIDE * (np.arange(80) + 1j * np.arange(60)[:, None]), []
     for corner in shape:
-        heats = np.array([np.exp(-(np.abs(grid - at - stance * corner) ** 2) / 8) for at, stance in instances])
-        stances = np.array([stance for _, stance in instances])[heats.argmax(axis=0)] / GLIMPSE_SPAN
-        found.append(peaks(logit(heats.max(axis=0)), stances.real, stances.imag))
+        heats = np.array([np.exp(-(np.abs(grid - at - similarity * corner) ** 2) / 8) for at, similarity in instances])
+        similarities = np.array([similarity for _, similarity in instances])[heats.argmax(axis=0)] / COARSE_SPAN_PX
+        found.append(peaks(logit(heats.max(axis=0)), similarities.real, similarities.imag))
     return found
 
 
@@ -69,9 +69,9 @@ def test_a_crop_shows_each_point_where_it_says(size, turn, offset):
 def test_the_stance_is_the_span_and_yaw_whichever_landmarks_show(span, yaw):
     layout = LandmarkLayout.of("abc", (100j * TRIANGLE + 300)[None], np.array([800.0]))
     points = cmath.rect(span, yaw) * TRIANGLE + (40 - 7j)
-    assert layout.stance(points) == pytest.approx(cmath.rect(span, yaw))
-    assert layout.stance(points * [np.nan, 1, 1]) == pytest.approx(cmath.rect(span, yaw))
-    assert cmath.isnan(layout.stance(points * [np.nan, np.nan, 1]))
+    assert layout.similarity(points) == pytest.approx(cmath.rect(span, yaw))
+    assert layout.similarity(points * [np.nan, 1, 1]) == pytest.approx(cmath.rect(span, yaw))
+    assert cmath.isnan(layout.similarity(points * [np.nan, np.nan, 1]))
 
 
 @pytest.mark.parametrize("shape", [PAIR, TRIANGLE])
@@ -88,13 +88,13 @@ def test_the_stance_is_the_span_and_yaw_whichever_landmarks_show(span, yaw):
 def test_peaks_are_paired_with_their_own_instance(shape, instances):
     found = [points for points, _ in paired(ideal_peaks(shape, instances), shape)]
     assert len(found) == len(instances)
-    for middle, stance in instances:
-        assert min(np.abs(points - middle - stance * shape).max() for points in found) < 0.3
+    for middle, similarity in instances:
+        assert min(np.abs(points - middle - similarity * shape).max() for points in found) < 0.3
 
 
 @pytest.mark.parametrize("landmarks", [1, 2, 3])
 def test_the_truth_of_a_training_crop_is_read_back_as_the_place_of_its_landmark(landmarks, monkeypatch):
-    """Through halving, cutting, turning and skewing, from a large photo."""
+    """Through halving, source, turning and skewing, from a large photo."""
     monkeypatch.setattr("core.learning.augmentation.KINDS", 1)
     monkeypatch.setattr("core.learning.p2hnet.crops.BACKDROPS", 1)
     monkeypatch.setattr("core.learning.augmentation.Lights.relit", lambda self, image: image)
@@ -105,11 +105,11 @@ def test_the_truth_of_a_training_crop_is_read_back_as_the_place_of_its_landmark(
     layout = LandmarkLayout.of("abc"[:landmarks], points[None], np.array([np.hypot(1201, 1003)]))
     crops = Crops([cut(LabelledPhoto(Photo("", image.copy), as_pixels(points[None])), layout)], layout, seed=0)
     checked = set()
-    for picture, truth in (crops.close_look() for _ in range(60)):
+    for picture, truth in (crops.fine_crop() for _ in range(60)):
         for landmark in range(landmarks):
             shift, height = placed(logit(truth[0, landmark]), *truth[1:, landmark])
             if height > 0.8 and abs(shift) < CROP_PX / 4:
-                spot = picture[..., landmark] * (picture.min(axis=2) < 20)  # less the grey beyond the cutting
+                spot = picture[..., landmark] * (picture.min(axis=2) < 20)  # less the grey beyond the source
                 near = np.abs(np.arange(CROP_PX) + 1j * np.arange(CROP_PX)[:, None] - MIDDLE - shift) < 12
                 assert abs(centroid(spot * near) - MIDDLE - shift) < 0.15
                 checked.add(landmark)

@@ -1,16 +1,13 @@
-import errno
 import multiprocessing
 import subprocess
 import sys
-from math import inf
 
 import numpy as np
 import pytest
 
-from core.errors import BadInput, Cancelled, PegwrightError
-from core.landmarks import NetworkFinder, score, shipped_network
-from core.learning.p2hnet import Budget, learn_landmarks
-from core.learning.process import TrainingProcess
+from core.errors import Cancelled, PegwrightError
+from core.landmarks import NetworkFinder, score
+from core.learning.p2hnet import learn_landmarks
 from core.progress import Progress
 from tests.waiting import has_ended, until
 
@@ -23,30 +20,18 @@ input()
 """
 
 
-@pytest.fixture
-def path(tmp_path):
-    (tmp_path / "network.onnx").write_bytes(b"the last model")
-    return tmp_path / "network.onnx"
-
-
-def require_untouched(path):
-    assert list(path.parent.iterdir()) == [path]
-    assert path.read_bytes() == b"the last model"
-    assert not multiprocessing.active_children()
-
-
-def test_three_landmarks_are_learnt_and_found_in_other_photos(label_photos, path):
+def test_three_landmarks_are_learnt_and_found_in_other_photos(label_photos):
     photos, points, shares = label_photos(14, landmarks=3), [], []
     photos[0].instances[0, 2] = np.nan
     progress = Progress(lambda share, doing: shares.append(share))
-    report = learn_landmarks(photos, "abc", path, progress, points.append, Budget(inf, 301))
+    trained = learn_landmarks(photos, "abc", progress, points.append, steps=301)
 
     assert [point.step for point in points] == list(range(0, 301, 50))
     assert points[-1].loss < points[0].loss / 2
     assert points[-1].error_px < 1
     assert shares == sorted(shares)
-    assert report.found == report.instances == 2
-    finder = NetworkFinder(path)
+    assert trained.report.found == trained.report.instances == 2
+    finder = NetworkFinder(trained.onnx)
     assert finder.names == ("a", "b", "c")
     unseen = score(finder, label_photos(20, landmarks=3, seed=1), Progress())
     assert unseen.share_within(3) >= 0.9
@@ -54,7 +39,7 @@ def test_three_landmarks_are_learnt_and_found_in_other_photos(label_photos, path
 
 
 @pytest.mark.parametrize("ending", ["cancel", "kill"])
-def test_a_training_that_is_ended_leaves_the_last_model(label_photos, path, ending):
+def test_a_training_that_is_ended_leaves_no_process(label_photos, ending):
     def listener(share, doing):
         if doing == "Starting to train" and ending == "cancel":
             progress.cancel.set()
@@ -64,20 +49,9 @@ def test_a_training_that_is_ended_leaves_the_last_model(label_photos, path, endi
 
     progress = Progress(listener)
     with pytest.raises(PegwrightError, match="Cancelled" if ending == "cancel" else "ended early") as raised:
-        learn_landmarks(label_photos(8), "ab", path, progress)
+        learn_landmarks(label_photos(8), "ab", progress)
     assert isinstance(raised.value, Cancelled) == (ending == "cancel")
-    require_untouched(path)
-
-
-def test_a_full_disk_is_named(label_photos, path, monkeypatch):
-    def full(descriptor):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(TrainingProcess, "result", lambda *_: (shipped_network("db25").read_bytes(), b""))
-    monkeypatch.setattr("os.fsync", full)
-    with pytest.raises(BadInput, match="The disk is full"):
-        learn_landmarks(label_photos(8), "ab", path, Progress())
-    require_untouched(path)
+    assert not multiprocessing.active_children()
 
 
 def test_the_child_dies_with_its_parent_which_never_loads_torch():

@@ -23,7 +23,7 @@ Key, Mouse = Qt.Key, Qt.MouseButton
 class Annotator:
     def __init__(self, user, name, photos=0):
         self.user, self.bench = user, user.window.bench
-        self.connectors = self.bench.workspace.connectors
+        self.connectors = self.bench.api.session._workspace.connectors
         self.id = self.connectors.create(name).id
         if photos:
             self.connectors.add_photos(self.id, [NewPhoto(f"{n}.png", grain(n)) for n in range(photos)])
@@ -86,12 +86,12 @@ def test_four_clicks_label_a_sweep_of_a_connector_that_no_shipped_network_has_se
     assert (len(proposed), tab.next.text()) == (46, "Train")
     assert np.median(errors) < 1
     assert sum(stored.marking.usable for stored in proposed) >= 36
-    by_doubt = [stored.id for stored in sorted(proposed, key=lambda stored: -stored.marking.doubt)]
-    assert tab.strip.keys[:46] == by_doubt
-    assert annotator.shown.id == by_doubt[0]
+    worst_first = [stored.id for stored in sorted(proposed, key=lambda stored: -stored.marking.uncertainty)]
+    assert tab.strip.keys[:46] == worst_first
+    assert annotator.shown.id == worst_first[0]
     annotator.press(Key.Key_Return)
-    assert annotator.shown.id == by_doubt[1]
-    assert annotator.pages.labelling.photos[by_doubt[0]].marking.origin is Origin.ACCEPTED
+    assert annotator.shown.id == worst_first[1]
+    assert annotator.pages.labelling.photos[worst_first[0]].marking.origin is Origin.ACCEPTED
     assert user.window.bench.connector.thumbnail.is_file()
     assert "train" in user.window.connectors.list.item(0).toolTip()
 
@@ -147,7 +147,7 @@ def test_a_click_that_the_disk_refuses_is_not_shown_as_saved(annotator, monkeypa
 def test_landmarks_keep_their_labels_as_others_come_and_go(annotator, user):
     annotator.click((100, 80))
     second = annotator.click((200, 90))
-    user.click(annotator.tab.names)
+    annotator.tab.names.trigger()
     form = user.dialog().findChild(NamesForm)
     form.list.item(1).setText("<b>latch</b>")
     form.list.setCurrentRow(0)
@@ -163,7 +163,7 @@ def test_landmarks_keep_their_labels_as_others_come_and_go(annotator, user):
 
 
 def test_photos_with_no_pose_and_no_network_get_no_proposal_but_a_reason(annotator, user):
-    user.click(annotator.tab.label_all)
+    annotator.tab.label_all.trigger()
     user.wait(lambda: "need a network" in user.message)
     assert not any(stored.marking for stored in annotator.stored)
 
@@ -184,6 +184,8 @@ def test_a_folder_and_a_video_come_in_and_the_labels_go_out(user, tmp_path):
     assert user.window.bench.connector.name == "Socket 7"
     for dialog in user.window.findChildren(Question):
         dialog.reject()
+    user.wait(lambda: pages.shown)
+    user.click(tab.live)
     user.click(tab.import_folder)
     user.choose(folder)
     user.answer()
@@ -202,13 +204,13 @@ def test_a_folder_and_a_video_come_in_and_the_labels_go_out(user, tmp_path):
     user.wait(lambda: tab.strip.count() == 8)
 
     (tmp_path / "out").mkdir()
-    user.click(tab.export)
+    tab.export.trigger()
     user.choose(tmp_path / "out")
     user.answer()
     user.wait(lambda: "Wrote 8 photos, 1 with labels" in user.message)
     assert json.loads((tmp_path / "out" / "0.json").read_text())["shapes"][0]["points"] == point["points"]
 
-    user.click(tab.remove)
+    tab.remove.trigger()
     user.answer()
     user.wait(lambda: tab.strip.count() == 7)
 
@@ -244,7 +246,7 @@ def test_connectors_are_added_renamed_and_deleted_in_the_catalog(user):
     tab = user.window.presenter(AnnotatePresenter).tab
     assert tab.isVisible()
     assert "Next: take photos" in shelf.list.item(0).toolTip()
-    bench.workspace.connectors.add_photos(bench.connector.id, [NewPhoto("0.png", grain(0))])
+    bench.api.session._workspace.connectors.add_photos(bench.connector.id, [NewPhoto("0.png", grain(0))])
     shelf.rename.trigger()
     user.answer("USB-A")
     user.wait(lambda: tab.strip.count() == 1)
@@ -252,4 +254,4 @@ def test_connectors_are_added_renamed_and_deleted_in_the_catalog(user):
     shelf.delete.trigger()
     user.answer()
     user.wait(lambda: not bench.connectors and not tab.strip.count() and not tab.sweep.isEnabled())
-    assert not list((bench.workspace.folder / "store").iterdir())
+    assert not list((bench.catalog.folder / "store").iterdir())

@@ -81,7 +81,7 @@ def test_a_board_that_rests_is_collected_once(user):
     presenter = open_page(user, LENS)
     user.click(presenter.tab.collect)
     user.wait(lambda: presenter.tab.canvas.caption == "Move or tilt the board")
-    assert len(presenter.entries) == 1 and "Bring the board to the" in presenter.tab.hint.text()
+    assert len(presenter.procedure.samples) == 1 and "Bring the board to the" in presenter.tab.hint.text()
 
 
 def test_imported_samples_are_put_right_dropped_used_and_exported(user, folder, tmp_path):
@@ -151,7 +151,7 @@ def test_touches_give_the_tool_point(user, monkeypatch):
 
 def test_a_borrowed_calibration_moves_the_arm_only_once_the_bump_check_passes(user, monkeypatch):
     monkeypatch.setattr(checks, "BUMP_POSES", FEW)
-    station, cells = user.window.bench.station, user.window.bench.workspace.cells
+    station, cells = user.window.bench.station, user.window.bench.api.session._workspace.cells
     cells.add_calibration(SIMULATED_AUBO, station.setup.calibration, "From elsewhere")
     user.window.bench.api.calibration.use(cells.calibrations(SIMULATED_AUBO)[0])
     page = open_page(user, "Checks").tab

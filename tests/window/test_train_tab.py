@@ -22,8 +22,8 @@ def scene():
 def tab(scene, user, monkeypatch):
     bench = user.window.bench
     learning_at_once(monkeypatch)
-    demo_job(bench.workspace)
-    bench.reload(connector_id=scene.stored(bench.workspace, "<i>Socket", every=4).id)
+    demo_job(bench.api.session._workspace)
+    bench.reload(connector_id=scene.stored(bench.api.session._workspace, "<i>Socket", every=4).id)
     return user.open_tab(TrainPresenter).connector
 
 
@@ -60,14 +60,14 @@ def test_from_the_button_to_a_job_that_runs_on_the_new_model_and_back(tab, user)
     user.click(user.open_tab(AssemblePresenter).run.start)
     user.click(user.open_tab(TrainPresenter).connector.bring_back)
     assert "run is under way" in user.message and bench.job.steps[0].model
-    user.wait(lambda: bench.workspace.history.cycles(Selection()) and bench.station.status().doing is None)
-    assert bench.workspace.history.cycles(Selection())[0].cycle.versions["<i>Socket"] == "network, version 1"
+    user.wait(lambda: bench.catalog.history.cycles(Selection()) and bench.station.status().doing is None)
+    assert bench.catalog.history.cycles(Selection())[0].cycle.versions["<i>Socket"] == "network, version 1"
     user.click(tab.bring_back)
     assert "uses the shipped network" in tab.job.text()
 
 
 def test_the_window_stays_usable_while_it_trains_and_a_cancel_leaves_the_last_model(tab, user, monkeypatch):
-    def endless(photos, names, path, progress, on_point, budget):
+    def endless(photos, names, progress, on_point, steps):
         on_point(CurvePoint(10, 0.5, 4.0))
         while True:
             progress.report(0.5, "Training")
@@ -89,7 +89,7 @@ def test_the_window_stays_usable_while_it_trains_and_a_cancel_leaves_the_last_mo
 
 def test_too_few_labels_are_refused_with_a_cause_that_stays_in_sight(scene, user):
     bench = user.window.bench
-    bench.reload(connector_id=scene.stored(bench.workspace, "Socket", every=24).id)
+    bench.reload(connector_id=scene.stored(bench.api.session._workspace, "Socket", every=24).id)
     tab = user.open_tab(TrainPresenter).connector
     user.click(tab.train)
     user.wait(lambda: str(MIN_PHOTOS) in user.message)
@@ -106,8 +106,8 @@ def test_a_part_is_trained_from_the_same_tab_and_a_cancel_leaves_it_as_it_was(wi
             time.sleep(0.02)
 
     bench = user.window.bench
-    bench.reload(connector_id=bench.workspace.connectors.create("Socket").id)
-    bench.reload(part_id=bench.workspace.parts.named("Demo tin").id)
+    bench.reload(connector_id=bench.api.connectors.create("Socket").id)
+    bench.reload(part_id=bench.catalog.parts.named("Demo tin").id)
     whole = user.open_tab(TrainPresenter)
     page = whole.part
     user.wait(lambda: page.isVisible() and "needs no training" in page.state.label.text())

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QListWidget, QListWidgetItem, QWidget
 
-from widgets.common.controls import Button, Card, Text, column, row, tipped
+from widgets.common import Button, Card, Text, column, row, tipped
 
 EARLIER = Qt.ItemDataRole.UserRole
 

@@ -1,4 +1,4 @@
-"""The Setup tab's pages for the lens, hand-eye, the tool point and the checks."""
+"""The Setup tab's pages for the lens, hand-eye, the TCP and the checks."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 from core.calibration.hand_eye import ANGLES, LENGTHS, ROTATION_TITLES, RotationForm, Stated
 from widgets.calibration.samples import FIGURES_WIDTH, Histograms, SampleList, VerdictCard
 from widgets.capture.forms import BOARD_FILES, FileField
-from widgets.common.canvas import ImageCanvas
-from widgets.common.controls import (
+from widgets.common import (
     GAP,
     PANEL_WIDTH,
     Button,
@@ -26,8 +25,9 @@ from widgets.common.controls import (
     stretched,
     tipped,
 )
+from widgets.common.canvas import ImageCanvas
 
-IMPORT_TIP = "Choose a folder of photos of the board, or drop it here"
+IMPORT_TIP = "Choose a folder of photos of the board, or drop one or a video here"
 BY_FILE = "As the file says, or as fits the photos"
 
 
@@ -72,7 +72,9 @@ class LensPage(SamplesPage):
 class HandEyePage(SamplesPage):
     def __init__(self, jog_pad: QWidget) -> None:
         super().__init__("Samples")
-        self.find_board = Button("1. Find the board", "crosshairs-gps", "primary", "Six small turns where the arm is")
+        self.find_board = Button(
+            "1. Find the board", "crosshairs-gps", "primary", "Six small rotations where the arm is"
+        )
         self.take = Button("2. Take the poses", "robot-industrial", tip="You see the way before the arm moves")
         self.add = Button("Add", "plus", tip="Add a sample from the pose that the arm has now")
         self.folder = Button(
@@ -83,7 +85,7 @@ class HandEyePage(SamplesPage):
         self.lay_out(Card("Poses", self.hint, self.find_board, self.take, more), Card("Jog", jog_pad))
 
 
-class ToolPointPage(SamplesPage):
+class TcpPage(SamplesPage):
     def __init__(self, jog_pad: QWidget) -> None:
         super().__init__("Touches")
         self.record = Button(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import pyqtgraph
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -13,19 +13,19 @@ from core.arrays import Array
 from core.calibration import CalibrationVerdict
 from core.calibration.hand_eye import AXES, histograms
 from core.imaging import BLUE
-from widgets.common.controls import Button, Card, Figures, Lamp, Level, Listing, Text, column, row, stretched
+from widgets.common import Button, Card, Figures, Lamp, Level, Listing, Text, column, row, stretched
 from widgets.common.plots import Plot
 from widgets.common.theme import icon
 
 LIST_WIDTH, FIGURES_WIDTH = 250, 330
 NAME = Qt.ItemDataRole.UserRole
 MEANINGS = {
-    "Held-out": "How far each sample is from where all the others say that it should be",
-    "Doubt at": "How far out a point at that distance may be measured, because of the lens",
-    "Doubt of scale": "How far out a measured distance may be",
-    "Doubt of place": "How far the camera may be from the place that was worked out",
-    "Doubt of aim": "How far the camera may be turned from the aim that was worked out",
-    "Doubt of the tip": "How far the tip may be from the place that was worked out",
+    "Validation": "How far each sample is from where all the others say that it should be",
+    "Uncertainty at": "How far out a point at that distance may be measured, because of the lens",
+    "Scale uncertainty": "How far out a measured distance may be",
+    "Position uncertainty": "How far the true position may be from the one that was worked out",
+    "Rotation uncertainty": "How far the camera's true rotation may be from the one that was worked out",
+    "Board size": "How much the board's stated size differs from what the arm's moves measure",
     "Picture covered": "The share of the picture in which the board has been seen",
     "From the": "The result, along X, Y and Z",
     "Δ": "The mean deviation along or about this axis",
@@ -52,29 +52,27 @@ class SampleList(Card):
         self.live.clicked.connect(self.list.clearSelection)
 
     @property
-    def kept(self) -> list[str]:
-        return [name for name, item in self._items.items() if item.checkState() is Qt.CheckState.Checked]
+    def unticked(self) -> list[str]:
+        return [name for name, item in self._items.items() if item.checkState() is Qt.CheckState.Unchecked]
 
     @property
     def chosen(self) -> str | None:
         return next((item.data(NAME) for item in self.list.selectedItems()), None)
 
-    def add(self, name: str) -> None:
-        self._items[name] = item = QListWidgetItem(name)
-        item.setData(NAME, name)
-        item.setCheckState(Qt.CheckState.Checked)
-        self.list.addItem(item)
-        self.list.scrollToItem(item)
-
-    def forget(self) -> None:
-        self._items.clear()
+    def show_names(self, names: Sequence[str], unticked: Collection[str]) -> None:
+        self._items = {name: QListWidgetItem(name) for name in names}
         self.list.clear()
+        for name, item in self._items.items():
+            item.setData(NAME, name)
+            item.setCheckState(Qt.CheckState.Unchecked if name in unticked else Qt.CheckState.Checked)
+            self.list.addItem(item)
+        self.list.scrollToBottom()
 
-    def show_misses(self, misses: Mapping[str, str], strays: Collection[str]) -> None:
+    def show_errors(self, errors: Mapping[str, str], outliers: Collection[str]) -> None:
         with QSignalBlocker(self):
             for name, item in self._items.items():
-                item.setText(f"{name}:  {misses[name]}" if name in misses else name)
-                item.setIcon(icon(*Level.WARNING.value) if name in strays else QIcon())
+                item.setText(f"{name}:  {errors[name]}" if name in errors else name)
+                item.setIcon(icon(*Level.WARNING.value) if name in outliers else QIcon())
 
 
 class VerdictCard(Card):

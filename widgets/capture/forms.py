@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit,
 
 from core.calibration.boards import BOARD_TITLES, DICTIONARIES, STOCK_BOARDS, Board, board_from, read_board
 from core.calibration.lens import CAMERA_FILES
-from widgets.common.controls import Button, Text, column, row, tipped
+from widgets.common import Button, Text, column, row, tipped
 from widgets.common.dialogs import choose_file
 from widgets.common.drops import accept_drops, of_kind
 

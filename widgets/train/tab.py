@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QStackedLayout, QWidget
 
-from widgets.common.controls import Button, Card, Text, column, row, stretched, tipped
+from widgets.common import Button, Card, Text, column, row, stretched, tipped
 from widgets.train.training_page import TrainingPage
 
 
@@ -33,7 +33,7 @@ class LandmarkPage(TrainingPage):
         self.method.addItem("Network (recommended)", "p2hnet")
         self.method.addItem("Quick match (ORB)", "orb")
         self.version = tipped(QComboBox(), "Each training adds a version, and none is ever overwritten")
-        self.heatmaps = tipped(QCheckBox("Glow"), "Light up where the network suspects a landmark (its heatmaps)")
+        self.heatmaps = tipped(QCheckBox("Heatmap"), "Light up where the network suspects a landmark")
         self.look = Button("Look at the socket", "eye-outline", tip="Move the arm until its camera sees the socket")
         self.job = Text()
         self.next = Button("", "arrow-right", "primary", "Go on in the Assemble tab", keys="Ctrl+Return")

@@ -1,79 +1,75 @@
-"""Calibrating a camera's lens, and its place on or beside the arm, from photos."""
+"""Calibrating any camera from files alone, with no cell."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
-import numpy as np
-
-from core.calibration import NO_BOARD, NO_MARKERS, NO_POSE, Markers, Mount, same_sized
-from core.calibration.boards import Board, CharucoBoard, LooseBoard, board_poses, find_markers
+from app.services.calibration.procedure import Sample
+from core.calibration import NO_LOOSE_CODES, NO_POSE, Mount, detect_boards
+from core.calibration.boards import Board, board_poses
 from core.calibration.hand_eye import Convention, HandEyeSample, RobotTable, samples_from
+from core.calibration.lens import Lens, fit_lens
 from core.errors import BadInput
-from core.geometry import Intrinsics, evenly
-from core.imaging import Photo
+from core.geometry import Intrinsics
+from core.imaging import ImagingCause, Place, by_photo, choose_photos
 from core.progress import Progress
 
-LAYOUT_PHOTOS = 5
+__all__ = ["NO_LOOSE_CODES"]
+
 LEFT_OUT = "it shows too little of the board, disagrees with the rest, or is one of more than are needed"
-NO_LOOSE_CODES = "Calibration needs a board of known layout, not loose codes. Use a ChArUco sheet."
 NO_ROW = "the robot's poses have no row for it"
 
 
 @dataclass(frozen=True, eq=False)
-class BoardDetections:
-    size: tuple[int, int]
-    markers: dict[str, Markers]  # by the photo's name
-    set_aside: dict[str, str]  # why, likewise
+class PosedPhotos:
+    samples: dict[str, Sample[HandEyeSample]]
+    convention: Convention  # in which the table was read
+    set_aside: dict[str, str]  # why, by the photo's name
 
 
-@dataclass(frozen=True, eq=False)
-class Tabled:
-    samples: list[HandEyeSample]
-    convention: Convention
-    markers: dict[str, Markers]
-    set_aside: dict[str, str]
+def lens_from_photos(
+    place: Place, board: Board, drop: Collection[str], progress: Progress
+) -> tuple[Lens, dict[str, str]]:
+    """Also gives why any photo was set aside."""
+    chosen = choose_photos(place, None, progress.stretch(0, 0.2))
+    dropped = _dropped(drop, [*(photo.name for photo in chosen.photos), *chosen.set_aside])
+    seen = detect_boards(
+        [one for one in chosen.photos if one.name not in dropped], board, None, progress.stretch(0.2, 1)
+    )
+    lens = fit_lens(seen.markers, seen.size)
+    unused = {name: LEFT_OUT for name in seen.markers if name not in lens.residuals}
+    return lens, chosen.set_aside | seen.set_aside | unused
 
 
-def detect_boards(
-    photos: Sequence[Photo], board: Board, camera: Intrinsics | None, progress: Progress
-) -> BoardDetections:
-    """The board in each photo. Raises `BadInput` if none shows it."""
-    if isinstance(board, LooseBoard):
-        raise BadInput(NO_LOOSE_CODES)
-    size, load = same_sized(photos, camera)
-    board = as_printed(board, photos)
-    found = progress.map(lambda photo: find_markers(load(photo), board), photos, "Finding the board")
-    if not any(found):
-        raise BadInput(NO_BOARD)
-    markers = {photo.name: each for photo, each in zip(photos, found, strict=True) if each}
-    return BoardDetections(size, markers, {photo.name: NO_MARKERS for photo in photos if photo.name not in markers})
+def posed_photos(
+    place: Place,
+    board: Board,
+    camera: Intrinsics,
+    table: RobotTable,
+    mount: Mount,
+    progress: Progress,
+    drop: Collection[str] = (),
+) -> PosedPhotos:
+    """Pairs the photos with the table's rows, in the convention that fits."""
+    chosen = choose_photos(place, camera, progress.stretch(0, 0.2))
+    rows, dropped = table.rows_for(chosen.names), _dropped(drop, chosen.names)
+    photos = {photo.name: photo for photo in chosen.photos if photo.name in rows and photo.name not in dropped}
+    seen = detect_boards(list(photos.values()), board, camera, progress.stretch(0.2, 1))
+    found = {name: each for name, markers in seen.markers.items() if (each := board_poses(markers, camera, board))}
+    samples, convention = samples_from(rows, found, table.stated, mount)
+    set_aside = {photo.name: NO_ROW for photo in chosen.photos if photo.name not in rows}
+    set_aside |= {name: NO_POSE for name in seen.markers if name not in found}
+    named = {one.name: Sample(one, photos[one.name], seen.markers[one.name]) for one in samples}
+    return PosedPhotos(named, convention, chosen.set_aside | seen.set_aside | set_aside)
 
 
 def layouts(board: Board) -> list[Board]:
-    """OpenCV 4.6 changed how a ChArUco board with an even number of rows is drawn, and few know which they have."""
-    if isinstance(board, CharucoBoard) and board.squares[1] % 2 == 0:
-        return [board, board.model_copy(update={"legacy": not board.legacy})]
     return [board]
 
 
-def as_printed(board: Board, photos: Sequence[Photo]) -> Board:
-    if len(both := layouts(board)) == 1:
-        return board
-    images = (photo.load() for photo in evenly(photos, LAYOUT_PHOTOS))
-    points = [[len(seen.points) if (seen := find_markers(image, each)) else 0 for each in both] for image in images]
-    return both[np.sum(points, axis=0).argmax()]
-
-
-def tabled_samples(
-    photos: Sequence[Photo], board: Board, camera: Intrinsics, table: RobotTable, mount: Mount, progress: Progress
-) -> Tabled:
-    """Pairs the photos with the table's rows, in the convention that fits."""
-    rows = table.rows_for([photo.name for photo in photos])
-    seen = detect_boards([photo for photo in photos if photo.name in rows], board, camera, progress)
-    found = {name: each for name, markers in seen.markers.items() if (each := board_poses(markers, camera, board))}
-    samples, convention = samples_from(rows, found, table.stated, mount)
-    unused = [photo.name for photo in photos if photo.name not in found]
-    set_aside = {name: seen.set_aside.get(name, NO_POSE) if name in rows else NO_ROW for name in unused}
-    return Tabled(samples, convention, seen.markers, set_aside)
+def _dropped(names: Collection[str], photos: Collection[str]) -> set[str]:
+    dropped = {photo for name in names for photo in by_photo({name: None}, photos, "The list of photos to drop")}
+    if len(dropped) == len(photos):
+        raise BadInput("Every photo was dropped. Keep some.", ImagingCause.NO_PHOTOS)
+    return dropped

@@ -10,8 +10,8 @@ from app.services.wording import TRAINING_TAKES, counted
 from core.landmarks import Marking, Origin
 from database import Connector, StoredPhoto
 
-MOSTLY = 0.75  # of the photos labelled, from which on the rest can be left out
-FIRST_LESSON = 12  # photos with no pose, from which a network can be trained to propose the rest
+ENOUGH_LABELLED_RATIO = 0.75  # of the photos labelled, from which on the rest can be left out
+FIRST_TRAINING_PHOTOS = 12  # photos with no pose, from which a network can be trained to propose the rest
 UNFINISHED = "Click or hide each landmark first."
 NO_CONNECTOR_YET = (
     "A connector is a socket that the arm learns to plug into. Add one, or drop a folder of its photos here."
@@ -63,7 +63,7 @@ def advice_for(connector: Connector | None, labelling: Labelling | None, shown: 
     if at_hand and not at_hand.camera_from_board:
         if connector.versions:
             return Advice(Act.LABEL_ALL, "The trained network can propose labels for the other photos.")
-        if not connector.versions and connector.labelled >= FIRST_LESSON:
+        if not connector.versions and connector.labelled >= FIRST_TRAINING_PHOTOS:
             return Advice(Act.TRAIN, "Train on the labels so far. That network will then propose the others.")
     if shown and not shown.marking:
         return _clicking(connector)
@@ -79,7 +79,9 @@ def state_of(marking: Marking) -> str:
         return "Saved as showing no socket." if empty else "Saved. A click moves the nearest ring; arrow keys nudge it."
     source = "Worked out from your clicks" if marking.origin is Origin.PROJECTED else "Proposed by the network"
     waiting = "" if marking.usable else " Training leaves it out until you accept or correct it."
-    return f"{source}{' as showing no socket' * empty}, with a doubt of {100 * marking.doubt:.0f} %.{waiting}"
+    return (
+        f"{source}{' as showing no socket' * empty}, with an uncertainty of {100 * marking.uncertainty:.0f} %.{waiting}"
+    )
 
 
 def _clicking(connector: Connector) -> Advice:
@@ -88,4 +90,4 @@ def _clicking(connector: Connector) -> Advice:
 
 
 def _mostly_labelled(connector: Connector) -> bool:
-    return connector.labelled >= MOSTLY * connector.photos
+    return connector.labelled >= ENOUGH_LABELLED_RATIO * connector.photos

@@ -8,31 +8,32 @@ from collections.abc import Sequence
 from pathlib import Path, PurePath
 from typing import Literal
 
-from core.errors import BadInput
+from core.errors import BadInput, GeneralCause
 from core.files import save
-from core.imaging import normalised_name
+from core.imaging import ImagingCause, normalised_name
 from core.landmarks.formats import Exported, coco_json, labelme_json
 from core.progress import Progress
-from database import StoredPhoto, Workspace
+from database import Catalog, StoredPhoto
 
 Format = Literal["labelme", "coco"]
 COCO_FILE = "annotations.json"
-LONGEST_STEM = 60  # characters, each of up to four bytes in a file's name
+MAX_STEM_CHARACTERS = 60  # each of up to four bytes in a file's name
 
 _NOT_ON_WINDOWS = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE)
 
 
 def export_labels(
-    workspace: Workspace, connector_id: int, folder: Path, kind: Format, progress: Progress
+    catalog: Catalog, connector_id: int, folder: Path, kind: Format, progress: Progress
 ) -> tuple[int, int]:
-    """Every photo, and the labels that are fit to train on. Gives the number of each. It overwrites nothing."""
-    connector, photos = workspace.connectors.album(connector_id)
+    connector, photos = catalog.connectors.album(connector_id)
     if not photos:
-        raise BadInput(f"'{connector.name}' has no photos to export. Import or take some first.")
+        raise BadInput(
+            f"'{connector.name}' has no photos to export. Import or take some first.", ImagingCause.NO_PHOTOS
+        )
     paths = [folder / name for name in _file_names(photos)]
     label_files = [folder / COCO_FILE] if kind == "coco" else [path.with_suffix(".json") for path in paths]
     if taken := next((path for path in (*paths, *label_files) if os.path.lexists(path)), None):
-        raise BadInput(f"{taken} is there already. Export to a new or empty folder.")
+        raise BadInput(f"{taken} is there already. Export to a new or empty folder.", GeneralCause.FILE_UNWRITABLE)
 
     def export(pair: tuple[StoredPhoto, Path]) -> Exported | None:
         stored, path = pair
@@ -55,7 +56,7 @@ def _file_names(photos: Sequence[StoredPhoto]) -> list[str]:
     """That any file system takes, with stems that differ in more than letter case, since label files share them."""
     names, taken = [], set[str]()
     for stored in photos:
-        stem = _NOT_ON_WINDOWS.sub("_", PurePath(stored.photo.name).stem[:LONGEST_STEM])
+        stem = _NOT_ON_WINDOWS.sub("_", PurePath(stored.photo.name).stem[:MAX_STEM_CHARACTERS])
         while normalised_name(stem) in taken:
             stem = f"{stem}-{stored.id}"
         taken.add(normalised_name(stem))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -12,18 +12,19 @@ from core.arrays import Array
 from core.landmarks import Marking, Origin
 from core.parts import ViewClick, line_of_sight
 from core.reconstruction.patches import aim_of, directions_from
-from database import Connector, StoredPhoto, Workspace
+from database import Connector, StoredPhoto
 
 Change = Mapping[int, Marking | None]  # by the photos' ids
 
 MAX_WEIGHED = 100  # photos, in choosing the next to click
-GOOD_PARALLAX = np.radians(25)
-DEPTHS = np.geomspace(0.02, 20, 150)  # metres along a line of sight
+GOOD_PARALLAX_RAD = np.radians(25)
+DEPTHS_M = np.geomspace(0.02, 20, 150)  # along a line of sight
 
 
 class Labelling:
-    def __init__(self, workspace: Workspace, connector: Connector, photos: Sequence[StoredPhoto]) -> None:
-        self._connectors = workspace.connectors
+    def __init__(self, save: Callable[[Change], int], connector: Connector, photos: Sequence[StoredPhoto]) -> None:
+        """`save` gives the connector's new count of edits."""
+        self._save = save
         self.connector, self.photos = connector, {stored.id: stored for stored in photos}
         self._undone: list[Change] = []
         self._done: list[Change] = []  # each as what it replaced
@@ -37,15 +38,13 @@ class Labelling:
     def can_redo(self) -> bool:
         return bool(self._undone)
 
-    def catch_up(self, connector: Connector, photos: Sequence[StoredPhoto]) -> None:
+    def catch_up(self, newer: Labelling) -> None:
         """Take on a newer reading of the catalog, unless a click was saved while it was being read."""
-        if connector.edits < self._written:
+        if newer.connector.edits < self._written:
             return
-        if connector.landmarks != self.connector.landmarks:
+        if newer.connector.landmarks != self.connector.landmarks:
             self._done, self._undone = [], []
-        self.connector = connector
-        self.photos.clear()
-        self.photos |= {stored.id: stored for stored in photos}
+        self.connector, self.photos = newer.connector, newer.photos
 
     def mark(self, change: Change) -> None:
         if change:
@@ -59,7 +58,7 @@ class Labelling:
     def accept(self, photo_ids: Collection[int]) -> None:
         markings = {key: self.photos[key].marking for key in photo_ids}
         waiting = {key: one for key, one in markings.items() if one and one.proposed}
-        self.mark({key: replace(one, origin=Origin.ACCEPTED, doubt=0.0) for key, one in waiting.items()})
+        self.mark({key: replace(one, origin=Origin.ACCEPTED, uncertainty=0.0) for key, one in waiting.items()})
 
     def undo(self) -> list[int]:
         """Gives the photos that changed."""
@@ -98,7 +97,7 @@ class Labelling:
                 pixel = other.marking.pixels[instance : instance + 1, landmark]
                 if other.id != stored.id and pixel.size and np.isfinite(pixel).all():
                     click = ViewClick(other.camera_from_board, pixel[0])
-                    return line_of_sight(click, stored.camera_from_board, stored.camera, DEPTHS)
+                    return line_of_sight(click, stored.camera_from_board, stored.camera, DEPTHS_M)
         return np.zeros((0, 2))
 
     def _best_to_click(self, posed: Sequence[StoredPhoto]) -> StoredPhoto:
@@ -108,7 +107,7 @@ class Labelling:
         costs = np.log([np.linalg.norm(pose.apply(aim)) + 1e-6 for pose in poses])
         if clicked := [one.camera_from_board for one in self.clicked_in(posed[0].scene) if one.camera_from_board]:
             cosines = directions_from(aim, poses) @ directions_from(aim, clicked).T
-            costs += 5 * (GOOD_PARALLAX - np.arccos(cosines.max(axis=1).clip(-1, 1))).clip(0)
+            costs += 5 * (GOOD_PARALLAX_RAD - np.arccos(cosines.max(axis=1).clip(-1, 1))).clip(0)
         return posed[int(np.argmin(costs))]
 
     def _move(self, source: list[Change], target: list[Change]) -> list[int]:
@@ -121,7 +120,7 @@ class Labelling:
 
     def _saved(self, change: Change) -> Change:
         """Gives what it replaced. If the disk refuses it, nothing changes here either."""
-        self._written = self._connectors.mark(self.connector.id, change)
+        self._written = self._save(change)
         self.connector = replace(self.connector, edits=self.connector.edits + 1)
         replaced = {key: self.photos[key].marking for key in change}
         self.photos |= {key: replace(self.photos[key], marking=marking) for key, marking in change.items()}
@@ -147,4 +146,4 @@ def urgency(stored: StoredPhoto) -> float:
         return 1
     if not marking.finished:
         return 4
-    return marking.doubt + 2 * (not marking.usable) if marking.proposed else -1
+    return marking.uncertainty + 2 * (not marking.usable) if marking.proposed else -1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from core.errors import BadInput
+from core.errors import BadInput, GeneralCause
 from core.files import DAMAGE, read_arrays
 from core.geometry import evenly
 from core.imaging import Photo
 from core.landmarks import (
     LabelledPhoto,
+    LandmarkCause,
     LandmarkFinder,
     LandmarkReport,
     NetworkFinder,
@@ -24,14 +25,14 @@ from core.landmarks import (
     references_among,
     score,
 )
-from core.learning import CurvePoint
-from core.learning.p2hnet import USUAL_BUDGET, Budget, learn_landmarks
+from core.learning import OnPoint
+from core.learning.p2hnet import STEPS, learn_landmarks
 from core.progress import Progress
-from database import Connector, LandmarkModel, Method, StoredPhoto, Workspace
+from database import Catalog, Connector, LandmarkModel, Method, StoredPhoto, Workspace
 from database.errors import WorkspaceError
-from database.store import read_intact
+from database.store import read_intact, writer_of
 
-ROOM_NEEDED = 20 * 2**20  # bytes: several times a model, with the catalog's log
+MIN_FREE_BYTES = 20 * 2**20  # several times a model, with the catalog's log
 MAX_SCORED = 60  # photos on which the baseline is measured
 
 
@@ -44,22 +45,19 @@ def labelled_photos(photos: Sequence[StoredPhoto]) -> list[LabelledPhoto]:
     ]
 
 
-def train(
-    workspace: Workspace,
-    connector_id: int,
-    progress: Progress,
-    on_point: Callable[[CurvePoint], None] = lambda point: None,
-    budget: Budget = USUAL_BUDGET,
+def train_network(
+    workspace: Workspace, connector_id: int, progress: Progress, on_point: OnPoint, steps: int | None
 ) -> LandmarkModel:
-    """The connector's next version. However this ends, its labels and earlier versions stay as they were."""
-    connectors = workspace.connectors
-    connector, photos = connectors.album(connector_id)
-    if shutil.disk_usage(workspace.folder).free < ROOM_NEEDED:
-        raise WorkspaceError(f"The disk of {workspace.folder} is full, so a model could not be saved. Make room on it.")
-    with connectors.scratch_file() as path:
-        report = learn_landmarks(labelled_photos(photos), connector.landmarks, path, progress, on_point, budget)
-        network = path.read_bytes()
-    return connectors.add_model(connector, Method.P2HNET, lambda stream: stream.write(network), report.model_dump())
+    connector, photos = workspace.connectors.album(connector_id)
+    if shutil.disk_usage(workspace.folder).free < MIN_FREE_BYTES:
+        raise WorkspaceError(
+            f"The disk of {workspace.folder} is full, so a model could not be saved. Make room on it.",
+            GeneralCause.FILE_UNWRITABLE,
+        )
+    trained = learn_landmarks(labelled_photos(photos), connector.landmarks, progress, on_point, steps or STEPS)
+    return workspace.connectors.add_model(
+        connector, Method.P2HNET, writer_of(trained.onnx), trained.report.model_dump()
+    )
 
 
 def freeze_baseline(workspace: Workspace, connector_id: int, progress: Progress) -> LandmarkModel:
@@ -75,30 +73,38 @@ def freeze_baseline(workspace: Workspace, connector_id: int, progress: Progress)
     return workspace.connectors.add_model(connector, Method.ORB, write, report.model_dump())
 
 
-def baseline_of(workspace: Workspace, connector_id: int) -> OrbFinder:
+def baseline_of(catalog: Catalog, connector_id: int) -> OrbFinder:
     """From the labels as they are now. It needs no training."""
-    return OrbFinder(_some_labelled(*workspace.connectors.album(connector_id)))
+    return OrbFinder(_some_labelled(*catalog.connectors.album(connector_id)))
 
 
-def networks_of(workspace: Workspace, connector: Connector) -> list[LandmarkModel]:
-    return [model for model in workspace.connectors.models(connector.id) if model.method is Method.P2HNET]
+def networks_of(catalog: Catalog, connector: Connector) -> list[LandmarkModel]:
+    return [model for model in catalog.connectors.models(connector.id) if model.method is Method.P2HNET]
 
 
-def newest_network(workspace: Workspace, connector: Connector) -> LandmarkModel:
-    if networks := networks_of(workspace, connector):
+def newest_network(catalog: Catalog, connector: Connector) -> LandmarkModel:
+    if networks := networks_of(catalog, connector):
         return networks[0]
-    raise BadInput(f"'{connector.name}' has not been trained. Use the Train tab, or `pegwright landmarks train`.")
+    raise BadInput(f"'{connector.name}' has not been trained. Train it first.", LandmarkCause.NOT_TRAINED)
 
 
 def finder_of(model: LandmarkModel) -> LandmarkFinder:
     try:
         return _finder(model.method, model.file)
     except (BadInput, cv2.error, *DAMAGE) as error:
-        raise BadInput(f"The file of {title_of(model)} is missing or damaged. Train it again.") from error
+        raise BadInput(
+            f"The file of {title_of(model)} is missing or damaged. Train it again.", LandmarkCause.MODEL_DAMAGED
+        ) from error
 
 
 def report_of(model: LandmarkModel) -> LandmarkReport:
     return LandmarkReport.model_validate(model.report)
+
+
+def require_passed(model: LandmarkModel) -> None:
+    """No job may take a model that has failed its verdict."""
+    if faults := report_of(model).faults:
+        raise BadInput(" ".join([f"{title_of(model)} has failed its test.", *faults]), LandmarkCause.MODEL_FAILED)
 
 
 def title_of(model: LandmarkModel) -> str:
@@ -108,7 +114,7 @@ def title_of(model: LandmarkModel) -> str:
 def _some_labelled(connector: Connector, photos: Sequence[StoredPhoto]) -> list[LabelledPhoto]:
     if labelled := labelled_photos(photos):
         return labelled
-    raise BadInput(f"'{connector.name}' has no labelled photo. Label some in the Annotate tab, or import some.")
+    raise BadInput(f"'{connector.name}' has no labelled photo. Label or import some.", LandmarkCause.TOO_FEW_LABELS)
 
 
 @lru_cache(maxsize=4)  # a stored file never changes

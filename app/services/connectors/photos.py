@@ -2,34 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice
 from pathlib import Path
 
-import cv2
 import numpy as np
 
+from app.services.session import Session
 from app.services.wording import counted
 from core.arrays import Image
 from core.calibration.boards import Board
-from core.devices.cameras import VideoCamera
-from core.errors import BadInput
+from core.errors import BadInput, GeneralCause
 from core.geometry import Intrinsics, Pose
-from core.imaging import Photo, grey, read_image, thumbnail_round
+from core.imaging import PhotoFile, Place, thumbnail_round
 from core.landmarks import USUAL_NAMES, Marking, Origin
-from core.landmarks.formats import Found, FoundPhoto, read_folder
+from core.landmarks.formats import Found, FoundPhoto, read_labelled
 from core.motion import CalibratedCell
 from core.progress import Progress
 from database import Connector, NewPhoto, Workspace
 from database.names import tidy
-
-FRAME_GAP = 0.25  # seconds of a video, at least, between two photos
-MIN_CHANGE = 2.0  # grey levels, on average, by which a frame must differ from the last one kept
-MAX_FRAMES = 500  # that one video gives
-FRAMES_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -42,25 +34,23 @@ class ImportedPhotos:
 
     @property
     def summary(self) -> str:
-        again = f" {self.known} were there already, and took the new labels unless you had set theirs in Annotate."
+        again = f" {self.known} were there already, and took the new labels unless you had set their own."
         return f"Imported {counted(self.photos, 'photo')}, {self.labelled} with labels.{again if self.known else ''}"
 
 
-def import_labelled(
+def import_photos(
     workspace: Workspace,
     name: str,
-    place: Path,
+    place: Place,
     progress: Progress,
-    placed_by: Board | Path | None = None,
-    camera: Intrinsics | None = None,
-    only: Collection[Path] = (),
+    placed_by: Board | Path | None,
+    camera: Intrinsics | None,
 ) -> ImportedPhotos:
-    """Into the connector of that name, which is created if it is new. `placed_by` is a board or a poses file."""
     connectors, name = workspace.connectors, tidy(name)
     connector = next((connector for connector in connectors.all() if connector.name == name), None)
     settled = connector and any(photo.marking for photo in connectors.album(connector.id)[1])
     landmarks = connector.landmarks if connector and settled else ()
-    found = read_folder(place, name, landmarks, progress.stretch(0, 0.4), only)
+    found = read_labelled(place, name, landmarks, progress.stretch(0, 0.4))
     camera, poses = _placed(found, placed_by, camera, progress.stretch(0.4, 0.7))
     names = found.names or (connector.landmarks if connector else USUAL_NAMES)
     photos = [NewPhoto(one.name, one.read, camera, poses.get(one.name), _marking(one, names)) for one in found.photos]
@@ -75,37 +65,30 @@ def import_labelled(
     return ImportedPhotos(connectors.get(connector.id), len(photos), labelled, known, found.notes)
 
 
-def import_video(workspace: Workspace, connector_id: int, path: Path, progress: Progress) -> int:
-    """Keeps the frames that show something new, and gives their number. What is stored before a cancel stays."""
-    kept, scene = 0, None
-    with closing(VideoCamera(path)) as video:
-        frames = islice(_new_frames(video, progress), MAX_FRAMES)
-        while some := [
-            NewPhoto(f"{path.stem} {at:07.2f} s.png", image) for at, image in islice(frames, FRAMES_AT_ONCE)
-        ]:
-            scene, _ = workspace.connectors.add_photos(connector_id, some, scene=scene)
-            kept += len(some)
-    renew_thumbnail(workspace, connector_id)
-    return kept
-
-
 @dataclass
-class ArmPhotos:
+class ArmScene:
     """The wrist camera's photos of a connector that stands still meanwhile. The arm's base stands in for a board."""
 
-    workspace: Workspace
+    session: Session
     connector_id: int
     calibrated: CalibratedCell
     scene: int | None = None
 
     def add(self, image: Image, base_from_tool: Pose) -> None:
-        connectors = self.workspace.connectors
-        connector = connectors.get(self.connector_id)
+        connector = self.session.catalog.connectors.get(self.connector_id)
         camera_from_base = (base_from_tool @ self.calibrated.tool_from_camera).inverse()
         photo = NewPhoto(f"{connector.photos + 1:03}.png", image, self.calibrated.camera, camera_from_base)
-        self.scene, _ = connectors.add_photos(connector.id, [photo], scene=self.scene)
-        if not connector.thumbnail:
-            renew_thumbnail(self.workspace, connector.id)
+        with self.session.change(f"Took a photo of '{connector.name}'") as workspace:
+            self.scene, _ = workspace.connectors.add_photos(connector.id, [photo], scene=self.scene)
+            if not connector.thumbnail:
+                renew_thumbnail(workspace, connector.id)
+
+
+class ArmPhotos(ArmScene):
+    """Replaced by `ConnectorService.arm_scene`, and deleted once nothing imports it."""
+
+    def __init__(self, workspace: Workspace, connector_id: int, calibrated: CalibratedCell) -> None:
+        super().__init__(Session(workspace, "", ExitStack()), connector_id, calibrated)
 
 
 def renew_thumbnail(workspace: Workspace, connector_id: int) -> None:
@@ -137,27 +120,13 @@ def _placed(
 ) -> tuple[Intrinsics | None, Mapping[str, Pose]]:
     if placed_by is None:
         return None, {}
-    from app.services.parts.capture import placed_by_file  # with the survey, it brings SciPy
-    from core.calibration import survey_board
+    from core.calibration import read_poses, survey_board  # which brings SciPy
 
-    photos = [Photo(photo.name, partial(_decoded, photo)) for photo in found.photos]
+    photos = [PhotoFile.of(photo.name, photo.read) for photo in found.photos]
     if isinstance(placed_by, Path):
-        return camera, placed_by_file(photos, placed_by, camera, progress)
+        if camera is None:
+            raise BadInput("A poses file needs a camera file with it. Choose one.", GeneralCause.WRONG_USAGE)
+        progress.map(lambda photo: camera.require_size(photo.load(), photo.name), photos, "Checking the photos")
+        return camera, read_poses(placed_by, [photo.name for photo in photos])
     surveyed = survey_board(photos, placed_by, camera, progress)
     return surveyed.camera, {view.photo.name: view.camera_from_board for view in surveyed.views}
-
-
-def _decoded(photo: FoundPhoto) -> Image:
-    return read_image(Path(photo.name), photo.read())
-
-
-def _new_frames(video: VideoCamera, progress: Progress) -> Iterator[tuple[float, Image]]:
-    gap, last_time, last = max(FRAME_GAP, video.seconds / MAX_FRAMES), -np.inf, None
-    while frame := video.read():
-        progress.report(min(frame.time / max(video.seconds, gap), 1), "Reading the video")
-        if frame.time - last_time < gap:
-            continue
-        small = cv2.resize(grey(frame.image), (80, 60), interpolation=cv2.INTER_AREA)
-        if last is None or cv2.absdiff(small, last).mean() > MIN_CHANGE:
-            last_time, last = frame.time, small
-            yield frame.time, frame.image

@@ -14,9 +14,9 @@ from app.services.wording import counted
 from core.calibration import View
 from core.errors import BadInput
 from core.geometry import evenly
-from core.landmarks import LandmarkFinder, Marking, Origin, propagate_labels
+from core.landmarks import LandmarkCause, LandmarkFinder, Marking, Origin, propagate_labels
 from core.progress import Progress
-from database import StoredPhoto, Workspace
+from database import Catalog, StoredPhoto
 
 MAX_CLICKED = 40  # photos of a scene whose clicks are triangulated
 
@@ -29,13 +29,13 @@ class Proposals:
     @property
     def summary(self) -> str:
         waiting = sum(not marking.usable for marking in self.markings.values())
-        check = f"Training leaves out {waiting} until you accept or correct them." if waiting else "None is doubtful."
+        check = f"Training leaves out {waiting} until you accept or correct them." if waiting else "None is uncertain."
         return " ".join([f"Proposed labels for {counted(len(self.markings), 'photo')}.", check, *self.troubles[:2]])
 
 
-def propose_labels(workspace: Workspace, connector_id: int, progress: Progress) -> Proposals:
+def propose_labels(catalog: Catalog, connector_id: int, progress: Progress) -> Proposals:
     """Nothing is stored. Raises `BadInput` if no photo can be given a proposal."""
-    connector, photos = workspace.connectors.album(connector_id)
+    connector, photos = catalog.connectors.album(connector_id)
     scenes, proposals = defaultdict[int, list[StoredPhoto]](list), Proposals()
     for stored in photos:
         scenes[stored.scene].append(stored)
@@ -54,7 +54,7 @@ def propose_labels(workspace: Workspace, connector_id: int, progress: Progress) 
                 proposals.troubles.append(str(error))
 
     rest = [stored for stored in left if stored.id not in proposals.markings]
-    fitting = [model for model in networks_of(workspace, connector) if {*model.landmarks} == {*connector.landmarks}]
+    fitting = [model for model in networks_of(catalog, connector) if {*model.landmarks} == {*connector.landmarks}]
     if rest and fitting:
         finder, order = finder_of(fitting[0]), [fitting[0].landmarks.index(name) for name in connector.landmarks]
         for stored in progress.stretch(done / len(left), 1).over(rest, "Running the network"):
@@ -65,7 +65,9 @@ def propose_labels(workspace: Workspace, connector_id: int, progress: Progress) 
     elif rest and not proposals.troubles:
         proposals.troubles.append(_why_not(rest))
     if not proposals.markings:
-        raise BadInput(" ".join(proposals.troubles[:2]) or "Every photo is labelled already.")
+        raise BadInput(
+            " ".join(proposals.troubles[:2]) or "Every photo is labelled already.", LandmarkCause.NOTHING_TO_PROPOSE
+        )
     return proposals
 
 

@@ -8,14 +8,14 @@ from database import Connector
 
 
 def next_step_for(connector: Connector) -> tuple[str, str]:
-    """The same for a connector."""
+    """The tab to go to, and the words for the catalog."""
     if not connector.photos:
         return "Annotate", "Next: take photos"
     if connector.trained_at == connector.edits:
         return "Train", f"Ready, {counted(connector.versions, 'version')}"
     if 2 * connector.labelled < connector.photos:
         return "Annotate", f"Next: label, {connector.photos - connector.labelled} left"
-    return "Train", "Next: train" if connector.trained_at is None else "Next: train again"
+    return "Train", "Next: train again" if connector.versions else "Next: train"
 
 
 def scores(report: LandmarkReport) -> dict[str, str]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
@@ -17,10 +15,10 @@ from core.errors import BadInput
 from core.imaging import drawn_on
 from database import Connector, StoredPhoto
 from widgets.annotate.tab import AnnotateTab
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.film_strip import Thumbnail, shrunk
 
-FOLLOWED = 60  # pixels, at least, that a zoom shows round the labels
+MIN_FOLLOWED_PX = 60  # that a zoom shows round the labels
 
 
 class Pages(QObject):
@@ -59,7 +57,7 @@ class Pages(QObject):
         if not connector or self._reading in self._bench.tasks.running:
             return
         if not self.labelling or self.labelling.connector.edits != connector.edits:
-            self._reading = self._bench.tasks.submit("", lambda _: self._album(connector), self._take)
+            self._reading = self._bench.tasks.submit("", lambda _: self._read(connector), self._take)
         elif self._next_wanted:
             self._next_wanted = False
             self.turn_to_next()
@@ -87,21 +85,20 @@ class Pages(QObject):
         self._list()
         self._tab.strip.choose(self._tab.strip.keys[0])
 
-    def _album(self, connector: Connector) -> tuple[Connector, list[StoredPhoto]] | None:
+    def _read(self, connector: Connector) -> Labelling | None:
         try:
-            return self._bench.workspace.connectors.album(connector.id)
+            return self._bench.api.connectors.labelling(connector.id)
         except BadInput:  # it has just been deleted
             return None
 
-    def _take(self, album: tuple[Connector, Sequence[StoredPhoto]] | None) -> None:
-        if album and self._bench.connector and album[0].id == self._bench.connector.id:
-            first = self.labelling is None
-            self.labelling = self.labelling or Labelling(self._bench.workspace, *album)
-            self.labelling.catch_up(*album)
+    def _take(self, newer: Labelling | None) -> None:
+        if newer and self._bench.connector and newer.connector.id == self._bench.connector.id:
+            self.labelling = self.labelling or newer
+            self.labelling.catch_up(newer)
             self._list()
             self._tab.strip.forget_thumbnails()
-            if first and album[1]:
-                self.turn_to(self.labelling.next_to_see() or album[1][0].id)
+            if self.labelling is newer and newer.photos:
+                self.turn_to(newer.next_to_see() or next(iter(newer.photos)))
         self._bench.reload()  # which reads again, if more has changed meanwhile
 
     def _list(self) -> None:
@@ -134,7 +131,7 @@ class Pages(QObject):
     def _follow(self, stored: StoredPhoto) -> None:
         """Whoever has zoomed in to check one photo's labels is shown the next one's, and all of a photo with none."""
         if self._tab.canvas.zoomed and stored.marking and len(instances := stored.marking.instances):
-            self._tab.canvas.zoom_to(instances[np.isfinite(instances[..., 0])], least=FOLLOWED)
+            self._tab.canvas.zoom_to(instances[np.isfinite(instances[..., 0])], least=MIN_FOLLOWED_PX)
         else:
             self._tab.canvas.fit()
 
@@ -171,5 +168,7 @@ def _thumbnail(stored: StoredPhoto) -> Thumbnail:
     if not marking.finished:
         return Thumbnail(small, "some landmarks are yet to be clicked", Level.WARNING)
     if marking.proposed:
-        return Thumbnail(small, f"proposed, doubt {marking.doubt:.0%}", Level.INFO if marking.usable else Level.WARNING)
+        return Thumbnail(
+            small, f"proposed, uncertainty {marking.uncertainty:.0%}", Level.INFO if marking.usable else Level.WARNING
+        )
     return Thumbnail(small, "labelled" if len(marking.pixels) else "no socket", Level.GOOD)

@@ -9,8 +9,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from app.services.connectors.label_export import export_labels
-from app.services.connectors.photos import ImportedPhotos, import_labelled, import_video
+from app.services.connectors.photos import ImportedPhotos
 from app.services.jobs.edits import free_name
 from app.services.wording import NO_CONNECTOR, counted
 from app.ui.annotate.arm import ArmPresenter
@@ -18,15 +17,14 @@ from app.ui.tasks import Task
 from app.ui.workbench import Workbench
 from core.calibration.boards import read_board
 from core.calibration.lens import read_camera
-from core.devices.cameras import VIDEO_SUFFIXES
-from core.errors import BadInput
-from core.imaging import PHOTO_SUFFIXES, files_in
+from core.errors import BadInput, GeneralCause
+from core.imaging import MEDIA_SUFFIXES, VIDEO_SUFFIXES, Place, is_video
 from core.progress import Progress
 from database import Connector
 from widgets.annotate.forms import ExportForm
 from widgets.annotate.tab import AnnotateTab
 from widgets.capture.forms import ImportForm
-from widgets.common.controls import Level, Text
+from widgets.common import Level, Text
 from widgets.common.dialogs import ask, choose_file, choose_folder, confirm, tell
 from widgets.common.drops import accept_drops
 
@@ -41,14 +39,18 @@ class SourcesPresenter(QObject):
 
     def __init__(self, bench: Workbench, tab: AnnotateTab) -> None:
         super().__init__()
-        self._bench, self._tab = bench, tab
+        self._bench, self._tab, self._service = bench, tab, bench.api.connectors
         self._adding: Task | None = None
         self.arm = ArmPresenter(bench, tab, self._add)
-        tab.import_folder.clicked.connect(lambda: choose_folder(tab, "Choose a folder of photos", self._ask_to_import))
-        tab.import_video.clicked.connect(lambda: choose_file(tab, "Choose a video", VIDEOS, self._import_videos))
-        accept_drops(tab, "Drop to add to the connector's photos", self._dropped, _importable)
-        tab.export.clicked.connect(lambda: choose_folder(tab, "Choose an empty folder", self._ask_to_export))
-        tab.remove.clicked.connect(self._remove)
+        tab.import_folder.clicked.connect(
+            lambda: choose_folder(tab, "Choose a folder of photos", lambda folder: self._take([folder]))
+        )
+        tab.import_video.clicked.connect(
+            lambda: choose_file(tab, "Choose a video", VIDEOS, lambda video: self._take([video]))
+        )
+        accept_drops(tab, "Drop to add to the connector's photos", self._take, _importable)
+        tab.export.triggered.connect(lambda: choose_folder(tab, "Choose an empty folder", self._ask_to_export))
+        tab.remove.triggered.connect(self._remove)
 
     @property
     def adding(self) -> str:
@@ -59,23 +61,25 @@ class SourcesPresenter(QObject):
         self._tab.import_video.block(self.adding)
         self.arm.tick(self.adding if self._bench.connector else NO_CONNECTOR, live)
 
-    def add_connector(self, name: str) -> Connector:
-        bench = self._bench
-        connector = bench.workspace.connectors.create(free_name(name, bench.connectors))
-        bench.reload(connector_id=connector.id)
+    def add_connector(self, name: str = "New connector") -> Connector:
+        connector = self._service.create(free_name(name, self._bench.connectors))
+        self._bench.reload(connector_id=connector.id)
         return connector
 
-    def _dropped(self, paths: Sequence[Path]) -> None:
+    def _take(self, paths: Sequence[Path]) -> None:
         if self.adding:
-            raise BadInput(f"{self.adding} Wait for them, and drop these again.")
-        if all(path.suffix.lower() in VIDEO_SUFFIXES for path in paths):
-            self._import_videos(*paths)
+            raise BadInput(f"{self.adding} Wait for them, and drop these again.", GeneralCause.WRONG_USAGE)
+        if all(map(is_video, paths)):
+            self._import(paths, paths[0].stem)
         elif len(paths) == 1 and paths[0].is_dir():
-            self._ask_to_import(paths[0])
-        elif all(path.suffix.lower() in PHOTO_SUFFIXES and path.parent == paths[0].parent for path in paths):
-            self._ask_to_import(paths[0].parent, paths)
+            self._ask_to_import(paths[0], paths[0], "The photos")
+        elif all(path.is_file() and path.parent == paths[0].parent for path in paths):
+            self._ask_to_import(paths, paths[0].parent, counted(len(paths), "photo"))
         else:
-            raise BadInput("That is a mixture. Drop one folder, some photos of one folder, or some videos.")
+            raise BadInput(
+                "That is a mixture. Drop one folder, some photos of one folder, or some videos.",
+                GeneralCause.WRONG_USAGE,
+            )
 
     def _add(self, title: str, work: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
         def added(result: Result) -> None:
@@ -88,21 +92,19 @@ class SourcesPresenter(QObject):
 
         self._adding = self._bench.tasks.submit(title, work, added, ended, uses=self._bench.connector)
 
-    def _ask_to_import(self, folder: Path, only: Sequence[Path] = ()) -> None:
-        chosen, workspace = self._bench.connector, self._bench.workspace
-        count = counted(len(only or files_in(folder, PHOTO_SUFFIXES)), "photo")
-        form = ImportForm(folder, f"{count}, and any LabelMe or COCO labels,", "None: the photos have no poses")
-        if chosen and chosen.labelled and (layout := form.layout()):
+    def _ask_to_import(self, place: Place, folder: Path, what: str) -> None:
+        form = ImportForm(folder, f"{what}, and any labels,", "None: the photos have no poses")
+        if (connector := self._bench.connector) and connector.labelled and (layout := form.layout()):
             layout.addWidget(Text(REPLACED, "note"))
+        ask(self._tab, "Import photos", form, "Import", partial(self._import, place, folder.name, form))
 
-        def begin() -> None:
-            placed_by = form.poses.path or (read_board(form.board.path) if form.board.path else None)
-            camera = read_camera(form.camera.path) if placed_by and form.camera.path else None
-            connector = workspace.connectors.get(chosen.id) if chosen else self.add_connector(folder.name)
-            work = partial(import_labelled, workspace, connector.name, folder, placed_by=placed_by, camera=camera)
-            self._add("Importing", partial(work, only=only), self._imported)
-
-        ask(self._tab, "Import photos", form, "Import", begin)
+    def _import(self, place: Place, name_if_new: str, form: ImportForm | None = None) -> None:
+        placed_by = camera = None
+        if form and (placed_by := form.poses.path or (read_board(form.board.path) if form.board.path else None)):
+            camera = read_camera(form.camera.path, place) if form.camera.path else None
+        connector = self._bench.connector or self.add_connector(name_if_new)
+        work = partial(self._service.import_photos, connector.name, place, placed_by=placed_by, camera=camera)
+        self._add("Importing", work, self._imported)
 
     def _imported(self, imported: ImportedPhotos) -> None:
         notes = imported.notes
@@ -111,16 +113,6 @@ class SourcesPresenter(QObject):
         else:
             self._bench.say(f"{imported.summary} There are {len(notes)} notes on what was skipped.", Level.WARNING)
             tell(self._tab, "Notes on the import", notes)
-
-    def _import_videos(self, *paths: Path) -> None:
-        bench, connector = self._bench, self._bench.connector or self.add_connector(paths[0].stem)
-        of = paths[0].name if len(paths) == 1 else f"{len(paths)} videos"
-
-        def work(progress: Progress) -> int:
-            shares = [progress.stretch(n / len(paths), (n + 1) / len(paths)) for n in range(len(paths))]
-            return sum(map(partial(import_video, bench.workspace, connector.id), paths, shares))
-
-        self._add("Importing", work, lambda count: bench.say(f"Kept {counted(count, 'frame')} of {of}.", Level.GOOD))
 
     def _ask_to_export(self, folder: Path) -> None:
         if not (connector := self._bench.connector):
@@ -131,7 +123,7 @@ class SourcesPresenter(QObject):
             bench.say(f"Wrote {counted(counts[0], 'photo')}, {counts[1]} with labels, to {folder}.", Level.GOOD)
 
         def begin() -> None:
-            work = partial(export_labels, bench.workspace, connector.id, folder, form.kind.currentData())
+            work = partial(self._service.export_labels, connector, folder, form.kind.currentData())
             bench.tasks.submit("Exporting", work, exported)
 
         ask(self._tab, "Export the labels", form, "Export", begin)
@@ -141,12 +133,11 @@ class SourcesPresenter(QObject):
         if (connector := bench.connector) and chosen:
 
             def remove() -> None:
-                connectors = bench.workspace.connectors
-                bench.tasks.submit("", lambda _: connectors.remove_photos(connector.id, chosen), ended=bench.reload)
+                bench.tasks.submit("", lambda _: self._service.remove_photos(connector, chosen), ended=bench.reload)
 
             loss = f"{counted(len(chosen), 'photo')} will be removed from '{connector.name}', with any labels."
             confirm(self._tab, "Remove the chosen photos?", f"{loss} This cannot be undone.", "Remove", remove)
 
 
 def _importable(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in (*PHOTO_SUFFIXES, *VIDEO_SUFFIXES)
+    return path.is_dir() or path.suffix.lower() in MEDIA_SUFFIXES

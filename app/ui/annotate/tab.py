@@ -8,12 +8,10 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from app.services.connectors.advice import UNFINISHED, state_of
+from app.services.connectors.advice import UNFINISHED, Act, advice_for, state_of
 from app.services.connectors.labelling import Labelling, is_open
-from app.services.connectors.photos import renew_thumbnail
-from app.services.connectors.proposals import Proposals, propose_labels
+from app.services.connectors.proposals import Proposals
 from app.services.wording import NO_CONNECTOR, counted
-from app.ui.annotate.next_step import NextStep
 from app.ui.annotate.pages import Pages
 from app.ui.annotate.sources import SourcesPresenter
 from app.ui.common.landmark_overlays import marked
@@ -23,14 +21,14 @@ from core.arrays import Array
 from core.errors import PegwrightError
 from core.imaging import WHITE, YELLOW, Dots, Lines
 from core.landmarks import MAX_INSTANCES, Marking, checked_names
-from core.progress import Progress
 from database import StoredPhoto
 from widgets.annotate.forms import NamesForm
 from widgets.annotate.tab import AnnotateTab
-from widgets.common.controls import Level, focus_shortcut, shortcut
+from widgets.common import Level, focus_shortcut, shortcut
 from widgets.common.dialogs import ask, confirm
 
-NUDGES = {"": 0.25, "Shift+": 2.0}  # pixels
+NUDGES_PX = {"": 0.25, "Shift+": 2.0}
+PAGE_KEYS = {"A": -1, "PgUp": -1, "D": 1, "PgDown": 1}
 ARROWS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 NO_SOCKET = "No socket is labelled in this photo."
 
@@ -44,7 +42,7 @@ class AnnotatePresenter(Presenter):
         super().__init__(bench)
         self.tab: AnnotateTab = AnnotateTab()
         self.pages, self.sources = Pages(bench, self.tab), SourcesPresenter(bench, self.tab)
-        self._next = NextStep(bench, self.tab, self.pages, self.sources)
+        self._advice = advice_for(None, None, None)
         self._chosen: Place = (0, 0)  # that the arrow keys move
         self._picked = False  # the technician chose it, so the next click is for it
         self._busy = ""
@@ -55,28 +53,24 @@ class AnnotatePresenter(Presenter):
         tab.canvas.clicked.connect(lambda x, y: self._place(np.array([x, y])))
         tab.landmarks.itemClicked.connect(lambda: self._pick(tab.landmarks.currentRow()))
         tab.landmarks.currentRowChanged.connect(self._pick)
-        tab.names.clicked.connect(self._ask_for_names)
+        tab.next.clicked.connect(self._take_next_step)
+        tab.names.triggered.connect(self._ask_for_names)
         tab.hide_landmark.clicked.connect(lambda: self._place(None))
         tab.empty.clicked.connect(lambda: self._edit(lambda marking: Marking.blank(0, marking.hidden.shape[1])))
-        tab.new_instance.clicked.connect(lambda: self._edit(Marking.with_instance))
-        tab.remove_instance.clicked.connect(self._remove_instance)
+        tab.new_instance.triggered.connect(lambda: self._edit(Marking.with_instance))
+        tab.remove_instance.triggered.connect(self._remove_instance)
         tab.undo.clicked.connect(lambda: self._revisit(Labelling.undo))
-        tab.redo.clicked.connect(lambda: self._revisit(Labelling.redo))
-        tab.label_all.clicked.connect(self._label_all)
-        tab.accept.clicked.connect(self._accept)
-        tab.previous.clicked.connect(lambda: self.pages.step(-1))
-        tab.following.clicked.connect(lambda: self.pages.step(1))
-        for keys, button in (
-            ("Ctrl+Shift+Z", tab.redo),
-            ("Enter", tab.accept),
-            ("PgUp", tab.previous),
-            ("PgDown", tab.following),
-        ):
-            shortcut(keys, tab, button.accessibleName(), button.click)
+        tab.redo.triggered.connect(lambda: self._revisit(Labelling.redo))
+        tab.label_all.triggered.connect(self._label_all)
+        tab.accept.triggered.connect(self._accept)
+        shortcut("Ctrl+Shift+Z", tab, "Redo", tab.redo.trigger)
+        shortcut("Enter", tab, "Accept the chosen photos", tab.accept.trigger)
+        for keys, by in PAGE_KEYS.items():
+            shortcut(keys, tab, "Next photo" if by > 0 else "Previous photo", partial(self.pages.step, by))
         for number in range(9):
             shortcut(str(number + 1), tab, "Choose a landmark", partial(self._pick_landmark, number))
-        focus_shortcut("Delete", tab, "Take the chosen socket's labels away", tab.remove_instance.click)
-        for held, pixels in NUDGES.items():
+        focus_shortcut("Delete", tab, "Take the chosen socket's labels away", tab.remove_instance.trigger)
+        for held, pixels in NUDGES_PX.items():
             for key, way in ARROWS.items():
                 nudge = partial(self._nudge, pixels * np.array(way))
                 focus_shortcut(held + key, tab, f"Nudge by {pixels:g} px", nudge)
@@ -95,7 +89,31 @@ class AnnotatePresenter(Presenter):
     def tick(self) -> None:
         self.pages.tick()
         self.sources.tick(live=self.pages.current is None)
-        self._next.tick(self._busy)
+        self._show_next_step()
+
+    def _show_next_step(self) -> None:
+        tab, advice, busy = self.tab, self._advice, self._busy or self.sources.adding
+        tab.advice.setText(busy or advice.text)
+        tab.next.setText(advice.act)
+        tab.next.block(busy or (tab.sweep.why_not if advice.act is Act.SWEEP else advice.why_not))
+
+    def _take_next_step(self) -> None:
+        match self._advice.act:
+            case Act.ADD:
+                self.sources.add_connector()
+            case Act.SWEEP:
+                self.sources.arm._sweep()
+            case Act.NEXT_PHOTO:
+                self.pages.turn_to_next()
+            case Act.ACCEPT:
+                self._accept()
+            case Act.LABEL_ALL:
+                self._label_all()
+            case Act.TRAIN:
+                self.bench.go_to("Train")
+                self.bench.training_wanted.emit()
+            case Act.SEE_MODEL:
+                self.bench.go_to("Train")
 
     @property
     def _marking(self) -> Marking | None:
@@ -170,11 +188,6 @@ class AnnotatePresenter(Presenter):
     def _label_all(self) -> None:
         if not (labelling := self.pages.labelling):
             return
-        workspace, connector_id = self.bench.workspace, labelling.connector.id
-
-        def propose(progress: Progress) -> Proposals:
-            renew_thumbnail(workspace, connector_id)
-            return propose_labels(workspace, connector_id, progress)
 
         def proposed(proposals: Proposals) -> None:
             if labelling is not self.pages.labelling:
@@ -188,6 +201,7 @@ class AnnotatePresenter(Presenter):
             self.bench.reload()
 
         self._busy = "Labels are being proposed."
+        propose = partial(self.bench.api.connectors.propose_labels, labelling.connector)
         self.bench.tasks.submit("Labelling", propose, proposed, ended, uses=labelling.connector)
         self._show()
 
@@ -212,7 +226,8 @@ class AnnotatePresenter(Presenter):
         tab, labelling, stored, marking = self.tab, self.pages.labelling, self.pages.shown, self._marking
         names = labelling.connector.landmarks if labelling else ()
         self._show_buttons(stored, marking)
-        self._next.refresh(self._busy)
+        self._advice = advice_for(self.bench.connector, labelling, stored)
+        self._show_next_step()
         if not (labelling and stored and marking):
             tab.show_landmarks(names, -1)
             return
@@ -249,7 +264,7 @@ class AnnotatePresenter(Presenter):
         done = "" if labelling and any(map(is_open, labelling.photos.values())) else "Every photo is labelled."
         tab.names.block(no_connector or self._busy)
         tab.label_all.block(no_photos or self._busy or done)
-        for button in (tab.accept, tab.previous, tab.following, tab.export):
+        for button in (tab.accept, tab.export):
             button.block(no_photos)
         tab.remove.block(no_photos or ("" if self.pages.current else "Choose photos in the strip first."))
         labelled = f"{connector.labelled} of {counted(connector.photos, 'photo')} labelled" if connector else "Photos"
@@ -270,7 +285,7 @@ def ask_for_names(parent: QWidget, bench: Workbench, labelling: Labelling) -> No
     form = NamesForm(connector.landmarks)
 
     def save(names: Sequence[str], earlier: Sequence[int | None]) -> None:
-        bench.workspace.connectors.set_landmarks(connector.id, names, earlier)
+        bench.api.connectors.set_landmarks(connector, names, earlier)
         bench.reload()
 
     def check() -> None:

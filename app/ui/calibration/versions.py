@@ -10,7 +10,7 @@ from app.ui.presenter import Presenter
 from app.ui.workbench import Workbench
 from core.calibration import HAND_EYE, LENS, TCP, Calibration
 from database.cells import StoredCalibration
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.theme import icon
 from widgets.setup.tab import VersionsPage
 
@@ -28,7 +28,7 @@ class VersionsPresenter(Presenter):
     def refresh(self) -> None:
         cell = self.bench.station.setup.cell
         self.tab.list.clear()
-        self._listed = sorted(self.bench.workspace.cells.calibrations(), key=lambda stored: stored.cell != cell)
+        self._listed = sorted(self.bench.catalog.cells.calibrations(), key=lambda stored: stored.cell != cell)
         for stored in self._listed:
             level, _ = self._standing(stored)
             when, in_use = f"{stored.created.astimezone():%Y-%m-%d %H:%M}", "" if level is Level.OFF else "  ·  in use"
@@ -76,9 +76,9 @@ def _figures(calibration: Calibration) -> dict[str, str]:
         "Focal length": f"{lens.focal:.1f} px" if lens else unknown,
         "Camera": f"{listed(1000 * camera.translation, 1)} mm" if camera else unknown,
         "Mounted": calibration.mount.title(),
-        "Tool's tip": f"{listed(1000 * calibration.flange_from_tool.translation, 1)} mm",
+        "TCP": f"{listed(1000 * calibration.flange_from_tool.translation, 1)} mm",
     }
-    for name in (LENS, HAND_EYE, TCP):
+    for name, title in ((LENS, LENS), (HAND_EYE, HAND_EYE), (TCP, "TCP")):
         if verdict := calibration.verdicts.get(name):
-            figures[name] = "Passed" if verdict.passed else "Failed"
+            figures[f"{title} verdict"] = "Passed" if verdict.passed else "Failed"
     return figures

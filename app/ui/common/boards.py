@@ -12,8 +12,8 @@ from core.calibration import require_one_way_round
 from core.calibration.boards import Board, board_json
 from core.files import save
 from widgets.capture.forms import BoardForm
+from widgets.common import Level
 from widgets.common.board_pdf import write_board_pdf
-from widgets.common.controls import Level
 from widgets.common.dialogs import ask, choose_save
 
 

@@ -20,10 +20,10 @@ from core.imaging import WHITE, Dots
 from core.landmarks import LandmarkFinder, NetworkFinder, PhotoScore
 from core.motion.viewing import look_at_socket
 from database import LandmarkModel, StoredPhoto
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.train.tab import LandmarkPage
 
-GOOD = 2.0  # pixels
+MAX_GOOD_PX = 2.0
 
 Tested = list[tuple[StoredPhoto, PhotoScore]]  # the worst first
 
@@ -41,7 +41,7 @@ class ResultsPresenter(QObject):
 
     def show_model(self, model: LandmarkModel | None) -> None:
         def load(model: LandmarkModel) -> tuple[LandmarkFinder, Tested]:
-            photos = {one.photo.name: one for one in self._bench.workspace.connectors.album(model.connector_id)[1]}
+            photos = {one.photo.name: one for one in self._bench.catalog.connectors.album(model.connector_id)[1]}
             scores = (score for score in report_of(model).worst_first if score.name in photos)
             return finder_of(model), [(photos[score.name], score) for score in scores]
 
@@ -83,7 +83,7 @@ def _held_out(stored: StoredPhoto, score: PhotoScore, answer: Answering) -> Held
         dots = Dots(labels[np.isfinite(labels[:, 0])], WHITE, 2.5)
         return Answer(found.picture, [*found.overlays, dots], f"{_outcome(score)}; white dots are the labels")
 
-    return HeldOut(stored.photo, _outcome(score), beside_labels, None if score.worst <= GOOD else Level.WARNING)
+    return HeldOut(stored.photo, _outcome(score), beside_labels, None if score.worst <= MAX_GOOD_PX else Level.WARNING)
 
 
 def _answer(finder: LandmarkFinder, names: Sequence[str], hot: bool, image: Image) -> Answer:

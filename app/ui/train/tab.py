@@ -43,7 +43,7 @@ class TrainPresenter(Presenter):
     def _train_connector(self) -> None:
         self.tab.pages.setCurrentWidget(self.tab.connector)
         self.refresh()
-        self.tab.connector.train.click()
+        self.landmarks.train()
 
     def _follow(self) -> None:
         (part, connector), self._chosen = self._chosen, (self.bench.part, self.bench.connector)

@@ -7,11 +7,11 @@ from typing import TypeVar
 
 from app.ui.tasks import Task
 from app.ui.workbench import Workbench
-from core.errors import BadInput, Cancelled, PegwrightError
+from core.errors import BadInput, Cancelled, GeneralCause, PegwrightError
 from core.learning import CurvePoint, OnPoint
 from core.progress import Progress
 from database import Connector, Part
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.messages import time_left
 from widgets.train.training_page import TrainingPage
 
@@ -35,7 +35,7 @@ class Training:
         self, subject: Part | Connector, work: Callable[[Progress, OnPoint], Result], done: Callable[[Result], object]
     ) -> None:
         if self._task:  # a question may have been left open
-            raise BadInput(UNDER_WAY)
+            raise BadInput(UNDER_WAY, GeneralCause.WRONG_USAGE)
         points = list[CurvePoint]()
 
         def run(progress: Progress) -> Result:

@@ -18,8 +18,8 @@ SMALLEST_QR = 21  # modules
 FINDER_DETAIL, FINDER_SEARCH = 4, 3  # pixels a module, and modules each way
 FINDER = np.where(np.isin(np.abs(np.mgrid[-4:5, -4:5]).max(axis=0), (2, 4)), 255, 0).astype(np.uint8)
 FINDER_PICTURE = FINDER.repeat(FINDER_DETAIL, axis=0).repeat(FINDER_DETAIL, axis=1)
-MIN_LIKENESS = 0.6
-FAINTEST = 15.0  # shades
+MIN_NCC = 0.6
+MIN_CONTRAST = 15.0  # shades
 STRAY = 0.12  # modules by which an edge may miss the fit
 MIN_AGREEMENT = 0.8
 SETTLED, MAX_PASSES = 0.03, 5  # modules
@@ -29,51 +29,51 @@ SETTLED, MAX_PASSES = 0.03, 5  # modules
 class _Edges:
     """Where a code's modules change along one axis, in modules."""
 
-    spots: Array  # (n, 2)
+    points_2d: Array  # (n, 2)
     to_white: Array  # (n,) 1 where the white side is further along the axis, else -1
     axis: int
 
 
-def fit_code(shades: Image, code: Code) -> Array | None:
+def fit_code(intensities: Image, code: Code) -> Array | None:
     """The pixels (4, 2) of the code's `ANCHORS`, or None if it is covered, smeared or not there."""
     size, anchors = code.modules, ANCHORS * code.modules
     homography = homography_of(UNIT_SQUARE * size, code.outline)
     if size >= SMALLEST_QR:
         finders = np.array([[3.5, 3.5], [size - 3.5, 3.5], [3.5, size - 3.5]], np.float32)
-        found = [_finder_near(shades, homography, centre) for centre in finders]
+        found = [_finder_near(intensities, homography, centre) for centre in finders]
         if any(centre is None for centre in found):
             return None
         homography = homography @ np.vstack([cv2.getAffineTransform(finders, np.array(found, np.float32)), [0, 0, 1]])
 
     for _ in range(MAX_PASSES):
-        white, contrast = _read_modules(shades, homography, size)
-        if contrast < FAINTEST:
+        white, contrast = _read_modules(intensities, homography, size)
+        if contrast < MIN_CONTRAST:
             return None
-        fits = [_shifts(shades, homography, _edges(white, axis), size, contrast) for axis in (0, 1)]
-        shifts = np.column_stack([shift for shift, _ in fits])
-        pixels = apply_homography(homography, anchors + shifts)
-        if np.abs(shifts).max() < SETTLED:
-            clean = min(agreement for _, agreement in fits) >= MIN_AGREEMENT
-            return pixels if clean and inside(shades, pixels).all() else None
+        fits = [_shifts(intensities, homography, _edges(white, axis), size, contrast) for axis in (0, 1)]
+        translations = np.column_stack([translation for translation, _ in fits])
+        pixels = apply_homography(homography, anchors + translations)
+        if np.abs(translations).max() < SETTLED:
+            clean = min(inlier_ratio for _, inlier_ratio in fits) >= MIN_AGREEMENT
+            return pixels if clean and inside(intensities, pixels).all() else None
         homography = homography_of(anchors, pixels)
     return None
 
 
-def _finder_near(shades: Image, homography: Array, centre: Array) -> Array | None:
+def _finder_near(intensities: Image, homography: Array, centre: Array) -> Array | None:
     """The centre of a QR code's finder square, in modules. A decoder's corners can be more than a module out."""
     half = len(FINDER) / 2 + FINDER_SEARCH
     left, top = centre - half + 0.5 / FINDER_DETAIL
     window = homography @ [[1 / FINDER_DETAIL, 0, left], [0, 1 / FINDER_DETAIL, top], [0, 0, 1]]
     side = int(2 * half * FINDER_DETAIL)
-    upright = cv2.warpPerspective(shades, window, (side, side), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    _, likeness, _, best = cv2.minMaxLoc(cv2.matchTemplate(upright, FINDER_PICTURE, cv2.TM_CCOEFF_NORMED))
-    return centre + np.array(best) / FINDER_DETAIL - FINDER_SEARCH if likeness > MIN_LIKENESS else None
+    upright = cv2.warpPerspective(intensities, window, (side, side), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    _, ncc, _, best = cv2.minMaxLoc(cv2.matchTemplate(upright, FINDER_PICTURE, cv2.TM_CCOEFF_NORMED))
+    return centre + np.array(best) / FINDER_DETAIL - FINDER_SEARCH if ncc > MIN_NCC else None
 
 
-def _read_modules(shades: Image, homography: Array, size: int) -> tuple[Array, float]:
+def _read_modules(intensities: Image, homography: Array, size: int) -> tuple[Array, float]:
     """Which modules are white, with a ring of quiet zone, and the contrast between white and black."""
     centres = apply_homography(homography, np.stack(np.meshgrid(*[np.arange(size) + 0.5] * 2), axis=-1))
-    values = sampled(shades, centres[..., 0], centres[..., 1]).astype(np.uint8)
+    values = sampled(intensities, centres[..., 0], centres[..., 1]).astype(np.uint8)
     white = values > cv2.threshold(values, 0, 1, cv2.THRESH_OTSU)[0]
     contrast = float(values[white].mean() - values[~white].mean()) if 0 < white.sum() < white.size else 0.0
     return cv2.copyMakeBorder(white.astype(np.int16), 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=1), contrast
@@ -83,31 +83,31 @@ def _edges(white: Array, axis: int) -> _Edges:
     changes = np.diff((white.T if axis else white)[1:-1], axis=1)
     lines, places = np.nonzero(changes)
     within = np.array([0.5] if len(changes) >= SMALLEST_QR else [0.3, 0.5, 0.7])  # a marker has few edges, but long
-    spots = np.column_stack([places.repeat(len(within)), (lines[:, None] + within).ravel()])
-    return _Edges(spots[:, ::-1] if axis else spots, changes[lines, places].repeat(len(within)), axis)
+    points_2d = np.column_stack([places.repeat(len(within)), (lines[:, None] + within).ravel()])
+    return _Edges(points_2d[:, ::-1] if axis else points_2d, changes[lines, places].repeat(len(within)), axis)
 
 
-def _shifts(shades: Image, homography: Array, edges: _Edges, size: int, contrast: float) -> tuple[Array, float]:
+def _shifts(intensities: Image, homography: Array, edges: _Edges, size: int, contrast: float) -> tuple[Array, float]:
     """How far the anchors must move along the edges' axis, in modules, and the share of the edges that agree."""
-    centres = apply_homography(homography, edges.spots)
-    steps = (apply_homography(homography, edges.spots + 0.01 * np.eye(2)[edges.axis]) - centres) / 0.01
+    centres = apply_homography(homography, edges.points_2d)
+    steps = (apply_homography(homography, edges.points_2d + 0.01 * np.eye(2)[edges.axis]) - centres) / 0.01
     reach = min(0.5, MAX_REACH_PX / np.abs(steps).max())
-    places, rises = probe_edges(shades, centres, steps * (reach * edges.to_white)[:, None])
+    places, rises = probe_edges(intensities, centres, steps * (reach * edges.to_white)[:, None])
     offsets, strong = places * reach * edges.to_white, rises > contrast / 4
 
-    terms = np.column_stack([_quadratic(edges.spots / size), edges.to_white])  # the last is the bias towards white
+    terms = np.column_stack([_quadratic(edges.points_2d / size), edges.to_white])  # the last is the bias towards white
     weights = strong.astype(float)
     for _ in range(3):
         weighted = terms.T * weights
         solution = np.linalg.solve(weighted @ terms + 1e-3 * np.eye(terms.shape[1]), weighted @ offsets)
-        misses = np.abs(offsets - terms @ solution)
-        weights = strong / (1 + (3 * misses / STRAY) ** 4)
-    return _ANCHOR_TERMS @ solution[:-1], float(np.mean(strong & (misses < STRAY)))
+        residuals = np.abs(offsets - terms @ solution)
+        weights = strong / (1 + (3 * residuals / STRAY) ** 4)
+    return _ANCHOR_TERMS @ solution[:-1], float(np.mean(strong & (residuals < STRAY)))
 
 
-def _quadratic(spots: Array) -> Array:
+def _quadratic(points_2d: Array) -> Array:
     """The six terms of a surface that can follow both perspective and the lens, for spots (n, 2) from 0 to 1."""
-    u, v = (2 * spots - 1).T
+    u, v = (2 * points_2d - 1).T
     return np.column_stack([np.ones(len(u)), u, v, u * v, u * u - 1 / 3, v * v - 1 / 3])
 
 

@@ -11,7 +11,7 @@ import zxingcpp
 from core.arrays import Array, Image
 from core.calibration.boards.kinds import CodedBoard, QrBoard, dictionary_named
 
-WORKING_SIDE = 1600  # pixels: larger photos are read at a reduced size first
+WORKING_SIDE_PX = 1600  # pixels: larger photos are read at a reduced size first
 ENOUGH = 3  # codes, after which no slower way of looking is tried
 MAX_QR_VERSION = 20  # 97 modules: more is a label on the part, not a marker
 
@@ -23,9 +23,9 @@ class Code:
     modules: int  # along a side
 
 
-def read_codes(shades: Image, board: CodedBoard) -> list[Code]:
+def read_codes(intensities: Image, board: CodedBoard) -> list[Code]:
     """A name comes twice if two codes in the picture bear it."""
-    scale = 1 / np.ceil(max(shades.shape) / WORKING_SIDE)
+    scale = 1 / np.ceil(max(intensities.shape) / WORKING_SIDE_PX)
     scales = [(scale, scale)]
     if isinstance(board, QrBoard):  # the decoder fails at a slant, which stretching undoes
         scales += [(scale, 2 * scale), (2 * scale, scale)]
@@ -34,10 +34,10 @@ def read_codes(shades: Image, board: CodedBoard) -> list[Code]:
 
     codes: dict[str, list[Code]] = {}
     for across, down in scales:
-        if min(shades.shape) * min(across, down) < 16:
+        if min(intensities.shape) * min(across, down) < 16:
             continue
         shrinking = cv2.INTER_AREA if max(across, down) <= 1 else cv2.INTER_LINEAR
-        resized = cv2.resize(shades, None, fx=across, fy=down, interpolation=shrinking)
+        resized = cv2.resize(intensities, None, fx=across, fy=down, interpolation=shrinking)
         known = set(codes)
         for code in _qr_codes(resized) if isinstance(board, QrBoard) else _markers(resized, board.dictionary):
             if code.name not in known:
@@ -48,20 +48,22 @@ def read_codes(shades: Image, board: CodedBoard) -> list[Code]:
     return [code for namesakes in codes.values() for code in namesakes]
 
 
-def _markers(shades: Image, dictionary_name: str) -> list[Code]:
+def _markers(intensities: Image, dictionary_name: str) -> list[Code]:
     dictionary = dictionary_named(dictionary_name)
     settings = cv2.aruco.DetectorParameters()
     settings.adaptiveThreshWinSizeMin = settings.adaptiveThreshWinSizeMax = 13  # the usual three find no more
-    outlines, ids, _ = cv2.aruco.ArucoDetector(dictionary, settings).detectMarkers(shades)
+    outlines, ids, _ = cv2.aruco.ArucoDetector(dictionary, settings).detectMarkers(intensities)
     return [
         Code(str(number), outline.reshape(4, 2).astype(float), dictionary.markerSize + 2)
         for number, outline in zip(() if ids is None else ids.ravel(), outlines, strict=True)
     ]
 
 
-def _qr_codes(shades: Image) -> list[Code]:
+def _qr_codes(intensities: Image) -> list[Code]:
     codes = []
-    for code in zxingcpp.read_barcodes(shades, zxingcpp.BarcodeFormat.QRCode, try_invert=False, try_downscale=False):
+    for code in zxingcpp.read_barcodes(
+        intensities, zxingcpp.BarcodeFormat.QRCode, try_invert=False, try_downscale=False
+    ):
         at, version = code.position, code.extra.get("Version", "")
         corners = np.array([(p.x, p.y) for p in (at.top_left, at.top_right, at.bottom_right, at.bottom_left)])
         if version.isdigit() and int(version) <= MAX_QR_VERSION:  # Micro QR, with one finder square, has M1 to M4

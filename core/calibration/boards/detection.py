@@ -11,7 +11,7 @@ import numpy as np
 
 from core.arrays import Array, Image
 from core.calibration.boards.code_fit import ANCHORS, fit_code
-from core.calibration.boards.codes import WORKING_SIDE, Code, read_codes
+from core.calibration.boards.codes import WORKING_SIDE_PX, Code, read_codes
 from core.calibration.boards.kinds import UNIT_SQUARE, Board, CharucoBoard, Chessboard, CodedBoard, LooseQr, QrSheet
 from core.calibration.boards.saddle_points import fit_crossings
 from core.calibration.views import Markers
@@ -23,34 +23,38 @@ MIN_CROSSINGS = 6
 MIN_TO_OUTVOTE = 12  # points
 OUTLIER_FLOOR, OUTLIER_RATIO = 0.15, 4.0  # pixels, and times the median miss
 MAX_MISS = 0.002  # median, in focal lengths: more means another lens or a bent board
-NOISE_FLOOR = 0.05  # pixels
+NOISE_FLOOR_PX = 0.05  # pixels
 DECISIVE = 25.0  # in variances: how much worse the board's mirror-image pose must fit
 SAME_POSE = np.radians(1)
 
 
 def find_markers(image: Image, board: Board) -> Markers | None:
     """Exact points of the board. Loose codes are found only once `board` has their layout."""
-    shades = grey(image)
+    intensities = grey(image)
     if isinstance(board, Chessboard):
-        return _chessboard(shades, board)
+        return _chessboard(intensities, board)
+    read, layouts = read_codes(intensities, board), [board]
+    if isinstance(board, CharucoBoard) and board.squares[1] % 2 == 0:
+        layouts.append(board.model_copy(update={"legacy": not board.legacy}))
+    tries = [(one, _in_agreement([c for c in read if c.name in p], p, one)) for one in layouts for p in [one.places]]
+    board, codes = max(tries, key=lambda each: len(each[1]))
     places = board.places
-    codes = _in_agreement([code for code in read_codes(shades, board) if code.name in places], places, board)
     if not codes:
         return None
     if isinstance(board, CharucoBoard):
-        return _charuco(shades, board, places, codes)
-    anchors = {code.name: pixels for code in codes if (pixels := fit_code(shades, code)) is not None}
+        return _charuco(intensities, board, places, codes)
+    anchors = {code.name: pixels for code in codes if (pixels := fit_code(intensities, code)) is not None}
     if anchors and isinstance(board, QrSheet | LooseQr):
-        _add_unread(shades, board, anchors, codes[0].modules)
+        _add_unread(intensities, board, anchors, codes[0].modules)
     return markers_of(anchors, board) if anchors else None
 
 
 def measured_codes(image: Image, board: CodedBoard) -> tuple[dict[str, Array], set[str]]:
     """With no use of a layout: the pixels of each code's `ANCHORS`, and the names that several codes bear."""
-    shades = grey(image)
-    codes = read_codes(shades, board)
+    intensities = grey(image)
+    codes = read_codes(intensities, board)
     repeated = {name for name, count in Counter(code.name for code in codes).items() if count > 1}
-    fits = {code.name: fit_code(shades, code) for code in codes if code.name not in repeated}
+    fits = {code.name: fit_code(intensities, code) for code in codes if code.name not in repeated}
     return {name: pixels for name, pixels in fits.items() if pixels is not None}, repeated
 
 
@@ -75,16 +79,16 @@ def pose_and_inliers(markers: Markers, camera: Intrinsics) -> tuple[Pose, Marker
         poses = planar_poses(kept, camera)
         if not poses:
             return None
-        misses = _misses(poses[0], markers, camera)
-        agree = misses <= max(OUTLIER_FLOOR, OUTLIER_RATIO * float(np.median(misses)))
-        if (agree == good).all() or agree.sum() < 4:
+        residuals = _misses(poses[0], markers, camera)
+        inliers = residuals <= max(OUTLIER_FLOOR, OUTLIER_RATIO * float(np.median(residuals)))
+        if (inliers == good).all() or inliers.sum() < 4:
             break
-        good = agree
+        good = inliers
 
     best, other = (float(np.sum(_misses(pose, kept, camera) ** 2)) for pose in poses)
-    variance = max(best / (kept.pixels.size - 6), NOISE_FLOOR**2)
+    variance = max(best / (kept.pixels.size - 6), NOISE_FLOOR_PX**2)
     ambiguous = other - best < DECISIVE * variance and (poses[0].inverse() @ poses[1]).angle > SAME_POSE
-    return None if ambiguous or np.median(misses) > MAX_MISS * camera.focal else (poses[0], kept)
+    return None if ambiguous or np.median(residuals) > MAX_MISS * camera.focal else (poses[0], kept)
 
 
 def _majority(markers: Markers, camera: Intrinsics) -> Array:
@@ -101,10 +105,12 @@ def _majority(markers: Markers, camera: Intrinsics) -> Array:
 def planar_poses(markers: Markers, camera: Intrinsics) -> list[Pose]:
     """The two poses that a plane's picture allows, the better first."""
     given = markers.points, markers.pixels, camera.matrix, camera.distortion
-    _, turns, shifts, _ = cv2.solvePnPGeneric(*given, flags=cv2.SOLVEPNP_IPPE)
-    if len(turns) != 2 or not np.isfinite([turns, shifts]).all():
+    _, rotations, translations, _ = cv2.solvePnPGeneric(*given, flags=cv2.SOLVEPNP_IPPE)
+    if len(rotations) != 2 or not np.isfinite([rotations, translations]).all():
         return []
-    poses = [Pose.from_rotvec(*cv2.solvePnPRefineLM(*given, *start)) for start in zip(turns, shifts, strict=True)]
+    poses = [
+        Pose.from_rotvec(*cv2.solvePnPRefineLM(*given, *start)) for start in zip(rotations, translations, strict=True)
+    ]
     return sorted(poses, key=lambda pose: float(np.sum(_misses(pose, markers, camera) ** 2)))
 
 
@@ -116,44 +122,47 @@ def _in_agreement(codes: list[Code], places: Mapping[str, Pose], board: CodedBoa
     """The codes that lie on one board: not misread, and not on a second copy of it in the background."""
     if len(codes) < 2:
         return codes
-    spots = np.vstack([_on_board(UNIT_SQUARE, places[code.name], board) for code in codes])
+    points_2d = np.vstack([_on_board(UNIT_SQUARE, places[code.name], board) for code in codes])
     outlines = np.array([code.outline for code in codes])
     half_side = np.linalg.norm(outlines[:, 0] - outlines[:, 2], axis=1).max() / 3  # room for any lens's bending
-    _, fits = cv2.findHomography(spots, outlines.reshape(-1, 2), cv2.RANSAC, half_side)
+    _, fits = cv2.findHomography(points_2d, outlines.reshape(-1, 2), cv2.RANSAC, half_side)
     kept = {code.name: code for code, corners in zip(codes, fits.reshape(-1, 4), strict=True) if corners.all()}
     return list(kept.values()) if len(kept) >= MIN_CONSENSUS * len({code.name for code in codes}) else []
 
 
-def _add_unread(shades: Image, board: CodedBoard, anchors: dict[str, Array], modules: int) -> None:
+def _add_unread(intensities: Image, board: CodedBoard, anchors: dict[str, Array], modules: int) -> None:
     """Fit the QR codes that are too slanted to decode, where the layout says that they are."""
     places, before = board.places, 0
     while before < len(anchors) < len(places):
         before, known = len(anchors), markers_of(anchors, board)
         unread = [name for name in places if name not in anchors]
-        spots = np.vstack([_on_board(UNIT_SQUARE, places[name], board) for name in unread])
-        outlines = _expected(known.points[:, :2], known.pixels, spots)[1].reshape(-1, 4, 2)
+        points_2d = np.vstack([_on_board(UNIT_SQUARE, places[name], board) for name in unread])
+        outlines = _expected(known.points[:, :2], known.pixels, points_2d)[1].reshape(-1, 4, 2)
         for name, outline in zip(unread, outlines, strict=True):
-            if inside(shades, outline).all() and (pixels := fit_code(shades, Code(name, outline, modules))) is not None:
+            if (
+                inside(intensities, outline).all()
+                and (pixels := fit_code(intensities, Code(name, outline, modules))) is not None
+            ):
                 anchors[name] = pixels
 
 
-def _charuco(shades: Image, board: CharucoBoard, places: Mapping[str, Pose], codes: list[Code]) -> Markers | None:
+def _charuco(intensities: Image, board: CharucoBoard, places: Mapping[str, Pose], codes: list[Code]) -> Markers | None:
     """The markers only say which corner is which; the corners of the squares are the exact points."""
     square, crossings = board.square_mm / 1000, board.crossings
     outlines = np.array([code.outline for code in codes])
-    spots = np.vstack([_on_board(UNIT_SQUARE, places[code.name], board) for code in codes]) / square
-    homography, rough = _expected(spots, outlines.reshape(-1, 2), crossings)
+    points_2d = np.vstack([_on_board(UNIT_SQUARE, places[code.name], board) for code in codes]) / square
+    homography, rough = _expected(points_2d, outlines.reshape(-1, 2), crossings)
     reach = 0.35 * (1 - board.marker_mm / board.square_mm)
-    pixels, clean = fit_crossings(shades, homography, crossings, rough, board.black[:-1, :-1].ravel(), reach)
+    pixels, clean = fit_crossings(intensities, homography, crossings, rough, board.black[:-1, :-1].ravel(), reach)
     if clean.sum() < MIN_CROSSINGS or np.linalg.matrix_rank(np.diff(crossings[clean], axis=0)) < 2:
         return None
     return Markers(_flat(crossings[clean] * square), pixels[clean], outlines)
 
 
-def _chessboard(shades: Image, board: Chessboard) -> Markers | None:
+def _chessboard(intensities: Image, board: Chessboard) -> Markers | None:
     columns, rows = (count - 1 for count in board.squares)
-    scale = min(1, WORKING_SIDE / max(shades.shape))
-    small = cv2.resize(shades, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    scale = min(1, WORKING_SIDE_PX / max(intensities.shape))
+    small = cv2.resize(intensities, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     tries = (cv2.findChessboardCornersSB(small, (columns, rows), flags=f) for f in (0, cv2.CALIB_CB_NORMALIZE_IMAGE))
     corners = next((corners for found, corners in tries if found), None)
     if corners is None:
@@ -165,25 +174,27 @@ def _chessboard(shades: Image, board: Chessboard) -> Markers | None:
     # The squares' colours tell a board from itself turned round; a symmetric one may start with a white square.
     for ordered, colours in ((grid, black), (grid[::-1, ::-1], black), (grid, ~black)):
         rough = ordered.reshape(-1, 2)
-        pixels, clean = fit_crossings(shades, cv2.findHomography(crossings, rough)[0], crossings, rough, colours, 0.2)
+        pixels, clean = fit_crossings(
+            intensities, cv2.findHomography(crossings, rough)[0], crossings, rough, colours, 0.2
+        )
         if clean.sum() > max(len(clean) / 2, columns, rows):
             outline = ordered[[0, 0, -1, -1], [0, -1, -1, 0]]
             return Markers(_flat(crossings[clean] * board.square_mm / 1000), pixels[clean], outline[None])
     return None
 
 
-def _expected(spots: Array, pixels: Array, wanted: Array) -> tuple[Array, Array]:
+def _expected(points_2d: Array, pixels: Array, wanted: Array) -> tuple[Array, Array]:
     """The homography from `spots` to `pixels`, and the pixels of `wanted`, bent by the lens as those nearby are."""
-    homography = cv2.findHomography(spots, pixels)[0]
-    nearness = 1 / (((wanted[:, None] - spots) ** 2).sum(axis=2) ** 2 + 1e-15)
-    bending = nearness @ (pixels - apply_homography(homography, spots)) / nearness.sum(axis=1, keepdims=True)
-    return homography, apply_homography(homography, wanted) + bending
+    homography = cv2.findHomography(points_2d, pixels)[0]
+    nearness = 1 / (((wanted[:, None] - points_2d) ** 2).sum(axis=2) ** 2 + 1e-15)
+    distortion = nearness @ (pixels - apply_homography(homography, points_2d)) / nearness.sum(axis=1, keepdims=True)
+    return homography, apply_homography(homography, wanted) + distortion
 
 
-def _on_board(spots: Array, board_from_code: Pose, board: CodedBoard) -> Array:
+def _on_board(points_2d: Array, board_from_code: Pose, board: CodedBoard) -> Array:
     """Spots (n, 2) of a code, from 0 to 1, in metres on the board."""
-    return spots @ board_from_code.rotation[:2, :2].T * (board.code_mm / 1000) + board_from_code.translation[:2]
+    return points_2d @ board_from_code.rotation[:2, :2].T * (board.code_mm / 1000) + board_from_code.translation[:2]
 
 
-def _flat(spots: Array) -> Array:
-    return np.column_stack([spots, np.zeros(len(spots))])
+def _flat(points_2d: Array) -> Array:
+    return np.column_stack([points_2d, np.zeros(len(points_2d))])

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 from core.arrays import Array, Image
+from core.calibration.causes import CalibrationCause
 from core.errors import BadInput
 from core.files import MB, read_json
 from core.geometry import Pose
@@ -19,7 +20,7 @@ DICTIONARIES = {name.upper(): getattr(cv2.aruco, name) for name in dir(cv2.aruco
 UNIT_SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])  # clockwise from the top left, as detectors give corners
 MAX_CODES = 1000
 MAX_BYTES = MB
-LONGEST = 5000  # mm: the largest page of a PDF
+MAX_SIDE_MM = 5000  # mm: the largest page of a PDF
 
 
 def dictionary_named(name: str) -> cv2.aruco.Dictionary:
@@ -32,8 +33,8 @@ def _known(name: str) -> str:
     return name
 
 
-Length = Annotated[float, Field(ge=0.5, le=LONGEST)]  # the lower bound catches metres given for millimetres
-Offset = Annotated[float, Field(ge=-LONGEST, le=LONGEST)]
+Length = Annotated[float, Field(ge=0.5, le=MAX_SIDE_MM)]  # the lower bound catches metres given for millimetres
+Offset = Annotated[float, Field(ge=-MAX_SIDE_MM, le=MAX_SIDE_MM)]
 Squares = Annotated[int, Field(ge=3, le=40)]
 Count = Annotated[int, Field(ge=1, le=100)]
 Ids = Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(min_length=1, fail_fast=True)]
@@ -108,7 +109,7 @@ class GridBoard(_Board):
     type: Literal["grid"] = "grid"
     markers: tuple[Count, Count]
     marker_mm: Length
-    gap_mm: Annotated[float, Field(gt=0, le=LONGEST)]
+    gap_mm: Annotated[float, Field(gt=0, le=MAX_SIDE_MM)]
     dictionary: DictionaryName
     ids: Ids | None = None
 
@@ -205,7 +206,9 @@ def board_from(content: object, source: str) -> Board:
             ": ".join([*map(str, fault["loc"][1:2]), fault["msg"].removeprefix("Value error, ")])
             for fault in error.errors()[:3]
         )
-        raise BadInput(f"{source} does not describe a board ({faults}). Correct it.") from None
+        raise BadInput(
+            f"{source} does not describe a board ({faults}). Correct it.", CalibrationCause.BOARD_INVALID
+        ) from None
 
 
 def board_json(board: Board) -> str:
@@ -218,8 +221,8 @@ def _require_ids(dictionary: str, highest: int) -> None:
 
 
 def _require_printable(side_mm: float) -> None:
-    if side_mm > LONGEST:
-        raise ValueError(f"it would be {side_mm / 1000:.1f} m long, and the most is {LONGEST // 1000} m")
+    if side_mm > MAX_SIDE_MM:
+        raise ValueError(f"it would be {side_mm / 1000:.1f} m long, and the most is {MAX_SIDE_MM // 1000} m")
 
 
 def _placed(x_mm: float, y_mm: float, degrees: float = 0.0) -> Pose:

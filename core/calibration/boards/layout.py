@@ -38,14 +38,14 @@ def estimate_layout(board: LooseBoard, photos: Sequence[Seen], camera: Intrinsic
     for name in names:
         first = next((earlier for earlier in board.layout if earlier in places), names[0])
         x, y, degrees = board.layout.get(first, (0, 0, 0))
-        offset, turn = places[name] - places[first], np.radians(degrees) - places[first][2]
-        x, y = _moved(1000 * offset[:2], np.array([x, y, turn])).tolist()
+        offset, rotation = places[name] - places[first], np.radians(degrees) - places[first][2]
+        x, y = _moved(1000 * offset[:2], np.array([x, y, rotation])).tolist()
         layout[name] = x, y, float((degrees + np.degrees(offset[2]) + 180) % 360 - 180)
     return board.model_copy(update={"layout": layout})
 
 
 def _grown(photos: Sequence[Seen], anchors: Array) -> dict[str, Array]:
-    """Rough places (x, y, turn), spreading from the code seen most: those placed rectify the photo for the next."""
+    """First places (x, y, angle), spreading from the code seen most: those placed rectify a photo for the next."""
     counts = Counter(name for seen in photos for name in seen)
     places = {name: np.zeros(3) for name, _ in counts.most_common(1)}
     while len(places) < MAX_CODES:
@@ -53,8 +53,8 @@ def _grown(photos: Sequence[Seen], anchors: Array) -> dict[str, Array]:
         for seen in photos:
             placed = [name for name in seen if name in places]
             if 0 < len(placed) < len(seen):
-                spots = np.vstack([_moved(anchors, places[name]) for name in placed])
-                to_table = cv2.findHomography(np.vstack([seen[name] for name in placed]), spots)[0]
+                points_2d = np.vstack([_moved(anchors, places[name]) for name in placed])
+                to_table = cv2.findHomography(np.vstack([seen[name] for name in placed]), points_2d)[0]
                 for name in seen.keys() - places.keys():
                     guesses[name].append(apply_homography(to_table, seen[name]))
         if not guesses:
@@ -73,22 +73,22 @@ def _adjusted(
     free = slice(3, layout.size + (0 if lens_known else LENS_TERMS))  # the first code stays put
     for _ in range(MAX_ROUNDS):
         rows = [_linearised(seen, [numbers[name] for name in seen], layout, anchors, camera) for seen in photos]
-        typical = max(float(np.median(np.abs(np.concatenate([misses for misses, _, _ in rows])))), 0.02)
+        typical = max(float(np.median(np.abs(np.concatenate([residuals for residuals, _, _ in rows])))), 0.02)
         normal, gradient = np.zeros((layout.size + LENS_TERMS,) * 2), np.zeros(layout.size + LENS_TERMS)
-        for misses, by_pose, by_rest in rows:
-            weights = 1 / np.sqrt(1 + (misses / (4 * typical)) ** 2)
+        for residuals, by_pose, by_rest in rows:
+            weights = 1 / np.sqrt(1 + (residuals / (4 * typical)) ** 2)
             basis = np.linalg.qr(by_pose * weights[:, None])[0]
             reduced = by_rest * weights[:, None]
             reduced -= basis @ (basis.T @ reduced)
             normal += reduced.T @ reduced
-            gradient += reduced.T @ (misses * weights)
+            gradient += reduced.T @ (residuals * weights)
         step = np.zeros_like(gradient)
         step[free] = np.linalg.solve((normal + np.diag(1e-9 * np.diag(normal) + 1e-9))[free, free], gradient[free])
         layout += step[: layout.size].reshape(-1, 3)
         if not lens_known:
-            fx, fy, cx, cy, *bending = step[layout.size :]
+            fx, fy, cx, cy, *distortion = step[layout.size :]
             matrix = camera.matrix + np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 0]])
-            camera = Intrinsics(camera.size, matrix, camera.distortion + np.append(bending, 0))
+            camera = Intrinsics(camera.size, matrix, camera.distortion + np.append(distortion, 0))
         if np.abs(step[: layout.size]).max() < SETTLED:
             break
     return dict(zip(places, layout, strict=True))
@@ -97,29 +97,29 @@ def _adjusted(
 def _linearised(
     seen: Seen, numbers: Sequence[int], layout: Array, anchors: Array, camera: Intrinsics
 ) -> tuple[Array, Array, Array]:
-    """One photo's misses in pixels, and their derivatives by its pose and by the layout and lens."""
+    """One photo's residuals in pixels, and their derivatives by its pose and by the layout and lens."""
     points = np.zeros((4 * len(numbers), 3))
     points[:, :2] = np.vstack([_moved(anchors, layout[n]) for n in numbers])
     pixels, lens = np.vstack(list(seen.values())), (camera.matrix, camera.distortion)
-    _, turn, shift = cv2.solvePnP(points, pixels, *lens)
-    projected, derivatives = cv2.projectPoints(points, turn, shift, *lens)
-    by_spot = (derivatives[:, 3:6] @ cv2.Rodrigues(turn)[0][:, :2]).reshape(-1, 4, 2, 2)
+    _, rotation, translation = cv2.solvePnP(points, pixels, *lens)
+    projected, derivatives = cv2.projectPoints(points, rotation, translation, *lens)
+    by_spot = (derivatives[:, 3:6] @ cv2.Rodrigues(rotation)[0][:, :2]).reshape(-1, 4, 2, 2)
     by_rest = np.zeros((len(derivatives), layout.size + LENS_TERMS))
     by_rest[:, layout.size :] = derivatives[:, 6 : 6 + LENS_TERMS]
     for at, n in enumerate(numbers):
-        swing = _moved(anchors, np.array([0, 0, layout[n, 2] + np.pi / 2]))
-        block = np.concatenate([by_spot[at], by_spot[at] @ swing[..., None]], axis=2)
+        tangent = _moved(anchors, np.array([0, 0, layout[n, 2] + np.pi / 2]))
+        block = np.concatenate([by_spot[at], by_spot[at] @ tangent[..., None]], axis=2)
         by_rest[8 * at : 8 * at + 8, 3 * n : 3 * n + 3] = block.reshape(8, 3)
     return (pixels - projected.reshape(-1, 2)).ravel(), derivatives[:, :6], by_rest
 
 
-def _moved(spots: Array, place: Array) -> Array:
+def _moved(points_2d: Array, place: Array) -> Array:
     cosine, sine = np.cos(place[2]), np.sin(place[2])
-    return spots @ np.array([[cosine, sine], [-sine, cosine]]) + place[:2]
+    return points_2d @ np.array([[cosine, sine], [-sine, cosine]]) + place[:2]
 
 
-def _place_of(anchors: Array, spots: Array) -> Array:
+def _place_of(anchors: Array, points_2d: Array) -> Array:
     """The place that takes the anchors nearest to `spots`."""
-    own, there = ((points - points.mean(axis=0)) @ [1, 1j] for points in (anchors, spots))
-    turn = np.angle(np.vdot(own, there))
-    return np.append(spots.mean(axis=0) - _moved(anchors.mean(axis=0), np.array([0, 0, turn])), turn)
+    own, there = ((points - points.mean(axis=0)) @ [1, 1j] for points in (anchors, points_2d))
+    rotation = np.angle(np.vdot(own, there))
+    return np.append(points_2d.mean(axis=0) - _moved(anchors.mean(axis=0), np.array([0, 0, rotation])), rotation)

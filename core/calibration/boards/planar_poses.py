@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from core.arrays import Array
-from core.calibration.boards.detection import NOISE_FLOOR, planar_poses, pose_and_inliers
+from core.calibration.boards.detection import NOISE_FLOOR_PX, planar_poses, pose_and_inliers
 from core.calibration.boards.kinds import Board, Chessboard
 from core.calibration.views import Markers
 from core.geometry import Intrinsics, Pose
@@ -18,7 +18,9 @@ from core.geometry import Intrinsics, Pose
 class BoardPose:
     camera_from_board: Pose
     centre: Array  # (3,) on the board: the middle of the points that were seen
-    looseness: Array  # (6, 6) covariance, for a pixel of noise, of a turn about the centre and a shift; camera's axes
+    unit_covariance: (
+        Array  # (6, 6) covariance, for a pixel of noise, of a turn about the centre and a shift; camera's axes
+    )
     noise: float  # pixels on each axis, going by this photo alone
 
 
@@ -30,8 +32,8 @@ def board_poses(markers: Markers, camera: Intrinsics, board: Board) -> list[Boar
         poses = planar_poses(markers, camera)
     found = [_placing(pose, markers, camera) for pose in poses]
     return [
-        replace(each, camera_from_board=each.camera_from_board @ turn, centre=turn.inverse().apply(each.centre))
-        for turn in _equal_turns(board)
+        replace(each, camera_from_board=each.camera_from_board @ rotation, centre=rotation.inverse().apply(each.centre))
+        for rotation in _equal_turns(board)
         for each in found
     ]
 
@@ -39,10 +41,10 @@ def board_poses(markers: Markers, camera: Intrinsics, board: Board) -> list[Boar
 def _placing(camera_from_board: Pose, markers: Markers, camera: Intrinsics) -> BoardPose:
     centre = markers.points.mean(axis=0)
     offsets, place = (markers.points - centre) @ camera_from_board.rotation.T, camera_from_board.apply(centre)
-    pixels, slopes = cv2.projectPoints(offsets, np.zeros(3), place, camera.matrix, camera.distortion)
+    pixels, jacobian = cv2.projectPoints(offsets, np.zeros(3), place, camera.matrix, camera.distortion)
     noise = np.sqrt(np.sum((pixels.reshape(-1, 2) - markers.pixels) ** 2) / (markers.pixels.size - 6))
-    looseness = np.linalg.inv(slopes[:, :6].T @ slopes[:, :6])
-    return BoardPose(camera_from_board, centre, looseness, max(float(noise), NOISE_FLOOR))
+    unit_covariance = np.linalg.inv(jacobian[:, :6].T @ jacobian[:, :6])
+    return BoardPose(camera_from_board, centre, unit_covariance, max(float(noise), NOISE_FLOOR_PX))
 
 
 def _equal_turns(board: Board) -> list[Pose]:

@@ -8,13 +8,13 @@ from core.arrays import Array, Image
 from core.imaging import MAX_REACH_PX, apply_homography, probe_edges
 
 ALONG = np.outer([-1, 1], [0.07, 0.12, 0.17, 0.22])  # where probes cross a corner's two arms, in squares
-FAINTEST = 8.0  # shades
+MIN_CONTRAST = 8.0  # shades
 MAX_WOBBLE = 0.3  # pixels by which an arm may leave a straight line
 PASSES = 3
 
 
 def fit_crossings(
-    shades: Image, homography: Array, crossings: Array, pixels: Array, black_above_left: Array, reach: float
+    intensities: Image, homography: Array, crossings: Array, pixels: Array, black_above_left: Array, reach: float
 ) -> tuple[Array, Array]:
     """Better `pixels` (n, 2) for the `crossings` (n, 2), and which of them are clean corners.
 
@@ -38,14 +38,14 @@ def fit_crossings(
         centres = pixels[:, None, None, None] + arms
         places, rises = (
             values.reshape(centres.shape[:-1])
-            for values in probe_edges(shades, centres.reshape(-1, 2), reaches.reshape(-1, 2))
+            for values in probe_edges(intensities, centres.reshape(-1, 2), reaches.reshape(-1, 2))
         )
         places = places * to_white
-        shifts = places.mean(axis=(2, 3))
-        pixels = pixels + (shifts[..., None] * across).sum(axis=1)
+        translations = places.mean(axis=(2, 3))
+        pixels = pixels + (translations[..., None] * across).sum(axis=1)
 
     weakest, strongest = rises.min(axis=(1, 2, 3)), rises.max(axis=(1, 2, 3))
     wobble = (places.std(axis=3).max(axis=2) * spans).max(axis=1)
-    settled = (np.abs(shifts) * spans).max(axis=1) < MAX_WOBBLE
+    settled = (np.abs(translations) * spans).max(axis=1) < MAX_WOBBLE
     straight = wobble < MAX_WOBBLE * np.maximum(1, lengths.min(axis=1) / 100)
-    return pixels, (weakest > np.maximum(FAINTEST, strongest / 2)) & settled & straight
+    return pixels, (weakest > np.maximum(MIN_CONTRAST, strongest / 2)) & settled & straight

@@ -14,12 +14,11 @@ from .conventions import RotationForm as RotationForm
 from .robot_csv import USUAL_HEADER as USUAL_HEADER
 from .robot_csv import RobotTable as RobotTable
 from .robot_csv import Stated as Stated
-from .robot_csv import read_robot_csv as read_robot_csv
+from .robot_csv import read_robot_poses as read_robot_poses
 from .robot_poses import samples_from as samples_from
 from .solver import HandEye as HandEye
 from .solver import HandEyeSample as HandEyeSample
 from .solver import calibrate_hand_eye as calibrate_hand_eye
-from .tcp import MAX_MM as MAX_MM
 from .tcp import MIN_TOUCHES as MIN_TOUCHES
 from .tcp import TcpFit as TcpFit
 from .tcp import fit_tcp as fit_tcp

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.arrays import Array
-from core.calibration.hand_eye.refinement import lever
-from core.calibration.hand_eye.solver import MAX_DEGREES, MAX_MM, HandEye
+from core.calibration.causes import CalibrationCause
+from core.calibration.hand_eye.refinement import lever_jacobian
+from core.calibration.hand_eye.solver import MAX_ERROR_DEG, MAX_ERROR_MM, HandEye
 from core.calibration.verdict import CalibrationVerdict, Figure, Unit
 from core.errors import BadInput
 from core.geometry import Pose
@@ -41,7 +42,9 @@ def judge_deviations(deviations: Array, views: int, remedy: str) -> CalibrationV
     """On the `deviations` (n, 6) that came of so many views."""
     unseen = "Start from a pose where the camera has a clear sight of the whole part, as far away as it was taught."
     if len(deviations) < MIN_VIEWS:
-        raise BadInput(f"Only {len(deviations)} of {views} views could be used. {unseen}")
+        raise BadInput(
+            f"Only {len(deviations)} of {views} views could be used. {unseen}", CalibrationCause.TOO_FEW_SAMPLES
+        )
     means = np.abs(deviations).mean(axis=0).tolist()
     axes = [Figure(f"Δ{axis}", mean, AXES[axis], MAX_DEVIATION) for axis, mean in zip(AXES, means, strict=True)]
     missed = Figure("Views missed", views - len(deviations), "", int(MAX_MISSED * views))
@@ -60,10 +63,10 @@ def histograms(deviations: Array) -> tuple[Array, Array]:
 def bump_check(stored: Pose, quick: HandEye) -> CalibrationVerdict:
     """A quick hand-eye against the stored one. The board may lie anywhere, so moving it raises no false alarm."""
     change, ahead = stored.inverse() @ quick.stand_from_camera, np.array([0, 0, quick.distance])
-    carried = lever(Pose.identity(), ahead)
+    carried = lever_jacobian(Pose.identity(), ahead)
     turn_doubt, shift_doubt = np.sqrt((carried @ quick.fit.covariance @ carried.T).diagonal().reshape(2, 3).sum(axis=1))
-    most_mm = float(np.clip(3 * 1000 * shift_doubt, MIN_BUMP_MM, MAX_MM))
-    most_degrees = float(np.clip(3 * np.degrees(turn_doubt), MIN_BUMP_DEGREES, MAX_DEGREES))
+    most_mm = float(np.clip(3 * 1000 * shift_doubt, MIN_BUMP_MM, MAX_ERROR_MM))
+    most_degrees = float(np.clip(3 * np.degrees(turn_doubt), MIN_BUMP_DEGREES, MAX_ERROR_DEG))
     moved = Figure("Moved, at the board", 1000 * float(np.linalg.norm(change.apply(ahead) - ahead)), "mm", most_mm)
     turned = Figure("Turned", float(np.degrees(change.angle)), "°", most_degrees)
     own = quick.verdict

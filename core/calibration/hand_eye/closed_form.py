@@ -21,44 +21,44 @@ WILD = 3.0  # times the median miss: a sample beyond it counts for less in the n
 
 
 @dataclass(frozen=True, eq=False)
-class Rough:
+class InitialEstimate:
     stand_from_camera: Pose
     carrier_from_board: Pose
     poses: list[BoardPose]  # the one of each photo that agrees with the arm
-    misfit: float  # median metres by which the board is out of place, with a turn counted at the camera's distance
+    residual_m: float  # median metres by which the board is out of place, with a turn counted at the camera's distance
 
 
-def closed_form(carrier_from_stand: Sequence[Pose], choices: Sequence[Sequence[BoardPose]]) -> Rough:
+def closed_form(carrier_from_stand: Sequence[Pose], choices: Sequence[Sequence[BoardPose]]) -> InitialEstimate:
     arm_turns, arm_shifts = _stacked(carrier_from_stand)
     chosen = _agreeing(arm_turns, choices)
-    turns, shifts = _stacked([each.camera_from_board for each in chosen])
+    rotations, translations = _stacked([each.camera_from_board for each in chosen])
     centre, weights = np.mean([each.centre for each in chosen], axis=0), np.ones(len(chosen))
-    centres = turns @ centre + shifts
+    centres = rotations @ centre + translations
     for _ in range(ROUNDS):
-        left, _, right = np.linalg.svd(np.einsum("n,nij,nlk->ikjl", weights, arm_turns, turns).reshape(9, 9))
+        left, _, right = np.linalg.svd(np.einsum("n,nij,nlk->ikjl", weights, arm_turns, rotations).reshape(9, 9))
         camera_turn, board_turn = _nearest_rotation(right[0]), _nearest_rotation(left[:, 0])
         ends = np.einsum("nij,nj->ni", arm_turns, centres @ camera_turn.T) + arm_shifts
         camera_shift, board_centre, gaps = pivot(arm_turns, ends, weights)
-        twists = Rotation.from_matrix(board_turn.T @ arm_turns @ camera_turn @ turns).magnitude()
-        misses = np.linalg.norm(gaps, axis=1) + twists * np.linalg.norm(centres, axis=1)
-        weights = 1 / (1 + (misses / (WILD * np.median(misses) + 1e-12)) ** 4)
+        twists = Rotation.from_matrix(board_turn.T @ arm_turns @ camera_turn @ rotations).magnitude()
+        residuals = np.linalg.norm(gaps, axis=1) + twists * np.linalg.norm(centres, axis=1)
+        weights = 1 / (1 + (residuals / (WILD * np.median(residuals) + 1e-12)) ** 4)
     carrier_from_board = Pose(board_turn, board_centre - board_turn @ centre)
-    return Rough(Pose(camera_turn, camera_shift), carrier_from_board, chosen, float(np.median(misses)))
+    return InitialEstimate(Pose(camera_turn, camera_shift), carrier_from_board, chosen, float(np.median(residuals)))
 
 
-def pivot(turns: Array, shifts: Array, weights: Array) -> tuple[Array, Array, Array]:
+def pivot(rotations: Array, translations: Array, weights: Array) -> tuple[Array, Array, Array]:
     """The point of a moving frame that stays most nearly still, where it stays, and by what (n, 3) it misses."""
-    slopes = pivot_slopes(turns)
+    jacobian = pivot_jacobian(rotations)
     scale = np.sqrt(weights)[:, None]
-    both = np.linalg.lstsq((scale[..., None] * slopes).reshape(-1, 6), -(scale * shifts).ravel(), rcond=None)[0]
-    return both[:3], both[3:], slopes @ both + shifts
+    both = np.linalg.lstsq((scale[..., None] * jacobian).reshape(-1, 6), -(scale * translations).ravel(), rcond=None)[0]
+    return both[:3], both[3:], jacobian @ both + translations
 
 
-def pivot_slopes(turns: Array) -> Array:
-    return np.concatenate([turns, np.broadcast_to(-np.eye(3), turns.shape)], axis=2)
+def pivot_jacobian(rotations: Array) -> Array:
+    return np.concatenate([rotations, np.broadcast_to(-np.eye(3), rotations.shape)], axis=2)
 
 
-def swing(poses: Sequence[Pose]) -> float:
+def excitation(poses: Sequence[Pose]) -> float:
     """RMS radians by which the direction that moves least is swung. Turns about one axis alone give 0."""
     steadiest = float(np.linalg.norm(_stacked(poses)[0].mean(axis=0), 2))
     return float(np.arccos(min(steadiest, 1)))
@@ -80,8 +80,8 @@ def _agreeing(arm_turns: Array, choices: Sequence[Sequence[BoardPose]]) -> list[
     return [each[pick] for each, pick in zip(choices, picks, strict=True)]
 
 
-def _angles(turns: Array, others: Array) -> Array:
-    return np.arccos(np.clip((np.einsum("aij,bij->ab", turns, others) - 1) / 2, -1, 1))
+def _angles(rotations: Array, others: Array) -> Array:
+    return np.arccos(np.clip((np.einsum("aij,bij->ab", rotations, others) - 1) / 2, -1, 1))
 
 
 def _nearest_rotation(numbers: Array) -> Array:

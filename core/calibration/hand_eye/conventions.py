@@ -49,27 +49,29 @@ _EULER = {
 
 @dataclass(frozen=True)
 class Convention:
-    turn: RotationForm
+    rotation: RotationForm
     length: str  # of LENGTHS
     angle: str = "rad"  # of ANGLES; a quaternion has none
 
     def __str__(self) -> str:
-        return f"{ROTATION_TITLES[self.turn]} in {self.length}" + ("" if self.turn.quaternion else f" and {self.angle}")
+        return f"{ROTATION_TITLES[self.rotation]} in {self.length}" + (
+            "" if self.rotation.quaternion else f" and {self.angle}"
+        )
 
     def poses(self, rows: Array) -> list[Pose]:
         """From rows of x, y, z and then the rotation."""
-        if self.turn.quaternion:
-            turns = Rotation.from_quat(rows[:, 3:], scalar_first=self.turn is RotationForm.WXYZ)
-        elif self.turn is RotationForm.VECTOR:
+        if self.rotation.quaternion:
+            turns = Rotation.from_quat(rows[:, 3:], scalar_first=self.rotation is RotationForm.WXYZ)
+        elif self.rotation is RotationForm.VECTOR:
             turns = Rotation.from_rotvec(rows[:, 3:] * ANGLES[self.angle])
         else:
-            turns = Rotation.from_euler(_EULER[self.turn], rows[:, 3:] * ANGLES[self.angle])
+            turns = Rotation.from_euler(_EULER[self.rotation], rows[:, 3:] * ANGLES[self.angle])
         return [Pose(*each) for each in zip(turns.as_matrix(), rows[:, :3] * LENGTHS[self.length], strict=True)]
 
 
 EVERY = tuple(
-    Convention(turn, length, angle)
-    for turn in RotationForm
+    Convention(rotation, length, angle)
+    for rotation in RotationForm
     for length in LENGTHS
-    for angle in (["rad"] if turn.quaternion else ANGLES)
+    for angle in (["rad"] if rotation.quaternion else ANGLES)
 )

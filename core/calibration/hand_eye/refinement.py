@@ -16,8 +16,8 @@ from scipy.optimize import minimize
 
 from core.arrays import Array
 from core.calibration.cell_calibration import Mount
-from core.calibration.cross_validation import left_out, rms, scatter
-from core.calibration.hand_eye.closed_form import Rough
+from core.calibration.cross_validation import jackknife_covariance, leave_one_out, rms
+from core.calibration.hand_eye.closed_form import InitialEstimate
 from core.geometry import Pose
 
 ROUNDS = 6
@@ -35,27 +35,27 @@ class HandEyeFit:
     covariance: Array  # (6, 6) of the camera's turn and shift, in its own axes
     arm_noise: Array  # (2,) radians and metres on each axis
     board_scale: float  # the board's true size over its stated size, going by the arm
-    board_scale_doubt: float
+    board_scale_std: float
 
 
-def refined(rough: Rough, carrier_from_stand: Sequence[Pose], mount: Mount) -> HandEyeFit:
+def refined(rough: InitialEstimate, carrier_from_stand: Sequence[Pose], mount: Mount) -> HandEyeFit:
     camera, board = rough.stand_from_camera, rough.carrier_from_board
     pixel = rms(np.array([each.noise for each in rough.poses]))
-    of_photos = np.array([max(pixel, each.noise / 2) ** 2 * each.looseness for each in rough.poses])
+    of_photos = np.array([max(pixel, each.noise / 2) ** 2 * each.unit_covariance for each in rough.poses])
     centres = np.array([each.camera_from_board.apply(each.centre) for each in rough.poses])
-    arm_noise, trust = np.full(2, np.clip(rough.misfit, 1e-5, 0.1)), np.ones(len(centres))
+    arm_noise, trust = np.full(2, np.clip(rough.residual_m, 1e-5, 0.1)), np.ones(len(centres))
     for round_ in range(ROUNDS):
         rows = []
         for arm, placing in zip(carrier_from_stand, rough.poses, strict=True):
             camera_from_carrier, seen = (arm @ camera).inverse(), placing.camera_from_board
             expected = camera_from_carrier @ board
             centre = expected.apply(placing.centre)
-            miss = np.append((seen @ expected.inverse()).rotvec, seen.apply(placing.centre) - centre)
-            by_both = np.hstack([-lever(Pose.identity(), centre), lever(expected, centre)])
-            by_arm = lever(camera.inverse() if mount is Mount.WRIST else camera_from_carrier, centre)
-            rows.append((miss, by_both, by_arm))
-        misses, slopes, by_arms = map(np.array, zip(*rows, strict=True))
-        samples = _Samples(np.dstack([slopes, misses]), of_photos, by_arms)
+            residual = np.append((seen @ expected.inverse()).rotvec, seen.apply(placing.centre) - centre)
+            by_both = np.hstack([-lever_jacobian(Pose.identity(), centre), lever_jacobian(expected, centre)])
+            by_arm = lever_jacobian(camera.inverse() if mount is Mount.WRIST else camera_from_carrier, centre)
+            rows.append((residual, by_both, by_arm))
+        residuals, jacobian, by_arms = map(np.array, zip(*rows, strict=True))
+        samples = _Samples(np.dstack([jacobian, residuals]), of_photos, by_arms)
         trust = samples.trust(arm_noise)
         if round_ < ROUNDS - 2:
             arm_noise = samples.likeliest_noise(arm_noise, trust)
@@ -63,24 +63,24 @@ def refined(rough: Rough, carrier_from_stand: Sequence[Pose], mount: Mount) -> H
         step = _solved(white)[0]
         camera, board = camera @ Pose.from_rotvec(step[:3], step[3:6]), board @ Pose.from_rotvec(step[6:9], step[9:])
 
-    steps, covariance = left_out((each[:, :-1], each[:, -1]) for each in white)
-    covariance = max(covariance[:6, :6], scatter(steps)[:6, :6], key=lambda each: np.trace(each[3:, 3:]))
+    steps, covariance = leave_one_out((each[:, :-1], each[:, -1]) for each in white)
+    covariance = max(covariance[:6, :6], jackknife_covariance(steps)[:6, :6], key=lambda each: np.trace(each[3:, 3:]))
     # A board that is larger than stated seems nearer than it is, by the same share.
     by_scale = -np.hstack([np.zeros_like(centres), centres])
-    scaled = _Samples(np.dstack([slopes, by_scale, misses]), of_photos, by_arms)
+    scaled = _Samples(np.dstack([jacobian, by_scale, residuals]), of_photos, by_arms)
     growth, normal, _ = _solved(scaled.whitened(scaled.likeliest_noise(arm_noise, trust), trust)[0])
-    held_out = misses - np.einsum("nij,nj->ni", slopes, steps)
+    held_out = residuals - np.einsum("nij,nj->ni", jacobian, steps)
     return HandEyeFit(
         camera, board, held_out, covariance, arm_noise, 1 + growth[-1], np.sqrt(np.linalg.inv(normal)[-1, -1])
     )
 
 
-def lever(camera_from_frame: Pose, point: Array) -> Array:
+def lever_jacobian(camera_from_frame: Pose, point: Array) -> Array:
     """(6, 6): how a small turn and shift of a frame, in its own axes, turn and shift a point that it carries."""
-    turn, slopes = camera_from_frame.rotation, np.zeros((6, 6))
-    slopes[:3, :3] = slopes[3:, 3:] = turn
-    slopes[3:, :3] = np.cross(turn.T, point - camera_from_frame.translation).T
-    return slopes
+    rotation, jacobian = camera_from_frame.rotation, np.zeros((6, 6))
+    jacobian[:3, :3] = jacobian[3:, 3:] = rotation
+    jacobian[3:, :3] = np.cross(rotation.T, point - camera_from_frame.translation).T
+    return jacobian
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +115,7 @@ class _Samples:
 def _solved(white: Array) -> tuple[Array, Array, float]:
     """The least-squares step, its normal matrix, and the squared misses that it leaves."""
     flat = white.reshape(-1, white.shape[2])
-    slopes, misses = flat[:, :-1], flat[:, -1]
-    normal = slopes.T @ slopes
-    step = np.linalg.solve(normal, slopes.T @ misses)
-    return step, normal, float(np.sum((misses - slopes @ step) ** 2))
+    jacobian, residuals = flat[:, :-1], flat[:, -1]
+    normal = jacobian.T @ jacobian
+    step = np.linalg.solve(normal, jacobian.T @ residuals)
+    return step, normal, float(np.sum((residuals - jacobian @ step) ** 2))

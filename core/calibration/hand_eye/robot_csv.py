@@ -13,6 +13,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from core.arrays import Array
+from core.calibration.causes import CalibrationCause
 from core.calibration.hand_eye.conventions import UNIT_TOLERANCE, RotationForm
 from core.errors import BadInput
 from core.files import MB, read_text
@@ -47,12 +48,12 @@ _THOUSANDS_OR_NOT = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 class Stated:
     """What is said of the numbers. None leaves it to the photos."""
 
-    turn: RotationForm | None = None
+    rotation: RotationForm | None = None
     length: str | None = None
     angle: str | None = None
 
     def over(self, other: Stated) -> Stated:
-        return Stated(self.turn or other.turn, self.length or other.length, self.angle or other.angle)
+        return Stated(self.rotation or other.rotation, self.length or other.length, self.angle or other.angle)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,8 @@ class RobotTable:
             if len(photos) != len(self.numbers):
                 raise BadInput(
                     f"{self.source} has {len(self.numbers)} poses for {len(photos)} photos, and does not say which is "
-                    "whose. Add a column 'image' with the photos' names."
+                    "whose. Add a column 'image' with the photos' names.",
+                    CalibrationCause.POSES_FILE_INVALID,
                 )
             return dict(zip(photos, self.numbers, strict=True))
         return by_photo(dict(zip(self.names, self.numbers, strict=True)), photos, self.source)
@@ -82,7 +84,7 @@ class _Columns:
     turn_names: tuple[str, ...] = ()
 
 
-def read_robot_csv(path: Path, stated: Stated | None = None) -> RobotTable:
+def read_robot_poses(path: Path, stated: Stated | None = None) -> RobotTable:
     """What is `stated` overrules the header."""
     text = read_text(path, "robot poses file", MAX_BYTES)
     try:
@@ -94,7 +96,9 @@ def read_robot_csv(path: Path, stated: Stated | None = None) -> RobotTable:
         numbers = np.array([_numbers(line, columns, marks) for line in lines])
         names = _names(lines, columns)
     except (ValueError, csv.Error) as error:
-        raise BadInput(f"{path.name} cannot be used as the robot's poses: {error}.") from None
+        raise BadInput(
+            f"{path.name} cannot be used as the robot's poses: {error}.", CalibrationCause.POSES_FILE_INVALID
+        ) from None
     return RobotTable(path.name, names, numbers, (stated or Stated()).over(in_file))
 
 

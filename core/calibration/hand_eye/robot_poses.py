@@ -8,6 +8,7 @@ import numpy as np
 
 from core.arrays import Array
 from core.calibration.boards.planar_poses import BoardPose
+from core.calibration.causes import CalibrationCause
 from core.calibration.cell_calibration import Mount
 from core.calibration.hand_eye.closed_form import closed_form
 from core.calibration.hand_eye.conventions import EVERY, Convention
@@ -31,28 +32,31 @@ def samples_from(
     tried = evenly(names, MAX_TRIED)
     numbers, choices = np.array([rows[name] for name in tried]), [photos[name] for name in tried]
     misfits = {
-        (convention, where): closed_form(list(map(where.carrier_from_stand, convention.poses(numbers))), choices).misfit
+        (convention, where): closed_form(
+            list(map(where.carrier_from_stand, convention.poses(numbers))), choices
+        ).residual_m
         for convention in EVERY
-        if convention.turn.quaternion == (numbers.shape[1] == 7)
+        if convention.rotation.quaternion == (numbers.shape[1] == 7)
         for where in Mount
     }
     allowed = [reading for reading in misfits if reading[1] is mount and _agrees(reading[0], stated)]
     if not allowed:
         raise BadInput(
-            f"The robot's poses have {numbers.shape[1] - 3} numbers for a rotation, which is not what '{stated.turn}' "
-            "has. Choose another convention."
+            f"The robot's poses have {numbers.shape[1] - 3} numbers for a rotation, unlike '{stated.rotation}'. "
+            "Choose another.",
+            CalibrationCause.POSES_MISMATCH,
         )
     own, best = min(allowed, key=misfits.__getitem__), min(misfits, key=misfits.__getitem__)
     distance = np.median([each[0].camera_from_board.distance for each in choices])
     if misfits[best] < FITS * distance and misfits[own] > max(DECISIVE * misfits[best], CLOSE):
-        raise BadInput(_contradiction(own, best, misfits))
+        raise BadInput(_contradiction(own, best, misfits), CalibrationCause.POSES_MISMATCH)
     poses = own[0].poses(np.array([rows[name] for name in names]))
     return [HandEyeSample(name, pose, photos[name]) for name, pose in zip(names, poses, strict=True)], own[0]
 
 
 def _agrees(convention: Convention, stated: Stated) -> bool:
-    angle = convention.turn.quaternion or stated.angle in (None, convention.angle)
-    return angle and stated.turn in (None, convention.turn) and stated.length in (None, convention.length)
+    angle = convention.rotation.quaternion or stated.angle in (None, convention.angle)
+    return angle and stated.rotation in (None, convention.rotation) and stated.length in (None, convention.length)
 
 
 Reading = tuple[Convention, Mount]
@@ -64,8 +68,8 @@ def _contradiction(own: Reading, best: Reading, misfits: Mapping[Reading, float]
     if fitting_mount is mount:
         return (
             f"The robot's poses do not fit the photos as {stated}: they miss by {misses[0]}. They fit, to "
-            f"{misses[1]}, as {fitting}. If that is right, choose the convention '{fitting.turn}' with {fitting.length}"
-            f"{'' if fitting.turn.quaternion else f' and {fitting.angle}'}."
+            f"{misses[1]}, as {fitting}. If so, choose '{fitting.rotation}' with {fitting.length}"
+            f"{'' if fitting.rotation.quaternion else f' and {fitting.angle}'}."
         )
     return (
         f"The robot's poses do not fit a {mount} camera: they miss by {misses[0]}. They fit a {fitting_mount} camera, "

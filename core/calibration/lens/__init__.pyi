@@ -3,13 +3,14 @@ from .camera_file import CAMERA_FILES as CAMERA_FILES
 from .camera_file import read_camera as read_camera
 from .camera_file import save_camera as save_camera
 from .camera_file import save_ros_camera as save_ros_camera
-from .cell_coverage import ENOUGH as ENOUGH
 from .cell_coverage import GRID as GRID
+from .cell_coverage import PHOTOS_PER_CELL as PHOTOS_PER_CELL
 from .cell_coverage import cell_borders as cell_borders
 from .cell_coverage import cell_centres as cell_centres
 from .cell_coverage import coverage as coverage
-from .cell_coverage import thinnest as thinnest
+from .cell_coverage import least_covered as least_covered
 from .fit import MAX_PHOTOS as MAX_PHOTOS
 from .fit import MAX_UNCERTAINTY as MAX_UNCERTAINTY
 from .fit import MIN_PHOTOS as MIN_PHOTOS
+from .fit import Lens as Lens
 from .fit import fit_lens as fit_lens

@@ -38,5 +38,5 @@ def _travel(markers: Markers, other: Markers) -> float:
     here, there = (cv2.findHomography(each.points[:, :2], each.pixels)[0] for each in (markers, other))
     if here is None or there is None:
         return np.inf
-    spots = markers.points[:, :2]
-    return float(np.linalg.norm(apply_homography(here, spots) - apply_homography(there, spots), axis=1).mean())
+    points_2d = markers.points[:, :2]
+    return float(np.linalg.norm(apply_homography(here, points_2d) - apply_homography(there, points_2d), axis=1).mean())

@@ -13,7 +13,8 @@ import numpy as np
 import yaml
 
 from core.arrays import Array
-from core.errors import BadInput
+from core.calibration.causes import CalibrationCause
+from core.errors import BadInput, GeneralCause
 from core.files import MB, read_text, save
 from core.geometry import Intrinsics
 from core.imaging import MAX_SIDE_PX
@@ -38,21 +39,25 @@ class _Unsupported(ValueError):
         super().__init__(f"its lens model, '{model[:40]}', is not supported (only the radial-tangential pinhole is)")
 
 
-def read_camera(path: Path) -> Intrinsics:
+def read_camera(path: Path, pictures: object = None) -> Intrinsics:
     try:
         fields = _fields(read_text(path, "camera file", MAX_BYTES))
         return _kalibr(fields) if "cam0" in fields else _realsense(fields) if "ppx" in fields else _by_matrix(fields)
     except ValueError as error:
         raise BadInput(
             f"{path.name} cannot be used as a camera file: {error}. Give another, or calibrate the camera from photos "
-            "of a board."
+            "of a board.",
+            CalibrationCause.CAMERA_FILE_INVALID,
         ) from None
 
 
 def save_camera(path: Path, camera: Intrinsics) -> None:
     """In OpenCV's format, as YAML, XML or JSON by the suffix."""
     if path.suffix.lower() not in OPENCV_SUFFIXES:
-        raise BadInput(f"{path.name} is not a name for a camera file. End it in {', '.join(OPENCV_SUFFIXES)}.")
+        raise BadInput(
+            f"{path.name} is not a name for a camera file. End it in {', '.join(OPENCV_SUFFIXES)}.",
+            GeneralCause.WRONG_USAGE,
+        )
     storage = cv2.FileStorage(path.suffix.lower(), cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
     storage.write("image_width", camera.size[0])
     storage.write("image_height", camera.size[1])

@@ -11,7 +11,7 @@ from core.arrays import Array
 from core.calibration.views import Markers
 
 GRID = 8, 6  # cells across and down
-ENOUGH = 2  # photos in each
+PHOTOS_PER_CELL = 2  # photos in each
 _PLACES = (
     ("top left corner", "top edge", "top right corner"),
     ("left edge", "middle", "right edge"),
@@ -19,10 +19,10 @@ _PLACES = (
 )
 
 
-def coverage(sightings: Iterable[Markers], size: tuple[int, int]) -> Array:
+def coverage(detections: Iterable[Markers], size: tuple[int, int]) -> Array:
     """(rows, columns): how many photos have the board's points in each cell, or all round its middle."""
     counts, centres = np.zeros(GRID[::-1], int), cell_centres(size).tolist()
-    for markers in sightings:
+    for markers in detections:
         hull = cv2.convexHull(markers.pixels.astype(np.float32))
         seen = np.reshape([cv2.pointPolygonTest(hull, centre, False) > 0 for centre in centres], counts.shape)
         columns, rows = np.clip(markers.pixels / size * GRID, 0, np.subtract(GRID, 1)).astype(int).T
@@ -42,9 +42,9 @@ def cell_borders(size: tuple[int, int]) -> Array:
     return np.array([[(x, 0), (x, size[1])] for x in across] + [[(0, y), (size[0], y)] for y in down]) - 0.5
 
 
-def thinnest(counts: Array) -> str | None:
+def least_covered(counts: Array) -> str | None:
     """In words, the ninth of the picture that most needs the board; None once every cell has enough."""
-    lack = np.maximum(ENOUGH - counts, 0)
+    lack = np.maximum(PHOTOS_PER_CELL - counts, 0)
     ninths = {
         place: lack[np.ix_(rows, columns)].mean()
         for places, rows in zip(_PLACES, np.array_split(range(GRID[1]), 3), strict=True)

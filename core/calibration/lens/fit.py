@@ -14,7 +14,8 @@ import numpy as np
 
 from core.arrays import Array
 from core.calibration.boards.detection import pose_and_inliers
-from core.calibration.cross_validation import left_out, rms, scatter
+from core.calibration.causes import CalibrationCause
+from core.calibration.cross_validation import jackknife_covariance, leave_one_out, rms
 from core.calibration.lens.cell_coverage import cell_centres, coverage
 from core.calibration.verdict import CalibrationVerdict, Figure
 from core.calibration.views import Markers
@@ -37,18 +38,18 @@ ALIKE = f"The photos are too much alike to calibrate the camera. {REMEDY}"
 @dataclass(frozen=True, eq=False)
 class Lens:
     camera: Intrinsics
-    misses: dict[str, float]  # RMS pixels of each photo that was used, on the lens that the others give
+    residuals: dict[str, float]  # RMS pixels of each photo that was used, on the lens that the others give
     covariance: Array  # of fx fy cx cy and the distortion terms that were fitted
     distance: float  # of the board, typically
     coverage: Array  # (rows, columns) how many photos show the board in each cell of the picture
 
     @property
     def held_out(self) -> float:
-        return rms(np.array(list(self.misses.values())))
+        return rms(np.array(list(self.residuals.values())))
 
     @property
-    def strays(self) -> list[str]:
-        return [name for name, miss in self.misses.items() if miss > MAX_HELD_OUT * self.camera.focal]
+    def outliers(self) -> list[str]:
+        return [name for name, residual in self.residuals.items() if residual > MAX_HELD_OUT * self.camera.focal]
 
     @property
     def uncertainty(self) -> Array:
@@ -64,15 +65,15 @@ class Lens:
     def verdict(self) -> CalibrationVerdict:
         focal, mm_away = self.camera.focal, 1000 * self.distance
         spread = rms(self.uncertainty) / focal
-        held_out = Figure("Held-out error", self.held_out, "px", MAX_HELD_OUT * focal)
-        sideways = Figure(f"Doubt at {mm_away:.0f} mm", spread * mm_away, "mm", MAX_UNCERTAINTY * mm_away)
+        held_out = Figure("Validation error", self.held_out, "px", MAX_HELD_OUT * focal)
+        sideways = Figure(f"Uncertainty at {mm_away:.0f} mm", spread * mm_away, "mm", MAX_UNCERTAINTY * mm_away)
         focal_doubt = float(np.sqrt(self.covariance.diagonal()[:2].max()) / focal)
-        scale = Figure("Doubt of scale", 100 * focal_doubt, "%", 100 * MAX_FOCAL_DOUBT)
+        scale = Figure("Scale uncertainty", 100 * focal_doubt, "%", 100 * MAX_FOCAL_DOUBT)
         advice = []
         if not held_out.holds:
             advice.append(
-                f"The photos disagree, {max(self.misses, key=self.misses.__getitem__)} most of all. Drop any that are "
-                "blurred. Keep the board flat, and lock focus and zoom. A fisheye lens is not supported."
+                f"The photos disagree, {max(self.residuals, key=self.residuals.__getitem__)} most of all. Drop any "
+                "blurred one. Keep the board flat, and lock focus and zoom. A fisheye lens is not supported."
             )
         if not sideways.holds:
             advice.append("Add photos with the board at the picture's edges and in its corners.")
@@ -80,13 +81,13 @@ class Lens:
             advice.append("Add photos with the board near, and tilted by 30 to 45° in several directions.")
         covered = Figure("Picture covered", 100 * float(np.mean(self.coverage > 0)), "%")
         return CalibrationVerdict(
-            (held_out, sideways, scale, covered, Figure("Photos", len(self.misses), "")), tuple(advice)
+            (held_out, sideways, scale, covered, Figure("Photos", len(self.residuals), "")), tuple(advice)
         )
 
 
-def fit_lens(sightings: Mapping[str, Markers], size: tuple[int, int]) -> Lens:
+def fit_lens(detections: Mapping[str, Markers], size: tuple[int, int]) -> Lens:
     """The simplest lens model that does as well on held-out photos as any. Raises `BadInput` if there is none."""
-    used = dict(evenly([each for each in sightings.items() if len(each[1].points) >= MIN_POINTS], MAX_PHOTOS))
+    used = dict(evenly([each for each in detections.items() if len(each[1].points) >= MIN_POINTS], MAX_PHOTOS))
     best = None
     for terms in MODELS:
         rough = _fitted(used, size, terms)
@@ -95,53 +96,55 @@ def fit_lens(sightings: Mapping[str, Markers], size: tuple[int, int]) -> Lens:
             continue  # too simple for this lens
         normals = np.array([pose.rotation[:, 2] for pose, _ in placed.values()])
         if len(normals) and (normals @ normals.T).min() > np.cos(MIN_SPREAD):
-            raise BadInput(ALIKE)
+            raise BadInput(ALIKE, CalibrationCause.SAMPLES_TOO_ALIKE)
         if best and rough.held_out > WORTH_MORE_TERMS * best[0]:
             break
         best = rough.held_out, terms, {name: markers for name, (_, markers) in placed.items()}
     if best is None:
         raise BadInput(
             "No supported lens model fits the photos. Check that the board is flat, that they come from one camera at "
-            "one zoom, and that its lens is no fisheye."
+            "one zoom, and that its lens is no fisheye.",
+            CalibrationCause.NO_LENS_MODEL,
         )
     return _fitted(best[2], size, best[1])
 
 
-def calibrate(sightings: Sequence[Markers], size: tuple[int, int]) -> Intrinsics:
+def calibrate(detections: Sequence[Markers], size: tuple[int, int]) -> Intrinsics:
     """For photos that were taken to teach a part. Raises `BadInput` unless they fix the lens."""
-    lens = fit_lens({str(number): markers for number, markers in enumerate(sightings)}, size)
+    lens = fit_lens({str(number): markers for number, markers in enumerate(detections)}, size)
     if not np.sqrt(lens.covariance.diagonal()[:4].max()) < MAX_DOUBT * lens.camera.focal:
-        raise BadInput(ALIKE)
+        raise BadInput(ALIKE, CalibrationCause.SAMPLES_TOO_ALIKE)
     return lens.camera
 
 
-def _fitted(sightings: Mapping[str, Markers], size: tuple[int, int], terms: int) -> Lens:
-    if len(sightings) < MIN_PHOTOS:
+def _fitted(detections: Mapping[str, Markers], size: tuple[int, int], terms: int) -> Lens:
+    if len(detections) < MIN_PHOTOS:
         raise BadInput(
             f"Calibrating the camera takes {MIN_PHOTOS} photos with a clear sight of the board, "
-            f"and there are {len(sightings)}. {REMEDY}"
+            f"and there are {len(detections)}. {REMEDY}",
+            CalibrationCause.TOO_FEW_SAMPLES,
         )
-    points = [markers.points.astype(np.float32) for markers in sightings.values()]
-    pixels = [markers.pixels.astype(np.float32) for markers in sightings.values()]
+    points = [markers.points.astype(np.float32) for markers in detections.values()]
+    pixels = [markers.pixels.astype(np.float32) for markers in detections.values()]
     try:
-        _, matrix, bending, turns, shifts = cv2.calibrateCamera(
+        _, matrix, distortion, rotations, translations = cv2.calibrateCamera(
             points, pixels, size, np.eye(3), np.zeros(8), flags=MODELS[terms]
         )
-        camera = Intrinsics(size, matrix, bending.ravel()[: max(terms, 5)])
-        poses = [Pose.from_rotvec(*pose) for pose in zip(turns, shifts, strict=True)]
-        rows = [_pose_free(camera, *each, terms) for each in zip(poses, sightings.values(), strict=True)]
-        steps, covariance = left_out(rows)
+        camera = Intrinsics(size, matrix, distortion.ravel()[: max(terms, 5)])
+        poses = [Pose.from_rotvec(*pose) for pose in zip(rotations, translations, strict=True)]
+        rows = [_pose_free(camera, *each, terms) for each in zip(poses, detections.values(), strict=True)]
+        steps, covariance = leave_one_out(rows)
     except (cv2.error, np.linalg.LinAlgError):
-        raise BadInput(ALIKE) from None
-    misses = {
-        name: float(np.sqrt(2 * np.mean((miss - by_lens @ step) ** 2)))
-        for name, (by_lens, miss), step in zip(sightings, rows, steps, strict=True)
+        raise BadInput(ALIKE, CalibrationCause.SAMPLES_TOO_ALIKE) from None
+    residuals = {
+        name: float(np.sqrt(2 * np.mean((residual - by_lens @ step) ** 2)))
+        for name, (by_lens, residual), step in zip(detections, rows, steps, strict=True)
     }
-    distance = np.median([pose.apply(spots.mean(axis=0))[2] for pose, spots in zip(poses, points, strict=True)])
+    distance = np.median([pose.apply(points_2d.mean(axis=0))[2] for pose, points_2d in zip(poses, points, strict=True)])
     # The jackknife also sees errors that a whole photo shares, such as a bent board, but with few photos it is erratic.
-    variance = np.mean(np.concatenate([miss for _, miss in rows]) ** 2)
-    covariance = max(variance * covariance, scatter(steps), key=lambda each: each[0, 0])
-    return Lens(camera, misses, covariance, float(distance), coverage(sightings.values(), size))
+    variance = np.mean(np.concatenate([residual for _, residual in rows]) ** 2)
+    covariance = max(variance * covariance, jackknife_covariance(steps), key=lambda each: each[0, 0])
+    return Lens(camera, residuals, covariance, float(distance), coverage(detections.values(), size))
 
 
 def _pose_free(camera: Intrinsics, camera_from_board: Pose, markers: Markers, terms: int) -> tuple[Array, Array]:
@@ -153,5 +156,5 @@ def _pose_free(camera: Intrinsics, camera_from_board: Pose, markers: Markers, te
 
 
 def _linearised(camera: Intrinsics, pose: Pose, points: Array, terms: int) -> tuple[Array, Array, Array]:
-    pixels, slopes = cv2.projectPoints(points, pose.rotvec, pose.translation, camera.matrix, camera.distortion)
-    return pixels.ravel(), slopes[:, :6], slopes[:, 6 : 10 + terms]
+    pixels, jacobian = cv2.projectPoints(points, pose.rotvec, pose.translation, camera.matrix, camera.distortion)
+    return pixels.ravel(), jacobian[:, :6], jacobian[:, 6 : 10 + terms]

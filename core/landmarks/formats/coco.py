@@ -12,6 +12,7 @@ from pydantic import BaseModel, FiniteFloat
 
 from core.errors import BadInput
 from core.imaging import MAX_FILES
+from core.landmarks.causes import LandmarkCause
 from core.landmarks.formats.label_file import Exported, Many, PhotoLabels, PictureIndex, parsed
 from core.landmarks.labels import checked_names, tidy_label
 
@@ -58,7 +59,7 @@ def read_coco(
     """The landmarks' names and the photos. Raises `BadInput` for a broken file, and adds to `notes` what it skips."""
     file = parsed(_File, content, f"The COCO file {path.name}")
     if len(file.images) > MAX_FILES:
-        raise BadInput(f"{path.name} lists over {MAX_FILES:,} photos. Split it.")
+        raise BadInput(f"{path.name} lists over {MAX_FILES:,} photos. Split it.", LandmarkCause.LABEL_FILE_INVALID)
     category = _category(file, connector, path)
     _check_ids(file, path, notes)
     names, keypoints = checked_names(category.keypoints), defaultdict(list)
@@ -113,9 +114,12 @@ def _check_ids(file: _File, path: Path, notes: list[str]) -> None:
     """An annotation that belongs to nothing would leave its photo looking empty."""
     images = {image.id for image in file.images}
     if len(images) < len(file.images):
-        raise BadInput(f"{path.name} gives one id to two images. Export it again.")
+        raise BadInput(f"{path.name} gives one id to two images. Export it again.", LandmarkCause.LABEL_FILE_INVALID)
     if {each.category_id for each in file.annotations} - {category.id for category in file.categories}:
-        raise BadInput(f"{path.name} has annotations of a category that it does not list. Export it again.")
+        raise BadInput(
+            f"{path.name} has annotations of a category that it does not list. Export it again.",
+            LandmarkCause.LABEL_FILE_INVALID,
+        )
     if any(annotation.image_id not in images for annotation in file.annotations):
         notes.append(f"{path.name}: annotations of images that it does not list were skipped.")
 
@@ -125,8 +129,13 @@ def _category(file: _File, connector: str, path: Path) -> _Category:
     offered = [category for category in file.categories if category.keypoints]
     chosen = [category for category in offered if tidy_label(category.name).casefold() == wanted] or offered
     if not offered:
-        raise BadInput(f"{path.name} names no keypoints. Export it again as COCO keypoints.")
+        raise BadInput(
+            f"{path.name} names no keypoints. Export it again as COCO keypoints.", LandmarkCause.LABEL_FILE_INVALID
+        )
     if len(chosen) > 1:
         names = ", ".join(category.name for category in offered)
-        raise BadInput(f"{path.name} has keypoints of several things ({names}). Name the connector after one.")
+        raise BadInput(
+            f"{path.name} has keypoints of several things ({names}). Name the connector after one.",
+            LandmarkCause.LABEL_FILE_INVALID,
+        )
     return chosen[0]

@@ -14,7 +14,8 @@ from pydantic import BaseModel, FailFast, ValidationError
 from core.arrays import Array
 from core.errors import BadInput
 from core.files import MB, read_json
-from core.imaging import PHOTO_SUFFIXES, normalised_name
+from core.imaging import PHOTO_SUFFIXES, ImagingCause, normalised_name
+from core.landmarks.causes import LandmarkCause
 
 MAX_BYTES = 200 * MB  # LabelMe puts the photo inside its file
 
@@ -60,7 +61,10 @@ class PictureIndex:
             return found
         fitting = self._by_spelling.get(normalised_name(written)) or self._by_spelling.get(normalised_name(stem), [])
         if len(fitting) > 1:
-            raise BadInput(f"'{foreign.name or stem}' may be {fitting[0].name} or {fitting[1].name}. Rename one.")
+            raise BadInput(
+                f"'{foreign.name or stem}' may be {fitting[0].name} or {fitting[1].name}. Rename one.",
+                ImagingCause.NAMES_UNMATCHED,
+            )
         return next(iter(fitting), None)
 
 
@@ -74,7 +78,10 @@ def parsed(kind: type[Fields], content: object, what: str) -> Fields:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "its content"
-        raise BadInput(f"{what} is damaged at {place}: {first['msg'].lower()}. Correct it or save it again.") from None
+        raise BadInput(
+            f"{what} is damaged at {place}: {first['msg'].lower()}. Correct it or save it again.",
+            LandmarkCause.LABEL_FILE_INVALID,
+        ) from None
 
 
 def _is_photo(path: Path) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,18 @@ from natsort import natsorted, ns
 
 from core.arrays import Array
 from core.errors import BadInput
-from core.imaging import PHOTO_SUFFIXES, files_in, orientation_of, photo_bytes, read_image
+from core.imaging import (
+    PHOTO_SUFFIXES,
+    ImagingCause,
+    Place,
+    chosen_frames,
+    files_in,
+    is_video,
+    orientation_of,
+    photo_bytes,
+    read_image,
+)
+from core.landmarks.causes import LandmarkCause
 from core.landmarks.formats.coco import is_coco, read_coco
 from core.landmarks.formats.label_file import Instance, PhotoLabels, PictureIndex, read_label_file
 from core.landmarks.formats.labelme import read_labelme
@@ -39,13 +50,12 @@ class Found:
     notes: list[str]  # what was skipped, and why
 
 
-def read_folder(
-    place: Path, connector: str, known: Sequence[str], progress: Progress, only: Collection[Path] = ()
-) -> Found:
-    """`place` is a folder or one label file. `known` are the landmarks' names, if they are settled.
-
-    With `only`, the folder's other photos are left out.
-    """
+def read_labelled(place: Place, connector: str, known: Sequence[str], progress: Progress) -> Found:
+    only = () if isinstance(place, Path) else place
+    if all(map(is_video, videos := [place] if isinstance(place, Path) else place)):
+        frames = [one for path in videos for one in chosen_frames(path, 200, progress, upright=True)]
+        return Found(tuple(known), [FoundPhoto(one.name, one.read, None) for one in frames], [])
+    place = place if isinstance(place, Path) else place[0].parent
     alone = place.is_file()
     place = place.resolve()
     folder = place.parent if alone else place
@@ -72,7 +82,10 @@ def read_folder(
     checked = progress.stretch(0.2, 1).map(partial(_checked, names), entries, "Checking the photos")
     notes += [note for _, note in checked if note]
     if not (photos := [photo for photo, _ in checked if photo]):
-        raise BadInput(" ".join([f"No photo could be read from {place}.", *(notes[:3] or ["Choose another folder."])]))
+        raise BadInput(
+            " ".join([f"No photo could be read from {place}.", *(notes[:3] or ["Choose another folder."])]),
+            ImagingCause.NO_PHOTOS,
+        )
     return Found(names, photos, notes)
 
 
@@ -123,7 +136,10 @@ def _checked(names: Sequence[str], entry: PhotoLabels) -> tuple[FoundPhoto | Non
 
 def _arranged(instances: Sequence[Instance], names: Sequence[str], entry: PhotoLabels) -> Array:
     if len(instances) > MAX_INSTANCES:
-        raise BadInput(f"{entry.source} has over {MAX_INSTANCES} instances in {entry.picture.name}. Remove some.")
+        raise BadInput(
+            f"{entry.source} has over {MAX_INSTANCES} instances in {entry.picture.name}. Remove some.",
+            LandmarkCause.LABEL_FILE_INVALID,
+        )
     places = {name.casefold(): place for place, name in enumerate(names)}
     pixels = np.full((len(instances), len(names), 2), np.nan)
     for number, instance in enumerate(instances):
@@ -131,10 +147,13 @@ def _arranged(instances: Sequence[Instance], names: Sequence[str], entry: PhotoL
             if (place := places.get(label.casefold())) is None:
                 raise BadInput(
                     f"{entry.source} has the label '{label}', but the landmarks are {', '.join(names) or 'unnamed'}. "
-                    f"Correct it: {entry.picture.name} is left unlabelled."
+                    f"Correct it: {entry.picture.name} is left unlabelled.",
+                    LandmarkCause.LABEL_FILE_INVALID,
                 )
             if np.isfinite(pixels[number, place]).all():
-                raise BadInput(f"{entry.source} has '{label}' twice in one instance. Remove one.")
+                raise BadInput(
+                    f"{entry.source} has '{label}' twice in one instance. Remove one.", LandmarkCause.LABEL_FILE_INVALID
+                )
             pixels[number, place] = pixel
     return pixels
 
@@ -145,7 +164,8 @@ def _upright(pixels: Array, entry: PhotoLabels, size: Sequence[int], orientation
     if entry.size not in (None, size, size[::-1] if sideways else size):
         raise BadInput(
             f"{entry.source} was drawn on a photo of another size than {entry.picture.name}, which is {size[0]} x "
-            f"{size[1]} pixels. Use the photo that was labelled."
+            f"{size[1]} pixels. Use the photo that was labelled.",
+            LandmarkCause.LABEL_FILE_INVALID,
         )
     telling = sideways and entry.size and size[0] != size[1]
     if (entry.size == size) if telling else entry.turned:

@@ -14,6 +14,7 @@ import numpy as np
 from pydantic import BaseModel, FiniteFloat
 
 from core.errors import BadInput
+from core.landmarks.causes import LandmarkCause
 from core.landmarks.formats.label_file import Exported, Many, PhotoLabels, PictureIndex, parsed, read_label_file
 from core.landmarks.labels import tidy_label
 
@@ -47,7 +48,10 @@ def read_labelme(path: Path, content: object, pictures: PictureIndex, notes: lis
     file = parsed(_File, content, f"The LabelMe file {path.name}")
     picture = pictures.find(file.imagePath or "", path.stem)
     if not picture and not file.imageData:
-        raise BadInput(f"The photo of {path.name}, {file.imagePath}, is missing. Put it beside that file.")
+        raise BadInput(
+            f"The photo of {path.name}, {file.imagePath}, is missing. Put it beside that file.",
+            LandmarkCause.LABEL_FILE_INVALID,
+        )
     groups: dict[object, dict[str, tuple[float, float]]] = {}
     skipped = []
     for shape in file.shapes:
@@ -58,7 +62,10 @@ def read_labelme(path: Path, content: object, pictures: PictureIndex, notes: lis
         ((x, y),) = parsed(_Point, {"points": shape.points}, f"A point in {path.name}").points
         group, label = groups.setdefault(str(shape.group_id), {}), tidy_label(shape.label)
         if label in group:
-            raise BadInput(f"{path.name} has '{label}' twice in one group. Give each instance its own group_id.")
+            raise BadInput(
+                f"{path.name} has '{label}' twice in one group. Give each instance its own group_id.",
+                LandmarkCause.LABEL_FILE_INVALID,
+            )
         group[label] = x - HALF, y - HALF
     if skipped:
         notes.append(f"{path.name}: only points are read, so these were skipped: {', '.join(sorted(set(skipped)))}.")
@@ -95,4 +102,6 @@ def _embedded(path: Path) -> bytes:
     try:
         return b64decode(parsed(_File, read_label_file(path), path.name).imageData or "")
     except ValueError:
-        raise BadInput(f"The picture inside {path.name} is damaged. Save that file again.") from None
+        raise BadInput(
+            f"The picture inside {path.name} is damaged. Save that file again.", LandmarkCause.LABEL_FILE_INVALID
+        ) from None

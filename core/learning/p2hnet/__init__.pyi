@@ -1,3 +1,3 @@
-from .job import USUAL_BUDGET as USUAL_BUDGET
-from .job import Budget as Budget
+from .job import STEPS as STEPS
+from .job import TrainedNetwork as TrainedNetwork
 from .job import learn_landmarks as learn_landmarks

@@ -16,12 +16,12 @@ from numpy.random import Generator
 from core.arrays import Array, Image
 from core.landmarks import (
     COARSE,
+    COARSE_SPAN_PX,
     CROP_PX,
     FINE,
-    GLIMPSE_SPAN,
     GREY,
     MIDDLE,
-    OFFSET_UNIT,
+    OFFSET_UNIT_PX,
     STRIDE,
     LandmarkCrop,
     LandmarkCrops,
@@ -32,15 +32,15 @@ from core.landmarks import (
 from core.learning.augmentation import Lights
 from core.rendering import backdrop
 
-SIGMA = 3.0  # pixels, as in the paper
-GLIMPSE_SIGMA = 2.0  # tighter, to keep neighbours apart in the small picture
-ZOOM = 0.45  # of a glimpse, as a logarithm
+FINE_SIGMA_PX = 3.0  # pixels, as in the paper
+COARSE_SIGMA_PX = 2.0  # tighter, to keep neighbours apart in the small picture
+ZOOM = 0.45  # of a coarse crop, as a logarithm
 SKEW = 0.08
-UPRIGHT = 0.6  # how far a stance may be from the close look's own, as a share of it, and still count
+UPRIGHT = 0.6  # how far a similarity may be from the fine crop's own, as a share of it, and still count
 SWAP = 0.4  # the share of crops that get another background
 BACKDROPS = 48
-LURED = 0.2  # the share of crops that show something that the network lately took for a landmark
-LURES = 200
+HARD_NEGATIVE_RATIO = 0.2  # the share of crops that show something that the network lately took for a landmark
+MAX_HARD_NEGATIVES = 200
 
 _CELLS = np.arange(0, CROP_PX, STRIDE, dtype=np.float32)
 
@@ -49,7 +49,7 @@ _CELLS = np.arange(0, CROP_PX, STRIDE, dtype=np.float32)
 class _Scene:
     image: Image
     instances: Array  # (k, landmarks) points, NaN where hidden
-    stances: list[complex]  # as they were before anything was laid over them
+    similarities: list[complex]  # as they were before anything was laid over them
 
 
 class Crops:
@@ -57,23 +57,25 @@ class Crops:
 
     def __init__(self, photos: Sequence[LandmarkCrops], layout: LandmarkLayout, seed: int) -> None:
         self._layout, self._random, rng = layout, Random(seed), np.random.default_rng(seed)
-        self._whole = [photo.whole for photo in photos]
-        self._occupied = [cutting for cutting in self._whole if len(cutting.instances)]
-        self._close = [cutting for photo in photos for cutting in photo.close]
+        self._coarse = [photo.coarse for photo in photos]
+        self._occupied = [source for source in self._coarse if len(source.instances)]
+        self._fine = [source for photo in photos for source in photo.fine]
         # A click in a near photo is the more exact, for the connector's size.
-        self._worth = np.cumsum([abs(cutting.step) * cutting.factor for cutting in self._close]).tolist()
+        self._worth = np.cumsum([abs(source.step) * source.factor for source in self._fine]).tolist()
         self._backdrops = [backdrop(rng, (256, 256)) for _ in range(BACKDROPS)]
         self._lights = Lights(rng)
         # For each look, pictures of nothing with the point that was taken for a landmark.
-        self.lures: dict[int, deque[tuple[Image, complex]]] = {look: deque(maxlen=LURES) for look in (COARSE, FINE)}
+        self.hard_negatives: dict[int, deque[tuple[Image, complex]]] = {
+            look: deque(maxlen=MAX_HARD_NEGATIVES) for look in (COARSE, FINE)
+        }
         self._lone = len(layout.names) == 1
 
-    def glimpse(self) -> tuple[Image, Array]:
-        chance, span = self._random.random, self._layout.span_share * self._layout.glimpse_diagonal
-        if self.lures[COARSE] and chance() < LURED:
-            return self._lure(COARSE)
+    def coarse_crop(self) -> tuple[Image, Array]:
+        chance, span = self._random.random, self._layout.span_share * self._layout.coarse_diagonal_px
+        if self.hard_negatives[COARSE] and chance() < HARD_NEGATIVE_RATIO:
+            return self._hard_negative(COARSE)
         if chance() < 0.2:
-            scene = self._anywhere(self._random.choice(self._whole))
+            scene = self._anywhere(self._random.choice(self._coarse))
         else:
             scene = self._any_way_up(self._random.choice(self._occupied), ZOOM, 0.3 * CROP_PX)
         if chance() < SWAP:
@@ -83,80 +85,83 @@ class Crops:
         if chance() < 0.15:
             self._cover(scene)
         truth = self._no_truth()
-        for points, stance in zip(scene.instances, scene.stances, strict=True):
+        for points, similarity in zip(scene.instances, scene.similarities, strict=True):
             for landmark, point in enumerate(points):
-                nearest = _add_peak(truth[0, landmark], point, GLIMPSE_SIGMA)
+                nearest = _add_peak(truth[0, landmark], point, COARSE_SIGMA_PX)
                 if nearest is not None:
-                    truth[1:, landmark, nearest] = [stance.real / GLIMPSE_SPAN], [stance.imag / GLIMPSE_SPAN]
+                    truth[1:, landmark, nearest] = (
+                        [similarity.real / COARSE_SPAN_PX],
+                        [similarity.imag / COARSE_SPAN_PX],
+                    )
         return self._lights.relit(scene.image), truth
 
-    def close_look(self) -> tuple[Image, Array]:
+    def fine_crop(self) -> tuple[Image, Array]:
         """A landmark counts only if its instance lies the right way up, so a wrong pairing is seen to be wrong."""
-        chance, span = self._random.random, self._layout.close_span
-        if self.lures[FINE] and chance() < LURED:
-            return self._lure(FINE)
-        (cutting,), kind = self._random.choices(self._close, cum_weights=self._worth), chance()
+        chance, span = self._random.random, self._layout.fine_span_px
+        if self.hard_negatives[FINE] and chance() < HARD_NEGATIVE_RATIO:
+            return self._hard_negative(FINE)
+        (source,), kind = self._random.choices(self._fine, cum_weights=self._worth), chance()
         if kind < 0.7:
-            scene = self._nearly_upright(cutting, self._landmark_of(cutting.instances[0]), 0, 0.14 * CROP_PX)
+            scene = self._nearly_upright(source, self._landmark_of(source.instances[0]), 0, 0.14 * CROP_PX)
         elif kind < 0.9:  # many connectors look much the same after a half or a quarter turn
             turn = self._random.choice([pi, pi, pi, pi / 2, -pi / 2, self._random.uniform(1, 2 * pi - 1)])
-            scene = self._nearly_upright(cutting, self._landmark_of(cutting.instances[0]), turn, 0.45 * CROP_PX)
+            scene = self._nearly_upright(source, self._landmark_of(source.instances[0]), turn, 0.45 * CROP_PX)
         else:
-            scene = self._anywhere(cutting if chance() < 0.5 else self._random.choice(self._whole))
+            scene = self._anywhere(source if chance() < 0.5 else self._random.choice(self._coarse))
         if chance() < SWAP:
             self._swap_background(scene, span)
         if chance() < 0.08:
-            self._lay_over(scene, self._any_way_up(self._random.choice(self._close), 0.2, 0.7 * CROP_PX), span)
+            self._lay_over(scene, self._any_way_up(self._random.choice(self._fine), 0.2, 0.7 * CROP_PX), span)
         if chance() < 0.15:
             self._cover(scene)
         truth = self._no_truth()
-        for points, stance in zip(scene.instances, scene.stances, strict=True):
-            if self._lone or abs(stance / span - 1) < UPRIGHT:
+        for points, similarity in zip(scene.instances, scene.similarities, strict=True):
+            if self._lone or abs(similarity / span - 1) < UPRIGHT:
                 for landmark, point in enumerate(points):
-                    nearest = _add_peak(truth[0, landmark], point, SIGMA)
+                    nearest = _add_peak(truth[0, landmark], point, FINE_SIGMA_PX)
                     if nearest is not None:
-                        np.copyto(truth[1, landmark], (point.real - _CELLS) / OFFSET_UNIT, where=nearest)
-                        np.copyto(truth[2, landmark], (point.imag - _CELLS[:, None]) / OFFSET_UNIT, where=nearest)
+                        np.copyto(truth[1, landmark], (point.real - _CELLS) / OFFSET_UNIT_PX, where=nearest)
+                        np.copyto(truth[2, landmark], (point.imag - _CELLS[:, None]) / OFFSET_UNIT_PX, where=nearest)
         return self._lights.relit(scene.image), truth
 
     def wrong_way_up(self, side: int, rng: Generator) -> Image | None:
-        """A square of close look over a whole instance that is turned, unless another then lies upright in it."""
-        cutting = self._close[rng.integers(len(self._close))]
-        step = cutting.step * rng.choice([-1, -1, -1, 1j, -1j])
-        stances = np.array([self._layout.stance(points) for points in cutting.instances])
-        if not (np.abs(stances / step / self._layout.close_span - 1) > UPRIGHT).all():
+        """A square of fine crop over a whole instance that is turned, unless another then lies upright in it."""
+        source = self._fine[rng.integers(len(self._fine))]
+        step = source.step * rng.choice([-1, -1, -1, 1j, -1j])
+        similarities = np.array([self._layout.similarity(points) for points in source.instances])
+        if not (np.abs(similarities / step / self._layout.fine_span_px - 1) > UPRIGHT).all():
             return None
-        return crop(cutting.image, np.nanmean(cutting.instances[0]), step, side=side)
+        return crop(source.image, np.nanmean(source.instances[0]), step, side=side)
 
-    def _lure(self, look: int) -> tuple[Image, Array]:
-        (image, point), gauss = self._random.choice(self.lures[look]), self._random.gauss
+    def _hard_negative(self, look: int) -> tuple[Image, Array]:
+        (image, point), gauss = self._random.choice(self.hard_negatives[look]), self._random.gauss
         picture = crop(image, point + self._within(0.15 * CROP_PX), cmath.rect(exp(gauss(0, 0.05)), gauss(0, 0.05)))
         return self._lights.relit(picture) if self._random.random() < 0.5 else picture, self._no_truth()
 
-    def _nearly_upright(self, cutting: LandmarkCrop, point: complex, turn: float, reach: float) -> _Scene:
+    def _nearly_upright(self, source: LandmarkCrop, point: complex, turn: float, reach: float) -> _Scene:
         if self._lone:
-            return self._any_way_up(cutting, ZOOM, reach)
+            return self._any_way_up(source, ZOOM, reach)
         gauss = self._random.gauss
-        return self._view(cutting, point, cmath.rect(exp(gauss(0, 0.07)), turn + gauss(0, 0.09)), reach)
+        return self._view(source, point, cmath.rect(exp(gauss(0, 0.07)), turn + gauss(0, 0.09)), reach)
 
-    def _any_way_up(self, cutting: LandmarkCrop, zoom: float, reach: float) -> _Scene:
-        points = self._random.choice(cutting.instances)
+    def _any_way_up(self, source: LandmarkCrop, zoom: float, reach: float) -> _Scene:
+        points = self._random.choice(source.instances)
         point = (self._landmark_of(points) + self._landmark_of(points)) / 2
-        return self._view(cutting, point, self._any_change(zoom), reach)
+        return self._view(source, point, self._any_change(zoom), reach)
 
-    def _anywhere(self, cutting: LandmarkCrop) -> _Scene:
-        height, width = cutting.image.shape[:2]
+    def _anywhere(self, source: LandmarkCrop) -> _Scene:
+        height, width = source.image.shape[:2]
         point = complex(self._random.uniform(0, width), self._random.uniform(0, height))
-        return self._view(cutting, point, self._any_change(ZOOM), 0)
+        return self._view(source, point, self._any_change(ZOOM), 0)
 
-    def _view(self, cutting: LandmarkCrop, point: complex, change: complex, reach: float) -> _Scene:
-        step = cutting.step * change
+    def _view(self, source: LandmarkCrop, point: complex, change: complex, reach: float) -> _Scene:
+        step = source.step * change
         centre, skew = point + step * self._within(reach), step * self._within(SKEW)
-        offsets = cutting.instances - centre
+        offsets = source.instances - centre
         instances = MIDDLE + (step.conjugate() * offsets - skew * offsets.conj()) / (abs(step) ** 2 - abs(skew) ** 2)
         instances = instances[(np.abs(instances - MIDDLE) < 3 * CROP_PX).any(axis=1)]
-        stances = [self._layout.stance(points) for points in instances]
-        return _Scene(crop(cutting.image, centre, step, skew), instances, stances)
+        similarities = [self._layout.similarity(points) for points in instances]
+        return _Scene(crop(source.image, centre, step, skew), instances, similarities)
 
     def _swap_background(self, scene: _Scene, span: float) -> None:
         """Nothing says where the connector ends, so the cut lies at a different distance each time."""
@@ -166,7 +171,10 @@ class Crops:
     def _lay_over(self, scene: _Scene, other: _Scene, span: float) -> None:
         """Brings instances side by side and across each other."""
         _paste(scene, other.image, _round(other, self._random.uniform(0.15, 0.4), span))
-        scene.instances, scene.stances = np.vstack([scene.instances, other.instances]), scene.stances + other.stances
+        scene.instances, scene.similarities = (
+            np.vstack([scene.instances, other.instances]),
+            scene.similarities + other.similarities,
+        )
 
     def _cover(self, scene: _Scene) -> None:
         """With something in the way, or with what lies beyond a picture's edge."""
@@ -180,7 +188,7 @@ class Crops:
     def _background(self) -> Image:
         """Drawn, or a stretch of the photos with no instance near, mirrored and in other colours."""
         if self._random.random() < 0.4:
-            scene = self._anywhere(self._random.choice(self._whole))
+            scene = self._anywhere(self._random.choice(self._coarse))
             if not (np.abs(scene.instances - MIDDLE) < CROP_PX).any():
                 return np.ascontiguousarray(scene.image[::-1, :, self._random.sample(range(3), 3)])
         return crop(self._random.choice(self._backdrops), 128 + 128j + self._within(45), 1.1 * self._any_change(0.55))
@@ -201,9 +209,9 @@ class Crops:
 def _round(scene: _Scene, spans: float, usual_span: float) -> Array:
     """A mask of what lies within so many spans of an instance."""
     mask = np.zeros((CROP_PX, CROP_PX), np.uint8)
-    for points, stance in zip(scene.instances, scene.stances, strict=True):
+    for points, similarity in zip(scene.instances, scene.similarities, strict=True):
         hull = cv2.convexHull(as_pixels(points[points == points]).astype(np.int32))
-        reach = spans * (abs(stance) if stance == stance else usual_span)
+        reach = spans * (abs(similarity) if similarity == similarity else usual_span)
         cv2.polylines(mask, [np.vstack([hull, hull[:1]])], False, 1, min(round(2 * reach) + 1, 1000))
         cv2.fillConvexPoly(mask, hull, 1)
     return mask

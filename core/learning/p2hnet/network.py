@@ -35,8 +35,8 @@ class _Residual(nn.Module):
 class P2HNet(nn.Module):
     """From BGR pictures (n, 3, h, w) in grey levels to maps (n, 2 * 3 * landmarks, h / 2, w / 2).
 
-    For the glimpse and then for the close look come the heatmaps' logits, the vectors' x and their y. Near a
-    landmark, the glimpse's vector is the stance of its instance, and the close look's leads to the landmark.
+    For the coarse stage and then for the fine crop come the heatmaps' logits, the vectors' x and their y. Near a
+    landmark, the coarse stage's vector is the similarity of its instance, and the fine crop's leads to the landmark.
     """
 
     def __init__(self, landmarks: int) -> None:
@@ -64,7 +64,7 @@ class P2HNet(nn.Module):
         return functional.pixel_shuffle(self.head(features), 2)
 
     def move_landmarks(self, shifts: Array) -> None:
-        """Add a point for each landmark to all of the close look's vectors."""
+        """Add a point for each landmark to all of the fine crop's vectors."""
         vectors = self.head.get_parameter("bias").data.view(2, 3, -1, CELLS)[FINE, 1:]
         vectors += torch.from_numpy(np.stack([shifts.real, shifts.imag]))[..., None].to(vectors)
 

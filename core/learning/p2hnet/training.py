@@ -17,7 +17,7 @@ from core.landmarks import (
     COARSE,
     CROP_PX,
     FINE,
-    OFFSET_UNIT,
+    OFFSET_UNIT_PX,
     STRIDE,
     LandmarkCrops,
     LandmarkLayout,
@@ -35,14 +35,14 @@ BATCH = 16  # of each look
 RATE = 5e-3
 VECTOR_WEIGHTS = {COARSE: 1.0, FINE: 2.0}
 VALIDATE_EVERY = 50  # steps
-LURE_FROM = 100  # steps
-BLANKS, TURNED = 4, 2  # backgrounds, and instances the wrong way up, that are searched for lures at a time
+MINING_FROM_STEP = 100  # steps
+BLANKS, TURNED = 4, 2  # backgrounds, and instances the wrong way up, that are searched for hard_negatives at a time
 BLANK_SIDE = 192
-MIN_LURE = -3.0  # as a logit
+MIN_HARD_NEGATIVE_LOGIT = -3.0  # as a logit
 MAX_MARKS = 256  # landmarks that are validated, or eased
 EASING = 0.9  # of the way from a click to the network's answer
 EASE_FROM = 400  # steps
-MAX_SLIP = 3.0  # pixels of a close look; a larger miss is the network's own
+MAX_CLICK_ERROR_PX = 3.0  # pixels of a fine crop; a larger residual is the network's own
 
 
 def train_p2hnet(
@@ -51,7 +51,6 @@ def train_p2hnet(
     layout: LandmarkLayout,
     start: Path | None,
     steps: int,
-    seconds: float,
     progress: Progress,
     on_point: Callable[[int, float, float], None],
 ) -> P2HNet:
@@ -66,15 +65,15 @@ def train_p2hnet(
 
     def watch(step: int, loss: float) -> None:
         losses.append(loss)
-        if step >= LURE_FROM:
-            _find_lures(network, crops, rng)
+        if step >= MINING_FROM_STEP:
+            _mine_hard_negatives(network, crops, rng)
         if step % VALIDATE_EVERY == 0:
             on_point(step, float(np.mean(losses)), validation.error(network))
             losses.clear()
             if labels.all_of_them and step >= EASE_FROM:  # more labels than that are too many to learn by heart
                 labels.ease(network)
 
-    train(network, _batches(crops), p2hnet_loss, steps, progress, RATE, seconds, watch)
+    train(network, _batches(crops), p2hnet_loss, steps, progress, RATE, watch=watch)
     labels.centre(network.to(DEVICE))
     return network.cpu().eval()
 
@@ -84,7 +83,7 @@ def exported(network: P2HNet, layout: LandmarkLayout) -> bytes:
 
 
 def p2hnet_loss(maps: Tensor, truth: Tensor) -> Tensor:
-    """The batch's first half is glimpses and its second is close looks. Each is judged on its own set of maps."""
+    """The batch's first half is coarse crops and its second is fine crops. Each is judged on its own set of maps."""
     total = torch.zeros((), device=maps.device)
     for look, drawn, true in zip((COARSE, FINE), maps.chunk(2), truth.chunk(2), strict=True):
         drawn, heat = drawn.unflatten(1, (2, 3, -1))[:, look], true[:, 0]
@@ -98,13 +97,15 @@ def p2hnet_loss(maps: Tensor, truth: Tensor) -> Tensor:
 
 def _batches(crops: Crops) -> Iterator[tuple[Tensor, Tensor]]:
     def batch() -> tuple[Tensor, Tensor]:
-        images, truths = zip(*(draw() for draw in (crops.glimpse, crops.close_look) for _ in range(BATCH)), strict=True)
+        images, truths = zip(
+            *(draw() for draw in (crops.coarse_crop, crops.fine_crop) for _ in range(BATCH)), strict=True
+        )
         return as_pictures(images), torch.from_numpy(np.stack(truths))
 
     return drawn_ahead(batch)
 
 
-def _find_lures(network: P2HNet, crops: Crops, rng: Generator) -> None:
+def _mine_hard_negatives(network: P2HNet, crops: Crops, rng: Generator) -> None:
     """A few photos show few things that are not the connector. So show it new ones, and keep those that fool it."""
     blanks = []
     for _ in range(BLANKS):
@@ -117,8 +118,8 @@ def _find_lures(network: P2HNet, crops: Crops, rng: Generator) -> None:
     for (picture, looks), maps in zip(searched, _maps(network, [picture for picture, _ in searched]), strict=True):
         for look in looks:
             _, height, _, cell = cv2.minMaxLoc(maps[look, 0].max(axis=0))
-            if height > MIN_LURE:
-                crops.lures[look].append((picture, STRIDE * complex(*cell)))
+            if height > MIN_HARD_NEGATIVE_LOGIT:
+                crops.hard_negatives[look].append((picture, STRIDE * complex(*cell)))
 
 
 def _maps(network: P2HNet, images: Sequence[Image]) -> Array:
@@ -130,23 +131,23 @@ def _maps(network: P2HNet, images: Sequence[Image]) -> Array:
 
 
 class _Marks:
-    """Labelled landmarks, and close looks at them that are a little off centre, as a glimpse would leave them."""
+    """Labelled landmarks, and fine crops at them that are a little off centre, as a coarse crop would leave them."""
 
     def __init__(self, photos: Sequence[LandmarkCrops]) -> None:
-        cuttings = [cutting for photo in photos for cutting in photo.close]
-        self._marks = [(cutting, n) for cutting in cuttings for n in np.flatnonzero(np.isfinite(cutting.instances[0]))]
+        sources = [source for photo in photos for source in photo.fine]
+        self._marks = [(source, n) for source in sources for n in np.flatnonzero(np.isfinite(source.instances[0]))]
         self.all_of_them = len(self._marks) <= MAX_MARKS
         del self._marks[MAX_MARKS:]
-        self._clicks = np.array([cutting.instances[0, n] for cutting, n in self._marks])
-        self._steps = np.array([cutting.step for cutting, _ in self._marks])
-        self._factors = np.array([cutting.factor for cutting, _ in self._marks])
-        self._landmarks, self._count = np.array([n for _, n in self._marks]), cuttings[0].instances.shape[1]
+        self._clicks = np.array([source.instances[0, n] for source, n in self._marks])
+        self._steps = np.array([source.step for source, _ in self._marks])
+        self._factors = np.array([source.factor for source, _ in self._marks])
+        self._landmarks, self._count = np.array([n for _, n in self._marks]), sources[0].instances.shape[1]
         self._drift = np.zeros_like(self._clicks)
         self._rng = np.random.default_rng(0)
 
     def error(self, network: P2HNet) -> float:
         """The median, in the photos' own pixels."""
-        return float(np.median(np.abs(self._misses(network)) * self._factors))
+        return float(np.median(np.abs(self._residuals(network)) * self._factors))
 
     def ease(self, network: P2HNet) -> None:
         """Move each label most of the way to where the network has lately put it.
@@ -154,26 +155,28 @@ class _Marks:
         A network soon learns what all the clicks have in common, and then each photo's own slip by heart. This takes
         most of the reward out of the second.
         """
-        misses = self._misses(network)
-        own = misses - self._steps * self._shared(misses)[self._landmarks]
-        self._drift += 0.3 * (own * (np.abs(own / self._steps) < MAX_SLIP) - self._drift)
-        for (cutting, n), point in zip(self._marks, self._clicks + EASING * self._drift, strict=True):
-            cutting.instances[0, n] = point
+        residuals = self._residuals(network)
+        own = residuals - self._steps * self._shared(residuals)[self._landmarks]
+        self._drift += 0.3 * (own * (np.abs(own / self._steps) < MAX_CLICK_ERROR_PX) - self._drift)
+        for (source, n), point in zip(self._marks, self._clicks + EASING * self._drift, strict=True):
+            source.instances[0, n] = point
 
     def centre(self, network: P2HNet) -> None:
-        """Take out what is left of a miss that all photos share."""
-        network.move_landmarks(-np.mean([self._shared(self._misses(network)) for _ in range(3)], axis=0) / OFFSET_UNIT)
+        """Take out what is left of a residual that all photos share."""
+        network.move_landmarks(
+            -np.mean([self._shared(self._residuals(network)) for _ in range(3)], axis=0) / OFFSET_UNIT_PX
+        )
 
-    def _shared(self, misses: Array) -> Array:
-        """Each landmark's mean miss in a close look. A slip of the hand is smaller there the nearer the photo was."""
-        misses = misses / self._steps
-        weights = np.abs(self._steps * self._factors) ** 2 * (np.abs(misses) < MAX_SLIP)
+    def _shared(self, residuals: Array) -> Array:
+        """Each landmark's mean residual in a fine crop. A click's error is smaller there the nearer the photo."""
+        residuals = residuals / self._steps
+        weights = np.abs(self._steps * self._factors) ** 2 * (np.abs(residuals) < MAX_CLICK_ERROR_PX)
         weights = weights * (self._landmarks == np.arange(self._count)[:, None])
-        return weights @ misses / (weights.sum(axis=1) + 1e-9)
+        return weights @ residuals / (weights.sum(axis=1) + 1e-9)
 
-    def _misses(self, network: P2HNet) -> Array:
+    def _residuals(self, network: P2HNet) -> Array:
         centres = self._clicks + self._steps * as_points(self._rng.uniform(-3, 3, (len(self._clicks), 2)))
-        looks = [crop(cutting.image, at, cutting.step) for (cutting, _), at in zip(self._marks, centres, strict=True)]
+        looks = [crop(source.image, at, source.step) for (source, _), at in zip(self._marks, centres, strict=True)]
         maps = _maps(network, looks)[:, FINE]
         shifts = [placed(*own[:, n])[0] for own, (_, n) in zip(maps, self._marks, strict=True)]
         return centres + self._steps * shifts - self._clicks

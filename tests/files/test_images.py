@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image as Pillow
 
-from core.devices.cameras import FolderCamera, VideoCamera
+from core.devices.cameras.playback import Playback
 from core.errors import BadInput
-from core.imaging import grey, read_image
-from core.imaging.folders import photos_in
+from core.imaging import every_photo, grey, photo_paths, read_image
 
 PICTURE = cv2.resize(np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8), (64, 48))
 GREY = grey(PICTURE)
@@ -105,22 +104,22 @@ def test_a_folder_is_read_in_natural_order_without_its_clutter(tmp_path):
         write(tmp_path / name)
     (tmp_path / "Thumbs.db").write_text("x")
     (tmp_path / "old.png").mkdir()
-    assert [photo.name for photo in photos_in(tmp_path)] == ["2.JPG", "10.png", "a.png", "B.png"]
+    assert [photo.name for photo in every_photo(tmp_path, None)] == ["2.JPG", "10.png", "a.png", "B.png"]
 
 
 def test_a_missing_or_empty_folder_is_refused(tmp_path):
     with pytest.raises(BadInput, match="no photos"):
-        photos_in(tmp_path)
+        photo_paths(tmp_path)
     with pytest.raises(BadInput, match="cannot be read"):
-        photos_in(tmp_path / "gone")
-    (tmp_path / "IMG_1.HEIC").touch()
-    with pytest.raises(BadInput, match="are HEIC files"):
-        photos_in(tmp_path)
+        photo_paths(tmp_path / "gone")
+    (tmp_path / "IMG_1.DNG").touch()
+    with pytest.raises(BadInput, match="DNG files cannot be read"):
+        photo_paths(tmp_path)
 
 
 def test_a_folder_plays_as_a_camera_and_goes_on_after_a_damaged_photo(tmp_path):
     write(tmp_path / "1.png"), (tmp_path / "2.png").write_text("x"), write(tmp_path / "3.png")
-    camera = FolderCamera(tmp_path)
+    camera = Playback(tmp_path)
     first = camera.read()
     with pytest.raises(BadInput, match=r"2\.png"):
         camera.read()
@@ -135,7 +134,7 @@ def test_a_video_plays_every_frame_with_its_time(tmp_path):
         writer.write(np.full((48, 64, 3), shade, np.uint8))
     writer.release()
     name = b"Pr\xfcfung 100%d.avi" if sys.platform == "linux" else "Prüfung 100%d.avi"  # Linux takes any bytes
-    camera = VideoCamera((tmp_path / "a.avi").rename(tmp_path / os.fsdecode(name)))
+    camera = Playback((tmp_path / "a.avi").rename(tmp_path / os.fsdecode(name)))
     frames = list(iter(camera.read, None))
     camera.close()
     assert [frame.image.mean() for frame in frames] == pytest.approx([40, 120, 200], abs=4)
@@ -144,7 +143,7 @@ def test_a_video_plays_every_frame_with_its_time(tmp_path):
 
 def test_what_is_no_video_is_refused(tmp_path):
     with pytest.raises(BadInput, match="no video file"):
-        VideoCamera(tmp_path / "a.mp4")
+        Playback(tmp_path / "a.mp4")
     (tmp_path / "a.mp4").write_text("not a video")
     with pytest.raises(BadInput, match="damaged"):
-        VideoCamera(tmp_path / "a.mp4")
+        Playback(tmp_path / "a.mp4")
