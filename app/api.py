@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from getpass import getuser
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,11 +13,15 @@ from app.services.session import Session
 
 if TYPE_CHECKING:
     from app.runtime.station import Station
+    from app.services.archives import ArchiveService
     from app.services.calibration.service import CalibrationService
     from app.services.cell import CellService
     from app.services.connectors.service import ConnectorService
+    from app.services.history import HistoryService
     from app.services.jobs.service import JobService
     from app.services.parts.service import PartService
+    from app.services.restoring import Restorer
+    from app.services.support import SupportService
 
 
 class Pegwright:
@@ -61,11 +64,38 @@ class Pegwright:
 
         return JobService(self.session)
 
+    @cached_property
+    def history(self) -> HistoryService:
+        from app.services.history import HistoryService
+
+        return HistoryService(self.session)
+
+    @cached_property
+    def archives(self) -> ArchiveService:
+        from app.services.archives import ArchiveService
+
+        return ArchiveService(self.session)
+
+    @cached_property
+    def support(self) -> SupportService:
+        from app.services.support import SupportService
+
+        return SupportService(self.session)
+
+    @property
+    def restorer(self) -> Restorer:
+        from app.services.restoring import Restorer
+
+        return Restorer(self.catalog.folder, self.session.who)
+
 
 @contextmanager
-def open_workspace(folder: str | PathLike[str], who: str = "") -> Iterator[Pegwright]:
-    """It is created if it is new. Changes are made in the name of `who`: by default, the system's user."""
-    from database import Workspace
+def open_workspace(folder: str | PathLike[str], who: str = "", *, read_only: bool = False) -> Iterator[Pegwright]:
+    """It is created if it is new. Changes are made in the name of `who`: by default, the system's user.
 
-    with Workspace(Path(folder)) as workspace, ExitStack() as resources:
-        yield Pegwright(Session(workspace, who or getuser(), resources))
+    One process at a time may change it. Any number may open it `read_only`, even on a full or read-only disk.
+    """
+    from database import Catalog, Workspace
+
+    with (Catalog if read_only else Workspace)(Path(folder)) as catalog, ExitStack() as resources:
+        yield Pegwright(Session(catalog, who, resources))

@@ -10,6 +10,7 @@ from pathlib import Path
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from core.errors import BadInput, PegwrightError
+from database.causes import WorkspaceCause
 
 _FULL = errno.ENOSPC, "SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"
 _READ_ONLY = errno.EROFS, errno.EACCES, "SQLITE_READONLY", "SQLITE_READONLY_DIRECTORY"
@@ -26,12 +27,21 @@ class DamagedCatalog(WorkspaceError):
     def __init__(self, folder: Path) -> None:
         super().__init__(
             f"The catalog of the workspace {folder} is missing or damaged. Its photos and models are untouched. "
-            "Restore a backup (pegwright restore FILE), or choose another folder with --workspace."
+            "Restore a backup (pegwright restore FILE), or choose another folder with --workspace.",
+            WorkspaceCause.CATALOG_DAMAGED,
         )
 
 
 class DamagedPhoto(BadInput):
     """One of the store's."""
+
+
+def newer_workspace(folder: Path) -> WorkspaceError:
+    return WorkspaceError(
+        f"The workspace {folder} was saved by a newer Pegwright. Update this one, or choose another folder with "
+        "--workspace.",
+        WorkspaceCause.NEWER_FORMAT,
+    )
 
 
 @contextmanager
@@ -55,14 +65,17 @@ def _explained(folder: Path, code: int | str | None, cause: object) -> Workspace
     if code in _FULL:
         return WorkspaceError(
             f"The disk of the workspace {folder} is full, so nothing more can be saved. Earlier work is safe. Make "
-            "room on the disk, and try again."
+            "room on the disk, and try again. Meanwhile, `pegwright backup` can save the work on another disk.",
+            WorkspaceCause.DISK_FULL,
         )
     if code in _READ_ONLY:
         return WorkspaceError(
             f"The workspace {folder} is read-only. Get the right to write to it, or copy it to a folder of your own "
-            "and open that with --workspace."
+            "and open that with --workspace.",
+            WorkspaceCause.READ_ONLY,
         )
     return WorkspaceError(
         f"The workspace {folder} cannot be used: {cause}. Check that it is a folder you may write to and that its disk "
-        "has room."
+        "has room.",
+        WorkspaceCause.DISK_FAULT,
     )

@@ -14,21 +14,22 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
-from core.files import UNFINISHED
+from core.files import UNFINISHED, rename_durably
+from database.causes import WorkspaceCause
 from database.errors import WorkspaceError, disk_trouble_explained
 from database.schema import CATALOG
 
-STORE, BACKUPS = "store", "backups"
+STORE, UNLISTED, BACKUPS = "store", "unlisted", "backups"
 SCRATCH = f".{'[0-9a-f]' * 32}{UNFINISHED}"  # matches scratch folders, and files that are being written
 
-_WORK = STORE, f"{CATALOG}-wal", f"{CATALOG}-shm", CATALOG
+_WORK = STORE, UNLISTED, f"{CATALOG}-wal", f"{CATALOG}-shm", CATALOG
 _WRITTEN_IN = ".", STORE, BACKUPS, "support", "snapshots/**", "recordings/*"
 _COMMITTED, _SET_ASIDE = ".restored-workspace", "before restore "
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Creates the folder if need be, and keeps other processes out."""
+    """Creates the folder if need be, and keeps other writers out."""
     with disk_trouble_explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / "lock", thread_local=False)
@@ -37,7 +38,8 @@ def locked(folder: Path) -> Iterator[None]:
         except Timeout:
             raise WorkspaceError(
                 f"The workspace {folder} is open in another Pegwright. Close that one, or choose another folder with "
-                "--workspace."
+                "--workspace.",
+                WorkspaceCause.IN_USE,
             ) from None
     try:
         yield
@@ -45,11 +47,20 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def holds_work(folder: Path) -> bool:
+    with disk_trouble_explained(folder):
+        return any((folder / name).exists() for name in (STORE, CATALOG, _COMMITTED))
+
+
+def scratch_path(folder: Path) -> Path:
+    return folder / f".{uuid4().hex}{UNFINISHED}"
+
+
 @contextmanager
 def scratch_folder(folder: Path) -> Iterator[Path]:
     """It goes if the block fails, and at the next start in any case."""
     with disk_trouble_explained(folder):
-        (scratch := folder / f".{uuid4().hex}{UNFINISHED}").mkdir()
+        (scratch := scratch_path(folder)).mkdir()
         try:
             yield scratch
         except BaseException:
@@ -66,7 +77,7 @@ def clear_scratch(folder: Path) -> None:
 def commit_restore(folder: Path, other: Path) -> None:
     """From now on, the workspace in `other` takes this one's place when it is next opened."""
     with disk_trouble_explained(folder):
-        other.rename(folder / _COMMITTED)
+        rename_durably(other, folder / _COMMITTED)
 
 
 def restore_waits(folder: Path) -> bool:
@@ -84,7 +95,7 @@ def finish_restore(folder: Path) -> bool:
             _move_work(folder, outgoing)
         _move_work(incoming, folder)
         if outgoing.exists():
-            outgoing.rename(folder / BACKUPS / f"{_SET_ASIDE}{max(_set_aside(folder), default=0) + 1}")
+            rename_durably(outgoing, folder / BACKUPS / f"{_SET_ASIDE}{max(_set_aside(folder), default=0) + 1}")
         shutil.rmtree(incoming)
     return True
 
@@ -104,4 +115,4 @@ def _move_work(source: Path, target: Path) -> None:
     for name in _WORK:
         if (source / name).exists():
             target.mkdir(exist_ok=True)
-            (source / name).rename(target / name)
+            rename_durably(source / name, target / name)

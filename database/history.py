@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from core.arrays import Array
 from core.errors import BadInput
+from database.causes import WorkspaceCause
 from database.lookup import numbered
 from database.records import Cycle, Evidence, Job, KeyPicture, Selection, StoredCycle, Summary
 from database.store import Store, read_intact, writer_of
@@ -130,7 +131,9 @@ class History(HistoryReader):
             with self._catalog.writing() as session:
                 job_id = session.scalar(select(RevisionRow.job_id).join(RunRow).where(RunRow.id == run))
                 if job_id is None:
-                    raise BadInput("That job has been deleted, so its cycle cannot be kept.")
+                    raise BadInput(
+                        "That job has been deleted, so its cycle cannot be kept.", WorkspaceCause.NOT_IN_CATALOG
+                    )
                 fields = {
                     name: getattr(cycle, name)
                     for name in ("succeeded", "cause", "seconds", "peak_force", "dry", "error")

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from core.errors import BadInput
 from core.geometry import Intrinsics
+from database.causes import WorkspaceCause
 from database.names import tidy
 from database.tables import CalibrationRow, ConnectorRow, JobRow, PartRow
 
@@ -21,7 +22,9 @@ _MAX_LISTED = 12
 def numbered(session: Session, table: type[Named], number: int) -> Named:
     if row := session.get(table, number):
         return row
-    raise BadInput(f"That {_WORDS[table]} has been deleted. Choose another in the catalog.")
+    raise BadInput(
+        f"That {_WORDS[table]} has been deleted. Choose another in the catalog.", WorkspaceCause.NOT_IN_CATALOG
+    )
 
 
 def named(session: Session, table: type[Named], name: str) -> Named:
@@ -30,13 +33,14 @@ def named(session: Session, table: type[Named], name: str) -> Named:
     word, known = _WORDS[table], session.scalars(select(table.name).order_by(table.name)).all()
     listed = ", ".join(known[:_MAX_LISTED]) + (", ..." if len(known) > _MAX_LISTED else "")
     remedy = f"Teach it first, or choose one of: {listed}." if known else "Teach it first, or check the workspace."
-    raise BadInput(f"This workspace has no {word} named '{name}'. {remedy}")
+    raise BadInput(f"This workspace has no {word} named '{name}'. {remedy}", WorkspaceCause.NOT_IN_CATALOG)
 
 
 def free_name(session: Session, table: type[Named], name: str, owner: int | None = None) -> str:
     name = tidy(name)
     if session.scalar(select(table.id).where(table.name == name)) not in (None, owner):
-        raise BadInput(f"There is already a {_WORDS[table]} named '{name}'. Choose another name.")
+        message = f"There is already a {_WORDS[table]} named '{name}'. Choose another name."
+        raise BadInput(message, WorkspaceCause.NAME_TAKEN)
     return name
 
 

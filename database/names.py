@@ -7,6 +7,7 @@ from collections.abc import Container
 from itertools import count
 
 from core.errors import BadInput
+from database.causes import WorkspaceCause
 
 LONGEST = 80
 
@@ -15,7 +16,8 @@ def tidy(name: str) -> str:
     """One spelling for names that look the same."""
     name = " ".join(unicodedata.normalize("NFC", name).split())
     if not name or len(name) > LONGEST or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
-        raise BadInput(f"That name cannot be used. Choose one of 1 to {LONGEST} printable characters.")
+        message = f"That name cannot be used. Choose one of 1 to {LONGEST} printable characters."
+        raise BadInput(message, WorkspaceCause.NAME_UNUSABLE)
     return name
 
 

@@ -18,12 +18,17 @@ from typing import BinaryIO
 from uuid import uuid4
 
 import cv2
+from sqlalchemy import Select, select, union_all
 
 from core.arrays import Image
 from core.errors import BadInput
 from core.files import written_whole
 from core.imaging import Photo, read_image
+from database.causes import WorkspaceCause
 from database.errors import DamagedPhoto, disk_trouble_explained
+from database.folder import scratch_path
+from database.tables import Row
+from database.transactions import Transactions
 
 Writer = Callable[[BinaryIO], object]
 Keep = Callable[[str, Writer], str]  # takes a suffix and what to write; gives the file's name
@@ -32,24 +37,47 @@ _SUFFIX = r"\.[a-z0-9]{1,10}"
 NAME = re.compile(r"[0-9a-f]{32}(-(?P<crc>[0-9a-f]{8}))?" + f"({_SUFFIX})?")
 
 
+def names_a_file(column: str) -> bool:
+    """By its name alone, so that this holds for the tables of an older format too."""
+    return column == "file" or column.endswith("_file")
+
+
+def named_files() -> Select[str]:
+    columns = [column for table in Row.metadata.sorted_tables for column in table.c if names_a_file(column.name)]
+    return select(union_all(*(select(column).where(column.is_not(None)) for column in columns)).subquery())
+
+
+def stored_in(folder: Path) -> set[str]:
+    """The names of the finished files. Those that someone else put there do not count."""
+    return {path.name for path in folder.glob("*") if NAME.fullmatch(path.name)}
+
+
 class Store:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._holders, self._doomed, self._lock = 0, list[str](), Lock()
+    def __init__(self, folder: Path, catalog: Transactions) -> None:
+        self.folder, self._catalog = folder, catalog
+        self._doomed, self._lock = list[str](), Lock()
 
     def path(self, name: str) -> Path:
         return self.folder / Path(name).name
 
+    def has(self, name: str | None) -> bool:
+        """An archive may have lacked it, or the catalog may be an older copy."""
+        return name is not None and self.path(name).exists()
+
     def new_name(self, suffix: str) -> str:
         return uuid4().hex + suffix
 
-    def photo(self, file: str, name: str, tab: str) -> Photo:
-        """`tab` is where it can be removed, should it turn out to be damaged."""
-        return Photo(name, partial(self._read_photo, file, name, tab))
+    def photo(self, file: str, name: str, tab: str = "") -> Photo:
+        return Photo(name, partial(self._read_photo, file, name))
 
-    def names(self) -> set[str]:
-        """Of the finished files."""
-        return {path.name for path in self.folder.iterdir() if NAME.fullmatch(path.name)}
+    @contextmanager
+    def scratch_file(self) -> Iterator[Path]:
+        """A name to write under, on the workspace's disk. What a kill leaves there, the next start clears."""
+        path = scratch_path(self.folder)
+        try:
+            yield path
+        finally:
+            self._unlink([path.name])
 
     @contextmanager
     def adding(self) -> Iterator[Keep]:
@@ -66,44 +94,40 @@ class Store:
 
         try:
             yield keep
-        except Exception:  # not Ctrl+C, which can also strike just after the commit; the next start clears up after it
-            self.remove(names)
+        except Exception:  # not Ctrl+C, which can also strike just after the commit
+            self._unlink(names)
             raise
 
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        """No file goes until the block ends, so that a backup finds all that its rows name."""
-        with self._lock:
-            self._holders += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._holders -= 1
-            self.remove([])
-
     def remove(self, names: Iterable[str | None]) -> None:
+        """Once their rows have gone. While a backup still reads those rows, the files wait for a later call."""
         with self._lock:
             self._doomed += filter(None, names)
-            if self._holders:
+            if not (self._doomed and self._catalog.checkpoint()):
                 return
             doomed, self._doomed = self._doomed, []
-        for name in doomed:
-            # Windows refuses while the file is being read. It is then a leftover, which the next start clears.
-            with suppress(OSError):
+        self._unlink(doomed)
+
+    def _unlink(self, names: Iterable[str]) -> None:
+        for name in names:
+            with suppress(OSError):  # Windows refuses while it is being read; the next start sets it aside
                 self.path(name).unlink()
 
-    def _read_photo(self, file: str, name: str, tab: str) -> Image:
+    def _read_photo(self, file: str, name: str) -> Image:
         try:
             return read_image(self.path(file), read_intact(self.path(file)))
         except (BadInput, OSError) as error:
-            raise DamagedPhoto(f"The stored photo {name} is missing or damaged. Remove it in the {tab} tab.") from error
+            message = f"The stored photo {name} is missing or damaged. Remove it, and take it again."
+            raise DamagedPhoto(message, WorkspaceCause.PHOTO_DAMAGED) from error
+
+
+def is_intact(name: str, content: bytes) -> bool:
+    parsed = NAME.fullmatch(name)
+    return not (parsed and parsed["crc"]) or int(parsed["crc"], 16) == zlib.crc32(content)
 
 
 def read_intact(path: Path) -> bytes:
     """A stored file. Raises `OSError` if it is missing, or is no longer what was written."""
-    content, name = path.read_bytes(), NAME.fullmatch(path.name)
-    if name and name["crc"] and int(name["crc"], 16) != zlib.crc32(content):
+    if not is_intact(path.name, content := path.read_bytes()):
         raise OSError(errno.EIO, "It is damaged", str(path))
     return content
 

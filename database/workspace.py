@@ -1,7 +1,7 @@
 """A folder that holds all of one station's work.
 
 A file is whole and in place before the row that names it is committed, and goes only after that row has gone. So a
-kill at any moment leaves, at worst, a file that no row names, and the next start clears it.
+kill at any moment leaves, at worst, a file that no row names, and the next start sets it aside.
 """
 
 from __future__ import annotations
@@ -18,65 +18,44 @@ from core.progress import Progress
 from database import schema
 from database.archives.file import SUFFIX
 from database.archives.packing import pack
-from database.archives.repository import Archives
+from database.archives.repository import ArchiveReader, Archives
 from database.boards import BoardReader, Boards
+from database.causes import WorkspaceCause
 from database.cells import CellReader, Cells
 from database.connectors import ConnectorReader, Connectors
-from database.errors import DamagedCatalog, WorkspaceError, disk_trouble_explained
-from database.file_columns import named_files
-from database.folder import BACKUPS, STORE, clear_scratch, finish_restore, locked
+from database.errors import DamagedCatalog, WorkspaceError, disk_trouble_explained, newer_workspace
+from database.folder import BACKUPS, STORE, UNLISTED, clear_scratch, finish_restore, holds_work, locked, restore_waits
 from database.history import History, HistoryReader
 from database.jobs import JobReader, Jobs
 from database.parts import PartReader, Parts
-from database.schema import CATALOG
-from database.store import Store
+from database.read_only import ReadOnlyDatabase
+from database.store import Store, named_files, stored_in
 from database.transactions import Transactions
 
 
 class Catalog:
-    """A workspace as those see it who may only read."""
-
-    folder: Path
-    parts: PartReader
-    connectors: ConnectorReader
-    boards: BoardReader
-    cells: CellReader
-    jobs: JobReader
-    history: HistoryReader
-    just_restored: bool
-
-
-class Workspace(Catalog):
-    """Opens the folder, creating it if need be, and keeps other processes out until `close`."""
-
-    parts: Parts
-    connectors: Connectors
-    boards: Boards
-    cells: Cells
-    jobs: Jobs
-    history: History
+    """A workspace, opened only to be read. It takes no lock and needs no room, and another process may be at work."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()
-        self._store = Store(self.folder / STORE)
-        self._engine = schema.connect(self.folder / CATALOG)  # opens nothing yet
-        self._catalog = Transactions(self._engine, self.folder)
-        self.parts = Parts(self._catalog, self._store)
-        self.connectors = Connectors(self._catalog, self._store)
-        self.boards = Boards(self._catalog)
-        self.cells = Cells(self._catalog)
-        self.jobs = Jobs(self._catalog, self._store)
-        self.history = History(self._catalog, self._store)
-        self.archives = Archives(self._catalog, self._store)
-        with ExitStack() as opened, disk_trouble_explained(self.folder):
-            opened.enter_context(locked(self.folder))
-            self.just_restored = finish_restore(self.folder)
-            self._store.folder.mkdir(exist_ok=True)
-            opened.callback(self._engine.dispose)
-            self._bring_up_to_date()
-            self._clear_leftovers()
-            self.history.record_cut_off()
-            self._opened = opened.pop_all()
+        if not holds_work(self.folder) or restore_waits(self.folder):  # there is nothing to read yet
+            Workspace(self.folder).close()
+        database = ReadOnlyDatabase(self.folder)
+        catalog = Transactions(database.engine, self.folder)
+        store = Store(self.folder / STORE, catalog)
+        self.parts, self.connectors = PartReader(catalog, store), ConnectorReader(catalog, store)
+        self.boards, self.cells, self.jobs = BoardReader(catalog), CellReader(catalog), JobReader(catalog, store)
+        self.history, self.archives = HistoryReader(catalog, store), ArchiveReader(catalog, store)
+        self.just_restored = False
+        self.notice = ""  # of what opening it has set aside
+        self._opened = ExitStack()
+        self._opened.callback(database.close)
+
+    def writable(self) -> Workspace:
+        if not isinstance(self, Workspace):
+            message = f"The workspace {self.folder} was opened only to be read. Open it without read_only to change it."
+            raise WorkspaceError(message, WorkspaceCause.READ_ONLY)
+        return self
 
     def close(self) -> None:
         self._opened.close()
@@ -87,31 +66,71 @@ class Workspace(Catalog):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _bring_up_to_date(self) -> None:
-        with self._engine.begin() as connection:
-            revision = schema.revision_of(connection)
-        if revision is None and self._store.names():
-            raise DamagedCatalog(self.folder)  # a fresh one names no file, so every photo would go as a leftover
+
+class Workspace(Catalog):
+    """Opens the folder, creating it if need be, and keeps other writers out until `close`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.absolute()
+        self._engine = schema.connect(self.folder / schema.CATALOG)  # opens nothing yet
+        self._catalog = catalog = Transactions(self._engine, self.folder)
+        self._store = store = Store(self.folder / STORE, catalog)
+        self.parts: Parts = Parts(catalog, store)
+        self.connectors: Connectors = Connectors(catalog, store)
+        self.boards: Boards = Boards(catalog)
+        self.cells: Cells = Cells(catalog)
+        self.jobs: Jobs = Jobs(catalog, store)
+        self.history: History = History(catalog, store)
+        self.archives: Archives = Archives(catalog, store)
+        with ExitStack() as opened, disk_trouble_explained(self.folder):
+            opened.enter_context(locked(self.folder))
+            self.just_restored = finish_restore(self.folder)
+            store.folder.mkdir(exist_ok=True)
+            opened.callback(self._engine.dispose)
+            self._migrate()
+            self.notice = self._reconcile_store()
+            self.history.record_cut_off()
+            opened.callback(store.remove, [])  # those that a reader had held up
+            self._opened = opened.pop_all()
+
+    def _migrate(self) -> None:
+        with self._catalog.reading() as session:
+            revision = schema.revision_of(session.connection())
+        if revision is None and stored_in(self._store.folder):
+            raise DamagedCatalog(self.folder)
         if revision and revision > schema.REVISION:
-            raise WorkspaceError(
-                f"The workspace {self.folder} was saved by a newer Pegwright. Update this one, or choose another "
-                "folder with --workspace."
-            )
+            raise newer_workspace(self.folder)
         clear_scratch(self.folder)  # first, since a backup that was cut off may be what fills the disk
         if revision == schema.REVISION:
             return
-        if revision:
-            (self.folder / BACKUPS).mkdir(exist_ok=True)
-            with written_whole(self.folder / BACKUPS / f"format {revision} {date.today()}{SUFFIX}") as stream:
-                pack(self._store, stream, Progress())
-        with self._engine.begin() as connection:
-            schema.upgrade(connection)
+        with self._catalog.writing() as session:
+            if revision:
+                (self.folder / BACKUPS).mkdir(exist_ok=True)
+                with written_whole(self.folder / BACKUPS / f"format {revision} {date.today()}{SUFFIX}") as stream:
+                    pack(session.connection(), self._store, stream, Progress())
+            schema.upgrade(session.connection())
 
-    def _clear_leftovers(self) -> None:
-        """Files that someone else put in the store stay."""
+    def _reconcile_store(self) -> str:
+        """Sets aside the files that no row names, and says so. Those that a row names again come back.
+
+        None is deleted: the catalog may be an older copy, and the files finished work.
+        """
+        store, aside = self._store.folder, self.folder / UNLISTED
         with self._catalog.reading() as session:
-            leftovers = self._store.names() - set(session.scalars(named_files()))
-            # Slow, so only now: a damaged catalog can lose rows without a word, and their files are no leftovers.
-            if leftovers and session.scalar(text("PRAGMA quick_check(1)")) != "ok":
+            named = set(session.scalars(named_files()))
+            unlisted = stored_in(store) - named
+            # Slow, so only now: a damaged catalog can lose rows without a word.
+            if unlisted and session.scalar(text("PRAGMA quick_check(1)")) != "ok":
                 raise DamagedCatalog(self.folder)
-        self._store.remove(leftovers)
+        for name in unlisted:
+            aside.mkdir(exist_ok=True)
+            (store / name).replace(aside / name)
+        for name in (stored_in(aside) & named) - stored_in(store):
+            (aside / name).replace(store / name)
+        if not unlisted:
+            return ""
+        return (
+            f"The catalog does not list {len(unlisted)} of the stored photos and models, so they are set aside in "
+            f"{aside}. Either their saving was cut off, or the catalog is an older copy. If you put the newer one "
+            "back, they return by themselves."
+        )

@@ -19,7 +19,6 @@ from app.cli.install import install
 from app.cli.landmarks import landmarks
 from app.cli.networks import networks
 from app.cli.run import run
-from app.cli.support import support
 from app.cli.trials import trials
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -32,7 +31,6 @@ cli.add_typer(calibrate, name="calibrate")
 cli.add_typer(landmarks, name="landmarks")
 cli.command()(run)
 cli.add_typer(archives.commands)
-cli.command()(support)
 cli.add_typer(trials, name="trials")
 cli.add_typer(networks, name="networks")
 

@@ -6,7 +6,7 @@ import faulthandler
 import logging
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from importlib.metadata import version
 from logging.handlers import QueueHandler, QueueListener, RotatingFileHandler
 from pathlib import Path
@@ -19,8 +19,8 @@ from core.errors import GeneralCause, PegwrightError, Unexpected
 from database.errors import disk_trouble_explained
 
 LOG_FILE, CRASH_FILE = "pegwright.log", "crash.log"
-LARGEST, OLDER_FILES = 1_000_000, 4  # bytes in each
-LONGEST_SUMMARY = 160
+MAX_FILE_BYTES, OLDER_FILES = 1_000_000, 4
+MAX_SUMMARY_LETTERS = 160
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def program_title() -> str:
 
 def summary_of(error: BaseException) -> str:
     """In one short line, whatever a library has put in it."""
-    return shorten(f"{type(error).__name__}: {error}", LONGEST_SUMMARY, placeholder="...").rstrip(":")
+    return shorten(f"{type(error).__name__}: {error}", MAX_SUMMARY_LETTERS, placeholder="...").rstrip(":")
 
 
 def unexpected(summary: str, folder: Path) -> Unexpected:
@@ -43,9 +43,14 @@ def unexpected(summary: str, folder: Path) -> Unexpected:
 
 
 @contextmanager
-def logging_to(folder: Path, doing: str = "the window", foreseen: tuple[type[Exception], ...] = ()) -> Iterator[bool]:
-    """Says whether the last program in this folder crashed. An error that ends this one comes out as `Unexpected`."""
-    with _queued_log(folder / LOG_FILE), _crash_trace(folder / CRASH_FILE) as crashed:
+def logging_to(
+    folder: Path, doing: str = "the window", foreseen: tuple[type[Exception], ...] = (), *, guest: bool = False
+) -> Iterator[bool]:
+    """Says whether the last program in this folder crashed. An error that ends this one comes out as `Unexpected`.
+
+    A `guest` does not hold the workspace's lock. It only adds its errors, if it can, and rotates nothing.
+    """
+    with _queued_log(folder / LOG_FILE, guest), nullcontext(False) if guest else _crash_trace(folder) as crashed:
         log.info("Started %s: %s", doing, program_title())
         try:
             yield crashed
@@ -59,13 +64,15 @@ def logging_to(folder: Path, doing: str = "the window", foreseen: tuple[type[Exc
 
 
 @contextmanager
-def _queued_log(path: Path) -> Iterator[None]:
+def _queued_log(path: Path, guest: bool) -> Iterator[None]:
     """Through a queue, so that the arm's thread never waits for the disk."""
     logging.raiseExceptions = False  # a full disk is told once, by whatever could not be saved
-    file = RotatingFileHandler(path, "a", LARGEST, OLDER_FILES, "utf-8", delay=True, errors="backslashreplace")
+    rotate_at = 0 if guest else MAX_FILE_BYTES
+    file = RotatingFileHandler(path, "a", rotate_at, OLDER_FILES, "utf-8", delay=True, errors="backslashreplace")
+    file.setLevel(logging.ERROR if guest else logging.INFO)
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(threadName)s: %(message)s"))
     records: SimpleQueue[logging.LogRecord] = SimpleQueue()
-    handler, writer = QueueHandler(records), QueueListener(records, file)
+    handler, writer = QueueHandler(records), QueueListener(records, file, respect_handler_level=True)
     ours = logging.getLogger(app.__name__), logging.getLogger(core.__name__)  # a vendor might log its login to the root
     for logger in ours:
         logger.setLevel(logging.INFO)
@@ -82,9 +89,10 @@ def _queued_log(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _crash_trace(path: Path) -> Iterator[bool]:
+def _crash_trace(folder: Path) -> Iterator[bool]:
     """The file is there for as long as the program runs. If a library aborts, every thread's stack goes into it."""
-    with disk_trouble_explained(path.parent):
+    path = folder / CRASH_FILE
+    with disk_trouble_explained(folder):
         trace = path.read_text("utf-8", "replace") if path.exists() else None
         file = path.open("w")
     if trace:

@@ -13,7 +13,7 @@ from traceback import walk_tb
 
 from app.runtime.log_file import summary_of
 
-QUIET = 5.0  # seconds without an error, after which its return is news again
+QUIET_S = 5.0  # without an error, after which its return is news again
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +37,8 @@ class SafetyNet:
             log.error("Unexpected error", exc_info=error)
         elif str(count).rstrip("0") == "1":
             log.error("%s has now come %d times", summary, count)
-        before, self._seen_at[source] = self._seen_at.get(source, -QUIET), (now := monotonic())
-        if could_move or now - before >= QUIET:
+        before, self._seen_at[source] = self._seen_at.get(source, -QUIET_S), (now := monotonic())
+        if could_move or now - before >= QUIET_S:
             self.tell(summary)
 
     @contextmanager

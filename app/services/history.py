@@ -10,21 +10,24 @@ import numpy as np
 from scipy.special import betaincinv
 
 from app.services.exports import write_csv
+from app.services.session import Service
 from app.services.support import bundle_at, described
 from core.errors import BadInput
+from core.files import MB
 from core.jobs.steps import STEPS_ADAPTER
 from core.progress import Progress
-from database import Cycle, Selection, StoredCycle, Workspace
+from database import Cycle, Selection, StoredCycle
+from database.causes import WorkspaceCause
 
 CONFIDENCE = 0.95
 TRACE_COLUMNS = "seconds,x_m,y_m,z_m,force_x_n,force_y_n,force_z_n"
 COLUMNS = (
     *("cycle", "ended", "run", "job", "revision", "outcome", "cause"),
-    *("seconds", "peak_force_n", "models", "calibration", "cell", "dry_run"),
+    *("seconds", "peak_force_n", "models", "calibration", "cell", "dry_run", "error"),
 )
 
 
-def least_success_rate(good: int, count: int) -> float:
+def success_rate_lower_bound(good: int, count: int) -> float:
     """The true rate is at least this, with `CONFIDENCE`: the exact one-sided bound of Clopper and Pearson."""
     return float(betaincinv(good, count - good + 1, 1 - CONFIDENCE)) if good else 0.0
 
@@ -45,42 +48,49 @@ def fields_of(stored: StoredCycle) -> dict[str, object]:
         *(stored.id, stored.ended.astimezone().isoformat(" ", "seconds"), stored.run, stored.job, stored.revision),
         *("good" if cycle.succeeded else "failed", cycle.cause, round(cycle.seconds, 2)),
         *(round(cycle.peak_force, 2) or None, _models_used(cycle), stored.calibration),
-        *("simulated" if stored.simulated else "real", cycle.dry),
+        *("simulated" if stored.simulated else "real", cycle.dry, cycle.error or None),
     )
     return dict(zip(COLUMNS, values, strict=True))
 
 
-def export_cycles(workspace: Workspace, which: Selection, path: Path, progress: Progress) -> int:
-    """The newest first. Says how many there were."""
-    expected, count = workspace.history.summary(which).count, 0
+class HistoryService(Service):
+    def export_csv(self, which: Selection, path: Path, progress: Progress) -> int:
+        """The newest first. Says how many there were."""
+        expected, count = self._catalog.history.summary(which).count, 0
 
-    def rows() -> Iterator[Sequence[object]]:
-        nonlocal count
-        yield COLUMNS
-        for count, stored in enumerate(workspace.history.every(which), 1):
-            progress.report(count / max(expected, count), "Reading the cycles")
-            yield list(fields_of(stored).values())
+        def rows() -> Iterator[Sequence[object]]:
+            nonlocal count
+            yield COLUMNS
+            for count, stored in enumerate(self._catalog.history.every(which), 1):
+                progress.report(count / max(expected, count), "Reading the cycles")
+                yield list(fields_of(stored).values())
 
-    write_csv(path, rows())
-    return count
+        write_csv(path, rows())
+        return count
 
+    def save_bundle(self, stored: StoredCycle, path: Path) -> None:
+        """One cycle for someone who is not at the station: its result, settings, trace and pictures, in a zip file."""
+        catalog = self._catalog
+        job = next(job for job in catalog.jobs.history(stored.job_id) if job.revision == stored.revision)
+        if not (evidence := catalog.history.evidence(stored.id)):
+            message = "That cycle was kept without a trace, so there is nothing to send. Choose a later one."
+            raise BadInput(message, WorkspaceCause.NOT_IN_CATALOG)
+        used = next((one for one in catalog.cells.calibrations() if one.id == stored.calibration), None)
+        report = {
+            "cycle": fields_of(stored),
+            "phases": [{"seconds": round(when, 2), "doing": what} for when, what in evidence.marks],
+            "pictures": [{"seconds": round(one.seconds, 2), "doing": one.caption} for one in evidence.pictures],
+            "steps": STEPS_ADAPTER.dump_python(job.steps, mode="json"),
+            **(described(used) if used else {}),
+        }
+        with bundle_at(path, report) as bundle:
+            with bundle.open("trace.csv", "w") as trace:
+                np.savetxt(trace, evidence.trace, "%.6g", ",", header=TRACE_COLUMNS, comments="")
+            for number, picture in enumerate(evidence.pictures, 1):
+                bundle.writestr(f"picture-{number:02}.jpg", picture.jpeg)
 
-def save_bundle(workspace: Workspace, stored: StoredCycle, path: Path) -> None:
-    """One cycle for someone who is not at the station: its result, settings, trace and pictures, in a zip file."""
-    revisions = workspace.jobs.history(stored.job_id)
-    job = next(job for job in revisions if job.revision == stored.revision)
-    if not (evidence := workspace.history.evidence(stored.id)):
-        raise BadInput("That cycle was kept without a trace, so there is nothing to send. Choose a later one.")
-    used = next((one for one in workspace.cells.calibrations() if one.id == stored.calibration), None)
-    report = {
-        "cycle": fields_of(stored),
-        "phases": [{"seconds": round(when, 2), "doing": what} for when, what in evidence.marks],
-        "pictures": [{"seconds": round(one.seconds, 2), "doing": one.caption} for one in evidence.pictures],
-        "steps": STEPS_ADAPTER.dump_python(job.steps, mode="json"),
-        **(described(used) if used else {}),
-    }
-    with bundle_at(path, report) as bundle:
-        with bundle.open("trace.csv", "w") as trace:
-            np.savetxt(trace, evidence.trace, "%.6g", ",", header=TRACE_COLUMNS, comments="")
-        for number, picture in enumerate(evidence.pictures, 1):
-            bundle.writestr(f"picture-{number:02}.jpg", picture.jpeg)
+    def cap_pictures(self, max_bytes: int) -> None:
+        """Pictures past the new cap are deleted at once."""
+        old, new = (f"{size / MB:g} MB" for size in (self._catalog.history.picture_use()[1], max_bytes))
+        with self._change("Capped the pictures of cycles", old, new) as workspace:
+            workspace.history.cap_pictures(max_bytes)

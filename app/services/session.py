@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from getpass import getuser
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -29,9 +30,9 @@ class Change:
 class Session:
     """Services read through `catalog`. Only `change` hands out the workspace that can be written."""
 
-    def __init__(self, workspace: Workspace, who: str, resources: ExitStack) -> None:
-        self._workspace, self._resources, self.who = workspace, resources, who
-        self.catalog: Catalog = workspace
+    def __init__(self, catalog: Catalog, who: str, resources: ExitStack) -> None:
+        """With no `who`, changes are made in the name of the system's user."""
+        self.catalog, self._resources, self.who = catalog, resources, who or getuser()
         self.listeners: list[Callable[[Change], object]] = []  # each is called on the thread that made the change
 
     @cached_property
@@ -40,6 +41,10 @@ class Session:
         from app.runtime.station import Station
 
         return self._resources.enter_context(closing(Station(self._workspace)))
+
+    @property
+    def _workspace(self) -> Workspace:
+        return self.catalog.writable()
 
     @contextmanager
     def change(self, what: str, old: object = "", new: object = "") -> Iterator[Workspace]:

@@ -11,12 +11,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import distributions
 from pathlib import Path
+from tempfile import gettempdir
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from app.runtime.log_file import LOG_FILE, program_title
-from app.services.exports import saved_whole, time_stamp
+from app.runtime.log_file import CRASH_FILE, LOG_FILE, program_title
+from app.services.exports import time_stamp
+from app.services.session import Service
+from core.errors import BadInput
+from core.files import saved_whole
 from core.jobs.steps import STEPS_ADAPTER
-from database import Workspace
 from database.cells import StoredCalibration
 from database.columns import CAMERA, MOUNTING, TAUGHT
 
@@ -38,34 +41,50 @@ def described(stored: StoredCalibration) -> dict[str, object]:
     }
 
 
-def save_support_bundle(workspace: Workspace, path: Path | None = None) -> Path:
-    """The log, the system and the settings, by default into the workspace. No password is kept, so none can get in."""
-    path = path or workspace.folder / "support" / f"Pegwright support {time_stamp()}.zip"
-    report: dict[str, object] = {
-        "system": {
-            "machine": platform.machine(),
-            "processors": os.cpu_count(),
-            "free_disk_mb": shutil.disk_usage(workspace.folder).free // 10**6,
-        },
-        "libraries": dict(sorted((found.name, found.version) for found in distributions())),
-    }
-    try:
-        report |= _settings(workspace)
-    except Exception as error:  # the catalog may be what is broken, and the log must still get out
-        report["settings_unreadable"] = repr(error)
-    with bundle_at(path, report) as bundle:
-        for log in workspace.folder.glob(f"{LOG_FILE}*"):
-            with suppress(FileNotFoundError):  # it was rotated just now
-                bundle.write(log, log.name)
-    return path
+class SupportService(Service):
+    def save_bundle(self, path: Path | None = None) -> Path:
+        """The log, the system and the settings. No password is kept, so none can get in.
 
+        By default it goes into the workspace, or into the folder for temporary files if that cannot be written.
+        """
+        if path:
+            return self._save(path)
+        name = f"Pegwright support {time_stamp()}.zip"
+        try:
+            return self._save(self._catalog.folder / "support" / name)
+        except BadInput as error:
+            try:
+                return self._save(Path(gettempdir()) / name)
+            except (BadInput, OSError):
+                raise BadInput(f"{error} Or run: pegwright support FILE, on another disk.", error.cause) from None
 
-def _settings(workspace: Workspace) -> dict[str, object]:
-    in_use = {stored.cell: stored for stored in reversed(workspace.cells.calibrations())}
-    places = {cell.arm: workspace.cells.taught(cell.arm) for cell in in_use}
-    return {
-        "devices": workspace.cells.choice(),
-        "cells": [described(stored) for stored in in_use.values()],
-        "places": {arm: TAUGHT.encode(taught) for arm, taught in places.items() if taught},
-        "jobs": {job.name: STEPS_ADAPTER.dump_python(job.steps, mode="json") for job in workspace.jobs.all()},
-    }
+    def _save(self, path: Path) -> Path:
+        folder = self._catalog.folder
+        report: dict[str, object] = {
+            "system": {
+                "machine": platform.machine(),
+                "processors": os.cpu_count(),
+                "free_disk_mb": shutil.disk_usage(folder).free // 10**6,
+            },
+            "libraries": dict(sorted((found.name, found.version) for found in distributions())),
+        }
+        try:
+            report |= self._settings()
+        except Exception as error:  # the catalog may be what is broken, and the log must still get out
+            report["settings_unreadable"] = repr(error)
+        with bundle_at(path, report) as bundle:
+            for log in (*folder.glob(f"{LOG_FILE}*"), folder / CRASH_FILE):
+                with suppress(FileNotFoundError):  # it was rotated just now, or there has been no crash
+                    bundle.write(log, log.name)
+        return path
+
+    def _settings(self) -> dict[str, object]:
+        cells = self._catalog.cells
+        in_use = {stored.cell: stored for stored in reversed(cells.calibrations())}
+        layouts = {cell.arm: cells.taught(cell.arm) for cell in in_use}
+        return {
+            "devices": cells.choice(),
+            "cells": [described(stored) for stored in in_use.values()],
+            "places": {arm: TAUGHT.encode(layout) for arm, layout in layouts.items() if layout},
+            "jobs": {job.name: STEPS_ADAPTER.dump_python(job.steps, mode="json") for job in self._catalog.jobs.all()},
+        }

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from app.api import Pegwright
 from app.runtime.memory import give_back_memory
+from app.services.session import Change
 from app.ui.tasks import Tasks
 from core.errors import Cause, PegwrightError
 from core.motion import Activity
@@ -27,11 +28,13 @@ class Workbench(QObject):
     """The API, its station, the task runner, and the catalog with what is chosen in it."""
 
     changed = Signal()  # the catalog, or the choice in it
+    picked = Signal(type)  # Part, Connector or Job: one was clicked in the catalog, even the one chosen already
     cell_changed = Signal()  # the devices were switched
     said = Signal(Level, str, object, object)  # with an Offer and a Cause, or None for either
     tab_wanted = Signal(str)
     build_wanted = Signal()  # of the chosen part, once the Build tab is in sight
     training_wanted = Signal()  # of the chosen connector, once the Train tab is in sight
+    _outdated = Signal()  # from the thread that made a change
     _moved = Signal(Future)  # from the thread that ended the move
 
     def __init__(self, api: Pegwright) -> None:
@@ -48,17 +51,22 @@ class Workbench(QObject):
         self.tasks.failed.connect(self.complain)
         self.tasks.long_one_ended.connect(self._tidy_memory)
         self._moved.connect(self._end_move, Qt.ConnectionType.QueuedConnection)
+        self._stale = False
+        self._outdated.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
+        api.session.listeners.append(self._note_change)
         self.reload()
 
     def reload(self, *, part_id: int | None = None, connector_id: int | None = None, job_id: int | None = None) -> None:
-        """Call this after any change to the workspace. An id chooses that part, connector or job."""
-        catalog = self.catalog
-        self.parts, self.connectors, self.jobs = catalog.parts.all(), catalog.connectors.all(), catalog.jobs.all()
-        self.tallies = catalog.history.tallies()
+        """For what is saved without a change of the session's, such as a cycle. The rest arrives by itself."""
+        self._stale = True
         self.choose(part_id=part_id, connector_id=connector_id, job_id=job_id)
 
     def choose(self, *, part_id: int | None = None, connector_id: int | None = None, job_id: int | None = None) -> None:
-        """Among those that are listed already."""
+        """An id may be that of one that has just been added."""
+        if self._stale:
+            self._stale, catalog = False, self.catalog
+            self.parts, self.connectors, self.jobs = catalog.parts.all(), catalog.connectors.all(), catalog.jobs.all()
+            self.tallies = catalog.history.tallies()
         self.part = _chosen(self.parts, part_id, self.part)
         self.connector = _chosen(self.connectors, connector_id, self.connector)
         self.job = _chosen(self.jobs, job_id, self.job)
@@ -82,6 +90,24 @@ class Workbench(QObject):
             self.say(str(error), Level.BAD, cause=error.cause)
         else:
             self.station.net.catch(error)
+
+    def why_busy(self, about: Listed | None = None) -> str:
+        """What is under way that may be using this part, connector or job, or else anything in the workspace."""
+        if self.station.status().doing is not None:
+            return "The arm is at work. Wait for it, or press Stop."
+        for task in self.tasks.running:
+            if task.title and (not about or (isinstance(task.uses, type(about)) and task.uses.id == about.id)):
+                return f"{task.title} is not finished. Wait for it, or press Cancel at the bottom right."
+        return ""
+
+    def _note_change(self, _: Change) -> None:
+        self._stale = True
+        self._outdated.emit()
+
+    def _catch_up(self) -> None:
+        """Once for a burst of changes, and before the task that made them is told that it has ended."""
+        if self._stale:
+            self.choose()
 
     def _end_move(self, outcome: Future[None]) -> None:
         if error := outcome.exception():

@@ -13,7 +13,6 @@ import typer
 from sqlalchemy import insert
 
 from app.cli.common import emit
-from app.services.history import export_cycles
 from core.calibration import Calibration
 from core.jobs.steps import Wait
 from core.progress import Progress
@@ -21,6 +20,7 @@ from database import Job, Selection, Workspace, schema
 from database.cells import CellName
 from database.schema import CATALOG
 from database.tables import CycleRow
+from tests.database.samples import api_of
 
 FAILING = 0.004
 CAUSE = "The plug did not find the socket's opening. Check that the socket is empty and undamaged."
@@ -55,7 +55,7 @@ def main(cycles: int = 100_000) -> None:
             "page of failures": lambda: history.cycles(Selection(job.id, failures_only=True)),
             "page of all jobs": lambda: history.cycles(Selection(simulated=True)),
             "summary and trends": lambda: history.summary(which),
-            "export": lambda: export_cycles(workspace, which, Path(folder) / "cycles.csv", Progress()),
+            "export": lambda: api_of(workspace).history.export_csv(which, Path(folder) / "cycles.csv", Progress()),
         }
         for name, ask in questions.items():
             began = perf_counter()

@@ -12,11 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from app.cli import cli
-from app.services import archives
+from app.services.archives import ArchiveInfo
 from app.services.connectors.labelling import Labelling
 from app.services.connectors.models import finder_of, train
 from app.services.parts.capture import Capture
 from app.services.parts.teaching import build_part
+from app.services.restoring import Restorer
 from core.landmarks import Marking
 from core.learning.p2hnet import Budget
 from core.progress import Progress
@@ -25,6 +26,7 @@ from core.sim import Cell
 from database import Selection, Side, Workspace
 from database.folder import earlier_work
 from database.history import CUT_OFF
+from tests.database.samples import api_of
 
 SILENT = Progress()
 PHOTOS, CLICKS, CYCLES, TRAINING_STEPS = 6, 60, 2, 20
@@ -117,7 +119,7 @@ def migrate(folder: Path) -> None:
 
 def migrated(workspace: Workspace) -> int:
     (backup,) = (workspace.folder / "backups").iterdir()
-    assert (archives.manifest_of(backup).revision, archives.manifest_of(backup).left_out) == ("0001", 0)
+    assert (ArchiveInfo.read(backup).manifest.revision, ArchiveInfo.read(backup).manifest.left_out) == ("0001", 0)
     return 1
 
 
@@ -136,11 +138,11 @@ def cycles_run(workspace: Workspace) -> int:
 def move(folder: Path) -> None:
     (backup := folder / "backups" / "all.pegwright").parent.mkdir()
     with Workspace(folder) as workspace:
-        archives.back_up(workspace, backup, SILENT)
+        api_of(workspace).archives.back_up(backup, SILENT)
         print("backup")
-        archives.import_from(workspace, backup, SILENT)
+        api_of(workspace).archives.import_from(backup, SILENT)
         print("import")
-    archives.swap_closed(folder, lambda: archives.unpack_backup(folder, backup, SILENT))
+    Restorer(folder).restore(backup, SILENT)
     print("restore")
 
 
@@ -151,7 +153,7 @@ def moved(workspace: Workspace) -> int:
 
     if not (backup := workspace.folder / "backups" / "all.pegwright").exists():
         return 0
-    assert archives.manifest_of(backup).rows["views"] == 12
+    assert ArchiveInfo.read(backup).manifest.rows["views"] == 12
     if not (earlier := earlier_work(workspace.folder)):
         return copies(workspace)
     with Workspace(earlier) as set_aside:

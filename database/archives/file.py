@@ -10,26 +10,32 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, Self
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from core.errors import BadInput
+from core.errors import BadInput, GeneralCause
+from database.causes import WorkspaceCause
 from database.schema import REVISION
+from database.store import is_intact, names_a_file
 
 SUFFIX = ".pegwright"
 MAX_BYTES = 200 * 10**9  # unpacked, in all
-MAX_ROW_BYTES = 4 * 10**9  # of all the tables
-LARGEST_FILE = 10**9
-LONGEST_ROW = 4 * 10**6  # bytes; also of the manifest
+MAX_TABLES_BYTES = 4 * 10**9
+MAX_FILE_BYTES = 10**9
+MAX_ROW_BYTES = 4 * 10**6  # also of the manifest
+ROWS_SHARE = 0.2  # of the time that packing or unpacking takes
 
 Kind = Literal["workspace", "part", "connector", "job"]
 RawRow = dict[str, Any]  # as SQLite holds it, with a blob in Base64
 
 _MANIFEST = "manifest.json"
+_FILES_OF = {"views": "photo", "photos": "photo", "landmark_models": "model", "key_pictures": "picture"}
 
 
 class _Format(BaseModel):
@@ -43,6 +49,15 @@ class Manifest(_Format):
     created: AwareDatetime
     rows: dict[str, int]  # how many each table has
     left_out: int  # stored files that were missing or damaged when it was made
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A stored file that a row names, and the archive lacks."""
+
+    file: str
+    what: str  # such as "model" or "photo"
+    owner: str  # such as "the part 'Carton'"
 
 
 class ArchiveWriter:
@@ -65,13 +80,12 @@ class ArchiveWriter:
     def add_file(self, name: str, content: bytes) -> None:
         self._zip.writestr(f"store/{name}", content, ZIP_STORED)  # pictures and networks hardly shrink
 
-    def finish(self, kind: Kind, revision: str, left_out: int) -> Manifest:
+    def finish(self, kind: Kind, revision: str, left_out: int) -> None:
         if excess := _excess(self._zip):  # better said now than on the day that it is needed
-            raise BadInput(f"The archive would unpack to {excess}. Close Pegwright and copy the workspace's folder.")
+            raise _too_large(f"The archive would unpack to {excess}. Close Pegwright and copy the workspace's folder.")
         now = datetime.now().astimezone()
         manifest = Manifest(revision=revision, kind=kind, created=now, rows=self._rows, left_out=left_out)
         self._zip.writestr(_MANIFEST, manifest.model_dump_json(indent=2))
-        return manifest
 
 
 class Archive:
@@ -82,7 +96,8 @@ class Archive:
         try:
             self._zip = ZipFile(path)
         except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-            raise BadInput(f"{path} cannot be opened: {error.strerror}. Choose a {SUFFIX} file.") from None
+            message = f"{path} cannot be opened: {error.strerror}. Choose a {SUFFIX} file."
+            raise BadInput(message, GeneralCause.FILE_UNREADABLE) from None
         except (OSError, BadZipFile, ValueError, NotImplementedError):
             raise self._foreign() from None
         try:
@@ -106,19 +121,43 @@ class Archive:
         if table not in self.manifest.rows:
             return
         with self._reading(name := f"catalog/{table}.jsonl"), self._zip.open(name) as member:
-            while line := member.readline(LONGEST_ROW):
+            while line := member.readline(MAX_ROW_BYTES):
                 if not isinstance(row := json.loads(line), dict):
                     raise ValueError(line[:40])
                 yield row
 
     def file(self, name: str) -> bytes | None:
         """None for one that was left out."""
-        if f"store/{name}" not in self._zip.NameToInfo:
+        if (member := f"store/{name}") not in self._zip.NameToInfo:
             return None
-        return self._whole(f"store/{name}", LARGEST_FILE)
+        if not is_intact(name, content := self._whole(member, MAX_FILE_BYTES)):
+            raise self.damaged(member)
+        return content
+
+    def gaps(self) -> list[Gap]:
+        """Found from the rows, since the manifest knows nothing of what was taken out later."""
+        owners = {
+            (f"{kind}_id", str(row.get("id"))): f"the {kind} '{row.get('name')}'"
+            for kind in ("part", "connector")
+            for row in self.rows(f"{kind}s")
+        }
+        gaps = []
+        for table in self.manifest.rows:
+            for row in takewhile(lambda row: any(map(names_a_file, row)), self.rows(table)):
+                for column, name in row.items():
+                    if name and names_a_file(column) and f"store/{name}" not in self._zip.NameToInfo:
+                        keys = [(key, str(value)) for key, value in row.items()]
+                        keys.append((f"{table.removesuffix('s')}_id", str(row.get("id"))))
+                        owner = next((owners[key] for key in keys if key in owners), "the history")
+                        gaps.append(Gap(str(name), _FILES_OF.get(table, column.removesuffix("_file")), owner))
+        return gaps
 
     def damaged(self, where: str) -> BadInput:
-        return BadInput(f"{self.path.name} is damaged, in {where}. Nothing was changed. Copy it again, or use another.")
+        remedy = "Copy it again, or use another."
+        if where.startswith("store/"):
+            remedy += " If there is no other, delete that file from it with a ZIP tool, and all the rest can be read."
+        message = f"{self.path.name} is damaged, in {where}. Nothing was changed. {remedy}"
+        return BadInput(message, WorkspaceCause.ARCHIVE_DAMAGED)
 
     def _checked_manifest(self) -> Manifest:
         members = self._zip.infolist()
@@ -127,16 +166,17 @@ class Archive:
         if not plain or _MANIFEST not in self._zip.NameToInfo:
             raise self._foreign()
         if excess := _excess(self._zip):
-            raise BadInput(f"{self.path.name} unpacks to {excess}. Export its parts and jobs one at a time instead.")
-        text = self._whole(_MANIFEST, LONGEST_ROW)
+            raise _too_large(f"{self.path.name} unpacks to {excess}. Export its parts and jobs one at a time instead.")
+        text = self._whole(_MANIFEST, MAX_ROW_BYTES)
         with self._reading(_MANIFEST):
             if _Format.model_validate_json(text).revision > REVISION:
-                raise BadInput(f"{self.path.name} was saved by a newer Pegwright. Update this one.")
+                message = f"{self.path.name} was saved by a newer Pegwright. Update this one."
+                raise BadInput(message, WorkspaceCause.NEWER_FORMAT)
             return Manifest.model_validate_json(text)
 
-    def _whole(self, name: str, most: int) -> bytes:
+    def _whole(self, name: str, max_bytes: int) -> bytes:
         with self._reading(name), self._zip.open(name) as member:
-            return member.read(min(self._zip.getinfo(name).file_size + 1, most))  # with no size, it inflates all first
+            return member.read(min(self._zip.getinfo(name).file_size + 1, max_bytes))  # unbounded, it inflates all
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[None]:
@@ -146,7 +186,12 @@ class Archive:
             raise self.damaged(name) from error
 
     def _foreign(self) -> BadInput:
-        return BadInput(f"{self.path.name} is cut short, or is not a Pegwright archive. Choose a whole {SUFFIX} file.")
+        message = f"{self.path.name} is cut short, or is not a Pegwright archive. Choose a whole {SUFFIX} file."
+        return BadInput(message, WorkspaceCause.NOT_AN_ARCHIVE)
+
+
+def _too_large(message: str) -> BadInput:
+    return BadInput(message, GeneralCause.FILE_TOO_LARGE)
 
 
 def _excess(archive: ZipFile) -> str:
@@ -156,11 +201,11 @@ def _excess(archive: ZipFile) -> str:
     largest = max(
         (member.file_size for member in archive.infolist() if member.filename.startswith("store/")), default=0
     )
-    for size, most, of_what in (
+    for size, limit, of_what in (
         (sum(sizes), MAX_BYTES, ""),
-        (rows, MAX_ROW_BYTES, " of records"),
-        (largest, LARGEST_FILE, " in one file"),
+        (rows, MAX_TABLES_BYTES, " of records"),
+        (largest, MAX_FILE_BYTES, " in one file"),
     ):
-        if size > most:
-            return f"more than the limit of {most / 10**9:g} GB{of_what}"
+        if size > limit:
+            return f"more than the limit of {limit / 10**9:g} GB{of_what}"
     return ""

@@ -13,8 +13,8 @@ from core.jobs.steps import HandlingStep, Place, Step
 from core.motion.insertion import Insert
 from database import names
 from database.archives.file import Kind
-from database.file_columns import names_a_file
 from database.lookup import calibration_of
+from database.store import names_a_file
 from database.tables import (
     CalibrationRow,
     ConnectorRow,

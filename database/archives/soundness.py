@@ -9,9 +9,8 @@ from sqlalchemy import Connection, Double, Integer, LargeBinary, String, Table, 
 
 from core.errors import BadInput
 from core.progress import Progress
-from database.file_columns import named_files
 from database.names import tidy
-from database.store import NAME
+from database.store import NAME, named_files
 from database.tables import ConnectorRow, JobRow, PartRow, RevisionRow, Row
 
 UNSOUND = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, BadInput

@@ -7,23 +7,24 @@ from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
+from math import ceil
 from pathlib import Path
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
 from core.errors import Cancelled
-from core.files import written_whole
+from core.files import MB, written_whole
 from core.progress import Progress
 from database import schema
-from database.archives.file import Archive
+from database.archives.file import ROWS_SHARE, Archive
 from database.archives.soundness import require_sound
+from database.causes import WorkspaceCause
 from database.errors import WorkspaceError
-from database.file_columns import named_files
 from database.folder import STORE
+from database.store import named_files
 
-BATCH = 20  # rows; few, since each may be as long as the limit allows
-ROWS_SHARE = 0.2  # of the time
+BATCH_ROWS = 20  # few, since each may be as long as the limit allows
 
 
 @contextmanager
@@ -31,8 +32,9 @@ def unpacked_catalog(archive: Archive, folder: Path, progress: Progress) -> Iter
     """Our own migrations make the tables of the archive's format in the empty `folder`. The archive only fills them."""
     if archive.size > (free := shutil.disk_usage(folder).free):
         raise WorkspaceError(
-            f"{archive.path.name} unpacks to {archive.size / 10**6:,.0f} MB, and the workspace's disk has only "
-            f"{free / 10**6:,.0f} MB free. Make room on it, and try again."
+            f"{archive.path.name} unpacks to {ceil(archive.size / MB):,} MB, and the workspace's disk has only "
+            f"{free // MB:,} MB free. Make room on it, and try again.",
+            WorkspaceCause.DISK_FULL,
         )
     engine = schema.connect(folder / schema.CATALOG)
     try:
@@ -81,6 +83,6 @@ def _fill(connection: Connection, table: str, archive: Archive) -> Iterator[None
         for row in archive.rows(table)
     )
     connection.exec_driver_sql(f'DELETE FROM "{table}"')  # SQLite's counters have begun to count by themselves
-    while batch := list(islice(rows, BATCH)):
+    while batch := list(islice(rows, BATCH_ROWS)):
         connection.exec_driver_sql(f'INSERT INTO "{table}" VALUES ({", ".join("?" * len(kinds))})', batch)
         yield

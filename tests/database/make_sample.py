@@ -16,7 +16,6 @@ from app.demo.insertion_trials import insertion_trials
 from app.runtime.cell_devices import CellChoice
 from app.runtime.cell_setup import SIMULATED_PANDA
 from app.runtime.inline import photograph_part
-from app.services import archives
 from app.services.connectors.models import labelled_photos
 from app.services.connectors.photos import renew_thumbnail
 from app.services.parts.teaching import teach_new_part
@@ -33,7 +32,7 @@ from core.progress import Progress
 from core.sim import Cell
 from database import Cycle, Method, NewPhoto, NewView, Workspace, schema
 from database.store import writer_of
-from tests.database.samples import LINE, SAMPLES
+from tests.database.samples import LINE, SAMPLES, api_of
 
 SILENT = Progress()
 
@@ -104,7 +103,7 @@ def main():
         lamp = workspace.jobs.create("Lamp", [Signal()])
         photo = NewView("board", cell.camera.read().image[::8, ::8], board=cell.board)
         workspace.parts.add_views(workspace.parts.create("Sketch").id, [photo])
-        archives.back_up(workspace, folder.with_suffix(".pegwright"), SILENT)
+        api_of(workspace).archives.back_up(folder.with_suffix(".pegwright"), SILENT)
         workspace.jobs.delete(lamp.id)
         workspace.parts.delete(workspace.parts.named("Sketch").id)
         part = add_part(workspace, cell)

@@ -2,14 +2,20 @@
 
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+from app.api import Pegwright
+from app.services.session import Session
 from database import schema
 from database.cells import CellName
 
 SAMPLES = Path(__file__).with_name("formats")
 LINE = CellName("Franka Panda at 192.0.2.1", "RealSense D435 1 at 640 x 480")  # no test connects to it
+
+
+def api_of(workspace):
+    return Pegwright(Session(workspace, "tester", ExitStack()))
 
 
 def copy_of_sample(folder, revision="0004"):

@@ -12,20 +12,21 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 import pytest
 
 from app.runtime.cell_setup import SIMULATED_PANDA, CellSetup, loaded, take_up
-from app.services import archives
+from app.services.archives import ArchiveInfo, file_name_for
 from app.services.connectors.models import finder_of
 from app.services.jobs.program import needs_of
+from app.services.restoring import Restorer
 from core.calibration import BUMP, CalibrationVerdict
 from core.devices.choices import PandaChoice
 from core.errors import BadInput, Cancelled
 from core.jobs.steps import parts_of
 from core.motion import Needs
 from core.progress import Progress
-from database import Workspace
+from database import Catalog, Workspace
 from database.archives.file import Archive
 from database.errors import DamagedCatalog
 from database.folder import commit_restore, earlier_work, finish_restore
-from tests.database.samples import LINE, SAMPLES, contents
+from tests.database.samples import LINE, SAMPLES, api_of, contents
 
 SILENT = Progress()
 SMALL = SAMPLES / "0004.pegwright"
@@ -33,29 +34,30 @@ REAL = CellSetup(LINE, False, PandaChoice.abilities, (640, 480))
 
 
 def restore(folder, path):
-    return archives.swap_closed(folder, lambda: archives.unpack_backup(folder, path, SILENT))
+    return Restorer(folder).restore(path, SILENT)
 
 
 def exported(workspace, what):
-    archives.export(workspace, what, path := workspace.folder.parent / archives.file_name_for(what), SILENT)
+    api_of(workspace).archives.export(what, path := workspace.folder.parent / file_name_for(what), SILENT)
     return path
 
 
-def edited(folder, changes, method=ZIP_DEFLATED):
-    """The small backup, with members replaced or added. A dict changes the fields of a member's first record."""
-    with ZipFile(SMALL) as source:
-        members = {name: source.read(name) for name in source.namelist()}
+def edited(folder, changes, method=ZIP_DEFLATED, source=SMALL):
+    """A backup with members replaced, added or, by None, removed. A dict changes the fields of its one record."""
+    with ZipFile(source) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
     for name, change in changes.items():
         members[name] = json.dumps(json.loads(members[name]) | change) if isinstance(change, dict) else change
     with ZipFile(path := folder / "edited.pegwright", "w", method) as target:
         for name, content in members.items():
-            target.writestr(name, content)
+            if content is not None:
+                target.writestr(name, content)
     return path
 
 
 def test_a_backup_restores_every_row_and_file_and_a_real_arm_then_waits_to_be_checked(sample, tmp_path):
     assert not loaded(sample, REAL).why_not(Needs())
-    archives.back_up(sample, path := tmp_path / "all.pegwright", SILENT)
+    api_of(sample).archives.back_up(path := tmp_path / "all.pegwright", SILENT)
     other = tmp_path / "Zoë's PC"
     assert restore(other, path) is None
 
@@ -83,21 +85,21 @@ def test_a_restore_sets_the_present_work_aside_and_can_be_undone(workspace):
     folder, before = workspace.folder, contents(workspace.folder)
     assert contents(restore(folder, SMALL)) == before
     restored = contents(folder)
-    assert contents(archives.swap_closed(folder, lambda: archives.checked_earlier_work(folder))) == restored != before
+    assert contents(Restorer(folder).undo()) == restored != before
     assert contents(folder) == before
 
 
 def test_a_restore_that_is_cut_off_at_any_rename_is_finished_at_the_next_start(sample, monkeypatch):
     sample.close()
-    folder, before, rename = sample.folder, contents(sample.folder), Path.rename
-    commit_restore(folder, archives.unpack_backup(folder, SMALL, SILENT))
+    folder, before, rename = sample.folder, contents(sample.folder), Path.replace
+    commit_restore(folder, Restorer(folder).prepare(SMALL, SILENT))
 
     def last_act(source, target):
         rename(source, target)
         raise SystemExit
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "rename", last_act)
+        patch.setattr(Path, "replace", last_act)
         for _ in range(5):  # the store and the catalog out, both in, and the folder of what went out
             with pytest.raises(SystemExit):
                 finish_restore(folder)
@@ -106,19 +108,67 @@ def test_a_restore_that_is_cut_off_at_any_rename_is_finished_at_the_next_start(s
     assert contents(earlier_work(folder)) == before
 
 
-def test_a_backup_is_of_one_moment_while_work_goes_on(sample, tmp_path):
+@pytest.mark.parametrize("from_outside", [False, True])
+def test_a_backup_is_of_one_moment_while_work_goes_on(sample, tmp_path, from_outside):
     def delete_meanwhile(share, doing):
         for part in sample.parts.all() if doing == "Saving the records" else ():
             sample.parts.delete(part.id)
 
-    manifest = archives.back_up(sample, tmp_path / "all.pegwright", Progress(delete_meanwhile))
-    assert (manifest.rows["views"], manifest.left_out) == (12, 0)
-    assert not list((sample.folder / "store").glob("*.npz"))
+    with Catalog(sample.folder) as guest:
+        saving = api_of(guest if from_outside else sample).archives
+        backup = saving.back_up(tmp_path / "all.pegwright", Progress(delete_meanwhile))
+    assert (backup.manifest.rows["views"], backup.gaps) == (12, [])
+    sample.close()
+    assert not list(sample.folder.rglob("*.npz"))
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".onnx", ".jpg"])
+def test_an_archive_is_not_replaced_by_one_that_lacks_more(sample, tmp_path, suffix):
+    archives, path = api_of(sample).archives, tmp_path / "all.pegwright"
+    whole = archives.back_up(path, SILENT).path.read_bytes()
+    next((sample.folder / "store").glob(f"*{suffix}")).write_bytes(bytes(100))
+    with pytest.raises(BadInput, match=r"was not replaced.* lacks 1 "):
+        archives.back_up(path, SILENT)
+    assert path.read_bytes() == whole
+    incomplete = (tmp_path / "all (incomplete).pegwright").replace(path)
+    assert len(archives.back_up(incomplete, SILENT).gaps) == 1  # it loses nothing by being replaced
+    assert set(tmp_path.iterdir()) == {sample.folder, path}
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".onnx"])
+def test_a_zeroed_model_is_refused_and_a_missing_one_is_named(sample, workspace, tmp_path, suffix):
+    whole = api_of(sample).archives.back_up(tmp_path / "all.pegwright", SILENT).path
+    (model,) = (sample.folder / "store").glob(f"*{suffix}")
+    zeroed = edited(tmp_path, {f"store/{model.name}": bytes(model.stat().st_size)}, source=whole)
+    for use in (api_of(workspace).archives.import_from, Restorer(tmp_path / "other").restore):
+        with pytest.raises(BadInput, match=f"damaged, in store/{model.name}"):
+            use(zeroed, SILENT)
+
+    lacking = edited(tmp_path, {f"store/{model.name}": None}, source=whole)
+    owner = "part 'Carton'" if suffix == ".npz" else "connector 'Socket'"
+    assert f"lacks 1 model of the {owner}" in ArchiveInfo.read(lacking).warning
+    api_of(workspace).archives.import_from(lacking, SILENT)
+    restore(tmp_path / "other", lacking)
+    with Catalog(tmp_path / "other") as restored:
+        for catalog in (workspace, restored):
+            assert catalog.parts.named("Carton").photos == 12
+
+
+def test_an_import_and_a_restore_say_who_made_them(workspace):
+    changes, api = [], api_of(workspace)
+    api.session.listeners.append(changes.append)
+    api.archives.import_from(SMALL, SILENT)
+    assert [(change.who, change.new) for change in changes] == [("tester", str(SMALL))]
+    workspace.close()
+    Restorer(workspace.folder, "Ada").restore(SMALL, SILENT)
+    assert "Ada: Restored a backup" in (workspace.folder / "pegwright.log").read_text("utf-8")
 
 
 def test_a_job_brings_all_that_it_needs_under_new_numbers_and_takes_no_name(sample):
     (rows, files), jobs = contents(sample.folder), sample.jobs.all()
-    (socket, insert), (carton, stack) = (archives.import_from(sample, exported(sample, job), SILENT) for job in jobs)
+    (socket, insert), (carton, stack) = (
+        api_of(sample).archives.import_from(exported(sample, job), SILENT) for job in jobs
+    )
     assert [one.name for one in (socket, insert, carton, stack)] == [
         "Socket (2)",
         "Insert (2)",
@@ -150,7 +200,7 @@ def test_a_job_brings_all_that_it_needs_under_new_numbers_and_takes_no_name(samp
 
 def test_files_that_are_dropped_together_all_arrive(workspace):
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(lambda _: archives.import_from(workspace, SMALL, SILENT), range(3)))
+        list(pool.map(lambda _: api_of(workspace).archives.import_from(SMALL, SILENT), range(3)))
     assert [job.name for job in workspace.jobs.all()] == ["Lamp", "Lamp (2)", "Lamp (3)"]
 
 
@@ -160,8 +210,8 @@ def test_a_deleted_part_stops_an_export_and_never_comes_to_mean_another(sample, 
     with pytest.raises(BadInput, match="part that has been deleted"):
         exported(sample, sample.jobs.named("Stack"))
     ours = {workspace.parts.create(f"ours {number}").id for number in range(part.id)}
-    archives.back_up(sample, path := tmp_path / "all.pegwright", SILENT)
-    archives.import_from(workspace, path, SILENT)
+    api_of(sample).archives.back_up(path := tmp_path / "all.pegwright", SILENT)
+    api_of(workspace).archives.import_from(path, SILENT)
     assert not parts_of(workspace.jobs.named("Stack").steps) & ours
 
 
@@ -176,15 +226,15 @@ def test_damage_that_would_still_load_is_noticed_and_costs_no_backup(sample, wor
         with pytest.raises(BadInput, match="missing or damaged"):
             load()
     path = exported(sample, connector)
-    assert "lacks 2 stored files" in archives.gaps_in(archives.manifest_of(path))
-    (imported,) = archives.import_from(workspace, path, SILENT)
+    assert "lacks 1 photo of the connector 'Socket', 1 model of the connector" in ArchiveInfo.read(path).warning
+    (imported,) = api_of(workspace).archives.import_from(path, SILENT)
     assert workspace.connectors.album(imported.id)[1][1].photo.load().any()
 
 
 def test_no_backup_is_made_that_a_restore_would_refuse(sample, tmp_path):
     with closing(sqlite3.connect(sample.folder / "catalog.sqlite")) as catalog, catalog:
         catalog.execute("UPDATE revisions SET steps = substr(steps, 1, 20)")
-    for use in (sample.jobs.all, lambda: archives.back_up(sample, tmp_path / "all.pegwright", SILENT)):
+    for use in (sample.jobs.all, lambda: api_of(sample).archives.back_up(tmp_path / "all.pegwright", SILENT)):
         with pytest.raises(DamagedCatalog):
             use()
     assert list(tmp_path.iterdir()) == [sample.folder]
@@ -197,9 +247,9 @@ def test_a_cancelled_backup_or_import_leaves_things_as_they_were(sample, tmp_pat
     path, before = exported(sample, sample.parts.named("Carton")), contents(sample.folder)
     content, listing = path.read_bytes(), set(tmp_path.rglob("*"))
     with pytest.raises(Cancelled):
-        archives.back_up(sample, path, cancelled_midway())
+        api_of(sample).archives.back_up(path, cancelled_midway())
     with pytest.raises(Cancelled):
-        archives.import_from(sample, path, cancelled_midway())
+        api_of(sample).archives.import_from(path, cancelled_midway())
     assert (path.read_bytes(), contents(sample.folder), set(tmp_path.rglob("*"))) == (content, before, listing)
 
 
@@ -208,7 +258,7 @@ def test_only_the_files_that_rows_name_are_unpacked(tmp_path):
     path = edited(tmp_path, dict.fromkeys(strays, b"x") | {"catalog/parts.jsonl": {'x"); DROP TABLE parts; --': 1}})
     restore(tmp_path / "workspace", path)
     written = {path.suffix for path in tmp_path.rglob("*") if path.is_file() and path.name != "lock"}
-    assert written == {".pegwright", ".sqlite", ".png"}
+    assert written == {".pegwright", ".sqlite", ".png", ".log"}
 
 
 @pytest.mark.parametrize(
@@ -232,7 +282,7 @@ def test_an_unsound_archive_is_refused_and_changes_nothing(sample, tmp_path, cha
     path, before = edited(tmp_path, changes), contents(sample.folder)
     listing = set(tmp_path.rglob("*"))
     with pytest.raises(BadInput, match=cause):
-        archives.import_from(sample, path, SILENT)
+        api_of(sample).archives.import_from(path, SILENT)
     assert (contents(sample.folder), set(tmp_path.rglob("*"))) == (before, listing)
 
 
@@ -248,19 +298,19 @@ def test_what_is_no_whole_archive_is_named_so(tmp_path):
 def test_the_size_limit_holds_whatever_an_archive_says_of_itself(sample, tmp_path, monkeypatch):
     monkeypatch.setattr("database.archives.file.MAX_BYTES", 10**6)
     with pytest.raises(BadInput, match=r"would unpack to more than the limit of 0\.001 GB"):
-        archives.back_up(sample, tmp_path / "all.pegwright", SILENT)
+        api_of(sample).archives.back_up(tmp_path / "all.pegwright", SILENT)
     with ZipFile(SMALL) as small:
         (photo,) = (name for name in small.namelist() if name.startswith("store/"))
     bomb = edited(tmp_path, {photo: bytes(2_000_003)})
     with pytest.raises(BadInput, match="unpacks to more than the limit"):
-        archives.import_from(sample, bomb, SILENT)
+        api_of(sample).archives.import_from(bomb, SILENT)
     bomb.write_bytes(bomb.read_bytes().replace(struct.pack("<I", 2_000_003), struct.pack("<I", 100)))
     with pytest.raises(BadInput, match="is damaged, in store/"):
-        archives.import_from(sample, bomb, SILENT)
+        api_of(sample).archives.import_from(bomb, SILENT)
 
 
 @pytest.mark.parametrize("name", ["../x", "a:b*?", "CON", "零" * 80])
 def test_the_suggested_file_name_is_one_plain_name(sample, name):
-    suggested = archives.file_name_for(replace(sample.parts.named("Carton"), name=name))
+    suggested = file_name_for(replace(sample.parts.named("Carton"), name=name))
     assert not set(suggested) & set('/\\:*?"<>|')
     assert suggested.startswith("Part ") and len(suggested.encode()) < 255

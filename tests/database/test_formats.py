@@ -6,14 +6,15 @@ import pytest
 from app.demo.insertion_trials import insertion_trials
 from app.runtime.cell_devices import remembered_choice
 from app.runtime.cell_setup import CellSetup, loaded
-from app.services import archives
+from app.services.archives import ArchiveInfo
 from app.services.connectors.models import finder_of, report_of
 from app.services.parts.locating import locate_photos
+from app.services.restoring import Restorer
 from core.geometry import pose_error
 from core.progress import Progress
 from database import Selection, Workspace, schema
 from database.errors import WorkspaceError
-from tests.database.samples import LINE, SAMPLES, as_format, contents, copy_of_sample
+from tests.database.samples import LINE, SAMPLES, api_of, as_format, contents, copy_of_sample
 
 REVISIONS = sorted(path.name for path in SAMPLES.iterdir() if path.is_dir())
 
@@ -55,7 +56,7 @@ def test_a_sample_workspace_finds_its_part_and_runs_its_job(tmp_path, revision):
 
 @pytest.mark.parametrize("revision", REVISIONS)
 def test_a_sample_backup_imports(workspace, revision):
-    part, job = archives.import_from(workspace, SAMPLES / f"{revision}.pegwright", Progress())
+    part, job = api_of(workspace).archives.import_from(SAMPLES / f"{revision}.pegwright", Progress())
     (view,) = workspace.parts.views(part.id)
     assert (part.name, job.name, view.photo.load().shape) == ("Sketch", "Lamp", (60, 80, 3))
     assert view.board
@@ -66,8 +67,8 @@ def test_a_migration_is_preceded_by_a_backup_that_restores_the_same_work(tmp_pat
     with Workspace(old) as migrated:
         assert [migrated.history.tally(job.id) for job in migrated.jobs.all()] == [(2, 2), (0, 1)]
     (backup,) = (old / "backups").iterdir()
-    assert archives.manifest_of(backup).revision == "0002"
-    archives.swap_closed(elsewhere, lambda: archives.unpack_backup(elsewhere, backup, Progress()))
+    assert ArchiveInfo.read(backup).manifest.revision == "0002"
+    Restorer(elsewhere).restore(backup, Progress())
     (rows, files), (restored_rows, restored_files) = contents(old), contents(elsewhere)
     assert files == restored_files
     assert all(rows[table] == restored_rows[table] for table in ("parts", "views", "photos", "revisions", "cycles"))

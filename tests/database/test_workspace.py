@@ -1,6 +1,7 @@
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 
 import numpy as np
@@ -9,9 +10,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
+from app.services.restoring import Restorer
+from core.progress import Progress
 from database import NewView, Workspace, schema
 from database.errors import WorkspaceError
 from database.tables import Row
+from database.transactions import Transactions
+from tests.database.samples import SAMPLES
 
 PICTURE = np.zeros((8, 8, 3), np.uint8)
 
@@ -80,9 +85,9 @@ def test_a_file_in_place_of_the_folder_is_explained(tmp_path):
         Workspace(tmp_path / "file")
 
 
-def test_leftovers_are_cleared_and_other_peoples_files_are_not(tmp_path):
+def test_only_what_is_known_to_be_unfinished_is_deleted(tmp_path):
     files = with_a_photo(tmp_path)
-    for name in (f"{'a' * 32}.png", unfinished := f".{'b' * 32}.unfinished", "holiday.png"):
+    for name in (unlisted := f"{'a' * 32}.png", unfinished := f".{'b' * 32}.unfinished", "holiday.png"):
         (tmp_path / "store" / name).touch()
     for folder in (unfinished, "backups", "recordings/monday"):
         (tmp_path / folder).mkdir(parents=True)
@@ -90,3 +95,40 @@ def test_leftovers_are_cleared_and_other_peoples_files_are_not(tmp_path):
     Workspace(tmp_path).close()
     assert not list(tmp_path.rglob(unfinished))
     assert set((tmp_path / "store").iterdir()) == files | {tmp_path / "store" / "holiday.png"}
+    assert (tmp_path / "unlisted" / unlisted).exists()
+
+
+def test_an_older_catalog_costs_no_photo_and_the_newer_one_gets_them_back(pegwright, tmp_path):
+    catalog = (folder := tmp_path / "workspace") / "catalog.sqlite"
+    Workspace(folder).close()
+    older, files, newer = catalog.read_bytes(), with_a_photo(folder), catalog.read_bytes()
+    catalog.write_bytes(older)
+    status, _, said = pegwright("import", SAMPLES / "0004.pegwright")
+    assert status == 0 and "does not list 1 of" in said and str(folder / "unlisted") in said
+    with Workspace(folder) as workspace:
+        assert not workspace.notice
+    Restorer(folder).restore(SAMPLES / "0004.pegwright", Progress())
+    Restorer(folder).undo()
+    catalog.write_bytes(newer)
+    Workspace(folder).close()
+    assert set((folder / "store").iterdir()) == files
+
+
+def test_the_catalogs_own_file_holds_every_commit_so_that_a_damaged_log_loses_none(workspace, tmp_path):
+    workspace.parts.add_views(workspace.parts.create("cup").id, [NewView("a", PICTURE)])
+    copy = f"import shutil; shutil.copytree({str(workspace.folder)!r}, {str(tmp_path / 'killed')!r})"
+    subprocess.run([sys.executable, "-c", copy], check=True)  # here, closing a file would drop SQLite's locks on it
+    (tmp_path / "killed" / "catalog.sqlite-wal").write_bytes(b"rubbish" * 1000)
+    with Workspace(tmp_path / "killed") as opened:
+        assert (opened.parts.named("cup").photos, opened.notice) == (1, "")
+
+
+def test_no_checkpoint_overlaps_a_write(tmp_path):
+    engine = schema.connect(tmp_path / "catalog.sqlite")
+    catalog = Transactions(engine, tmp_path)
+    with ThreadPoolExecutor() as pool:
+        with catalog.writing():
+            checkpoint = pool.submit(catalog.checkpoint)
+            assert not wait([checkpoint], timeout=0.1).done
+        assert checkpoint.result()
+    engine.dispose()

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 
-from app.services.history import export_cycles, least_success_rate, percent, save_bundle
+from app.services.history import percent, success_rate_lower_bound
 from core.calibration import Calibration
 from core.errors import BadInput
 from core.geometry import Intrinsics
@@ -17,6 +17,7 @@ from database import Cycle, Selection, Workspace
 from database.cells import CellName
 from database.history import MAX_ROWS
 from database.records import Evidence, KeyPicture
+from tests.database.samples import api_of
 
 GOOD = Cycle(True, "", 3.0, 11.0, {"landmarks": "1a2b"})
 JAMMED = Cycle(False, "It jammed.", 9.0, 18.0)
@@ -93,9 +94,9 @@ def test_the_summary_leaves_dry_runs_out_and_follows_a_drift(workspace, job, mon
 
 
 def test_it_takes_299_in_a_row_to_show_99_percent():
-    assert least_success_rate(298, 298) < 0.99 < least_success_rate(299, 299)
-    assert least_success_rate(9, 10) == pytest.approx(0.6058, abs=1e-4)
-    assert least_success_rate(0, 5) == 0
+    assert success_rate_lower_bound(298, 298) < 0.99 < success_rate_lower_bound(299, 299)
+    assert success_rate_lower_bound(9, 10) == pytest.approx(0.6058, abs=1e-4)
+    assert success_rate_lower_bound(0, 5) == 0
     assert [percent(share) for share in (1, 0.999999, 0.29, 2 / 3)] == ["100 %", "99.99 %", "29 %", "66.6 %"]
 
 
@@ -150,7 +151,7 @@ def test_the_export_keeps_text_as_text(workspace, tmp_path, monkeypatch):
     for cycle in [GOOD] * 11 + [replace(JAMMED, cause=cause, versions={"-x": "2"})]:
         workspace.history.record(run, cycle)
 
-    assert export_cycles(workspace, Selection(), tmp_path / "cycles.csv", Progress()) == 12
+    assert api_of(workspace).history.export_csv(Selection(), tmp_path / "cycles.csv", Progress()) == 12
     with (tmp_path / "cycles.csv").open(encoding="utf-8-sig", newline="") as stream:
         rows = list(csv.DictReader(stream))
     assert [row["cycle"] for row in rows] == [str(number) for number in range(12, 0, -1)]
@@ -166,7 +167,7 @@ def test_the_export_keeps_text_as_text(workspace, tmp_path, monkeypatch):
 def test_a_support_bundle_holds_the_settings_that_the_cycle_ran_with(workspace, job, tmp_path):
     workspace.history.record(run_of(workspace, job), pictured(JAMMED))
     workspace.jobs.revise(job.id, [Wait(seconds=5)])
-    save_bundle(workspace, workspace.history.cycles(Selection())[0], tmp_path / "bundle.zip")
+    api_of(workspace).history.save_bundle(workspace.history.cycles(Selection())[0], tmp_path / "bundle.zip")
 
     with ZipFile(tmp_path / "bundle.zip") as bundle:
         report = json.loads(bundle.read("report.json"))

@@ -76,7 +76,7 @@ def test_a_failure_is_replayed_and_bundled_and_outlives_its_pictures(user, windo
         assert bundle.namelist() == ["report.json", "trace.csv", "picture-01.jpg", "picture-02.jpg"]
 
     user.click(tab.cap)
-    user.dialog().findChild(CapForm).megabytes.setValue(0)
+    user.dialog().findChild(CapForm).megabytes.set_value(0)
     user.answer()
     user.wait(lambda: tab.cap.text() == "Pictures: 0 of 0 MB")
     tab.failures_only.click()

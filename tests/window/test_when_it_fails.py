@@ -77,7 +77,7 @@ def test_an_error_anywhere_stops_the_arm_and_one_click_saves_the_bundle(user, wi
 
 
 def test_an_error_at_every_tick_is_told_once_and_leaves_the_other_tabs_usable(user, window, caplog, monkeypatch):
-    monkeypatch.setattr("app.runtime.safety_net.QUIET", 10_000)
+    monkeypatch.setattr("app.runtime.safety_net.QUIET_S", 10_000)
     live, times = window.presenter(LivePresenter), []
     monkeypatch.setattr(live, "tick", failing("tick", times))
     user.open_tab(LivePresenter)
@@ -118,7 +118,7 @@ def test_a_command_says_where_the_details_are_and_support_packs_them(pegwright, 
     assert (status, said.count("\n")) == (3, 1)
     assert "KeyError" in said and str(tmp_path / "workspace" / LOG_FILE) in said
 
-    monkeypatch.setattr("database.jobs.Jobs.all", failing("catalog"))
+    monkeypatch.setattr("database.jobs.JobReader.all", failing("catalog"))
     status, (row,), _ = pegwright("support")
     with ZipFile(row["bundle"]) as bundle:
         assert status == 0 and b"\nKeyError: 'command'" in bundle.read(LOG_FILE)

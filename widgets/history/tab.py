@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider, QWidget
 
 from core.arrays import Array
 from core.imaging import BLUE, GREEN, ORANGE, RED
-from widgets.common import GAP, PANEL_WIDTH, Button, Card, Lamp, Text, column, row, stretched, tipped
+from widgets.common import GAP, PANEL_WIDTH, Button, Card, Lamp, NumberField, Text, column, row, stretched, tipped
 from widgets.common.canvas import ImageCanvas
 from widgets.common.plots import Plot
 from widgets.common.trace_plots import TracePlots
 from widgets.history.cycle_table import CycleTable
 
-LARGEST_CAP = 100_000  # MB
+MAX_CAP_MB = 100_000
 SUMMARY_HEIGHT, PLOTS_HEIGHT, LIST_WIDTH = 140, 150, 430
 
 
@@ -89,7 +89,7 @@ class HistoryTab(QWidget):
 class CapForm(QWidget):
     def __init__(self, megabytes: int) -> None:
         super().__init__()
-        self.megabytes = QSpinBox(maximum=LARGEST_CAP, singleStep=100, suffix=" MB", value=megabytes)
+        self.megabytes = NumberField("The cap", 0, MAX_CAP_MB, value=megabytes, unit="MB", step=100)
         tipped(self.megabytes, "The most that the pictures of all cycles may take")
         note = (
             "Past this, the oldest pictures are deleted, at once and for good. Those of failures may keep half of the "

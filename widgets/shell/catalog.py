@@ -50,6 +50,7 @@ class Shelf(QWidget):
         self.list.setItemDelegate(_EntryPainter(self.list, icon_name))
         self.list.setUniformItemSizes(True)
         self.list.currentItemChanged.connect(lambda item: self.chosen.emit(item.data(ENTRY).id) if item else None)
+        self.list.itemClicked.connect(lambda item: self.chosen.emit(item.data(ENTRY).id))  # even if it was chosen
         self.list.itemDoubleClicked.connect(self.opened)
         heading = row(Text(f"{kind}s".upper(), "heading"), None, self.new, self.menu.button, gap=0)
         heading.setContentsMargins(6, 0, 0, 0)

@@ -9,7 +9,6 @@ from time import monotonic
 import numpy as np
 from PySide6.QtCore import QObject
 
-from app.services.history import save_bundle
 from app.ui.workbench import Workbench
 from core.arrays import Image
 from core.imaging import read_image
@@ -20,7 +19,7 @@ from widgets.common.dialogs import choose_save
 from widgets.common.trace_plots import NO_TRACE
 from widgets.history.tab import HistoryTab
 
-NOTCH = 0.01  # seconds, of the slider
+SLIDER_STEP_S = 0.01
 NONE_CHOSEN = "Choose a cycle in the list."
 
 
@@ -48,7 +47,7 @@ class ReplayPresenter(QObject):
 
     def show(self, stored: StoredCycle | None) -> None:
         def load(cycle_id: int) -> tuple[Evidence | None, list[Image]]:
-            evidence = self._bench.workspace.history.evidence(cycle_id)
+            evidence = self._bench.catalog.history.evidence(cycle_id)
             pictures = evidence.pictures if evidence else ()
             return evidence, [read_image(Path(f"A picture of cycle {cycle_id}"), one.jpeg) for one in pictures]
 
@@ -69,7 +68,7 @@ class ReplayPresenter(QObject):
     def tick(self) -> None:
         play, slider = self._tab.play, self._tab.slider
         if play.isChecked():
-            slider.setValue(round((monotonic() - self._began) / NOTCH))
+            slider.setValue(round((monotonic() - self._began) / SLIDER_STEP_S))
             play.setChecked(slider.value() < slider.maximum())
 
     def _use(self, evidence: Evidence | None, images: list[Image], placeholder: str) -> None:
@@ -83,7 +82,7 @@ class ReplayPresenter(QObject):
         block(tab.slider, why_not)
         tab.picture.clear(placeholder)
         tab.plots.show_trace(self._evidence.trace if self._evidence else NO_TRACE)
-        tab.slider.setMaximum(round(self._evidence.trace[-1, 0] / NOTCH) if self._evidence else 0)
+        tab.slider.setMaximum(round(self._evidence.trace[-1, 0] / SLIDER_STEP_S) if self._evidence else 0)
         tab.slider.setValue(tab.slider.maximum())
         self._show_moment()
 
@@ -91,15 +90,15 @@ class ReplayPresenter(QObject):
         slider = self._tab.slider
         if on and slider.value() == slider.maximum():
             slider.setValue(0)
-        self._began = monotonic() - slider.value() * NOTCH
+        self._began = monotonic() - slider.value() * SLIDER_STEP_S
 
     def _show_moment(self) -> None:
-        tab, evidence, seconds = self._tab, self._evidence, self._tab.slider.value() * NOTCH
+        tab, evidence, seconds = self._tab, self._evidence, self._tab.slider.value() * SLIDER_STEP_S
         tab.plots.show_cursor(seconds if evidence else None)
         if not evidence:
             tab.moment.setText("")
             return
-        doing = [what for when, what in evidence.marks if when <= seconds + NOTCH]
+        doing = [what for when, what in evidence.marks if when <= seconds + SLIDER_STEP_S]
         force = np.linalg.norm(evidence.trace[np.abs(evidence.trace[:, 0] - seconds).argmin(), 4:])
         newtons = [f"{force:.1f} N"] if np.isfinite(force) else []
         tab.moment.setText("  ·  ".join([f"{seconds:.2f} s", *newtons, *doing[-1:]]))
@@ -116,7 +115,7 @@ class ReplayPresenter(QObject):
         def save(stored: StoredCycle, path: Path) -> None:
             self._bench.tasks.submit(
                 "",
-                lambda _: save_bundle(self._bench.workspace, stored, path),
+                lambda _: self._bench.api.history.save_bundle(stored, path),
                 lambda _: self._bench.say(f"Saved the result, settings, trace and pictures in {path}.", Level.GOOD),
             )
 

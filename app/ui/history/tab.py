@@ -10,11 +10,12 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from app.services.history import CONFIDENCE, export_cycles, least_success_rate, percent
+from app.services.history import CONFIDENCE, percent, success_rate_lower_bound
 from app.services.wording import counted
 from app.ui.history.replay import ReplayPresenter, level_of, outcome_of
 from app.ui.presenter import Presenter
 from app.ui.workbench import Workbench
+from core.files import MB
 from database import Selection, StoredCycle
 from database.history import PAGE
 from database.records import Summary
@@ -25,7 +26,6 @@ from widgets.history.tab import CapForm, HistoryTab
 
 Result = TypeVar("Result")
 PERIODS = {"All time": None, "Today": 0, "Last 7 days": 6, "Last 30 days": 29}  # whole days before today
-MB = 1_000_000
 
 
 class Scope(StrEnum):
@@ -42,7 +42,7 @@ class HistoryPresenter(Presenter):
         super().__init__(bench)
         self.tab: HistoryTab = HistoryTab(list(Scope), list(PERIODS))
         self._replay = ReplayPresenter(bench, self.tab)
-        self._history = bench.workspace.history
+        self._history = bench.catalog.history
         self._which = Selection()
         self._listed: list[StoredCycle] = []
         self._jobs: list[tuple[int, str]] = []
@@ -140,7 +140,7 @@ class HistoryPresenter(Presenter):
             Level.GOOD if good == count else Level.WARNING, f"{percent(good / count)} good: {good:,} of {count:,}"
         )
         pace = "" if summary.mean_seconds is None else f"\nMean time of a good cycle: {summary.mean_seconds:.1f} s."
-        least = percent(least_success_rate(good, count))
+        least = percent(success_rate_lower_bound(good, count))
         tab.bound.setText(f"The true rate is at least {least}, with {percent(CONFIDENCE)} confidence.{pace}")
         for cause, times in summary.causes[:1]:
             tab.cause.setText(f"Commonest failure ({counted(times, 'time')}): {cause.partition('. ')[0].rstrip('.')}.")
@@ -159,14 +159,14 @@ class HistoryPresenter(Presenter):
     def _export(self, path: Path) -> None:
         self.bench.tasks.submit(
             "Exporting the cycles",
-            partial(export_cycles, self.bench.workspace, self._which, path),
+            partial(self.bench.api.history.export_csv, self._which, path),
             lambda count: self.bench.say(f"Saved {counted(count, 'cycle')} in {path}.", Level.GOOD),
         )
 
     def _ask_cap(self) -> None:
         def apply() -> None:
-            size = form.megabytes.value() * MB
-            self.bench.tasks.submit("", lambda _: self._history.cap_pictures(size), ended=self.refresh)
+            size = form.megabytes.whole() * MB
+            self.bench.tasks.submit("", lambda _: self.bench.api.history.cap_pictures(size))
 
         form = CapForm(self._cap // MB)
         ask(self.tab, "How much disk may pictures take?", form, "Set the cap", apply)

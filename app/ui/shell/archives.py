@@ -8,16 +8,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
-from app.services import archives
-from app.services.archives import swap_closed, unpack_backup
+from app.services.archives import ArchiveInfo, describe_import, file_name_for, is_archive
+from app.services.restoring import CHECK_THE_CELL, Restorer
 from app.ui.workbench import Workbench
 from core.errors import BadInput, PegwrightError
 from core.progress import Progress
 from database import Connector, Job, Part
-from database.archives.file import Manifest
 from database.archives.merging import Imported
+from database.causes import WorkspaceCause
 from database.errors import DamagedCatalog
-from database.folder import commit_restore, earlier_work
 from widgets.common import Level
 from widgets.common.dialogs import choose_file, choose_save, confirm
 from widgets.common.drops import accept_drops
@@ -34,33 +33,34 @@ class ArchivesPresenter(QObject):
         """`unsaved` says what closing the window would lose."""
         super().__init__(shell)
         self._unsaved = unsaved
-        self._bench, self._shell, self._folder = bench, shell, bench.workspace.folder
+        self._bench, self._shell, earlier = bench, shell, bench.api.restorer.earlier_work
         add = shell.menu.add
         add("Back up...", "content-save-outline", "Save the whole workspace as one file", self._back_up, "Ctrl+B")
         add("Restore a backup...", "backup-restore", "Put a backup in this workspace's place", self._choose_backup)
-        add("Undo the restore...", "undo", UNDO_TIP, self._offer_undo).setVisible(bool(earlier_work(self._folder)))
+        add("Undo the restore...", "undo", UNDO_TIP, self._offer_undo).setVisible(bool(earlier))
         add("Import...", "import", "Add the parts, connectors and jobs of a file", self._choose_import, "Ctrl+I")
         tip = "Save it, with all that it needs, as one file for another PC"
         shell.parts.menu.add("Export...", "export", tip, lambda: self._export(bench.part))
         shell.connectors.menu.add("Export...", "export", tip, lambda: self._export(bench.connector))
         shell.jobs.menu.add("Export...", "export", tip, lambda: self._export(bench.job))
-        accept_drops(shell, "Drop to import or restore", self._dropped, archives.is_archive)
-        if bench.workspace.just_restored:
+        accept_drops(shell, "Drop to import or restore", self._dropped, is_archive)
+        if bench.catalog.just_restored:
             QTimer.singleShot(0, self, self._say_restored)  # after the first change of tab, which clears messages
+        if notice := bench.catalog.notice:
+            QTimer.singleShot(0, self, lambda: bench.say(notice, Level.WARNING))
 
     def _back_up(self) -> None:
-        write = partial(archives.back_up, self._bench.workspace)
-        choose_save(self._shell, "Back up the workspace", archives.file_name_for(), partial(self._save, write))
+        write = self._bench.api.archives.back_up
+        choose_save(self._shell, "Back up the workspace", file_name_for(), partial(self._save, write))
 
     def _export(self, what: Part | Connector | Job | None) -> None:
         if what:
-            write = partial(archives.export, self._bench.workspace, what)
-            choose_save(self._shell, f"Export '{what.name}'", archives.file_name_for(what), partial(self._save, write))
+            write = partial(self._bench.api.archives.export, what)
+            choose_save(self._shell, f"Export '{what.name}'", file_name_for(what), partial(self._save, write))
 
-    def _save(self, write: Callable[[Path, Progress], Manifest], path: Path) -> None:
-        def saved(manifest: Manifest) -> None:
-            text = f"Saved {archives.contents_of(manifest)} in {path}. {archives.gaps_in(manifest)}"
-            self._bench.say(text.strip(), Level.WARNING if manifest.left_out else Level.GOOD)
+    def _save(self, write: Callable[[Path, Progress], ArchiveInfo], path: Path) -> None:
+        def saved(archive: ArchiveInfo) -> None:
+            self._bench.say(archive.saved, Level.WARNING if archive.gaps else Level.GOOD)
 
         self._bench.tasks.submit(f"Saving {path.name}", partial(write, path), saved)
 
@@ -71,65 +71,58 @@ class ArchivesPresenter(QObject):
         choose_file(self._shell, "Restore a backup", KINDS, lambda path: self._look_into(path, self._offer_restore))
 
     def _dropped(self, paths: Sequence[Path]) -> None:
-        def take(path: Path, manifest: Manifest) -> None:
-            (self._offer_restore if manifest.kind == "workspace" else self._import)(path, manifest)
+        def take(archive: ArchiveInfo) -> None:
+            (self._offer_restore if archive.manifest.kind == "workspace" else self._import)(archive)
 
         for path in paths:
             self._look_into(path, take)
 
-    def _look_into(self, path: Path, then: Callable[[Path, Manifest], None]) -> None:
-        self._bench.tasks.submit("", lambda _: archives.manifest_of(path), partial(then, path))
+    def _look_into(self, path: Path, then: Callable[[ArchiveInfo], None]) -> None:
+        self._bench.tasks.submit("", lambda _: ArchiveInfo.read(path), then)
 
-    def _import(self, path: Path, manifest: Manifest) -> None:
+    def _import(self, archive: ArchiveInfo) -> None:
         def arrived(imported: list[Imported]) -> None:
-            self._bench.reload(**{f"{one.kind}_id": one.id for one in imported})
-            text = f"{archives.arrivals(imported)} {archives.gaps_in(manifest)}"
-            self._bench.say(text.strip(), Level.WARNING if manifest.left_out else Level.GOOD)
+            self._bench.choose(**{f"{one.kind}_id": one.id for one in imported})
+            text = f"{describe_import(imported)} {archive.warning}"
+            self._bench.say(text.strip(), Level.WARNING if archive.gaps else Level.GOOD)
 
-        work = partial(archives.import_from, self._bench.workspace, path)
-        self._bench.tasks.submit(f"Importing {path.name}", work, arrived)
+        work = partial(self._bench.api.archives.import_from, archive.path)
+        self._bench.tasks.submit(f"Importing {archive.path.name}", work, arrived)
 
-    def _offer_restore(self, path: Path, manifest: Manifest) -> None:
-        archives.require_backup(path, manifest)
-        made, held = f"{manifest.created:%Y-%m-%d at %H:%M}", archives.contents_of(manifest)
-        about = f"{path.name} was made on {made}, and holds {held}. {archives.gaps_in(manifest)}"
-        loss, work = self._unsaved(), partial(archives.unpack_backup, self._folder, path)
-        consequence = f"{about.strip()}\n\n{_fate(loss)} {archives.CHECK_THE_CELL}"
+    def _offer_restore(self, archive: ArchiveInfo) -> None:
+        archive.require_backup()
+        made = f"{archive.manifest.created:%Y-%m-%d at %H:%M}"
+        about = f"{archive.path.name} was made on {made}, and holds {archive.contents}. {archive.warning}"
+        loss, work = self._unsaved(), partial(self._bench.api.restorer.prepare, archive.path)
+        consequence = f"{about.strip()}\n\n{_fate(loss)} {CHECK_THE_CELL}"
         confirm(self._shell, "Restore this backup?", consequence, "Restore", lambda: self._prepare(work, loss))
 
     def _offer_undo(self) -> None:
         def undo() -> None:
-            self._prepare(lambda _: archives.checked_earlier_work(self._folder), loss)
+            self._prepare(lambda _: self._bench.api.restorer.prepare_undo(), loss)
 
         loss = self._unsaved()
         consequence = f"The workspace goes back to what it held before the last restore. {_fate(loss)}"
         confirm(self._shell, "Undo the restore?", consequence, "Go back", undo)
 
     def _prepare(self, work: Callable[[Progress], Path], accepted_loss: str) -> None:
-        if busy := self._busy:
-            raise BadInput(busy)
+        if busy := self._bench.why_busy():
+            raise BadInput(busy, WorkspaceCause.STILL_NEEDED)
         self._bench.tasks.submit("Restoring", work, partial(self._swap, accepted_loss))
 
     def _swap(self, accepted_loss: str, other: Path) -> None:
         """Work may have been begun since the question was asked."""
-        if busy := self._busy:
+        if busy := self._bench.why_busy():
             again = Offer("Restore now", SET_ASIDE, partial(self._swap, accepted_loss, other))
             self._bench.say(f"The restore is ready, but has not been made. {busy}", Level.WARNING, again)
         elif (loss := self._unsaved()) not in accepted_loss:
             confirm(self._shell, "Restore now?", _fate(loss), "Restore", partial(self._swap, loss, other))
         else:
-            commit_restore(self._folder, other)
+            self._bench.api.restorer.commit(other)
             self._shell.close()
 
-    @property
-    def _busy(self) -> str:
-        if self._bench.station.status().doing is not None:
-            return "The arm is at work. Wait for it, or press Stop."
-        task = self._bench.tasks.in_front
-        return f"{task.title} is not finished. Wait for it, or press Cancel at the bottom right." if task else ""
-
     def _say_restored(self) -> None:
-        if earlier := earlier_work(self._folder):
+        if earlier := self._bench.api.restorer.earlier_work:
             text = f"The workspace has been restored. What it held before is kept in {earlier}."
             self._bench.say(text, Level.GOOD, Offer("Undo", UNDO_TIP, self._offer_undo))
         else:
@@ -146,7 +139,7 @@ def rescue(folder: Path, damage: DamagedCatalog) -> bool:
     while path := ask_for_backup(reason):
         try:
             with progress_dialog("Restoring") as progress:
-                swap_closed(folder, partial(unpack_backup, folder, path, progress))
+                Restorer(folder).restore(path, progress)
         except PegwrightError as error:
             reason = f"{error}\n\n{damage}"
         else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Generic, Protocol
 
 from PySide6.QtCore import QObject
@@ -15,6 +16,7 @@ from app.ui.workbench import Listed, Workbench
 from core.errors import BadInput
 from core.jobs.steps import parts_of
 from database import Connector, Job, Part
+from database.causes import WorkspaceCause
 from database.names import unused
 from widgets.common.dialogs import ask_name, confirm
 from widgets.shell.catalog import Shelf, ShelfEntry
@@ -35,7 +37,7 @@ class _ShelfPresenter(QObject, Generic[Listed]):
         super().__init__(shelf)
         self.bench, self._shelf = bench, shelf
         self._service: _Service[Listed] = service
-        shelf.chosen.connect(self.choose)
+        shelf.chosen.connect(self._pick)
         shelf.opened.connect(self._open)
         shelf.new.clicked.connect(self._ask_for_new)
         shelf.rename_wanted.connect(self._ask_to_rename)
@@ -61,15 +63,17 @@ class _ShelfPresenter(QObject, Generic[Listed]):
         listed, chosen = self.listed()
         self._shelf.show_entries([self.entry(one) for one in listed], chosen.id if chosen else None)
 
+    def _pick(self, its_id: int) -> None:
+        self.choose(its_id)
+        self.bench.picked.emit(type(self.listed()[1]))
+
     def _open(self) -> None:
         if chosen := self.listed()[1]:
             self.bench.go_to(self.entry(chosen).tab)
 
     def _ask_for_new(self) -> None:
         def create(name: str) -> None:
-            created = self._service.create(name)
-            self.bench.reload()
-            self.choose(created.id)
+            self._pick(self._service.create(name).id)
             self._open()
 
         suggested = unused(f"New {self._shelf.kind}", {one.name for one in self.listed()[0]})
@@ -77,11 +81,7 @@ class _ShelfPresenter(QObject, Generic[Listed]):
 
     def _ask_to_rename(self) -> None:
         if chosen := self.listed()[1]:
-
-            def rename(name: str) -> None:
-                self._service.rename(chosen, name)
-                self.bench.reload()
-
+            rename = partial(self._service.rename, chosen)
             ask_name(self._shelf, f"Rename the {self._shelf.kind}", chosen.name, "Rename", rename)
 
     def _ask_to_delete(self) -> None:
@@ -89,17 +89,14 @@ class _ShelfPresenter(QObject, Generic[Listed]):
 
             def delete() -> None:
                 self._require_unused(chosen)
-                self.bench.tasks.submit("", lambda _: self._service.delete(chosen), ended=self.bench.reload)
+                self.bench.tasks.submit("", lambda _: self._service.delete(chosen))
 
             loss = f"'{chosen.name}' will be deleted, with {self.loss(chosen)} This cannot be undone."
             confirm(self._shelf, f"Delete this {self._shelf.kind}?", loss, "Delete", delete)
 
     def _require_unused(self, doomed: Listed) -> None:
-        if self.bench.station.status().doing is not None:
-            raise BadInput("The arm is at work, and may be using it. Wait for the arm, or press Stop.")
-        for task in self.bench.tasks.running:
-            if task.title and isinstance(task.uses, type(doomed)) and task.uses and task.uses.id == doomed.id:
-                raise BadInput(f"{task.title} is not finished. Wait for it, or press Cancel at the bottom right.")
+        if busy := self.bench.why_busy(doomed):
+            raise BadInput(busy, WorkspaceCause.STILL_NEEDED)
 
 
 class _Parts(_ShelfPresenter[Part]):

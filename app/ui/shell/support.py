@@ -7,7 +7,6 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 
-from app.services.support import save_support_bundle
 from app.ui.workbench import Workbench
 from widgets.common import Level
 from widgets.common.messages import Offer
@@ -47,7 +46,7 @@ class SupportPresenter(QObject):
             self._tell_of_error(self._summary)
 
     def _save(self) -> None:
-        self._bench.tasks.submit("", lambda _: save_support_bundle(self._bench.workspace), self._saved)
+        self._bench.tasks.submit("", lambda _: self._bench.api.support.save_bundle(), self._saved)
 
     def _saved(self, path: Path) -> None:
         folder = QUrl.fromLocalFile(path.parent)

@@ -1,0 +1,100 @@
+"""Putting a backup, or earlier work, in a workspace's place. What comes from a file moves no real arm unchecked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from app.runtime.cell_devices import remembered_choice
+from app.runtime.log_file import logging_to
+from app.services.archives import SIMULATED, ArchiveInfo
+from app.services.session import Session
+from core.errors import BadInput
+from core.progress import Progress
+from database import Workspace
+from database.archives.file import Archive
+from database.archives.unpacking import unpack
+from database.causes import WorkspaceCause
+from database.folder import clear_scratch, commit_restore, earlier_work, finish_restore, locked, scratch_folder
+
+CHECK_THE_CELL = (
+    "A real arm makes no automatic move until it has been shown home and the table, and has passed the bump check."
+)
+
+
+class Restorer:
+    """It works on the folder, since the workspace in it need not be able to open.
+
+    The incoming workspace is prepared beside the present one, and the change is recorded in it, in the name of `who`.
+    """
+
+    def __init__(self, folder: Path, who: str = "") -> None:
+        self._folder, self._who = folder, who
+
+    @property
+    def earlier_work(self) -> Path | None:
+        """What the last restore set aside."""
+        return earlier_work(self._folder)
+
+    def restore(self, path: Path, progress: Progress) -> Path | None:
+        """For a workspace that is closed. Gives where its work was set aside, if it had any."""
+        return self._swap(lambda: self.prepare(path, progress))
+
+    def undo(self) -> Path | None:
+        """Likewise."""
+        return self._swap(self.prepare_undo)
+
+    def prepare(self, path: Path, progress: Progress) -> Path:
+        """Gives a checked workspace for `commit`. The caller has the present one open."""
+        ArchiveInfo.read(path).require_backup()
+        with Archive(path) as archive, scratch_folder(self._folder) as unpacked:
+            unpack(archive, unpacked, progress)
+            with self._taking_up(unpacked, "Restored a backup", path) as workspace:
+                try:
+                    remembered_choice(workspace)
+                except ValidationError as error:
+                    raise archive.damaged("its choice of devices") from error
+                _forget_layouts(workspace)
+        return unpacked
+
+    def prepare_undo(self) -> Path:
+        """Likewise."""
+        if not (earlier := self.earlier_work):
+            message = "No restore has set any work aside in this workspace, so there is nothing to go back to."
+            raise BadInput(message, WorkspaceCause.NOTHING_TO_UNDO)
+        with self._taking_up(earlier, "Undid a restore", earlier):
+            return earlier
+
+    def commit(self, prepared: Path) -> None:
+        """It takes the workspace's place when that is next opened."""
+        commit_restore(self._folder, prepared)
+
+    def _swap(self, prepare: Callable[[], Path]) -> Path | None:
+        with locked(self._folder), logging_to(self._folder, "a restore"):
+            finish_restore(self._folder)
+            clear_scratch(self._folder)
+            self.commit(prepare())
+            before = self.earlier_work
+            finish_restore(self._folder)
+            return None if self.earlier_work == before else self.earlier_work
+
+    @contextmanager
+    def _taking_up(self, folder: Path, what: str, source: Path) -> Iterator[Workspace]:
+        """Opening it refuses one that is damaged or newer. A real camera may have been moved since it was in use."""
+        with Workspace(folder) as opened, Session(opened, self._who, ExitStack()).change(what, new=source.absolute()):
+            yield opened
+            in_use = {stored.cell: stored for stored in reversed(opened.cells.calibrations())}
+            for cell, stored in in_use.items():
+                if cell not in SIMULATED:
+                    opened.cells.mark_restored(stored.id)
+
+
+def _forget_layouts(workspace: Workspace) -> None:
+    """They may be another cell's. The boxes stay, since they only ever hold the arm back."""
+    for arm in workspace.cells.arms() - {cell.arm for cell in SIMULATED}:
+        if layout := workspace.cells.taught(arm):
+            workspace.cells.teach(arm, replace(layout, home=None, table=None))
