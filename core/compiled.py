@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -55,6 +56,10 @@ class _CacheImpl(CompileResultCacheImpl):
 
 class _Cache(FunctionCache):
     _impl_class = _CacheImpl
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        with suppress(OSError):  # on a full or read-only disk, the next start compiles again
+            super().save_overload(signature, compiled)
 
 
 @cache
