@@ -10,6 +10,7 @@ class WorkspaceCause(Cause):
     DISK_FULL = 904, "The workspace's disk is full"
     READ_ONLY = 905, "The workspace is read-only"
     DISK_FAULT = 906, "The workspace's folder or disk cannot be used"
+    CYCLE_CUT_OFF = 907, "The program ended before the cycle was saved"
     CATALOG_DAMAGED = 910, "The catalog is missing or damaged"
     PHOTO_DAMAGED = 911, "A stored photo is missing or damaged"
     MODEL_DAMAGED = 912, "A stored model is missing or damaged"

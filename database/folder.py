@@ -52,15 +52,11 @@ def holds_work(folder: Path) -> bool:
         return any((folder / name).exists() for name in (STORE, CATALOG, _COMMITTED))
 
 
-def scratch_path(folder: Path) -> Path:
-    return folder / f".{uuid4().hex}{UNFINISHED}"
-
-
 @contextmanager
 def scratch_folder(folder: Path) -> Iterator[Path]:
     """It goes if the block fails, and at the next start in any case."""
     with disk_trouble_explained(folder):
-        (scratch := scratch_path(folder)).mkdir()
+        (scratch := folder / f".{uuid4().hex}{UNFINISHED}").mkdir()
         try:
             yield scratch
         except BaseException:

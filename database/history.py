@@ -20,15 +20,17 @@ from database.store import Store, read_intact, writer_of
 from database.tables import CycleRow, JobRow, KeyPictureRow, PictureCapRow, RevisionRow, RunRow, TraceRow
 from database.transactions import Transactions
 
-USUAL_PICTURE_CAP = 500_000_000  # bytes
+DEFAULT_PICTURE_CAP_BYTES = 500_000_000
 PAGE = 200
-STRETCHES = 120  # of a trend
-CAUSES = 3
-MAX_ROWS = 2000  # of a trace
-UNITS = np.array([1e-3, 1e-5, 1e-5, 1e-5, 0.01, 0.01, 0.01])  # to which a trace's columns are kept
+TREND_BINS = 120
+MAX_CAUSES = 3
+MAX_TRACE_ROWS = 2000
+TRACE_RESOLUTION = np.array([1e-3, 1e-5, 1e-5, 1e-5, 0.01, 0.01, 0.01])  # of its columns: s, m and N
 NO_READING = -(2**30)
 MAX_TRACES = 100_000  # of cycles that have no pictures left
 CUT_OFF = "The program was killed, or the computer lost power, before the cycle was saved."
+
+_PLAIN_FIELDS = "succeeded", "cause", "error", "seconds", "peak_force", "dry"
 
 
 class HistoryReader:
@@ -50,10 +52,12 @@ class HistoryReader:
         with self._catalog.reading() as session:
             return {job: (succeeded, count) for job, succeeded, count in session.execute(counts.group_by("job_id"))}
 
-    def cycles(self, which: Selection, most: int = PAGE, before: int | None = None) -> list[StoredCycle]:
+    def cycles(self, which: Selection, limit: int = PAGE, before: int | None = None) -> list[StoredCycle]:
         """The newest first, from just before the cycle with that number."""
         columns = *CycleRow.__table__.c, RunRow.calibration_id, RunRow.simulated, RevisionRow.number, JobRow.name
-        query = _of(which, *columns).join(JobRow, JobRow.id == CycleRow.job_id).order_by(CycleRow.id.desc()).limit(most)
+        query = (
+            _of(which, *columns).join(JobRow, JobRow.id == CycleRow.job_id).order_by(CycleRow.id.desc()).limit(limit)
+        )
         if before is not None:
             query = query.where(CycleRow.id < before)
         with self._catalog.reading() as session:
@@ -70,16 +74,17 @@ class HistoryReader:
         """Of all but dry runs. SQLite does the counting, so no row comes to Python."""
         counted, seconds = ~CycleRow.dry, case((CycleRow.succeeded, CycleRow.seconds))
         figures = func.count(), func.count(seconds), func.min(seconds), func.avg(seconds), func.max(seconds)
-        causes = _of(which, CycleRow.cause, func.count()).where(counted, ~CycleRow.succeeded).group_by(CycleRow.cause)
+        kind = case((CycleRow.error == 0, CycleRow.cause), else_=CycleRow.error)  # the words may differ by a figure
+        causes = _of(which, func.max(CycleRow.cause), func.count()).where(counted, ~CycleRow.succeeded).group_by(kind)
         with self._catalog.reading() as session:
             ends = _of(which, CycleRow.id).limit(1)
             first, last = (session.scalar(ends.order_by(way)) or 0 for way in (CycleRow.id, CycleRow.id.desc()))
-            stretch = (CycleRow.id - first) // ((last - first) // STRETCHES + 1)
-            rows = session.execute(_of(which, *figures).where(counted).group_by(stretch).order_by(stretch)).all()
-            commonest = session.execute(causes.order_by(func.count().desc()).limit(CAUSES)).all()
-        counts, good, least, mean, most = np.array([tuple(row) for row in rows], float).reshape(-1, 5).T
+            bin_ = (CycleRow.id - first) // ((last - first) // TREND_BINS + 1)
+            rows = session.execute(_of(which, *figures).where(counted).group_by(bin_).order_by(bin_)).all()
+            commonest = session.execute(causes.order_by(func.count().desc()).limit(MAX_CAUSES)).all()
+        counts, good, fastest, mean, slowest = np.array([tuple(row) for row in rows], float).reshape(-1, 5).T
         overall = float(np.nansum(good * mean) / good.sum()) if good.any() else None
-        trend = np.column_stack([counts.cumsum(), good / counts, least, mean, most])
+        trend = np.column_stack([counts.cumsum(), good / counts, fastest, mean, slowest])
         return Summary(int(good.sum()), int(counts.sum()), overall, [tuple(one) for one in commonest], trend)
 
     def evidence(self, cycle_id: int) -> Evidence | None:
@@ -121,7 +126,7 @@ class History(HistoryReader):
         with self._catalog.reading() as session:
             runs = session.execute(select(RunRow.id, RunRow.under_way).where(RunRow.under_way.is_not(None))).all()
         for run, under_way in runs:
-            self.record(run, Cycle(False, CUT_OFF, 0.0, 0.0, **under_way or {}))
+            self.record(run, Cycle(False, CUT_OFF, 0.0, 0.0, error=WorkspaceCause.CYCLE_CUT_OFF, **under_way or {}))
 
     def record(self, run: int, cycle: Cycle) -> int:
         """The cycle's number. Older pictures go, if its own would pass the cap."""
@@ -134,10 +139,7 @@ class History(HistoryReader):
                     raise BadInput(
                         "That job has been deleted, so its cycle cannot be kept.", WorkspaceCause.NOT_IN_CATALOG
                     )
-                fields = {
-                    name: getattr(cycle, name)
-                    for name in ("succeeded", "cause", "seconds", "peak_force", "dry", "error")
-                }
+                fields = {name: getattr(cycle, name) for name in _PLAIN_FIELDS}
                 session.add(row := CycleRow(run_id=run, job_id=job_id, versions=dict(cycle.versions), **fields))
                 session.execute(update(RunRow).filter_by(id=run).values(under_way=None))
                 session.flush()
@@ -183,7 +185,7 @@ def _stored(row: Row[Any]) -> StoredCycle:
 
 def _cap(session: Session) -> int:
     size = session.scalar(select(PictureCapRow.size).order_by(PictureCapRow.id.desc()).limit(1))
-    return USUAL_PICTURE_CAP if size is None else size
+    return DEFAULT_PICTURE_CAP_BYTES if size is None else size
 
 
 def _sizes(session: Session) -> list[int]:
@@ -209,16 +211,18 @@ def _evict(session: Session) -> list[str]:
 
 
 def _packed(trace: Array) -> bytes:
-    """Of a long trace, the row with the largest force in each stretch is kept. Differences compress well."""
-    if len(trace) > MAX_ROWS:
+    """Of a long trace, the row with the largest force in each bin is kept. Differences compress well."""
+    if len(trace) > MAX_TRACE_ROWS:
         newtons = np.linalg.norm(np.nan_to_num(trace[:, 4:]), axis=1)
-        stretches = np.array_split(np.arange(len(trace)), MAX_ROWS)
-        trace = trace[[rows[newtons[rows].argmax()] for rows in stretches]]
-    whole = np.nan_to_num(np.rint(trace / UNITS), nan=NO_READING)
+        bins = np.array_split(np.arange(len(trace)), MAX_TRACE_ROWS)
+        trace = trace[[rows[newtons[rows].argmax()] for rows in bins]]
+    whole = np.nan_to_num(np.rint(trace / TRACE_RESOLUTION), nan=NO_READING)
     return zlib.compress(np.diff(whole.T, prepend=0).astype("<i4").tobytes())
 
 
 def _unpacked(content: bytes) -> Array:
-    steps = zlib.decompressobj().decompress(content, 4 * len(UNITS) * MAX_ROWS)  # it may come from an archive
-    whole = np.frombuffer(steps, "<i4").reshape(len(UNITS), -1).cumsum(axis=1).T
-    return np.where(whole == NO_READING, np.nan, whole * UNITS)
+    steps = zlib.decompressobj().decompress(
+        content, 4 * len(TRACE_RESOLUTION) * MAX_TRACE_ROWS
+    )  # it may come from an archive
+    whole = np.frombuffer(steps, "<i4").reshape(len(TRACE_RESOLUTION), -1).cumsum(axis=1).T
+    return np.where(whole == NO_READING, np.nan, whole * TRACE_RESOLUTION)

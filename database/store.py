@@ -26,7 +26,6 @@ from core.files import written_whole
 from core.imaging import Photo, read_image
 from database.causes import WorkspaceCause
 from database.errors import DamagedPhoto, disk_trouble_explained
-from database.folder import scratch_path
 from database.tables import Row
 from database.transactions import Transactions
 
@@ -69,15 +68,6 @@ class Store:
 
     def photo(self, file: str, name: str, tab: str = "") -> Photo:
         return Photo(name, partial(self._read_photo, file, name))
-
-    @contextmanager
-    def scratch_file(self) -> Iterator[Path]:
-        """A name to write under, on the workspace's disk. What a kill leaves there, the next start clears."""
-        path = scratch_path(self.folder)
-        try:
-            yield path
-        finally:
-            self._unlink([path.name])
 
     @contextmanager
     def adding(self) -> Iterator[Keep]:

@@ -28,7 +28,7 @@ class Workbench(QObject):
     """The API, its station, the task runner, and the catalog with what is chosen in it."""
 
     changed = Signal()  # the catalog, or the choice in it
-    picked = Signal(type)  # Part, Connector or Job: one was clicked in the catalog, even the one chosen already
+    picked = Signal(type)  # Part, Connector or Job: the kind that was last clicked, or that a tab works on
     cell_changed = Signal()  # the devices were switched
     said = Signal(Level, str, object, object)  # with an Offer and a Cause, or None for either
     tab_wanted = Signal(str)

@@ -15,7 +15,7 @@ from core.jobs.steps import Wait
 from core.progress import Progress
 from database import Cycle, Selection, Workspace
 from database.cells import CellName
-from database.history import MAX_ROWS
+from database.history import MAX_TRACE_ROWS
 from database.records import Evidence, KeyPicture
 from tests.database.samples import api_of
 
@@ -76,11 +76,11 @@ def test_a_cycle_names_the_versions_that_it_ran_with_and_can_be_chosen_by_them(w
     ):
         assert [one.id for one in history.cycles(which)] == numbers
         assert history.summary(which).count == len(numbers)
-    assert [one.id for one in history.cycles(Selection(), most=2, before=4)] == [3, 2]
+    assert [one.id for one in history.cycles(Selection(), limit=2, before=4)] == [3, 2]
 
 
 def test_the_summary_leaves_dry_runs_out_and_follows_a_drift(workspace, job, monkeypatch):
-    monkeypatch.setattr("database.history.STRETCHES", 3)
+    monkeypatch.setattr("database.history.TREND_BINS", 3)
     history, run = workspace.history, run_of(workspace, job)
     for seconds in (3, 4, 5, 6, 7, 8):
         history.record(run, replace(GOOD, seconds=seconds))
@@ -91,6 +91,13 @@ def test_the_summary_leaves_dry_runs_out_and_follows_a_drift(workspace, job, mon
     assert (summary.good, summary.count) == history.tally(job.id) == (6, 8)
     assert (summary.mean_seconds, summary.causes) == (5.5, [("It jammed.", 2)])
     np.testing.assert_equal(summary.trend, [[3, 1, 3, 4, 5], [6, 1, 6, 7, 8], [8, 0, np.nan, np.nan, np.nan]])
+
+
+def test_failures_are_counted_by_their_number_whatever_their_words(workspace, job):
+    run = run_of(workspace, job)
+    for cause, error in (("Lost.", 0), ("Lost.", 0), *((f"It jammed at {n} mm.", 712) for n in range(3))):
+        workspace.history.record(run, replace(JAMMED, cause=cause, error=error))
+    assert workspace.history.summary(Selection()).causes == [("It jammed at 2 mm.", 3), ("Lost.", 2)]
 
 
 def test_it_takes_299_in_a_row_to_show_99_percent():
@@ -110,7 +117,7 @@ def test_a_trace_comes_back_and_a_long_one_keeps_its_peak(workspace, job):
         np.testing.assert_allclose(evidence.trace[:, 4:], trace[:, 4:], atol=0.0051)
     assert (evidence.marks, evidence.pictures) == (pictured(GOOD).evidence.marks, pictured(GOOD).evidence.pictures)
     kept = history.evidence(history.record(run, pictured(GOOD, long))).trace
-    assert (len(kept), kept[:, 6].max()) == (MAX_ROWS, 35.0)
+    assert (len(kept), kept[:, 6].max()) == (MAX_TRACE_ROWS, 35.0)
 
 
 def test_the_cap_takes_the_oldest_pictures_and_spares_rare_failures(workspace, job):

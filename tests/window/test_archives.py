@@ -35,7 +35,7 @@ def test_work_goes_out_and_comes_in_by_menu_and_by_dropping(user, window, tmp_pa
     pick(window.menu, "Back up")
     user.choose(tmp_path / "all")
     user.wait(lambda: user.message.startswith("Saved 2 parts, 1 job in"))
-    bench.workspace.parts.create("later")
+    bench.catalog.parts.create("later")
     pick(window.menu, "Restore")
     user.choose(tmp_path / "all.pegwright")
     user.wait_for_tasks()
@@ -43,10 +43,10 @@ def test_work_goes_out_and_comes_in_by_menu_and_by_dropping(user, window, tmp_pa
     assert "Building is not finished" in user.answer().refusal.label.text()
     busy.cancel()
     user.wait_for_tasks()
-    assert not restore_waits(bench.workspace.folder)
+    assert not restore_waits(bench.catalog.folder)
     user.answer()
     user.wait(window.isHidden)
-    assert restore_waits(bench.workspace.folder)
+    assert restore_waits(bench.catalog.folder)
 
 
 def test_a_restore_asks_again_before_it_loses_work_that_was_begun_meanwhile(user, window):
@@ -55,10 +55,10 @@ def test_a_restore_asks_again_before_it_loses_work_that_was_begun_meanwhile(user
     window.presenter(SetupPresenter).unsaved = lambda: "A calibration is not in use yet."
     user.answer()
     user.wait_for_tasks()
-    assert not restore_waits(window.bench.workspace.folder)
+    assert not restore_waits(window.bench.catalog.folder)
     assert any("A calibration is not" in label.text() for label in user.dialog().findChildren(QLabel))
     user.answer()
-    assert restore_waits(window.bench.workspace.folder)
+    assert restore_waits(window.bench.catalog.folder)
 
 
 def test_a_workspace_that_will_not_open_takes_a_backup(qapp, tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from database import Cycle
 from database.history import PAGE
 from database.records import Evidence, KeyPicture
 from database.store import as_png
+from tests.window.looks import look_over
 from widgets.history.tab import CapForm
 
 GOOD = Cycle(True, "", 3.0, 11.0, {"socket": "version 1"})
@@ -20,10 +21,10 @@ JAMMED = Cycle(False, "It <b>jammed</b>. Clear it.", 0.49, 49, evidence=Evidence
 
 def ran(window, name, *cycles):
     bench = window.bench
-    job = bench.workspace.jobs.create(name, [Wait()])
-    run = start_run(bench.workspace, job, bench.station.setup)
+    job = bench.catalog.jobs.create(name, [Wait()])
+    run = start_run(bench.catalog, job, bench.station.setup)
     for cycle in cycles:
-        bench.workspace.history.record(run, cycle)
+        bench.catalog.history.record(run, cycle)
     bench.reload(job_id=job.id)
     return run
 
@@ -35,13 +36,13 @@ def test_the_list_grows_at_both_ends_and_the_figures_follow_the_choice(user, win
     ran(window, "Other", JAMMED)
     run = ran(window, "Plug", *[GOOD] * 299, replace(JAMMED, dry=True))
     user.wait(lambda: len(tab.table.lines) == PAGE)
-    assert tab.rate.label.text() == "100 % good: 299 of 299"
-    assert tab.bound.text().startswith("The true rate is at least 99 %, with 95 % confidence")
+    assert tab.rate.label.text() == "Yield 100 %: 299 OK, 0 NG"
+    assert tab.bound.text().endswith("Long-run yield: at least 99 % (95 % confidence).")
     tab.table.scrollToBottom()
     user.wait(lambda: len(tab.table.lines) == 300)
 
     tab.table.selectRow(5)
-    window.bench.workspace.history.record(run, JAMMED)
+    window.bench.catalog.history.record(run, JAMMED)
     window.bench.reload()
     user.wait(lambda: len(tab.table.lines) == 301)
     assert tab.table.currentIndex().row() == 6
@@ -50,12 +51,24 @@ def test_the_list_grows_at_both_ends_and_the_figures_follow_the_choice(user, win
     user.pick(tab.scope, Scope.ALL)
     tab.failures_only.click()
     user.wait(lambda: [line.cells[0] for line in tab.table.lines] == ["302", "301", "1"])
-    assert tab.rate.label.text() == "99.3 % good: 299 of 301"
+    assert tab.rate.label.text() == "Yield 99.3 %: 299 OK, 2 NG"
     user.click(tab.export)
     user.choose(tmp_path / "failures.csv")
     user.wait(lambda: "Saved 3 cycles" in user.message)
     user.pick(tab.cell, "Real cells")
     user.wait(lambda: tab.rate.label.text() == "No cycles to count")
+
+
+def test_a_few_cycles_raise_no_alarm_and_a_long_cause_is_shown_whole(user, window):
+    cause = "The plug did not find the socket's opening after three attempts, and the force rose to 21 N."
+    ran(window, "Plug", GOOD, GOOD, GOOD, Cycle(False, f"{cause} Clear it.", 4, 21, error=712))
+    tab = user.open_tab(HistoryPresenter)
+    user.wait(lambda: tab.table.lines)
+    assert "at least" not in tab.bound.text()
+    assert tab.table.lines[0].cells[-1] == f"NG, error 712: {cause}"
+    assert tab.table.rowHeight(0) >= tab.table.sizeHintForRow(0) > tab.table.rowHeight(1)
+    assert tab.failures.graph.getAxis("left").range[1] < 105
+    look_over(window)
 
 
 def test_a_failure_is_replayed_and_bundled_and_outlives_its_pictures(user, window, tmp_path):

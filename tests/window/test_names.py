@@ -19,7 +19,7 @@ def texts_that_qt_may_take_for_markup(window):
 
 
 def test_a_name_with_markup_in_it_is_escaped_in_every_tab(with_demo, user, window):
-    bench, workspace = window.bench, window.bench.workspace
+    bench, workspace = window.bench, window.bench.catalog
     for number, part in enumerate(workspace.parts.all()):
         workspace.parts.rename(part.id, f"{NAME} {number}")
     workspace.connectors.create(NAME, [NAME])

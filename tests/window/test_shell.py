@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QToolTip
 from app.ui.capture.tab import CapturePresenter
 from app.ui.desktop import begin, opened_window
 from app.ui.shell.main_window import TABS
-from core.errors import BadInput
+from core.errors import BadInput, GeneralCause
 from core.motion.viewing import Sweep
-from tests.window.looks import clipped, fits_a_small_screen, look_over
+from database import Cycle
+from tests.window.looks import clipped, controls_in, fits_a_small_screen, look_over
 from widgets.common import Figures
 from widgets.common.theme import COLOURS
 from widgets.shell.catalog import ENTRY
@@ -36,11 +37,55 @@ def test_parts_are_added_renamed_and_deleted_only_after_asking(user, window):
 
     window.parts.delete.trigger()
     user.click(user.dialog().no)
-    assert len(window.bench.workspace.parts.all()) == 2
+    assert len(window.bench.catalog.parts.all()) == 2
     window.parts.delete.trigger()
     user.answer()
     user.wait(lambda: names_in(window.parts) == ["cup"])
     assert window.bench.part.name == "cup"
+
+
+def test_the_catalog_is_searched_marks_one_entry_and_shows_whole_names(user, window, qtbot):
+    def marked():
+        return [item.data(ENTRY).name for shelf in shelves for item in shelf.list.selectedItems()]
+
+    api, shelves = window.bench.api, (window.parts, window.connectors, window.jobs)
+    for name in ("Cup", "Gearbox housing, left half, revision C, anodised", "Pot"):
+        api.parts.create(name)
+    api.jobs.create("Fit the gearbox")
+    user.wait(lambda: names_in(window.jobs))  # nobody has asked the window to look
+    cup, gearbox = (window.parts.list.visualItemRect(window.parts.list.item(place)) for place in (0, 1))
+    assert gearbox.height() > cup.height() and marked() == ["Cup"]
+
+    qtbot.mouseClick(window.jobs.list.viewport(), Qt.MouseButton.LeftButton, pos=cup.center())
+    assert marked() == ["Fit the gearbox"]
+    qtbot.keyClicks(window.search, "LEFT gear")
+    assert [len(names_in(shelf)) for shelf in shelves] == [1, 0, 1]
+    window.go_to("Build")
+    assert marked() == ["Cup"] == [window.bench.part.name]
+
+
+def test_an_error_covers_no_control_and_goes_with_the_next_good_cycle(with_demo, user, window):
+    bench = window.bench
+    for kind in TABS:
+        controls = controls_in(user.open_tab(kind))
+        bench.complain(BadInput("It jammed. " * 15, GeneralCause.WRONG_USAGE))
+        banner = window.banner.geometry()
+        assert not [
+            one for one in controls if one.isVisible() and banner.contains(one.mapTo(window.pages, one.rect().center()))
+        ]
+    assert window.banner.number.text() == "Error 103"
+
+    history = bench.catalog.history
+    run = history.start_run(bench.job, bench.station.setup.version, simulated=True)
+    for cause, succeeded, stays in (
+        (GeneralCause.WRONG_USAGE, False, True),
+        (GeneralCause.WRONG_USAGE, True, False),
+        (GeneralCause.FILE_UNWRITABLE, True, True),
+    ):
+        bench.complain(BadInput("Trouble.", cause))
+        history.record(run, Cycle(succeeded, "", 1, 0))
+        bench.reload()
+        assert bool(user.message) == stays
 
 
 def test_stop_acts_on_the_way_down_and_latches_until_reset(user, window, qtbot):
@@ -80,12 +125,12 @@ def test_nothing_is_deleted_while_the_arm_is_at_work(with_demo, user, window):
     window.bench.station.run(Sweep(window.bench.station.calibrated))
     window.jobs.delete.trigger()
     assert "The arm is at work" in user.answer().refusal.label.text()
-    assert window.bench.workspace.jobs.all()
+    assert window.bench.catalog.jobs.all()
 
 
 def test_a_part_is_not_deleted_from_under_its_task_nor_the_window_closed_unasked(user, window):
     bench = window.bench
-    part = bench.workspace.parts.create("cup")
+    part = bench.catalog.parts.create("cup")
     bench.reload()
     task = bench.tasks.submit("Building cup", lambda progress: progress.cancel.wait(), uses=part)
     window.parts.delete.trigger()
@@ -101,7 +146,7 @@ def test_a_part_is_not_deleted_from_under_its_task_nor_the_window_closed_unasked
     assert not task.cancelled.is_set()
     user.answer()
     assert task.cancelled.is_set()
-    assert [part.name for part in bench.workspace.parts.all()] == ["cup"]
+    assert [part.name for part in bench.catalog.parts.all()] == ["cup"]
 
 
 def test_a_message_moves_nothing_under_the_mouse_and_goes_with_reset(user, window):
@@ -116,7 +161,7 @@ def test_a_message_moves_nothing_under_the_mouse_and_goes_with_reset(user, windo
 
 
 def test_deleted_demo_parts_do_not_come_back(window):
-    parts = window.bench.workspace.parts
+    parts = window.bench.catalog.parts
     assert not parts.ever_had_one()
     parts.delete(parts.create("Demo carton").id)
     begin(window)
@@ -147,8 +192,8 @@ def test_each_tab_is_whole_and_explained_on_a_small_screen_and_keeps_names_as_te
         look_over(window)
 
     bench, name = window.bench, "<b>x</b> " + "W" * 70
-    bench.workspace.parts.rename(bench.part.id, name)
-    bench.workspace.jobs.rename(bench.job.id, name)
+    bench.catalog.parts.rename(bench.part.id, name)
+    bench.catalog.jobs.rename(bench.job.id, name)
     bench.reload()
     for kind in TABS:
         labels = user.open_tab(kind).findChildren(QLabel)
@@ -183,7 +228,7 @@ def test_help_is_a_key_away_and_a_grey_button_answers_a_click(user, window, qtbo
 def test_the_window_opens_as_it_was_left(qapp, tmp_path):
     (tmp_path / "window.ini").write_text("[General]\ngeometry=nonsense\nbeside=7\npart=x\ntab=Nowhere\n")
     with opened_window(qapp, tmp_path) as first:
-        _, pot = (first.bench.workspace.parts.create(name) for name in ("cup", "pot"))
+        _, pot = (first.bench.catalog.parts.create(name) for name in ("cup", "pot"))
         first.bench.reload(part_id=pot.id)
         first.go_to("History")
         first.resize(1366, 768)

@@ -64,7 +64,7 @@ def test_an_error_anywhere_stops_the_arm_and_one_click_saves_the_bundle(user, wi
             user.click(window.reset)
 
     bench.complain(outcome.exception())  # as the tab that began the move would
-    folder = bench.workspace.folder
+    folder = bench.catalog.folder
     user.wait(lambda: "\nKeyError: 'physics'" in (folder / LOG_FILE).read_text("utf-8"))
     user.click(window.banner.offered)
     user.wait(lambda: "The support bundle is" in user.message)

@@ -5,13 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
+from PySide6.QtCore import QPoint, QRect, Qt, QTimer
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSpinBox,
+    QComboBox,
+    QFrame,
+    QLineEdit,
+    QProgressBar,
+    QSizePolicy,
+    QSlider,
+    QStackedWidget,
+    QTabBar,
+    QWidget,
+)
 
 from core.errors import Cause
-from widgets.common import Button, Lamp, Level, Text, row, tipped
+from widgets.common import GAP, PANEL_WIDTH, Button, Lamp, Level, Text, row, tipped
+from widgets.common.film_strip import FilmStrip
 
 NEWS_STAYS_MS = 8000
+PLACE_EVERY_MS = 200
+_CONTROLS = QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QSlider, QTabBar, FilmStrip
 
 
 @dataclass(frozen=True)
@@ -24,10 +39,16 @@ class Offer:
 
 
 class Banner(QFrame):
-    """Trouble and offers stay until they are closed or replaced; other news goes by itself."""
+    """It floats over the tab: if it pushed the tab aside, a click could land on another button or pixel.
 
-    def __init__(self) -> None:
-        super().__init__()
+    Trouble and offers stay until they are closed or replaced; other news goes by itself.
+    """
+
+    def __init__(self, pages: QStackedWidget) -> None:
+        super().__init__(pages)
+        self._pages = pages
+        self.level = Level.OFF
+        self.cause: Cause | None = None
         self.lamp = Lamp(wrap=True)
         self.lamp.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         close = Button("", "close", "quiet", "Close this message")
@@ -44,9 +65,12 @@ class Banner(QFrame):
         self.setLayout(layout)
         self._timer = QTimer(self, singleShot=True, interval=NEWS_STAYS_MS)
         self._timer.timeout.connect(self.hide)
+        (placing := QTimer(self)).timeout.connect(self._place)
+        placing.start(PLACE_EVERY_MS)
         self.hide()
 
     def say(self, level: Level, text: str, offer: Offer | None = None, cause: Cause | None = None) -> None:
+        self.level, self.cause = level, cause
         self.lamp.set(level, text)
         self.number.setText(f"Error {cause}")
         self.number.setVisible(cause is not None)
@@ -57,11 +81,27 @@ class Banner(QFrame):
         self.setProperty("level", level.name.lower())
         self.style().polish(self)
         self.show()
-        self.raise_()
+        self._place()
         if offer or level in (Level.WARNING, Level.BAD):
             self._timer.stop()
         else:
             self._timer.start()
+
+    def _place(self) -> None:
+        """Beside the tab's panel, and as low as it can be without covering a control. Those come and go."""
+        if self.isHidden() or not (page := self._pages.currentWidget()):
+            return
+        width = page.width() - PANEL_WIDTH - GAP
+        area = QRect(0, 0, width, self.heightForWidth(width))
+        area.moveBottom(page.height() - 1)
+        controls = (one for one in page.findChildren(QWidget) if isinstance(one, _CONTROLS) and one.isVisible())
+        taken = [QRect(one.mapTo(page, QPoint()), one.size()) for one in controls if one.window() is page.window()]
+        free = QRect(area)
+        for control in sorted(taken, key=QRect.bottom, reverse=True):
+            if free.intersects(control):
+                free.moveBottom(control.top() - GAP // 2)
+        self.setGeometry(free if free.top() >= 0 else area)
+        self.raise_()
 
     def _take_offer(self) -> None:
         self.hide()

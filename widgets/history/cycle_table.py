@@ -13,6 +13,7 @@ from widgets.common.theme import icon
 
 HEADINGS = {"Cycle": 76, "Ended": 112, "Time": 54, "Outcome": 0}  # with their widths; the last takes the rest
 ROW_HEIGHT = 24
+_CELL_PADDING_PX = 18  # with room for a scroll bar
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -73,7 +74,8 @@ class CycleTable(QTableView):
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setShowGrid(False)
-        self.setWordWrap(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
@@ -101,6 +103,10 @@ class CycleTable(QTableView):
             self._lines.beginInsertRows(_ROOT, place, place + len(lines) - 1)
             self._lines.lines[place:place] = lines
             self._lines.endInsertRows()
+        width = self.columnWidth(len(HEADINGS) - 1) - _CELL_PADDING_PX
+        for row, line in enumerate(lines, place):  # a cause takes as many lines as it needs
+            needed = self.fontMetrics().boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, line.cells[-1]).height()
+            self.setRowHeight(row, max(ROW_HEIGHT, needed + 8))
 
     def expect_more(self, more: bool) -> None:
         self._lines.more = more

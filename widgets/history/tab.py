@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QSlider, QWidget
 
 from core.arrays import Array
 from core.imaging import BLUE, GREEN, ORANGE, RED
@@ -28,7 +28,7 @@ class HistoryTab(QWidget):
         self.scope.addItems(scopes)
         self.period.addItems(periods)
         self.cell.addItems(["Real cells", "Simulated cells"])
-        self.failures_only = tipped(QCheckBox("List failures only"), "The figures still count every cycle")
+        self.failures_only = tipped(QCheckBox("List NG only"), "The figures still count every cycle")
         self.cap = Button("Pictures", "harddisk", tip="Set how much of the disk the pictures of cycles may take")
         self.export = Button(
             "Export CSV", "file-delimited-outline", tip="Save the listed cycles for a spreadsheet", keys="Ctrl+E"
@@ -37,8 +37,8 @@ class HistoryTab(QWidget):
         self.rate, self.bound, self.cause = Lamp(large=True), Text(), Text(role="note")
         self.times = Plot("Time (s) by cycle", {"slowest": ORANGE, "fastest": GREEN, "mean": BLUE})
         self.times.graph.setLimits(minYRange=1)
-        self.failures = Plot("Failures (%) by cycle", {"": RED})
-        self.failures.graph.setLimits(yMin=-0.2, minYRange=5)
+        self.failures = Plot("NG (%) by cycle", {"": RED})
+        self.failures.graph.setLimits(yMin=-0.2, yMax=104, minYRange=5)
         for plot, name, colour in ((self.times, "mean", BLUE), (self.failures, "", RED)):
             plot.curves[name].setData(symbol="o", symbolSize=3, symbolPen=None, symbolBrush=colour)  # one draws no line
             plot.graph.setLimits(xMin=0, minXRange=10)
@@ -60,8 +60,8 @@ class HistoryTab(QWidget):
         self.bundle = Button("Support bundle", "package-variant-closed", tip="Save this cycle in one file, to send")
 
         summary = Card("", column(self.rate, self.bound, self.cause, None, gap=5))
-        for card in (summary, self.times, self.failures):
-            card.setFixedHeight(SUMMARY_HEIGHT)
+        for plot in (self.times, self.failures):  # they follow the summary, which grows for a long cause
+            plot.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         listed = Card("", self.table)
         listed.body.setContentsMargins(4, 4, 4, 4)
         about = Card("", column(self.outcome, self.details, None, self.bundle))
@@ -69,12 +69,18 @@ class HistoryTab(QWidget):
         for left, right in ((summary, self.failures), (listed, about)):
             right.setFixedWidth(PANEL_WIDTH)
             left.setFixedWidth(LIST_WIDTH)
+        (figures := row(summary, self.times, self.failures, gap=GAP)).addStrut(SUMMARY_HEIGHT)
         replay = column(row(self.picture, about, gap=GAP), row(self.play, self.slider, self.moment), self.plots, gap=6)
         self.setLayout(
-            column(
-                row(self.scope, self.period, self.cell, self.failures_only, None, self.cap, self.export, gap=8),
-                row(summary, self.times, self.failures, gap=GAP),
-                row(listed, stretched(replay, 2, 0, 1), gap=GAP),
+            stretched(
+                column(
+                    row(self.scope, self.period, self.cell, self.failures_only, None, self.cap, self.export, gap=8),
+                    figures,
+                    row(listed, stretched(replay, 2, 0, 1), gap=GAP),
+                ),
+                0,
+                0,
+                1,
             )
         )
 

@@ -7,10 +7,19 @@ from functools import partial
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtSvgWidgets import QSvgWidget
-from PySide6.QtWidgets import QFrame, QGridLayout, QLayout, QMainWindow, QSplitter, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QLayout,
+    QLineEdit,
+    QMainWindow,
+    QSplitter,
+    QStackedWidget,
+    QTabBar,
+    QWidget,
+)
 
 from resources import RESOURCES
-from widgets.common import GAP, PANEL_WIDTH, Button, Lamp, Text, column, row, shortcut
+from widgets.common import GAP, Button, Lamp, Text, column, row, shortcut, tipped
 from widgets.common.messages import Banner, TaskLine
 from widgets.common.theme import icon
 from widgets.shell.catalog import Shelf
@@ -32,6 +41,9 @@ class Shell(QMainWindow):
         self.parts = Shelf("part", "cube-outline", "a thing that the camera learns to find")
         self.connectors = Shelf("connector", "serial-port", "a socket that the arm learns to plug into")
         self.jobs = Shelf("job", "robot-industrial-outline", "the steps of one assembly")
+        self.search = tipped(QLineEdit(placeholderText="Search", clearButtonEnabled=True), "Find by name (Ctrl+F)")
+        self.search.addAction(icon("magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+        shortcut("Ctrl+F", self, "Search the catalog", self.search.setFocus)
         shortcut("Ctrl+N", self, "New part", self.parts.new.click)
         self.tabs, self.pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False), QStackedWidget()
         self.tabs.setObjectName("tabs")
@@ -40,11 +52,13 @@ class Shell(QMainWindow):
         self.simulated = Text("SIMULATED", "badge")
         self.simulated.setToolTip("The camera and the arm are a simulation. Nothing real moves.")
         self.camera_lamp, self.robot_lamp = Lamp("Camera"), Lamp("Robot")
-        self.stop = Button("STOP", "hand-back-right", "danger", "Stop the arm (Esc). This is not a safety-rated stop.")
+        self.stop = Button(
+            "STOP", "hand-back-right", "danger", "Stop the arm (Esc or F12). This is not a safety-rated stop."
+        )
         self.stop.setObjectName("stop")
         self.stop.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # its key is Esc: Space on it would only pause a run
         self.reset = Button("Reset", "restore", tip="Clear the stop. Nothing moves until you ask for it.")
-        self.banner, self.task_line = Banner(), TaskLine()
+        self.banner, self.task_line = Banner(self.pages), TaskLine()
         self.menu = Menu(self, "menu", "Back up, import, shortcuts and help")
         add = partial(self.menu.add, below=True)
         self.theme = add("Light or dark", "theme-light-dark", "Switch the colours", self.theme_wanted.emit, "Ctrl+D")
@@ -53,13 +67,7 @@ class Shell(QMainWindow):
         add("Shortcuts", "keyboard-outline", "The keys of the window and of this tab", self._list_keys, "Ctrl+K")
         add("About", "information-outline", "The version, and the workspace's folder", lambda: show_about(self))
 
-        # A message floats over the tab. If it pushed the tab aside, a click could land on another button or pixel.
-        floating = column(None, self.banner)
-        floating.setStretch(0, 1)
-        floating.setContentsMargins(0, 0, PANEL_WIDTH + GAP, 0)
-        page = QGridLayout()
-        page.addWidget(self.pages, 0, 0)
-        page.addLayout(floating, 0, 0)
+        page = column(self.pages)
         page.setContentsMargins(GAP, GAP, GAP, GAP)
         (work := QWidget()).setLayout(column(self._header(), page, self._footer(), gap=0))
         self.shelves = _divided("shelves", Qt.Orientation.Vertical, {self.parts: 4, self.connectors: 3, self.jobs: 3})
@@ -87,8 +95,8 @@ class Shell(QMainWindow):
         logo = QSvgWidget(str(LOGO))
         logo.setFixedSize(28, 28)
         brand = row(logo, Text("Pegwright", "brand"), None, self.menu.button, gap=8)
-        brand.setContentsMargins(6, 0, 0, 10)
-        sidebar = _strip("sidebar", column(brand, self.shelves), (8, 15, 8, 8))
+        brand.setContentsMargins(6, 0, 0, 8)
+        sidebar = _strip("sidebar", column(brand, self.search, self.shelves, gap=6), (8, 15, 8, 8))
         sidebar.setMinimumWidth(NARROWEST_SIDEBAR)
         sidebar.setMaximumWidth(WIDEST_SIDEBAR)
         return sidebar

@@ -28,7 +28,8 @@ def level_of(cycle: Cycle) -> Level:
 
 
 def outcome_of(cycle: Cycle) -> str:
-    return ("Dry run: " if cycle.dry else "") + ("Good" if cycle.succeeded else cycle.cause)
+    failure = f"NG, error {cycle.error}: {cycle.cause}" if cycle.error else f"NG: {cycle.cause}"
+    return "Dry run, " * cycle.dry + ("OK" if cycle.succeeded else failure)
 
 
 class ReplayPresenter(QObject):

@@ -26,6 +26,7 @@ from widgets.history.tab import CapForm, HistoryTab
 
 Result = TypeVar("Result")
 PERIODS = {"All time": None, "Today": 0, "Last 7 days": 6, "Last 30 days": 29}  # whole days before today
+MIN_CYCLES_FOR_BOUND = 30  # with fewer, the bound tells only how few there are
 
 
 class Scope(StrEnum):
@@ -136,14 +137,15 @@ class HistoryPresenter(Presenter):
             tab.rate.set(Level.OFF, "No cycles to count")
             tab.bound.setText("Run a job in the Assemble tab, or widen the choice above. Dry runs do not count.")
             return
-        tab.rate.set(
-            Level.GOOD if good == count else Level.WARNING, f"{percent(good / count)} good: {good:,} of {count:,}"
-        )
-        pace = "" if summary.mean_seconds is None else f"\nMean time of a good cycle: {summary.mean_seconds:.1f} s."
-        least = percent(success_rate_lower_bound(good, count))
-        tab.bound.setText(f"The true rate is at least {least}, with {percent(CONFIDENCE)} confidence.{pace}")
+        level = Level.GOOD if good == count else Level.WARNING
+        tab.rate.set(level, f"Yield {percent(good / count)}: {good:,} OK, {count - good:,} NG")
+        lines = [] if summary.mean_seconds is None else [f"Mean cycle time: {summary.mean_seconds:.1f} s."]
+        if count >= MIN_CYCLES_FOR_BOUND:
+            least = percent(success_rate_lower_bound(good, count))
+            lines.append(f"Long-run yield: at least {least} ({percent(CONFIDENCE)} confidence).")
+        tab.bound.setText("\n".join(lines))
         for cause, times in summary.causes[:1]:
-            tab.cause.setText(f"Commonest failure ({counted(times, 'time')}): {cause.partition('. ')[0].rstrip('.')}.")
+            tab.cause.setText(f"Commonest failure ({counted(times, 'time')}): {_without_remedy(cause)}")
 
     def _list_more(self) -> None:
         def show(older: list[StoredCycle]) -> None:
@@ -172,7 +174,12 @@ class HistoryPresenter(Presenter):
         ask(self.tab, "How much disk may pictures take?", form, "Set the cap", apply)
 
 
+def _without_remedy(failure: str) -> str:
+    return failure.partition(". ")[0].rstrip(".") + "."
+
+
 def _line(stored: StoredCycle) -> CycleLine:
     cycle = stored.cycle
-    cells = str(stored.id), f"{stored.ended.astimezone():%d %b %H:%M:%S}", f"{cycle.seconds:.1f} s", outcome_of(cycle)
+    outcome = outcome_of(cycle if cycle.succeeded else replace(cycle, cause=_without_remedy(cycle.cause)))
+    cells = str(stored.id), f"{stored.ended.astimezone():%d %b %H:%M:%S}", f"{cycle.seconds:.1f} s", outcome
     return CycleLine(level_of(cycle), cells, f"{stored.job}: {outcome_of(cycle)}")

@@ -1,10 +1,11 @@
-"""Choosing, adding, renaming and deleting parts, connectors and jobs."""
+"""Searching, choosing, adding, renaming and deleting parts, connectors and jobs."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Generic, Protocol
+from typing import Any, Generic, Protocol
 
 from PySide6.QtCore import QObject
 
@@ -20,6 +21,7 @@ from database.causes import WorkspaceCause
 from database.names import unused
 from widgets.common.dialogs import ask_name, confirm
 from widgets.shell.catalog import Shelf, ShelfEntry
+from widgets.shell.frame import Shell
 
 
 class _Service(Protocol[Listed]):
@@ -30,126 +32,112 @@ class _Service(Protocol[Listed]):
     def delete(self, one: Listed, /) -> None: ...
 
 
-class _ShelfPresenter(QObject, Generic[Listed]):
-    """What is the same for all three kinds."""
+@dataclass(frozen=True)
+class _Kind(Generic[Listed]):
+    """All that differs between the three shelves."""
 
-    def __init__(self, bench: Workbench, shelf: Shelf, service: _Service[Listed]) -> None:
-        super().__init__(shelf)
-        self.bench, self._shelf = bench, shelf
-        self._service: _Service[Listed] = service
-        shelf.chosen.connect(self._pick)
-        shelf.opened.connect(self._open)
-        shelf.new.clicked.connect(self._ask_for_new)
-        shelf.rename_wanted.connect(self._ask_to_rename)
-        shelf.delete_wanted.connect(self._ask_to_delete)
+    record: type[Listed]
+    shelf: Shelf
+    service: _Service[Listed]
+    listed: Callable[[], tuple[Sequence[Listed], Listed | None]]  # all of them, and the chosen one
+    entry: Callable[[Listed], ShelfEntry]
+    loss: Callable[[Listed], str]  # what deleting it would take along
+
+
+class CatalogPresenter(QObject):
+    """Each kind has its choice, but only that of the kind last picked is marked."""
+
+    def __init__(self, bench: Workbench, shell: Shell) -> None:
+        super().__init__(shell)
+        self._bench, self._search, api = bench, shell.search, bench.api
+        self._marked: type = Part
+        self._kinds: tuple[_Kind[Any], ...] = (
+            _Kind(Part, shell.parts, api.parts, lambda: (bench.parts, bench.part), _part_entry, self._part_loss),
+            _Kind(
+                Connector,
+                shell.connectors,
+                api.connectors,
+                lambda: (bench.connectors, bench.connector),
+                _connector_entry,
+                _connector_loss,
+            ),
+            _Kind(Job, shell.jobs, api.jobs, lambda: (bench.jobs, bench.job), self._job_entry, self._job_loss),
+        )
+        for kind in self._kinds:
+            kind.shelf.chosen.connect(partial(self._pick, kind))
+            kind.shelf.opened.connect(partial(self._open, kind))
+            kind.shelf.new.clicked.connect(lambda _=False, kind=kind: self._ask_for_new(kind))
+            kind.shelf.rename_wanted.connect(partial(self._ask_to_rename, kind))
+            kind.shelf.delete_wanted.connect(partial(self._ask_to_delete, kind))
+        shell.search.textChanged.connect(self._show)
         bench.changed.connect(self._show)
+        bench.picked.connect(self._mark)
         self._show()
 
-    def listed(self) -> tuple[Sequence[Listed], Listed | None]:
-        """All of them, and the chosen one."""
-        raise NotImplementedError
-
-    def choose(self, its_id: int) -> None:
-        raise NotImplementedError
-
-    def entry(self, one: Listed) -> ShelfEntry:
-        raise NotImplementedError
-
-    def loss(self, one: Listed) -> str:
-        """What would go with it."""
-        raise NotImplementedError
-
     def _show(self) -> None:
-        listed, chosen = self.listed()
-        self._shelf.show_entries([self.entry(one) for one in listed], chosen.id if chosen else None)
+        for kind in self._kinds:
+            listed, chosen = kind.listed()
+            entries, marked = [kind.entry(one) for one in listed], kind.record is self._marked
+            kind.shelf.show_entries(entries, chosen.id if chosen else None, self._search.text(), marked=marked)
 
-    def _pick(self, its_id: int) -> None:
-        self.choose(its_id)
-        self.bench.picked.emit(type(self.listed()[1]))
+    def _mark(self, record: type) -> None:
+        if record is not self._marked:
+            self._marked = record
+            self._show()
 
-    def _open(self) -> None:
-        if chosen := self.listed()[1]:
-            self.bench.go_to(self.entry(chosen).tab)
+    def _pick(self, kind: _Kind[Listed], its_id: int) -> None:
+        if not (chosen := kind.listed()[1]) or chosen.id != its_id:
+            self._bench.choose(**{f"{kind.shelf.kind}_id": its_id})
+        self._bench.picked.emit(kind.record)
 
-    def _ask_for_new(self) -> None:
+    def _open(self, kind: _Kind[Listed]) -> None:
+        if chosen := kind.listed()[1]:
+            self._bench.go_to(kind.entry(chosen).tab)
+
+    def _ask_for_new(self, kind: _Kind[Listed]) -> None:
         def create(name: str) -> None:
-            self._pick(self._service.create(name).id)
-            self._open()
+            self._pick(kind, kind.service.create(name).id)
+            self._search.clear()
+            self._open(kind)
 
-        suggested = unused(f"New {self._shelf.kind}", {one.name for one in self.listed()[0]})
-        ask_name(self._shelf, f"Name the new {self._shelf.kind}", suggested, "Create", create)
+        suggested = unused(f"New {kind.shelf.kind}", {one.name for one in kind.listed()[0]})
+        ask_name(kind.shelf, f"Name the new {kind.shelf.kind}", suggested, "Create", create)
 
-    def _ask_to_rename(self) -> None:
-        if chosen := self.listed()[1]:
-            rename = partial(self._service.rename, chosen)
-            ask_name(self._shelf, f"Rename the {self._shelf.kind}", chosen.name, "Rename", rename)
+    def _ask_to_rename(self, kind: _Kind[Listed]) -> None:
+        if chosen := kind.listed()[1]:
+            rename = partial(kind.service.rename, chosen)
+            ask_name(kind.shelf, f"Rename the {kind.shelf.kind}", chosen.name, "Rename", rename)
 
-    def _ask_to_delete(self) -> None:
-        if chosen := self.listed()[1]:
+    def _ask_to_delete(self, kind: _Kind[Listed]) -> None:
+        def delete(doomed: Listed) -> None:
+            if busy := self._bench.why_busy(doomed):
+                raise BadInput(busy, WorkspaceCause.STILL_NEEDED)
+            self._bench.tasks.submit("", lambda _: kind.service.delete(doomed))
 
-            def delete() -> None:
-                self._require_unused(chosen)
-                self.bench.tasks.submit("", lambda _: self._service.delete(chosen))
+        if chosen := kind.listed()[1]:
+            loss = f"'{chosen.name}' will be deleted, with {kind.loss(chosen)} This cannot be undone."
+            confirm(kind.shelf, f"Delete this {kind.shelf.kind}?", loss, "Delete", partial(delete, chosen))
 
-            loss = f"'{chosen.name}' will be deleted, with {self.loss(chosen)} This cannot be undone."
-            confirm(self._shelf, f"Delete this {self._shelf.kind}?", loss, "Delete", delete)
+    def _part_loss(self, part: Part) -> str:
+        users = (f" '{job.name}' needs it." for job in self._bench.jobs if part.id in parts_of(job.steps))
+        return f"its {counted(part.photos, 'photo')}." + "".join(users)
 
-    def _require_unused(self, doomed: Listed) -> None:
-        if busy := self.bench.why_busy(doomed):
-            raise BadInput(busy, WorkspaceCause.STILL_NEEDED)
+    def _job_entry(self, job: Job) -> ShelfEntry:
+        good, count = self._bench.tallies.get(job.id, (0, 0))
+        record = f"{good:,} of {count:,} OK" if count else "Ready to run"
+        return ShelfEntry(job.id, job.name, "Assemble", next_step_of(job) or record)
 
-
-class _Parts(_ShelfPresenter[Part]):
-    def listed(self) -> tuple[Sequence[Part], Part | None]:
-        return self.bench.parts, self.bench.part
-
-    def choose(self, its_id: int) -> None:
-        self.bench.choose(part_id=its_id)
-
-    def entry(self, one: Part) -> ShelfEntry:
-        return ShelfEntry(one.id, one.name, *next_step(one), one.thumbnail)
-
-    def loss(self, one: Part) -> str:
-        users = (f" '{job.name}' needs it." for job in self.bench.jobs if one.id in parts_of(job.steps))
-        return f"its {counted(one.photos, 'photo')}." + "".join(users)
+    def _job_loss(self, job: Job) -> str:
+        return f"the record of its {counted(self._bench.catalog.history.tally(job.id)[1], 'cycle')}."
 
 
-class _Connectors(_ShelfPresenter[Connector]):
-    def listed(self) -> tuple[Sequence[Connector], Connector | None]:
-        return self.bench.connectors, self.bench.connector
-
-    def choose(self, its_id: int) -> None:
-        self.bench.choose(connector_id=its_id)
-
-    def entry(self, one: Connector) -> ShelfEntry:
-        return ShelfEntry(one.id, one.name, *next_step_for(one), one.thumbnail)
-
-    def loss(self, one: Connector) -> str:
-        return f"its {counted(one.photos, 'photo')}, their labels and {counted(one.versions, 'model')}."
+def _part_entry(part: Part) -> ShelfEntry:
+    return ShelfEntry(part.id, part.name, *next_step(part), part.thumbnail)
 
 
-class _Jobs(_ShelfPresenter[Job]):
-    def listed(self) -> tuple[Sequence[Job], Job | None]:
-        return self.bench.jobs, self.bench.job
-
-    def choose(self, its_id: int) -> None:
-        self.bench.choose(job_id=its_id)
-
-    def entry(self, one: Job) -> ShelfEntry:
-        return ShelfEntry(one.id, one.name, "Assemble", next_step_of(one) or self._record_of(one))
-
-    def loss(self, one: Job) -> str:
-        return f"the record of its {counted(self.bench.catalog.history.tally(one.id)[1], 'cycle')}."
-
-    def _record_of(self, job: Job) -> str:
-        succeeded, count = self.bench.tallies.get(job.id, (0, 0))
-        return f"{succeeded:,} of {count:,} good" if count else "Ready to run"
+def _connector_entry(connector: Connector) -> ShelfEntry:
+    return ShelfEntry(connector.id, connector.name, *next_step_for(connector), connector.thumbnail)
 
 
-class CatalogPresenter:
-    def __init__(self, bench: Workbench, parts: Shelf, connectors: Shelf, jobs: Shelf) -> None:
-        self._shelves = (
-            _Parts(bench, parts, bench.api.parts),
-            _Connectors(bench, connectors, bench.api.connectors),
-            _Jobs(bench, jobs, bench.api.jobs),
-        )
+def _connector_loss(connector: Connector) -> str:
+    return f"its {counted(connector.photos, 'photo')}, their labels and {counted(connector.versions, 'model')}."

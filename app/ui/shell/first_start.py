@@ -4,20 +4,44 @@ from __future__ import annotations
 
 from functools import partial
 
-from app.demo.parts import KINDS, Kind, add_demo_part
+from app.demo.parts import KINDS, add_demo_part
 from app.demo.stock_jobs import STOCK_JOBS, stock_job
 from app.ui.workbench import Workbench
 from database import Job
+from widgets.common import Level
+from widgets.common.messages import Offer
+
+WELCOME = (
+    "Welcome. This cell is simulated, so nothing can break. Pegwright is now learning this carton from photos: the bar "
+    "at the bottom right shows how far it is. Meanwhile, press Start in Assemble to see the arm insert a plug."
+)
+FIRST_PART_TAUGHT = (
+    "The carton is taught. In Live, press Move, and a box follows it. In Assemble, press Start, and the arm inserts a "
+    "plug. To teach a part of your own, press + beside Parts."
+)
 
 
 def offer_demo(bench: Workbench) -> None:
     """The parts are taught in the background, by the same code as any other."""
+    to_the_job = Offer("Go to Assemble", "Open the tab that runs the demo job", partial(bench.go_to, "Assemble"))
+
+    def teach(number: int) -> None:
+        title, work = (
+            f"Teaching demo part {number} of {len(KINDS)}",
+            partial(add_demo_part, bench.workspace, KINDS[number - 1]),
+        )
+        bench.tasks.submit(title, work, lambda _: taught(number))
+
+    def taught(number: int) -> None:
+        bench.reload()
+        if number == 1:
+            bench.say(FIRST_PART_TAUGHT, Level.GOOD, to_the_job)
+        if number < len(KINDS):
+            teach(number + 1)
+
     bench.go_to("Live")
-    bench.say(
-        "Welcome. This cell is simulated, so try anything. The demo parts are being taught, and a box will then "
-        "follow the carton here. Start, in the Assemble tab, inserts a plug."
-    )
-    _teach(bench, *KINDS)
+    bench.say(WELCOME, offer=to_the_job)
+    teach(1)
 
 
 def offer_job(bench: Workbench) -> None:
@@ -36,13 +60,3 @@ def offer_job(bench: Workbench) -> None:
         title = f"Teaching '{name}'"
         if all(task.title != title for task in bench.tasks.running):
             bench.tasks.submit(title, partial(stock_job, bench.workspace, setup), chosen)
-
-
-def _teach(bench: Workbench, kind: Kind, *later: Kind) -> None:
-    def taught(_: object) -> None:
-        bench.reload()
-        if later:
-            _teach(bench, *later)
-
-    title = f"Teaching the demo {kind}"
-    bench.tasks.submit(title, lambda progress: add_demo_part(bench.workspace, kind, progress), taught)

@@ -19,10 +19,11 @@ from app.ui.presenter import Presenter
 from app.ui.setup.tab import SetupPresenter
 from app.ui.shell.archives import ArchivesPresenter
 from app.ui.shell.catalog import CatalogPresenter
-from app.ui.shell.remedies import tab_that_mends
+from app.ui.shell.remedies import outlasts_a_good_cycle, tab_that_mends
 from app.ui.train.tab import TrainPresenter
 from app.ui.workbench import Workbench
 from core.errors import Cause
+from database import Connector, Job, Part
 from widgets.common import Level, shortcut
 from widgets.common.dialogs import confirm
 from widgets.common.messages import Offer
@@ -38,6 +39,7 @@ TABS: list[type[Presenter]] = [
     AssemblePresenter,
     HistoryPresenter,
 ]
+WORKS_ON = {"Capture": Part, "Build": Part, "Live": Part, "Annotate": Connector, "Assemble": Job, "History": Job}
 TICK_MS = 15
 CONNECT = "Connect one under Devices in the Setup tab."
 
@@ -48,11 +50,11 @@ class MainWindow(Shell):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.bench = bench
-        self._catalog = CatalogPresenter(bench, self.parts, self.connectors, self.jobs)
+        CatalogPresenter(bench, self)
         ArchivesPresenter(bench, self, self._loss_on_closing)
         self._presenters = [kind(bench) for kind in TABS]
         self._in_sight: Presenter | None = None
-        self._stopped = False
+        self._stopped, self._good_cycles = False, 0
         shortcut("Esc", self, "Stop the arm", self._escape).setContext(Qt.ShortcutContext.ApplicationShortcut)
         for number, presenter in enumerate(self._presenters, 1):
             self.add_tab(presenter.title, presenter.icon, presenter.tab)
@@ -136,6 +138,8 @@ class MainWindow(Shell):
     def _turn_to(self) -> None:
         self.banner.hide()
         self._enter()
+        if kind := WORKS_ON.get(self.tab_title):
+            self.bench.picked.emit(kind)
 
     def _enter(self) -> None:
         self._leave()
@@ -152,6 +156,13 @@ class MainWindow(Shell):
         self.bench.station.vision.use(None)
 
     def _refresh(self) -> None:
+        before, self._good_cycles = self._good_cycles, sum(good for good, _ in self.bench.tallies.values())
+        if (
+            self._good_cycles > before
+            and self.banner.level is Level.BAD
+            and not outlasts_a_good_cycle(self.banner.cause)
+        ):
+            self.banner.hide()
         if self._in_sight:
             self._in_sight.refresh()
 

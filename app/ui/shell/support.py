@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 
 from app.ui.workbench import Workbench
+from core.errors import GeneralCause
 from widgets.common import Level
 from widgets.common.messages import Offer
 from widgets.shell.frame import Shell
@@ -38,7 +39,8 @@ class SupportPresenter(QObject):
     def _tell_of_error(self, summary: str) -> None:
         self._summary, stopped = summary, self._bench.station.status().stopped
         remedy = "The arm is stopped. Press Reset and try again." if stopped else "Try again."
-        self._bench.say(f"The program met an error ({summary}). Saved work is safe. {remedy}", Level.BAD, self._offer)
+        text = f"The program met an error ({summary}). Saved work is safe. {remedy}"
+        self._bench.say(text, Level.BAD, self._offer, GeneralCause.UNEXPECTED)
 
     def _keep_the_offer(self, level: Level, text: str, offer: Offer | None) -> None:
         """A run or a move that the error has stopped says so a moment later, in place of our message."""
