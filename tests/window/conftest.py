@@ -23,6 +23,7 @@ class Technician:
     def click(self, button):
         self.wait(lambda: button.isVisible() and button.isEnabled())
         self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+        QApplication.sendPostedEvents(self.window.bench)  # it hears of a change at the next turn of the event loop
 
     def open_tab(self, kind):
         tabs = self.window.tabs

@@ -155,7 +155,7 @@ def test_a_message_moves_nothing_under_the_mouse_and_goes_with_reset(user, windo
     window.bench.complain(BadInput("Stop was pressed."))
     user.wait(window.reset.isVisible)
     assert (user.message, window.pages.geometry()) == ("Stop was pressed.", before)
-    assert window.childAt(window.banner.geometry().center()) is window.banner.lamp.label
+    assert window.pages.childAt(window.banner.geometry().center()) is window.banner.lamp.label
     user.click(window.reset)
     user.wait(lambda: not user.message)
 
