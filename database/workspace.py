@@ -27,6 +27,7 @@ from database.errors import DamagedCatalog, WorkspaceError, disk_trouble_explain
 from database.folder import BACKUPS, STORE, UNLISTED, clear_scratch, finish_restore, holds_work, locked, restore_waits
 from database.history import History, HistoryReader
 from database.jobs import JobReader, Jobs
+from database.names import unused
 from database.parts import PartReader, Parts
 from database.read_only import ReadOnlyDatabase
 from database.store import Store, named_files, stored_in
@@ -105,8 +106,9 @@ class Workspace(Catalog):
             return
         with self._catalog.writing() as session:
             if revision:
-                (self.folder / BACKUPS).mkdir(exist_ok=True)
-                with written_whole(self.folder / BACKUPS / f"format {revision} {date.today()}{SUFFIX}") as stream:
+                (backups := self.folder / BACKUPS).mkdir(exist_ok=True)
+                name = unused(f"format {revision} {date.today()}", {path.name for path in backups.iterdir()}, SUFFIX)
+                with written_whole(backups / name) as stream:
                     pack(session.connection(), self._store, stream, Progress())
             schema.upgrade(session.connection())
 

@@ -34,8 +34,8 @@ def success_rate_lower_bound(good: int, count: int) -> float:
 
 def percent(share: float) -> str:
     """Rounded down, so that one failure in a million never reads as 100 %."""
-    places = 2 if share > 0.999 else 1
-    return f"{floor(round(share * 10 ** (2 + places), 6)) / 10**places:g} %"
+    decimals = 2 if share > 0.999 else 1
+    return f"{floor(round(share * 10 ** (2 + decimals), 6)) / 10**decimals:g} %"
 
 
 def _models_used(cycle: Cycle) -> str:

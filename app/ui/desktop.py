@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 import widgets  # noqa: F401 (first, since it makes every later import quicker)
 from app.api import open_workspace
 from app.runtime.log_file import logging_to
-from app.runtime.memory import collect_if_due, share_one_heap
+from app.runtime.memory import collect_if_due, give_back_memory, share_one_heap
 from app.services.connectors.wording import next_step_for
 from app.services.parts.wording import next_step
 from app.ui.shell.archives import rescue
@@ -74,6 +74,11 @@ def begin(window: MainWindow) -> None:
     gc.freeze()  # the libraries' objects are never garbage, and walking them all would stall a frame
 
 
+def _tidy_memory(bench: Workbench) -> None:
+    if bench.station.status().doing is None:  # it holds up every thread for a moment
+        bench.tasks.submit("", lambda _: give_back_memory())
+
+
 @contextmanager
 def _collecting_between_events() -> Iterator[None]:
     """Python collects garbage at any allocation. Freeing a QObject inside a call that holds Qt's signal lock hangs."""
@@ -100,6 +105,7 @@ def opened_window(application: QApplication, folder: Path) -> Iterator[MainWindo
         memory = WindowMemory(application, api.catalog.folder)
         window = MainWindow(Workbench(api))
         SupportPresenter(window.bench, window, after_a_crash=crashed)
+        window.bench.tasks.long_one_ended.connect(lambda: _tidy_memory(window.bench))
         memory.restore(window)
         window.show()
         with station.net.spread(window.bench.complain):

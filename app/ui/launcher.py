@@ -10,8 +10,8 @@ from pathlib import Path
 from platformdirs import user_data_path
 from PySide6.QtCore import QFile, QStandardPaths
 
-from core.errors import BadInput
-from core.files import written_whole
+from core.errors import BadInput, GeneralCause
+from core.files import save
 from resources import RESOURCES
 
 ICON = RESOURCES / "icons" / "pegwright.svg"
@@ -35,18 +35,19 @@ def add_launcher(workspace: Path | None) -> Path:
     words = [programs / "pegwright", *(["--workspace", workspace.resolve()] if workspace else [])]
     command = " ".join(_quoted(str(word)) for word in words)
     entry = user_data_path("applications", ensure_exists=True) / "pegwright.desktop"
-    with written_whole(entry) as file:
-        file.write(ENTRY.format(command=_escaped(command), icon=_escaped(str(ICON))).encode())
+    save(entry, ENTRY.format(command=_escaped(command), icon=_escaped(str(ICON))).encode())
     return entry
 
 
 def _start_menu_link(program: Path, workspace: Path | None) -> Path:
     if workspace:
-        raise BadInput("Run install without --workspace, then add that option to the shortcut's Target.")
+        message = "Run install without --workspace, then add that option to the shortcut's Target."
+        raise BadInput(message, GeneralCause.WRONG_USAGE)
     link = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.ApplicationsLocation)) / "Pegwright.lnk"
     link.unlink(missing_ok=True)
     if not QFile.link(str(program), str(link)):
-        raise BadInput(f"{link} could not be written. Check that this account may change its Start menu.")
+        message = f"{link} could not be written. Check that this account may change its Start menu."
+        raise BadInput(message, GeneralCause.FILE_UNWRITABLE)
     return link
 
 

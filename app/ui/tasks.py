@@ -17,7 +17,7 @@ from database import Connector, Part
 
 Result = TypeVar("Result")
 QUICK_THREADS, LONG_THREADS = 4, 32  # apart, so that neither a photo nor a running sweep waits for a build
-_REPORT_EVERY = 0.05  # seconds
+_REPORT_EVERY_S = 0.05
 
 
 @dataclass(eq=False)
@@ -81,7 +81,7 @@ class Tasks(QObject):
         def listen(share: float, doing: str) -> None:
             nonlocal reported
             task.share, task.doing = share, doing
-            if (now := time.monotonic()) - reported > _REPORT_EVERY:
+            if (now := time.monotonic()) - reported > _REPORT_EVERY_S:
                 reported = now
                 self._progressed.emit()
 

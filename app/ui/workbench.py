@@ -10,7 +10,6 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from app.api import Pegwright
-from app.runtime.memory import give_back_memory
 from app.services.session import Change
 from app.ui.tasks import Tasks
 from core.errors import Cause, PegwrightError
@@ -49,7 +48,6 @@ class Workbench(QObject):
         self.connector: Connector | None = None
         self.job: Job | None = None
         self.tasks.failed.connect(self.complain)
-        self.tasks.long_one_ended.connect(self._tidy_memory)
         self._moved.connect(self._end_move, Qt.ConnectionType.QueuedConnection)
         self._stale = False
         self._outdated.connect(self._catch_up, Qt.ConnectionType.QueuedConnection)
@@ -112,10 +110,6 @@ class Workbench(QObject):
     def _end_move(self, outcome: Future[None]) -> None:
         if error := outcome.exception():
             self.complain(error)
-
-    def _tidy_memory(self) -> None:
-        if self.station.status().doing is None:  # it holds up every thread for a moment
-            self.tasks.submit("", lambda _: give_back_memory())
 
 
 def _chosen(listed: Sequence[Listed], wanted: int | None, earlier: Listed | None) -> Listed | None:

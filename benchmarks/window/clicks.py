@@ -137,11 +137,11 @@ class Clicker:
         self._time(click, question.yes.click, inf)
         self._tidy()
 
-    def _time(self, click: str, act: Callable[[], object], most: float = MAX_SECONDS) -> None:
+    def _time(self, click: str, act: Callable[[], object], max_seconds: float = MAX_SECONDS) -> None:
         probe = self._probe
         probe.begin()
         act()
-        probe.wait(lambda: probe.seconds > (MIN_SECONDS if self._at_rest() else most))
+        probe.wait(lambda: probe.seconds > (MIN_SECONDS if self._at_rest() else max_seconds))
         self.freezes.append(Freeze(1000 * probe.freeze, 1000 * probe.busy, click))
 
     def _at_rest(self) -> bool:

@@ -25,8 +25,8 @@ from widgets.common.dialogs import Question
 
 Dialog = TypeVar("Dialog", bound=QDialog)
 
-PATIENCE = 900  # seconds, for any one thing
-SETTLE = 0.3  # seconds before each click, in which the window catches up with the last
+TIMEOUT_S = 900  # for any one thing
+SETTLE_S = 0.3  # before each click, in which the window catches up with the last
 
 
 class Stuck(Exception):
@@ -44,9 +44,9 @@ class Hand:
     def wait(self, condition: Callable[[], object], what: str) -> None:
         probe = self._probe
         probe.begin()
-        probe.wait(lambda: probe.seconds > SETTLE and (self._complaints or condition() or probe.seconds > PATIENCE))
+        probe.wait(lambda: probe.seconds > SETTLE_S and (self._complaints or condition() or probe.seconds > TIMEOUT_S))
         said, self._complaints = " ".join(self._complaints), []
-        if said or probe.seconds > PATIENCE:
+        if said or probe.seconds > TIMEOUT_S:
             raise Stuck(f"While waiting for {what}: {said or 'nothing happened.'}")
 
     def wait_for_rest(self) -> None:

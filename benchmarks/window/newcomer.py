@@ -38,7 +38,7 @@ from widgets.calibration.pages import HandEyePage, LensPage, SamplesPage
 
 SOCKET = CONNECTORS["rj45"]
 CYCLES = 20
-TREMOR = 0.5  # pixels, of a click
+TREMOR_PX = 0.5  # of a click
 
 
 def calibrate(hand: Hand) -> str:
@@ -182,7 +182,7 @@ def _label_and_train(hand: Hand) -> str:
         stored = pages.shown
         assert stored and stored.camera and stored.camera_from_board
         for pixel in stored.camera.project(stored.camera_from_board.apply(landmarks)):
-            spot = tab.canvas.to_widget(pixel + rng.normal(0, TREMOR, 2))
+            spot = tab.canvas.to_widget(pixel + rng.normal(0, TREMOR_PX, 2))
             hand.click(tab.canvas, "a landmark", QPoint(*np.rint(spot).astype(int).tolist()))
         hand.press(tab.next, then)
     hand.wait_for_rest()

@@ -42,10 +42,10 @@ from database import Selection, Workspace
 from widgets.assemble.tab import UNTIL_STOPPED
 
 GAUGES = "MB", "MB of its own", "threads", "open files", "thousand Python objects"
-WARMING = 0.1  # the share of the samples that is left out, while models load and caches fill
+WARM_UP_SHARE = 0.1  # the share of the samples that is left out, while models load and caches fill
 LOOK_MS = 250
-SAMPLE_EVERY = 5.0  # seconds
-COVER_EVERY, COVERED_FOR = 30, 5  # seconds, so that the part is also lost and searched for
+SAMPLE_EVERY_S = 5.0
+COVER_EVERY_S, COVERED_FOR_S = 30, 5  # so that the part is also lost and searched for
 
 
 class Gauges:
@@ -69,7 +69,7 @@ class Gauges:
 
     def report(self) -> None:
         """Start and end are the medians of a tenth each, since a cycle's pictures come and go."""
-        at, *columns = np.array(self._rows[int(WARMING * len(self._rows)) :]).T
+        at, *columns = np.array(self._rows[int(WARM_UP_SHARE * len(self._rows)) :]).T
         tenth = max(len(at) // 10, 1)
         print(f"{self._title}, from {at[0]:.0f} to {at[-1]:.0f} {self._unit}")
         for name, values in zip(GAUGES, columns, strict=True):
@@ -92,12 +92,12 @@ def watch_live(window: MainWindow, minutes: float) -> None:
     wait_until(lambda: live.pose.state.label.text() == "Found" and not window.bench.tasks.running)
     live.slide.click()
     for seconds in looks("Live", minutes):
-        if live.cover.isChecked() != (seconds % COVER_EVERY > COVER_EVERY - COVERED_FOR):
+        if live.cover.isChecked() != (seconds % COVER_EVERY_S > COVER_EVERY_S - COVERED_FOR_S):
             live.cover.click()
         states[live.pose.state.label.text()] += 1
         rates.append(window.bench.station.vision.rate)
     shares = ", ".join(f"{state} {count / states.total():.1%}" for state, count in states.most_common())
-    print(f"  {np.mean(rates):.1f} frames a second; {shares}; a glove reached in every {COVER_EVERY} s")
+    print(f"  {np.mean(rates):.1f} frames a second; {shares}; a glove reached in every {COVER_EVERY_S} s")
     live.put_back.click()
 
 
@@ -124,9 +124,9 @@ def assemble(window: MainWindow, minutes: float) -> None:
 
 def looks(title: str, minutes: float) -> Iterator[float]:
     """The seconds so far, a few times a second, with the window running in between."""
-    gauges, began, sampled = Gauges(title, "minutes", 60), monotonic(), -SAMPLE_EVERY
+    gauges, began, sampled = Gauges(title, "minutes", 60), monotonic(), -SAMPLE_EVERY_S
     while (seconds := monotonic() - began) < 60 * minutes:
-        if seconds - sampled >= SAMPLE_EVERY:
+        if seconds - sampled >= SAMPLE_EVERY_S:
             sampled = seconds
             gauges.sample(seconds / 60)
         yield seconds

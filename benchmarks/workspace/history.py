@@ -22,7 +22,7 @@ from database.schema import CATALOG
 from database.tables import CycleRow
 from tests.database.samples import api_of
 
-FAILING = 0.004
+FAILURE_RATE = 0.004
 CAUSE = "The plug did not find the socket's opening. Check that the socket is empty and undamaged."
 
 
@@ -35,7 +35,7 @@ def add_cycles(workspace: Workspace, job: Job, count: int) -> None:
         {"run_id": run, "job_id": job.id, "created": now - timedelta(seconds=10 * (count - number)), "dry": False}
         | {"succeeded": not failed, "cause": CAUSE * failed, "seconds": rng.normal(6 + number / count, 0.2)}
         | {"peak_force": 10.0, "versions": {"DB-25": "p2hnet version 1"}}
-        for number, failed in enumerate((rng.random(count) < FAILING).tolist())
+        for number, failed in enumerate((rng.random(count) < FAILURE_RATE).tolist())
     ]
     engine = schema.connect(workspace.folder / CATALOG)
     with engine.begin() as connection:

@@ -118,8 +118,8 @@ def migrate(folder: Path) -> None:
 
 
 def migrated(workspace: Workspace) -> int:
-    (backup,) = (workspace.folder / "backups").iterdir()
-    assert (ArchiveInfo.read(backup).manifest.revision, ArchiveInfo.read(backup).manifest.left_out) == ("0001", 0)
+    backups = map(ArchiveInfo.read, (workspace.folder / "backups").iterdir())
+    assert {(backup.manifest.revision, len(backup.gaps)) for backup in backups} == {("0001", 0)}
     return 1
 
 

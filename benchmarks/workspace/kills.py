@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from benchmarks.workspace.kill_work import Work
 
 FILE_EVENTS = "open", "os.rename", "os.remove", "os.mkdir", "shutil.rmtree"
-ORPHANS_GRACE = 60  # seconds
+ORPHANS_TIMEOUT_S = 60
 
 
 def victim(work: Work, room: Path, fatal_write: int | None) -> None:
@@ -72,7 +72,7 @@ def attempt(work: Work, base: Path, room: Path, seconds: float | None = None, wr
     process.kill()
     process.join()
     assert process.exitcode in (0, -signal.SIGKILL), (room / "said").read_text()
-    due = monotonic() + ORPHANS_GRACE
+    due = monotonic() + ORPHANS_TIMEOUT_S
     while orphans := children_of(process.pid):
         assert monotonic() < due, f"These outlived their parent: {orphans}"
         sleep(0.1)

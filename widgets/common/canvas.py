@@ -13,8 +13,8 @@ from core.arrays import Array, Image
 from core.imaging import Dots, Label, Lines, Overlay
 from widgets.common.theme import COLOURS
 
-LARGEST_PIXEL = 40  # screen pixels for one of the picture's
-_PADDING = 12  # of a label's plate
+MAX_SCALE = 40  # screen pixels for one of the picture's
+_PADDING_PX = 12  # of a label's plate
 _SHADE = QColor(10, 12, 16, 200)
 
 
@@ -97,7 +97,7 @@ class ImageCanvas(PictureArea):
         """So that these (n, 2), or `least` pixels round them, fill about two thirds of the widget."""
         low, high = pixels.min(axis=0), pixels.max(axis=0)
         self.fit()
-        self._zoom = max(1.0, min(2 / 3 * (self._room / (high - low + least)).min(), LARGEST_PIXEL) / self.scale)
+        self._zoom = max(1.0, min(2 / 3 * (self._room / (high - low + least)).min(), MAX_SCALE) / self.scale)
         self._pan((low + high) / 2 + 0.5 - self._picture_size / 2)
 
     @property
@@ -134,8 +134,8 @@ class ImageCanvas(PictureArea):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         under_cursor = self.to_picture(event.position())
-        most = max(1.0, LARGEST_PIXEL * self._zoom / self.scale)
-        self._zoom = float(np.clip(self._zoom * 1.25 ** (event.angleDelta().y() / 120), 1, most))
+        max_zoom = max(1.0, MAX_SCALE * self._zoom / self.scale)
+        self._zoom = float(np.clip(self._zoom * 1.25 ** (event.angleDelta().y() / 120), 1, max_zoom))
         self._pan(under_cursor - self.to_picture(event.position()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -184,7 +184,7 @@ class ImageCanvas(PictureArea):
                 for x, y in self.to_widget(overlay.pixels).tolist():
                     painter.drawEllipse(QPointF(x, y), overlay.radius, overlay.radius)
             case Label():
-                width = painter.fontMetrics().horizontalAdvance(overlay.text) + _PADDING
+                width = painter.fontMetrics().horizontalAdvance(overlay.text) + _PADDING_PX
                 aside = -overlay.gap - width if overlay.leftwards else overlay.gap
                 corner = QPointF(*self.to_widget(overlay.pixel)) + QPointF(aside, -overlay.gap)
                 paint_label(painter, overlay.text, corner, colour)
@@ -199,7 +199,7 @@ def paint_lines(painter: QPainter, segments: Array, colour: QColor, width: float
 def paint_label(painter: QPainter, text: str, bottom_left: QPointF, colour: QColor) -> None:
     """On a dark plate, so that it can be read on any picture."""
     metrics = painter.fontMetrics()
-    plate = QRectF(0, 0, metrics.horizontalAdvance(text) + _PADDING, metrics.height() + 6)
+    plate = QRectF(0, 0, metrics.horizontalAdvance(text) + _PADDING_PX, metrics.height() + 6)
     plate.moveBottomLeft(bottom_left)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(_SHADE)

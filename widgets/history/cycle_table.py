@@ -12,7 +12,7 @@ from widgets.common import Level, plain_tip
 from widgets.common.theme import icon
 
 HEADINGS = {"Cycle": 76, "Ended": 112, "Time": 54, "Outcome": 0}  # with their widths; the last takes the rest
-ROW_HEIGHT = 24
+ROW_HEIGHT_PX = 24
 _CELL_PADDING_PX = 18  # with room for a scroll bar
 
 Index = QModelIndex | QPersistentModelIndex
@@ -78,7 +78,7 @@ class CycleTable(QTableView):
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+        self.verticalHeader().setDefaultSectionSize(ROW_HEIGHT_PX)
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
@@ -106,7 +106,7 @@ class CycleTable(QTableView):
         width = self.columnWidth(len(HEADINGS) - 1) - _CELL_PADDING_PX
         for row, line in enumerate(lines, place):  # a cause takes as many lines as it needs
             needed = self.fontMetrics().boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, line.cells[-1]).height()
-            self.setRowHeight(row, max(ROW_HEIGHT, needed + 8))
+            self.setRowHeight(row, max(ROW_HEIGHT_PX, needed + 8))
 
     def expect_more(self, more: bool) -> None:
         self._lines.more = more

@@ -16,7 +16,7 @@ from widgets.common.trace_plots import TracePlots
 from widgets.history.cycle_table import CycleTable
 
 MAX_CAP_MB = 100_000
-SUMMARY_HEIGHT, PLOTS_HEIGHT, LIST_WIDTH = 140, 150, 430
+SUMMARY_HEIGHT_PX, PLOTS_HEIGHT_PX, LIST_WIDTH_PX = 140, 150, 430
 
 
 class HistoryTab(QWidget):
@@ -65,11 +65,11 @@ class HistoryTab(QWidget):
         listed = Card("", self.table)
         listed.body.setContentsMargins(4, 4, 4, 4)
         about = Card("", column(self.outcome, self.details, None, self.bundle))
-        self.plots.setMinimumHeight(PLOTS_HEIGHT)
+        self.plots.setMinimumHeight(PLOTS_HEIGHT_PX)
         for left, right in ((summary, self.failures), (listed, about)):
             right.setFixedWidth(PANEL_WIDTH)
-            left.setFixedWidth(LIST_WIDTH)
-        (figures := row(summary, self.times, self.failures, gap=GAP)).addStrut(SUMMARY_HEIGHT)
+            left.setFixedWidth(LIST_WIDTH_PX)
+        (figures := row(summary, self.times, self.failures, gap=GAP)).addStrut(SUMMARY_HEIGHT_PX)
         replay = column(row(self.picture, about, gap=GAP), row(self.play, self.slider, self.moment), self.plots, gap=6)
         self.setLayout(
             stretched(

@@ -27,8 +27,8 @@ from widgets.shell.help import TABS, show_about, show_guide, show_shortcuts
 from widgets.shell.menu import Menu
 
 LOGO = RESOURCES / "icons" / "pegwright.svg"
-HEADER_HEIGHT = 59
-SIDEBAR_WIDTH, NARROWEST_SIDEBAR, WIDEST_SIDEBAR = 224, 200, 480
+HEADER_HEIGHT_PX = 59
+SIDEBAR_WIDTH_PX, MIN_SIDEBAR_PX, MAX_SIDEBAR_PX = 224, 200, 480
 
 
 class Shell(QMainWindow):
@@ -72,7 +72,7 @@ class Shell(QMainWindow):
         (work := QWidget()).setLayout(column(self._header(), page, self._footer(), gap=0))
         self.shelves = _divided("shelves", Qt.Orientation.Vertical, {self.parts: 4, self.connectors: 3, self.jobs: 3})
         self.beside = _divided("beside", Qt.Orientation.Horizontal, {self._sidebar(): 0, work: 1})
-        self.beside.setSizes([SIDEBAR_WIDTH, 1])
+        self.beside.setSizes([SIDEBAR_WIDTH_PX, 1])
         self.setCentralWidget(self.beside)
         work.setFocus()
 
@@ -97,14 +97,14 @@ class Shell(QMainWindow):
         brand = row(logo, Text("Pegwright", "brand"), None, self.menu.button, gap=8)
         brand.setContentsMargins(6, 0, 0, 8)
         sidebar = _strip("sidebar", column(brand, self.search, self.shelves, gap=6), (8, 15, 8, 8))
-        sidebar.setMinimumWidth(NARROWEST_SIDEBAR)
-        sidebar.setMaximumWidth(WIDEST_SIDEBAR)
+        sidebar.setMinimumWidth(MIN_SIDEBAR_PX)
+        sidebar.setMaximumWidth(MAX_SIDEBAR_PX)
         return sidebar
 
     def _header(self) -> QFrame:
         layout = row(self.tabs, None, self.reset, self.stop, gap=8)
         header = _strip("header", layout, (GAP, 0, GAP, 0))
-        header.setFixedHeight(HEADER_HEIGHT)
+        header.setFixedHeight(HEADER_HEIGHT_PX)
         return header
 
     def _footer(self) -> QFrame:

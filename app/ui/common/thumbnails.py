@@ -9,7 +9,7 @@ from app.ui.tasks import Tasks
 from widgets.common.film_strip import FilmStrip, Thumbnail
 
 Item = TypeVar("Item")
-AT_ONCE = 4
+BATCH_SIZE = 4
 
 
 class Thumbnails(Generic[Item]):
@@ -19,7 +19,7 @@ class Thumbnails(Generic[Item]):
 
     def tick(self, items: Mapping[int, Item]) -> None:
         """`items` are by the strip's ids. One that is replaced while it is being drawn is drawn again."""
-        if self._loading or not (wanted := {key: items[key] for key in self._strip.wanted()[:AT_ONCE]}):
+        if self._loading or not (wanted := {key: items[key] for key in self._strip.wanted()[:BATCH_SIZE]}):
             return
 
         def show(drawn: Mapping[int, Thumbnail]) -> None:

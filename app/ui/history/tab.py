@@ -141,8 +141,8 @@ class HistoryPresenter(Presenter):
         tab.rate.set(level, f"Yield {percent(good / count)}: {good:,} OK, {count - good:,} NG")
         lines = [] if summary.mean_seconds is None else [f"Mean cycle time: {summary.mean_seconds:.1f} s."]
         if count >= MIN_CYCLES_FOR_BOUND:
-            least = percent(success_rate_lower_bound(good, count))
-            lines.append(f"Long-run yield: at least {least} ({percent(CONFIDENCE)} confidence).")
+            bound = percent(success_rate_lower_bound(good, count))
+            lines.append(f"Long-run yield: at least {bound} ({percent(CONFIDENCE)} confidence).")
         tab.bound.setText("\n".join(lines))
         for cause, times in summary.causes[:1]:
             tab.cause.setText(f"Commonest failure ({counted(times, 'time')}): {_without_remedy(cause)}")

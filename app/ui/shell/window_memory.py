@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QSplitter
 from app.ui.shell.main_window import MainWindow
 from widgets.common.theme import Restyler, apply_theme, recoloured
 
-FIRST_SIZE = 1366, 768
+FIRST_SIZE_PX = 1366, 768
 
 
 class WindowMemory:
@@ -27,7 +27,7 @@ class WindowMemory:
         restyler = Restyler(window.pages)
         window.theme_wanted.connect(lambda: restyler.restyle(self._switch_theme()))
         if not window.restoreGeometry(self._bytes("geometry")):
-            window.resize(*FIRST_SIZE)
+            window.resize(*FIRST_SIZE_PX)
             window.resize(window.size().boundedTo(window.screen().availableSize()))
         titles = map(window.tabs.tabText, range(window.tabs.count()))
         window.last_tab = next((title for title in titles if title == self._settings.value("tab")), "")
