@@ -11,22 +11,18 @@ from pathlib import Path
 
 import numpy as np
 
+from app.api import open_workspace
 from app.cli import cli
 from app.services.archives import ArchiveInfo
-from app.services.connectors.labelling import Labelling
-from app.services.connectors.models import finder_of, train
-from app.services.parts.capture import Capture
-from app.services.parts.teaching import build_part
+from app.services.connectors.models import finder_of
 from app.services.restoring import Restorer
 from core.landmarks import Marking
-from core.learning.p2hnet import Budget
 from core.progress import Progress
 from core.reconstruction import judge_view
 from core.sim import Cell
 from database import Selection, Side, Workspace
 from database.folder import earlier_work
 from database.history import CUT_OFF
-from tests.database.samples import api_of
 
 SILENT = Progress()
 PHOTOS, CLICKS, CYCLES, TRAINING_STEPS = 6, 60, 2, 20
@@ -62,10 +58,10 @@ def warm_up(folder: Path) -> None:
 
 def capture(folder: Path) -> None:
     image, board, camera = frame()
-    with Workspace(folder) as workspace:
-        taking = Capture(workspace, workspace.parts.create("New").id, Side.FIRST)
+    with open_workspace(folder) as api:
+        part = api.parts.create("New")
         for _ in range(PHOTOS):
-            taking.add_photo(image, judge_view(image, board, camera), camera)
+            api.parts.add_photo(part, Side.FIRST, image, judge_view(image, board, camera), camera)
             print("photo")
 
 
@@ -76,8 +72,8 @@ def captured(workspace: Workspace) -> int:
 
 
 def build(folder: Path) -> None:
-    with Workspace(folder) as workspace:
-        build_part(workspace, workspace.parts.named("Carton").id, SILENT)
+    with open_workspace(folder) as api:
+        api.parts.build(api.catalog.parts.named("Carton"))
         print("build")
 
 
@@ -89,8 +85,8 @@ def built(workspace: Workspace) -> int:
 
 def label(folder: Path) -> None:
     """Each click moves the landmarks of every photo, so that half of one would show."""
-    with Workspace(folder) as workspace:
-        labelling = Labelling(workspace, *workspace.connectors.album(workspace.connectors.named("Socket").id))
+    with open_workspace(folder) as api:
+        labelling = api.connectors.labelling(api.catalog.connectors.named("Socket").id)
         for click in range(1, CLICKS + 1):
             labelling.mark(dict.fromkeys(labelling.photos, Marking.of(np.full((1, 2, 2), -float(click)))))
             print("click")
@@ -103,8 +99,8 @@ def labelled(workspace: Workspace) -> int:
 
 
 def training(folder: Path) -> None:
-    with Workspace(folder) as workspace:
-        train(workspace, workspace.connectors.named("Socket").id, SILENT, budget=Budget(steps=TRAINING_STEPS))
+    with open_workspace(folder) as api:
+        api.connectors.train(api.catalog.connectors.named("Socket").id, SILENT, steps=TRAINING_STEPS)
         print("network")
 
 
@@ -136,11 +132,11 @@ def cycles_run(workspace: Workspace) -> int:
 
 
 def move(folder: Path) -> None:
-    (backup := folder / "backups" / "all.pegwright").parent.mkdir()
-    with Workspace(folder) as workspace:
-        api_of(workspace).archives.back_up(backup, SILENT)
+    (backup := folder / "backups" / "all.pegwright").parent.mkdir(exist_ok=True)
+    with open_workspace(folder) as api:
+        api.archives.back_up(backup, SILENT)
         print("backup")
-        api_of(workspace).archives.import_from(backup, SILENT)
+        api.archives.import_from(backup, SILENT)
         print("import")
     Restorer(folder).restore(backup, SILENT)
     print("restore")

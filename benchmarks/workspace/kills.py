@@ -117,11 +117,14 @@ def check(work: Work, room: Path, earlier: dict[str, list[tuple]]) -> Counter[st
 
 
 def kills_of(work: Work, scratch: Path, rng: Random) -> Counter[str]:
+    from database import Workspace
     from tests.database.samples import as_format, contents, copy_of_sample
 
     base, room, tally = copy_of_sample(scratch / "base"), scratch / "room", Counter[str]()
     if work.revision:
         as_format(base, work.revision)
+    else:
+        Workspace(base).close()  # into the present format
     began = monotonic()
     attempt(work, base, room)
     seconds, writes = monotonic() - began, int((room / "writes").read_text())

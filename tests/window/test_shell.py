@@ -11,6 +11,7 @@ from app.ui.desktop import begin, opened_window
 from app.ui.shell.main_window import TABS
 from core.errors import BadInput, GeneralCause
 from core.motion.viewing import Sweep
+from core.parts import PartCause
 from database import Cycle
 from tests.window.looks import clipped, controls_in, fits_a_small_screen, look_over
 from widgets.common import Figures
@@ -86,6 +87,13 @@ def test_an_error_covers_no_control_and_goes_with_the_next_good_cycle(with_demo,
         history.record(run, Cycle(succeeded, "", 1, 0))
         bench.reload()
         assert bool(user.message) == stays
+
+
+def test_an_error_offers_the_way_to_the_tab_that_mends_it(user, window):
+    window.bench.complain(BadInput("Build it first.", PartCause.NOT_BUILT))
+    assert window.banner.offered.text() == "Go to Build"
+    user.click(window.banner.offered)
+    assert (window.tab_title, user.message, window.banner.offered.isVisible()) == ("Build", "Build it first.", False)
 
 
 def test_stop_acts_on_the_way_down_and_latches_until_reset(user, window, qtbot):
