@@ -1,7 +1,6 @@
 import gc
 import weakref
 
-import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QToolTip
@@ -108,6 +107,7 @@ def test_stop_acts_on_the_way_down_and_latches_until_reset(user, window, qtbot):
 
 
 def test_escape_stops_the_arm_even_while_a_name_is_being_typed(user, window, qtbot):
+    window.bench.station.run(Sweep(window.bench.station.calibrated))
     user.click(window.parts.new)
     dialog = user.dialog()
     dialog.activateWindow()
@@ -116,16 +116,33 @@ def test_escape_stops_the_arm_even_while_a_name_is_being_typed(user, window, qtb
     assert window.bench.station.status().stopped
 
 
-@pytest.mark.parametrize("by_key", [True, False])
-def test_stop_acts_while_a_list_is_open(user, window, qtbot, by_key):
+def opened_list(user, window):
+    window.activateWindow()
+    user.wait(window.isActiveWindow)
     window.presenter(CapturePresenter).tab.sample.showPopup()
     popup = QApplication.activePopupWidget()
     user.wait_for_a_tick()
-    if by_key:
-        qtbot.keyClick(popup.focusWidget(), Qt.Key.Key_Escape)
-    else:
-        on_stop = popup.mapFromGlobal(window.stop.mapToGlobal(window.stop.rect().center()))
-        qtbot.mouseClick(popup, Qt.MouseButton.LeftButton, pos=on_stop)
+    return popup
+
+
+def test_stop_acts_while_a_list_is_open(user, window, qtbot):
+    station, on_stop = window.bench.station, window.stop.mapToGlobal(window.stop.rect().center())
+    for stop in (
+        lambda popup: qtbot.keyClick(popup.focusWidget(), Qt.Key.Key_F12),
+        lambda popup: qtbot.mouseClick(popup, Qt.MouseButton.LeftButton, pos=popup.mapFromGlobal(on_stop)),
+        lambda popup: (station.run(Sweep(station.calibrated)), qtbot.keyClick(popup.focusWidget(), Qt.Key.Key_Escape)),
+    ):
+        stop(popup := opened_list(user, window))
+        assert station.status().stopped
+        popup.hide()
+        station.reset()
+
+
+def test_escape_closes_a_list_without_stopping_a_run_and_then_stops_it(user, window, qtbot):
+    popup = opened_list(user, window)
+    qtbot.keyClick(popup.focusWidget(), Qt.Key.Key_Escape)
+    assert not popup.isVisible() and not window.bench.station.status().stopped
+    qtbot.keyClick(window, Qt.Key.Key_Escape)
     assert window.bench.station.status().stopped
 
 
@@ -228,7 +245,7 @@ def test_help_is_a_key_away_and_a_grey_button_answers_a_click(user, window, qtbo
     user.answer()
 
     everywhere, here = (figures.values for figures in press("Ctrl+K").findChildren(Figures))
-    assert (everywhere["Stop the arm"].text(), everywhere["Go to a tab"].text()) == ("Esc", "Ctrl+1 to Ctrl+8")
+    assert (everywhere["Stop the arm"].text(), everywhere["Go to a tab"].text()) == ("Esc, F12", "Ctrl+1 to Ctrl+8")
     assert here["Take photo"].text() == "Ctrl+T"
     assert "Take photo" not in everywhere
 

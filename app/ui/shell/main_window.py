@@ -55,7 +55,8 @@ class MainWindow(Shell):
         self._presenters = [kind(bench) for kind in TABS]
         self._in_sight: Presenter | None = None
         self._stopped, self._good_cycles = False, 0
-        shortcut("Esc", self, "Stop the arm", self._escape).setContext(Qt.ShortcutContext.ApplicationShortcut)
+        for key, then in (("Esc", self._escape), ("F12", self._stop)):
+            shortcut(key, self, "Stop the arm", then).setContext(Qt.ShortcutContext.ApplicationShortcut)
         for number, presenter in enumerate(self._presenters, 1):
             self.add_tab(presenter.title, presenter.icon, presenter.tab)
             shortcut(f"Ctrl+{number}", self, "Go to a tab", partial(self.go_to, presenter.title))
@@ -104,8 +105,11 @@ class MainWindow(Shell):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """An open list, or a warning of Qt's own, takes every key and click, and would keep Stop's for itself."""
-        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_F12:
             self._stop()
+        elif isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
+            event.accept()  # or the window's own Esc would follow, once the list has closed
+            self._stop_unless_only_closing()
         elif isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonPress:
             spot = self.stop.mapFromGlobal(event.globalPosition().toPoint())
             if self.stop.rect().contains(spot):
@@ -122,9 +126,17 @@ class MainWindow(Shell):
         self._show_status()
 
     def _escape(self) -> None:
-        self._stop()
         if isinstance(dialog := QApplication.activeWindow(), QDialog):
+            self._stop_unless_only_closing()
             dialog.reject()
+        else:
+            self._stop()
+
+    def _stop_unless_only_closing(self) -> None:
+        """Hands are out of the cell in a run. In any other move, someone may be at the arm and mean Stop."""
+        status = self.bench.station.status()
+        if status.doing is not None:
+            self._stop()
 
     def _say(self, level: Level, text: str, offer: Offer | None, cause: Cause | None) -> None:
         def go() -> None:
