@@ -1,4 +1,4 @@
-"""What is known of each cell: its calibrations, their checks and the arm's places. And which cell is chosen."""
+"""What is known of each cell: its calibrations, their checks and the arm's layout. And which cell is chosen."""
 
 from __future__ import annotations
 
@@ -74,12 +74,12 @@ class CellReader:
             ]
 
     def arms(self) -> set[str]:
-        """Those that have been shown places."""
+        """Those that have been taught a layout."""
         with self._catalog.reading() as session:
             return set(session.scalars(select(PlacesRow.arm_name)))
 
     def taught(self, arm: str) -> TaughtLayout | None:
-        """Places go with the arm alone, so that they outlast a change of camera."""
+        """A layout goes with the arm alone, so that it outlasts a change of camera."""
         newest = select(PlacesRow.taught).filter_by(arm_name=arm).order_by(PlacesRow.id.desc()).limit(1)
         with self._catalog.reading() as session:
             return session.scalar(newest)

@@ -8,14 +8,14 @@ from math import isnan
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter, create_model
 from sqlalchemy import JSON, DateTime, Dialect, TypeDecorator
 
 from core.calibration import Calibration, CalibrationVerdict, Mount
 from core.calibration.boards import BOARD_ADAPTER
-from core.geometry import Box, Intrinsics, Pose
-from core.jobs import Handshake
-from core.jobs.steps import STEPS_ADAPTER
+from core.geometry import Intrinsics
+from core.geometry.codec import JsonArray, JsonBox, JsonPose
+from core.jobs import STEPS_ADAPTER, Handshake
 from core.landmarks import Marking, Origin
 from core.motion import TaughtLayout
 from core.parts import PartFrame
@@ -53,31 +53,16 @@ def _validated(adapter: TypeAdapter[Any]) -> Coded:
     return Coded(lambda value: adapter.dump_python(value, mode="json"), adapter.validate_python)
 
 
-def _encode_camera(camera: Intrinsics) -> dict[str, Any]:
-    return {"size": list(camera.size), "matrix": camera.matrix.tolist(), "distortion": camera.distortion.tolist()}
+def _fields_of(kind: Callable[..., Any], **forms: Any) -> Coded:  # noqa: ANN401
+    """For a dataclass, with the JSON form of each field that is stored. One that a row lacks takes its default."""
+    fields: dict[str, Any] = {name: (form, None) for name, form in forms.items()}
+    model = create_model("Stored", **fields)
 
+    def decode(coded: object) -> object:
+        stored = model.model_validate(coded)
+        return kind(**{name: getattr(stored, name) for name in stored.model_fields_set})
 
-def _decode_camera(fields: dict[str, Any]) -> Intrinsics:
-    return Intrinsics(tuple(fields["size"]), np.array(fields["matrix"]), np.array(fields["distortion"]))
-
-
-def _encode_frame(frame: PartFrame) -> dict[str, Any]:
-    return {
-        "board_from_part": frame.board_from_part.matrix.tolist(),
-        "box": [frame.box.low.tolist(), frame.box.high.tolist()],
-        "points": {name: point.tolist() for name, point in frame.points.items()},
-        "grasps": {name: pose.matrix.tolist() for name, pose in frame.grasps.items()},
-        "seats": {name: pose.matrix.tolist() for name, pose in frame.seats.items()},
-    }
-
-
-def _decode_frame(fields: dict[str, Any]) -> PartFrame:
-    points = {name: np.array(point) for name, point in fields["points"].items()}
-    grasps, seats = (
-        {name: Pose.from_matrix(matrix) for name, matrix in fields.get(kind, {}).items()}
-        for kind in ("grasps", "seats")
-    )
-    return PartFrame(Pose.from_matrix(fields["board_from_part"]), Box(*np.array(fields["box"])), points, grasps, seats)
+    return Coded(lambda value: model.model_validate(value, from_attributes=True).model_dump(mode="json"), decode)
 
 
 def _encode_marking(marking: Marking) -> dict[str, Any]:
@@ -86,7 +71,7 @@ def _encode_marking(marking: Marking) -> dict[str, Any]:
         ["hidden" if hidden else None if isnan(pixel[0]) else pixel for pixel, hidden in zip(*instance, strict=True)]
         for instance in zip(marking.pixels.tolist(), marking.hidden.tolist(), strict=True)
     ]
-    fields = {"landmarks": marking.hidden.shape[1], "origin": marking.origin, "doubt": marking.doubt}
+    fields = {"landmarks": marking.hidden.shape[1], "origin": marking.origin, "doubt": marking.uncertainty}
     return fields | {"instances": instances}
 
 
@@ -98,54 +83,38 @@ def _decode_marking(fields: dict[str, Any]) -> Marking:
 
 
 def _encode_mounting(calibration: Calibration) -> dict[str, Any]:
-    poses = {name: pose.matrix.tolist() for name in _MOUNTING_POSES if (pose := getattr(calibration, name))}
-    return {"mount": calibration.mount, "poses": poses, "verdicts": _VERDICTS.dump_python(dict(calibration.verdicts))}
+    poses = {
+        name: pose for name in ("hand_eye", "board_pose", "flange_from_tool") if (pose := getattr(calibration, name))
+    }
+    return _Mounting(mount=calibration.mount, poses=poses, verdicts=dict(calibration.verdicts)).model_dump(mode="json")
 
 
-def _decode_mounting(fields: dict[str, Any]) -> Calibration:
-    poses: dict[str, Any] = {name: Pose.from_matrix(matrix) for name, matrix in fields["poses"].items()}
-    return Calibration(mount=Mount(fields["mount"]), verdicts=_VERDICTS.validate_python(fields["verdicts"]), **poses)
+def _decode_mounting(coded: object) -> Calibration:
+    stored = _Mounting.model_validate(coded)
+    poses: dict[str, Any] = stored.poses
+    return Calibration(mount=stored.mount, verdicts=stored.verdicts, **poses)
 
 
-def _encode_place(place: object) -> object:
-    match place:
-        case Pose():
-            return {"pose": place.matrix.tolist()}
-        case Box():
-            return {"box": [place.low.tolist(), place.high.tolist()]}
-        case np.ndarray():
-            return {"point": place.tolist()}
-        case tuple():
-            return list(map(_encode_place, place))
-    return place
+class _Mounting(BaseModel):
+    mount: Mount
+    poses: dict[str, JsonPose]
+    verdicts: dict[str, CalibrationVerdict]
 
-
-def _decode_place(coded: object) -> Any:  # noqa: ANN401
-    match coded:
-        case {"pose": matrix}:
-            return Pose.from_matrix(matrix)
-        case {"box": corners}:
-            return Box(*np.array(corners))
-        case {"point": point}:
-            return np.array(point)
-        case list():
-            return tuple(map(_decode_place, coded))
-    return coded
-
-
-_MOUNTING_POSES = "hand_eye", "board_pose", "flange_from_tool"
-_VERDICTS = TypeAdapter(dict[str, CalibrationVerdict])
 
 BOARD = _validated(BOARD_ADAPTER)
 STEPS = _validated(STEPS_ADAPTER)
 HANDSHAKE = _validated(TypeAdapter(Handshake))
-POSE = Coded(lambda pose: pose.matrix.tolist(), Pose.from_matrix)
-CAMERA = Coded(_encode_camera, _decode_camera)
-FRAME = Coded(_encode_frame, _decode_frame)
+POSE = _validated(TypeAdapter(JsonPose))
+CAMERA = _fields_of(Intrinsics, size=tuple[int, int], matrix=JsonArray, distortion=JsonArray)
+FRAME = _fields_of(
+    PartFrame,
+    board_from_part=JsonPose,
+    box=JsonBox,
+    points=dict[str, JsonArray],
+    grasps=dict[str, JsonPose],
+    seats=dict[str, JsonPose],
+)
 MARKING = Coded(_encode_marking, _decode_marking)
 JUDGEMENT = _validated(TypeAdapter(CalibrationVerdict))
 MOUNTING = Coded(_encode_mounting, _decode_mounting)
-TAUGHT = Coded(
-    lambda taught: {name: _encode_place(place) for name, place in vars(taught).items()},
-    lambda fields: TaughtLayout(**{name: _decode_place(coded) for name, coded in fields.items()}),
-)
+TAUGHT = _validated(TypeAdapter(TaughtLayout))

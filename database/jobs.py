@@ -8,8 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session, defer
 
 from core.errors import BadInput
-from core.jobs import Handshake
-from core.jobs.steps import Step, inserts_of
+from core.jobs import Handshake, JobCause, Referent, Step, references_of, with_unique_ids
 from database.lookup import free_name, named, numbered
 from database.records import Job
 from database.store import Store
@@ -42,6 +41,10 @@ class JobReader:
         with self._catalog.reading() as session:
             return _newest(session, named(session, JobRow, name))
 
+    def newest(self, job_id: int) -> Job:
+        with self._catalog.reading() as session:
+            return _newest(session, numbered(session, JobRow, job_id))
+
     def history(self, job_id: int) -> list[Job]:
         """Every revision, the newest first."""
         with self._catalog.reading() as session:
@@ -56,16 +59,21 @@ class Jobs(JobReader):
         with self._catalog.writing() as session:
             session.add(row := JobRow(name=free_name(session, JobRow, name)))
             session.flush()
-            session.add(RevisionRow(job_id=row.id, number=1, steps=tuple(steps), cell=cell))
+            session.add(RevisionRow(job_id=row.id, number=1, steps=with_unique_ids(steps), cell=cell))
             return _newest(session, row)
 
-    def revise(self, job_id: int, steps: Sequence[Step], cell: str | None = None) -> Job:
-        """Earlier revisions stay as they were, for the runs that used them. With no cell, it keeps the one it has."""
+    def revise(self, job_id: int, steps: Sequence[Step], cell: str | None = None, after: int | None = None) -> Job:
+        """Earlier revisions stay as they were, for the runs that used them. With no cell, it keeps the one it has.
+
+        `after` is the revision that the steps were edited from, which must still be the newest.
+        """
         with self._catalog.writing() as session:
             row = numbered(session, JobRow, job_id)
             last = _newest(session, row)
+            if after not in (None, last.revision):
+                raise BadInput(f"'{last.name}' has changed meanwhile. Look at it, and try again.", JobCause.JOB_CHANGED)
             cell = last.cell if cell is None else cell
-            session.add(RevisionRow(job_id=job_id, number=last.revision + 1, steps=tuple(steps), cell=cell))
+            session.add(RevisionRow(job_id=job_id, number=last.revision + 1, steps=with_unique_ids(steps), cell=cell))
             return _newest(session, row)
 
     def rename(self, job_id: int, name: str) -> None:
@@ -88,10 +96,9 @@ class Jobs(JobReader):
 def require_unused(session: Session, model_ids: Collection[int]) -> None:
     """Raises `BadInput` if a job runs on one of these landmark models."""
     for job in _all(session):
-        if any(step.model in model_ids for step in inserts_of(job.steps)):
-            raise BadInput(
-                f"The job '{job.name}' uses one of its models. Give that job another in the Train tab first."
-            )
+        if references_of(job.steps, Referent.MODEL) & set(model_ids):
+            message = f"The job '{job.name}' uses one of its models. Give that job another first."
+            raise BadInput(message, JobCause.MODEL_IN_USE)
 
 
 def _all(session: Session) -> list[Job]:

@@ -11,6 +11,9 @@ from unittest.mock import patch
 
 import numpy as np
 
+from app.runtime.cell_setup import name_of
+from core.sim import DEFAULT_CELL
+
 
 def in_a_new_process(work, *arguments):
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
@@ -30,15 +33,14 @@ def during_runs(folder):
 
 
 def _in_the_panda_cell(folder):
-    from app.runtime.cell_setup import SIMULATED_PANDA, simulated_setup
+    from app.runtime.cell_setup import simulated_setup
+    from app.runtime.cycle_records import record_of
     from app.runtime.inline import run_inline
-    from app.services.jobs.program import load_program
-    from app.services.jobs.records import record_of
     from core.sim import Cell
     from database import Workspace
 
     with Workspace(folder) as workspace, closing(Cell()) as cell:
-        setup = simulated_setup(workspace, SIMULATED_PANDA, cell.calibrated, cell.robot.abilities)
+        setup = simulated_setup(workspace, name_of(DEFAULT_CELL), cell.calibrated, cell.robot.abilities)
         program = load_program(workspace, workspace.jobs.named("Both"), setup, None)
         cell.camera.read()  # as the Assemble tab and `pegwright run` do
         at_start = loaded()

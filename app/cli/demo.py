@@ -17,7 +17,7 @@ def demo(
     ] = None,
 ) -> None:
     """Teach, track and insert in the simulated cell, and print the figures."""
-    from app.demo.parts import run_demo
+    from app.demo.tour import run_demo
 
     pictures = pictures or context.obj / "demo"
     say("In the simulated cell: teaching a carton, following it, then inserting a DB-25 plug.")

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.common import emit, open_workspace, progress_bar, say
+from app.cli.common import emit, open_api, progress_bar, say
+from resources import RESOURCES
 
 if TYPE_CHECKING:
     from app.demo.insertion_trials import Trial
@@ -19,7 +20,8 @@ MAX_TRIALS = 100_000
 
 Count = Annotated[int, typer.Option(min=1, max=MAX_TRIALS, help="How many.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same trials.")]
-Pair = Annotated[Literal["db25", "usb-a", "rj45", "pin"], typer.Option(help="The plug and its socket.")]
+PAIRS = "|".join(sorted(path.stem for path in (RESOURCES / "connectors").glob("*.toml")))
+Pair = Annotated[str, typer.Option(metavar=PAIRS, help="The plug and its socket.")]
 
 trials = typer.Typer(help="Run a job many times in the simulated cell.", no_args_is_help=True)
 
@@ -33,23 +35,18 @@ def insert(
     method: Annotated[Literal["p2hnet", "orb", "blind"], typer.Option(help="How the socket is found.")] = "p2hnet",
 ) -> None:
     """Insert a plug from random starts, with the cell disturbed. Prints one JSON line for each trial."""
-    from app.demo.insertion_job import demo_job
-    from app.demo.insertion_trials import insertion_trials
-
-    workspace = open_workspace(context)
-    _report(insertion_trials(workspace, demo_job(workspace, connector), count, seed, method), count)
+    _report(open_api(context).demo.insertion_trials(connector, count, seed, method), count)
 
 
 @trials.command()
 def pick(context: typer.Context, count: Count = 20, seed: Seed = 0) -> None:
     """Put the bare nut on its bolt, with the cell disturbed. Prints one JSON line for each trial."""
-    from app.demo.nut_job import nut_job
-    from app.demo.pick_trials import pick_trials
+    from app.demo.service import NUT_CELL
 
-    workspace = open_workspace(context)
+    demo = open_api(context).demo
     with progress_bar() as progress:
-        job = nut_job(workspace, progress)
-    _report(pick_trials(workspace, job, count, seed), count)
+        job = demo.job(NUT_CELL, progress)
+    _report(demo.pick_trials(job, count, seed), count)
 
 
 def _report(results: Iterable[Trial | PickTrial], count: int) -> None:
@@ -59,5 +56,5 @@ def _report(results: Iterable[Trial | PickTrial], count: int) -> None:
         force = max(force, trial.peak_force_n)
         if trial.seated and trial.believed_seated and trial.seconds:
             seconds.append(trial.seconds)
-    pace = f", in a median of {median(seconds):.2f} simulated seconds" if seconds else ""
-    say(f"{len(seconds)} of {count} seated{pace}. The largest force was {force:.1f} N.")
+    median_time = f", in a median of {median(seconds):.2f} simulated seconds" if seconds else ""
+    say(f"{len(seconds)} of {count} seated{median_time}. The largest force was {force:.1f} N.")

@@ -1,4 +1,4 @@
-"""The jobs that the simulated cell is laid out for. A simulated technician shows each, as a real one would."""
+"""The insertion that the simulated cell is laid out for. A simulated person demonstrates it, as a real one would."""
 
 from __future__ import annotations
 
@@ -7,52 +7,61 @@ from functools import cache
 
 import numpy as np
 
-from app.runtime.cell_setup import SIMULATED_PANDA
+from app.runtime.cell_setup import name_of
 from app.runtime.inline import run_inline
+from app.services.jobs.loading import shipped_finder
 from core.calibration import View
-from core.landmarks import LabelledPhoto, NetworkFinder, OrbFinder, shipped_network
+from core.devices import DeviceCause
+from core.errors import BadInput
+from core.jobs.steps import Insert
+from core.landmarks import LabelledPhoto, OrbFinder
 from core.motion import PERIOD_S
-from core.motion.insertion import COLUMN, Demonstration, Insert, Shipped, with_goal_view
-from core.sim import CONNECTORS, RIG, Cell, Disturbances, Scenario
+from core.motion.insertion import COLUMN_HEIGHTS_M, Demonstration, with_goal_view
+from core.sim import CONNECTORS, DEFAULT_CELL, Cell, Disturbances
 from database import Job, Workspace
 
-DEMO_JOB = "Insert DB-25 plug"
+
+def insertion_job_name(connector: str) -> str:
+    if connector not in CONNECTORS:
+        raise BadInput(
+            f"There is no connector '{connector}'. Choose {', '.join(CONNECTORS)}.", DeviceCause.SETTINGS_INVALID
+        )
+    return f"Insert {CONNECTORS[connector].title} plug"
 
 
-def demo_job(workspace: Workspace, connector: Shipped = "db25") -> Job:
+def demo_job(workspace: Workspace, connector: str = "db25") -> Job:
     """It is taught and added if the workspace lacks it."""
-    name = DEMO_JOB.replace("DB-25", CONNECTORS[connector].title)
+    name = insertion_job_name(connector)
     existing = next((job for job in workspace.jobs.all() if job.name == name), None)
-    return existing or workspace.jobs.create(name, [demo_step(connector)], cell=str(SIMULATED_PANDA))
+    return existing or workspace.jobs.create(name, [demo_step(connector)], cell=str(name_of(DEFAULT_CELL)))
 
 
 @cache
-def demo_step(connector: Shipped = "db25") -> Insert:
+def demo_step(connector: str = "db25") -> Insert:
     with closing(Cell()) as cell:
-        return shown(cell, connector)[0]
+        return demonstrated(cell, connector)[0]
 
 
-def shown(cell: Cell, connector: Shipped, seed: int = 0) -> tuple[Insert, list[View]]:
-    """With the shipped network in place of Annotate and Train, and with the showing's photos.
+def demonstrated(cell: Cell, connector: str, seed: int = 0) -> tuple[Insert, list[View]]:
+    """With the shipped network in place of labelling and training, and with the demonstration's photos.
 
     The grasp, hand-eye and light are as wrong as in any trial, and in another way. The socket is in its usual place.
     """
     rng, calibrated = np.random.default_rng(seed), cell.calibrated
-    cell.reset(rng, calibrated.home, Scenario(connector=connector, show_plug=True), Disturbances.draw(rng))
-    while cell.scenario.show_plug:
+    cell.reset(rng, Disturbances.draw(rng), start=calibrated.home, connector=connector, guide_plug=True)
+    while cell.scenario.guide_plug:
         cell.wait(PERIOD_S)
-    learning = Demonstration(calibrated)
-    run_inline(cell, learning)
-    step, views = learning.learnt.model_copy(update={"connector": connector}), learning.views
-    return with_goal_view(
-        step, NetworkFinder(shipped_network(connector)), views, calibrated.camera, calibrated.tool_from_camera
-    ), views
+    run_inline(cell, demonstration := Demonstration(calibrated))
+    step, views = Insert(**dict(demonstration.learnt), connector=connector), demonstration.views
+    return with_goal_view(step, shipped_finder(connector), views, calibrated.camera, calibrated.tool_from_camera), views
 
 
-def orb_finder(connector: Shipped) -> OrbFinder:
-    """The baseline, with the showing's photos from straight above the socket as its references."""
+def orb_finder(connector: str) -> OrbFinder:
+    """The baseline, with the demonstration's photos from straight above the socket as its references."""
     with closing(Cell()) as cell:
-        step, views = shown(cell, connector)
-    landmarks = step.base_from_entry.apply(step.landmarks)
-    labels = [(view, RIG.camera.project(view.camera_from_board.apply(landmarks))) for view in views[-len(COLUMN) :]]
-    return OrbFinder([LabelledPhoto(view.photo, pixels[None]) for view, pixels in labels])
+        step, views = demonstrated(cell, connector)
+    landmarks, project = step.base_from_entry.apply(step.landmarks), cell.calibrated.camera.project
+    column = views[-len(COLUMN_HEIGHTS_M) :]
+    return OrbFinder(
+        [LabelledPhoto(one.photo, project(one.camera_from_board.apply(landmarks))[None]) for one in column]
+    )

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from app.demo.insertion_job import orb_finder
-from app.runtime.cell_setup import SIMULATED_PANDA, simulated_setup
+from app.runtime.cell_setup import simulated_setup
+from app.runtime.cycle_records import record_of, start_run
 from app.runtime.inline import Watcher, ignore, try_inline
-from app.services.jobs.records import SHIPPED, Models, finder_for, models_of, record_of, start_run, versions_of
+from app.services.jobs.loading import landmark_finder, landmark_versions
 from core.errors import BadInput, PegwrightError
-from core.jobs import JobCycle
-from core.jobs.steps import inserts_of
-from core.motion import CalibratedCell
-from core.motion.insertion import Insert, Insertion, SocketDetector
-from core.sim import Cell, Disturbances, Scenario, socket_in_view
+from core.jobs import JobCause, JobCycle, Program, inserts_of
+from core.jobs.steps.insert import Insert, InsertResult
+from core.landmarks import LandmarkFinder
+from core.sim import Cell, Disturbances, socket_in_view
 from database import Job, Workspace
 
 Method = Literal["p2hnet", "orb", "blind"]
@@ -31,6 +31,7 @@ class Trial:
     seconds: float | None  # simulated, from Start to that verdict
     peak_force_n: float  # the true resultant, averaged over 10 ms
     cause: str  # of a failure
+    error: int  # its number, or 0
     attempts: int
     socket_mm: list[float]  # from the plug's tip at the start, in the base's axes
     force_bias_n: list[float]
@@ -42,57 +43,50 @@ def insertion_trials(
 ) -> Iterator[Trial]:
     """Of the job's insertion. Each is saved as a cycle of one run, as soon as it ends."""
     if not (steps := inserts_of(job.steps)):
-        raise BadInput(f"'{job.name}' no longer inserts a plug. Rename or delete it, and it will be taught again.")
-    step, models = steps[0], models_of(workspace, job)
+        message = f"'{job.name}' no longer inserts a plug. Rename or delete it, and it will be taught again."
+        raise BadInput(message, JobCause.JOB_CHANGED)
+    if (step := steps[0]).missing:
+        raise BadInput(step.missing, JobCause.STEP_UNTAUGHT)
+    finder: LandmarkFinder | None = orb_finder(step.connector) if method == "orb" else None
+    versions: dict[str, str] = {"method": method}
+    if method == "p2hnet":
+        finder, versions = landmark_finder(workspace, step), landmark_versions(workspace, [step])
     with closing(Cell()) as cell:
-        spotter = spotter_by(method, step, cell.calibrated, models)
-        run = start_run(
-            workspace, job, simulated_setup(workspace, SIMULATED_PANDA, cell.calibrated, cell.robot.abilities)
-        )
+        run = start_run(workspace, job, simulated_setup(workspace, cell.spec))
         for number in range(count):
-            trial, cycle, error = insertion_trial(cell, step, spotter, np.random.default_rng([seed, number]))
-            record = record_of(cycle, error, versions_of([step], models))
-            workspace.history.record(
-                run, record if method == "p2hnet" else replace(record, versions={"method": method})
-            )
+            trial, cycle, error = insertion_trial(cell, step, finder, np.random.default_rng([seed, number]))
+            workspace.history.record(run, record_of(cycle.recording, error, versions))
             yield trial
-
-
-def spotter_by(
-    method: Method, step: Insert, calibrated: CalibratedCell, models: Models = SHIPPED
-) -> SocketDetector | None:
-    if step.missing:
-        raise BadInput(step.missing)
-    if method == "blind":
-        return None
-    return SocketDetector(
-        finder_for(step, models) if method == "p2hnet" else orb_finder(step.connector), step, calibrated
-    )
 
 
 def insertion_trial(
     cell: Cell,
     step: Insert,
-    spotter: SocketDetector | None,
+    finder: LandmarkFinder | None,
     rng: np.random.Generator,
     each_tick: Watcher = ignore,
     draw: Callable[[np.random.Generator], Disturbances] = Disturbances.draw,
 ) -> tuple[Trial, JobCycle, PegwrightError | None]:
-    """With the cycle, and what ended it if it did not succeed."""
+    """With the cycle, and what ended it if it did not succeed. With no finder, it is blind."""
     disturbances, start = draw(rng), step.base_from_start
-    socket = socket_in_view(rng, start, disturbances.fixture, cell.calibrated)
-    cell.reset(rng, start, Scenario(base_from_socket=socket, connector=step.connector), disturbances)
-    insertion = Insertion(step, cell.calibrated, spotter)
-    cycle = JobCycle([insertion])
-    error = try_inline(cell, cycle, each_tick)
+    socket, pair = (
+        socket_in_view(rng, start, disturbances.fixture, cell.spec),
+        step.connector or cell.scenario.connector,
+    )
+    cell.reset(rng, disturbances, start=start, base_from_socket=socket, connector=pair)
+    program = Program([step], cell.calibrated, cell.robot.abilities, landmark_finders={step.landmark_model: finder})
+    error = try_inline(cell, cycle := JobCycle(program, homing=False), each_tick)
     cell.wait(0.2)  # it must stay seated once the arm stops pressing
+    result = cycle.results[step.id]
+    assert isinstance(result, InsertResult)
     trial = Trial(
         seated=cell.truth.seated,
         believed_seated=error is None,
-        seconds=round(insertion.seated_at or cycle.seconds, 2) if cell.truth.seated or error is None else None,
+        seconds=round(result.seconds or cycle.recording.seconds, 2) if cell.truth.seated or error is None else None,
         peak_force_n=round(cell.truth.peak_force, 2),
         cause=str(error or ""),
-        attempts=insertion.attempt,
+        error=int(error.cause) if error else 0,
+        attempts=result.attempts,
         socket_mm=np.round((socket.translation - start.translation) * 1000, 2).tolist(),
         force_bias_n=cell.truth.force_bias.round(2).tolist(),
         disturbances=disturbances.described(),

@@ -10,9 +10,9 @@ from threading import RLock, Thread
 from app.runtime.cell_setup import CellSetup
 from app.runtime.safety_net import SafetyNet
 from app.runtime.vision_worker import VisionWorker
-from core.devices import Clock, Gripper, Guard
-from core.errors import PegwrightError
-from core.motion import PERIOD_S, Activity, ControlLoop, Stopped, TaughtLayout
+from core.devices import Clock, DeviceCause, Gripper, Guard, Stopped
+from core.errors import Cause, PegwrightError
+from core.motion import PERIOD_S, Activity, ControlLoop, TaughtLayout
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class ArmWorker:
         self._thread.start()
 
     @property
-    def latch(self) -> str | None:
+    def latch(self) -> Stopped | None:
         return self._robot.latch
 
     @property
@@ -44,7 +44,7 @@ class ArmWorker:
         return running[0] if running else None
 
     def fit(self, setup: CellSetup) -> None:
-        """Take up the boxes and the tool point, between two ticks."""
+        """Take up the boxes and the TCP, between two ticks."""
         with self._lock:
             self._taught = setup.taught
             self._robot.flange_from_tool = setup.calibration.flange_from_tool
@@ -53,30 +53,30 @@ class ArmWorker:
         outcome: Future[None] = Future()
         outcome.set_running_or_notify_cancel()
         with self._lock:
-            boxes = (self._taught if activity.needs.fenced else TaughtLayout()).limits
+            boxes = (self._taught if activity.needs.within_limits else TaughtLayout()).limits
             self._robot.limits = replace(self._robot.limits, workspace=boxes.workspace, keep_out=boxes.keep_out)
             self._running = activity, outcome
             self._vision.serve(activity)
         log.info("Began %s", type(activity).__name__)
         return outcome
 
-    def stop(self, reason: str) -> None:
+    def stop(self, reason: str, cause: Cause) -> None:
         try:
-            self._robot.stop(reason)  # before the lock, which a tick may be holding
+            self._robot.stop(reason, cause)  # before the lock, which a tick may be holding
         finally:
             with self._lock:
-                self._end(Stopped(self._robot.latch or reason))
+                self._end(self._robot.latch or Stopped(reason, cause))
 
     def reset(self) -> None:
         with self._lock:
             if latch := self._robot.latch:
-                self._end(Stopped(latch))
+                self._end(latch)
                 self._robot.reset()
                 log.info("Reset after: %s", latch)
 
     def close(self, reason: str) -> None:
         with self._net.catching():
-            self.stop(reason)
+            self.stop(reason, DeviceCause.STOP_REQUESTED)
         self._closing = True
         self._thread.join()
 
@@ -88,11 +88,9 @@ class ArmWorker:
                 self._clock.wait(PERIOD_S)  # in a simulated cell, this is the physics
 
     def _tick(self) -> None:
-        frame_result = self._vision.latest
+        newest = self._vision.latest
         try:
-            if not self.loop.tick(
-                self.activity, frame_result if frame_result and frame_result.base_from_tool else None
-            ):
+            if not self.loop.tick(self.activity, newest if newest and newest.base_from_tool else None):
                 self._end(None)
         except PegwrightError as error:
             self._end(error)

@@ -5,17 +5,24 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from core.calibration import HAND_EYE, LENS, TCP, Calibration, Mount
-from core.devices import Abilities
+from core.devices import Abilities, DeviceCause
 from core.errors import BadInput
-from core.motion import NO_WRIST_CAMERA, TOOLS, CalibratedCell, CellLayout, Needs, TaughtLayout, calibrated_cell_of
+from core.jobs import JobCause
+from core.motion import NO_WRIST_CAMERA, CalibratedCell, CellLayout, Needs, TaughtLayout
+from core.sim import CELLS, CellSpec
 from database import Workspace
 from database.cells import CellName, StoredCalibration
 
-SIMULATED_PANDA = CellName("Simulated Panda", "its wrist camera")
-SIMULATED_AUBO = CellName("Simulated AUBO i5", "its fixed camera")
-NO_ARM = "No arm is connected. Connect one under Devices in the Setup tab."
-FAILED_CHECK = "The {} failed, so the camera guides no move. In Setup, pass the bump check or calibrate hand-eye again."
-UNSHOWN = "The arm has not been shown where the {} is. Show it under Places in the Setup tab."
+NO_ARM = "No arm is connected. Connect one."
+NO_CAMERA = "No camera is connected. Connect one."
+UNTAUGHT = "The arm has not been taught where the {} is."
+
+
+def name_of(spec: CellSpec) -> CellName:
+    return CellName(spec.arm_name, spec.camera_name)
+
+
+SIMULATED = tuple(map(name_of, CELLS.values()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +40,7 @@ class CellSetup:
     borrowed: bool = False  # its hand-eye comes from another cell or a backup, and has passed no bump check here
     failed: str = ""  # the check that has put its hand-eye in doubt
     taught: TaughtLayout = field(default_factory=TaughtLayout)
-    places: CellLayout | None = None
+    layout: CellLayout | None = None
     calibrated: CalibratedCell | None = None
 
     @property
@@ -45,64 +52,77 @@ class CellSetup:
         """Whether hand-eye must pass the bump check before it guides a move."""
         return self.borrowed or bool(self.failed)
 
-    def why_not(self, needs: Needs) -> str:
+    def refusal(self, needs: Needs) -> BadInput | None:
         """What keeps the arm from doing something with these needs, if anything."""
         if self.abilities is None:
-            return NO_ARM
-        if needs.force and not self.abilities.force:
-            return f"This needs an arm that feels force, and the {self.cell.arm} does not. Use another arm or job."
-        if needs.places and (missing := self.taught.missing):
-            return f"The arm makes no automatic move yet. In the Setup tab, show it {_listed(missing)}."
-        if needs.places and (conflict := self.taught.conflict):
-            return conflict
+            return BadInput(NO_ARM, DeviceCause.NOT_CONNECTED)
+        if needs.force_control and not self.abilities.force_control:
+            lacks = "yield to it" if self.abilities.senses_force else "sense it"
+            message = f"This needs an arm that senses force and yields. The {self.cell.arm} does not {lacks}."
+            return BadInput(message, JobCause.NO_FORCE_CONTROL)
+        if needs.layout and (missing := self.taught.missing):
+            return BadInput(f"The arm makes no automatic move yet. Teach it {_listed(missing)}.", JobCause.NO_LAYOUT)
+        if needs.layout and (conflict := self.taught.conflict):
+            return BadInput(conflict, JobCause.NO_LAYOUT)
         if needs.calibration and (uncalibrated := self.why_not_calibrated):
-            return uncalibrated
+            return BadInput(uncalibrated, JobCause.CALIBRATION_UNCHECKED if self.unchecked else JobCause.NOT_CALIBRATED)
         if not self.simulated and needs.cell not in (None, self.name):
-            return f"This job comes from another cell ({needs.cell or 'unknown'}). Check it here before it runs."
-        return ""
+            message = f"This job comes from another cell ({needs.cell or 'unknown'}). Check it here before it runs."
+            return BadInput(message, JobCause.WRONG_CELL)
+        return None
+
+    def why_not(self, needs: Needs) -> str:
+        return str(self.refusal(needs) or "")
+
+    def require_layout(self) -> CellLayout:
+        if refusal := self.refusal(Needs(calibration=False)):
+            raise refusal
+        assert self.layout
+        return self.layout
 
     @property
-    def why_no_wrist_rig(self) -> str:
+    def why_no_wrist_camera(self) -> str:
         return NO_WRIST_CAMERA if self.mount is Mount.FIXED else self.why_not(Needs())
 
     @property
     def why_not_go_to_board(self) -> str:
-        return self.why_no_wrist_rig or (UNSHOWN.format("board") if self.taught.teaching_spot is None else "")
+        return self.why_no_wrist_camera or (UNTAUGHT.format("board") if self.taught.teaching_spot is None else "")
 
     @property
     def why_not_go_to_socket(self) -> str:
-        return self.why_no_wrist_rig or (UNSHOWN.format("socket") if self.taught.socket_spot is None else "")
+        return self.why_no_wrist_camera or (UNTAUGHT.format("socket") if self.taught.socket_spot is None else "")
 
     @property
     def why_no_lens(self) -> str:
         if self.picture_size is None:
-            return "No camera is connected. Connect one under Devices in the Setup tab."
-        return "" if self.calibration.camera else "The camera's lens is not calibrated. Calibrate it in the Setup tab."
+            return NO_CAMERA
+        return "" if self.calibration.camera else "The camera's lens is not calibrated. Calibrate it."
 
     @property
     def why_not_calibrated(self) -> str:
         if self.why_no_lens:
             return self.why_no_lens
         if self.calibration.hand_eye is None:
-            return "The arm does not know where the camera is. Calibrate hand-eye in the Setup tab."
+            return "The arm does not know where the camera is. Calibrate hand-eye."
         if self.borrowed:
-            return "The calibration comes from another cell or a backup. Run the bump check, under Checks in Setup."
-        return FAILED_CHECK.format(self.failed.lower()) if self.failed else ""
+            return "The calibration comes from another cell or a backup. Run the bump check."
+        remedy = "Pass the bump check, or calibrate hand-eye again."
+        return f"The {self.failed.lower()} failed, so the camera guides no move. {remedy}" if self.failed else ""
 
 
-def simulated_setup(
-    workspace: Workspace, cell: CellName, calibrated: CalibratedCell, abilities: Abilities
-) -> CellSetup:
-    """A simulated cell comes with its places taught and its calibration in place."""
+def simulated_setup(workspace: Workspace, spec: CellSpec) -> CellSetup:
+    """A simulated cell comes with its layout taught and its calibration in place."""
+    cell, camera = name_of(spec), spec.camera
     if not workspace.cells.calibrations(cell):
-        workspace.cells.teach(cell.arm, TaughtLayout.of(calibrated))
-        built_in = Calibration(calibrated.camera, calibrated.mount, calibrated.mount_from_camera)
-        workspace.cells.add_calibration(cell, built_in, "Came with the simulator")
-    return loaded(workspace, CellSetup(cell, True, abilities, calibrated.camera.size, calibrated.mount))
+        workspace.cells.teach(cell.arm, spec.layout)
+        workspace.cells.add_calibration(
+            cell, Calibration(camera.lens, camera.mount, camera.pose), "Came with the simulator"
+        )
+    return loaded(workspace, CellSetup(cell, True, spec.abilities, camera.size, camera.mount))
 
 
 def real_setup(workspace: Workspace, devices: CellSetup) -> CellSetup:
-    """A new pair of devices keeps the camera's lens and the arm's tool point, which do not depend on each other."""
+    """A new pair of devices keeps the camera's lens and the arm's TCP, which do not depend on each other."""
     cell, earlier = devices.cell, workspace.cells.calibrations()
     if not any(stored.cell == cell for stored in earlier):
         blank = Calibration(mount=devices.mount)
@@ -122,7 +142,7 @@ def loaded(workspace: Workspace, devices: CellSetup) -> CellSetup:
         verdicts = {key: verdict for key, verdict in calibration.verdicts.items() if key != HAND_EYE}
         calibration = replace(calibration, mount=devices.mount, hand_eye=None, board_pose=None, verdicts=verdicts)
     taught = (workspace.cells.taught(devices.cell.arm) or TaughtLayout()).for_tool(calibration.flange_from_tool)
-    places = taught.places(TOOLS[devices.abilities.holds_by] if devices.abilities else ())
+    layout = taught.layout(devices.abilities or Abilities())
     borrowed, failed = (stored.unchecked, stored.failed) if stored and calibration.hand_eye else (False, "")
     return replace(
         devices,
@@ -131,8 +151,8 @@ def loaded(workspace: Workspace, devices: CellSetup) -> CellSetup:
         borrowed=borrowed,
         failed=failed,
         taught=taught,
-        places=places,
-        calibrated=calibrated_cell_of(places, calibration) if places and not (borrowed or failed) else None,
+        layout=layout,
+        calibrated=layout.calibrated_by(calibration) if layout and not (borrowed or failed) else None,
     )
 
 
@@ -143,7 +163,7 @@ def add_version(workspace: Workspace, setup: CellSetup, calibration: Calibration
 
 
 def take_up(workspace: Workspace, setup: CellSetup, stored: StoredCalibration) -> None:
-    """Go back to an earlier version, or borrow another cell's. No camera can check a tool point, so none is lent."""
+    """Go back to an earlier version, or borrow another cell's. No camera can check a TCP, so none is lent."""
     calibration, foreign = stored.calibration, stored.cell != setup.cell
     _require_fit(setup, calibration)
     if stored.cell.arm != setup.cell.arm:
@@ -158,10 +178,14 @@ def _require_fit(setup: CellSetup, calibration: Calibration) -> None:
     if (lens := calibration.camera) and setup.picture_size and lens.size != setup.picture_size:
         raise BadInput(
             "That calibration is for pictures of {} x {}, but this camera takes {} x {}. Calibrate it at this "
-            "size.".format(*lens.size, *setup.picture_size)
+            "size.".format(*lens.size, *setup.picture_size),
+            JobCause.CALIBRATION_UNFIT,
         )
     if calibration.hand_eye and calibration.mount is not setup.mount:
-        raise BadInput(f"That calibration is for a {calibration.mount} camera, but this is a {setup.mount} camera.")
+        raise BadInput(
+            f"That calibration is for a {calibration.mount} camera, but this is a {setup.mount} camera.",
+            JobCause.CALIBRATION_UNFIT,
+        )
 
 
 def _listed(names: list[str]) -> str:

@@ -7,25 +7,27 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from threading import RLock
 
 from app.runtime.arm_worker import ArmWorker
-from app.runtime.cell_devices import CellChoice, Devices, open_devices, remembered_choice
+from app.runtime.cell_devices import Approval, CellChoice, Devices, open_devices, remembered_choice
 from app.runtime.cell_setup import CellSetup, loaded
 from app.runtime.safety_net import SafetyNet
+from app.runtime.simulated_operator import SimulatedOperator
+from app.runtime.supervisor import Supervisor
 from app.runtime.vision_worker import VisionWorker
 from core.calibration.boards import Board
-from core.devices import Abilities, Gripper, RobotState, Signals
-from core.errors import BadInput
+from core.devices import Abilities, DeviceCause, Gripper, RobotState, Signals
+from core.errors import BadInput, Cause, GeneralCause
 from core.geometry import Pose
-from core.jobs import JobRun
-from core.motion import Activity, CalibratedCell, Needs
+from core.jobs import JobCause, JobRun
+from core.motion import Activity, CalibratedCell, MotionCause, Needs
 from core.progress import Progress
 from core.sim import Scenario
-from core.sim.aubo import AuboScenario
 from database import Workspace
 
-BUSY = "The arm is busy. Wait for it, or press Stop."
+BUSY = "The arm is busy. Wait for it, or stop it."
 
 log = logging.getLogger(__name__)
 
@@ -35,17 +37,24 @@ class Status:
     """For lamps and buttons."""
 
     simulated: bool
-    stopped: str | None  # why, until Reset
+    stopped: str | None  # why, until it is reset
     doing: str | None  # None while the arm is idle
+    moving: bool  # False while an activity only holds it still
+    in_run: bool
     camera_fault: str | None
     base_from_tool: Pose  # the identity while there is no arm
     unready: str  # what the cell lacks for a move guided by its camera
 
     @property
-    def why_not_now(self) -> str:
+    def refusal(self) -> BadInput | None:
+        """Of any move, just now."""
         if self.stopped:
-            return f"{self.stopped} Press Reset before moving the arm."
-        return "" if self.doing is None else BUSY
+            return BadInput(f"{self.stopped} Reset the arm before moving it.", JobCause.ARM_STOPPED)
+        return None if self.doing is None else BadInput(BUSY, JobCause.ARM_BUSY)
+
+    @property
+    def why_not_now(self) -> str:
+        return str(self.refusal or "")
 
     @property
     def why_not_start(self) -> str | None:
@@ -64,13 +73,15 @@ class Station:
         self._lock = RLock()  # over the gate, so that nothing begins while the cell or its setup changes
         self._arm: ArmWorker | None = None
         self._connecting: Progress | None = None
-        self.net = SafetyNet(self.stop, lambda: bool((arm := self._arm) and not arm.latch))
+        self.net = SafetyNet(
+            partial(self.stop, cause=GeneralCause.UNEXPECTED), lambda: bool((arm := self._arm) and not arm.latch)
+        )
         self.vision = VisionWorker(self.net)
         self.choice = remembered_choice(workspace)
-        self.devices = Devices(board=self.choice.board)
-        self.setup = CellSetup()
-        real = self.choice.kind == "real"
-        self._install(self.devices if real else open_devices(workspace, self.choice, "", Progress()))
+        self.devices, self.setup = Devices(board=self.choice.board, arm_error=self.choice.forgotten), CellSetup()
+        self.supervisor = Supervisor(self, workspace)
+        self.operator = SimulatedOperator(self)
+        self._install(open_devices(workspace, self.choice, "", Progress()) if self.choice.simulated else self.devices)
 
     @property
     def calibrated(self) -> CalibratedCell | None:
@@ -81,7 +92,7 @@ class Station:
         return self.devices.board
 
     @property
-    def scenario(self) -> Scenario | AuboScenario | None:
+    def scenario(self) -> Scenario | None:
         return self.devices.scenario
 
     @property
@@ -103,65 +114,74 @@ class Station:
 
     def require_calibrated(self) -> CalibratedCell:
         setup = self.setup
-        if reason := setup.why_not(Needs()):
-            raise BadInput(reason)
+        if refusal := setup.refusal(Needs()):
+            raise refusal
         assert setup.calibrated
         return setup.calibrated
-
-    def require_no_run(self) -> None:
-        if (arm := self._arm) and isinstance(arm.activity, JobRun):
-            raise BadInput("A run is under way. Finish it in the Assemble tab, and then change the job.")
 
     def status(self) -> Status:
         arm, setup = self._arm, self.setup
         activity = arm.activity if arm else None
         return Status(
             setup.simulated,
-            arm.latch if arm else None,
+            str(latch) if arm and (latch := arm.latch) else None,
             activity.doing if activity else None,
+            bool(arm and activity and arm.loop.moving),
+            isinstance(activity, JobRun),
             self.vision.fault,
             arm.loop.state.base_from_tool if arm else Pose.identity(),
             setup.why_not(Needs()),
         )
 
-    def why_not(self, needs: Needs) -> str:
+    def refusal(self, needs: Needs) -> BadInput | None:
         """Why an activity with these needs would be refused, if it would."""
-        return self.status().why_not_now or self.setup.why_not(needs)
+        return self.status().refusal or self.setup.refusal(needs)
 
-    def run(self, activity: Activity) -> Future[None]:
+    def why_not(self, needs: Needs) -> str:
+        return str(self.refusal(needs) or "")
+
+    def run(self, activity: Activity, planned_for: CellSetup | None = None) -> Future[None]:
         """Begin an activity, or raise `BadInput` if the arm is stopped or busy, or the cell lacks what it needs.
 
         Poll the future, which ends with None, `Failed` or `Stopped`. Its callbacks would hold up the arm's thread.
         """
         with self._lock:
-            if reason := self.why_not(activity.needs):
-                raise BadInput(reason)
+            if refusal := self.refusal(activity.needs):
+                raise refusal
+            if planned_for not in (None, self.setup):
+                raise BadInput("The cell has changed since this was planned. Try again.", MotionCause.PLAN_OUTDATED)
             assert self._arm
             return self._arm.begin(activity)
 
-    def stop(self, reason: str = "Stop was pressed.") -> None:
+    def stop(self, reason: str = "Stop was pressed.", cause: Cause = DeviceCause.STOP_REQUESTED) -> None:
         """Stop the arm now, from the calling thread, and latch. An arm that is being made ready is given up."""
         if connecting := self._connecting:
             connecting.cancel.set()
         if arm := self._arm:
-            arm.stop(reason)
+            arm.stop(reason, cause)
 
     def reset(self) -> None:
         """Clear the latch. Nothing moves, and what was stopped does not carry on."""
         if arm := self._arm:
             arm.reset()
 
-    def connect(self, choice: CellChoice, password: str = "", progress: Progress | None = None) -> None:
-        """Let go of the present devices and open the chosen ones. `devices` then says if one of them failed."""
+    def connect(
+        self,
+        choice: CellChoice,
+        password: str = "",
+        progress: Progress | None = None,
+        approve: Approval = lambda devices: None,
+    ) -> None:
+        """Let go of the present devices and open those. `devices` then says if one of them failed."""
         with self._lock:
             if self._connecting:
-                raise BadInput("The devices are still being connected. Wait for them.")
+                raise BadInput("The devices are still being connected. Wait for them.", JobCause.ARM_BUSY)
             self.disconnect()
-            self.remember(choice)
+            self.choose(choice)
             self._connecting = progress = progress or Progress()
         try:
-            self._install(open_devices(self._workspace, choice, password, progress))
-            self.vision.await_first_look()
+            self._install(open_devices(self._workspace, choice, password, progress, approve))
+            self.vision.await_first_frame()
         finally:
             self._connecting = None
         if progress.cancel.is_set():
@@ -169,13 +189,11 @@ class Station:
 
     def disconnect(self) -> None:
         with self._lock:
-            self._require_idle()
+            self.require_idle()
             self._release("The arm was disconnected.")
             self._install(self.devices)  # none, but recordings can still be played
 
-    def remember(self, choice: CellChoice) -> None:
-        """For the next start, and the next `connect`. A real cell's board changes at once."""
-        self._workspace.cells.choose(choice.model_dump(mode="json"))
+    def choose(self, choice: CellChoice) -> None:
         self.choice = choice
         if not self.setup.simulated:
             self.devices.board = choice.board
@@ -184,9 +202,9 @@ class Station:
     def reconfiguring(self) -> Iterator[CellSetup]:
         """For saving the idle cell's layout or calibration. Nothing begins until the arm has the new one."""
         with self._lock:
-            self._require_idle()
+            self.require_idle()
             if not self.setup.name:
-                raise BadInput("No device is connected. Connect them in the Setup tab first.")
+                raise BadInput("No device is connected. Connect them first.", DeviceCause.NOT_CONNECTED)
             yield self.setup
             self.reload_setup()
             if self._arm:
@@ -197,13 +215,14 @@ class Station:
             self.setup = loaded(self._workspace, self.setup)
 
     def close(self) -> None:
-        """Stop the arm and wait for both threads. It may be called twice."""
+        """Stop the arm and wait for its threads. It may be called twice."""
         with self._lock:
             self._release("The program was closed.")
+        self.supervisor.wait()
 
-    def _require_idle(self) -> None:
+    def require_idle(self) -> None:
         if self.status().doing is not None:
-            raise BadInput(BUSY)
+            raise BadInput(BUSY, JobCause.ARM_BUSY)
 
     def _install(self, devices: Devices) -> None:
         with self._lock:
@@ -215,7 +234,7 @@ class Station:
             self.vision.close()
             self.vision.open(devices.camera, self._arm.loop.pose_at if self._arm else None, devices.overview)
             self.devices, self.setup = devices, devices.setup
-        log.info("Cell: %s. %s %s", devices.setup.name or "none", devices.arm_trouble, devices.camera_trouble)
+        log.info("Cell: %s. %s %s", devices.setup.name or "none", devices.arm_error or "", devices.camera_error or "")
 
     def _release(self, reason: str) -> None:
         self.setup = CellSetup()

@@ -1,50 +1,176 @@
-"""One press of Start: the run, and the saving of its cycles."""
+"""The one supervisor of runs: it checks that one may begin, saves its cycles, and tells whoever listens."""
 
 from __future__ import annotations
 
-from threading import Lock
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import partial
+from queue import SimpleQueue
+from threading import Event, Lock, Thread
+from typing import TYPE_CHECKING
 
-from app.services.jobs.program import Program, needs_of
-from app.services.jobs.records import record_of, start_run
-from core.jobs import JobCycle, JobRun, RunOptions
-from database import Cycle, Workspace
+import numpy as np
+
+from app.runtime.cell_setup import CellSetup
+from app.runtime.cycle_records import record_of, start_run
+from core.errors import BadInput, PegwrightError
+from core.geometry import Pose
+from core.jobs import CycleBegan, CycleEnded, JobCause, JobCycle, JobRun, Program, RunOptions, RunState, inserts_of
+from core.motion import MotionCause, Needs
+from core.motion.insertion import IN_CONTACT, InsertionParameters, in_contact, recovery
+from database import Cycle, Job, Workspace
+
+if TYPE_CHECKING:
+    from app.runtime.station import Station
+
+HOME_TOLERANCE_M = 0.003
+RUN_UNDER_WAY = "A run is under way."
 
 
+@dataclass(frozen=True, eq=False)
+class LoadedJob:
+    """Checked for one setup of one cell, with its models loaded, so that a cycle can begin at once."""
+
+    job: Job
+    setup: CellSetup
+    program: Program
+    versions: Mapping[str, str]  # of its models, by their names
+
+
+@dataclass(eq=False)
 class Run:
-    def __init__(self, workspace: Workspace, program: Program, options: RunOptions) -> None:
-        """Nothing moves until the station is given its `activity`."""
-        self._workspace, self._lock = workspace, Lock()
-        self._number: int | None = None
-        self._noted: JobCycle | None = None  # the newest that the history knows of
-        self.program, job = program, program.job
-        self.activity = JobRun(program.cycle, options, program.signals, job.handshake, needs_of(job))
+    """Follow and steer it through `activity`."""
+
+    loaded: LoadedJob
+    activity: JobRun
+    save_error: PegwrightError | None = None  # why a cycle could not be kept; no further one then begins
+    ended: Event = field(default_factory=Event)  # set once its last event has been published
 
     @property
-    def unsaved(self) -> bool:
-        return bool(self.activity.ended) or self.activity.under_way not in (None, self._noted)
+    def error(self) -> PegwrightError | None:
+        return self.activity.error or self.save_error
 
-    def save(self) -> list[Cycle]:
-        """The cycles that have ended since the last call. If they cannot be kept, no further cycle begins.
 
-        One that is under way is noted, so that it is counted even if the program is killed.
-        """
-        activity, history, saved = self.activity, self._workspace.history, []
-        versions, dry = self.program.versions, activity.options.dry
+@dataclass(frozen=True)
+class StateChanged:
+    run: Run
+    state: RunState
+
+
+@dataclass(frozen=True)
+class CycleSaved:
+    run: Run
+    cycle: Cycle
+    results: Mapping[str, object]  # by the steps' ids
+
+
+RunEvent = StateChanged | CycleSaved
+
+
+class Supervisor:
+    """Call it from any thread. Each run has a thread that saves its cycles, so the arm never waits for the disk.
+
+    `listeners` are called on that thread, with every event in order. A cycle is saved before the state that follows it.
+    """
+
+    def __init__(self, station: Station, workspace: Workspace) -> None:
+        self._station, self._workspace, self._lock = station, workspace, Lock()
+        self._newest: Run | None = None
+        self.run: Run | None = None  # until its last cycle is saved
+        self.listeners: list[Callable[[RunEvent], object]] = []
+
+    def refusal(self, jobs: Iterable[Job]) -> BadInput | None:
+        """Why no run of any job may begin just now. `jobs` are all of the catalog's."""
+        station, status = self._station, self._station.status()
+        if self.run:
+            return BadInput(RUN_UNDER_WAY, JobCause.RUN_UNDER_WAY)
+        if status.refusal:
+            return status.refusal
+        if must_recover(jobs, station.setup, status.base_from_tool):
+            return BadInput(IN_CONTACT, MotionCause.IN_CONTACT)
+        if station.scenario and station.scenario.reloading:
+            return BadInput("The simulated cell is being reloaded.", JobCause.RELOADING)
+        return None
+
+    def start(self, loaded: LoadedJob, options: RunOptions) -> Run:
+        """Raises `BadInput`, and then nothing has moved."""
+        station, job, inbox = self._station, loaded.job, SimpleQueue[CycleBegan | CycleEnded | RunState]()
         with self._lock:
-            try:
-                while activity.ended:
-                    ended = activity.ended.popleft()
-                    self._noted = ended.cycle
-                    saved.append(record_of(ended.cycle, ended.error, versions, dry=dry))
-                    history.record(self._started(), saved[-1])
-                if (cycle := activity.under_way) not in (None, self._noted):
-                    self._noted = cycle
-                    history.begin_cycle(self._started(), versions, dry=dry)
-            except Exception:
-                activity.finish()
-                raise
-        return saved
+            if refusal := self.refusal(self._workspace.jobs.all()):
+                raise refusal
+            new_cycle = partial(JobCycle, loaded.program, station.signals, dry=options.dry)
+            run = Run(loaded, JobRun(new_cycle, options, station.signals, job.handshake, needs_of(job), inbox.put))
+            station.run(run.activity, planned_for=loaded.setup)
+            if scenario := station.scenario:
+                scenario.begin_run()
+            self.run = self._newest = run
+            Thread(target=self._follow, args=(run, inbox), name="run").start()
+        return run
 
-    def _started(self) -> int:
-        self._number = self._number or start_run(self._workspace, self.program.job, self.program.setup)
-        return self._number
+    def recover(self) -> Future[None]:
+        """Withdraw the tool from any socket that it may be in."""
+        setup = self._station.setup
+        return self._station.run(recovery(setup.require_layout(), _insertions(self._workspace.jobs.all(), setup)))
+
+    def require_no_run(self) -> None:
+        if self.run:
+            raise BadInput(f"{RUN_UNDER_WAY} The job cannot be changed meanwhile.", JobCause.RUN_UNDER_WAY)
+
+    def wait(self) -> None:
+        """Until a run that has been stopped or finished is saved."""
+        if run := self._newest:
+            run.ended.wait()
+
+    def _follow(self, run: Run, inbox: SimpleQueue[CycleBegan | CycleEnded | RunState]) -> None:
+        number: int | None = None
+        scenario = self._station.scenario
+        while (event := inbox.get()) is not RunState.ENDED:
+            if isinstance(event, RunState):
+                self._publish(StateChanged(run, event))
+                continue
+            try:
+                number = number or start_run(self._workspace, run.loaded.job, run.loaded.setup)
+                self._save(run, number, event)
+            except PegwrightError as error:
+                run.save_error = error
+                run.activity.finish()
+            except Exception as error:
+                self._station.net.catch(error)
+        with self._lock:
+            if scenario:
+                scenario.in_run = False
+            self.run = None
+        self._publish(StateChanged(run, RunState.ENDED))
+        run.ended.set()
+
+    def _save(self, run: Run, number: int, event: CycleBegan | CycleEnded) -> None:
+        history, versions, dry = self._workspace.history, run.loaded.versions, run.activity.options.dry
+        if isinstance(event, CycleBegan):
+            history.begin_cycle(number, versions, dry=dry)  # so that it is counted even if the program is killed
+        else:
+            history.record(number, cycle := record_of(event.cycle.recording, event.error, versions, dry=dry))
+            self._publish(CycleSaved(run, cycle, event.cycle.results))
+
+    def _publish(self, event: RunEvent) -> None:
+        for listener in list(self.listeners):
+            with self._station.net.catching():
+                listener(event)
+
+
+def needs_of(job: Job) -> Needs:
+    return Needs(force_control=bool(inserts_of(job.steps)), cell=job.cell)
+
+
+def must_recover(jobs: Iterable[Job], setup: CellSetup, base_from_tool: Pose) -> bool:
+    """It goes by where the arm is, so no restart can make it forget."""
+    layout = setup.layout
+    if not layout or np.linalg.norm(base_from_tool.translation - layout.home.translation) < HOME_TOLERANCE_M:
+        return False
+    return in_contact(layout, _insertions(jobs, setup), base_from_tool)
+
+
+def _insertions(jobs: Iterable[Job], setup: CellSetup) -> list[InsertionParameters]:
+    """Of every job that may have run here. After a restart, nothing says which of them was stopped."""
+    here = (job for job in jobs if setup.simulated or job.cell == setup.name)
+    return [step.for_tcp(setup.calibration.tip) for job in here for step in inserts_of(job.steps)]

@@ -17,10 +17,10 @@ from core.errors import PegwrightError
 from core.geometry import Pose
 from core.motion import Activity, Analyser, FrameResult
 
-PLAYBACK_PERIOD = 1 / 30  # recordings are played no faster than this
-OVERVIEW_PERIOD = 1 / 12
-RETRY_PERIOD = 0.5
-FIRST_LOOK_PATIENCE = 1.0
+PLAYBACK_PERIOD_S = 1 / 30  # recordings are played no faster than this
+OVERVIEW_PERIOD_S = 1 / 12
+RETRY_PERIOD_S = 0.5
+FIRST_FRAME_TIMEOUT_S = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class VisionWorker:
         self._arrivals: deque[float] = deque(maxlen=30)
         self._played_at = self._overview_at = 0.0
         self._closing = False
-        self._wake, self._looked = Event(), Event()
+        self._wake, self._first_frame = Event(), Event()
 
         self.latest: FrameResult | None = None  # a new object for each frame; its `analysis` says whose result it holds
         self.overview: Image | None = None  # of the whole cell, while it is watched
@@ -58,14 +58,21 @@ class VisionWorker:
         """Take over a cell's camera, until `close` closes it. What is being watched goes on."""
         self._camera, self._pose_at, self._draw_overview = camera, pose_at, draw_overview
         self._closing = False
-        self._looked.clear()
+        self._first_frame.clear()
         self._thread = Thread(target=self._run, name="vision")
         self._thread.start()
 
-    def await_first_look(self) -> None:
+    def await_first_frame(self) -> None:
         """A simulated camera holds the GIL while it sets up OpenGL, which must not add to the window's own work."""
         if self._camera and self._watch:
-            self._looked.wait(FIRST_LOOK_PATIENCE)
+            self._first_frame.wait(FIRST_FRAME_TIMEOUT_S)
+
+    def warm_up(self) -> None:
+        """Wait for one frame. A camera's first is slow, and a simulated one may have to compile its renderer."""
+        if self._camera and not self._watch:
+            self.watch()
+            self._first_frame.wait()
+            self.rest()
 
     @property
     def rate(self) -> float:
@@ -112,16 +119,16 @@ class VisionWorker:
                 self._wake.wait()
                 continue
             try:
-                self._look(source, watch, activity)
+                self._process(source, watch, activity)
                 self.fault = None
             except PegwrightError as error:
                 self.fault = str(error)
             except Exception as error:
                 self.fault = f"The program met an error ({summary_of(error)})."
                 self._net.catch(error)
-            self._looked.set()
+            self._first_frame.set()
             if self.fault:
-                self._wake.wait(RETRY_PERIOD)
+                self._wake.wait(RETRY_PERIOD_S)
         self._changes.put(None)
         self._switch()
         if self._camera:
@@ -135,12 +142,12 @@ class VisionWorker:
             self._recording = self._changes.get()
             self.latest, self.ended, self.fault = None, False, None
 
-    def _look(self, source: Camera, watch: _Watch | None, activity: Activity | None) -> None:
+    def _process(self, source: Camera, watch: _Watch | None, activity: Activity | None) -> None:
         recording = None if source is self._camera else source
         if recording:
-            if self._wake.wait(self._played_at + PLAYBACK_PERIOD - monotonic()):
+            if self._wake.wait(self._played_at + PLAYBACK_PERIOD_S - monotonic()):
                 return
-            self._played_at = max(self._played_at + PLAYBACK_PERIOD, monotonic() - PLAYBACK_PERIOD)
+            self._played_at = max(self._played_at + PLAYBACK_PERIOD_S, monotonic() - PLAYBACK_PERIOD_S)
         frame = source.read()
         if frame is None:
             self.ended = True
@@ -152,5 +159,5 @@ class VisionWorker:
         base_from_tool = self._pose_at(frame.time) if self._pose_at and not recording else None
         self.latest = FrameResult.of(frame, base_from_tool, analysis)
         self._arrivals.append(monotonic())
-        if watch and watch.overview and self._draw_overview and monotonic() - self._overview_at >= OVERVIEW_PERIOD:
+        if watch and watch.overview and self._draw_overview and monotonic() - self._overview_at >= OVERVIEW_PERIOD_S:
             self.overview, self._overview_at = self._draw_overview(), monotonic()

@@ -67,7 +67,7 @@ class Bench:
             time += PERIOD_S
             if not command.rest and not np.allclose(command.base_from_tool.matrix, pose.matrix, 0, 1e-9):
                 pose, reading = command.base_from_tool, hand_eye.misread(command.base_from_tool, self._rng)
-            if activity.looking:
+            if activity.wants_frames:
                 frame_result = FrameResult.of(self.frame(pose, time), reading, activity.analysis)
 
 

@@ -19,14 +19,13 @@ from time import perf_counter
 
 import numpy as np
 
-from app.demo.insertion_job import shown
+from app.demo.insertion_job import demonstrated
 from app.demo.insertion_trials import Method, insertion_trial, spotter_by
 from core.geometry import Pose
 from core.motion import FrameResult
 from core.motion.insertion import Shipped
 from core.motion.insertion.sequencer import Phase
-from core.sim import RIG, Cell, Disturbances
-from core.sim.scene import PAPER_MOUNT
+from core.sim import DEFAULT_CELL, Cell, Disturbances
 
 FORCED = 0.001, 0.002
 
@@ -36,7 +35,7 @@ class Row:
     title: str
     connector: Shipped = "db25"
     method: Method = "p2hnet"
-    mount: Pose = RIG.tool_from_camera
+    mount: Pose = DEFAULT_CELL.calibrated.tool_from_camera
     scale: float = 1.0
     at_limits: bool = False
     forced: bool = False
@@ -76,7 +75,7 @@ class Watch:
 
 def measure(row: Row, count: int, seed: int) -> None:
     with closing(Cell(mount=row.mount)) as cell:
-        step = shown(cell, row.connector)[0]
+        step = demonstrated(cell, row.connector)[0]
         spotter, watch = (
             spotter_by(row.method, step, cell.calibrated),
             Watch(cell, row.forced, np.random.default_rng(seed)),

@@ -14,15 +14,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import typer
 
-from app.demo.nut_job import nut_job
 from app.demo.pick_trials import pick_trial
-from app.services.jobs.handling import Handler, handler_for
 from core.geometry import Pose
 from core.jobs.steps import MeasureInHand
 from core.progress import Progress
-from core.sim import Disturbances
-from core.sim.aubo import AuboCell
-from core.sim.aubo.scene import Layout
+from core.sim import CELLS, Cell, Disturbances
 from database import Workspace
 
 AXES = "rx deg", "ry deg", "rz deg", "tx mm", "ty mm", "tz mm"
@@ -65,7 +61,7 @@ def unmeasured(cell: AuboCell, handler: Handler, count: int, seed: int) -> None:
 
 def main(count: int = 20, seed: int = 0, workspace: Path | None = None) -> None:
     with TemporaryDirectory() as folder, Workspace(workspace or Path(folder)) as opened:
-        cell = AuboCell()
+        cell = Cell(CELLS["aubo"])
         handler = handler_for(opened, nut_job(opened, Progress()).steps, cell.calibrated, cell.robot.abilities)
     repeatability(cell, handler, count, seed)
     unmeasured(cell, handler, count, seed)

@@ -17,7 +17,6 @@ import numpy as np
 from core.devices import COMMAND_LIFETIME_S, Guard, missing
 from core.motion import PERIOD_S
 from core.sim import Cell
-from core.sim.aubo import AuboCell
 from tests.devices.stand_ins.aubo import AuboController
 from tests.devices.stand_ins.controller import Controller
 from tests.devices.stand_ins.panda import PandaController

@@ -1,4 +1,4 @@
-"""Cameras, arms and grippers."""
+"""The devices that a cell is composed of: arm, gripper, force sensor, I/O and camera, and the guard round the arm."""
 
 import lazy_loader
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import hypot, inf
-from typing import Literal, Protocol
+from typing import Protocol
 
 from core.arrays import Array
+from core.devices.abilities import Abilities
+from core.errors import DeviceError
 from core.geometry import Intrinsics, Pose
 from core.imaging import Frame
 
@@ -56,24 +58,16 @@ class LiveCamera(Camera, Protocol):
         """From any thread. It acts from the next `read`, as nearly as the camera allows."""
 
 
-@dataclass(frozen=True)
-class Abilities:
-    force: bool  # it reports a wrench, and yields as a stiffness asks
-    hand_guiding: bool
-    holds_by: Literal["fingers", "suction"]
-    signals: int = 0  # how many digital inputs it has, and as many outputs
-
-
 @dataclass(frozen=True, eq=False)
 class RobotState:
     time: float
     base_from_tool: Pose
     wrench: Array | None  # (6,) force and torque on the tool, in the base's axes
-    fault: str | None = None
+    fault: DeviceError | None = None
 
     @property
-    def newtons(self) -> float:
-        """The force's size; 0 on an arm that feels none."""
+    def force_n(self) -> float:
+        """The force's magnitude; 0 where none is sensed."""
         return 0.0 if self.wrench is None else hypot(*self.wrench[:3])
 
 
@@ -111,5 +105,7 @@ class Signals(Protocol):
     """Digital inputs and outputs, numbered from 0. No call blocks."""
 
     def input(self, number: int) -> bool: ...
+
+    def output(self, number: int) -> bool: ...
 
     def set_output(self, number: int, on: bool) -> None: ...

@@ -22,10 +22,6 @@ class Failed(PegwrightError):
     """An activity gave up, and left the arm at rest."""
 
 
-class Stopped(PegwrightError):
-    """The guard has latched."""
-
-
 @dataclass(frozen=True, eq=False)
 class FrameResult:
     """A frame, and what was made of it."""
@@ -48,6 +44,7 @@ class Observation:
     arm: RobotState
     holding: bool
     frame_result: FrameResult | None  # the camera's newest, however old
+    yields: bool = False  # the arm takes a stiffness
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +60,14 @@ class Command:
 class Needs:
     """What a cell must have before the station lets an activity move its arm."""
 
-    places: bool = True  # home, the table and the boxes; only a move that a hand holds down does without
+    layout: bool = True  # home, the table and the boxes; only a hold-to-run move does without
     calibration: bool = True  # of the lens and hand-eye, made or checked in this cell
-    fenced: bool = True  # off to let a held-down move leave the boxes, so that wider ones can be shown
-    force: bool = False
+    within_limits: bool = True  # off to let a hold-to-run move leave the boxes, so that wider ones can be taught
+    force_control: bool = False
     cell: str | None = None  # the one where its job was taught or checked
+
+
+NO_NEEDS = Needs(layout=False, calibration=False)
 
 
 class Activity:
@@ -78,7 +78,7 @@ class Activity:
     analysis: Analyser | None = None  # that it needs run on each of the camera's frames
 
     @property
-    def looking(self) -> bool:
+    def wants_frames(self) -> bool:
         """Whether it has a use for frames just now. Running inline, no others are drawn."""
         return False
 

@@ -1,18 +1,23 @@
-"""Where the arm may go and where its work lies, in the base's frame. Heights and boxes are the tool tip's."""
+"""What the station has been told about its cell, in the base's frame. Heights and boxes are the TCP's."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from core.arrays import Array
-from core.devices import Limits
-from core.geometry import Box, Pose
-from core.motion.volumes import overlap, stacked
+from core.calibration import Calibration, Mount
+from core.devices import Limits, Reach, Tool
+from core.errors import BadInput
+from core.geometry import Box, Intrinsics, Pose
+from core.motion.causes import MotionCause
+from core.motion.collision import Body, Obstacles
 
-PROBE = 0.0005  # metres between the points at which a line is tried
+LINE_RESOLUTION_M = 0.0005
+NO_WRIST_CAMERA = "This needs a camera on the arm's wrist, and this cell's camera is fixed."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -21,39 +26,78 @@ class CellLayout:
 
     home: Pose  # base_from_tool, where a cycle starts and ends
     table: float  # its height
-    workspace: Box  # which the tip stays in
+    workspace: Box  # which the TCP stays in
     keep_out: tuple[Box, ...] = ()  # which it stays out of, and the rest of the tool too on a planned move
-    tool: tuple[Box, ...] = ()  # what that fills, in its own frame
-    teaching_spot: Array  # (3,) the middle of a part that lies on the board
+    teaching_spot: Array  # (3,) the centre of a part that lies on the board
     viewing_distance: float  # from there to a wrist camera
     viewing_yaw: float = 0.0  # of a wrist camera over the board
-    socket_spot: Array  # (3,) the face of a socket in its usual place, to a few centimetres
+    socket_spot: Array  # (3,) the face of a socket in its usual position, to a few centimetres
     free_height: float  # a plug's tip below this may be in a socket
-    crossing_height: float  # a tip above this clears everything on the table but the keep-out boxes
+    crossing_height: float  # a TCP above this clears everything on the table but the keep-out boxes
     sweep_speed: float = 0.14  # along each axis, for going round a part or a socket
+    tool: Tool = field(default_factory=Tool)
+    reach: Reach = field(default_factory=Reach)
 
     @property
     def limits(self) -> Limits:
-        return Limits(self.workspace, keep_out=self.keep_out)
+        return Limits(self.workspace, self.keep_out)
+
+    @property
+    def tool_bodies(self) -> list[Body]:
+        return [Body(box, Pose.identity()) for box in self.tool.boxes]
 
     def allow(self, pose: Pose) -> bool:
         """Whether a move may end with the tool there."""
-        return self.limits.allow(pose.translation) and not self.brushed([pose])
+        return self.limits.allow(pose.translation) and self.tool_is_clear([pose])
 
-    def brushed(self, poses: Sequence[Pose]) -> bool:
-        """Whether any of the tool is in a keep-out box at any of these."""
-        tips, rotations = stacked(poses)
-        return any(
-            overlap(tips + rotations @ piece.centre, rotations, piece.size / 2, box, Pose.identity()).any()
-            for box in self.keep_out
-            for piece in self.tool
+    def tool_is_clear(self, poses: Sequence[Pose]) -> bool:
+        """Of the keep-out boxes, at all of these."""
+        return Obstacles(self).clear(poses, self.tool_bodies, 0, table=False)
+
+    def calibrated_by(self, calibration: Calibration) -> CalibratedCell | None:
+        """None until both the lens and hand-eye are calibrated."""
+        if calibration.camera is None or (mounted := calibration.hand_eye) is None:
+            return None
+        if calibration.mount is Mount.WRIST:
+            mounted = calibration.flange_from_tool.inverse() @ mounted
+        return CalibratedCell(
+            **vars(self), camera=calibration.camera, mount=calibration.mount, mount_from_camera=mounted
         )
 
 
-def clear_run(limits: Limits, start: Array, end: Array) -> float:
-    """How far the tip gets along a line before the guard would stop it; infinite if all the way."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CalibratedCell(CellLayout):
+    """All that a move guided by the camera needs to know."""
+
+    camera: Intrinsics
+    mount_from_camera: Pose  # the mount is the base if the camera is fixed, and else the tool
+    mount: Mount = Mount.WRIST
+
+    @property
+    def tool_from_camera(self) -> Pose:
+        if self.mount is Mount.FIXED:
+            raise BadInput(NO_WRIST_CAMERA, MotionCause.WRONG_MOUNT)
+        return self.mount_from_camera
+
+    def base_from_camera(self, base_from_tool: Pose) -> Pose:
+        return self.mount_from_camera if self.mount is Mount.FIXED else base_from_tool @ self.mount_from_camera
+
+
+def pointing_down(position: ArrayLike, yaw: float = 0.0) -> Pose:
+    """`base_from_tool` with z straight down and, at no yaw, y towards the arm's base."""
+    upright = Pose(np.array([[0.0, -1, 0], [-1, 0, 0], [0, 0, -1]]), np.zeros(3))
+    return Pose.from_rotvec((0, 0, yaw), position) @ upright
+
+
+def yaw_of(base_from_tool: Pose) -> float:
+    """As `pointing_down` takes it."""
+    return float((base_from_tool @ pointing_down((0, 0, 0)).inverse()).rotvec[2])
+
+
+def free_distance(limits: Limits, start: Array, end: Array) -> float:
+    """How far the TCP gets along a line before the guard would stop it; infinite if all the way."""
     length = float(np.linalg.norm(end - start))
-    shares = np.linspace(0, 1, int(length / PROBE) + 2)
+    shares = np.linspace(0, 1, int(length / LINE_RESOLUTION_M) + 2)
     points = start + np.outer(shares, end - start)
-    worse = (np.diff(limits.outside(points)) > 1e-9) | (np.diff(limits.intrusion(points)) > 1e-9)
+    worse = (np.diff(limits.distance_outside(points)) > 1e-9) | (np.diff(limits.penetration(points)) > 1e-9)
     return float(length * shares[worse.argmax()]) if worse.any() else np.inf

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from core.arrays import Array
 from core.geometry import Box, Pose
-from core.motion.cell_layout import CellLayout
-from core.motion.volumes import overlap, stacked
-from core.motion.workpiece import Workpiece
 
-WRIST = 0.22  # behind the tool's tip
-REACH = 0.2, 0.8  # of the wrist: from the first joint's axis at least, and from the base at most
-MAX_LEAN = np.radians(95)  # from straight down
-MAX_SPIN = np.radians(170)  # about its own axis from home, so that the last joint never winds up
+if TYPE_CHECKING:
+    from core.motion.cell_layout import CellLayout
+    from core.motion.handling import Workpiece
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,38 +25,52 @@ class Body:
 
 
 @dataclass(frozen=True, eq=False)
-class Surroundings:
-    places: CellLayout
+class Obstacles:
+    layout: CellLayout
     parts: Sequence[tuple[Workpiece, Pose]] = ()  # each with its base_from_part
 
-    def reaches(self, poses: Sequence[Pose]) -> bool:
-        places = self.places
-        tips, rotations = stacked(poses)
-        wrists = tips - WRIST * rotations[:, :, 2]
-        turns = places.home.rotation.T @ rotations
-        spins = np.arctan2(turns[:, 1, 0] - turns[:, 0, 1], turns[:, 0, 0] + turns[:, 1, 1])
+    def reachable(self, poses: Sequence[Pose]) -> bool:
+        layout, reach = self.layout, self.layout.reach
+        tips, rotations = _stacked(poses)
+        wrists = tips - reach.wrist_offset_m * rotations[:, :, 2]
+        from_home = layout.home.rotation.T @ rotations
+        rolls = np.arctan2(from_home[:, 1, 0] - from_home[:, 0, 1], from_home[:, 0, 0] + from_home[:, 1, 1])
         return bool(
-            places.workspace.contains(tips).all()
-            and not any(box.contains(tips).any() for box in places.keep_out)
-            and np.hypot(wrists[:, 0], wrists[:, 1]).min() >= REACH[0]
-            and np.linalg.norm(wrists, axis=1).max() <= REACH[1]
-            and rotations[:, 2, 2].max() <= -np.cos(MAX_LEAN)
-            and np.abs(spins).max() <= MAX_SPIN
+            layout.workspace.contains(tips).all()
+            and not any(box.contains(tips).any() for box in layout.keep_out)
+            and np.hypot(wrists[:, 0], wrists[:, 1]).min() >= reach.min_radius_m
+            and np.linalg.norm(wrists, axis=1).max() <= reach.max_distance_m
+            and rotations[:, 2, 2].max() <= -np.cos(np.radians(reach.max_tilt_deg))
+            and np.degrees(np.abs(rolls).max()) <= reach.max_roll_deg
         )
 
     def clear(self, poses: Sequence[Pose], bodies: Sequence[Body], margin: float, table: bool = True) -> bool:
         """Whether the bodies keep `margin` from the table, the keep-out boxes and the parts at each pose."""
-        tips, rotations = stacked(poses)
+        tips, rotations = _stacked(poses)
         for body in bodies:
             axes, half = rotations @ body.tool_from_box.rotation, body.box.size / 2 + margin
-            middles = tips + rotations @ body.tool_from_box.apply(body.box.centre)
-            if table and (middles[:, 2] - np.abs(axes[:, 2]) @ half).min() < self.places.table:
+            centres = tips + rotations @ body.tool_from_box.apply(body.box.centre)
+            if table and (centres[:, 2] - np.abs(axes[:, 2]) @ half).min() < self.layout.table:
                 return False
-            if any(overlap(middles, axes, half, box, Pose.identity()).any() for box in self.places.keep_out):
+            if any(_overlap(centres, axes, half, box, Pose.identity()).any() for box in self.layout.keep_out):
                 return False
-            for piece, base_from_part in self.parts:
-                if (near := overlap(middles, axes, half, piece.frame.box, base_from_part)).any():
-                    within = (base_from_part.apply(piece.surface) - middles[near, None]) @ axes[near]
+            for workpiece, base_from_part in self.parts:
+                if (near := _overlap(centres, axes, half, workpiece.frame.box, base_from_part)).any():
+                    within = (base_from_part.apply(workpiece.surface) - centres[near, None]) @ axes[near]
                     if (np.abs(within) < half).all(axis=2).any():
                         return False
         return True
+
+
+def _stacked(poses: Sequence[Pose]) -> tuple[Array, Array]:
+    return np.array([pose.translation for pose in poses]), np.array([pose.rotation for pose in poses])
+
+
+def _overlap(centres: Array, axes: Array, half: Array, box: Box, base_from_box: Pose) -> Array:
+    """Which of the oriented boxes at `centres` (n, 3) with `axes` (n, 3, 3) meet `box`, by the separating axis test."""
+    offsets = base_from_box.inverse().apply(centres) - box.centre
+    own = (base_from_box.rotation.T @ axes).transpose(0, 2, 1)
+    others = np.broadcast_to(np.eye(3), own.shape)
+    normals = np.concatenate([own, others, np.cross(own[:, :, None], others[:, None]).reshape(-1, 9, 3)], axis=1)
+    extents = np.abs(normals) @ box.size / 2 + np.abs(normals @ own.transpose(0, 2, 1)) @ half
+    return np.all(np.abs(np.einsum("nkj,nj->nk", normals, offsets)) <= extents + 1e-12, axis=1)

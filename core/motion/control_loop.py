@@ -7,16 +7,17 @@ from collections import deque
 
 from core.devices import COMMAND_LIFETIME_S, Gripper, Guard, RobotState
 from core.geometry import Pose
-from core.motion.activity import Activity, Command, FrameResult, Observation, Stopped
+from core.motion.activity import Activity, Command, FrameResult, Observation
 
-REMEMBERED = 500  # ticks
+HISTORY_TICKS = 500
 
 
 class ControlLoop:
     def __init__(self, robot: Guard, gripper: Gripper) -> None:
         self._robot, self._gripper = robot, gripper
-        self._states: deque[RobotState] = deque([robot.state()], REMEMBERED)
+        self._states: deque[RobotState] = deque([robot.state()], HISTORY_TICKS)
         self._grip: bool | None = None
+        self.moving = False  # whether the last tick commanded a move
 
     @property
     def state(self) -> RobotState:
@@ -26,14 +27,16 @@ class ControlLoop:
         """Whether the activity goes on. Raises `Stopped` or `Failed`; with no further command, the arm then holds."""
         state = self._robot.state()
         self._states.append(state)
+        self.moving = False
         if activity is None:
             self._grip = None
             return False
         if state.fault:
-            raise Stopped(state.fault)
-        command = activity.step(Observation(state, self._gripper.holding(), frame_result))
+            raise state.fault
+        command = activity.step(Observation(state, self._gripper.holding(), frame_result, self._robot.abilities.yields))
         if command:
             self._send(command, state.time + COMMAND_LIFETIME_S)
+            self.moving = not command.rest
         return command is not None
 
     def pose_at(self, time: float) -> Pose:

@@ -1,4 +1,4 @@
-"""Moves that last only as long as a hand holds them down. They need nothing to be taught."""
+"""Hold-to-run moves, which last only as long as a hand holds them down."""
 
 from __future__ import annotations
 
@@ -7,93 +7,148 @@ import numpy as np
 from core.arrays import Array
 from core.devices import Limits
 from core.geometry import Pose
-from core.motion.activity import Activity, Command, Failed, Needs, Observation
-from core.motion.cell_layout import clear_run
+from core.motion.activity import NO_NEEDS, Activity, Command, Failed, Needs, Observation
+from core.motion.causes import MotionCause
+from core.motion.cell_layout import CalibratedCell, free_distance, pointing_down, yaw_of
 from core.motion.trajectory import Trajectory
-from core.motion.travel import COMPLIANT, FORCE_LIMIT
+from core.motion.travel import COMPLIANT, MAX_FORCE_N
 
-GRIP = 0.3  # seconds without word from the hand, after which it counts as gone
-FASTEST = 0.1
-TOUCHING_SPEED = 0.025  # up to this, an arm that can yield does
-FARTHEST, MAX_TURN = 1.0, np.pi / 2  # in one press
-MORE_FORCE = 3.0  # newtons; a tool that already presses on something may back off
-SHORT_OF_EDGE = 0.001
-AT_THE_EDGE = "The tool is at the edge of the workspace or of a keep-out box. To go on, tick Jog past the limits."
+HOLD_TIMEOUT_S = 0.3  # without a call of `hold`, after which the hand counts as gone
+MAX_JOG_SPEED_M_S = 0.1
+MAX_COMPLIANT_SPEED_M_S = 0.025  # up to this, an arm that can yield does
+MAX_JOG_M, MAX_JOG_RAD = 1.0, np.pi / 2  # in one press
+FORCE_MARGIN_N = 3.0  # a tool that already presses on something may back off
+EDGE_MARGIN_M = 0.001
+AT_THE_EDGE = "The tool is at the edge of the workspace or of a keep-out box. To go on, jog past the limits."
+
+GUIDE_RANGE_M = 0.1  # to each side of the socket, as in the paper
+GUIDE_MIN_HEIGHT_M, GUIDE_MAX_HEIGHT_M = 0.005, 0.17  # of the plug's tip, above the height at which it is free
+GUIDE_MAX_YAW_RAD = np.radians(60)
+GUIDE_SPEED_M_S = 0.08
 
 
-class DeadMan(Activity):
+class HoldToRun(Activity):
     """Call `hold` again and again, from any thread, so that the arm stops should the window freeze."""
 
     def __init__(self) -> None:
         self.held = True
-        self._words, self._heard = 0, (-1, 0.0)
+        self._heartbeats, self._last_heartbeat = 0, (-1, 0.0)
 
     def hold(self) -> None:
-        self._words += 1
+        self._heartbeats += 1
 
     def let_go(self) -> None:
         self.held = False
 
     def _still_held(self, time: float) -> bool:
         """Once it is not, it never is again."""
-        if self._words != self._heard[0]:
-            self._heard = self._words, time
-        if time - self._heard[1] >= GRIP:
+        if self._heartbeats != self._last_heartbeat[0]:
+            self._last_heartbeat = self._heartbeats, time
+        if time - self._last_heartbeat[1] >= HOLD_TIMEOUT_S:
             self.held = False
         return self.held
 
 
-class Jog(DeadMan):
+class Jog(HoldToRun):
     """Along or about one direction, up to the edge of `limits`. With none, it may go anywhere."""
 
     doing = "Jogging"
 
-    def __init__(self, direction: Array, speed: float, limits: Limits | None, *, turning: bool = False) -> None:
-        """`direction` is a unit vector in the base's frame. A turn is about the tool's tip."""
+    def __init__(self, direction: Array, speed: float, limits: Limits | None, *, rotating: bool = False) -> None:
+        """`direction` is a unit vector in the base's frame. A rotation is about the TCP."""
         super().__init__()
-        self.needs = Needs(places=False, calibration=False, fenced=limits is not None)
-        self._direction, self._speed, self._limits, self._turning = direction, min(speed, FASTEST), limits, turning
+        self.needs = Needs(layout=False, calibration=False, within_limits=limits is not None)
+        self._direction, self._speed, self._limits, self._rotating = (
+            direction,
+            min(speed, MAX_JOG_SPEED_M_S),
+            limits,
+            rotating,
+        )
         self._trajectory: Trajectory | None = None
-        self._goal, self._most_force = Pose.identity(), FORCE_LIMIT
-        self._fenced_in = self._braking = False
+        self._goal, self._max_force = Pose.identity(), MAX_FORCE_N
+        self._limited = self._braking = False
 
     def step(self, seen: Observation) -> Command | None:
-        arm, force = seen.arm, seen.arm.newtons
+        arm, force = seen.arm, seen.arm.force_n
         if self._trajectory is None:
-            self._most_force = max(FORCE_LIMIT, force + MORE_FORCE)
-            self._trajectory = self._set_off(arm.base_from_tool)
+            self._max_force = max(MAX_FORCE_N, force + FORCE_MARGIN_N)
+            self._trajectory = self._plan(arm.base_from_tool)
         elif self._trajectory.arrived:
-            if self._fenced_in and not self._braking:
-                raise Failed(AT_THE_EDGE)
+            if self._limited and not self._braking:
+                raise Failed(AT_THE_EDGE, MotionCause.OUT_OF_BOUNDS)
             return None
-        if force > self._most_force:
-            raise Failed("The tool has met something, so the arm has stopped. Jog it the other way.")
+        if force > self._max_force:
+            raise Failed(
+                "The tool has met something, so the arm has stopped. Jog it the other way.", MotionCause.COLLISION
+            )
         if not self._still_held(arm.time) and not self._braking:
             self._trajectory.brake()
             self._braking = True
         pose = self._trajectory.advance()
-        if not self._turning and (pose.translation - self._goal.translation) @ self._direction > 0:
+        if not self._rotating and (pose.translation - self._goal.translation) @ self._direction > 0:
             pose = self._goal  # braking near the edge aims past it
-        return Command(pose, COMPLIANT if arm.wrench is not None and self._speed <= TOUCHING_SPEED else None)
+        return Command(pose, COMPLIANT if seen.yields and self._speed <= MAX_COMPLIANT_SPEED_M_S else None)
 
-    def _set_off(self, start: Pose) -> Trajectory:
-        if self._turning:
-            self._goal = Pose((Pose.from_rotvec(MAX_TURN * self._direction) @ start).rotation, start.translation)
+    def _plan(self, start: Pose) -> Trajectory:
+        if self._rotating:
+            self._goal = Pose((Pose.from_rotvec(MAX_JOG_RAD * self._direction) @ start).rotation, start.translation)
         else:
-            room, tip = FARTHEST, start.translation
-            if self._limits and (clear := clear_run(self._limits, tip, tip + room * self._direction)) < room:
-                room, self._fenced_in = max(clear - SHORT_OF_EDGE, 0), True
+            room, tip = MAX_JOG_M, start.translation
+            if self._limits and (clear := free_distance(self._limits, tip, tip + room * self._direction)) < room:
+                room, self._limited = max(clear - EDGE_MARGIN_M, 0), True
             self._goal = Pose.from_translation(room * self._direction) @ start
         trajectory = Trajectory(start, self._speed * np.abs(self._direction).max())  # its speed is that of each axis
         trajectory.aim(self._goal)
         return trajectory
 
 
-class Freedrive(DeadMan):
+class Freedrive(HoldToRun):
     """The arm carries its own weight, and goes where a hand pushes it."""
 
     doing = "Guided by hand"
-    needs = Needs(places=False, calibration=False)
+    needs = NO_NEEDS
 
     def step(self, seen: Observation) -> Command | None:
         return Command(seen.arm.base_from_tool, by_hand=True) if self._still_held(seen.arm.time) else None
+
+
+class HandGuide(HoldToRun):
+    """Follows the mouse over the socket. Call `pull` again and again, from any thread, while it is held."""
+
+    doing = "Following your hand"
+
+    def __init__(self, calibrated: CalibratedCell, spot: Array, base_from_tool: Pose) -> None:
+        super().__init__()
+        self._low = np.array(
+            [*(spot[:2] - GUIDE_RANGE_M), calibrated.free_height + GUIDE_MIN_HEIGHT_M, -GUIDE_MAX_YAW_RAD]
+        )
+        self._high = np.array(
+            [*(spot[:2] + GUIDE_RANGE_M), calibrated.free_height + GUIDE_MAX_HEIGHT_M, GUIDE_MAX_YAW_RAD]
+        )
+        self._goal = np.append(base_from_tool.translation, yaw_of(base_from_tool))
+        self._trajectory: Trajectory | None = None
+        self._braking = False
+
+    @property
+    def within_reach(self) -> bool:
+        """Whether the arm starts where it may be guided. From anywhere else, it might cross the table too low."""
+        return bool(np.abs(self._goal.clip(self._low, self._high) - self._goal).max() < GUIDE_MIN_HEIGHT_M / 2)
+
+    def pull(self, by: Array) -> None:
+        """Move the goal in x, y, z and yaw, but no further than the edge of its range."""
+        self._goal = (self._goal + by).clip(self._low, self._high)
+        self.hold()
+
+    def step(self, seen: Observation) -> Command | None:
+        arm = seen.arm
+        if arm.force_n > MAX_FORCE_N:
+            raise Failed("The tool has met something, so the arm has stopped. Clear its way.", MotionCause.COLLISION)
+        self._trajectory = self._trajectory or Trajectory(arm.base_from_tool, GUIDE_SPEED_M_S, straight=False)
+        if self._braking and self._trajectory.arrived:
+            return None
+        if self._still_held(arm.time):
+            self._trajectory.aim(pointing_down(self._goal[:3], self._goal[3]))
+        elif not self._braking:
+            self._trajectory.brake()
+            self._braking = True
+        return Command(self._trajectory.advance())

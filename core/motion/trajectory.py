@@ -8,21 +8,21 @@ from ruckig import InputParameter, OutputParameter, Result, Ruckig, Synchronizat
 from core.geometry import Pose
 from core.motion.activity import PERIOD_S
 
-# Ruckig limits each axis. These keep the sum of three under 250 mm/s and 2 m/s², and the turn under 1.5 rad/s.
-SPEED, ACCELERATION, JERK = 0.14, 1.1, 20.0
-TURN_PER_METRE = 5.5
+# Ruckig limits each axis. These keep the sum of three under 250 mm/s and 2 m/s², and the rotation under 1.5 rad/s.
+MAX_SPEED_M_S, MAX_ACCELERATION_M_S2, MAX_JERK_M_S3 = 0.14, 1.1, 20.0
+ANGULAR_SCALE_RAD_M = 5.5
 
 
 class Trajectory:
     """Starts at rest. `straight` keeps to a line; otherwise each axis arrives as soon as it can."""
 
-    def __init__(self, start: Pose, speed: float = SPEED, straight: bool = True) -> None:
+    def __init__(self, start: Pose, speed: float = MAX_SPEED_M_S, straight: bool = True) -> None:
         self._start = start
         self._ruckig, self._input, self._output = Ruckig(6, PERIOD_S), InputParameter(6), OutputParameter(6)
-        scale = np.array([1, 1, 1] + [TURN_PER_METRE] * 3)
+        scale = np.array([1, 1, 1] + [ANGULAR_SCALE_RAD_M] * 3)
         self._input.max_velocity = (speed * scale).tolist()
-        self._input.max_acceleration = (ACCELERATION * scale).tolist()
-        self._input.max_jerk = (JERK * scale).tolist()
+        self._input.max_acceleration = (MAX_ACCELERATION_M_S2 * scale).tolist()
+        self._input.max_jerk = (MAX_JERK_M_S3 * scale).tolist()
         self._input.synchronization = Synchronization.Phase if straight else Synchronization.No
         self._input.current_position = self._input.target_position = self._coordinates(start)
         self.arrived = True
@@ -33,8 +33,8 @@ class Trajectory:
 
     def brake(self) -> None:
         """Aim for about the nearest place where it can come to rest."""
-        velocity, most = np.array(self._input.current_velocity), np.array(self._input.max_acceleration)
-        seconds = np.abs(velocity) / most + ACCELERATION / JERK
+        velocity, limits = np.array(self._input.current_velocity), np.array(self._input.max_acceleration)
+        seconds = np.abs(velocity) / limits + MAX_ACCELERATION_M_S2 / MAX_JERK_M_S3
         self._input.target_position = (self._input.current_position + velocity * seconds / 2).tolist()
 
     def advance(self) -> Pose:

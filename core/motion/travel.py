@@ -12,48 +12,49 @@ import numpy as np
 from core.arrays import Array
 from core.geometry import Pose
 from core.motion.activity import Activity, Command, Failed, Needs, Observation
-from core.motion.cell_layout import CellLayout, clear_run
-from core.motion.paths import line
-from core.motion.trajectory import SPEED, Trajectory
+from core.motion.causes import MotionCause
+from core.motion.cell_layout import CellLayout, free_distance
+from core.motion.paths import interpolate
+from core.motion.trajectory import MAX_SPEED_M_S, Trajectory
 
 COMPLIANT = np.array([3000.0] * 3 + [40.0] * 3)  # N/m and Nm/rad, for whenever the tool may touch something
-WITHDRAWAL_SPEED = 0.025
-FORCE_LIMIT = 18.0
-SETTLED = 0.0001, 0.0005  # metres and radians from the goal
-NEAR = 0.003, 0.02  # will do once the time is up: friction holds a soft arm a little short
-SETTLING_TIME = 2.0
-OVER_A_BOX = 0.02, 0.08  # the second for a tool that leans
+GUARDED_SPEED_M_S = 0.025
+MAX_FORCE_N = 18.0
+GOAL_TOLERANCE = 0.0001, 0.0005  # m and rad
+LOOSE_TOLERANCE = 0.003, 0.02  # will do once the time is up: friction holds a soft arm a little short
+SETTLING_TIMEOUT_S = 2.0
+BOX_CLEARANCES_M = 0.02, 0.08  # the second for a tilted tool
 
 
 @dataclass(frozen=True, eq=False)
-class Leg:
+class Segment:
     goal: Pose
-    speed: float = SPEED
+    speed: float = MAX_SPEED_M_S
     stiffness: Array | None = None  # for an arm that can yield
 
 
-def route(places: CellLayout, start: Pose, goal: Pose) -> list[Leg]:
+def route(layout: CellLayout, start: Pose, goal: Pose) -> list[Segment]:
     """Withdraw gently along the tool's axis if the plug may be in a socket, then rise, cross and descend.
 
     It crosses as low as clears the table and keeps the whole tool out of the keep-out boxes, and raises `Failed` if no
     height does.
     """
-    if not places.allow(goal):
+    if not layout.allow(goal):
         raise Failed(
-            "There the tip is outside the workspace box, or the tool is in a keep-out box. Check them in the Setup tab."
+            "There the TCP is outside the workspace box, or the tool is in a keep-out box.", MotionCause.OUT_OF_BOUNDS
         )
     first, lifted = [], start
-    if (sunk := places.free_height - start.translation[2]) > 0:
-        lifted = start @ Pose.from_translation((0, 0, -sunk))
-        first = [Leg(lifted, WITHDRAWAL_SPEED, COMPLIANT)]
-    tops = (box.high[2] + over for box in places.keep_out for over in OVER_A_BOX)
-    higher = sorted(top for top in tops if places.crossing_height < top <= places.workspace.high[2])
-    for height in (places.crossing_height, *higher):
+    if (below := layout.free_height - start.translation[2]) > 0:
+        lifted = start @ Pose.from_translation((0, 0, -below))
+        first = [Segment(lifted, GUARDED_SPEED_M_S, COMPLIANT)]
+    tops = (box.high[2] + over for box in layout.keep_out for over in BOX_CLEARANCES_M)
+    higher = sorted(top for top in tops if layout.crossing_height < top <= layout.workspace.high[2])
+    for height in (layout.crossing_height, *higher):
         rise, descent = _up_to(height, lifted), _up_to(height, goal)
-        across = [*(rise or [lifted]), *descent, goal]  # boxes stand on the table, so rising brushes none anew
-        if not places.keep_out or (_tip_clear(places, [start, lifted, *across]) and _tool_clear(places, across)):
-            return [*first, *map(Leg, (*rise, *descent, goal))]
-    raise Failed("A keep-out box is in the way, with no room over it. Jog the arm round it first.")
+        across = [*(rise or [lifted]), *descent, goal]  # boxes stand on the table, so rising enters none anew
+        if not layout.keep_out or (_tcp_is_clear(layout, [start, lifted, *across]) and _tool_is_clear(layout, across)):
+            return [*first, *map(Segment, (*rise, *descent, goal))]
+    raise Failed("A keep-out box is in the way, with no room over it. Jog the arm round it first.", MotionCause.NO_PATH)
 
 
 def _up_to(height: float, pose: Pose) -> list[Pose]:
@@ -61,55 +62,65 @@ def _up_to(height: float, pose: Pose) -> list[Pose]:
     return [Pose.from_translation((0, 0, low)) @ pose] if (low := height - pose.translation[2]) > 0 else []
 
 
-def _tip_clear(places: CellLayout, corners: Sequence[Pose]) -> bool:
-    return all(np.isinf(clear_run(places.limits, a.translation, b.translation)) for a, b in pairwise(corners))
+def _tcp_is_clear(layout: CellLayout, waypoints: Sequence[Pose]) -> bool:
+    return all(np.isinf(free_distance(layout.limits, a.translation, b.translation)) for a, b in pairwise(waypoints))
 
 
-def _tool_clear(places: CellLayout, corners: Sequence[Pose]) -> bool:
-    return not any(places.brushed(line(a, b)) for a, b in pairwise(corners))
+def _tool_is_clear(layout: CellLayout, waypoints: Sequence[Pose]) -> bool:
+    return all(layout.tool_is_clear(interpolate(a, b)) for a, b in pairwise(waypoints))
 
 
 class Travel(Activity):
-    """Follows the `route`, or `legs` that were planned elsewhere. `speed` caps that of every leg."""
+    """Follows the `route`, or `segments` that were planned elsewhere. `speed` caps that of every segment."""
 
     def __init__(
-        self, places: CellLayout, goal: Pose, doing: str = "Moving", speed: float = SPEED, legs: Sequence[Leg] = ()
+        self,
+        layout: CellLayout,
+        goal: Pose,
+        doing: str = "Moving",
+        speed: float = MAX_SPEED_M_S,
+        segments: Sequence[Segment] = (),
     ) -> None:
-        self.places, self.goal, self.speed, self._planned = places, goal, speed, legs
+        self.layout, self.goal, self.speed, self._planned = layout, goal, speed, segments
         self._purpose = self.doing = doing
-        self._legs: deque[Leg] = deque()
+        self._segments: deque[Segment] = deque()
         self._trajectory: Trajectory | None = None
         self._arrived_at = np.inf
 
     def step(self, seen: Observation) -> Command | None:
         arm = seen.arm
         if self._trajectory is None:
-            if arm.base_from_tool.near(self.goal, SETTLED):
+            if arm.base_from_tool.near(self.goal, GOAL_TOLERANCE):
                 return None
-            self._legs.extend(self._planned or route(self.places, arm.base_from_tool, self.goal))
-            self._trajectory = self._set_off(arm.base_from_tool)
-        elif self._trajectory.arrived and len(self._legs) > 1:
-            self._trajectory = self._set_off(self._legs.popleft().goal)
+            self._segments.extend(self._planned or route(self.layout, arm.base_from_tool, self.goal))
+            self._trajectory = self._plan(arm.base_from_tool)
+        elif self._trajectory.arrived and len(self._segments) > 1:
+            self._trajectory = self._plan(self._segments.popleft().goal)
         elif self._trajectory.arrived:
             self._arrived_at = min(self._arrived_at, arm.time)
-            time_is_up = arm.time - self._arrived_at > SETTLING_TIME
-            if arm.base_from_tool.near(self.goal, NEAR if time_is_up else SETTLED):
+            timed_out = arm.time - self._arrived_at > SETTLING_TIMEOUT_S
+            if arm.base_from_tool.near(self.goal, LOOSE_TOLERANCE if timed_out else GOAL_TOLERANCE):
                 return None
-            if time_is_up:
-                raise Failed("The arm did not reach its goal. Check that it is within reach and nothing is in the way.")
-        if arm.newtons > FORCE_LIMIT:
-            raise Failed("The tool is caught on something, so the arm has stopped. Free it by hand.")
-        return Command(self._trajectory.advance(), None if arm.wrench is None else self._legs[0].stiffness)
+            if timed_out:
+                raise Failed(
+                    "The arm did not reach its goal. Check that it is within reach and nothing is in the way.",
+                    MotionCause.GOAL_NOT_REACHED,
+                )
+        if arm.force_n > MAX_FORCE_N:
+            raise Failed(
+                "The tool is caught on something, so the arm has stopped. Free it by hand.", MotionCause.COLLISION
+            )
+        return Command(self._trajectory.advance(), self._segments[0].stiffness if seen.yields else None)
 
-    def _set_off(self, start: Pose) -> Trajectory:
-        leg = self._legs[0]
-        self.doing = self._purpose if leg.stiffness is None else "Withdrawing"
-        trajectory = Trajectory(start, min(self.speed, leg.speed))
-        trajectory.aim(leg.goal)
+    def _plan(self, start: Pose) -> Trajectory:
+        segment = self._segments[0]
+        self.doing = self._purpose if segment.stiffness is None else "Withdrawing"
+        trajectory = Trajectory(start, min(self.speed, segment.speed))
+        trajectory.aim(segment.goal)
         return trajectory
 
 
-def go_home(places: CellLayout) -> Travel:
-    travel = Travel(places, places.home, "Going home", places.sweep_speed)
+def go_home(layout: CellLayout) -> Travel:
+    travel = Travel(layout, layout.home, "Going home", layout.sweep_speed)
     travel.needs = Needs(calibration=False)
     return travel

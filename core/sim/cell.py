@@ -1,26 +1,33 @@
-"""The simulated cell: a Panda with a wrist camera and a plug, its socket, and parts on a marker board."""
+"""The simulated cell, composed as its file says."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from core.arrays import Image
+from core.calibration import Mount
 from core.devices import Guard
-from core.geometry import Pose
 from core.motion.viewing import looking_at_board
-from core.sim.cameras import Painter, WristCamera
-from core.sim.clutter import relight, scatter
-from core.sim.connectors import CONNECTORS
+from core.sim.connectors import CONNECTORS, ConnectorPair
+from core.sim.devices.fingers import Fingers
+from core.sim.devices.impedance_arm import ImpedanceArm
+from core.sim.devices.opengl_camera import OpenGlCamera
+from core.sim.devices.position_arm import PositionArm
+from core.sim.devices.signals import SimSignals
+from core.sim.devices.studio_camera import StudioCamera
+from core.sim.devices.suction import Suction
 from core.sim.disturbances import Disturbances
-from core.sim.panda import SimArm, SimGripper
 from core.sim.scenario import Scenario
-from core.sim.scene import BASE_FROM_OVERVIEW, BASE_FROM_SOCKET, BOARD, LIMITS, OVERVIEW, RIG
-from core.sim.technician import guiding_home
+from core.sim.scene.board import Board
+from core.sim.scene.clutter import Clutter
+from core.sim.scene.fixture import Fixture, GuidingHand
+from core.sim.scene.table import Table
+from core.sim.spec import DEFAULT_CELL, CellSpec
 from core.sim.truth import Truth
-from core.sim.world import OFF_STAGE, TICK, World
+from core.sim.world import TICK_S, Component, World
 
 UNDISTURBED = Disturbances()
 
@@ -28,101 +35,76 @@ UNDISTURBED = Disturbances()
 class Cell:
     """Its own `Clock`: only `wait` moves the world on, so the same seed gives the same run at any speed.
 
-    `robot`, `camera` and `gripper` are the devices; `rig` and `board` are what a technician would know of them;
-    `stage` is what could be done by hand; `truth` is for scoring alone.
+    `robot`, `gripper`, `signals` and `camera` are the devices; `calibrated` and `board` are what a technician would
+    know of them; `scenario` is what could be done by hand; `truth` is for scoring alone.
     """
 
-    calibrated = RIG
-    board = BOARD
-
-    def __init__(self, seed: int = 0, mount: Pose = RIG.tool_from_camera) -> None:
-        self.calibrated = replace(RIG, mount_from_camera=mount)
-        self._world = World()
-        self._arm = SimArm(self._world)
-        model = self._world.model
-        self._painter = Painter(model)
-        self._lights = model.light_dir, model.light_diffuse, model.vis.headlight.ambient
-        self._steady_light = [values.copy() for values in self._lights]
-        self.gripper = SimGripper(self._world)
-        self.camera = WristCamera(self._world, self._painter, mount, lambda: self.scenario.lens_covered)
-        self.truth = Truth(self._world, self._arm, self.gripper, self.camera)
-        self.reset(np.random.default_rng(seed), looking_at_board(RIG), Scenario())
-
-    def reset(
-        self,
-        rng: np.random.Generator,
-        base_from_tool: Pose,
-        scenario: Scenario,
-        disturbances: Disturbances = UNDISTURBED,
+    def __init__(
+        self, spec: CellSpec = DEFAULT_CELL, seed: int = 0, connectors: Mapping[str, ConnectorPair] = CONNECTORS
     ) -> None:
-        """Begin afresh, with the arm at rest at a pose. Not while threads are using the cell.
+        self.spec, self.calibrated, self.board = spec, spec.calibrated, spec.board.pattern
+        self.world = world = World(spec)
+        opengl = spec.camera.renderer == "opengl"
+        things: list[Component | None] = [
+            Fixture(world, connectors) if spec.fixture else None,
+            None if spec.board.centre is None else Board(world),
+            Table(world) if spec.table else None,
+        ]
+        self.arm = ImpedanceArm(world) if spec.abilities.yields else PositionArm(world)
+        self.gripper = Fingers(world, connectors) if spec.abilities.tool.holds_by == "fingers" else Suction(world)
+        self.camera, self.signals = OpenGlCamera(world) if opengl else StudioCamera(world), SimSignals()
+        self.truth = Truth(world, self.arm, self.gripper, self.camera, connectors)
+        hand = GuidingHand(world, self.arm, self.gripper, connectors) if spec.fixture else None
+        others = self.gripper, self.camera, Clutter(world) if opengl else None, hand, self.signals, self.truth
+        self._components: list[Component] = [one for one in (*things, self.arm, *others) if one]
+        self._before_the_arm = [one for one in self._components if one is not self.arm]
+        world.compile()
+        self.reset(np.random.default_rng(seed))
 
-        The stage places the socket, so `disturbances.fixture` is for whoever makes that.
+    def reset(self, rng: np.random.Generator, disturbances: Disturbances = UNDISTURBED, **scenario: Any) -> None:  # noqa: ANN401
+        """Begin afresh, with those fields of the `Scenario`. Not while threads are using the cell.
+
+        The arm starts where its camera sees the board, or else at home. `disturbances.fixture` moves a table of parts;
+        a socket stands where the scenario says.
         """
-        for_arm, for_camera, self._rng = rng.spawn(3)
-        self._world.clear()
-        self.scenario, self._disturbances = scenario, disturbances
-        self._hand: Iterator[Pose] | None = None
-        self.scenario.tick(self._world)
-        self._dress()
-        self.gripper.load(disturbances.tool_from_plug)
-        self._arm.reset(base_from_tool, for_arm, disturbances)
-        self.robot = Guard(self._arm, self, LIMITS)
-        self.camera.reset(for_camera, self.wait, disturbances)
-        self._obey_stage()
-        self._world.remember()
+        calibrated, fixture = self.calibrated, self.spec.fixture
+        usual: dict[str, Any] = {
+            "start": looking_at_board(calibrated) if calibrated.mount is Mount.WRIST else calibrated.home
+        }
+        if fixture:
+            usual |= {"connector": fixture.connector, "base_from_socket": fixture.base_from_socket}
+        mishaps = {name: title for component in self._components for name, title in component.mishaps.items()}
+        self.scenario = Scenario(self.spec, mishaps, **usual | scenario)
+        self.world.reset()
+        self.world.model.geom_friction[:, 0] = disturbances.friction
+        for component in self._components:
+            component.reset(rng, self.scenario, disturbances)
+        self.world.remember()
+        self.robot, self.camera.wait = Guard(self.arm, self, calibrated.limits), self.wait
 
     def now(self) -> float:
-        return self._world.time
+        return self.world.time
 
     def wait(self, seconds: float) -> None:
-        for _ in range(round(seconds / TICK)):
-            self.scenario.tick(self._world)
-            self.gripper.tick()
-            self._obey_stage()
-            self._arm.tick(self._guiding_hand())
-            self._world.remember()
+        for _ in range(round(seconds / TICK_S)):
+            scenario = self.scenario
+            scenario.advance(TICK_S)
+            reloading = scenario.reload  # another thread may set it half way through
+            for component in self._before_the_arm:
+                if reloading:
+                    component.reload(scenario)
+                component.tick(scenario)
+            if reloading:
+                scenario.reload = False
+            self.arm.tick(scenario)
+            self.world.ticks += 1
+            self.arm.publish()
+            self.world.remember()
 
     def overview(self) -> Image:
         """The whole cell, for people to look at. On the thread that reads the camera."""
-        return self._painter.draw(self._world.moment(), BASE_FROM_OVERVIEW, OVERVIEW, arm=True)
+        return self.camera.overview()
 
     def close(self) -> None:
         """On the thread that read the camera."""
         self.camera.close()
-
-    def _dress(self) -> None:
-        model = self._world.model
-        model.geom_friction[:, 0] = self._disturbances.friction
-        for values, steady in zip(self._lights, self._steady_light, strict=True):
-            values[:] = steady
-        if self._disturbances.untidy:
-            relight(model, self._rng)
-            scatter(model, self._rng)
-            socket = self.scenario.base_from_socket or BASE_FROM_SOCKET
-            self._world.put("clutter", Pose.from_translation((*socket.translation[:2], 0)))
-
-    def _obey_stage(self) -> None:
-        scenario = self.scenario
-        if scenario.reload:
-            anew = Disturbances.draw(self._rng, self._disturbances.noise) if self._disturbances.untidy else UNDISTURBED
-            self.gripper.load(anew.tool_from_plug)
-            scenario.reload = False
-        if scenario.drop_plug or scenario.stand_plug:
-            self.gripper.leave(scenario.stand_plug or OFF_STAGE)
-            scenario.drop_plug, scenario.stand_plug = False, None
-        if scenario.protective_stop:
-            self._arm.trip()
-            scenario.protective_stop = False
-
-    def _guiding_hand(self) -> Pose | None:
-        scenario = self.scenario
-        if not scenario.show_plug:
-            self._hand = None
-            return None
-        if self._hand is None and scenario.base_from_socket:
-            entry = scenario.base_from_socket @ self.gripper.tool_from_plug.inverse()
-            self._hand = guiding_home(self._world.base_from_tool, entry, CONNECTORS[scenario.connector].depth)
-        hand = next(self._hand, None) if self._hand else None
-        scenario.show_plug = hand is not None
-        return hand

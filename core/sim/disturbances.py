@@ -10,12 +10,12 @@ from numpy.random import Generator
 from core.arrays import Array
 from core.geometry import Pose
 
-YAW, HEIGHT, TILT = np.radians(5), 0.002, np.radians(0.5)  # of the fixture, at most
-FRICTION = 0.2, 0.5
-GRASP_SHIFT, GRASP_YAW, GRASP_TILT = 0.0005, np.radians(1), np.radians(0.2)  # at most
-HAND_EYE_SHIFT, HAND_EYE_TURN = 0.001, np.radians(0.3)  # always so much, in any direction
-REPEATABILITY = 0.0001
-WANDER = np.array([0.083, 0.107, 0.131])  # metres of travel over which the arm's error comes round, on each axis
+FIXTURE_YAW_RAD, FIXTURE_HEIGHT_M, FIXTURE_TILT_RAD = np.radians(5), 0.002, np.radians(0.5)  # at limit
+FRICTION_RANGE = 0.2, 0.5
+GRASP_OFFSET_M, GRASP_YAW_RAD, GRASP_TILT_RAD = 0.0005, np.radians(1), np.radians(0.2)  # at limit
+HAND_EYE_ERROR_M, HAND_EYE_ERROR_RAD = 0.001, np.radians(0.3)  # always so much, in any direction
+REPEATABILITY_M = 0.0001
+ERROR_WAVELENGTHS_M = np.array([0.083, 0.107, 0.131])  # of the arm's position error along its path, on each axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,21 +34,25 @@ class Disturbances:
     def draw(rng: Generator, scale: float = 1.0, at_limits: bool = False) -> Disturbances:
         """`scale` multiplies every error. `at_limits` makes each as large as it may be, to show the rare cases."""
 
-        def up_to(most: float) -> float:
+        def up_to(limit: float) -> float:
             share = rng.uniform(-1, 1)
-            return scale * most * float(np.sign(share) if at_limits else share)
+            return scale * limit * float(np.sign(share) if at_limits else share)
 
         def in_disc(radius: float) -> Array:
             return scale * radius * _direction(rng, 2) * (1 if at_limits else np.sqrt(rng.random()))
 
         return Disturbances(
-            fixture=Pose.from_rotvec((*in_disc(TILT), up_to(YAW)), (0, 0, up_to(HEIGHT))),
-            tool_from_plug=Pose.from_rotvec((*in_disc(GRASP_TILT), up_to(GRASP_YAW)), (*in_disc(GRASP_SHIFT), 0)),
-            hand_eye=Pose.from_rotvec(
-                scale * HAND_EYE_TURN * _direction(rng, 3), scale * HAND_EYE_SHIFT * _direction(rng, 3)
+            fixture=Pose.from_rotvec(
+                (*in_disc(FIXTURE_TILT_RAD), up_to(FIXTURE_YAW_RAD)), (0, 0, up_to(FIXTURE_HEIGHT_M))
             ),
-            friction=float(rng.choice(FRICTION) if at_limits else rng.uniform(*FRICTION)),
-            repeatability=scale * REPEATABILITY,
+            tool_from_plug=Pose.from_rotvec(
+                (*in_disc(GRASP_TILT_RAD), up_to(GRASP_YAW_RAD)), (*in_disc(GRASP_OFFSET_M), 0)
+            ),
+            hand_eye=Pose.from_rotvec(
+                scale * HAND_EYE_ERROR_RAD * _direction(rng, 3), scale * HAND_EYE_ERROR_M * _direction(rng, 3)
+            ),
+            friction=float(rng.choice(FRICTION_RANGE) if at_limits else rng.uniform(*FRICTION_RANGE)),
+            repeatability=scale * REPEATABILITY_M,
             noise=scale,
             untidy=True,
         )
@@ -63,22 +67,22 @@ class Disturbances:
         return figures
 
 
-class Slack:
-    """How far an arm's tool is from where the arm says. It changes with travel, so no place is reached twice alike."""
+class PositionError:
+    """How far an arm's tool is from where the arm says. It changes with travel, so no pose repeats exactly."""
 
-    def __init__(self, rng: Generator, most: float) -> None:
-        self._most, self._phases = most, rng.uniform(0, 2 * np.pi, 3) if most else np.zeros(3)
-        self._place: Array | None = None
+    def __init__(self, rng: Generator, limit: float) -> None:
+        self._limit, self._phases = limit, rng.uniform(0, 2 * np.pi, 3) if limit else np.zeros(3)
+        self._position: Array | None = None
 
-    def at(self, place: Array) -> Array:
-        """(3,) for the tool's next place."""
-        if self._place is not None:
-            self._phases += 2 * np.pi * np.linalg.norm(place - self._place) / WANDER
-        self._place = place
+    def at(self, position: Array) -> Array:
+        """(3,) for the tool's next position."""
+        if self._position is not None:
+            self._phases += 2 * np.pi * np.linalg.norm(position - self._position) / ERROR_WAVELENGTHS_M
+        self._position = position
         sines = np.sin(self._phases)
-        return self._most * sines / max(1.0, float(np.linalg.norm(sines)))
+        return self._limit * sines / max(1.0, float(np.linalg.norm(sines)))
 
 
 def _direction(rng: Generator, dimensions: int) -> Array:
-    way = rng.normal(size=dimensions)
-    return way / np.linalg.norm(way)
+    vector = rng.normal(size=dimensions)
+    return vector / np.linalg.norm(vector)

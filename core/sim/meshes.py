@@ -13,22 +13,22 @@ from core.arrays import Array, Image
 
 
 def add_box(body: mujoco.MjsBody, corner: ArrayLike, opposite: ArrayLike, **geom: Any) -> None:  # noqa: ANN401
-    middle, size = np.add(corner, opposite) / 2, np.abs(np.subtract(corner, opposite)) / 2
-    body.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=middle, size=size, **geom)
+    centre, size = np.add(corner, opposite) / 2, np.abs(np.subtract(corner, opposite)) / 2
+    body.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=centre, size=size, **geom)
 
 
-def add_hull(spec: mujoco.MjSpec, body: mujoco.MjsBody, points: Array, **geom: Any) -> None:  # noqa: ANN401
+def add_hull(model: mujoco.MjSpec, body: mujoco.MjsBody, points: Array, **geom: Any) -> None:  # noqa: ANN401
     """The convex hull of points (n, 3)."""
-    mesh = spec.add_mesh(name=f"mesh {len(spec.meshes)}", uservert=points.ravel())
+    mesh = model.add_mesh(name=f"mesh {len(model.meshes)}", uservert=points.ravel())
     body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, **geom)
 
 
 def add_flat(
-    spec: mujoco.MjSpec, body: mujoco.MjsBody, polygons: Sequence[Array], material: str, places: Sequence[Array] = ()
+    model: mujoco.MjSpec, body: mujoco.MjsBody, polygons: Sequence[Array], material: str, uv: Sequence[Array] = ()
 ) -> None:
     """Convex polygons (n, 3), anticlockwise from outside, that are seen but not felt.
 
-    `places` (n, 2) are where their corners lie in the material's picture, from 0 to 1 rightwards and downwards.
+    `uv` (n, 2) are where their corners lie in the material's picture, from 0 to 1 rightwards and downwards.
     """
     firsts = np.cumsum([0, *map(len, polygons)])
     fans = [
@@ -36,19 +36,19 @@ def add_flat(
         for first, polygon in zip(firsts, polygons, strict=False)
         for k in range(1, len(polygon) - 1)
     ]
-    mesh = spec.add_mesh(
-        name=f"mesh {len(spec.meshes)}",
+    mesh = model.add_mesh(
+        name=f"mesh {len(model.meshes)}",
         uservert=np.vstack(polygons).ravel(),
         userface=np.ravel(fans),
-        usertexcoord=np.ravel([value for polygon in places for value in polygon]),
+        usertexcoord=np.ravel([value for polygon in uv for value in polygon]),
         inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
     )
     body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, material=material)
 
 
-def add_picture(spec: mujoco.MjSpec, name: str, picture: Image) -> None:
+def add_picture(model: mujoco.MjSpec, name: str, picture: Image) -> None:
     """A matt material of that name."""
     height, width = picture.shape[:2]
-    texture = spec.add_texture(name=name, type=mujoco.mjtTexture.mjTEXTURE_2D, width=width, height=height, nchannel=3)
+    texture = model.add_texture(name=name, type=mujoco.mjtTexture.mjTEXTURE_2D, width=width, height=height, nchannel=3)
     texture.data = picture[..., ::-1].tobytes()
-    spec.add_material(name=name, specular=0).textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name
+    model.add_material(name=name, specular=0).textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name

@@ -6,12 +6,12 @@ from threading import Event
 from time import monotonic, sleep
 
 from core.devices import Clock
-from core.errors import Cancelled
-from core.sim.sensor import SimCamera
+from core.errors import Cancelled, GeneralCause
+from core.sim.devices.camera import SimCamera
 
-CATCH_UP = 0.1  # seconds of lateness that are made good; more is let go
-MAX_UNREAD = 3  # frames
-PATIENCE = 1.0  # seconds, after which a reader counts as gone
+MAX_CATCH_UP_S = 0.1  # of lateness; more is let go
+MAX_UNREAD_FRAMES = 3
+READER_TIMEOUT_S = 1.0  # after which a reader counts as gone
 
 
 class RealTime:
@@ -23,7 +23,7 @@ class RealTime:
     def __init__(self, cell: Clock, camera: SimCamera) -> None:
         self._cell, self._camera = cell, camera
         self._due = monotonic()
-        self._read_at = -PATIENCE
+        self._read_at = -READER_TIMEOUT_S
         self._ticked = Event()
         self._closed = False
         camera.wait = self._await_tick
@@ -32,12 +32,16 @@ class RealTime:
         return self._cell.now()
 
     def wait(self, seconds: float) -> None:
-        self._due = max(self._due + seconds, monotonic() - CATCH_UP)
+        self._due = max(self._due + seconds, monotonic() - MAX_CATCH_UP_S)
         sleep(max(self._due - monotonic(), 0))
-        while self._camera.unread >= MAX_UNREAD and monotonic() - self._read_at < PATIENCE and not self._closed:
+        while (
+            self._camera.unread >= MAX_UNREAD_FRAMES
+            and monotonic() - self._read_at < READER_TIMEOUT_S
+            and not self._closed
+        ):
             sleep(seconds / 2)
         self._cell.wait(seconds)
-        if self._camera.unread < MAX_UNREAD:
+        if self._camera.unread < MAX_UNREAD_FRAMES:
             self._read_at = monotonic()
         self._ticked.set()
 
@@ -47,6 +51,6 @@ class RealTime:
 
     def _await_tick(self, seconds: float) -> None:
         if self._closed:
-            raise Cancelled("The cell was shut down.")
+            raise Cancelled("The cell was shut down.", GeneralCause.CANCELLED)
         self._ticked.wait(seconds)
         self._ticked.clear()

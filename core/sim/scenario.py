@@ -1,81 +1,83 @@
-"""What a person would do to the cell by hand. Set these from any thread; they show from the next tick."""
+"""What a person would do to a simulated cell by hand. Set it from any thread; it shows from the next tick."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
-
-import numpy as np
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from core.geometry import Pose
-from core.sim.connectors import CONNECTORS
-from core.sim.scene import BASE_FROM_SOCKET, BOARD_CENTRE
-from core.sim.world import OFF_STAGE, TICK, World
-
-# Where each part lies about the middle of the board: x, y and yaw.
-LAYOUTS = {
-    "carton": {"carton": (0.0, 0.0, 0.0)},
-    "tin": {"tin": (0.0, 0.0, 0.0)},
-    "several": {"carton": (-0.062, 0.0, 0.1), "second carton": (0.042, 0.075, 0.5), "tin": (0.035, -0.08, 0.0)},
-    "nothing": {},
-}
-GLOVE_SECONDS = 0.8  # that it takes to reach in
-# Where a chip lies, from the seated plug's tip: beside the DB-25's shell, and inside the other sockets.
-CHIPS = {name: Pose.from_translation((0, -0.0052 * (name == "db25"), -0.0009)) for name in CONNECTORS}
+from core.sim.spec import CellSpec
 
 
-@dataclass
+@dataclass(eq=False)
 class Scenario:
-    parts: Literal["carton", "tin", "several", "nothing"] = "carton"  # several: two cartons and a tin
-    moving: bool = False  # the parts slide and turn; once stopped, they stay where they are
-    covered: bool = False  # a glove reaches in over the middle of the board
+    """One for every cell. What a cell has nothing for, it ignores."""
+
+    spec: CellSpec
+    mishaps: Mapping[str, str]  # the titles of those that this cell can have, by their fields
+    start: Pose  # base_from_tool, as the cell is reset
+
+    parts: str = ""  # on the board: one of its samples or arrangements
+    moving: bool = False  # they slide and rotate; once stopped, they stay where they are
+    moved_s: float = 0.0
+    covered: bool = False  # a glove reaches in over the board
     turned_over: bool = False
+    presenting: bool = False  # a board that lies nowhere is held before the camera, in one attitude after another
+    carries_board: bool = False  # on a paddle beside the tool, over a table that is drawn as cleared for it
+
+    layout: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)  # x, y and yaw of a table's parts
+
+    connector: str = ""  # the socket on the fixture, and the plug in the fingers
+    base_from_socket: Pose = field(default_factory=Pose.identity)
+
     lens_covered: bool = False
-    base_from_socket: Pose | None = BASE_FROM_SOCKET  # None takes it off the table
-    connector: str = "db25"  # of CONNECTORS: the socket on the fixture, and the plug in the hand
+    socket_missing: bool = False
     socket_blocked: bool = False  # by a chip that keeps the plug 2 mm from home
     socket_occupied: bool = False  # by another plug
+    part_missing: bool = False
+    leaking: bool = False  # the suction fails, and whatever it holds falls
+
     # Each of these is done once, and is then cleared.
-    reload: bool = False  # take the last plug away, and put a new one between the fingers
+    reload: bool = False  # take the finished work away, and put in a new plug or new parts
     drop_plug: bool = False
     stand_plug: Pose | None = None  # base_from_plug: open the fingers, and leave the plug standing there
     protective_stop: bool = False
-    show_plug: bool = False  # guide the arm until the plug is seated, and let go
-    _moved_for: float = 0.0
-    _glove_in: float = 0.0
-    _shown: tuple[object, ...] = ()
+    guide_plug: bool = False  # lead the arm by hand until the plug is seated, and let go
+
+    in_run: bool = field(default=False, init=False)
+    _clock_s: float = field(default=0.0, init=False)
+    _pending: list[tuple[float, Callable[[], object]]] = field(default_factory=list, init=False)
+
+    def __post_init__(self) -> None:
+        self.parts = self.parts or self.spec.board.samples[0]
+
+    @property
+    def reloading(self) -> bool:
+        return self.reload or self.stand_plug is not None or bool(self._pending)
+
+    def after(self, seconds: float, action: Callable[[], object]) -> None:
+        """A step of reloading, by the cell's clock and on its thread."""
+        self._pending.append((self._clock_s + seconds, action))
+
+    def advance(self, seconds: float) -> None:
+        self._clock_s += seconds
+        while self._pending and self._pending[0][0] <= self._clock_s:
+            self._pending[0][1]()  # before it leaves the list, so that `reloading` has no gap
+            del self._pending[0]
 
     def centre_parts(self) -> None:
-        self.moving, self._moved_for = False, 0.0
+        self.moving, self.moved_s = False, 0.0
 
-    def tick(self, world: World) -> None:
-        if self.connector != world.connector:
-            world.fit(self.connector, world.held)
-            self._shown = ()
-        self._moved_for += TICK * self.moving
-        self._glove_in = min(max(self._glove_in + (1 if self.covered else -1) * TICK / GLOVE_SECONDS, 0), 1)
-        socket, blocked = self.base_from_socket, self.socket_blocked
-        wanted = self.parts, self.turned_over, self._moved_for, self._glove_in, socket, blocked, self.socket_occupied
-        if wanted == self._shown:
-            return
-        self._shown = wanted
-        self._lay_parts(world)
-        world.put("socket", socket or OFF_STAGE)
-        home = Pose.from_translation((0, 0, CONNECTORS[self.connector].depth))
-        world.put("chip", socket @ home @ CHIPS[self.connector] if socket and blocked else OFF_STAGE)
-        world.put("stuck plug", socket @ home if socket and self.socket_occupied else OFF_STAGE)
-        glove = Pose.from_translation(BOARD_CENTRE + np.array([-0.025, -0.3 + 0.28 * self._glove_in, 0.085]))
-        world.put("glove", glove if self._glove_in else OFF_STAGE)
+    def begin_run(self) -> None:
+        """The board is taken out of the camera's way, and stays out of it until `in_run` is cleared."""
+        self.in_run, self.presenting, self.carries_board = True, False, False
 
-    def _lay_parts(self, world: World) -> None:
-        layout = LAYOUTS[self.parts]
-        reach = (0.03, 0.06, 0.9) if len(layout) == 1 else (0.008, 0.015, 0.3)
-        x, y, yaw = reach * np.sin(np.array([0.9, 0.7, 0.5]) * self._moved_for)
-        base_from_tray = Pose.from_rotvec((0, 0, yaw), BOARD_CENTRE + np.array([x, y, 0]))
-        flip = Pose.from_rotvec((0, np.pi * self.turned_over, 0))
-        for name, size in world.part_sizes.items():
-            if name in layout:
-                x, y, yaw = layout[name]
-                world.put(name, base_from_tray @ Pose.from_rotvec((0, 0, yaw), (x, y, size[2] / 2)) @ flip)
-            else:
-                world.put(name, OFF_STAGE)
+    def present(self, sample: str, *, turned_over: bool) -> None:
+        """Lay a part on the board, for teaching."""
+        if not self.in_run:
+            self.parts, self.covered, self.turned_over, self.presenting = sample, False, turned_over, True
+            self.centre_parts()
+
+    def end_presenting(self) -> None:
+        if not self.in_run:
+            self.turned_over = self.presenting = False

@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 
 from app.runtime.inline import run_inline
-from core.motion import REACH, HandGuide, Stopped
-from core.motion.hand_guide import LOWEST, MAX_YAW, coordinates
+from core.devices import Stopped
+from core.motion import REACH, HandGuide
 from core.motion.jog import GRIP
-from core.motion.viewing.socket_views import looking_at_socket
-from core.sim import RIG, Scenario
+from core.motion.viewing import looking_at_socket
+from core.sim import DEFAULT_CELL
 
-START = looking_at_socket(RIG, RIG.socket_spot)
+START = looking_at_socket(DEFAULT_CELL.calibrated, DEFAULT_CELL.calibrated.socket_spot)
 
 
 @pytest.fixture
 def cell(cell):
-    cell.reset(np.random.default_rng(0), START, Scenario())
+    cell.reset(np.random.default_rng(0), start=START)
     return cell
 
 
@@ -23,17 +23,19 @@ def place(cell):
 
 @pytest.mark.parametrize("way", [(1, 1, -1, 1), (-1, -1, -1, -1), (1, 1, 1, -1), (-1, 1, 1, 1)])
 def test_however_hard_it_is_pulled_it_stays_in_range_and_within_the_guards_limits(cell, way):
-    hand = HandGuide(RIG, RIG.socket_spot, START)
+    hand = HandGuide(DEFAULT_CELL.calibrated, DEFAULT_CELL.calibrated.socket_spot, START)
     run_inline(cell, hand, lambda _: hand.pull(np.array(way)) if cell.now() < 4 else hand.let_go())
-    assert place(cell)[:2] - RIG.socket_spot[:2] == pytest.approx(REACH * np.array(way[:2]), abs=0.001)
-    assert place(cell)[2] > RIG.free_height + LOWEST - 0.001
+    assert place(cell)[:2] - DEFAULT_CELL.calibrated.socket_spot[:2] == pytest.approx(
+        REACH * np.array(way[:2]), abs=0.001
+    )
+    assert place(cell)[2] > DEFAULT_CELL.calibrated.free_height + LOWEST - 0.001
     assert place(cell)[3] == pytest.approx(way[3] * MAX_YAW, abs=0.01)
     assert not cell.robot.latch
 
 
 @pytest.mark.parametrize(("silent", "grace"), [(False, 0), (True, GRIP)])
 def test_it_stops_short_of_its_goal_when_the_hand_lets_go_or_falls_silent(cell, silent, grace):
-    hand, last = HandGuide(RIG, RIG.socket_spot, START), []
+    hand, last = HandGuide(DEFAULT_CELL.calibrated, DEFAULT_CELL.calibrated.socket_spot, START), []
 
     def each_tick(_):
         if cell.now() < 0.3:
@@ -49,6 +51,6 @@ def test_it_stops_short_of_its_goal_when_the_hand_lets_go_or_falls_silent(cell, 
 
 
 def test_stop_ends_it(cell):
-    hand = HandGuide(RIG, RIG.socket_spot, START)
+    hand = HandGuide(DEFAULT_CELL.calibrated, DEFAULT_CELL.calibrated.socket_spot, START)
     with pytest.raises(Stopped):
         run_inline(cell, hand, lambda _: hand.pull(np.array([0, 1, 0, 0])) if cell.now() < 0.2 else cell.robot.stop())

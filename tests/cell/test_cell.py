@@ -9,13 +9,15 @@ from core.motion import PERIOD_S, pointing_down
 from core.motion.travel import COMPLIANT
 from core.motion.viewing import look_at_board
 from core.progress import Progress
-from core.sim import BASE_FROM_SOCKET, Scenario, db25
+from core.sim import DEFAULT_CELL
 
 
 def push(cell, x=0.0, y=0.0, yaw=0.0):
     """From 1 mm above the socket, lower a compliant arm's target to 9 mm below its face."""
-    start = BASE_FROM_SOCKET @ Pose.from_rotvec((0, 0, np.radians(yaw)), (x / 1000, y / 1000, -0.001))
-    cell.reset(np.random.default_rng(0), start, Scenario())
+    start = DEFAULT_CELL.fixture.base_from_socket @ Pose.from_rotvec(
+        (0, 0, np.radians(yaw)), (x / 1000, y / 1000, -0.001)
+    )
+    cell.reset(np.random.default_rng(0), start=start)
     for depth in np.linspace(0, 0.013, 130).clip(max=0.01):
         cell.robot.command(start @ Pose.from_translation((0, 0, depth)), COMPLIANT, cell.now() + 1)
         cell.wait(PERIOD_S)
@@ -92,7 +94,7 @@ def test_a_released_plug_stays_behind_and_cannot_be_gripped_from_afar(cell):
 
 
 def test_the_sweep_shows_the_board_from_all_round(cell):
-    cell.reset(np.random.default_rng(0), pointing_down((0.4, 0.33, 0.05)), Scenario())
+    cell.reset(np.random.default_rng(0), start=pointing_down((0.4, 0.33, 0.05)))
     photos = photograph_part(cell, Progress())
     assert len(photos) == 48
     eyes = [

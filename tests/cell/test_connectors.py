@@ -5,9 +5,9 @@ import pytest
 
 from core.geometry import Pose
 from core.landmarks import as_pixels, whole_instances
-from core.motion.viewing.socket_views import looking_at_socket
+from core.motion.viewing import looking_at_socket
 from core.progress import Progress
-from core.sim import CONNECTORS, Scenario
+from core.sim import CONNECTORS
 from core.sim.datasets import peg_pictures
 from core.sim.world import World
 
@@ -43,8 +43,8 @@ def test_the_stage_swaps_the_socket_that_the_camera_sees(cell):
     for name, connector in CONNECTORS.items():
         cell.reset(
             np.random.default_rng(0),
-            looking_at_socket(cell.calibrated, cell.calibrated.socket_spot),
-            Scenario(connector=name),
+            start=looking_at_socket(cell.calibrated, cell.calibrated.socket_spot),
+            connector=name,
         )
         frame = cell.camera.read()
         pixels = cell.truth.landmarks(frame.time)

@@ -5,10 +5,10 @@ import pytest
 from app.runtime.inline import run_inline
 from core.geometry import Pose
 from core.motion import PERIOD_S, Travel
-from core.sim import BASE_FROM_SOCKET, Disturbances, Scenario
+from core.sim import DEFAULT_CELL, Disturbances
 from core.sim.disturbances import Slack
 
-ABOVE = BASE_FROM_SOCKET @ Pose.from_translation((0, 0, -0.1))
+ABOVE = DEFAULT_CELL.fixture.base_from_socket @ Pose.from_translation((0, 0, -0.1))
 
 
 def sizes(drawn):
@@ -44,7 +44,7 @@ def test_motion_smears_the_table_but_not_the_plug(cell):
     def sharpness(image, rows):
         return np.abs(cv2.Sobel(cv2.blur(image, (1, 5))[rows], cv2.CV_32F, 1, 0)).max()
 
-    cell.reset(np.random.default_rng(0), ABOVE, Scenario())
+    cell.reset(np.random.default_rng(0), start=ABOVE)
     still, moving = cell.camera.read().image, []
     travel = Travel(cell.calibrated, ABOVE @ Pose.from_translation((0.06, 0, 0)))
     run_inline(
@@ -56,7 +56,7 @@ def test_motion_smears_the_table_but_not_the_plug(cell):
 
 def test_an_untidy_cell_has_clutter_and_changing_light_and_a_tidy_one_gets_rid_of_them(cell):
     def frames(disturbances):
-        cell.reset(np.random.default_rng(1), ABOVE, Scenario(), disturbances)
+        cell.reset(np.random.default_rng(1), disturbances, start=ABOVE)
         return [(cell.wait(0.3), cell.camera.read().image)[1] for _ in range(5)]
 
     before, untidy, after = map(frames, (Disturbances(), Disturbances(untidy=True), Disturbances()))

@@ -11,12 +11,13 @@ from app.cli import cli
 from app.demo.insertion_job import demo_step
 from app.demo.insertion_trials import insertion_trial, spotter_by
 from app.runtime.inline import run_inline
+from core.devices import Stopped
 from core.geometry import Pose
 from core.landmarks import Landmarks
-from core.motion import PERIOD_S, ControlLoop, Failed, FrameResult, Stopped
+from core.motion import PERIOD_S, ControlLoop, Failed, FrameResult
 from core.motion.insertion import Insertion, SocketDetector, in_contact, recovery
 from core.motion.insertion.sequencer import Phase
-from core.sim import BASE_FROM_SOCKET, Disturbances, Scenario
+from core.sim import DEFAULT_CELL, Disturbances
 from database import Workspace
 
 
@@ -27,9 +28,7 @@ def cell(cell):
 
 
 def begin(cell, disturbances=None, **scenario):
-    cell.reset(
-        np.random.default_rng(0), demo_step().base_from_start, Scenario(**scenario), disturbances or Disturbances()
-    )
+    cell.reset(np.random.default_rng(0), disturbances or Disturbances(), start=demo_step().base_from_start, **scenario)
 
 
 def insertion(cell, **settings):
@@ -54,7 +53,7 @@ def in_phase(activity, phase, action, tick=1):
 
 
 def shove(cell, x, y, z=0.0):
-    cell.scenario.base_from_socket = BASE_FROM_SOCKET @ Pose.from_translation((x, y, z))
+    cell.scenario.base_from_socket = DEFAULT_CELL.fixture.base_from_socket @ Pose.from_translation((x, y, z))
 
 
 def test_trials_seat_gently_repeat_by_seed_and_are_saved(tmp_path):
@@ -125,7 +124,7 @@ def test_a_socket_that_is_moved_on_the_way_is_followed(cell):
 
 
 def test_a_socket_out_of_view_is_found_by_rising(cell):
-    begin(cell, base_from_socket=BASE_FROM_SOCKET @ Pose.from_translation((0.02, -0.095, 0)))
+    begin(cell, base_from_socket=DEFAULT_CELL.fixture.base_from_socket @ Pose.from_translation((0.02, -0.095, 0)))
     activity, phases = insertion(cell), set()
     run_inline(cell, activity, lambda frame_result: phases.add(activity.phase))
     assert Phase.LOOK in phases
@@ -155,9 +154,15 @@ def test_it_carries_on_unseeing_only_where_the_plug_could_hide_the_socket(cell, 
         ({"base_from_socket": None}, "socket is missing"),
         ({"socket_occupied": True}, "socket is occupied"),
         ({"lens_covered": True}, "camera is covered"),
-        ({"base_from_socket": BASE_FROM_SOCKET @ Pose.from_rotvec((0, 0, 0.6))}, "turned by 3"),
-        ({"base_from_socket": BASE_FROM_SOCKET @ Pose.from_rotvec((0, 0, np.pi))}, "turned by 1|facing"),
-        ({"base_from_socket": Pose.from_translation((0, 0, 0.02)) @ BASE_FROM_SOCKET}, "at its height"),
+        ({"base_from_socket": DEFAULT_CELL.fixture.base_from_socket @ Pose.from_rotvec((0, 0, 0.6))}, "turned by 3"),
+        (
+            {"base_from_socket": DEFAULT_CELL.fixture.base_from_socket @ Pose.from_rotvec((0, 0, np.pi))},
+            "turned by 1|facing",
+        ),
+        (
+            {"base_from_socket": Pose.from_translation((0, 0, 0.02)) @ DEFAULT_CELL.fixture.base_from_socket},
+            "at its height",
+        ),
     ],
 )
 def test_the_arm_does_not_descend_without_a_good_sight_of_the_socket(cell, change, cause):
@@ -275,7 +280,7 @@ def test_a_protective_stop_is_named_and_lasts_until_it_is_acknowledged(cell):
 @pytest.mark.parametrize("phase", [phase for phase in Phase if phase is not Phase.SEATED])
 def test_after_a_stop_in_any_phase_the_arm_rests_and_recover_frees_it(cell, phase):
     step, let_go = demo_step(), phase in (Phase.RELEASE, Phase.LEAVE)
-    cell.reset(np.random.default_rng(0), cell.calibrated.home, Scenario(socket_blocked=phase is Phase.RETREAT))
+    cell.reset(np.random.default_rng(0), start=cell.calibrated.home, socket_blocked=phase is Phase.RETREAT)
     if phase is Phase.LOOK:
         cell.scenario.base_from_socket = None
     activity = insertion(cell, attempts=1)
@@ -300,7 +305,7 @@ def test_after_a_stop_in_any_phase_the_arm_rests_and_recover_frees_it(cell, phas
 
 
 def test_recover_does_not_tear_out_a_plug_that_is_caught(cell, monkeypatch):
-    cell.reset(np.random.default_rng(0), demo_step().base_from_entry, Scenario())
+    cell.reset(np.random.default_rng(0), start=demo_step().base_from_entry)
     state = cell.robot.state
     monkeypatch.setattr(
         cell.robot, "state", lambda: replace(state(), wrench=np.array([0, 0, -60 * cell.now(), 0, 0, 0]))

@@ -3,8 +3,8 @@ import pytest
 
 from core.geometry import Pose
 from core.landmarks import NetworkFinder, shipped_network
-from core.motion.viewing.socket_views import looking_at_socket
-from core.sim import BASE_FROM_SOCKET, Scenario, socket_in_view
+from core.motion.viewing import looking_at_socket
+from core.sim import DEFAULT_CELL, socket_in_view
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +15,7 @@ def finder():
 def test_the_socket_is_found_from_the_starts(cell, finder):
     rng, start = np.random.default_rng(3), cell.calibrated.home
     for _ in range(25):
-        cell.reset(rng, start, Scenario(base_from_socket=socket_in_view(rng, start)))
+        cell.reset(rng, start=start, base_from_socket=socket_in_view(rng, start))
         frame = cell.camera.read()
         (found,) = finder.find(frame.image)
         assert found.pixels == pytest.approx(cell.truth.landmarks(frame.time), abs=1)
@@ -29,11 +29,9 @@ def test_no_socket_gives_nothing(cell, finder):
 
 @pytest.mark.parametrize("yaw", range(45, 360, 45))
 def test_a_turned_socket_is_not_taken_for_an_upright_one(cell, finder, yaw):
-    turned = BASE_FROM_SOCKET @ Pose.from_rotvec((0, 0, np.radians(yaw)))
+    turned = DEFAULT_CELL.fixture.base_from_socket @ Pose.from_rotvec((0, 0, np.radians(yaw)))
     cell.reset(
-        np.random.default_rng(0),
-        looking_at_socket(cell.calibrated, turned.translation),
-        Scenario(base_from_socket=turned),
+        np.random.default_rng(0), start=looking_at_socket(cell.calibrated, turned.translation), base_from_socket=turned
     )
     frame = cell.camera.read()
     (found,) = finder.find(frame.image)

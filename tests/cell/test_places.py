@@ -12,17 +12,17 @@ from core.motion import PERIOD_S, Failed, Jog, TaughtLayout, Travel, calibrated_
 from core.motion.jog import GRIP
 from core.motion.travel import route
 from core.motion.viewing import Sweep, dome
-from core.sim import RIG, Scenario
+from core.sim import DEFAULT_CELL
 
 START = pointing_down((0.45, -0.2, 0.15))
 WALL = Box(np.array([0.3, -0.1, 0.0]), np.array([0.6, -0.095, 0.2]))
-WALLED = replace(RIG, keep_out=(WALL,))
+WALLED = replace(DEFAULT_CELL.calibrated, keep_out=(WALL,))
 X, Y, Z = np.eye(3)
 
 
 @pytest.fixture
 def cell(built_cell):
-    built_cell.reset(np.random.default_rng(0), START, Scenario())
+    built_cell.reset(np.random.default_rng(0), start=START)
     built_cell.robot.limits = WALLED.limits
     return built_cell
 
@@ -78,7 +78,7 @@ def test_travel_goes_over_a_keep_out_box(cell):
 
 def test_the_hand_is_kept_out_of_a_box_that_the_tip_would_pass():
     post = Box(np.array([0.5, -0.05, 0]), np.array([0.52, 0.05, 0.3]))
-    places, beside = replace(RIG, keep_out=(post,)), pointing_down((0.45, 0, 0.15), np.pi / 2)
+    places, beside = replace(DEFAULT_CELL.calibrated, keep_out=(post,)), pointing_down((0.45, 0, 0.15), np.pi / 2)
     start, goal = (Pose.from_translation((0, y, 0)) @ beside for y in (-0.2, 0.2))
     assert len(route(replace(places, tool=()), start, goal)) == 1
     assert route(places, start, goal)[0].goal.translation == pytest.approx((0.45, -0.2, 0.32))
@@ -96,7 +96,7 @@ def test_the_hand_is_kept_out_of_a_box_that_the_tip_would_pass():
     ],
 )
 def test_a_move_that_would_cross_a_box_is_refused_before_it_begins(goal, top, cause):
-    places = replace(RIG, keep_out=(Box(WALL.low, np.array([*WALL.high[:2], top])),))
+    places = replace(DEFAULT_CELL.calibrated, keep_out=(Box(WALL.low, np.array([*WALL.high[:2], top])),))
     with pytest.raises(Failed, match=cause):
         route(places, START, pointing_down(goal))
 
@@ -113,18 +113,20 @@ def test_a_sweep_keeps_to_its_preview_and_its_speed(cell):
 
 @pytest.mark.parametrize("lacking", ["home", "table", "workspace", "keep_out"])
 def test_there_are_no_places_without_any_one_of_the_four(lacking):
-    taught = replace(TaughtLayout.of(RIG), **{lacking: None})
+    taught = replace(TaughtLayout.of(DEFAULT_CELL.calibrated), **{lacking: None})
     assert (taught.places(), len(taught.missing)) == (None, 1)
 
 
 def test_places_that_contradict_each_other_are_not_used():
-    taught = TaughtLayout.of(RIG).with_keep_out(Box.around(RIG.home.translation[None], 0.05))
+    taught = TaughtLayout.of(DEFAULT_CELL.calibrated).with_keep_out(
+        Box.around(DEFAULT_CELL.calibrated.home.translation[None], 0.05)
+    )
     assert (taught.places(), taught.conflict[:26]) == (None, "Home is inside a keep-out ")
-    assert "no room above the table" in replace(TaughtLayout.of(RIG), table=0.49).conflict
+    assert "no room above the table" in replace(TaughtLayout.of(DEFAULT_CELL.calibrated), table=0.49).conflict
 
 
 def test_the_table_is_the_floor_and_a_keep_out_box_stands_on_it():
-    taught = replace(TaughtLayout.of(RIG), table=0.05).with_keep_out(
+    taught = replace(TaughtLayout.of(DEFAULT_CELL.calibrated), table=0.05).with_keep_out(
         Box(np.array([0.2, 0, 0.2]), np.array([0.3, 0.1, 0.2]))
     )
     allowed = [taught.limits.allow(np.array(point)) for point in ((0.5, 0, 0.04), (0.25, 0.05, 0.06), (0.5, 0, 0.06))]
@@ -136,7 +138,8 @@ def test_a_sweep_goes_round_what_the_camera_was_shown_and_keeps_its_yaw(yaw):
     spot = np.array([0.5, 0.1, 0.02])
     shown = Pose.from_rotvec((0.1, -0.1, 0), spot) @ pointing_down((0, 0, 0.25), yaw)
     calibrated = calibrated_cell_of(
-        TaughtLayout.of(RIG).with_board(shown).places(), Calibration(RIG.camera, hand_eye=RIG.tool_from_camera)
+        TaughtLayout.of(DEFAULT_CELL.calibrated).with_board(shown).places(),
+        Calibration(DEFAULT_CELL.calibrated.camera, hand_eye=DEFAULT_CELL.calibrated.tool_from_camera),
     )
     for pose in dome(calibrated):
         base_from_camera = calibrated.base_from_camera(pose)
@@ -146,13 +149,17 @@ def test_a_sweep_goes_round_what_the_camera_was_shown_and_keeps_its_yaw(yaw):
 
 def test_a_camera_that_does_not_look_at_the_table_shows_no_board():
     with pytest.raises(BadInput, match="looks down"):
-        TaughtLayout.of(RIG).with_board(Pose.from_translation((0.4, 0, 0.3)))
+        TaughtLayout.of(DEFAULT_CELL.calibrated).with_board(Pose.from_translation((0.4, 0, 0.3)))
 
 
 def test_a_new_tool_point_leaves_the_flange_and_the_camera_where_they_were():
     tool = Pose.from_translation((0.002, 0, 0.03))
-    calibration = Calibration(RIG.camera, hand_eye=RIG.tool_from_camera, flange_from_tool=tool)
-    calibrated = calibrated_cell_of(TaughtLayout.of(RIG).for_tool(tool).places(), calibration)
-    assert (calibrated.home @ tool.inverse()).matrix == pytest.approx(RIG.home.matrix)
-    assert calibrated.base_from_camera(calibrated.home).matrix == pytest.approx(RIG.base_from_camera(RIG.home).matrix)
-    assert calibrated.workspace.low[2] == pytest.approx(RIG.workspace.low[2] - 0.03)
+    calibration = Calibration(
+        DEFAULT_CELL.calibrated.camera, hand_eye=DEFAULT_CELL.calibrated.tool_from_camera, flange_from_tool=tool
+    )
+    calibrated = calibrated_cell_of(TaughtLayout.of(DEFAULT_CELL.calibrated).for_tool(tool).places(), calibration)
+    assert (calibrated.home @ tool.inverse()).matrix == pytest.approx(DEFAULT_CELL.calibrated.home.matrix)
+    assert calibrated.base_from_camera(calibrated.home).matrix == pytest.approx(
+        DEFAULT_CELL.calibrated.base_from_camera(DEFAULT_CELL.calibrated.home).matrix
+    )
+    assert calibrated.workspace.low[2] == pytest.approx(DEFAULT_CELL.calibrated.workspace.low[2] - 0.03)

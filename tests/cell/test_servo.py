@@ -4,15 +4,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.geometry import Pose
-from core.jobs.steps import STEPS_ADAPTER, Insert
+from core.jobs import STEPS_ADAPTER
+from core.jobs.steps import Insert
 from core.motion import PERIOD_S, Trajectory, pointing_down
 from core.motion.force_control import SPIRAL_PITCH, SPIRAL_SPEED, spiral
 from core.motion.insertion.servo import FREE_AXES, SocketBelief, image_jacobian, tool_jacobian
-from core.sim import RIG, db25
+from core.sim import DEFAULT_CELL
 
 quick = settings(max_examples=40)
 PLUG = db25.LANDMARKS
-CAMERA_FROM_TOOL = RIG.tool_from_camera.inverse()
+CAMERA_FROM_TOOL = DEFAULT_CELL.calibrated.tool_from_camera.inverse()
 places = st.tuples(st.floats(-0.1, 0.1), st.floats(-0.1, 0.1), st.floats(0.001, 0.15))
 
 
@@ -43,9 +44,9 @@ def test_the_servo_comes_to_the_socket_as_it_descends(place, yaw, height, count)
     socket = shown @ Pose.from_rotvec((0, 0, yaw * (count - 1)), (*place[:2], height))
     belief = None
     for time, above in enumerate(np.linspace(0.1, 0.004, 25)):
-        eye = shown @ Pose.from_translation((*place[:2], -above)) @ RIG.tool_from_camera
-        pixels = RIG.camera.project((eye.inverse() @ socket).apply(landmarks))
-        belief = belief or SocketBelief.roughly(landmarks, RIG.camera, shown, pixels, eye)
+        eye = shown @ Pose.from_translation((*place[:2], -above)) @ DEFAULT_CELL.calibrated.tool_from_camera
+        pixels = DEFAULT_CELL.calibrated.camera.project((eye.inverse() @ socket).apply(landmarks))
+        belief = belief or SocketBelief.roughly(landmarks, DEFAULT_CELL.calibrated.camera, shown, pixels, eye)
         assert belief.correct(pixels, eye, time)
     error = socket.inverse() @ belief.base_from_socket
     assert error.distance < 0.0001 + abs(height) * (0.85 if count == 1 else 0.125)
@@ -56,8 +57,8 @@ def test_the_servo_comes_to_the_socket_as_it_descends(place, yaw, height, count)
 
 def test_two_landmarks_on_one_spot_are_no_socket():
     shown, pixels = pointing_down((0, 0, 0)), np.full((2, 2), 100.0)
-    eye = pointing_down((0, 0, 0.1)) @ RIG.tool_from_camera
-    assert not SocketBelief.roughly(PLUG, RIG.camera, shown, pixels, eye).correct(pixels, eye, 0)
+    eye = pointing_down((0, 0, 0.1)) @ DEFAULT_CELL.calibrated.tool_from_camera
+    assert not SocketBelief.roughly(PLUG, DEFAULT_CELL.calibrated.camera, shown, pixels, eye).correct(pixels, eye, 0)
 
 
 @quick

@@ -9,16 +9,17 @@ from app.runtime.inline import run_inline
 from app.services.jobs import demonstration
 from core.errors import BadInput
 from core.geometry import Pose
+from core.jobs.steps import Insert
 from core.landmarks import NetworkFinder, shipped_network
 from core.motion import Failed
-from core.motion.insertion import Demonstration, Insert, Insertion
+from core.motion.insertion import Demonstration, Insertion
 from core.progress import Progress
-from core.sim import BASE_FROM_SOCKET, CONNECTORS, Scenario, db25
+from core.sim import CONNECTORS, DEFAULT_CELL
 
 
 def test_the_demo_job_has_learnt_the_socket():
     step = demo_step()
-    assert step.entry == pytest.approx(BASE_FROM_SOCKET.translation, abs=0.0007)
+    assert step.entry == pytest.approx(DEFAULT_CELL.fixture.base_from_socket.translation, abs=0.0007)
     assert step.depth == pytest.approx(db25.DEPTH, abs=0.00015)
     assert step.play == pytest.approx(0.0002, abs=0.00005)
     assert np.array(step.landmarks) == pytest.approx(db25.LANDMARKS, abs=0.002)
@@ -26,13 +27,13 @@ def test_the_demo_job_has_learnt_the_socket():
 
 @pytest.mark.parametrize("connector", ["rj45", "pin"])
 def test_a_showing_and_a_model_make_a_job_wherever_the_socket_lies(cell, workspace, monkeypatch, connector):
-    socket = BASE_FROM_SOCKET @ Pose.from_rotvec((0, 0, -0.7), (0.03, 0.04, 0))
-    cell.reset(np.random.default_rng(0), cell.calibrated.home, Scenario(base_from_socket=socket, connector=connector))
-    cell.scenario.show_plug = True
+    socket = DEFAULT_CELL.fixture.base_from_socket @ Pose.from_rotvec((0, 0, -0.7), (0.03, 0.04, 0))
+    cell.reset(np.random.default_rng(0), start=cell.calibrated.home, base_from_socket=socket, connector=connector)
+    cell.scenario.guide_plug = True
     learning, commanded = Demonstration(cell.calibrated), []  # pressed too soon: the hand is still on the arm
 
     def watch(frame_result):
-        commanded.append((cell.scenario.show_plug, "hands off" in learning.doing))
+        commanded.append((cell.scenario.guide_plug, "hands off" in learning.doing))
 
     run_inline(cell, learning, watch)
     assert all(waiting for guided, waiting in commanded if guided)
@@ -65,7 +66,7 @@ def test_a_showing_and_a_model_make_a_job_wherever_the_socket_lies(cell, workspa
     ],
 )
 def test_a_plug_that_is_not_seated_teaches_nothing(cell, pose, cause):
-    cell.reset(np.random.default_rng(0), BASE_FROM_SOCKET @ pose, Scenario())
+    cell.reset(np.random.default_rng(0), start=DEFAULT_CELL.fixture.base_from_socket @ pose)
     with pytest.raises(Failed, match=cause):
         run_inline(cell, Demonstration(cell.calibrated))
     assert cell.truth.peak_force == 0

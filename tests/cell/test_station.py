@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 from app.runtime.station import Station
+from core.devices import Stopped
 from core.errors import BadInput, DeviceError
 from core.imaging import Frame
-from core.motion import Activity, Stopped
+from core.motion import Activity
 from core.motion.viewing import Sweep, dome
 from tests.waiting import PATIENCE, until
 

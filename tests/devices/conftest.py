@@ -3,10 +3,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from core.devices.choices import AuboChoice, PandaChoice
+from core.devices.builtin import AuboSettings, PandaSettings
 from core.motion import pointing_down
-from core.sim import Disturbances, Scenario
-from core.sim.aubo import AuboCell
+from core.sim import CELLS, Cell, Disturbances
 from tests.devices.stand_ins.aubo import AuboController
 from tests.devices.stand_ins.installed import require_library
 from tests.devices.stand_ins.panda import PandaController
@@ -14,13 +13,13 @@ from tests.devices.stand_ins.panda import PandaController
 
 @pytest.fixture
 def cell(built_cell):
-    built_cell.reset(np.random.default_rng(0), pointing_down((0.45, 0, 0.25), 0.3), Scenario())
+    built_cell.reset(np.random.default_rng(0), start=pointing_down((0.45, 0, 0.25), 0.3))
     return built_cell
 
 
 @pytest.fixture(scope="module")
 def built_aubo_cell():
-    return AuboCell()
+    return Cell(CELLS["aubo"])
 
 
 @pytest.fixture
@@ -31,13 +30,13 @@ def aubo_cell(built_aubo_cell):
 
 @pytest.fixture
 def panda(cell):
-    require_library(PandaChoice)
+    require_library(PandaSettings)
     with closing(PandaController(cell)) as controller:
         yield controller
 
 
 @pytest.fixture
 def aubo(aubo_cell):
-    require_library(AuboChoice)
+    require_library(AuboSettings)
     with closing(AuboController(aubo_cell)) as controller:
         yield controller

@@ -6,8 +6,9 @@ import numpy as np
 import psutil
 import pytest
 
+from core.devices import Stopped
 from core.geometry import Pose
-from core.motion import PERIOD_S, ControlLoop, Stopped, Trajectory
+from core.motion import PERIOD_S, ControlLoop, Trajectory
 from tests.devices.stand_ins.simulated import SimulatedController
 from tests.devices.stand_ins.station import SPEED, Slide, run_station
 from tests.waiting import until

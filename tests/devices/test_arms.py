@@ -6,12 +6,12 @@ from contextlib import closing
 import numpy as np
 import psutil
 import pytest
-
-from core.devices import open_arm
 from core.devices.arms.process import GIVEN_UP
+
+from core.devices import Stopped, open_arm
 from core.errors import BadInput, Cancelled, DeviceError
 from core.geometry import Pose
-from core.motion import PERIOD_S, ControlLoop, Stopped
+from core.motion import PERIOD_S, ControlLoop
 from core.progress import Progress
 from tests import waiting
 from tests.devices.stand_ins.aubo import SUCTION

@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 
 from core.devices import Exposure, attached_cameras, open_camera
-from core.devices.choices import RealSenseChoice, UsbChoice
-from core.devices.libraries import load
+from core.devices.builtin import RealSenseSettings, UsbSettings
 from core.errors import DeviceError
 from tests.devices.stand_ins.cameras import COLOUR, DahengStandIn, RealSenseStandIn, UsbStandIn
 from tests.devices.stand_ins.installed import compiled, require_library
@@ -55,17 +54,17 @@ def test_the_realsense_gives_metres_aligned_to_its_colour_picture(plugged):
 
 
 def test_the_realsense_works_through_the_librarys_own_pipeline(tmp_path):
-    require_library(RealSenseChoice)
+    require_library(RealSenseSettings)
     command = [sys.executable, "-m", "tests.devices.stand_ins.realsense_playback", tmp_path / "camera.db3"]
     played = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=False)
     assert played.stdout.splitlines() == ["8841", "[40, 120, 200] 0.5 60.0", "newer"], played.stderr
 
 
 def test_the_realsense_counts_exposure_in_tenths_of_a_millisecond():
-    require_library(RealSenseChoice)
+    require_library(RealSenseSettings)
     from core.devices.cameras.realsense import expose_sensor
 
-    rs = load(RealSenseChoice)
+    rs = load(RealSenseSettings)
     device = rs.software_device()
     sensor = device.add_sensor("RGB Camera")
     options = {rs.option.enable_auto_exposure: 1, rs.option.exposure: 10_000, rs.option.gain: 128}
@@ -121,12 +120,12 @@ def test_a_daheng_on_gige_is_opened_by_address_and_the_network_is_never_searched
 WEBCAM = """
 from types import SimpleNamespace
 from core.devices.cameras import usb
-from core.devices.choices import UsbChoice
+from core.devices.choices import UsbSettings
 from core.devices.protocols import Exposure
 from core.errors import DeviceError
 
 usb._by_serial = lambda: {"A17": SimpleNamespace(index=63, backend=usb.BACKEND)}
-camera = usb.UsbCamera(UsbChoice(serial="A17", size=(64, 48)))
+camera = usb.UsbCamera(UsbSettings(serial="A17", size=(64, 48)))
 camera.expose(Exposure())
 camera.expose(Exposure(0.008, 0.2))
 first, second = camera.grab(), camera.grab()
@@ -141,7 +140,7 @@ except DeviceError as error:
 
 @linux_only
 def test_a_usb_camera_is_exposed_and_timed_through_video4linux(tmp_path):
-    require_library(UsbChoice)
+    require_library(UsbSettings)
     preloaded = {**os.environ, "LD_PRELOAD": str(compiled("video4linux.c", tmp_path))}
     ran = subprocess.run([sys.executable, "-c", WEBCAM], env=preloaded, capture_output=True, text=True, check=False)
     controls = ["autofocus 0", "automatic 3", "automatic 1", "exposure 80", "gain 51"]
@@ -151,7 +150,7 @@ def test_a_usb_camera_is_exposed_and_timed_through_video4linux(tmp_path):
 
 @linux_only
 def test_a_usb_camera_with_no_serial_is_known_by_its_port(tmp_path, monkeypatch):
-    require_library(UsbChoice)
+    require_library(UsbSettings)
     from core.devices.cameras import usb
 
     for index, port in enumerate(("1-2", "1-3")):

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from app.cli import cli
 from app.runtime.cell_devices import CellChoice
 from core.devices import ARMS, libraries, missing, open_arm
-from core.devices.choices import AuboChoice, DahengChoice, PandaChoice, RealSenseChoice
+from core.devices.builtin import AuboSettings, DahengSettings, PandaSettings, RealSenseSettings
 from core.errors import BadInput, DeviceError
 from database import Workspace
 from tests.devices.stand_ins.installed import require_library
@@ -21,29 +21,29 @@ def devices(folder, *words, **options):
 
 def test_a_missing_library_is_shown_with_its_remedy_and_the_rest_works(tmp_path, monkeypatch):
     monkeypatch.setattr(libraries, "find_spec", lambda name: name == "pyaubo_sdk" and find_spec(name))
-    require_library(AuboChoice)
+    require_library(AuboSettings)
     rows = {row["driver"]: row for row in devices(tmp_path)[0]}
     assert {name for name, row in rows.items() if row["ready"]} == {"aubo"}
     assert "pip install .[realsense]" in rows["realsense"]["remedy"]
     with pytest.raises(DeviceError, match=r"Linux on x86-64.*\[panda\]"):
-        open_arm(PandaChoice(address="127.0.0.9"), None)
+        open_arm(PandaSettings(address="127.0.0.9"), None)
 
 
 def test_a_missing_system_library_is_named(tmp_path, monkeypatch):
     (tmp_path / "pyrealsense2.py").write_text("raise ImportError('libusb-1.0.so.0: cannot open shared object file')")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "pyrealsense2", raising=False)
-    assert "libusb-1.0-0" in missing(RealSenseChoice)
+    assert "libusb-1.0-0" in missing(RealSenseSettings)
 
 
 def test_gxipy_without_the_galaxy_sdk_is_named_and_prints_nothing(monkeypatch, capsys):
-    require_library(DahengChoice)
+    require_library(DahengSettings)
 
     def absent(name):
         raise OSError(name)
 
     monkeypatch.setattr("ctypes.CDLL", absent)
-    assert "Galaxy SDK" in missing(DahengChoice)
+    assert "Galaxy SDK" in missing(DahengSettings)
     assert not capsys.readouterr().out
 
 

@@ -13,7 +13,7 @@ import pytest
 from app.runtime import cell_devices
 from app.runtime.cell_devices import CellChoice, Devices
 from core.calibration import Calibration
-from core.devices.choices import UsbChoice
+from core.devices.builtin import UsbSettings
 from core.geometry import Pose
 from core.imaging import Frame
 from core.jobs import Handshake
@@ -41,7 +41,7 @@ class Camera:
 
 def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, pegwright, tmp_path, monkeypatch):
     calibrated, interrupt_below, ctrl_c = aubo.cell.calibrated, [-np.inf], Event()
-    camera = UsbChoice(serial="1", size=calibrated.camera.size)
+    camera = UsbSettings(serial="1", size=calibrated.camera.size)
     cell = CellName("AUBO i5 I5-0042", "USB camera 1 at {} x {}".format(*camera.size))
     free = calibrated.home.translation[2] - 0.01
     with Workspace(tmp_path / "workspace") as workspace:
@@ -51,7 +51,9 @@ def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, 
         workspace.cells.add_calibration(
             cell, Calibration(calibrated.camera, calibrated.mount, calibrated.mount_from_camera), ""
         )
-        job = workspace.jobs.create("dip", [Move.to(Pose.from_translation((0, 0, -0.02)) @ calibrated.home)], str(cell))
+        job = workspace.jobs.create(
+            "dip", [Move(waypoint=Pose.from_translation((0, 0, -0.02)) @ calibrated.home)], str(cell)
+        )
         workspace.jobs.wire(job.id, Handshake(done_output=DONE, fault_output=FAULT))
 
     def height():

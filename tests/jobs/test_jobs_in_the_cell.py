@@ -4,26 +4,24 @@ import numpy as np
 import pytest
 
 from app.demo.insertion_job import demo_job
-from app.runtime.cell_setup import SIMULATED_PANDA, add_version, loaded, simulated_setup
+from app.runtime.cell_setup import add_version, loaded, name_of, simulated_setup
 from app.runtime.inline import run_inline
-from app.runtime.supervisor import Run
+from app.runtime.supervisor import Run, must_recover, needs_of
 from app.services.jobs.edits import above_socket
-from app.services.jobs.program import load_program, must_recover, needs_of
 from core.calibration import Calibration
 from core.errors import BadInput
 from core.geometry import Pose
 from core.jobs import Handshake, JobRun, RunOptions, RunState
-from core.jobs.steps import Locate, Move, Signal, Wait
-from core.motion.insertion import Insert
+from core.jobs.steps import Insert, Locate, Move, Signal, Wait
 from core.motion.travel import route
-from core.sim import SimSignals, socket_in_view
+from core.sim import DEFAULT_CELL, SimSignals, socket_in_view
 from database import Selection, Workspace
 from database.history import CUT_OFF
 
 
 @pytest.fixture
 def setup(workspace, cell):
-    return simulated_setup(workspace, SIMULATED_PANDA, cell.calibrated, cell.robot.abilities)
+    return simulated_setup(workspace, name_of(DEFAULT_CELL), cell.calibrated, cell.robot.abilities)
 
 
 def run_of(workspace, job, setup, **options):
@@ -77,11 +75,11 @@ def test_a_plug_is_seated_in_spite_of_pauses_and_in_a_dry_run(workspace, cell, s
 
 def test_a_new_tool_point_needs_no_new_showing(workspace, cell, setup):
     aside = Pose.from_translation((0.02, 0, -0.03)) @ cell.calibrated.home
-    job = workspace.jobs.create("Both", [Move.to(aside), *demo_job(workspace).steps])
+    job = workspace.jobs.create("Both", [Move(waypoint=aside), *demo_job(workspace).steps])
     cell.robot.flange_from_tool = tool = Pose.from_translation((0.004, -0.003, -0.03))
     add_version(workspace, setup, replace(setup.calibration, flange_from_tool=tool), "Tool point")
     setup = loaded(workspace, setup)
-    cell.robot.limits = replace(cell.robot.limits, workspace=setup.places.workspace)
+    cell.robot.limits = replace(cell.robot.limits, workspace=setup.layout.workspace)
     run, gaps = run_of(workspace, job, setup), []
     run_inline(
         cell, run, lambda _: gaps.append(((aside @ tool).inverse() @ cell.robot.state().base_from_tool).distance)
@@ -91,8 +89,8 @@ def test_a_new_tool_point_needs_no_new_showing(workspace, cell, setup):
 
 
 def test_any_way_home_from_a_high_socket_begins_by_drawing_the_plug_out(setup):
-    high = Insert(entry=(0.4, 0.3, setup.places.crossing_height + 0.02))
-    first = route(above_socket(setup, high).places(), high.base_from_entry, setup.places.home)[0]
+    high = Insert(entry=(0.4, 0.3, setup.layout.crossing_height + 0.02))
+    first = route(above_socket(setup, high).places(), high.base_from_entry, setup.layout.home)[0]
     assert first.stiffness is not None and first.goal.translation[:2] == pytest.approx(high.entry[:2])
     assert above_socket(setup, Insert(entry=(0.4, 0.3, 0.01))) is setup.taught
 
@@ -106,10 +104,10 @@ def test_a_cycle_that_a_kill_cuts_off_is_counted_once_at_the_next_start(tmp_path
             run.save()
             if run.activity.good and run.activity.under_way:
                 raise Killed
-            run.activity.go_on()
+            run.activity.resume()
 
     with Workspace(tmp_path) as workspace:
-        setup = simulated_setup(workspace, SIMULATED_PANDA, cell.calibrated, cell.robot.abilities)
+        setup = simulated_setup(workspace, name_of(DEFAULT_CELL), cell.calibrated, cell.robot.abilities)
         program = load_program(workspace, workspace.jobs.create("Job", [Wait(seconds=0.1)]), setup, SimSignals())
         run = Run(workspace, program, RunOptions(None))
         with pytest.raises(Killed):
@@ -120,13 +118,13 @@ def test_a_cycle_that_a_kill_cuts_off_is_counted_once_at_the_next_start(tmp_path
 
 
 def test_the_need_to_recover_is_read_from_the_arm_so_a_restart_keeps_it(workspace, setup):
-    high = Insert(entry=(0.4, 0.3, setup.places.home.translation[2] + 0.01))
+    high = Insert(entry=(0.4, 0.3, setup.layout.home.translation[2] + 0.01))
     jobs = [workspace.jobs.create("other", [Wait()]), workspace.jobs.create("high", [high], setup.name)]
     real, seated = replace(setup, simulated=False), high.base_from_entry @ Pose.from_translation((0, 0, high.depth))
     assert must_recover(jobs, real, seated)
     assert not must_recover(jobs[:1], real, seated)
     assert not must_recover(jobs, real, high.base_from_start)
-    assert not must_recover(jobs, real, setup.places.home)
+    assert not must_recover(jobs, real, setup.layout.home)
 
 
 def test_start_says_what_is_missing(workspace, setup):
@@ -153,8 +151,8 @@ def test_start_says_what_is_missing(workspace, setup):
 
 def test_the_command_prints_each_cycle_and_fails_with_the_first_that_does(tmp_path, cell, pegwright):
     with Workspace(tmp_path / "workspace") as workspace:
-        setup = simulated_setup(workspace, SIMULATED_PANDA, cell.calibrated, cell.robot.abilities)
-        workspace.cells.teach(SIMULATED_PANDA.arm, replace(setup.taught, home=cell.robot.state().base_from_tool))
+        setup = simulated_setup(workspace, name_of(DEFAULT_CELL), cell.calibrated, cell.robot.abilities)
+        workspace.cells.teach(name_of(DEFAULT_CELL).arm, replace(setup.taught, home=cell.robot.state().base_from_tool))
         workspace.jobs.create("good", [Wait(seconds=0.1)])
         workspace.jobs.create("bad", [Wait(seconds=0.1, input=0)])
 

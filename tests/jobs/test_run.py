@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from core.devices import RobotState
+from core.devices import RobotState, Stopped
 from core.geometry import Pose
 from core.imaging import Frame
 from core.jobs import Handshake, JobCycle, JobRun, RunOptions, RunState
 from core.jobs.cycle import MAX_SIGHTS
 from core.jobs.run import DRY_PACE
 from core.jobs.steps import Signal, Signalling, Wait, Waiting
-from core.motion import PERIOD_S, Activity, Command, Failed, FrameResult, Needs, Observation, Stopped
+from core.motion import PERIOD_S, Activity, Command, Failed, FrameResult, Needs, Observation
 from core.sim import SimSignals
 
 START, DONE, FAULT = 0, 1, 2

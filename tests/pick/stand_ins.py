@@ -4,17 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.services.jobs.handling import Handler
 from core.geometry import Box, Pose
 from core.imaging import Frame
 from core.jobs.steps import Locate, MeasureInHand, Pick, Place
-from core.motion import Workpiece
+from core.motion.handling import Workpiece
 from core.parts import PartFrame, Symmetry
 from core.pose import PoseEstimate, PoseState
 from core.rendering import ACROSS_FLATS, HEAD_HEIGHT, NUT_HEIGHT, SHANK_LENGTH
 from core.rendering.sample_parts import SHANK_DIAMETER
-from core.sim import Disturbances
-from core.sim.aubo import AuboCell
+from core.sim import CELLS, Cell, Disturbances
 
 NUT, BOLT = 1, 2
 STEPS = Locate(part=NUT), Locate(part=BOLT), Pick(part=NUT), MeasureInHand(part=NUT), Place(part=NUT, onto=BOLT)
@@ -57,7 +55,7 @@ class Bench:
     """The AUBO cell with its physics, its disturbances and its camera's timing, but with no drawing."""
 
     def __init__(self):
-        self.cell = AuboCell()
+        self.cell = Cell(CELLS["aubo"])
         grain = np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)
         self.cell.camera._draw = lambda time: Frame(grain, time)
 

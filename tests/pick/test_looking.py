@@ -6,15 +6,15 @@ from core.geometry import Pose
 from core.imaging import Frame
 from core.motion.handling import GlobalSearch
 from core.pose import PoseEstimate, PoseState
-from core.sim.aubo import RIG
+from core.sim import CELLS
 from tests.pick.stand_ins import BOLT, NUT, pieces
 
 FRAME = Frame(np.zeros((8, 8, 3), np.uint8), 0.0)
 
 
 def found(place, coverage):
-    pose = RIG.mount_from_camera.inverse() @ Pose.from_translation(place)
-    pixels = RIG.camera.project(pose.apply(pieces()[NUT].frame.box.corners))
+    pose = CELLS["aubo"].calibrated.mount_from_camera.inverse() @ Pose.from_translation(place)
+    pixels = CELLS["aubo"].calibrated.camera.project(pose.apply(pieces()[NUT].frame.box.corners))
     return PoseEstimate("", PoseState.FOUND, pose, coverage=coverage, patches=pixels)
 
 
@@ -24,7 +24,15 @@ def look(nuts, without_slack=()):
         possible = search.prior.admits or (lambda pose: True)
         return next((each for each in seen if possible(each.camera_from_part)), PoseEstimate("", PoseState.LOST))
 
-    return GlobalSearch(find, NUT, pieces()[NUT], RIG.camera, RIG.mount_from_camera, 0.0, [BOLT])(FRAME).estimate
+    return GlobalSearch(
+        find,
+        NUT,
+        pieces()[NUT],
+        CELLS["aubo"].calibrated.camera,
+        CELLS["aubo"].calibrated.mount_from_camera,
+        0.0,
+        [BOLT],
+    )(FRAME).estimate
 
 
 def test_one_on_the_table_comes_before_one_in_the_air():

@@ -8,11 +8,10 @@ import pytest
 
 from app.demo.pick_trials import pick_trial
 from core.calibration import Mount
-from core.devices.choices import AuboChoice
+from core.devices.builtin import AuboSettings
 from core.errors import BadInput
 from core.geometry import Box, Pose
 from core.jobs.steps import Locate, MeasureInHand, Pick, Place
-from core.sim.aubo.scene import FENCE, Layout, lying_at
 from tests.devices.stand_ins.aubo import AuboController
 from tests.devices.stand_ins.installed import require_library
 from tests.pick.stand_ins import BOLT, NUT, STEPS
@@ -79,7 +78,7 @@ def test_a_nut_with_no_room_round_it_is_left_alone(bench):
 @pytest.mark.parametrize(
     ("fault", "after", "cause"),
     [
-        ("nut_missing", 0, "'nut' was not found"),
+        ("part_missing", 0, "'nut' was not found"),
         ("lens_covered", 0, "Uncover its lens"),
         ("leaking", 0, "did not take hold"),
         ("leaking", 8, "has dropped 'nut'"),
@@ -127,7 +126,7 @@ def test_a_wrist_camera_cannot_measure_in_hand(bench):
 
 
 def test_the_same_job_runs_through_the_vendors_library(bench):
-    require_library(AuboChoice)
+    require_library(AuboSettings)
     bench.reset(0, layout=LAYOUT)
     with closing(AuboController(bench.cell)) as controller, controller.connected() as cell:
         trial = pick_trial(cell, bench.handler, bench.disturbances)[0]

@@ -11,7 +11,7 @@ from core.motion import TOOLS, Body, line, pointing_down, routes
 from core.motion.collision import Surroundings
 from core.motion.handling import PoseMeasurement, grasp_poses, seated_poses
 from core.motion.handling.fusion import Held, Lying, estimate
-from core.sim.aubo import RIG
+from core.sim import CELLS
 from tests.pick.stand_ins import BOLT, NUT, OVER, drum, piece, pieces
 
 seeds = given(st.integers(0, 10**6))
@@ -25,7 +25,7 @@ def filling(box):
 
 
 def way_round(*keep_out, parts=()):
-    around = Surroundings(replace(RIG, keep_out=keep_out), parts)
+    around = Surroundings(replace(CELLS["aubo"].calibrated, keep_out=keep_out), parts)
     route = next(filter(None, routes(around, TOOL, START, GOAL)), None)
     return route and [pose for leg in pairwise([START, *route]) for pose in line(*leg)]
 
@@ -36,7 +36,9 @@ def test_a_turned_box_is_clear_just_when_none_of_it_is_inside(seed):
     rng = np.random.default_rng(seed)
     box, wall = (Box(-half, half) for half in rng.uniform(0.02, 0.06, (2, 3)))
     pose = Pose.from_rotvec(rng.normal(size=3), rng.uniform(-0.1, 0.1, 3))
-    clear = Surroundings(replace(RIG, keep_out=(wall,))).clear([pose], [Body(box, Pose.identity())], 0, table=False)
+    clear = Surroundings(replace(CELLS["aubo"].calibrated, keep_out=(wall,))).clear(
+        [pose], [Body(box, Pose.identity())], 0, table=False
+    )
     assert (
         not wall.contains(pose.apply(filling(box))).any()
         if clear
@@ -67,25 +69,27 @@ def test_a_wall_across_the_cell_leaves_no_path():
 def test_the_nearest_equal_grasp_and_seat_come_first(seed):
     rng, nut = np.random.default_rng(seed), pieces()[NUT]
     lying = Pose.from_rotvec((0, 0, rng.uniform(-4, 4)), (0.5, 0, 0)) @ nut.turns[rng.integers(12)]
-    fingers, pad = (grasp_poses(nut, lying, ["top"], RIG.home, round_tool) for round_tool in (False, True))
-    assert len(fingers) == 12 and (fingers[0].inverse() @ RIG.home).angle <= np.radians(34)
-    assert (pad[0].inverse() @ RIG.home).angle < 1e-6
+    fingers, pad = (
+        grasp_poses(nut, lying, ["top"], CELLS["aubo"].calibrated.home, round_tool) for round_tool in (False, True)
+    )
+    assert len(fingers) == 12 and (fingers[0].inverse() @ CELLS["aubo"].calibrated.home).angle <= np.radians(34)
+    assert (pad[0].inverse() @ CELLS["aubo"].calibrated.home).angle < 1e-6
     np.testing.assert_allclose(pad[0].translation, (0.5, 0, 0.0215), atol=1e-9)
 
     seat = Pose.from_rotvec((0, 0, rng.uniform(-4, 4)), (0.4, 0.1, 0.015))
     tool_from_nut = fingers[0].inverse() @ lying
-    seated = seated_poses(nut, tool_from_nut, [seat], RIG.home)[0]
-    assert (seated.inverse() @ RIG.home).angle <= np.radians(34)
+    seated = seated_poses(nut, tool_from_nut, [seat], CELLS["aubo"].calibrated.home)[0]
+    assert (seated.inverse() @ CELLS["aubo"].calibrated.home).angle <= np.radians(34)
     np.testing.assert_allclose(seated.translation, (0.4, 0.1, 0.0365), atol=1e-9)
 
 
 @quick
 @seeds
 def test_looks_at_the_held_part_take_the_hand_eye_error_out_of_its_neighbour(seed):
-    rng, parts, camera = np.random.default_rng(seed), pieces(), RIG.mount_from_camera
+    rng, parts, camera = np.random.default_rng(seed), pieces(), CELLS["aubo"].calibrated.mount_from_camera
     error = Pose.from_rotvec(rng.uniform(-0.004, 0.004, 3), rng.uniform(-0.0006, 0.0006, 3))
 
-    def look(base_from_part, tool=RIG.home):
+    def look(base_from_part, tool=CELLS["aubo"].calibrated.home):
         return PoseMeasurement(camera @ error @ camera.inverse() @ base_from_part, camera, tool, 0.001, 0.01)
 
     grasped, bolt = Pose.from_translation((0, 0, 0.0215)) @ OVER, Pose.from_translation((0.5, 0.1, 0))

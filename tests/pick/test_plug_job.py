@@ -3,16 +3,14 @@
 import numpy as np
 
 from app.demo.insertion_job import demo_step
-from app.demo.reloading import reload_cell, reloading
 from app.runtime.inline import run_inline
-from app.services.jobs.handling import Handler
-from app.services.jobs.records import spotter_for
+from app.runtime.simulated_operator import reload_cell
 from core.geometry import Box
 from core.jobs import Handshake, JobCycle
 from core.jobs.steps import Locate, Pick
 from core.motion import Travel, pointing_down
 from core.motion.insertion import Insertion
-from core.sim import Disturbances, Scenario
+from core.sim import Disturbances
 from database import Job
 from tests.pick.stand_ins import OVER, piece, seen_as
 
@@ -21,9 +19,9 @@ HOOD = Box(np.array([-0.021, -0.008, 0]), np.array([0.021, 0.008, 0.05]))
 
 def test_reloading_for_a_job_that_picks_leaves_the_fingers_empty_and_the_plug_within_reach(cell):
     reload_cell(cell.scenario, Job(1, "Job", 1, (Locate(part=1), Pick(part=1), demo_step()), "", Handshake()))
-    assert reloading(cell.scenario)
+    assert cell.scenario.reloading
     cell.wait(0.02)
-    assert not (reloading(cell.scenario) or cell.gripper.holding())
+    assert not (cell.scenario.reloading or cell.gripper.holding())
     assert cell.calibrated.limits.allow(cell.gripper.loose.translation)
 
 
@@ -37,7 +35,7 @@ def test_a_plug_is_picked_by_the_fingers_and_then_inserted(cell):
         base_from_camera = calibrated.base_from_camera(cell.robot.state().base_from_tool) @ disturbances.hand_eye
         return seen_as(base_from_camera.inverse() @ standing @ OVER, plug, rng)
 
-    cell.reset(rng, calibrated.home, Scenario(parts="nothing", stand_plug=standing), disturbances)
+    cell.reset(rng, disturbances, start=calibrated.home, parts="nothing", stand_plug=standing)
     cell.wait(0.1)
     assert not cell.gripper.holding()
     steps = Locate(part=1), Pick(part=1), insert

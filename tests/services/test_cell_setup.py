@@ -3,38 +3,45 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.runtime.cell_setup import SIMULATED_PANDA, CellSetup, add_version, loaded, real_setup, simulated_setup, take_up
+from app.runtime.cell_setup import CellSetup, add_version, loaded, name_of, real_setup, simulated_setup, take_up
 from app.services.calibration.pendant import as_on_pendant
 from core.calibration import BUMP, LENS, Calibration, CalibrationVerdict, Mount
 from core.calibration.hand_eye import Convention, RotationForm
 from core.calibration.verdict import Figure
-from core.devices.choices import AuboChoice, PandaChoice
+from core.devices.builtin import AuboSettings, PandaSettings
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.motion import Needs, TaughtLayout
 from core.motion.viewing import dome
-from core.sim import RIG
+from core.sim import DEFAULT_CELL
 from database import NewView
 from database.cells import CellName
 
 PASSED, FAILED = (CalibrationVerdict((Figure("Error", error, "mm", 1.0),), ("Do this.",)) for error in (0.1, 5.0))
 MEASURED = Calibration(
-    RIG.camera, Mount.WRIST, RIG.tool_from_camera, RIG.home, Pose.from_translation((0, 0, 0.001)), {LENS: PASSED}
+    DEFAULT_CELL.calibrated.camera,
+    Mount.WRIST,
+    DEFAULT_CELL.calibrated.tool_from_camera,
+    DEFAULT_CELL.calibrated.home,
+    Pose.from_translation((0, 0, 0.001)),
+    {LENS: PASSED},
 )
 
 
-def connected(workspace, arm="Panda 1", camera="D435 A", abilities=PandaChoice.abilities, mount=Mount.WRIST):
-    return real_setup(workspace, CellSetup(CellName(arm, camera), False, abilities, RIG.camera.size, mount))
+def connected(workspace, arm="Panda 1", camera="D435 A", abilities=PandaSettings.abilities, mount=Mount.WRIST):
+    return real_setup(
+        workspace, CellSetup(CellName(arm, camera), False, abilities, DEFAULT_CELL.calibrated.camera.size, mount)
+    )
 
 
 @pytest.fixture
 def simulated(workspace):
-    return simulated_setup(workspace, SIMULATED_PANDA, RIG, PandaChoice.abilities)
+    return simulated_setup(workspace, name_of(DEFAULT_CELL), DEFAULT_CELL.calibrated, PandaSettings.abilities)
 
 
 @pytest.fixture
 def ready(workspace):
-    workspace.cells.teach("Panda 1", TaughtLayout.of(RIG))
+    workspace.cells.teach("Panda 1", TaughtLayout.of(DEFAULT_CELL.calibrated))
     add_version(workspace, connected(workspace), MEASURED, "Measured")
     return connected(workspace)
 
@@ -42,23 +49,26 @@ def ready(workspace):
 def test_a_simulated_cell_needs_no_setting_up_and_has_its_rig_from_the_catalog(workspace, simulated):
     assert simulated.why_not(Needs(force=True, cell="elsewhere")) == ""
     assert np.array([pose.matrix for pose in dome(simulated.calibrated)]) == pytest.approx(
-        np.array([pose.matrix for pose in dome(RIG)])
+        np.array([pose.matrix for pose in dome(DEFAULT_CELL.calibrated)])
     )
-    assert simulated.calibrated.workspace.corners == pytest.approx(RIG.workspace.corners)
+    assert simulated.calibrated.workspace.corners == pytest.approx(DEFAULT_CELL.calibrated.workspace.corners)
     assert (simulated.calibrated.free_height, simulated.calibrated.crossing_height) == (
-        RIG.free_height,
-        RIG.crossing_height,
+        DEFAULT_CELL.calibrated.free_height,
+        DEFAULT_CELL.calibrated.crossing_height,
     )
-    assert simulated_setup(workspace, SIMULATED_PANDA, RIG, PandaChoice.abilities).version == simulated.version
+    assert (
+        simulated_setup(workspace, name_of(DEFAULT_CELL), DEFAULT_CELL.calibrated, PandaSettings.abilities).version
+        == simulated.version
+    )
 
 
 def test_a_real_cell_is_told_each_thing_that_it_lacks_in_turn(workspace, simulated):
     setup = connected(workspace)
     assert setup.why_not(Needs(places=False, calibration=False)) == ""
     assert "home, the table, the workspace box and the keep-out boxes" in setup.why_not(Needs(calibration=False))
-    workspace.cells.teach("Panda 1", replace(TaughtLayout.of(RIG), teaching_spot=None))
+    workspace.cells.teach("Panda 1", replace(TaughtLayout.of(DEFAULT_CELL.calibrated), teaching_spot=None))
     assert connected(workspace).why_not(Needs(calibration=False)) == ""
-    for calibration, lacking in ((Calibration(), "lens"), (Calibration(RIG.camera), "hand-eye")):
+    for calibration, lacking in ((Calibration(), "lens"), (Calibration(DEFAULT_CELL.calibrated.camera), "hand-eye")):
         add_version(workspace, setup, calibration, "")
         assert lacking in connected(workspace).why_not(Needs())
         assert connected(workspace).calibrated is None
@@ -69,12 +79,12 @@ def test_a_real_cell_is_told_each_thing_that_it_lacks_in_turn(workspace, simulat
 
 def test_a_job_from_elsewhere_and_one_that_needs_force_are_refused(workspace, ready):
     assert ready.why_not(Needs(force=True, cell=ready.name)) == ""
-    assert "another cell" in ready.why_not(Needs(cell=str(SIMULATED_PANDA)))
-    assert "feels force" in connected(workspace, abilities=AuboChoice.abilities).why_not(Needs(force=True))
+    assert "another cell" in ready.why_not(Needs(cell=str(name_of(DEFAULT_CELL))))
+    assert "feels force" in connected(workspace, abilities=AuboSettings.abilities).why_not(Needs(force=True))
 
 
 def test_a_borrowed_calibration_moves_nothing_until_it_passes_a_check(workspace, simulated, ready):
-    take_up(workspace, ready, workspace.cells.calibrations(SIMULATED_PANDA)[0])
+    take_up(workspace, ready, workspace.cells.calibrations(name_of(DEFAULT_CELL))[0])
     borrowed = connected(workspace)
     assert borrowed.calibration.flange_from_tool.distance == pytest.approx(0.001)  # its own
     add_version(workspace, borrowed, replace(borrowed.calibration, camera=Intrinsics.pinhole((640, 480), 600)), "Lens")
@@ -125,7 +135,10 @@ def test_another_serial_number_keeps_only_what_does_not_depend_on_it(workspace, 
         None,
         0,
     )
-    assert (new_arm.calibration.camera.focal, new_arm.calibration.verdicts) == (RIG.camera.focal, {LENS: PASSED})
+    assert (new_arm.calibration.camera.focal, new_arm.calibration.verdicts) == (
+        DEFAULT_CELL.calibrated.camera.focal,
+        {LENS: PASSED},
+    )
 
 
 def test_hand_eye_does_not_follow_the_camera_off_the_wrist(workspace, ready):
@@ -143,10 +156,12 @@ def test_a_lens_of_another_size_is_refused(workspace, ready):
 
 def test_a_view_keeps_the_calibration_that_it_was_taken_with(workspace, ready):
     part = workspace.parts.create("cup")
-    workspace.parts.add_views(part.id, [NewView("1", np.zeros((480, 640, 3), np.uint8), camera=RIG.camera)])
+    workspace.parts.add_views(
+        part.id, [NewView("1", np.zeros((480, 640, 3), np.uint8), camera=DEFAULT_CELL.calibrated.camera)]
+    )
     add_version(workspace, ready, replace(MEASURED, camera=Intrinsics.pinhole((640, 480), 600)), "Lens")
     assert (connected(workspace).version, connected(workspace).calibrated.camera.focal) == (ready.version + 1, 600)
-    assert workspace.parts.views(part.id)[0].camera.focal == RIG.camera.focal
+    assert workspace.parts.views(part.id)[0].camera.focal == DEFAULT_CELL.calibrated.camera.focal
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from app.demo.insertion_job import DEMO_JOB, demo_job, shown
+from app.demo.insertion_job import demo_job, demonstrated, insertion_job_name
 from app.ui.annotate.tab import AnnotatePresenter
 from app.ui.assemble import demonstration
 from app.ui.assemble.tab import AssemblePresenter
@@ -12,12 +12,11 @@ from app.ui.desktop import begin
 from app.ui.train.tab import TrainPresenter
 from core.geometry import Pose
 from core.jobs import Handshake
-from core.jobs.steps import Locate, Move, Place, Signal, Wait
+from core.jobs.steps import Insert, Locate, Move, Place, Signal, Wait
 from core.landmarks import Marking
 from core.motion import Activity, Needs
-from core.motion.insertion import Insert
 from core.motion.insertion.sequencer import Phase
-from core.sim import RIG
+from core.sim import DEFAULT_CELL
 from database import Selection
 from tests.annotate.scenes import learning_at_once
 from widgets.assemble.tab import SEVERAL, UNTIL_STOPPED
@@ -165,8 +164,8 @@ def test_steps_are_added_edited_moved_removed_and_brought_back(user, window, tab
     fields["tolerance"].setValue(2.5)
     user.answer()
     trigger(steps.kinds, "Move")
-    user.click(tab.showing.learn)
-    here = Move.to(bench.station.status().base_from_tool)
+    user.click(tab.teaching.learn)
+    here = Move(waypoint=bench.station.status().base_from_tool)
     assert bench.job.steps[:2] == (Locate(part=nut), Place(part=nut, onto=bolt, tolerance=0.0025))
     assert bench.job.steps[2].position == pytest.approx(here.position, abs=0.001)
     assert steps.lines[:2] == ["1. Locate <b>nut</b>", "2. Place <b>nut</b> on bolt"]
@@ -203,7 +202,7 @@ def test_delete_goes_to_the_list_that_has_the_focus(user, window, tab):
 def test_a_question_left_open_moves_no_arm_from_another_tab(user, window, tab):
     choose(window, Insert(entry=(0.4, 0.3, 0.03)))
     user.click(tab.steps.teach)
-    user.click(tab.showing.learn)
+    user.click(tab.teaching.learn)
     window.go_to("History")
     assert "Assemble tab" in user.answer().refusal.label.text()
     assert window.bench.station.status().doing is None
@@ -211,7 +210,7 @@ def test_a_question_left_open_moves_no_arm_from_another_tab(user, window, tab):
 
 def test_a_job_from_another_cell_moves_a_real_arm_only_once_its_poses_are_shown_there(user, window, tab):
     bench, station = window.bench, window.bench.station
-    there = Move.to(Pose.from_translation((0, 0, 0.02)) @ station.status().base_from_tool)
+    there = Move(waypoint=Pose.from_translation((0, 0, 0.02)) @ station.status().base_from_tool)
     choose(window, Wait(), there, Insert(entry=(0.4, 0.3, 0.03), attempts=5), cell="Line 2")
     station.setup = replace(station.setup, simulated=False)
     user.wait(lambda: "another cell (Line 2)" in tab.run.start.why_not)
@@ -222,7 +221,7 @@ def test_a_job_from_another_cell_moves_a_real_arm_only_once_its_poses_are_shown_
 
 
 def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, tab, cell, monkeypatch):
-    taught, photos = shown(cell, "db25")
+    taught, photos = demonstrated(cell, "db25")
     photos = photos[::2]
 
     class Learnt(Activity):
@@ -241,14 +240,17 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
     bench = window.bench
     user.click(window.jobs.new)
     user.answer("Plug")
-    user.click(tab.showing.learn)
+    user.click(tab.teaching.learn)
     user.wait(lambda: "once its socket is labelled" in user.message)
     assert (window.tabs.tabText(window.tabs.currentIndex()), bench.connector.photos) == ("Annotate", len(photos))
     assert "Annotate" in bench.job.steps[0].missing
 
     landmarks = taught.base_from_entry.apply(taught.landmarks)
     stored = bench.workspace.connectors.album(bench.connector.id)[1]
-    clicks = {one.id: Marking.of(RIG.camera.project(one.camera_from_board.apply(landmarks))[None]) for one in stored}
+    clicks = {
+        one.id: Marking.of(DEFAULT_CELL.calibrated.camera.project(one.camera_from_board.apply(landmarks))[None])
+        for one in stored
+    }
     bench.workspace.connectors.mark(bench.connector.id, clicks)
     bench.reload()
     user.click(user.open_tab(AssemblePresenter).run.to_labels)
@@ -263,7 +265,7 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
 
     first = bench.job
     user.click(tab.steps.teach)
-    user.click(tab.showing.learn)
+    user.click(tab.teaching.learn)
     assert user.dialog().windowTitle() == "Replace the step?"
     user.click(user.dialog().no)
     assert bench.workspace.jobs.history(first.id)[0] == first
@@ -273,7 +275,7 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
     bench.reload()
     user.open_tab(TrainPresenter)
     user.click(train.next)
-    user.click(tab.showing.learn)
+    user.click(tab.teaching.learn)
     user.wait(tab.run.start.isEnabled)
     assert (bench.job.name, [one.versions for one in bench.connectors]) == ("Plug into Plug socket", [1])
 
@@ -284,4 +286,4 @@ def test_a_workspace_made_on_the_command_line_gets_the_demo_job_too(user, window
     begin(window)
     user.wait_for_tasks()
     user.wait(user.open_tab(AssemblePresenter).run.start.isEnabled)
-    assert [job.name for job in window.bench.jobs] == [DEMO_JOB]
+    assert [job.name for job in window.bench.jobs] == [insertion_job_name("db25")]

@@ -14,15 +14,15 @@ from app.ui.setup.layout import HOME, KEEP_OUT, TABLE, WORKSPACE
 from app.ui.setup.tab import SetupPresenter
 from app.ui.shell.main_window import TABS
 from core.devices import libraries
-from core.devices.choices import AuboChoice, RealSenseChoice
+from core.devices.builtin import AuboSettings, RealSenseSettings
 from core.errors import BadInput
 from core.imaging import quality_of
 from core.motion import Activity, Needs, go_home
-from core.sim import RIG
+from core.sim import DEFAULT_CELL
 from tests.devices.stand_ins.aubo import AuboController
 from tests.devices.stand_ins.installed import require_library
 from tests.window.looks import look_over
-from widgets.common.controls import Level
+from widgets.common import Level
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -65,7 +65,7 @@ def jog(user, pad, axis, sign, until=0.01):
 
 
 def test_a_keep_out_box_is_shown_by_jogging_and_then_fences_the_arm(user, window):
-    places, station = open_page(user, "Places"), window.bench.station
+    places, station = open_page(user, "Layout"), window.bench.station
     corner, first = places.tab.rows[KEEP_OUT].set_here, tip(user)
     user.click(corner)
     jog(user, places.pad, 0, 1)
@@ -86,7 +86,7 @@ def test_a_keep_out_box_is_shown_by_jogging_and_then_fences_the_arm(user, window
 
 
 def test_stop_ends_a_jog_and_reset_does_not_take_it_up_again(user, window, qtbot):
-    pad, station = open_page(user, "Places").pad, window.bench.station
+    pad, station = open_page(user, "Layout").pad, window.bench.station
     qtbot.mousePress(pad.buttons[2, 1], LEFT)
     assert station.status().doing == "Jogging"
     with pytest.raises(BadInput, match="busy"):
@@ -148,12 +148,12 @@ def test_an_earlier_version_can_be_used_again(user, window):
     page.list.setCurrentRow(1)
     user.click(page.use)
     assert (station.setup.version, page.list.count()) == (3, 3)
-    assert station.calibrated.tool_from_camera.matrix == pytest.approx(RIG.tool_from_camera.matrix)
+    assert station.calibrated.tool_from_camera.matrix == pytest.approx(DEFAULT_CELL.calibrated.tool_from_camera.matrix)
 
 
 @pytest.mark.parametrize("kind", ["panda", "real"])
 def test_every_page_and_tab_fits_and_explains_itself_with_or_without_devices(with_demo, user, window, kind):
-    user.pick(switch(user, kind).arm_form.kind, AuboChoice.title)
+    user.pick(switch(user, kind).arm_form.kind, AuboSettings.title)
     look_over(window)
     for page in window.presenter(SetupPresenter).pages:
         open_page(user, page.title)
@@ -166,7 +166,7 @@ def test_every_page_and_tab_fits_and_explains_itself_with_or_without_devices(wit
 def test_a_missing_library_is_shown_with_how_to_get_it(user, window, monkeypatch):
     monkeypatch.setattr(libraries, "find_spec", lambda name: None)
     page = switch(user, "real")
-    user.pick(page.camera_form.kind, RealSenseChoice.title)
+    user.pick(page.camera_form.kind, RealSenseSettings.title)
     user.wait(lambda: "pip install" in page.camera_lamp.label.text())
     user.click(page.connect_)
     assert "Serial number" in user.message
@@ -179,7 +179,7 @@ def test_a_missing_library_is_shown_with_how_to_get_it(user, window, monkeypatch
 
 
 def test_a_real_arm_waits_to_be_connected_and_shown_and_its_password_is_not_kept(qapp, tmp_path, technician, cell):
-    require_library(AuboChoice)
+    require_library(AuboSettings)
     with closing(AuboController(cell)) as controller:
         with opened_window(qapp, tmp_path) as window:
             user, station = technician(window), window.bench.station
@@ -191,8 +191,8 @@ def test_a_real_arm_waits_to_be_connected_and_shown_and_its_password_is_not_kept
             assert (station.setup.name, controller.mode) == ("AUBO i5 I5-0042", "Running")
             user.wait(window.simulated.isHidden)
             with pytest.raises(BadInput, match="no automatic move"):
-                station.run(go_home(RIG))
-            places = open_page(user, "Places").tab
+                station.run(go_home(DEFAULT_CELL.calibrated))
+            places = open_page(user, "Layout").tab
             for button in (places.rows[HOME].set_here, places.rows[TABLE].set_here):
                 # On a busy computer the arm's readings go stale, which latches.
                 user.wait(lambda button=button: station.reset() or button.isEnabled())

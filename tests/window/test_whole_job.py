@@ -6,7 +6,7 @@ from app.ui.capture.tab import CapturePresenter
 from app.ui.desktop import begin
 from app.ui.live.tab import LivePresenter
 from app.ui.shell.first_start import offer_job
-from core.sim.parts import carton
+from core.sim.scene.shapes import carton
 
 
 def test_a_newcomer_captures_builds_watches_and_assembles(user, window):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QMenu
 
-from widgets.common.controls import Button, Card, Level, Text, focus_shortcut, plain_tip, row, tipped
+from widgets.common import Button, Card, Level, Text, focus_shortcut, plain_tip, row, tipped
 from widgets.common.theme import icon
 
 
@@ -23,7 +23,7 @@ class StepList(Card):
         self.down = Button("", "arrow-down", tip="Do the chosen step later", keys="Ctrl+Down")
         self.delete = Button("", "trash-can-outline", tip="Remove the chosen step (Delete)")
         self.undo = Button("", "undo", tip="Take back the last change to these steps", keys="Ctrl+Z")
-        self.teach = Button("Show it", "hand-wave-outline", tip="Teach the chosen step by moving the arm")
+        self.teach = Button("Teach", "hand-wave-outline", tip="Teach the chosen step by moving the arm")
         self.wiring = Button("Wiring", "connection", tip="The digital lines for start, done and fault")
         tools = row(self.add, self.edit, self.up, self.down, self.delete, self.undo, gap=3)
         super().__init__("Steps", self.job, self.list, tools, row(self.teach, self.wiring))
@@ -34,23 +34,23 @@ class StepList(Card):
 
     @property
     def lines(self) -> list[str]:
-        return [self.list.item(place).text() for place in range(self.list.count())]
+        return [self.list.item(index).text() for index in range(self.list.count())]
 
     def show_steps(self, lines: Sequence[str]) -> None:
-        """The same place stays chosen, if there still is one."""
+        """The same index stays chosen, if there still is one."""
         numbered, chosen = [f"{number}. {line}" for number, line in enumerate(lines, 1)], self.list.currentRow()
         if numbered != self.lines:
             self.list.clear()
             self.list.addItems(numbered)
-            for place, line in enumerate(lines):
-                self.list.item(place).setToolTip(plain_tip(line))
+            for index, line in enumerate(lines):
+                self.list.item(index).setToolTip(plain_tip(line))
             self.list.setCurrentRow(min(max(chosen, 0), len(lines) - 1))
             self._levels = ()
 
     def show_levels(self, levels: Sequence[Level]) -> None:
         if levels != self._levels:
             self._levels = levels
-            for place, level in enumerate(levels):
-                self.list.item(place).setIcon(icon(*level.value))
+            for index, level in enumerate(levels):
+                self.list.item(index).setIcon(icon(*level.value))
                 if level in (Level.INFO, Level.BAD):
-                    self.list.scrollToItem(self.list.item(place))
+                    self.list.scrollToItem(self.list.item(index))

@@ -1,19 +1,19 @@
-"""The Assemble tab: the camera and the cell, force and path, the job's steps, and the buttons that run or show it."""
+"""The Assemble tab: the camera and the cell, force and path, the job's steps, and the buttons that run or teach it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QWidget
 
 from widgets.assemble.step_list import StepList
+from widgets.common import GAP, Button, Card, Lamp, NumberField, Text, column, lay_out_tab, row, stretched, tipped
 from widgets.common.canvas import ImageCanvas
-from widgets.common.controls import GAP, Button, Card, Lamp, Text, column, lay_out_tab, row, stretched, tipped
 from widgets.common.trace_plots import TracePlots
 
-STEPS_WIDTH = 264
-OVERVIEW_HEIGHT = 198
+STEPS_WIDTH_PX = 264
+OVERVIEW_HEIGHT_PX = 198
 MAX_CYCLES = 100_000
 SEVERAL, UNTIL_STOPPED = "Another number", "Until stopped"
 REPEATS = {"Once": 1, "5 cycles": 5, "20 cycles": 20, "100 cycles": 100, SEVERAL: None, UNTIL_STOPPED: None}
@@ -26,10 +26,12 @@ class RunCard(Card):
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.repeat = tipped(QComboBox(), "How many cycles to run. One that fails ends the run.")
         self.repeat.addItems(list(REPEATS))
-        self.count = tipped(QSpinBox(minimum=2, maximum=MAX_CYCLES, value=10), "The number of cycles")
-        self.count.setFixedWidth(96)
+        self.count = tipped(NumberField("The number of cycles", 2, MAX_CYCLES, value=10), "The number of cycles")
         self.stepwise = tipped(QCheckBox("Step through"), "Pause before each step")
-        self.dry = tipped(QCheckBox("Dry run"), "At a quarter of the speed. It is not counted, and not signalled.")
+        self.dry = tipped(
+            QCheckBox("Dry run"),
+            "At a quarter of the speed. It is not counted, and switches no output but the gripper's.",
+        )
         # No key sets the arm going: a stray one could do so while somebody's hands are in the cell.
         self.start = Button("Start", "play", "primary", "Go home, and run the job")
         self.go_on = Button("Continue", "play", "primary", "The arm moves at once")
@@ -51,10 +53,10 @@ class RunCard(Card):
     def cycles(self) -> int | None:
         """None is until stopped."""
         chosen = self.repeat.currentText()
-        return self.count.value() if chosen == SEVERAL else REPEATS[chosen]
+        return self.count.whole() if chosen == SEVERAL else REPEATS[chosen]
 
 
-class ShowCard(Card):
+class TeachCard(Card):
     def __init__(self, pad: QWidget) -> None:
         self.hint = Lamp(wrap=True)
         self.hint.setMinimumHeight(64)  # so that the buttons do not move with its words
@@ -70,7 +72,7 @@ class ShowCard(Card):
         jog = Text("JOG", "heading")
         jog.setContentsMargins(0, 8, 0, 0)
         choices = self.connector, row(self.sample, self.helper)
-        super().__init__("Show the step", self.hint, *choices, row(self.learn, self.close_card), jog, pad)
+        super().__init__("Teach the step", self.hint, *choices, row(self.learn, self.close_card), jog, pad)
 
     def show_connectors(self, names: Mapping[int, str], chosen: int | None) -> None:
         self.connector.clear()
@@ -106,10 +108,10 @@ class AssembleTab(QWidget):
         super().__init__()
         self.camera, self.overview = ImageCanvas("Waiting for the camera"), ImageCanvas("Waiting for the cell")
         self.camera.caption_below = True  # a plug is at the top
-        self.overview.setFixedSize(STEPS_WIDTH, OVERVIEW_HEIGHT)
+        self.overview.setFixedSize(STEPS_WIDTH_PX, OVERVIEW_HEIGHT_PX)
         self.plots, self.steps = TracePlots("Drawn while a cycle runs."), StepList()
-        self.steps.setFixedWidth(STEPS_WIDTH)
-        self.run, self.showing, self.tool, self.simulator = RunCard(), ShowCard(pad), ToolCard(), SimulatorCard()
-        self.showing.hide()
+        self.steps.setFixedWidth(STEPS_WIDTH_PX)
+        self.run, self.teaching, self.tool, self.simulator = RunCard(), TeachCard(pad), ToolCard(), SimulatorCard()
+        self.teaching.hide()
         main = row(stretched(column(self.camera, self.plots), 2, 1), column(self.overview, self.steps), gap=GAP)
-        lay_out_tab(self, stretched(main, 1), self.run, self.showing, self.tool, self.simulator)
+        lay_out_tab(self, stretched(main, 1), self.run, self.teaching, self.tool, self.simulator)

@@ -1,4 +1,4 @@
-"""The cell from above and from the side: its boxes, its places, the tool's tip and a path."""
+"""The cell from above and from the side: its boxes, its taught positions, the TCP and a path."""
 
 from __future__ import annotations
 
@@ -20,16 +20,16 @@ VIEWS = {
     "From above: Y right, X down": np.array([[0, 1, 0], [1, 0, 0]]),
     "From the front: Y right, Z up": np.array([[0, 1, 0], [0, 0, -1]]),
 }
-MARGIN, TITLE = 14, 20  # pixels
-ROUND_IT = 0.04  # metres
-_LABELS = {"tip": (-22, -4), "home": (4, -7)}  # elsewhere than the others, since they often meet
+MARGIN_PX, TITLE_PX = 14, 20
+PADDING_M = 0.04
+_LABELS = {"TCP": (-22, -4), "home": (4, -7)}  # elsewhere than the others, since they often meet
 
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
     taught: TaughtLayout
     tip: Array
-    corner: Array | None = None  # of a box that is being shown, whose opposite corner is the tip
+    corner: Array | None = None  # of a box that is being taught, whose opposite corner is the tip
     path: Array | None = None  # (n, 3)
     stops: Array | None = None  # (n, 3)
 
@@ -47,16 +47,16 @@ class CellMap(PictureArea):
         if not (drawing := self.drawing):
             return False
         boxes = filter(None, (drawing.taught.workspace, *(drawing.taught.keep_out or ())))
-        points = [drawing.corner, drawing.path, *_places(drawing).values(), *(box.corners for box in boxes)]
-        whole = Box.around(np.vstack([some for some in points if some is not None]), ROUND_IT)
-        room = np.array([self.width() / len(VIEWS) - 2 * MARGIN, self.height() - 2 * MARGIN - TITLE])
+        points = [drawing.corner, drawing.path, *_positions(drawing).values(), *(box.corners for box in boxes)]
+        whole = Box.around(np.vstack([some for some in points if some is not None]), PADDING_M)
+        room = np.array([self.width() / len(VIEWS) - 2 * MARGIN_PX, self.height() - 2 * MARGIN_PX - TITLE_PX])
         scale = min((room / (np.abs(axes) @ whole.size)).min() for axes in VIEWS.values())
         for number, (title, axes) in enumerate(VIEWS.items()):
-            left = number * self.width() / len(VIEWS) + MARGIN
+            left = number * self.width() / len(VIEWS) + MARGIN_PX
             painter.setPen(COLOURS["on_stage"])
-            painter.drawText(QPointF(left, MARGIN + 8), title)
-            middle = (left, MARGIN + TITLE) + room / 2
-            _View(painter, scale * axes, middle - scale * axes @ whole.centre).paint(drawing, whole)
+            painter.drawText(QPointF(left, MARGIN_PX + 8), title)
+            centre = (left, MARGIN_PX + TITLE_PX) + room / 2
+            _View(painter, scale * axes, centre - scale * axes @ whole.centre).paint(drawing, whole)
         return True
 
 
@@ -73,8 +73,8 @@ class _View:
                 ends = self._pixels(np.array([[0, whole.low[1], height], [0, whole.high[1], height]]))
                 paint_lines(self.painter, ends, COLOURS["on_stage"], 1.5, dashed=name != "table")
                 self.painter.drawText(QPointF(*ends[0] + (18, 13 if name == "table" else -4)), name)
-        if taught.fence:
-            self._box(taught.fence, BLUE, Qt.BrushStyle.NoBrush)
+        if taught.bounds:
+            self._box(taught.bounds, BLUE, Qt.BrushStyle.NoBrush)
         for box in taught.keep_out or ():
             self._box(box, RED, Qt.BrushStyle.BDiagPattern)
         if drawing.corner is not None:
@@ -84,11 +84,11 @@ class _View:
             paint_lines(self.painter, np.stack([corners[:-1], corners[1:]], axis=1), QColor(ORANGE), 1)
         for stop in () if drawing.stops is None else drawing.stops:
             self._dot(stop, ORANGE, 2)
-        for name, place in _places(drawing).items():
-            if place is not None:
-                self._dot(place, {"tip": YELLOW, "base": WHITE}.get(name, GREEN), 4)
+        for name, position in _positions(drawing).items():
+            if position is not None:
+                self._dot(position, {"TCP": YELLOW, "base": WHITE}.get(name, GREEN), 4)
                 if from_above:
-                    self.painter.drawText(QPointF(*self._pixels(place) + _LABELS.get(name, (-12, 17))), name)
+                    self.painter.drawText(QPointF(*self._pixels(position) + _LABELS.get(name, (-12, 17))), name)
 
     def _pixels(self, points: Array) -> Array:
         return points @ self.axes.T + self.origin
@@ -104,12 +104,12 @@ class _View:
         self.painter.drawEllipse(QPointF(*self._pixels(point)), radius, radius)
 
 
-def _places(drawing: Drawing) -> dict[str, Array | None]:
+def _positions(drawing: Drawing) -> dict[str, Array | None]:
     taught = drawing.taught
     return {
         "base": np.zeros(3),
         "board": taught.teaching_spot,
         "socket": taught.socket_spot,
         "home": taught.home.translation if taught.home else None,
-        "tip": drawing.tip,
+        "TCP": drawing.tip,
     }

@@ -1,72 +1,124 @@
-"""A form for some fields of a pydantic model, which give it their titles, ranges and units."""
+"""The form of a pydantic model: a row for each field that has a title.
+
+A field's description is its tooltip, and its limits are the editor's. Its `json_schema_extra` may give its "unit".
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
-from widgets.common.controls import Text, tipped
+from core.errors import BadInput, GeneralCause
+from widgets.common import NumberField, Text, row, tipped
 
-SCALES = {"mm": 1000.0}  # of what is shown to what is kept
-MIN_STEP = 0.1
-NOT_USED = "Not used"
+UNITS = {"mm": (1000, 1), "N": (1, 1), "s": (1, 2), "kg": (1, 3)}  # shown for each that is kept, and its decimals
+OTHER_UNIT = 1, 3
+NO_LIMIT = 999_999
+
+Reader = Callable[[], object]
 
 
 class ModelForm(QWidget):
-    def __init__(self, note: str, tips: Mapping[str, str]) -> None:
-        """`tips` are by the fields' names."""
+    def __init__(self, note: str = "") -> None:
         super().__init__()
-        self._tips = tips
+        self.form = QFormLayout(self)
+        self.form.setContentsMargins(0, 0, 0, 0)
+        if note:
+            self.form.addRow(Text(note, "note"))
         self.fields: dict[str, QWidget] = {}
-        self._readers: dict[str, Callable[[], object]] = {}
-        self._form = QFormLayout(self)
-        self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.addRow(Text(note, "note"))
+        self._readers: dict[str, Reader] = {}
+        self._kind: type[BaseModel] | None = None
+        self._values: dict[str, Any] = {}
 
-    @property
-    def values(self) -> dict[str, object]:
-        return {name: read() for name, read in self._readers.items()}
+    def show_model(
+        self, kind: type[BaseModel] | None, values: Mapping[str, Any], choices: Mapping[str, Mapping[Any, str]] = {}
+    ) -> None:
+        """In place of the last. Values with no row are kept. A field with `choices` lists their texts."""
+        for editor in self.fields.values():
+            self.form.removeRow(editor)
+        self._kind, self._values, self.fields, self._readers = kind, dict(values), {}, {}
+        for name, field in kind.model_fields.items() if kind else ():
+            if field.title:
+                value = values.get(name, None if field.is_required() else field.get_default(call_default_factory=True))
+                editor, self._readers[name] = _list(choices[name], value) if name in choices else _editor(field, value)
+                for widget in [editor, *editor.findChildren(NumberField)]:
+                    tipped(widget, field.description or field.title)
+                self.fields[name] = editor
+                self.form.addRow(field.title, editor)
 
-    def add_choice(self, name: str, title: str, choices: Mapping[int, str], chosen: int) -> None:
-        box = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        for key, text in choices.items():
-            box.addItem(text, key)
-        box.setCurrentIndex(max(box.findData(chosen), 0))
-        self._add(name, title, box, box.currentData)
-
-    def add_fields(self, model: BaseModel, fields: Mapping[str, FieldInfo]) -> None:
-        for name, field in fields.items():
-            self._add(name, field.title or name, *_editor(field, getattr(model, name)))
-
-    def _add(self, name: str, title: str, editor: QWidget, read: Callable[[], object]) -> None:
-        self.fields[name], self._readers[name] = editor, read
-        self._form.addRow(title, tipped(editor, self._tips[name]))
+    def entered(self) -> Any:  # noqa: ANN401
+        """The model, or None if none is shown. Raises `BadInput`, which names the row that cannot be used."""
+        if not (kind := self._kind):
+            return None
+        try:
+            return kind.model_validate(self._values | {name: read() for name, read in self._readers.items()})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            title = next((kind.model_fields[str(name)].title for name in problem["loc"][:1]), None) or "An entry"
+            fault = "is empty" if problem["input"] in ("", None) else "cannot be used"
+            fault += "" if problem["type"].startswith("string") else f" ({problem['msg']})"
+            raise BadInput(f"{title} {fault}. Fill it in or correct it.", GeneralCause.WRONG_USAGE) from None
 
 
-def _editor(field: FieldInfo, value: Any) -> tuple[QWidget, Callable[[], object]]:  # noqa: ANN401
-    bounds = {key: getattr(rule, key) for rule in field.metadata for key in ("ge", "gt", "le") if hasattr(rule, key)}
-    if field.annotation is bool:
-        tick = QCheckBox()
-        tick.setChecked(value)
-        return tick, tick.isChecked
-    if field.annotation is str:
-        line = QLineEdit(value, placeholderText="Any")
-        return line, lambda: line.text().strip()
-    if field.annotation is float:
-        unit = str(field.json_schema_extra["unit"]) if isinstance(field.json_schema_extra, dict) else ""
-        scale, number = SCALES.get(unit, 1.0), QDoubleSpinBox(decimals=1, suffix=f" {unit}", singleStep=0.5)
-        number.setRange(
-            scale * bounds["ge"] if "ge" in bounds else scale * bounds["gt"] + MIN_STEP, scale * bounds["le"]
-        )
-        number.setValue(scale * value)
-        shown = number.value()
-        return number, lambda: value if number.value() == shown else round(number.value() / scale, 9)
-    optional = field.annotation is not int  # None is then shown as one below the least
-    whole = QSpinBox(minimum=bounds["ge"] - optional, maximum=bounds["le"])
-    whole.setSpecialValueText(NOT_USED if optional else "")
-    whole.setValue(whole.minimum() if value is None else value)
-    return whole, lambda: None if whole.value() < bounds["ge"] else whole.value()
+def _editor(field: FieldInfo, value: Any) -> tuple[QWidget, Reader]:  # noqa: ANN401
+    schema = TypeAdapter[Any](field.rebuild_annotation()).json_schema()
+    if optional := {"type": "null"} in schema.get("anyOf", ()):
+        schema = schema["anyOf"][0]
+    unit = str(field.json_schema_extra.get("unit", "")) if isinstance(field.json_schema_extra, dict) else ""
+    match schema:
+        case {"enum": options}:
+            return _list(({None: "Not used"} if optional else {}) | {option: str(option) for option in options}, value)
+        case {"type": "boolean"}:
+            tick = QCheckBox()
+            tick.setChecked(bool(value))
+            return tick, tick.isChecked
+        case {"type": "string"}:
+            line = QLineEdit(value or "", placeholderText="" if field.is_required() else "Optional")
+            return line, lambda: line.text().strip() or (None if optional else "")
+        case {"prefixItems": items}:
+            values, box = value or [None] * len(items), QWidget()
+            numbers = [_number(field, item, unit, each, False) for item, each in zip(items, values, strict=True)]
+            box.setLayout(row(*(editor for editor, _ in numbers)))
+            return box, lambda: [read() for _, read in numbers]
+    return _number(field, schema, unit, value, optional)
+
+
+def _number(
+    field: FieldInfo, schema: Mapping[str, Any], unit: str, value: float | None, optional: bool
+) -> tuple[QWidget, Reader]:
+    scale, decimals = (1, 0) if schema["type"] == "integer" else UNITS.get(unit, OTHER_UNIT)
+
+    def limit(side: str, inwards: int) -> float:
+        if (exclusive := schema.get(f"exclusive{side.title()}")) is not None:
+            return round(scale * exclusive + inwards * 10**-decimals, 9)
+        return round(scale * schema[side], 9) if side in schema else -inwards * NO_LIMIT
+
+    number = NumberField(
+        str(field.title),
+        limit("minimum", 1),
+        limit("maximum", -1),
+        value=value,
+        unit=unit,
+        decimals=decimals,
+        step=0.5 if decimals else 1,
+        scale=scale,
+        empty="Not used" * optional,
+    )
+    if value is None:
+        number.set_value(None)
+    return number, number.optional
+
+
+def _list(texts: Mapping[Any, str], chosen: object) -> tuple[QWidget, Reader]:
+    """A value that is not among them leaves it empty, so that no other is taken in silence."""
+    keys, box = (
+        list(texts),
+        QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon),
+    )
+    box.addItems(list(texts.values()))
+    box.setCurrentIndex(keys.index(chosen) if chosen in keys else -1)
+    return box, lambda: keys[box.currentIndex()] if box.currentIndex() >= 0 else None

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from core.arrays import Array
 from core.imaging import BLUE, GREEN, ORANGE, RED
-from widgets.common.controls import GAP, row, stretched, tipped
+from widgets.common import GAP, row, stretched, tipped
 from widgets.common.plots import Plot
 
 NO_TRACE = np.zeros((0, 7))
@@ -16,7 +16,7 @@ NO_TRACE = np.zeros((0, 7))
 class TracePlots(QWidget):
     def __init__(self, while_empty: str) -> None:
         super().__init__()
-        self.force = Plot("Force (N)", {"sideways": ORANGE, "pressing": BLUE})
+        self.force = Plot("Force (N)", {"lateral": ORANGE, "axial": BLUE})
         self.force.graph.setLimits(yMin=-3, minYRange=12)  # or the sensor's noise would fill the plot
         self.path = Plot("Path (mm)", {"x": RED, "y": GREEN, "height": BLUE})
         for plot, tip in (
@@ -29,14 +29,14 @@ class TracePlots(QWidget):
         self.show_trace(NO_TRACE)
 
     def show_trace(self, trace: Array) -> None:
-        """As `JobCycle.trace` gives it. An arm with no force reading shows its path alone."""
-        seconds, places, forces = trace[:, 0], 1000 * trace[:, 1:4], trace[:, 4:]
+        """As `CycleRecording.trace` gives it. An arm with no force reading shows its path alone."""
+        seconds, positions, forces = trace[:, 0], 1000 * trace[:, 1:4], trace[:, 4:]
         if len(trace):
             self.force.setVisible(bool(np.isfinite(forces).any()))
-        self.force.show_curve("sideways", seconds, np.hypot(forces[:, 0], forces[:, 1]))
-        self.force.show_curve("pressing", seconds, forces[:, 2])
-        places[:, :2] -= places[:1, :2]
-        for name, values in zip(self.path.curves, places.T, strict=True):
+        self.force.show_curve("lateral", seconds, np.hypot(forces[:, 0], forces[:, 1]))
+        self.force.show_curve("axial", seconds, forces[:, 2])
+        positions[:, :2] -= positions[:1, :2]
+        for name, values in zip(self.path.curves, positions.T, strict=True):
             self.path.show_curve(name, seconds, values)
 
     def show_cursor(self, seconds: float | None) -> None:

@@ -1,4 +1,4 @@
-"""The Setup tab, and its pages for the picture, the places and the versions of the calibration."""
+"""The Setup tab, and its pages for the picture, the layout and the versions of the calibration."""
 
 from __future__ import annotations
 
@@ -19,9 +19,7 @@ from PySide6.QtWidgets import (
 
 from core.arrays import Array
 from core.imaging import BLUE
-from widgets.common.canvas import ImageCanvas
-from widgets.common.cell_map import CellMap
-from widgets.common.controls import (
+from widgets.common import (
     GAP,
     Button,
     Card,
@@ -35,24 +33,28 @@ from widgets.common.controls import (
     stretched,
     tipped,
 )
+from widgets.common.canvas import ImageCanvas
+from widgets.common.cell_map import CellMap
 from widgets.common.plots import Plot
 from widgets.common.theme import icon
 
-SHORTEST, LONGEST = 0.0001, 0.033  # seconds of exposure; any longer would lose frames
+MIN_EXPOSURE_S, MAX_EXPOSURE_S = 0.0001, 0.033  # any longer would lose frames
 NOTCHES = 100
 PURPOSES = {
     "Devices": "Connect the camera and the arm, and try them",
     "Picture": "Set the exposure and the focus",
     "Lens": "Measure how the lens draws the picture, so that pixels become millimetres",
     "Tool point": "Measure where the tool's tip is on the arm",
-    "Places": "Show the arm its home, the table, and where it may go",
+    "TCP": "Measure where the tool's tip is on the arm",
+    "Layout": "Teach the arm its home, the table, and where it may go",
     "Hand-eye": "Measure where the camera is on the arm or in the cell",
     "Checks": "Test the calibration, for example after a bump",
     "Versions": "Go back to an earlier calibration",
 }
 _MEANINGS = {
-    "Camera": "Its place along X, Y and Z: from the arm's flange if it is on the wrist, or else from the arm's base",
-    "Tool's tip": "Its place along X, Y and Z, from the arm's flange",
+    "Camera": "Its position along X, Y and Z: from the arm's flange if it is on the wrist, or else from the arm's base",
+    "TCP": "Its position along X, Y and Z, from the arm's flange",
+    "Tool's tip": "Its position along X, Y and Z, from the arm's flange",
 }
 
 
@@ -107,11 +109,13 @@ class PicturePage(QWidget):
 
     @property
     def seconds(self) -> float:
-        return SHORTEST * (LONGEST / SHORTEST) ** (self.time.value() / NOTCHES)
+        return MIN_EXPOSURE_S * (MAX_EXPOSURE_S / MIN_EXPOSURE_S) ** (self.time.value() / NOTCHES)
 
     def show_exposure(self, seconds: float | None, gain: float) -> None:
         self.automatic.setChecked(seconds is None)
-        self.time.setValue(round(NOTCHES * np.log((seconds or 0.008) / SHORTEST) / np.log(LONGEST / SHORTEST)))
+        self.time.setValue(
+            round(NOTCHES * np.log((seconds or 0.008) / MIN_EXPOSURE_S) / np.log(MAX_EXPOSURE_S / MIN_EXPOSURE_S))
+        )
         self.gain.setValue(round(NOTCHES * gain))
 
     def show_nothing(self) -> None:
@@ -124,9 +128,9 @@ class PicturePage(QWidget):
 
 
 @dataclass(frozen=True)
-class PlaceRow:
+class LayoutRow:
     lamp: Lamp
-    text: Text  # what was shown, or how to show it
+    text: Text  # what was taught, or how to teach it
     set_here: Button
 
     def show(self, wanted: bool) -> None:
@@ -134,28 +138,28 @@ class PlaceRow:
             widget.setVisible(wanted)
 
 
-class PlacesPage(QWidget):
+class LayoutPage(QWidget):
     def __init__(self, hows: Mapping[str, str], jog_pad: QWidget) -> None:
         super().__init__()
         self.canvas, self.map = ImageCanvas(), CellMap()
         self.rows = {
-            name: PlaceRow(
+            name: LayoutRow(
                 Lamp(name), Text(role="note"), Button("Set here", "map-marker", tip=f"{how} Then press this.")
             )
             for name, how in hows.items()
         }
         self.go_home = Button("Go home", "home-outline", tip="The arm goes there by itself")
         self.no_boxes = Button("There are none", tip="Say that nothing needs to be avoided, or remove the last box")
-        self.undo = Button("Undo", "undo", "quiet", "Take back the last change to the places", keys="Ctrl+Z")
-        self.restore = Button("Restore", "restore", "quiet", "Go back to the places that the simulated cell came with")
+        self.undo = Button("Undo", "undo", "quiet", "Take back the last change to the layout", keys="Ctrl+Z")
+        self.restore = Button("Restore", "restore", "quiet", "Go back to the layout that the simulated cell came with")
         self.state = Lamp()
         self.grid = QGridLayout()
         self.grid.setHorizontalSpacing(GAP)
         self.grid.setVerticalSpacing(3)
         self.grid.setColumnStretch(1, 1)
-        for number, place in enumerate(self.rows.values()):
-            place.set_here.setFixedWidth(160)
-            for side, widget in ((0, place.lamp), (1, place.text), (3, place.set_here)):
+        for number, entry in enumerate(self.rows.values()):
+            entry.set_here.setFixedWidth(160)
+            for side, widget in ((0, entry.lamp), (1, entry.text), (3, entry.set_here)):
                 self.grid.addWidget(widget, number, side)
         heading = stretched(row(self.state, self.restore, self.undo), 1)
         pictures = stretched(row(self.canvas, self.map, gap=GAP), 2, 3)
@@ -174,9 +178,7 @@ class VersionsPage(QWidget):
         self.list.setWordWrap(True)
         self.state, self.figures = Lamp(wrap=True), Figures(_MEANINGS)
         self.use = Button("Use this version", "check", "primary", "The version that is in use now is kept")
-        note = (
-            "Every photo and run names the version that it used. Parts and places need no new teaching after a change."
-        )
+        note = "Every photo and run names the version that it used. After a change, nothing needs new teaching."
         lay_out_tab(
             self,
             Card("Calibrations", self.list),

@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 
-from app.services.connectors.photos import ArmPhotos
+from app.services.connectors.photos import ArmScene
 from app.services.parts.capture import follow_sweep
 from app.ui.common.sweep_preview import preview
 from app.ui.workbench import Workbench
@@ -18,34 +18,32 @@ from core.arrays import Array
 from core.errors import BadInput
 from core.geometry import Pose
 from core.imaging import YELLOW, Dots, Overlay
-from core.motion import REACH, Activity, CalibratedCell, FrameResult, HandGuide
+from core.motion import GUIDE_RANGE_M, Activity, CalibratedCell, FrameResult, HandGuide
 from core.motion.viewing import look_at_socket, socket_sweep, spot_under
 from core.parts import pixels_of
 from core.progress import Progress
-from core.sim import CONNECTORS, Scenario
+from core.sim import CONNECTORS
 from widgets.annotate.tab import AnnotateTab
-from widgets.common.controls import Level, block
+from widgets.common import Level, block
 
 Add = Callable[[str, Callable[[Progress], Any], Callable[[Any], object]], None]
 
-NEW_VIEW = 0.012, np.radians(6)  # metres or radians from every photo of this teaching
-YAW_PER_PIXEL = np.radians(0.25)
+MIN_VIEW_CHANGE = 0.012, np.radians(6)  # m or rad from every photo of this teaching
+YAW_RAD_PER_PX = np.radians(0.25)
 NOT_CLEAR = "The arm must be at rest, and clear of the socket."
 TOO_FAR = "The arm is not over the socket. Press Look at the socket first."
 
 
 class ArmPresenter(QObject):
-    _stored = Signal()  # from a task's thread
-
     def __init__(self, bench: Workbench, tab: AnnotateTab, add: Add) -> None:
         super().__init__()
         self._bench, self._tab, self._add = bench, tab, add
         self._station = bench.station
         self._clicked: tuple[CalibratedCell, Array] | None = None  # where the socket is, if not in its usual place
-        self._sight: FrameResult | None = None
+        self._frame: FrameResult | None = None
         self._move: Future[None] | None = None
         self._hand: HandGuide | None = None
-        self._teaching: ArmPhotos | None = None  # from the press of By hand to the next
+        self._teaching: ArmScene | None = None  # from the press of By hand to the next
         self._taught: list[Pose] = []
         self._storing = False
         self._ring_in_sight = False
@@ -54,19 +52,18 @@ class ArmPresenter(QObject):
         for key, connector in CONNECTORS.items():
             tab.sample.addItem(connector.title, key)
         tab.sample.activated.connect(lambda: setattr(self._station.scenario, "connector", tab.sample.currentData()))
-        tab.look.clicked.connect(lambda: self._run(look_at_socket(self._rig, self._spot)))
-        tab.sweep.clicked.connect(self._sweep)
+        tab.look.clicked.connect(lambda: self._run(look_at_socket(self._calibrated, self._spot)))
+        tab.sweep.clicked.connect(self.sweep)
         tab.guide.toggled.connect(self._teach)
         tab.live_canvas.clicked.connect(self._aim)
         tab.live_canvas.grabbed.connect(self._grab)
         tab.live_canvas.dragged.connect(self._drag)
         tab.live_canvas.let_go.connect(self._let_go)
-        self._stored.connect(bench.reload)
 
     def enter(self) -> None:
         scenario = self._station.scenario
-        self._tab.simulated.setVisible(isinstance(scenario, Scenario))
-        if isinstance(scenario, Scenario):
+        self._tab.simulated.setVisible(bool(scenario and scenario.spec.fixture))
+        if scenario:
             self._tab.sample.setCurrentIndex(self._tab.sample.findData(scenario.connector))
         self._tab.live_canvas.clear("Waiting for the camera" if self._station.devices.camera else "No camera")
 
@@ -86,10 +83,10 @@ class ArmPresenter(QObject):
         else:
             vision.rest()
             tab.guide.setChecked(False)
-        if live and (frame_result := vision.latest) and frame_result is not self._sight:
-            self._sight = frame_result
+        if live and (frame_result := vision.latest) and frame_result is not self._frame:
+            self._frame = frame_result
             if frame_result.base_from_tool and not no_arm:
-                self._see(frame_result, frame_result.base_from_tool)
+                self._show_frame(frame_result, frame_result.base_from_tool)
             else:
                 tab.live_canvas.show_image(frame_result.frame.image)
         if self._hand:
@@ -103,28 +100,30 @@ class ArmPresenter(QObject):
         tab.look.block(busy)
         tab.sweep.block(why_not_add or busy or ("Switch off By hand first." if self._teaching else ""))
         tab.guide.block("" if self._teaching else why_not_add or busy)
-        free = not no_arm and bool(status.base_from_tool.translation[2] >= self._rig.free_height)
+        free = not no_arm and bool(status.base_from_tool.translation[2] >= self._calibrated.free_height)
         block(tab.sample, "" if status.doing is None and free and not self._teaching else NOT_CLEAR)
 
     @property
-    def _rig(self) -> CalibratedCell:
+    def _calibrated(self) -> CalibratedCell:
         return self._station.require_calibrated()
 
     @property
     def _spot(self) -> Array:
-        return self._clicked[1] if self._clicked and self._clicked[0] is self._rig else self._rig.socket_spot
+        return (
+            self._clicked[1] if self._clicked and self._clicked[0] is self._calibrated else self._calibrated.socket_spot
+        )
 
     def _hint(self, why_not_add: str) -> str:
         if self._teaching:
-            return "Drag to move the arm. The right button raises and turns it. Each new view is kept."
+            return "Drag to move the arm. The right button raises and rotates it. Each new view is kept."
         if not why_not_add and not self._ring_in_sight:
             return "Press Sweep to photograph the socket, or Look at the socket to check where it is first."
         return why_not_add or "Sweep photographs what is in the yellow ring. If the socket is elsewhere, click on it."
 
-    def _see(self, frame_result: FrameResult, base_from_tool: Pose) -> None:
-        camera_from_base = (base_from_tool @ self._rig.tool_from_camera).inverse()
-        ring = pixels_of(self._spot[None], camera_from_base, self._rig.camera)
-        self._ring_in_sight = bool(np.all((ring >= 0) & (ring < self._rig.camera.size)))
+    def _show_frame(self, frame_result: FrameResult, base_from_tool: Pose) -> None:
+        camera_from_base = (base_from_tool @ self._calibrated.tool_from_camera).inverse()
+        ring = pixels_of(self._spot[None], camera_from_base, self._calibrated.camera)
+        self._ring_in_sight = bool(np.all((ring >= 0) & (ring < self._calibrated.camera.size)))
         overlays: list[Overlay] = [Dots(ring, YELLOW, 24, filled=False)] if self._ring_in_sight else []
         self._tab.live_canvas.show_image(frame_result.frame.image, [] if self._teaching else overlays)
         self._tab.live_canvas.set_caption("Live")
@@ -132,7 +131,6 @@ class ArmPresenter(QObject):
 
             def ended() -> None:
                 self._storing = False
-                self._bench.reload()
 
             self._taught.append(base_from_tool)
             self._storing = True
@@ -140,25 +138,27 @@ class ArmPresenter(QObject):
 
     def _is_new(self, base_from_tool: Pose) -> bool:
         steps = (base_from_tool.inverse() @ earlier for earlier in self._taught)
-        return all(step.distance > NEW_VIEW[0] or step.angle > NEW_VIEW[1] for step in steps)
+        return all(step.distance > MIN_VIEW_CHANGE[0] or step.angle > MIN_VIEW_CHANGE[1] for step in steps)
 
     def _aim(self, x: float, y: float) -> None:
         ready = self._station.status().doing is None and not self._station.setup.why_not_go_to_socket
-        if self._sight and self._sight.base_from_tool and ready:
-            spot = spot_under(self._rig, self._sight.base_from_tool, np.array([x, y]))
-            if spot is not None and np.abs(spot - self._rig.socket_spot).max() <= REACH:
-                self._clicked = self._rig, spot
+        if self._frame and self._frame.base_from_tool and ready:
+            spot = spot_under(self._calibrated, self._frame.base_from_tool, np.array([x, y]))
+            if spot is not None and np.abs(spot - self._calibrated.socket_spot).max() <= GUIDE_RANGE_M:
+                self._clicked = self._calibrated, spot
             else:
                 self._bench.say("That is too far from the socket's fixture. Press Look at the socket.", Level.WARNING)
 
-    def _sweep(self) -> None:
+    def sweep(self) -> None:
         if not (connector := self._bench.connector):
             return
-        sweep, photos = socket_sweep(self._rig, self._spot), ArmPhotos(self._bench.workspace, connector.id, self._rig)
+        sweep, photos = (
+            socket_sweep(self._calibrated, self._spot),
+            self._bench.api.connectors.arm_scene(connector.id, self._calibrated),
+        )
 
         def keep(number: int) -> None:
             photos.add(sweep.photos[number], sweep.taken_from[number])
-            self._stored.emit()
 
         def start() -> None:
             if outcome := self._start(sweep):
@@ -169,7 +169,9 @@ class ArmPresenter(QObject):
 
     def _teach(self, on: bool) -> None:
         connector = self._bench.connector
-        self._teaching = ArmPhotos(self._bench.workspace, connector.id, self._rig) if on and connector else None
+        self._teaching = (
+            self._bench.api.connectors.arm_scene(connector.id, self._calibrated) if on and connector else None
+        )
         self._taught = []
         self._tab.live_canvas.set_guiding(on)
         if on:
@@ -178,7 +180,7 @@ class ArmPresenter(QObject):
 
     def _grab(self) -> None:
         status = self._station.status()
-        hand = HandGuide(self._rig, self._spot, status.base_from_tool)
+        hand = HandGuide(self._calibrated, self._spot, status.base_from_tool)
         if reason := status.why_not_start or ("" if hand.within_reach else TOO_FAR):
             self._bench.say(reason, Level.WARNING)
         else:
@@ -190,10 +192,10 @@ class ArmPresenter(QObject):
         if self._holding and not self._hand:
             self._grab()
         if self._hand:
-            base_from_camera = self._station.status().base_from_tool @ self._rig.tool_from_camera
-            metres = (base_from_camera.translation[2] - self._spot[2]) / self._rig.camera.focal
+            base_from_camera = self._station.status().base_from_tool @ self._calibrated.tool_from_camera
+            metres = (base_from_camera.translation[2] - self._spot[2]) / self._calibrated.camera.focal
             aside = -metres * base_from_camera.rotation[:2, :2] @ (x, y)
-            self._hand.pull(np.array([0, 0, -metres * y, YAW_PER_PIXEL * x] if other_button else [*aside, 0, 0]))
+            self._hand.pull(np.array([0, 0, -metres * y, YAW_RAD_PER_PX * x] if other_button else [*aside, 0, 0]))
 
     def _let_go(self) -> None:
         self._holding = False

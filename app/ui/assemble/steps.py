@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject
 
-from app.services.jobs.edits import belongs, edited, replaced, revised
-from app.services.jobs.wording import KINDS, MEANINGS, PART_FIELDS, described, editable
+from app.services.jobs.edits import belongs, replaced
 from app.ui.workbench import Workbench
 from core.errors import BadInput
-from core.jobs import Handshake
-from core.jobs.steps import HandlingStep, Move, Step
-from core.motion.insertion import Insert
+from core.jobs import Handshake, JobCause, Step, step_kinds
 from database import Job
 from widgets.assemble.step_list import StepList
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.dialogs import ask
 from widgets.common.messages import Offer
 from widgets.common.model_form import ModelForm
@@ -28,130 +25,117 @@ WIRING = (
 
 
 class StepsPresenter(QObject):
-    def __init__(self, bench: Workbench, card: StepList, show: Callable[[int], None]) -> None:
-        """`show` opens the showing of the step at a place."""
+    def __init__(self, bench: Workbench, card: StepList, teach: Callable[[Job, Step], None]) -> None:
         super().__init__()
-        self._bench, self._card, self._show = bench, card, show
+        self._bench, self._card, self._teach = bench, card, teach
         self._why_locked = ""
         self._undoable: list[tuple[Job, Sequence[Step]]] = []  # each revision made here, with the steps before it
-        for kind, (title, does) in KINDS.items():
-            card.kinds.addAction(title, partial(self._add, kind)).setToolTip(does)
+        for kind in step_kinds().values():
+            card.kinds.addAction(kind.title, partial(self._add, kind)).setToolTip(kind.summary)
         card.edit.clicked.connect(self._edit)
         card.list.doubleClicked.connect(card.edit.click)
-        card.up.clicked.connect(lambda: self._shift(-1))
-        card.down.clicked.connect(lambda: self._shift(1))
+        card.up.clicked.connect(lambda: self._move(-1))
+        card.down.clicked.connect(lambda: self._move(1))
         card.delete.clicked.connect(self._delete)
         card.undo.clicked.connect(self._undo)
-        card.teach.clicked.connect(lambda: show(card.list.currentRow()))
+        card.teach.clicked.connect(lambda: teach(self._job, self._chosen))
         card.wiring.clicked.connect(self._wire)
 
     def tick(self, job: Job | None, levels: Sequence[Level] | None, why_locked: str) -> None:
         card, steps, setup = self._card, job.steps if job else (), self._bench.station.setup
         self._why_locked = locked = why_locked or ("" if job else "There is no job. Add one, with the + beside Jobs.")
         card.job.setText(f"{job.name}, revision {job.revision}" if job else "No job")
-        card.show_steps([described(step, self._part_names) for step in steps])
-        lacking = [Level.WARNING if isinstance(step, Insert | Move) and step.missing else Level.OFF for step in steps]
-        card.show_levels(levels or lacking)
-        place = card.list.currentRow()
-        step, unchosen = (steps[place], locked) if steps else (None, locked or "The job has no step yet.")
+        card.show_steps([step.describe(self._name_of) for step in steps])
+        card.show_levels(levels or [Level.WARNING if step.missing else Level.OFF for step in steps])
+        index = card.list.currentRow()
+        step, unchosen = (steps[index], locked) if steps else (None, locked or "The job has no step yet.")
         for button in (card.add, card.wiring):
             button.block(locked)
         card.delete.block(unchosen)
-        card.edit.block(unchosen or ("A move has only its pose. Press Show it." if isinstance(step, Move) else ""))
-        card.up.block(unchosen or ("It is the first step." if place == 0 else ""))
-        card.down.block(unchosen or ("It is the last step." if place == len(steps) - 1 else ""))
-        card.undo.block(
-            locked or ("" if self._undoable and self._undoable[-1][0] == job else "There is nothing to undo.")
-        )
+        editable = step and any(field.title for field in type(step).model_fields.values())
+        card.edit.block(unchosen or ("" if editable else "This step has nothing to type. Press Teach."))
+        card.up.block(unchosen or ("It is the first step." if index == 0 else ""))
+        card.down.block(unchosen or ("It is the last step." if index == len(steps) - 1 else ""))
+        undoable = self._undoable and self._undoable[-1][0] == job
+        card.undo.block(locked or ("" if undoable else "There is nothing to undo."))
         foreign = "" if job and belongs(job, setup) else "This job belongs to another cell."
-        card.teach.block(
-            unchosen
-            or (foreign if isinstance(step, Insert | Move) else "Only an Insert or a Move step is taught by showing.")
-        )
-
-    @property
-    def _part_names(self) -> dict[int, str]:
-        return {part.id: part.name for part in self._bench.parts}
+        card.teach.block(unchosen or (foreign if step and step.demonstrated else "This step has no pose to teach."))
 
     @property
     def _job(self) -> Job:
         assert self._bench.job
         return self._bench.job
 
+    @property
+    def _chosen(self) -> Step:
+        return self._job.steps[self._card.list.currentRow()]
+
+    def _name_of(self, part_id: int) -> str:
+        return next((part.name for part in self._bench.parts if part.id == part_id), "a deleted part")
+
     def _add(self, kind: type[Step]) -> None:
-        job, place = self._job, self._card.list.currentRow() + 1
+        bench, job, index = self._bench, self._job, self._card.list.currentRow() + 1
 
         def add(step: Step) -> None:
-            self._save(job, [*job.steps[:place], step, *job.steps[place:]], place)
+            self._save(job, [*job.steps[:index], step, *job.steps[index:]], index)
 
-        if kind is Insert or kind is Move:
-            add(kind())
-            if belongs(job, self._bench.station.setup):
-                self._show(place)
+        if kind.demonstrated:
+            add(step := kind.model_validate({}))
+            if belongs(job, bench.station.setup):
+                self._teach(self._job, step)
             return
-        earlier = [step.part for step in job.steps[:place] if isinstance(step, HandlingStep)]
-        part = earlier[-1] if earlier else self._bench.part and self._bench.part.id
-        parts = {name: part for name in PART_FIELDS if name in kind.model_fields}
-        if parts and not self._bench.parts:
-            raise BadInput("This step needs a part. Teach one first, with the + beside Parts.")
-        self._ask(kind.model_validate(parts), "Add", add)
+        if kind.part_fields() and not bench.part:
+            raise BadInput("This step needs a part. Teach one first, with the + beside Parts.", JobCause.PART_UNUSABLE)
+        earlier = [getattr(step, name) for step in job.steps[:index] for name in step.part_fields()[:1]]
+        likely = earlier[-1] if earlier else bench.part and bench.part.id
+        self._ask(kind, dict.fromkeys(kind.part_fields(), likely), "Add", add)
 
     def _edit(self) -> None:
-        job, place = self._job, self._card.list.currentRow()
-        self._ask(job.steps[place], "Save", lambda step: self._save(job, replaced(job, place, step), place))
+        job, step, index = self._job, self._chosen, self._card.list.currentRow()
+        self._ask(type(step), dict(step), "Save", lambda new: self._save(job, replaced(job.steps, new), index))
 
-    def _ask(self, step: Step, verb: str, then: Callable[[Step], None]) -> None:
-        title, note = KINDS[type(step)]
-        form = ModelForm(note, MEANINGS)
-        for name, label in PART_FIELDS.items():
-            if name in type(step).model_fields:
-                form.add_choice(name, label, self._part_names, getattr(step, name))
-        form.add_fields(step, editable(type(step)))
-        ask(self._card, title, form, verb, lambda: then(edited(step, form.values)))
+    def _ask(self, kind: type[Step], values: Mapping[str, object], verb: str, then: Callable[[Step], None]) -> None:
+        form, parts = ModelForm(kind.summary), {part.id: part.name for part in self._bench.parts}
+        form.show_model(kind, values, dict.fromkeys(kind.part_fields(), parts))
+        ask(self._card, kind.title, form, verb, lambda: then(form.entered()))
 
-    def _shift(self, by: int) -> None:
-        steps, place = list(self._job.steps), self._card.list.currentRow()
-        steps.insert(place + by, steps.pop(place))
-        self._save(self._job, steps, place + by)
+    def _move(self, by: int) -> None:
+        steps, index = list(self._job.steps), self._card.list.currentRow()
+        steps.insert(index + by, steps.pop(index))
+        self._save(self._job, steps, index + by)
 
     def _delete(self) -> None:
         def put_back() -> None:
-            self._require_unlocked()
             if self._undoable[-1:] != [removal] or self._bench.job != removal[0]:
-                raise BadInput("The job has been changed since. The Undo under its steps goes back change by change.")
+                message = "The job has been changed since. The Undo under its steps goes back change by change."
+                raise BadInput(message, JobCause.JOB_CHANGED)
             self._undo()
 
-        steps, place = list(self._job.steps), self._card.list.currentRow()
-        gone = described(steps.pop(place), self._part_names)
-        self._save(self._job, steps, min(place, len(steps) - 1))
+        steps, index = list(self._job.steps), self._card.list.currentRow()
+        gone = steps.pop(index).describe(self._name_of)
+        self._save(self._job, steps, min(index, len(steps) - 1))
         removal = self._undoable[-1]
-        self._bench.say(f"Removed step {place + 1}: {gone}.", offer=Offer("Undo", "Put it back", put_back))
+        self._bench.say(f"Removed step {index + 1}: {gone}.", offer=Offer("Undo", "Put it back", put_back))
 
     def _undo(self) -> None:
-        job = revised(self._bench.workspace, *self._undoable.pop())
+        job = self._revise(*self._undoable[-1])
+        self._undoable.pop()
         if self._undoable and (self._undoable[-1][0].id, self._undoable[-1][0].steps) == (job.id, job.steps):
             self._undoable[-1] = job, self._undoable[-1][1]
-        self._bench.reload()
 
     def _wire(self) -> None:
-        job, form = self._job, ModelForm(WIRING, MEANINGS)
-
-        def wire() -> None:
-            self._require_unlocked()
-            self._bench.workspace.jobs.wire(job.id, Handshake.model_validate(form.values))
-            self._bench.reload()
-
-        form.add_fields(job.handshake, editable(Handshake))
-        ask(self._card, "Wiring", form, "Save", wire)
+        job, form = self._job, ModelForm(WIRING)
+        form.show_model(Handshake, dict(job.handshake))
+        ask(self._card, "Wiring", form, "Save", lambda: self._bench.api.jobs.wire(job, form.entered()))
 
     def _save(self, job: Job, steps: Sequence[Step], chosen: int) -> None:
-        self._require_unlocked()
-        if (new := revised(self._bench.workspace, job, steps)) is not job:
+        if (new := self._revise(job, steps)) is not job:
             self._undoable.append((new, job.steps))
-        self._bench.reload()
         self._card.list.setCurrentRow(chosen)
 
-    def _require_unlocked(self) -> None:
-        """A form may have been open since before the run."""
-        if self._why_locked:
-            raise BadInput(f"{self._why_locked} The job cannot be changed meanwhile.")
+    def _revise(self, job: Job, steps: Sequence[Step]) -> Job:
+        if self._why_locked:  # a form may have been open since before
+            raise BadInput(f"{self._why_locked} The job cannot be changed meanwhile.", JobCause.ARM_BUSY)
+        new = self._bench.api.jobs.revise(job, steps)
+        self._bench.choose()  # at once, so that the list has the row that is then chosen
+        return new

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
-from app.services.calibration.moves import nodding, rough_hand_eye
+from app.services.calibration.moves import probing, rough_hand_eye
 from app.ui.common.sweep_preview import preview
 from app.ui.workbench import Workbench
 from core.geometry import Pose
@@ -23,7 +23,7 @@ def _ignore(*_: object) -> None:
     pass
 
 
-class Errand(QObject):
+class VisitRunner(QObject):
     """It has a timer of its own, so that the end is noticed while another tab is in sight."""
 
     def __init__(self, bench: Workbench, page: QWidget) -> None:
@@ -38,7 +38,7 @@ class Errand(QObject):
         preview(self._page, self._bench.station, visits, lambda: self.start(visits, each, done))
 
     def start(self, visits: Visits, each: Each = _ignore, done: Callable[[], object] = _ignore) -> None:
-        """`each` gets the sights as they come. `done` is called only if nothing stopped the arm."""
+        """`each` gets the frames as they come. `done` is called only if nothing stopped the arm."""
 
         outcome, told = self._bench.station.run(visits), 0
 
@@ -56,10 +56,10 @@ class Errand(QObject):
         self._poll = poll
         self._timer.start()
 
-    def find_board(self, look: Analyser, then: Callable[[Pose], object]) -> None:
+    def find_board(self, analyser: Analyser, then: Callable[[Pose], object]) -> None:
         """`then` gets a rough hand-eye, which owes nothing to any stored one."""
         setup = self._bench.station.setup
-        visits = nodding(setup, self._bench.station.status().base_from_tool, look)
+        visits = probing(setup, self._bench.station.status().base_from_tool, analyser)
         self.propose(visits, done=lambda: self._bench.tasks.submit("", lambda _: rough_hand_eye(visits, setup), then))
 
     def close(self) -> None:

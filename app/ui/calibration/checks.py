@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from PySide6.QtWidgets import QListWidgetItem
 
 from app.runtime.cell_setup import CellSetup
-from app.services.calibration.moves import (
-    BUMP_POSES,
-    BoardLook,
-    BoardSeen,
-    Outcome,
-    bump_outcome,
-    going_round,
-    why_not_seen,
-)
+from app.services.calibration.checks import Check
+from app.services.calibration.moves import BoardAnalyser, BoardObservation, Outcome, why_not_seen
 from app.services.calibration.part_checks import NO_PART_IN_SIGHT, PartChecks
 from app.services.calibration.saving import export_report
-from app.ui.calibration.arm import Errand
+from app.ui.calibration.arm import VisitRunner
 from app.ui.calibration.samples import marked
 from app.ui.common.jog import JogPresenter
 from app.ui.presenter import Presenter
@@ -30,18 +21,17 @@ from core.calibration import Mount
 from core.geometry import Pose
 from core.imaging import GREEN, YELLOW, Dots, Frame, Overlay, box_lines
 from core.motion import FrameResult, Needs
-from core.motion.viewing import TwoWays, Visits
+from core.motion.viewing import BoardPoses, Visits
 from database import Part
 from database.cells import StoredReport
 from widgets.calibration.pages import ChecksPage
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.dialogs import choose_save
 from widgets.common.theme import icon
 
 NO_PART = "Choose a part that has been built, in the catalog."
-NOT_HELD = "A fixed camera watches the arm turn the part. Put the part on the tool first."
-OLD_LOOK = "Waiting for a picture from where the arm is now."
-SAME_POSE = 0.002, 0.01  # metres and radians
+STALE_FRAME = "Waiting for a picture from where the arm is now."
+SAME_POSE = 0.002, 0.01  # m and rad
 HINTS = {
     Mount.WRIST: "For the two tests, the part lies on the board as when it was taught. Click the point to touch.",
     Mount.FIXED: "For the touch test, the part lies on the board as when it was taught: click the point. For the "
@@ -50,13 +40,13 @@ HINTS = {
 
 
 @dataclass(frozen=True, eq=False)
-class _Look:
-    """An `Analysis` for what any of the three checks needs in sight."""
+class _Analyser:
+    """An `Analyser` for what any of the three checks needs in sight."""
 
-    board: BoardLook
+    board: BoardAnalyser
     part: PartChecks | None
 
-    def __call__(self, frame: Frame) -> tuple[BoardSeen, TwoWays | None]:
+    def __call__(self, frame: Frame) -> tuple[BoardObservation, BoardPoses | None]:
         return self.board(frame), self.part(frame) if self.part else None
 
 
@@ -65,16 +55,16 @@ class ChecksPresenter(Presenter):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
+        self._checks = bench.api.checks
         self._station, self._jog = bench.station, JogPresenter(bench)
         self.tab: ChecksPage = ChecksPage(self._jog.pad)
-        self._errand = Errand(bench, tab := self.tab)
-        self._look: _Look | None = None
+        self._runner = VisitRunner(bench, tab := self.tab)
+        self._analyser: _Analyser | None = None
         self._made_for: tuple[Part | None, CellSetup] | None = None
-        self._sight: FrameResult | None = None
-        self._board: BoardSeen | None = None
-        self._part: TwoWays | None = None
+        self._frame: FrameResult | None = None
+        self._board: BoardObservation | None = None
+        self._part: BoardPoses | None = None
         self._seen_from: Pose | None = None  # base_from_tool; a search can take so long that the arm has moved on
-        self._rough: tuple[int | None, Pose] | None = None  # with the version of the calibration that it stands in for
         self._reports: list[StoredReport] = []
         tab.bump.clicked.connect(self._check_for_bump)
         tab.touch.clicked.connect(self._test_touch)
@@ -87,7 +77,7 @@ class ChecksPresenter(Presenter):
         self._made_for = None
 
     def refresh(self) -> None:
-        self._reports = self.bench.workspace.cells.reports(self._station.setup.cell)
+        self._reports = self.bench.catalog.cells.reports(self._station.setup.cell)
         self.tab.reports.clear()
         for report in self._reports:
             level, verdict = (Level.GOOD, "pass") if report.verdict.passed else (Level.BAD, "fail")
@@ -104,19 +94,18 @@ class ChecksPresenter(Presenter):
         if trouble := station.vision.fault or ("" if station.devices.camera else setup.why_no_lens):
             self._board = self._part = None
             tab.canvas.clear(trouble)
-        elif (frame_result := station.vision.latest) and frame_result is not self._sight:
-            self._see(frame_result)
+        elif (frame_result := station.vision.latest) and frame_result is not self._frame:
+            self._show_frame(frame_result)
         uncalibrated = "" if setup.unchecked else setup.why_not_calibrated
         gap = self._seen_from and self._seen_from.inverse() @ station.status().base_from_tool
-        old = OLD_LOOK if gap and (gap.distance > SAME_POSE[0] or gap.angle > SAME_POSE[1]) else ""
+        old = STALE_FRAME if gap and (gap.distance > SAME_POSE[0] or gap.angle > SAME_POSE[1]) else ""
         tab.bump.block(uncalibrated or station.why_not(Visits.needs) or why_not_seen(self._board) or old)
         idle = station.status().doing is None
         tab.hint.setText(tab.bump.why_not if idle and tab.bump.why_not else HINTS[setup.mount])
         part = self.bench.part
         unseen = "" if self._part and self._part.by_part else NO_PART_IN_SIGHT
         why_not = station.why_not(Needs()) or (unseen if part and part.build else NO_PART) or old
-        held = setup.mount is Mount.WRIST or (station.gripper and station.gripper.holding())
-        tab.consistency.block(why_not if held else NOT_HELD)
+        tab.consistency.block(self._checks.why_no_consistency or why_not)
         tab.touch.block(why_not or why_not_seen(self._board))
 
     def leave(self) -> None:
@@ -124,33 +113,30 @@ class ChecksPresenter(Presenter):
         self._jog.leave()
 
     def close(self) -> None:
-        self._errand.close()
+        self._runner.close()
 
     def _prepare(self) -> None:
         def watch(checks: PartChecks | None) -> None:
             if self._made_for is wanted:
-                self._look, self._board, self._part = _Look(look, checks), None, None
-                self._station.vision.watch(self._look)
+                self._analyser, self._board, self._part = _Analyser(board, checks), None, None
+                self._station.vision.watch(self._analyser)
 
-        part, setup, board, made = self.bench.part, self._station.setup, self._station.board, self._made_for
+        part, setup, made = self.bench.part, self._station.setup, self._made_for
         if made and made[0] == part and made[1].version == setup.version:
             return
         self._made_for = wanted = part, setup
-        look = BoardLook(board, camera := setup.calibration.camera)
+        board = self._checks.board_analyser()
         watch(None)
-        if part and part.build and camera:
-            parts = self.bench.workspace.parts
-            self.bench.tasks.submit(
-                "", lambda _: PartChecks(part.name, parts.model(part.id), board, camera), watch, uses=part
-            )
+        if part and part.build:
+            self.bench.tasks.submit("", lambda _: self._checks.part_analyser(part), watch, uses=part)
 
-    def _see(self, frame_result: FrameResult) -> None:
-        self._sight, seen, checks = frame_result, frame_result.result, self._look.part if self._look else None
-        if frame_result.analysis is self._look:
+    def _show_frame(self, frame_result: FrameResult) -> None:
+        self._frame, seen, checks = frame_result, frame_result.result, self._analyser.part if self._analyser else None
+        if frame_result.analysis is self._analyser:
             self._board, self._part = board, part = seen
             self._seen_from = frame_result.base_from_tool
-        else:  # a test's own look
-            board, part = (seen if isinstance(seen, kind) else None for kind in (BoardSeen, TwoWays))
+        else:  # a test's own analyser
+            board, part = (seen if isinstance(seen, kind) else None for kind in (BoardObservation, BoardPoses))
         overlays: list[Overlay] = marked(board.markers if board else None)
         if checks and part and (pose := part.by_part):
             frame, spot = checks.model.frame, checks.camera.project(pose.apply(checks.point))
@@ -159,55 +145,39 @@ class ChecksPresenter(Presenter):
         self.tab.canvas.show_image(frame_result.frame.image, overlays)
 
     def _point_at(self, x: float, y: float) -> None:
-        if self._look and self._look.part and self._part and self._station.status().doing is None:
-            self._look.part.click(np.array([x, y]), self._part)
+        if self._analyser and self._analyser.part and self._part and self._station.status().doing is None:
+            self._analyser.part.click(np.array([x, y]), self._part)
 
     def _check_for_bump(self) -> None:
-        """A calibration that is borrowed or in doubt plans no move, so the board is first found without it."""
-
-        def found(rough: Pose) -> None:
-            self._rough = setup.version, rough
-            self.bench.say("The board is found. Press Bump check again to finish.", Level.GOOD)
-
-        setup, start = self._station.setup, self._station.status().base_from_tool
-        rough = self._rough[1] if self._rough and self._rough[0] == setup.version else None
-        if not (self._look and self._board):
-            return
-        if hand_eye := rough if setup.unchecked else setup.calibration.hand_eye:
-            visits = going_round(setup, hand_eye, start, self._board.target, BUMP_POSES, self._look.board)
-            self._run(visits, partial(bump_outcome, visits, setup))
-        else:
-            self._errand.find_board(self._look.board, found)
+        if self._analyser and self._board:
+            self._run(self._checks.bump(self._analyser.board, self._board))
 
     def _test_touch(self) -> None:
-        if self._look and (checks := self._look.part) and self._part:
-            test = checks.touch_test(
-                self._station.require_calibrated(), self._station.status().base_from_tool, self._part
-            )
-            self._run(test, partial(checks.touch_outcome, test))
+        if self._analyser and self._analyser.part and self._part:
+            self._run(self._checks.touch(self._analyser.part, self._part))
 
     def _test_consistency(self) -> None:
-        if self._look and (checks := self._look.part) and self._part:
-            calibrated = self._station.require_calibrated()
-            test = checks.consistency_test(calibrated, self._station.status().base_from_tool, self._part)
-            self._run(test, partial(checks.consistency_outcome, test, calibrated))
+        if self._analyser and self._analyser.part and self._part:
+            self._run(self._checks.consistency(self._analyser.part, self._part))
 
-    def _run(self, test: Visits, outcome_of: Callable[[], Outcome]) -> None:
-        def save() -> None:
-            outcome, self._rough = outcome_of(), None
-            self.bench.api.calibration.save_report(outcome.kind, outcome.verdict, outcome.details)
-            passed = outcome.verdict.passed
-            words = f"{outcome.kind}: pass. The report is saved under Checks."
-            blocked = self._station.setup.why_not_calibrated
-            self.bench.say(words if passed else blocked, Level.GOOD if passed else Level.BAD)
-            self.bench.reload()
+    def _run(self, check: Check) -> None:
+        def tell(outcome: Outcome | None) -> None:
+            if not outcome:
+                self.bench.say("The board is found. Press Bump check again to finish.", Level.GOOD)
+            elif outcome.verdict.passed:
+                self.bench.say(f"{outcome.kind}: pass. The report is saved under Checks.", Level.GOOD)
+            else:
+                self.bench.say(self._station.setup.why_not_calibrated, Level.BAD)
 
-        self._errand.propose(test, done=save)
+        def finish() -> None:
+            self.bench.tasks.submit("", lambda _: self._checks.finish(check), tell)
+
+        self._runner.propose(check.visits, done=finish)
 
     @property
     def _report(self) -> StoredReport | None:
-        place = self.tab.reports.currentRow()
-        return self._reports[place] if place >= 0 else None
+        index = self.tab.reports.currentRow()
+        return self._reports[index] if index >= 0 else None
 
     def _show_report(self) -> None:
         tab, report = self.tab, self._report

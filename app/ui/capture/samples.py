@@ -1,31 +1,21 @@
-"""Laying a part on the board, as a technician would, in either simulated cell. A real one has no stage."""
+"""Laying a part on the board of a simulated cell, as a technician would. A running job's scene is left alone."""
 
 from __future__ import annotations
 
-from typing import Any
-
 from core.sim import Scenario
-from core.sim.aubo import AuboScenario
 
 
-def samples_on(scenario: object) -> tuple[list[str], str]:
+def samples_on(scenario: Scenario | None) -> tuple[list[str], str]:
     """The parts that can be laid on the board, and what lies there now."""
-    if isinstance(scenario, Scenario):
-        return ["carton", "tin"], scenario.parts
-    return (["nut"], "nut") if isinstance(scenario, AuboScenario) else ([], "")
+    return (list(scenario.spec.board.samples), scenario.parts) if scenario else ([], "")
 
 
-def lay_out(scenario: object, sample: Any, *, turned_over: bool) -> None:  # noqa: ANN401
-    if isinstance(scenario, Scenario):
-        scenario.parts, scenario.covered, scenario.turned_over = sample, False, turned_over
-        scenario.centre_parts()
-    elif isinstance(scenario, AuboScenario):
-        scenario.board = True
+def lay_out(scenario: Scenario | None, sample: str, *, turned_over: bool) -> None:
+    if scenario:
+        scenario.present(sample, turned_over=turned_over)
 
 
-def tidy(scenario: object) -> None:
+def tidy(scenario: Scenario | None) -> None:
     """For the other tabs."""
-    if isinstance(scenario, Scenario):
-        scenario.turned_over = False
-    elif isinstance(scenario, AuboScenario):
-        scenario.board = False
+    if scenario:
+        scenario.end_presenting()

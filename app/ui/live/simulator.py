@@ -8,10 +8,10 @@ from app.ui.workbench import Workbench
 from core.geometry import Pose
 from core.motion.viewing import look_at_board, looking_at_board
 from core.sim import Scenario
-from widgets.common.controls import block
+from widgets.common import block
 from widgets.live.tab import LiveTab
 
-AT_THE_BOARD = 0.01  # metres from the place where the arm watches it
+AT_THE_BOARD_M = 0.01  # from where the arm watches it
 
 
 class CellControls(QObject):
@@ -26,19 +26,19 @@ class CellControls(QObject):
         tab.look.clicked.connect(self._look)
 
     def enter(self) -> None:
-        tab, scenario, setup = self._tab, self._station.scenario, self._station.setup
+        tab, scenario, setup = self._tab, self._scenario, self._station.setup
         self._watching_pose = (
             looking_at_board(setup.calibrated) if setup.calibrated and not setup.why_not_go_to_board else None
         )
-        if isinstance(scenario, Scenario):
+        if scenario:
             tab.on_board.setCurrentIndex(tab.on_board.findData(scenario.parts))
             tab.slide.setChecked(scenario.moving)
             tab.cover.setChecked(scenario.covered)
 
     def show(self, *, wanted: bool) -> None:
         tab, status = self._tab, self._station.status()
-        tab.cell.setVisible(wanted and isinstance(self._station.scenario, Scenario))
-        away = self._watching_pose and (self._watching_pose.inverse() @ status.base_from_tool).distance > AT_THE_BOARD
+        tab.cell.setVisible(wanted and self._scenario is not None)
+        away = self._watching_pose and (self._watching_pose.inverse() @ status.base_from_tool).distance > AT_THE_BOARD_M
         tab.look.setVisible(wanted and bool(away))
         tab.look.block(status.why_not_start or "")
         in_use = "The arm is at work. Leave the parts alone until it is done." if status.doing is not None else ""
@@ -46,14 +46,20 @@ class CellControls(QObject):
         for button in (tab.slide, tab.cover, tab.put_back):
             button.block(in_use)
 
+    @property
+    def _scenario(self) -> Scenario | None:
+        """Of a simulated cell whose board has parts to move."""
+        scenario = self._station.scenario
+        return scenario if scenario and scenario.spec.board.arrangements else None
+
     def _arrange(self) -> None:
-        tab, scenario = self._tab, self._station.scenario
-        if isinstance(scenario, Scenario):
+        tab, scenario = self._tab, self._scenario
+        if scenario:
             scenario.parts, scenario.moving = tab.on_board.currentData(), tab.slide.isChecked()
             scenario.covered = tab.cover.isChecked()
 
     def _put_back(self) -> None:
-        if isinstance(scenario := self._station.scenario, Scenario):
+        if scenario := self._scenario:
             scenario.centre_parts()
         self.enter()
 

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
+from functools import partial
 from time import monotonic
 
-import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from app.runtime.cell_devices import TITLES, CellChoice
+from app.runtime.cell_devices import REAL, TITLES, CellChoice
 from app.runtime.station import BUSY, Status
+from app.services.calibration.tcp import TcpProcedure
 from app.ui.common.boards import ask_for_board, ask_to_print
 from app.ui.presenter import Presenter
 from app.ui.tasks import Task
 from app.ui.workbench import Workbench
 from core.calibration import Mount
 from core.calibration.boards import Board, describe_board
-from core.devices import CameraChoice, attached_cameras, missing
+from core.devices import ArmSettings, CameraSettings, DeviceCause, DeviceSettings, GripperSettings, drivers_of
 from core.errors import BadInput
 from core.motion import FrameResult
-from widgets.common.controls import Level, Text, block, column, tipped
+from widgets.common import Level, Text, block, column, tipped
 from widgets.common.dialogs import ask, confirm
 from widgets.setup.devices import DevicesPage
 
@@ -27,11 +28,11 @@ NEEDS = {  # what to do about each, and on which other page
     "Camera": ("Plug in a camera, choose it, and press Connect.", ""),
     "Lens": ("Set exposure and focus under Picture, then calibrate under Lens.", "Picture"),
     "Arm": ("Choose an arm, and press Connect. Parts can be taught and followed without one.", ""),
-    "Places": ("Find the tool's tip under Tool point, then show home, the table and the boxes.", "Tool point"),
+    "Layout": ("Calibrate the TCP, then teach home, the table and the boxes under Layout.", TcpProcedure.title),
     "Hand-eye": ("Calibrate under Hand-eye, or pass the bump check under Checks.", "Hand-eye"),
 }
-FIGURES_EVERY = 0.2  # seconds
-WAKES = (
+FIGURES_PERIOD_S = 0.2
+POWER_UP_WARNING = (
     "The arm releases its brakes and may twitch, and a gripper opens and closes. Stand clear, and take out any part."
 )
 
@@ -46,8 +47,8 @@ class DevicesPresenter(Presenter):
         self._station = bench.station
         self._connecting: Task | None = None
         self._lacking: dict[object, str] = {}  # by kind of device: how to get its library, once that is known
-        self._sight: FrameResult | None = None
-        self._delay = self._figures_at = 0.0
+        self._frame: FrameResult | None = None
+        self._latency = self._figures_at = 0.0
         self._outputs_on: set[int] = set()
         self._next_page = ""
 
@@ -57,33 +58,34 @@ class DevicesPresenter(Presenter):
         tab.kind.activated.connect(self._choose_kind)
         tab.connect_.clicked.connect(self._ask_to_connect)
         tab.disconnect_.clicked.connect(self._disconnect)
-        tab.camera_form.find_.clicked.connect(self._find_cameras)
+        tab.find_.clicked.connect(self._find_cameras)
+        tab.forms["arm"].kind_chosen.connect(self._propose_gripper)
         tab.choose_board.clicked.connect(lambda: ask_for_board(tab, self._station.board, self._use_board))
         tab.print_board.clicked.connect(lambda: ask_to_print(tab, bench, self._station.board))
         tab.go_on.clicked.connect(lambda: self.page_wanted.emit(self._next_page))
-        tab.grip.clicked.connect(self._grip)
+        tab.grip.clicked.connect(lambda: bench.api.cell.grip(True))
         tab.release.clicked.connect(self._release)
-        tab.output.valueChanged.connect(lambda: tab.output_on.setChecked(tab.output.value() in self._outputs_on))
+        tab.output.currentIndexChanged.connect(
+            lambda: tab.output_on.setChecked(tab.output.currentData() in self._outputs_on)
+        )
         tab.output_on.clicked.connect(self._switch_output)
 
     def enter(self) -> None:
         tab, choice = self.tab, self._station.choice
         tab.kind.setCurrentIndex(tab.kind.findData(choice.kind))
-        tab.camera_form.show_choice(choice.camera)
-        tab.camera_form.mount.setCurrentIndex(tab.camera_form.mount.findData(choice.mount.value))
-        tab.arm_form.show_choice(choice.arm)
+        self._fill_forms()
         self._station.vision.watch(overview=True)
         self._show()
 
     def tick(self) -> None:
         tab, vision = self.tab, self._station.vision
-        if (frame_result := vision.latest) is not self._sight:
-            self._sight = frame_result
-            self._delay = self._station.devices.clock.now() - frame_result.frame.time if frame_result else 0.0
+        if (frame_result := vision.latest) is not self._frame:
+            self._frame = frame_result
+            self._latency = self._station.devices.clock.now() - frame_result.frame.time if frame_result else 0.0
             tab.canvas.show_image(frame_result.frame.image if frame_result else None)
         if vision.overview is not tab.overview.image:
             tab.overview.show_image(vision.overview)
-        if monotonic() - self._figures_at > FIGURES_EVERY:
+        if monotonic() - self._figures_at > FIGURES_PERIOD_S:
             self._show()
 
     def leave(self) -> None:
@@ -93,31 +95,51 @@ class DevicesPresenter(Presenter):
         self._outputs_on.clear()
         self.tab.output_on.setChecked(False)
 
+    def _fill_forms(self) -> None:
+        tab, choice = self.tab, self._station.choice
+        if not choice.simulated:
+            for role, form in tab.forms.items():
+                form.show_settings(getattr(choice, role))
+            tab.mount.setCurrentIndex(tab.mount.findData(choice.mount.value))
+
     def _choose_kind(self) -> None:
-        choice = self._station.choice.model_copy(update={"kind": self.tab.kind.currentData()})
+        choice = self._station.choice.of_kind(self.tab.kind.currentData())
         if choice.kind == self._station.choice.kind:
             return
-        if choice.kind == "real":
-            self._station.remember(choice)
-            self._disconnect()
-        else:
+        if choice.simulated:
             self._connect(choice)
+        else:
+            self.bench.api.cell.choose(choice)
+            self._fill_forms()
+            self._disconnect()
+
+    def _propose_gripper(self) -> None:
+        arm = self.tab.forms["arm"].chosen_kind
+        usual = arm.usual_gripper if arm and issubclass(arm, ArmSettings) else ""
+        self.tab.forms["gripper"].show_kind(drivers_of(GripperSettings).get(usual))
 
     def _entered(self) -> CellChoice:
-        tab = self.tab
-        camera, arm, mount = tab.camera_form.choice(), tab.arm_form.choice(), tab.camera_form.mount.currentData()
-        if not (camera or arm):
-            raise BadInput("Choose a camera, an arm or both first.")
-        return self._station.choice.model_copy(update={"camera": camera, "arm": arm, "mount": Mount(mount)})
+        devices = {
+            role: form.entered() if form.isVisibleTo(self.tab) else None for role, form in self.tab.forms.items()
+        }
+        changes = devices | {"mount": Mount(self.tab.mount.currentData()), "forgotten": None}
+        choice = self._station.choice.model_copy(update=changes)
+        if choice.arm:
+            choice.abilities()  # refuses devices that do not fit together
+        elif not choice.camera:
+            raise BadInput("Choose a camera, an arm or both first.", DeviceCause.SETTINGS_INVALID)
+        return choice
 
     def _ask_to_connect(self) -> None:
-        if self._station.choice.kind != "real":
+        if self._station.choice.simulated:
             self._connect(self._station.choice)
         elif not (choice := self._entered()).arm:
             self._connect(choice)
         else:
             form, password = QWidget(), QLineEdit(placeholderText="Password", echoMode=QLineEdit.EchoMode.Password)
-            form.setLayout(column(Text(WAKES), tipped(password, "That of the arm's user. It is never stored.")))
+            form.setLayout(
+                column(Text(POWER_UP_WARNING), tipped(password, "That of the arm's user. It is never stored."))
+            )
             password.setVisible(bool(choice.arm.user))
             ask(
                 self.tab,
@@ -134,7 +156,7 @@ class DevicesPresenter(Presenter):
 
         self.leave()
         self._connecting = self.bench.tasks.submit(
-            "Connecting", lambda progress: self._station.connect(choice, password, progress), ended=ended
+            "Connecting", lambda progress: self.bench.api.cell.connect(choice, password, progress), ended=ended
         )
         self._show()
 
@@ -148,30 +170,22 @@ class DevicesPresenter(Presenter):
         self.bench.reload()
 
     def _find_cameras(self) -> None:
-        def found(cameras: list[CameraChoice]) -> None:
-            if not (cameras := [camera for camera in cameras if type(camera) is kind]):
-                raise BadInput(self._lacking.get(kind) or f"No {kind.title} is on USB. Check its cable, and try again.")
-            serials, shown = [camera.serial for camera in cameras], form.serial.text()
-            form.show_choice(cameras[(serials.index(shown) + 1) % len(cameras) if shown in serials else 0])
+        def found(cameras: list[CameraSettings]) -> None:
+            if not cameras:
+                raise BadInput(f"No {title} is on USB. Check its cable, and try again.", DeviceCause.CAMERA_ABSENT)
+            serials, shown = [camera.serial for camera in cameras], form.fields["serial"].property("text")
+            form.show_settings(cameras[(serials.index(shown) + 1) % len(cameras) if shown in serials else 0])
 
-        form = self.tab.camera_form
-        kind = form.chosen_kind
-        self.bench.tasks.submit("Looking for cameras", lambda _: attached_cameras(), found)
+        form = self.tab.forms["camera"]
+        if (kind := form.chosen_kind) and issubclass(kind, CameraSettings):
+            title, attached = kind.title, kind.attached
+            self.bench.tasks.submit("Looking for cameras", lambda _: attached(), found)
 
     def _use_board(self, board: Board) -> None:
-        self._station.remember(self._station.choice.model_copy(update={"board": board}))
-
-    def _grip(self) -> None:
-        if gripper := self._station.gripper:
-            gripper.grip()
+        self.bench.api.cell.choose(self._station.choice.model_copy(update={"board": board}))
 
     def _release(self) -> None:
-        def release() -> None:
-            if reason := self._station.status().why_not_now:
-                raise BadInput(reason)
-            if gripper := self._station.gripper:
-                gripper.release()
-
+        release = partial(self.bench.api.cell.grip, False)
         if (gripper := self._station.gripper) and gripper.holding():
             confirm(self.tab, "Let go?", "The arm holds a part, which will fall unless you take it.", "Let go", release)
         else:
@@ -179,19 +193,19 @@ class DevicesPresenter(Presenter):
 
     def _switch_output(self, on: bool) -> None:
         if signals := self._station.signals:
-            signals.set_output(number := self.tab.output.value(), on)
+            signals.set_output(number := self.tab.output.currentData(), on)
             (self._outputs_on.add if on else self._outputs_on.discard)(number)
 
-    def _lacks(self, kind: type | None) -> str:
+    def _lacks(self, kind: type[DeviceSettings] | None) -> str:
         """Asked once and in the background, since it takes importing the library."""
         if kind and kind not in self._lacking:
             self._lacking[kind] = ""
-            self.bench.tasks.submit("", lambda _: missing(kind) or "", lambda how: self._lacking.update({kind: how}))
+            self.bench.tasks.submit("", lambda _: kind.why_unavailable(), lambda how: self._lacking.update({kind: how}))
         return self._lacking.get(kind, "")
 
     def _show(self) -> None:
         tab, station, status = self.tab, self._station, self._station.status()
-        self._figures_at, real, devices = monotonic(), tab.kind.currentData() == "real", station.devices
+        self._figures_at, real, devices = monotonic(), tab.kind.currentData() == REAL, station.devices
         busy = "The devices are being connected." if self._connecting else ""
         busy = busy or (BUSY if status.doing is not None else "")
         opened = bool(devices.camera or devices.robot)
@@ -201,9 +215,13 @@ class DevicesPresenter(Presenter):
         tab.connect_.block(busy)
         tab.disconnect_.setVisible(real)
         tab.disconnect_.block(busy or ("" if opened else "Nothing is connected."))
-        for form, device in ((tab.camera_form, devices.camera), (tab.arm_form, devices.robot)):
-            form.setVisible(real)
+        for role, form in tab.forms.items():
+            device = devices.camera if role == "camera" else devices.robot
+            needs_an_arm = role not in ("camera", "arm")
+            form.setVisible(real and (not needs_an_arm or bool(tab.forms["arm"].chosen_kind and form.kinds[1:])))
             form.block(busy or ("Press Disconnect to change this." if device else ""))
+        if real and not (busy or devices.camera or tab.forms["camera"].chosen_kind):
+            tab.find_.block("Choose the kind of camera first.")
         tab.overview.setVisible(not real)
         tab.board.setText(describe_board(station.board))
         tab.choose_board.block(busy if real else "The simulated cell has a board of its own.")
@@ -214,7 +232,7 @@ class DevicesPresenter(Presenter):
     def _show_needs(self) -> None:
         tab, devices, setup = self.tab, self._station.devices, self._station.setup
         hand_eye = setup.calibration.hand_eye and not setup.unchecked
-        met = devices.camera, setup.calibration.camera, devices.robot, setup.places, hand_eye
+        met = devices.camera, setup.calibration.camera, devices.robot, setup.layout, hand_eye
         for lamp, there in zip(tab.needs.values(), met, strict=True):
             lamp.sign.set_level(Level.GOOD if there else Level.OFF)
         steps = (step for step, there in zip(NEEDS.values(), met, strict=True) if not there)
@@ -224,9 +242,9 @@ class DevicesPresenter(Presenter):
         tab.go_on.setVisible(bool(self._next_page))
 
     def _show_camera(self, status: Status, real: bool) -> None:
-        tab, devices, frame_result = self.tab, self._station.devices, self._sight
-        lacking = self._lacks(tab.camera_form.chosen_kind) if real and not devices.camera else ""
-        if trouble := lacking or devices.camera_trouble or status.camera_fault:
+        tab, devices, frame_result = self.tab, self._station.devices, self._frame
+        lacking = self._lacks(tab.forms["camera"].chosen_kind) if real and not devices.camera else ""
+        if trouble := lacking or str(devices.camera_error or "") or status.camera_fault:
             tab.camera_lamp.set(Level.BAD, trouble)
         elif devices.camera:
             tab.camera_lamp.set(
@@ -239,14 +257,14 @@ class DevicesPresenter(Presenter):
             depth = ", with depth" if frame_result.frame.depth is not None else ""
             figures["Pictures"] = "{1} x {0}".format(*frame_result.frame.image.shape) + depth
             figures["Frames a second"] = f"{self._station.vision.rate:.0f}"
-            figures["Delay"] = f"{1000 * self._delay:.0f} ms"
+            figures["Latency"] = f"{1000 * self._latency:.0f} ms"
         tab.camera_figures.show_values(figures)
 
     def _show_arm(self, status: Status, real: bool) -> None:
         tab, station = self.tab, self._station
         devices, abilities, state = station.devices, station.abilities, station.arm_state
-        lacking = self._lacks(tab.arm_form.chosen_kind) if real and not devices.robot else ""
-        if trouble := lacking or devices.arm_trouble or status.stopped:
+        lacking = self._lacks(tab.forms["arm"].chosen_kind) if real and not devices.robot else ""
+        if trouble := lacking or str(devices.arm_error or "") or status.stopped:
             tab.arm_lamp.set(Level.BAD, trouble)
         elif devices.robot:
             tab.arm_lamp.set(Level.GOOD, devices.setup.cell.arm)
@@ -254,18 +272,17 @@ class DevicesPresenter(Presenter):
             tab.arm_lamp.set(Level.OFF, "Not connected")
         figures, count = {}, abilities.signals if abilities and devices.signals else 0
         if abilities and state and devices.gripper:
-            force = "Not felt" if state.wrench is None else f"{np.linalg.norm(state.wrench[:3]):.1f} N"
+            force = "Not sensed" if state.wrench is None else f"{state.force_n:.1f} N"
             figures = {
                 "Force on the tool": force,
-                abilities.holds_by.title(): "Holding" if devices.gripper.holding() else "Empty",
+                abilities.tool.holds_by.title(): "Holding" if devices.gripper.holding() else "Empty",
             }
         if count and (signals := devices.signals):
             figures["Inputs that are on"] = ", ".join(str(n) for n in range(count) if signals.input(n)) or "None"
         tab.arm_figures.show_values(figures)
         tab.tests.setVisible(bool(abilities))
-        tab.output.setMaximum(max(count - 1, 0))
+        tab.show_outputs([n for n in range(count) if abilities and n not in abilities.reserved_outputs])
         for control in (tab.output, tab.output_on):
-            control.setVisible(bool(count))
             block(control, status.why_not_now)
         for button in (tab.grip, tab.release):
             button.block(status.why_not_now)

@@ -1,4 +1,4 @@
-"""Showing the arm its places by jogging to them."""
+"""Teaching the cell's layout by jogging."""
 
 from __future__ import annotations
 
@@ -8,48 +8,50 @@ from functools import partial
 import numpy as np
 
 from app.services.calibration.pendant import listed
-from app.ui.common.jog import NOTHING, JogPresenter
+from app.ui.common.jog import JogPresenter
 from app.ui.presenter import Presenter
 from app.ui.workbench import Workbench
 from core.arrays import Array
 from core.calibration import Mount
 from core.geometry import Box, Pose
 from core.imaging import YELLOW, Dots
-from core.motion import FrameResult, Needs, TaughtLayout, go_home
+from core.motion import NO_NEEDS, FrameResult, Needs, TaughtLayout, go_home
+from widgets.common import Level, Text
 from widgets.common.cell_map import Drawing
-from widgets.common.controls import Level
-from widgets.setup.tab import PlacesPage
+from widgets.common.dialogs import ask
+from widgets.setup.tab import LayoutPage
 
 HOME, TABLE, WORKSPACE, KEEP_OUT = "Home", "Table", "Workspace box", "Keep-out boxes"
 CROSSING, BOARD, SOCKET = "Crossing height", "Board", "Socket"
+MIN_TABLE_FORCE_N = 6.0  # above the bias of a force reading
 HOW = {
     HOME: "Jog to where each cycle starts and ends.",
     TABLE: "Touch the table with the tool's tip.",
     WORKSPACE: "Jog to two opposite corners, one low and one high.",
-    KEEP_OUT: "Show two opposite top corners of each.",
+    KEEP_OUT: "Jog to two opposite top corners of each.",
     CROSSING: "Optional: jog above all on the table. Else it is 110 mm.",
     BOARD: "For sweeps: centre the board in the picture.",
     SOCKET: "For connectors: touch the socket's face with the tip.",
 }
 
 
-class PlacesPresenter(Presenter):
-    title, icon = "Places", "map-marker-outline"
+class LayoutPresenter(Presenter):
+    title, icon = "Layout", "map-marker-outline"
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._station, self._jog = bench.station, JogPresenter(bench)
         self.pad = self._jog.pad
-        self.tab: PlacesPage = PlacesPage(HOW, self.pad)
+        self.tab: LayoutPage = LayoutPage(HOW, self.pad)
         self._corner: tuple[str, Array] | None = None  # the first of a box
         self._earlier: list[TaughtLayout] = []
-        self._sight: FrameResult | None = None
+        self._frame: FrameResult | None = None
 
         tab = self.tab
         tab.put_beside(HOME, tab.go_home)
         tab.put_beside(KEEP_OUT, tab.no_boxes)
-        for name, place in tab.rows.items():
-            place.set_here.clicked.connect(partial(self._set_here, name))
+        for name, entry in tab.rows.items():
+            entry.set_here.clicked.connect(partial(self._set_here, name))
         tab.go_home.clicked.connect(self._go_home)
         tab.no_boxes.clicked.connect(self._one_box_fewer)
         tab.undo.clicked.connect(self._undo)
@@ -64,9 +66,9 @@ class PlacesPresenter(Presenter):
 
     def tick(self) -> None:
         self._jog.tick()
-        if (frame_result := self._station.vision.latest) and frame_result is not self._sight:
-            self._sight, middle = frame_result, (np.array([frame_result.frame.image.shape[1::-1]]) - 1) / 2
-            self.tab.canvas.show_image(frame_result.frame.image, [Dots(middle, YELLOW, 10, filled=False)])
+        if (frame_result := self._station.vision.latest) and frame_result is not self._frame:
+            self._frame, centre = frame_result, (np.array([frame_result.frame.image.shape[1::-1]]) - 1) / 2
+            self.tab.canvas.show_image(frame_result.frame.image, [Dots(centre, YELLOW, 10, filled=False)])
         self._show()
 
     def leave(self) -> None:
@@ -77,10 +79,23 @@ class PlacesPresenter(Presenter):
         pose = self._station.status().base_from_tool
         if name in (WORKSPACE, KEEP_OUT) and not self._corner:
             self._corner = name, pose.translation
+        elif name == TABLE and not self._touching:
+            self._with(name, pose)  # one that cannot be right is refused with no question
+            height = f"Z {1000 * pose.translation[2]:z.1f} mm"
+            words = f"The arm senses no contact. The table would be at {height}, and no move may then go below that."
+            ask(self.tab, "Does the tip touch the table?", Text(words), "It touches", partial(self._set, name, pose))
         else:
-            self._teach(self._with(name, pose))
-            self._corner = None
-            self.pad.unfenced.setChecked(False)
+            self._set(name, pose)
+
+    @property
+    def _touching(self) -> bool:
+        state = self._station.arm_state
+        return bool(state and state.wrench is not None and state.wrench[2] > MIN_TABLE_FORCE_N)
+
+    def _set(self, name: str, base_from_tool: Pose) -> None:
+        self._teach(self._with(name, base_from_tool))
+        self._corner = None
+        self.pad.past_limits.setChecked(False)
 
     def _with(self, name: str, base_from_tool: Pose) -> TaughtLayout:
         taught, tip = self._station.setup.taught, base_from_tool.translation
@@ -90,7 +105,7 @@ class PlacesPresenter(Presenter):
         if name == HOME:
             return replace(taught, home=base_from_tool)
         if name == TABLE:
-            return replace(taught, table=float(tip[2]))
+            return taught.with_table(tip)
         if name == CROSSING:
             return replace(taught, crossing_height=float(tip[2]))
         if name == SOCKET:
@@ -102,8 +117,8 @@ class PlacesPresenter(Presenter):
         self._teach(replace(taught, keep_out=(taught.keep_out or ())[:-1]))
 
     def _restore(self) -> None:
-        if calibrated := self._station.devices.built_in:
-            self._teach(TaughtLayout.of(calibrated))
+        if scenario := self._station.scenario:
+            self._teach(scenario.spec.layout)
 
     def _teach(self, taught: TaughtLayout) -> None:
         earlier = self._station.setup.taught
@@ -118,42 +133,45 @@ class PlacesPresenter(Presenter):
             self._earlier.pop()
 
     def _go_home(self) -> None:
-        if places := self._station.setup.places:
-            self.bench.move(go_home(places))
+        if layout := self._station.setup.layout:
+            self.bench.move(go_home(layout))
 
     def _show(self) -> None:
         tab, station, setup = self.tab, self._station, self._station.setup
-        taught, tip, why_not = setup.taught, station.status().base_from_tool.translation, station.why_not(NOTHING)
+        taught, tip, why_not = setup.taught, station.status().base_from_tool.translation, station.why_not(NO_NEEDS)
         begun, corner = self._corner or (None, None)
-        unfinished = "Show the opposite corner first, or press Undo." if begun else ""
-        hindrances = {BOARD: setup.why_no_wrist_rig, KEEP_OUT: "Show the table first." if taught.table is None else ""}
+        unfinished = "Teach the opposite corner first, or press Undo." if begun else ""
+        hindrances = {
+            BOARD: setup.why_no_wrist_camera,
+            KEEP_OUT: "Teach the table first." if taught.table is None else "",
+        }
         for name, shown in _described(taught).items():
-            place = tab.rows[name]
-            place.lamp.set(Level.INFO if name == begun else Level.GOOD if shown else Level.OFF, name, HOW[name])
-            place.text.setText("Now jog to the opposite corner." if name == begun else shown or HOW[name])
-            place.set_here.block(why_not or hindrances.get(name) or ("" if name == begun else unfinished))
+            entry = tab.rows[name]
+            entry.lamp.set(Level.INFO if name == begun else Level.GOOD if shown else Level.OFF, name, HOW[name])
+            entry.text.setText("Now jog to the opposite corner." if name == begun else shown or HOW[name])
+            entry.set_here.block(why_not or hindrances.get(name) or ("" if name == begun else unfinished))
             if name in (WORKSPACE, KEEP_OUT):
-                place.set_here.setText("Opposite corner" if name == begun else "First corner")
+                entry.set_here.setText("Opposite corner" if name == begun else "First corner")
         tab.go_home.block(station.why_not(Needs(calibration=False)))
         tab.no_boxes.setText("Remove the last" if taught.keep_out else "There are none")
         tab.no_boxes.block(why_not or unfinished or ("There is none to remove." if taught.keep_out == () else ""))
         tab.undo.block(why_not or ("" if begun or self._earlier else "Nothing has been changed."))
         tab.restore.setVisible(setup.simulated)
         tab.restore.block(why_not or unfinished)
-        if setup.places:
+        if setup.layout:
             tab.state.set(Level.GOOD, "The arm may move by itself.")
         else:
-            tab.state.set(Level.WARNING, taught.conflict or "Show the first four, and the arm may move by itself.")
+            tab.state.set(Level.WARNING, taught.conflict or "Teach the first four, and the arm may move by itself.")
         if setup.mount is Mount.FIXED:
             taught = replace(taught, teaching_spot=None, socket_spot=None)
         tab.map.show_drawing(Drawing(taught, tip, corner) if setup.abilities else None)
 
 
 def _described(taught: TaughtLayout) -> dict[str, str]:
-    """Empty for a place that has not been shown."""
+    """Empty for what has not been taught."""
 
-    def point(place: Array | None) -> str:
-        return "" if place is None else f"X Y Z  {listed(1000 * place, 1)} mm"
+    def point(position: Array | None) -> str:
+        return "" if position is None else f"X Y Z  {listed(1000 * position, 1)} mm"
 
     def height(z: float | None) -> str:
         return "" if z is None else f"Z  {1000 * z:z.1f} mm"
@@ -162,7 +180,7 @@ def _described(taught: TaughtLayout) -> dict[str, str]:
         HOME: point(taught.home.translation if taught.home else None),
         TABLE: height(taught.table),
         WORKSPACE: "{:.0f} x {:.0f} x {:.0f} mm".format(*1000 * taught.workspace.size) if taught.workspace else "",
-        KEEP_OUT: "" if taught.keep_out is None else f"{len(taught.keep_out)} shown" if taught.keep_out else "None",
+        KEEP_OUT: "" if taught.keep_out is None else f"{len(taught.keep_out)} taught" if taught.keep_out else "None",
         CROSSING: height(taught.crossing_height),
         BOARD: point(taught.teaching_spot),
         SOCKET: point(taught.socket_spot),

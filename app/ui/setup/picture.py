@@ -10,7 +10,7 @@ from app.ui.workbench import Workbench
 from core.devices import Exposure
 from core.imaging import YELLOW, Quality, outlines, quality_of
 from core.motion import Analyser, FrameResult
-from widgets.common.controls import Level, block
+from widgets.common import Level, block
 from widgets.setup.tab import NOTCHES, PicturePage
 
 SAVE_AFTER_MS = 500  # so that a dragged slider does not write to the disk at every notch
@@ -23,9 +23,9 @@ class PicturePresenter(Presenter):
         super().__init__(bench)
         self.tab: PicturePage = PicturePage()
         self._station = bench.station
-        self._middle, self._sharpest = (0.5, 0.5), 0.0
+        self._centre, self._sharpest = (0.5, 0.5), 0.0
         self._analysis: Analyser | None = None
-        self._sight: FrameResult | None = None
+        self._frame: FrameResult | None = None
         self._adjustable = False
         self._unsaved = QTimer(self, singleShot=True, interval=SAVE_AFTER_MS)
         self._unsaved.timeout.connect(self._save)
@@ -54,9 +54,9 @@ class PicturePresenter(Presenter):
             tab.canvas.clear(trouble)
             tab.light.set(Level.OFF, "No picture")
             tab.show_nothing()
-        elif frame_result and frame_result is not self._sight and frame_result.analysis is self._analysis:
-            self._sight = frame_result
-            self._see(frame_result, frame_result.result)
+        elif frame_result and frame_result is not self._frame and frame_result.analysis is self._analysis:
+            self._frame = frame_result
+            self._show_frame(frame_result, frame_result.result)
         busy = "" if station.status().doing is None else BUSY
         why_not, by_hand = busy if self._adjustable else "Connect a camera first.", not tab.automatic.isChecked()
         block(tab.automatic, why_not)
@@ -84,23 +84,23 @@ class PicturePresenter(Presenter):
     def _save(self) -> None:
         self._unsaved.stop()
         choice = self._station.choice
-        if choice.kind == "real" and (camera := choice.camera):
+        if not choice.simulated and (camera := choice.camera):
             camera = camera.model_copy(update={"exposure": self._exposure})
-            self._station.remember(choice.model_copy(update={"camera": camera}))
+            self.bench.api.cell.choose(choice.model_copy(update={"camera": camera}))
 
     def _focus_on(self, x: float, y: float) -> None:
-        if self._sight:
-            height, width = self._sight.frame.image.shape[:2]
-            self._middle = x / width, y / height
+        if self._frame:
+            height, width = self._frame.frame.image.shape[:2]
+            self._centre = x / width, y / height
             self._watch()
 
     def _watch(self) -> None:
         """With a new analysis, so that no frame that was judged elsewhere counts as the sharpest."""
-        middle = self._middle
-        self._sharpest, self._analysis = 0.0, lambda frame: quality_of(frame.image, middle)
+        centre = self._centre
+        self._sharpest, self._analysis = 0.0, lambda frame: quality_of(frame.image, centre)
         self._station.vision.watch(self._analysis)
 
-    def _see(self, frame_result: FrameResult, quality: Quality) -> None:
+    def _show_frame(self, frame_result: FrameResult, quality: Quality) -> None:
         tab = self.tab
         self._sharpest = max(self._sharpest, quality.sharpness)
         share = quality.sharpness / self._sharpest if self._sharpest else 0.0

@@ -9,10 +9,9 @@ from app.ui.calibration.tcp import ToolPointPresenter
 from app.ui.calibration.versions import VersionsPresenter
 from app.ui.presenter import Presenter
 from app.ui.setup.devices import DevicesPresenter
-from app.ui.setup.layout import PlacesPresenter
+from app.ui.setup.layout import LayoutPresenter
 from app.ui.setup.picture import PicturePresenter
 from app.ui.workbench import Workbench
-from core.sim.aubo import AuboScenario
 from widgets.setup.tab import SetupTab
 
 PAGES: list[type[Presenter]] = [
@@ -20,7 +19,7 @@ PAGES: list[type[Presenter]] = [
     PicturePresenter,
     LensPresenter,
     ToolPointPresenter,
-    PlacesPresenter,
+    LayoutPresenter,
     HandEyePresenter,
     ChecksPresenter,
     VersionsPresenter,
@@ -68,16 +67,12 @@ class SetupPresenter(Presenter):
     def _carry_board(self, wanted: bool) -> None:
         """What a technician would do for the simulated fixed camera, unless the tool has a part to show instead."""
         station = self.bench.station
-        if (
-            isinstance(scenario := station.scenario, AuboScenario)
-            and station.gripper
-            and station.status().doing is None
-        ):
+        if (scenario := station.scenario) and station.gripper and station.status().doing is None:
             scenario.carries_board = wanted and not station.gripper.holding()
 
-    def _turn_to(self, place: int) -> None:
+    def _turn_to(self, index: int) -> None:
         self.leave()
         self.bench.station.vision.rest()
-        self._in_sight = self.pages[place]
+        self._in_sight = self.pages[index]
         self.enter()
         self.refresh()

@@ -9,14 +9,13 @@ from PySide6.QtCore import QObject
 from app.services.connectors.models import title_of
 from app.services.connectors.wording import scores
 from app.services.jobs import landmark_models
-from app.services.jobs.edits import free_name, job_shown_with
-from app.services.jobs.records import model_title, models_of
+from app.services.jobs.edits import free_name, job_taught_with
+from app.services.jobs.loading import model_title
 from app.services.wording import counted
 from app.ui.tasks import Task
 from app.ui.workbench import Workbench
-from core.motion.insertion import Insert
 from database import Job, LandmarkModel
-from widgets.common.controls import Level
+from widgets.common import Level
 from widgets.common.dialogs import ask
 from widgets.train.tab import Comparison, LandmarkPage
 
@@ -28,7 +27,7 @@ class JobPresenter(QObject):
         super().__init__()
         self._bench, self._page = bench, page
         self._model: LandmarkModel | None = None
-        self._own: Job | None = None  # that was shown with the connector, or runs on this model
+        self._own: Job | None = None  # that was taught with the connector, or runs on this model
         self._comparing: Task | None = None
         page.next.clicked.connect(self._go_on)
         page.offer.clicked.connect(self._compare)
@@ -37,19 +36,19 @@ class JobPresenter(QObject):
     def show_model(self, model: LandmarkModel | None) -> None:
         page, bench, job, self._model = self._page, self._bench, self._bench.job, model
         insertion = job and landmark_models.insertion_for(job, self._connector_id)
-        in_use = bool(insertion and model and model.id == insertion[1].model)
-        self._own = job if in_use else job_shown_with(self._connector_id, bench.jobs)
+        in_use = bool(insertion and model and model.id == insertion.model)
+        self._own = job if in_use else job_taught_with(self._connector_id, bench.jobs)
         abilities = bench.station.abilities
-        unable = "" if self._own or (abilities and abilities.force) else "An insertion needs an arm that feels force."
+        unable = "" if self._own or (abilities and abilities.force_control) else "An insertion needs force control."
         page.next.setText("Go to Assemble" if self._own else "Teach a job with it")
         page.next.block(unable if model else UNTRAINED)
         for button in (page.offer, page.bring_back):
             button.setVisible(bool(insertion))
         if job and insertion:
-            page.job.setText(f"'{job.name}' uses {self._title_in(job, insertion[1])}.")
+            page.job.setText(f"'{job.name}' uses {model_title(bench.catalog, insertion)}.")
             busy = "It is being compared." if self._comparing else "The job uses this version already." * in_use
             page.offer.block(busy if model else UNTRAINED)
-            earlier = landmark_models.earlier_step(bench.workspace, job, self._connector_id)
+            earlier = landmark_models.earlier_step(bench.catalog, job, self._connector_id)
             page.bring_back.block("" if earlier else "The job has had no other model.")
         elif self._own:
             page.job.setText(f"'{self._own.name}' takes the first model by itself.")
@@ -60,24 +59,21 @@ class JobPresenter(QObject):
     def _connector_id(self) -> int | None:
         return self._bench.connector.id if self._bench.connector else None
 
-    def _title_in(self, job: Job, step: Insert) -> str:
-        return model_title(step, models_of(self._bench.workspace, job))
-
     def _go_on(self) -> None:
         bench = self._bench
         if connector := bench.connector:
             name = free_name(f"Plug into {connector.name}", bench.jobs)
-            job = self._own or bench.workspace.jobs.create(name, [Insert()], bench.station.setup.name)
-            bench.reload(job_id=job.id)
+            job = self._own or bench.api.jobs.create(name)
+            bench.choose(job_id=job.id)
             bench.go_to("Assemble")
 
     def _compare(self) -> None:
         def ended() -> None:
             self._comparing = None
-            self._bench.reload()
+            self.show_model(self._model)
 
         if (job := self._bench.job) and (model := self._model):
-            work = partial(landmark_models.offer, self._bench.workspace, job, model)
+            work = partial(self._bench.api.jobs.compare_model, job, model)
             title = f"Comparing {title_of(model)}"
             self._comparing = self._bench.tasks.submit(title, work, self._ask_to_accept, ended)
             self.show_model(model)
@@ -86,9 +82,7 @@ class JobPresenter(QObject):
         bench = self._bench
 
         def accept() -> None:
-            bench.station.require_no_run()
-            landmark_models.accept(bench.workspace, offer)
-            bench.reload()
+            bench.api.jobs.use_model_of(offer.job, offer.step)
             bench.say(f"From its next Start, '{offer.job.name}' uses {offer.offered_title}.", Level.GOOD)
 
         columns = {f"Now: {offer.present_title}": offer.present, f"New: {offer.offered_title}": offer.offered}
@@ -101,8 +95,8 @@ class JobPresenter(QObject):
 
     def _bring_back(self) -> None:
         bench = self._bench
-        bench.station.require_no_run()
-        job = bench.job and landmark_models.bring_back(bench.workspace, bench.job, self._connector_id)
-        if job and (insertion := landmark_models.insertion_for(job, self._connector_id)):
-            bench.reload()
-            bench.say(f"From its next Start, '{job.name}' uses {self._title_in(job, insertion[1])} again.", Level.GOOD)
+        if (job := bench.job) and (earlier := landmark_models.earlier_step(bench.catalog, job, self._connector_id)):
+            bench.api.jobs.use_model_of(job, earlier)
+            bench.say(
+                f"From its next Start, '{job.name}' uses {model_title(bench.catalog, earlier)} again.", Level.GOOD
+            )

@@ -1,1 +1,1 @@
-"""Arm drivers, and the process with a watchdog in which each runs."""
+"""Arm drivers, and the watchdog that runs each."""

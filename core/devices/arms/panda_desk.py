@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import partial
 
 import panda_py
 from requests import Session
 
-from core.devices.arms.driver import Say
-from core.devices.choices import PandaChoice
+from core.devices.causes import DeviceCause
+from core.devices.drivers import DriverContext
 from core.errors import DeviceError
 
-PATIENCE = 5.0, 60.0  # seconds to connect, and to answer: the brakes open one by one
+TIMEOUTS_S = 5.0, 60.0  # to connect, and to answer: the brakes open one by one
 
 
 class _Desk(panda_py.Desk):
@@ -28,28 +28,32 @@ class _Desk(panda_py.Desk):
 
     def login(self) -> None:
         self._session.trust_env = False
-        vars(self._session)["request"] = partial(self._session.request, timeout=PATIENCE)
+        vars(self._session)["request"] = partial(self._session.request, timeout=TIMEOUTS_S)
         super().login()
 
 
-def open_desk(choice: PandaChoice, password: str, say: Say, opened: ExitStack) -> None:
-    say(0.1, "Logging in to Desk")
+def open_desk(address: str, port: int, user: str, context: DriverContext) -> None:
+    context.report(0.1, "Logging in to Desk")
     try:
-        desk = _Desk(f"{choice.address}:{choice.desk_port}", choice.user, password)
+        desk = _Desk(f"{address}:{port}", user, context.password)
     except ConnectionError:  # the library's word for a refusal, whose text may repeat what was sent
-        raise DeviceError(f"Desk refused the user {choice.user}. Check the name and the password.") from None
+        message = f"Desk refused the user {user}. Check the name and the password."
+        raise DeviceError(message, DeviceCause.LOGIN_REFUSED) from None
     except OSError as error:
-        raise DeviceError(f"Desk does not answer at {choice.address}. Check the cable and the address.") from error
-    opened.callback(_leave, desk)
+        message = f"Desk does not answer at {address}. Check the cable and the address."
+        raise DeviceError(message, DeviceCause.NO_ANSWER) from error
+    context.resources.callback(_leave, desk)
     try:
         if not desk.has_control():
-            raise DeviceError("Someone else has control of the Panda. Release control in Desk, then connect again.")
-        say(0.2, "Opening the brakes")
+            message = "Someone else has control of the Panda. Release control in Desk, then connect again."
+            raise DeviceError(message, DeviceCause.LOGIN_REFUSED)
+        context.report(0.3, "Opening the brakes")
         desk.unlock()
-        say(0.4, "Activating FCI")
+        context.report(0.6, "Activating FCI")
         desk.activate_fci()
     except OSError as error:
-        raise DeviceError(f"Desk would not make the arm ready ({error}). Open Desk and mend what it shows.") from error
+        message = f"Desk would not make the arm ready ({error}). Open Desk and mend what it shows."
+        raise DeviceError(message, DeviceCause.ARM_NOT_READY) from error
 
 
 def _leave(desk: _Desk) -> None:

@@ -5,33 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from math import inf
-from typing import Protocol
 from zlib import crc32
 
-from core.devices.protocols import CameraIdentity, Clock, Exposure
+from core.devices.causes import DeviceCause
+from core.devices.drivers import CameraDriver
+from core.devices.protocols import CameraIdentity, Clock, Exposure, LiveCamera
+from core.devices.settings import CameraSettings
 from core.errors import DeviceError
 from core.geometry import Intrinsics
 from core.imaging import Frame
 
-PATIENCE_MS = 1500  # for one frame
-LATE = 0.15  # seconds beyond the camera's quickest delivery
-AWAY = 0.05  # a reader that stays away longer may find old frames waiting
-MAX_WAITING = 8
-DRIFT = 2e-4  # by which a camera's clock may run slow
+MAX_LATENESS_S = 0.15  # beyond the camera's quickest delivery
+MAX_READ_GAP_S = 0.05  # a reader that stays away longer may find old frames waiting
+MAX_QUEUED_FRAMES = 8
+MAX_CLOCK_DRIFT = 2e-4  # by which a camera's clock may run slow
 
 
-class CameraDriver(Protocol):
-    """Streaming once it is made. Every failure is a `DeviceError`."""
-
-    factory_lens: Intrinsics | None
-    delay: float  # from the middle of the exposure to the quickest delivery, as well as it is known
-
-    def grab(self) -> Frame:
-        """With its time by the camera's own clock."""
-
-    def expose(self, exposure: Exposure) -> None: ...
-
-    def close(self) -> None: ...
+def open_camera(settings: CameraSettings, clock: Clock) -> LiveCamera:
+    """It has given one good frame, or `DeviceError` is raised."""
+    settings.require_library()
+    return CheckedCamera(settings.open, settings.identity, settings.exposure, clock)
 
 
 class CheckedCamera:
@@ -57,7 +50,7 @@ class CheckedCamera:
         try:
             return self._read()
         except DeviceError as error:
-            raise DeviceError(f"{error} It is connected again by itself.") from error
+            raise DeviceError(f"{error} It is connected again by itself.", error.cause) from error
 
     def close(self) -> None:
         driver, self._driver = self._driver, None
@@ -82,18 +75,19 @@ class CheckedCamera:
         return self._driver
 
     def _fresh(self, driver: CameraDriver) -> Frame:
-        for _ in range(MAX_WAITING if self._clock.now() - self._read_at > AWAY else 1):
+        for _ in range(MAX_QUEUED_FRAMES if self._clock.now() - self._read_at > MAX_READ_GAP_S else 1):
             frame = driver.grab()
             self._read_at = self._clock.now()
             self._require_new(frame)
             # The quickest delivery yet ties the camera's clock to the cell's.
-            self._offset = min(self._offset + DRIFT * (frame.time - self._stamp), self._read_at - frame.time)
+            self._offset = min(self._offset + MAX_CLOCK_DRIFT * (frame.time - self._stamp), self._read_at - frame.time)
             self._stamp, due = frame.time, frame.time + self._offset
-            if self._read_at - due <= LATE:
-                return replace(frame, time=due - driver.delay)
+            if self._read_at - due <= MAX_LATENESS_S:
+                return replace(frame, time=due - driver.latency_s)
         raise DeviceError(
             f"The camera's pictures come {(self._read_at - due) * 1000:.0f} ms late. "
-            "Give it a port of its own, and close other programs."
+            "Give it a port of its own, and close other programs.",
+            DeviceCause.CAMERA_LATE,
         )
 
     def _require_new(self, frame: Frame) -> None:
@@ -101,10 +95,11 @@ class CheckedCamera:
         if (width, height) != self.identity.size:
             raise DeviceError(
                 f"The camera gives {width} x {height} pixels, not {wanted_width} x {wanted_height}. "
-                "Choose a size that it has."
+                "Choose a size that it has.",
+                DeviceCause.CAMERA_UNSUITABLE,
             )
         checksum, before = crc32(frame.image.data), self._checksum
         self._checksum = checksum
         # Noise makes any two true pictures differ, unless they are all black or all white.
         if frame.time <= self._stamp or (checksum == before and frame.image.min() < frame.image.max()):
-            raise DeviceError("The camera repeats its picture. Check its cable.")
+            raise DeviceError("The camera repeats its picture. Check its cable.", DeviceCause.CAMERA_LATE)

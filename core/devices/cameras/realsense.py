@@ -4,56 +4,76 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import pyrealsense2 as rs
 
-from core.devices.cameras.checked import PATIENCE_MS
-from core.devices.choices import RealSenseChoice
+from core.devices.causes import DeviceCause
+from core.devices.drivers import FRAME_TIMEOUT_MS, CameraDriver
+from core.devices.library import Library
 from core.devices.protocols import Exposure
+from core.devices.settings import CameraSettings
 from core.errors import DeviceError
 from core.geometry import Intrinsics
 from core.imaging import Frame
 
-RATE = 30
-DEPTH_SIZE = 640, 480  # sees nearest, and is scaled to the colour picture
-EXPOSURE_UNIT = 1e-4  # seconds, on the colour sensor
+if TYPE_CHECKING:
+    from pyrealsense2 import composite_frame, context, sensor, stream_profile
+
+rs = Library.of_extra(
+    "pyrealsense2", "realsense", "Linux and Windows", repair="Install libusb: on Debian or Ubuntu, libusb-1.0-0."
+)
+
+FRAME_RATE_HZ = 30
+DEPTH_SIZE_PX = 640, 480  # sees nearest, and is scaled to the colour picture
+EXPOSURE_UNIT_S = 1e-4  # on the colour sensor
 NO_NETWORK = '{"dds": false}'
 
 
-def attached() -> list[RealSenseChoice]:
-    with _failing():
-        return [RealSenseChoice(serial=serial) for serial in _serials(rs.context(NO_NETWORK))]
+class RealSenseSettings(CameraSettings):
+    title = "RealSense D435"
+    library = rs
+
+    kind: str = "realsense"
+
+    @classmethod
+    def attached(cls) -> list[Self]:
+        with _as_device_error():
+            return [cls(serial=serial) for serial in _serials(rs.context(NO_NETWORK))]
+
+    def open(self) -> CameraDriver:
+        return RealSense(self)
 
 
-class RealSense:
-    """A `CameraDriver`."""
+class RealSense(CameraDriver):
+    latency_s = 0.05
 
-    delay = 0.05
-
-    def __init__(self, choice: RealSenseChoice) -> None:
-        with _failing():
+    def __init__(self, settings: RealSenseSettings) -> None:
+        with _as_device_error():
             context = rs.context(NO_NETWORK)
-            if choice.serial not in _serials(context):  # or starting would wait 15 s for it
-                raise DeviceError(f"The RealSense {choice.serial} is not plugged in. Check its cable.")
+            if settings.serial not in _serials(context):  # or starting would wait 15 s for it
+                raise DeviceError(
+                    f"The RealSense {settings.serial} is not plugged in. Check its cable.", DeviceCause.CAMERA_ABSENT
+                )
             config = rs.config()
-            config.enable_device(choice.serial)
-            config.enable_stream(rs.stream.color, *choice.size, rs.format.bgr8, RATE)
-            config.enable_stream(rs.stream.depth, *DEPTH_SIZE, rs.format.z16, RATE)
+            config.enable_device(settings.serial)
+            config.enable_stream(rs.stream.color, *settings.size, rs.format.bgr8, FRAME_RATE_HZ)
+            config.enable_stream(rs.stream.depth, *DEPTH_SIZE_PX, rs.format.z16, FRAME_RATE_HZ)
             self._pipeline = rs.pipeline(context)
             if not config.can_resolve(self._pipeline):
                 raise DeviceError(
-                    f"The RealSense cannot give {choice.size[0]} x {choice.size[1]} pixels {RATE} times a second. "
-                    "Choose 640 x 480, 848 x 480 or 1280 x 720, and use a USB 3 port."
+                    f"The RealSense cannot give {settings.size[0]} x {settings.size[1]} pixels at {FRAME_RATE_HZ} Hz. "
+                    "Choose 640 x 480, 848 x 480 or 1280 x 720, and use a USB 3 port.",
+                    DeviceCause.CAMERA_UNSUITABLE,
                 )
             profile = self._pipeline.start(config)
             self._device = profile.get_device()
-            self.factory_lens: Intrinsics | None = _lens(profile.get_stream(rs.stream.color))
+            self.factory_lens = _lens(profile.get_stream(rs.stream.color))
         self._align = rs.align(rs.stream.color)
         self._number: int | None = None
 
     def grab(self) -> Frame:
-        with _failing():
+        with _as_device_error():
             frames = self._frames()
             if frames.get_color_frame().get_frame_number() == self._number:
                 frames = self._frames()  # new depth comes with the last colour picture if one was dropped
@@ -65,7 +85,7 @@ class RealSense:
             return Frame(np.array(colour.get_data()), colour.get_timestamp() / 1000, metres)
 
     def expose(self, exposure: Exposure) -> None:
-        with _failing():
+        with _as_device_error():
             for sensor in self._device.query_sensors():
                 if any(profile.stream_type() == rs.stream.color for profile in sensor.get_stream_profiles()):
                     expose_sensor(sensor, exposure)
@@ -74,19 +94,19 @@ class RealSense:
         with suppress(RuntimeError):  # it may be gone
             self._pipeline.stop()
 
-    def _frames(self) -> rs.composite_frame:
+    def _frames(self) -> composite_frame:
         # Its sibling that raises would first try to restart the camera.
-        arrived, frames = self._pipeline.try_wait_for_frames(PATIENCE_MS)
+        arrived, frames = self._pipeline.try_wait_for_frames(FRAME_TIMEOUT_MS)
         if not arrived or not frames.get_color_frame() or not frames.get_depth_frame():
-            raise DeviceError("The RealSense sends no pictures. Check its cable.")
+            raise DeviceError("The RealSense sends no pictures. Check its cable.", DeviceCause.CAMERA_FAILED)
         return frames
 
 
-def expose_sensor(sensor: rs.sensor, exposure: Exposure) -> None:
+def expose_sensor(sensor: sensor, exposure: Exposure) -> None:
     settings = {rs.option.enable_auto_exposure: float(exposure.seconds is None), rs.option.auto_exposure_priority: 0.0}
     if exposure.seconds is not None:
         gains = sensor.get_option_range(rs.option.gain)
-        settings[rs.option.exposure] = exposure.seconds / EXPOSURE_UNIT
+        settings[rs.option.exposure] = exposure.seconds / EXPOSURE_UNIT_S
         settings[rs.option.gain] = gains.min + exposure.gain * (gains.max - gains.min)
     for option, value in settings.items():
         if sensor.supports(option):
@@ -94,11 +114,11 @@ def expose_sensor(sensor: rs.sensor, exposure: Exposure) -> None:
             sensor.set_option(option, min(max(round(value), limits.min), limits.max))
 
 
-def _serials(context: rs.context) -> list[str]:
+def _serials(context: context) -> list[str]:
     return [device.get_info(rs.camera_info.serial_number) for device in context.query_devices()]
 
 
-def _lens(stream: rs.stream_profile) -> Intrinsics | None:
+def _lens(stream: stream_profile) -> Intrinsics | None:
     lens = stream.as_video_stream_profile().get_intrinsics()
     if any(lens.coeffs) and lens.model != rs.distortion.brown_conrady:
         return None  # only that model's coefficients mean what OpenCV's do
@@ -107,8 +127,8 @@ def _lens(stream: rs.stream_profile) -> Intrinsics | None:
 
 
 @contextmanager
-def _failing() -> Iterator[None]:
+def _as_device_error() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        raise DeviceError(f"The RealSense failed ({error}). Check its cable.") from error
+        raise DeviceError(f"The RealSense failed ({error}). Check its cable.", DeviceCause.CAMERA_FAILED) from error

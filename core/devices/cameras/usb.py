@@ -6,16 +6,22 @@ import os
 import sys
 from math import log2
 from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
 import cv2
-from cv2_enumerate_cameras import enumerate_cameras
-from cv2_enumerate_cameras.camera_info import CameraInfo
 
-from core.devices.choices import UsbChoice
+from core.devices.causes import DeviceCause
+from core.devices.drivers import CameraDriver
+from core.devices.library import Library
 from core.devices.protocols import Exposure
+from core.devices.settings import CameraSettings
 from core.errors import DeviceError
-from core.geometry import Intrinsics
 from core.imaging import Frame
+
+if TYPE_CHECKING:
+    from cv2_enumerate_cameras.camera_info import CameraInfo
+
+enumerator = Library.of_extra("cv2_enumerate_cameras", "usb", "Linux and Windows")
 
 LINUX = sys.platform == "linux"
 BACKEND = cv2.CAP_V4L2 if LINUX else cv2.CAP_MSMF  # the two that stamp their frames
@@ -24,35 +30,45 @@ AUTOMATIC, MANUAL = (3, 1) if LINUX else (1, 0)
 MAX_GAIN = 255  # OpenCV does not tell a camera's range, and the system clips to it
 
 
-def attached() -> list[UsbChoice]:
-    return [UsbChoice(serial=serial) for serial in _by_serial()]
+class UsbSettings(CameraSettings):
+    title = "USB camera"
+    library = enumerator
+
+    kind: str = "usb"
+
+    @classmethod
+    def attached(cls) -> list[Self]:
+        return [cls(serial=serial) for serial in _by_serial()]
+
+    def open(self) -> CameraDriver:
+        return UsbCamera(self)
 
 
-class UsbCamera:
-    """A `CameraDriver`."""
+class UsbCamera(CameraDriver):
+    latency_s = 0.06
 
-    factory_lens: Intrinsics | None = None
-    delay = 0.06
-
-    def __init__(self, choice: UsbChoice) -> None:
-        if not (found := _by_serial().get(choice.serial)):
-            raise DeviceError(f"The camera {choice.serial} is not plugged in. Check its cable.")
+    def __init__(self, settings: UsbSettings) -> None:
+        if not (found := _by_serial().get(settings.serial)):
+            raise DeviceError(
+                f"The camera {settings.serial} is not plugged in. Check its cable.", DeviceCause.CAMERA_ABSENT
+            )
         os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "2")  # seconds for a frame, in place of ten
         self._capture = cv2.VideoCapture(found.index, found.backend)
         if not self._capture.isOpened():
             raise DeviceError(
-                f"The camera {choice.serial} cannot be opened. Close other programs that use it, "
-                "and on Linux join the group video."
+                f"The camera {settings.serial} cannot be opened. Close other programs that use it, "
+                "and on Linux join the group video.",
+                DeviceCause.CAMERA_ABSENT,
             )
-        self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, choice.size[0])
-        self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, choice.size[1])
+        self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, settings.size[0])
+        self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.size[1])
         self._capture.set(cv2.CAP_PROP_BUFFERSIZE, 2)
         self._capture.set(cv2.CAP_PROP_AUTOFOCUS, 0)  # focusing changes the lens that was calibrated
 
     def grab(self) -> Frame:
         arrived, image = self._capture.read()
         if not arrived:
-            raise DeviceError("The camera sends no pictures. Check its cable.")
+            raise DeviceError("The camera sends no pictures. Check its cable.", DeviceCause.CAMERA_FAILED)
         return Frame(image, self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000)
 
     def expose(self, exposure: Exposure) -> None:
@@ -67,7 +83,9 @@ class UsbCamera:
 
 
 def _by_serial() -> dict[str, CameraInfo]:
-    return {f"{camera.name} {_serial(camera)}": camera for camera in enumerate_cameras(BACKEND) if camera.vid}
+    return {
+        f"{camera.name} {_serial(camera)}": camera for camera in enumerator.enumerate_cameras(BACKEND) if camera.vid
+    }
 
 
 def _serial(camera: CameraInfo) -> str:

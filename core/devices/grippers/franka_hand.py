@@ -1,71 +1,65 @@
-"""The Franka Hand. It has a process to itself: a reading waits with the GIL held, which would stall the watchdog."""
+"""The Franka Hand, through panda-py. It answers at the arm's address."""
 
 from __future__ import annotations
 
-import signal
-from contextlib import ExitStack, suppress
-from multiprocessing import get_context
-from multiprocessing.connection import Connection
-from typing import TYPE_CHECKING
+from pydantic import Field
 
-from panda_py import libfranka
-
-from core.devices.mailbox import Mailbox
+from core.devices.abilities import Tool
+from core.devices.arms.panda import panda_py
+from core.devices.causes import DeviceCause
+from core.devices.drivers import DriverContext, GripperDriver
+from core.devices.settings import GripperSettings
 from core.errors import DeviceError
+from resources import RESOURCES
 
-if TYPE_CHECKING:
-    from core.devices.choices import PandaChoice
-
-SPEED = 0.1
-OPENING = 0.024  # by which the fingers part to let go
-THINNEST = 0.001  # fingers that close further hold nothing
-LOST = "The link to the gripper is lost. Check its plug, then press Reconnect in Setup."
+SPEED_M_S = 0.1
+OPENING_M = 0.024  # by which the fingers part to let go
+MIN_WIDTH_M = 0.001  # fingers that close further hold nothing
 
 
-class Hand:
-    def __init__(self, choice: PandaChoice, opened: ExitStack) -> None:
-        context = get_context("spawn")
-        self._holding = Mailbox(False)
-        self._orders, far_end = context.Pipe()
-        arguments = far_end, self._holding, choice.address, choice.grip_force
-        self._process = context.Process(target=_serve, args=arguments, name="hand", daemon=True)
-        self._process.start()
-        far_end.close()
-        opened.callback(self._orders.close)
-        if error := self._orders.recv():
-            raise DeviceError(f"The gripper is not ready ({error}). Check its plug, and choose Franka Hand in Desk.")
+class FrankaHandSettings(GripperSettings):
+    title = "Franka Hand"
+    library = panda_py
+    tool = Tool.load(RESOURCES / "tools" / "franka-hand.toml")
 
-    def holding(self) -> bool:
-        if not self._process.is_alive():
-            raise DeviceError(LOST)
-        return self._holding.get()
+    kind: str = "franka-hand"
+    grip_force: float = Field(
+        default=40.0,
+        ge=20,
+        le=70,
+        title="Grip force",
+        description="How hard it holds a part",
+        json_schema_extra={"unit": "N"},
+    )
+
+    def open(self, context: DriverContext) -> GripperDriver:
+        return FrankaHand(self, context)
+
+
+class FrankaHand(GripperDriver):
+    def __init__(self, settings: FrankaHandSettings, context: DriverContext) -> None:
+        self._force = settings.grip_force
+        context.report(0.1, "Homing the gripper")
+        try:
+            self._hand = panda_py.libfranka.Gripper(context.arm_address)
+            if not self.read() and not self._hand.homing():  # homing would drop a part
+                raise RuntimeError("homing failed")
+        except RuntimeError as error:
+            message = f"The gripper is not ready ({error}). Check its plug, and choose Franka Hand in Desk."
+            raise DeviceError(message, DeviceCause.GRIPPER_NOT_READY) from error
+
+    def read(self) -> bool:
+        self._state = self._hand.read_once()
+        return self._holding
 
     def grip(self, closed: bool) -> None:
-        self._orders.send(closed)
+        width, max_width = self._state.width, self._state.max_width
+        if not closed:
+            self._hand.move(min(width + OPENING_M, max_width), SPEED_M_S)
+        elif not self._holding:
+            self._hand.grasp(0, SPEED_M_S, self._force, epsilon_inner=0, epsilon_outer=max_width)  # of any width
+        self.read()
 
-
-def _serve(arm: Connection, holding: Mailbox[bool], address: str, force: float) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        hand = libfranka.Gripper(address)
-        if not _holding(hand.read_once()) and not hand.homing():  # homing would drop a part
-            raise RuntimeError("homing failed")
-        holding.put(_holding(state := hand.read_once()))
-    except RuntimeError as error:
-        arm.send(str(error))
-        return
-    arm.send(None)
-    with suppress(EOFError, ConnectionError, RuntimeError):
-        while True:
-            while arm.poll():
-                closed = arm.recv()
-                if closed and not _holding(state):
-                    hand.grasp(0, SPEED, force, epsilon_inner=0, epsilon_outer=state.max_width)  # of any width
-                elif not closed:
-                    hand.move(min(state.width + OPENING, state.max_width), SPEED)
-                state = hand.read_once()
-            holding.put(_holding(state := hand.read_once()))
-
-
-def _holding(state: libfranka.GripperState) -> bool:
-    return state.is_grasped and state.width > THINNEST
+    @property
+    def _holding(self) -> bool:
+        return self._state.is_grasped and self._state.width > MIN_WIDTH_M

@@ -1,5 +1,11 @@
-"""The steps that a job is made of."""
+"""The kinds of step, one a line, in the order in which the window offers them."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+# isort: skip_file
+from .locate import Locate as Locate
+from .pick import Pick as Pick
+from .measure import MeasureInHand as MeasureInHand
+from .place import Place as Place
+from .insert import Insert as Insert
+from .move import Move as Move
+from .wait import Wait as Wait
+from .signal import Signal as Signal

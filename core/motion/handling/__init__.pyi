@@ -1,12 +1,14 @@
+from .fusion import RANGE_TOLERANCE_M as RANGE_TOLERANCE_M
 from .fusion import PoseMeasurement as PoseMeasurement
 from .grasps import grasp_poses as grasp_poses
 from .grasps import seated_poses as seated_poses
-from .part_search import SLACK as SLACK
 from .part_search import GlobalSearch as GlobalSearch
-from .part_search import LocalSearch as LocalSearch
+from .part_search import PartDetection as PartDetection
 from .part_search import PartFinder as PartFinder
 from .part_search import PartQuery as PartQuery
-from .part_search import PartSeen as PartSeen
 from .presenting import VIEWS as VIEWS
 from .presenting import presentations as presentations
+from .script import Approach as Approach
+from .script import HandlingScript as HandlingScript
+from .workpiece import Workpiece as Workpiece
 from .world_model import WorldModel as WorldModel

@@ -1,8 +1,8 @@
-"""One look for one taught part."""
+"""Searching one frame for one taught part."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import cv2
@@ -11,12 +11,12 @@ import numpy as np
 from core.arrays import Array
 from core.geometry import Intrinsics, Pose
 from core.imaging import BLUE, YELLOW, Frame, Label, Overlay, box_lines
-from core.motion.workpiece import Workpiece
+from core.motion.handling.fusion import RANGE_TOLERANCE_M
+from core.motion.handling.workpiece import Workpiece
 from core.pose import PoseEstimate, PoseState, ScenePrior
 
-BLANK = 4.0  # a picture whose grey levels spread less than this shows nothing
-SLACK = 0.003  # of distance, which a picture need not fix once the table or the tool does
-MAX_SUNK = 0.01  # below the table: more than errors of calibration explain
+MIN_CONTRAST = 4.0  # a picture whose grey levels have a smaller standard deviation shows nothing
+MAX_BELOW_TABLE_M = 0.01  # more than errors of calibration explain
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +32,8 @@ PartFinder = Callable[[Frame, PartQuery], PoseEstimate]
 
 
 @dataclass(frozen=True, eq=False)
-class PartSeen:
-    piece: Workpiece
+class PartDetection:
+    workpiece: Workpiece
     camera: Intrinsics
     estimate: PoseEstimate
     blank: bool
@@ -42,62 +42,61 @@ class PartSeen:
     def overlays(self) -> list[Overlay]:
         if not (pose := self.estimate.camera_from_part):
             return []
-        found, name = self.estimate.state == PoseState.FOUND, self.piece.name
-        edges = box_lines(self.camera, pose, self.piece.frame.box, BLUE if found else YELLOW, 2.5, dashed=not found)
+        found, name, box = self.estimate.state == PoseState.FOUND, self.workpiece.name, self.workpiece.frame.box
+        edges = box_lines(self.camera, pose, box, BLUE if found else YELLOW, 2.5, dashed=not found)
         highest = sorted(edges.segments.reshape(-1, 2), key=lambda pixel: pixel[1])[:1]
         return [edges, *(Label(name if found else f"{name}: uncertain", pixel) for pixel in highest)]
 
 
 @dataclass(frozen=True, eq=False)
-class _Look:
-    """An `Analysis`."""
+class _Search:
+    """An `Analyser`."""
 
     find: PartFinder
     part: int
-    piece: Workpiece
+    workpiece: Workpiece
     camera: Intrinsics
 
-    def __call__(self, frame: Frame) -> PartSeen:
-        return PartSeen(self.piece, self.camera, self._sighting(frame), bool(frame.image[::8, ::8].std() < BLANK))
+    def __call__(self, frame: Frame) -> PartDetection:
+        blank = bool(frame.image[::8, ::8].std() < MIN_CONTRAST)
+        return PartDetection(self.workpiece, self.camera, self._estimate(frame), blank)
 
-    def _sighting(self, frame: Frame) -> PoseEstimate:
+    def _estimate(self, frame: Frame) -> PoseEstimate:
         raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False)
-class LocalSearch(_Look):
+class LocalSearch(_Search):
     """Where the part should be."""
 
     start: Pose  # camera_from_part
-    holder: Array | None  # the corners (n, 3) of something convex that hides some of it, in the camera's frame
+    occluder: Array  # points (n, 3) in the camera's frame, whose convex hull hides some of it
 
-    def _sighting(self, frame: Frame) -> PoseEstimate:
-        hidden = np.zeros(self.camera.size[::-1], np.uint8)
-        if self.holder is not None:
-            cv2.fillConvexPoly(hidden, cv2.convexHull(self.camera.project(self.holder).round().astype(np.int32)), 1)
-        return self.find(
-            frame, PartQuery(self.part, self.start, ScenePrior(hidden > 0 if hidden.any() else None, SLACK))
-        )
+    def _estimate(self, frame: Frame) -> PoseEstimate:
+        mask = np.zeros(self.camera.size[::-1], np.uint8)
+        if len(self.occluder):
+            cv2.fillConvexPoly(mask, cv2.convexHull(self.camera.project(self.occluder).round().astype(np.int32)), 1)
+        prior = ScenePrior(mask > 0 if mask.any() else None, RANGE_TOLERANCE_M)
+        return self.find(frame, PartQuery(self.part, self.start, prior))
 
 
 @dataclass(frozen=True, eq=False)
-class GlobalSearch(_Look):
+class GlobalSearch(_Search):
     """Anywhere in the picture, and by choice standing on the table."""
 
     base_from_camera: Pose
     table: float
-    others: Sequence[int]  # parts that might be taken for it: from above, a bolt is much like its nut
 
-    def _sighting(self, frame: Frame) -> PoseEstimate:
+    def _estimate(self, frame: Frame) -> PoseEstimate:
         # Off the table, the picture alone must fix its distance.
-        for prior in ScenePrior(None, SLACK, self._stands), ScenePrior(admits=self._above_table):
-            if (seen := self.find(frame, PartQuery(self.part, prior=prior))).state == PoseState.FOUND:
+        for prior in ScenePrior(None, RANGE_TOLERANCE_M, self._stands), ScenePrior(admits=self._above_table):
+            if (estimate := self.find(frame, PartQuery(self.part, prior=prior))).state == PoseState.FOUND:
                 break
-        return seen
+        return estimate
 
     def _stands(self, camera_from_part: Pose) -> bool:
-        return self.piece.stands_on(self.piece.upright(self.base_from_camera @ camera_from_part), self.table)
+        return self.workpiece.stands_on(self.workpiece.upright(self.base_from_camera @ camera_from_part), self.table)
 
     def _above_table(self, camera_from_part: Pose) -> bool:
-        heights = (self.base_from_camera @ camera_from_part).apply(self.piece.surface)[:, 2]
-        return bool(heights.min() > self.table - MAX_SUNK)
+        heights = (self.base_from_camera @ camera_from_part).apply(self.workpiece.surface)[:, 2]
+        return bool(heights.min() > self.table - MAX_BELOW_TABLE_M)

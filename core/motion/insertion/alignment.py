@@ -1,4 +1,4 @@
-"""Bringing the plug to just above its socket by sight."""
+"""Bringing the plug to just above its socket by visual servoing."""
 
 from __future__ import annotations
 
@@ -7,37 +7,42 @@ import numpy as np
 from core.arrays import Array
 from core.geometry import Pose
 from core.motion.activity import Activity, Command, Failed, FrameResult, Observation
-from core.motion.insertion.relief import Relief
-from core.motion.insertion.servo import SocketBelief
+from core.motion.causes import MotionCause
+from core.motion.insertion.height_map import HeightMap
+from core.motion.insertion.servo import SocketFilter
 from core.motion.insertion.socket_detector import SocketDetector
 from core.motion.trajectory import Trajectory
 
-STALE = 0.2  # seconds from an exposure, after which the arm does not move on it
-PATIENCE = 0.8  # seconds without a usable frame
-TIME_LIMIT = 10.0
-MAX_SHIFT = 0.15  # of the socket from where it was shown
-MAX_YAW = np.radians(20)
-HEIGHT_TOLERANCE = 0.008
-CONFIRMED, SETTLED = 2, 6  # sightings that agree: before the arm moves, and before it goes on without more
-MAX_STRANGE = 4  # sightings in a row that do not agree, after which the socket counts as moved
-ARRIVED = 0.0004, np.radians(0.1)
-CLOSE_LOOK = 0.008  # the last of the way needs a frame from this near
-SHADOW = 0.015  # from this near, the plug may hide the landmarks
-MARGIN = 25  # pixels from the picture's edge, where landmarks may go unfound
-CAUTION = 0.15  # a height judged from afar is rough, so the goal is raised by this share of the distance
-PLUG_STRIDE, PLUG_FRAMES = 0.002, 4  # travel between the frames that show the plug, and frames between its measurements
-DARK = 25  # grey levels
+MAX_FRAME_AGE_S = 0.2  # from an exposure, after which the arm does not move on it
+FRAME_TIMEOUT_S = 0.8  # without a usable frame
+SERVO_TIMEOUT_S = 10.0
+MAX_OFFSET_M, MAX_YAW_RAD, HEIGHT_TOLERANCE_M = 0.15, np.radians(20), 0.008  # of the socket from where it was taught
+UPDATES_TO_MOVE, UPDATES_TO_COAST = 2, 6  # of the filter: before the arm moves, and before it goes on without more
+MAX_OUTLIERS = 4  # in a row, after which the socket counts as moved
+GOAL_TOLERANCE = 0.0004, np.radians(0.1)  # m and rad
+FINAL_RANGE_M = 0.008  # the last of the way needs a frame from this near
+OCCLUSION_RANGE_M = 0.015  # from this near, the plug may hide the landmarks
+BORDER_PX = 25  # of the picture, where landmarks may go unfound
+HEIGHT_MARGIN = 0.15  # a height estimated from afar is rough, so the goal is raised by this share of the distance
+PLUG_BASELINE_M, PLUG_FRAMES = 0.002, 4  # travel between the frames that show the plug, and frames in a measurement
+MIN_BRIGHTNESS = 25  # grey levels
 
-OCCUPIED = "The socket is occupied, or something stands in its place. Take that away."
-NOT_IN_VIEW = "The socket is missing or out of view. Put it under the camera, uncovered and facing as the plug does."
+OCCUPIED = (
+    "The socket is occupied, or something obstructed in its place. Take that distance.",
+    MotionCause.SOCKET_OCCUPIED,
+)
+NOT_IN_VIEW = (
+    "The socket is missing or out of view. Put it under the camera, uncovered and facing as the plug does.",
+    MotionCause.SOCKET_NOT_FOUND,
+)
 
 
-class Missed(Failed):
+class Retryable(Failed):
     """Another attempt may succeed."""
 
 
-class Unseen(Failed):
-    """A look from higher up may find the socket, or find it empty."""
+class NotSeen(Failed):
+    """A view from higher up may find the socket, or find it empty."""
 
 
 class Alignment(Activity):
@@ -46,42 +51,44 @@ class Alignment(Activity):
     Each picture is paired with the pose that the arm had at the exposure, so the camera's delay causes no overshoot.
     """
 
-    def __init__(self, spotter: SocketDetector, hover: Array, seen: Observation) -> None:
-        self._spotter, self._hover = spotter, Pose.from_translation(hover)
+    def __init__(self, detector: SocketDetector, hover: Array, seen: Observation) -> None:
+        self._detector, self._hover = detector, Pose.from_translation(hover)
         self._trajectory = Trajectory(seen.arm.base_from_tool, straight=False)
-        self._began = self._judged = self._trusted = seen.arm.time
-        self._belief: SocketBelief | None = None
-        self._strange = 0
+        self._began = self._processed_at = self._tracked_at = seen.arm.time
+        self._filter: SocketFilter | None = None
+        self._outliers = 0
         self._plug_sum, self._plug_frames, self._plug_from = np.zeros(()), 0, np.full(3, np.inf)
-        self._trouble: Failed | None = None
-        self._held, self._close = True, False
-        self.tool_from_plug = None if spotter.plug else Pose.identity()  # unless it is seen, it sits as it was shown
-        self.base_from_entry = spotter.step.base_from_entry  # the tool's, as the plug enters
+        self._problem: Failed | None = None
+        self._holding_still, self._close = True, False
+        self.tool_from_plug = None if detector.plug else Pose.identity()  # unless it is seen, it sits as it was shown
+        self.base_from_entry = detector.parameters.base_from_entry  # the tool's, as the plug enters
         self.line_of_sight = np.array([0.0, 0, 1])  # to the socket when it was last seen, in that frame, for a z of 1
 
     def step(self, seen: Observation) -> Command | None:
         now, frame_result = seen.arm.time, seen.frame_result
-        if (
-            frame_result
-            and frame_result.base_from_tool
-            and frame_result.analysis is self._spotter
-            and frame_result.frame.time > self._judged
-        ):
-            self._judged = frame_result.frame.time
-            if now - frame_result.frame.time <= STALE:
-                self._judge(frame_result, frame_result.base_from_tool)
-        if now - self._trusted > PATIENCE:
-            recent = self._trouble if now - self._judged < PATIENCE / 2 else None
-            raise recent or Failed("The wrist camera's pictures are late or missing. Check its cable.")
-        if now - self._began > TIME_LIMIT:
-            raise Failed("The plug did not settle over the socket. Check that the socket is fixed and well lit.")
-        if now - self._trusted > STALE and not self._held:
+        ours = frame_result if frame_result and frame_result.analysis is self._detector else None
+        if ours and ours.base_from_tool and ours.frame.time > self._processed_at:
+            self._processed_at = ours.frame.time
+            if now - ours.frame.time <= MAX_FRAME_AGE_S:
+                self._process(ours, ours.base_from_tool)
+        if now - self._tracked_at > FRAME_TIMEOUT_S:
+            recent = self._problem if now - self._processed_at < FRAME_TIMEOUT_S / 2 else None
+            raise recent or Failed(
+                "The wrist camera's pictures are late or missing. Check its cable.", MotionCause.NO_FRAME
+            )
+        if now - self._began > SERVO_TIMEOUT_S:
+            raise Failed(
+                "The plug did not settle over the socket. Check that the socket is fixed and well lit.",
+                MotionCause.SERVO_TIMEOUT,
+            )
+        if now - self._tracked_at > MAX_FRAME_AGE_S and not self._holding_still:
             self._trajectory.brake()
-            self._held = True
-        if self._close and not self._held and seen.arm.base_from_tool.near(self._goal, ARRIVED):
+            self._holding_still = True
+        if self._close and not self._holding_still and seen.arm.base_from_tool.near(self._goal, GOAL_TOLERANCE):
             if self.tool_from_plug is None:
-                raise Missed(
-                    "The plug does not look as it was shown. Check that it is the right one, and held straight."
+                raise Retryable(
+                    "The plug does not look as it was shown. Check that it is the right one, and held straight.",
+                    MotionCause.WRONG_PLUG,
                 )
             return None
         return Command(self._trajectory.advance())
@@ -90,94 +97,106 @@ class Alignment(Activity):
     def _goal(self) -> Pose:
         return self.base_from_entry @ self._hover
 
-    def _judge(self, frame_result: FrameResult, base_from_tool: Pose) -> None:
-        eye = self._spotter.calibrated.base_from_camera(base_from_tool)
-        self._trouble = None
-        if frame_result.frame.image[::8, ::8].mean() < DARK:
-            self._trouble = Failed("The wrist camera is covered, or the light is off. It sees only darkness.")
+    def _process(self, frame_result: FrameResult, base_from_tool: Pose) -> None:
+        eye = self._detector.calibrated.base_from_camera(base_from_tool)
+        self._problem = None
+        if frame_result.frame.image[::8, ::8].mean() < MIN_BRIGHTNESS:
+            self._problem = Failed(
+                "The wrist camera is covered, or the light is off. It sees only darkness.", MotionCause.CAMERA_COVERED
+            )
             return
-        away = (self._goal.inverse() @ base_from_tool).distance
-        hidden = self._hidden(eye, away)
-        if frame_result.result and self._believe(frame_result, eye, hidden):
+        distance = (self._goal.inverse() @ base_from_tool).distance
+        occluded = self._occluded(eye, distance)
+        if frame_result.result and self._update_filter(frame_result, eye, occluded):
             self._measure_plug(frame_result.result.plug, base_from_tool)
             self._seen_from(eye)
-        elif not hidden:
-            relief = self._relief(frame_result, eye, self._spotter.step.base_from_entry)
-            stands = relief and relief.anything_stands(MAX_SHIFT)
-            self._trouble = self._trouble or Unseen(OCCUPIED if stands else NOT_IN_VIEW)
+        elif not occluded:
+            heights = self._height_map(frame_result, eye, self._detector.parameters.base_from_entry)
+            obstructed = heights and heights.has_obstacle(MAX_OFFSET_M)
+            self._problem = self._problem or NotSeen(*(OCCUPIED if obstructed else NOT_IN_VIEW))
             return
-        if self._belief and self._belief.sightings == CONFIRMED:
+        if self._filter and self._filter.updates == UPDATES_TO_MOVE:
             # A plug in the socket can leave its landmarks in view, and the arm could not stop in time on touching it.
-            relief = self._relief(frame_result, eye, self._belief.base_from_socket)
-            if relief and (occupied := relief.occupied(self._spotter.calibrated.tool_from_camera)) is not False:
-                raise Failed(OCCUPIED) if occupied else Unseen(OCCUPIED)
-        if self._belief and self._belief.sightings >= CONFIRMED:
-            self.base_from_entry = self._belief.base_from_socket @ (self.tool_from_plug or Pose.identity()).inverse()
-            above = Pose.from_translation((0, 0, CAUTION * max(away - CLOSE_LOOK, 0)))
+            heights = self._height_map(frame_result, eye, self._filter.base_from_socket)
+            if heights and (occupied := heights.occupied(self._detector.calibrated.tool_from_camera)) is not False:
+                raise Failed(*OCCUPIED) if occupied else NotSeen(*OCCUPIED)
+        if self._filter and self._filter.updates >= UPDATES_TO_MOVE:
+            self.base_from_entry = self._filter.base_from_socket @ (self.tool_from_plug or Pose.identity()).inverse()
+            above = Pose.from_translation((0, 0, HEIGHT_MARGIN * max(distance - FINAL_RANGE_M, 0)))
             self._trajectory.aim(above @ self.base_from_entry @ self._hover)
-            self._trusted, self._held = frame_result.frame.time, False
-            self._close = away < CLOSE_LOOK and self._belief.sightings >= SETTLED
+            self._tracked_at, self._holding_still = frame_result.frame.time, False
+            self._close = distance < FINAL_RANGE_M and self._filter.updates >= UPDATES_TO_COAST
 
-    def _hidden(self, eye: Pose, away: float) -> bool:
+    def _occluded(self, eye: Pose, distance: float) -> bool:
         """Whether the socket is known well, and there is a good reason not to see it."""
-        if not self._belief or self._belief.sightings < SETTLED:
+        if not self._filter or self._filter.updates < UPDATES_TO_COAST:
             return False
-        pixels, size = self._belief.expected(eye), np.array(self._spotter.calibrated.camera.size)
-        return bool(away < SHADOW or np.any((pixels < MARGIN) | (pixels > size - MARGIN)))
+        pixels, size = self._filter.predicted(eye), np.array(self._detector.calibrated.camera.size)
+        return bool(distance < OCCLUSION_RANGE_M or np.any((pixels < BORDER_PX) | (pixels > size - BORDER_PX)))
 
-    def _believe(self, frame_result: FrameResult, eye: Pose, hidden: bool) -> bool:
-        spotter, time = self._spotter, frame_result.frame.time
+    def _update_filter(self, frame_result: FrameResult, eye: Pose, occluded: bool) -> bool:
+        detector, time = self._detector, frame_result.frame.time
         candidates = [
-            found.pixels for found in frame_result.result.sockets if len(found.pixels) == len(spotter.landmarks)
+            found.pixels for found in frame_result.result.sockets if len(found.pixels) == len(detector.landmarks)
         ]
-        if self._belief and any(self._belief.correct(pixels, eye, time) for pixels in candidates):
-            self._strange = 0
-            return self._acceptable(self._belief)
-        self._strange += not hidden
-        if self._belief and self._belief.sightings >= CONFIRMED and self._strange < MAX_STRANGE:
+        if self._filter and any(self._filter.update(pixels, eye, time) for pixels in candidates):
+            self._outliers = 0
+            return self._acceptable(self._filter)
+        self._outliers += not occluded
+        if self._filter and self._filter.updates >= UPDATES_TO_MOVE and self._outliers < MAX_OUTLIERS:
             return False
-        relief = self._relief(frame_result, eye, spotter.step.base_from_entry)
+        heights = self._height_map(frame_result, eye, detector.parameters.base_from_entry)
         for pixels in candidates:
-            if relief and relief.height_round(pixels[0]) < -HEIGHT_TOLERANCE:
+            if heights and heights.height_round(pixels[0]) < -HEIGHT_TOLERANCE_M:
                 continue  # a washer on the table can look much like a hole
-            belief = SocketBelief.roughly(
-                spotter.landmarks, spotter.calibrated.camera, spotter.step.base_from_entry, pixels, eye
+            estimate = SocketFilter.initialised(
+                detector.landmarks, detector.calibrated.camera, detector.parameters.base_from_entry, pixels, eye
             )
-            if belief and self._acceptable(belief, belief.correct(pixels, eye, time)):
-                self._belief, self._strange, self._close = belief, 0, False
+            if estimate and self._acceptable(estimate, estimate.update(pixels, eye, time)):
+                self._filter, self._outliers, self._close = estimate, 0, False
                 return True
         return False
 
-    def _acceptable(self, belief: SocketBelief, fits: bool = True) -> bool:
-        moved = self._spotter.step.base_from_entry.inverse() @ belief.base_from_socket
-        if moved.angle > MAX_YAW:
-            self._trouble = Failed(
-                f"The socket is turned by {np.degrees(moved.angle):.0f}°. Turn it to match the plug."
+    def _acceptable(self, estimate: SocketFilter, fits: bool = True) -> bool:
+        moved = self._detector.parameters.base_from_entry.inverse() @ estimate.base_from_socket
+        if moved.angle > MAX_YAW_RAD:
+            self._problem = Failed(
+                f"The socket is turned by {np.degrees(moved.angle):.0f}°. Turn it to match the plug.",
+                MotionCause.SOCKET_MISPLACED,
             )
-        elif not fits or abs(moved.translation[2]) > HEIGHT_TOLERANCE:
-            self._trouble = Failed("What the camera sees is not this job's socket at its height. Check the fixture.")
-        elif moved.distance > MAX_SHIFT:
-            self._trouble = Failed("The socket is too far from where it was shown. Bring it nearer.")
+        elif not fits or abs(moved.translation[2]) > HEIGHT_TOLERANCE_M:
+            self._problem = Failed(
+                "What the camera sees is not this job's socket at its height. Check the fixture.",
+                MotionCause.SOCKET_MISPLACED,
+            )
+        elif moved.distance > MAX_OFFSET_M:
+            self._problem = Failed(
+                "The socket is too far from where it was shown. Bring it nearer.", MotionCause.SOCKET_MISPLACED
+            )
         else:
             return True
         return False
 
     def _measure_plug(self, strength: Array | None, base_from_tool: Pose) -> None:
-        """Only frames from different places count, so that nothing behind the plug stays still in their mean."""
-        place, plug = base_from_tool.translation, self._spotter.plug
-        if plug and strength is not None and np.linalg.norm(place - self._plug_from) > PLUG_STRIDE:
-            self._plug_sum, self._plug_frames, self._plug_from = self._plug_sum + strength, self._plug_frames + 1, place
+        """Only frames from different positions count, so that nothing behind the plug stays still in their mean."""
+        position, plug = base_from_tool.translation, self._detector.plug
+        if plug and strength is not None and np.linalg.norm(position - self._plug_from) > PLUG_BASELINE_M:
+            self._plug_sum, self._plug_frames, self._plug_from = (
+                self._plug_sum + strength,
+                self._plug_frames + 1,
+                position,
+            )
             if self._plug_frames % PLUG_FRAMES == 0:
                 self.tool_from_plug = plug.locate((self._plug_sum / self._plug_frames).astype(np.float32))
 
     def _seen_from(self, eye: Pose) -> None:
-        way = self._spotter.landmarks.mean(axis=0) - self.base_from_entry.inverse().apply(eye.translation)
-        self.line_of_sight = way / way[2]
+        direction = self._detector.landmarks.mean(axis=0) - self.base_from_entry.inverse().apply(eye.translation)
+        self.line_of_sight = direction / direction[2]
 
-    def _relief(self, frame_result: FrameResult, eye: Pose, base_from_socket: Pose) -> Relief | None:
-        spotter, depth = self._spotter, frame_result.frame.depth
+    def _height_map(self, frame_result: FrameResult, eye: Pose, base_from_socket: Pose) -> HeightMap | None:
+        detector, depth = self._detector, frame_result.frame.depth
         return (
             None
             if depth is None
-            else Relief(depth, spotter.calibrated.camera, eye, base_from_socket, spotter.landmarks)
+            else HeightMap(depth, detector.calibrated.camera, eye, base_from_socket, detector.landmarks)
         )

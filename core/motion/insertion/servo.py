@@ -1,8 +1,8 @@
 """Visual servoing on a socket's landmarks.
 
-The error is in the picture: from where the landmarks are to where they would be if the goal were right. The image
-Jacobian turns it into a correction of the goal, and a Kalman filter weighs that against the earlier pictures. The
-landmarks' spacing and the parallax of the descent both tell the height, so one landmark is enough for a round hole.
+The residual is in the picture: from where the landmarks are to where they would be if the goal were right. The image
+Jacobian turns it into a correction of the goal, and an iterated Kalman filter weighs that against the earlier pictures.
+The landmarks' spacing and the parallax of the descent both tell the height, so one landmark serves a round hole.
 """
 
 from __future__ import annotations
@@ -13,11 +13,13 @@ from core.arrays import Array
 from core.geometry import Intrinsics, Pose
 
 FREE_AXES = [0, 1, 2, 5]  # of the tool's twist: x, y, z and yaw
-ROUNDS = 3  # the Jacobian is linear, so the law is run again from where it leads
-UNKNOWN = np.array([1.0, 1.0, 0.0015, 1.0])  # standard deviations before the first picture
-PIXEL_NOISE, PIXELS_PER_SPEED = 0.35, 5.0  # blur and the jitter of the exposure's time grow with the speed
-DRIFT = np.array([0.03, 0.03, 0.005, 0.1])  # for each metre of travel, since a camera is never aimed as calibrated
-MAX_SURPRISE = 30.0  # squared standard deviations
+ITERATIONS = 3  # of the update, each linearised where the last one led
+PRIOR_SIGMA = np.array([1.0, 1.0, 0.0015, 1.0])  # m and rad
+NOISE_PX, NOISE_PX_PER_M_S = 0.35, 5.0  # blur and the jitter of the exposure's time grow with the speed
+PROCESS_NOISE_PER_M = np.array(
+    [0.03, 0.03, 0.005, 0.1]
+)  # for each metre of travel, since a camera is never aimed as calibrated
+MAX_MAHALANOBIS_SQUARED = 30.0  # the gate on a measurement
 
 
 def image_jacobian(points: Array) -> Array:
@@ -39,62 +41,64 @@ def tool_jacobian(points: Array, camera_from_tool: Pose) -> Array:
     return image_jacobian(points) @ twists[:, FREE_AXES]
 
 
-def moved(pose: Pose, by: Array) -> Pose:
+def displaced(pose: Pose, by: Array) -> Pose:
     """In its own x, y, z and yaw."""
     return pose @ Pose.from_rotvec((0, 0, by[3]), by[:3])
 
 
-class SocketBelief:
-    """Where a socket is, as `base_from_socket`, whose frame is that of the tool when it was shown the way in."""
+class SocketFilter:
+    """Where a socket is, as `base_from_socket`, whose frame is that of the tool as the plug was shown to enter."""
 
     def __init__(self, landmarks: Array, camera: Intrinsics, base_from_socket: Pose) -> None:
         self._landmarks, self._camera = landmarks, camera
-        self.base_from_socket, self._covariance = base_from_socket, np.diag(UNKNOWN**2)
+        self.base_from_socket, self._covariance = base_from_socket, np.diag(PRIOR_SIGMA**2)
         if len(landmarks) == 1:
-            self._covariance[3, 3] = 1e-12  # it shows no yaw, so the shown one stays
+            self._covariance[3, 3] = 1e-12  # it shows no yaw, so the taught one stays
         self._last: tuple[float, Pose] | None = None
-        self.sightings = 0
+        self.updates = 0
 
     @staticmethod
-    def roughly(landmarks: Array, camera: Intrinsics, shown: Pose, pixels: Array, eye: Pose) -> SocketBelief | None:
-        """Near enough for the law to start from: at the shown height, where the pixels' lines of sight come to it."""
-        shown_from_camera = shown.inverse() @ eye
+    def initialised(
+        landmarks: Array, camera: Intrinsics, taught: Pose, pixels: Array, eye: Pose
+    ) -> SocketFilter | None:
+        """A first estimate: at the taught height, where the pixels' lines of sight come to it."""
+        shown_from_camera = taught.inverse() @ eye
         rays, origin = camera.rays(pixels) @ shown_from_camera.rotation.T, shown_from_camera.translation
         if rays[:, 2].min() < 0.1:
             return None
         seen = (origin + rays * ((landmarks[:, 2] - origin[2]) / rays[:, 2])[:, None])[:, :2] @ (1, 1j)
         wanted = landmarks[:, :2] @ (1, 1j)
         yaw = np.angle(np.vdot(wanted - wanted.mean(), seen - seen.mean())) if len(landmarks) > 1 else 0.0
-        shift = seen.mean() - np.exp(1j * yaw) * wanted.mean()
-        return SocketBelief(landmarks, camera, moved(shown, np.array([shift.real, shift.imag, 0, yaw])))
+        offset = seen.mean() - np.exp(1j * yaw) * wanted.mean()
+        return SocketFilter(landmarks, camera, displaced(taught, np.array([offset.real, offset.imag, 0, yaw])))
 
-    def expected(self, base_from_camera: Pose) -> Array:
+    def predicted(self, base_from_camera: Pose) -> Array:
         """The landmarks' pixels."""
         return self._camera.project((base_from_camera.inverse() @ self.base_from_socket).apply(self._landmarks))
 
-    def correct(self, pixels: Array, base_from_camera: Pose, time: float) -> bool:
+    def update(self, pixels: Array, base_from_camera: Pose, time: float) -> bool:
         """False, and nothing changes, if the pixels cannot be this socket's."""
         travel, speed = 0.0, 0.0
         if self._last:
             travel = float(np.linalg.norm(base_from_camera.translation - self._last[1].translation))
             speed = travel / (time - self._last[0])
-        firmness = np.linalg.inv(self._covariance + np.diag((DRIFT * travel * self._turns) ** 2))
-        noise = (PIXEL_NOISE + PIXELS_PER_SPEED * speed) / self._camera.focal
-        seen, shift = self._camera.rays(pixels)[:, :2], np.zeros(4)
-        for _ in range(ROUNDS):
-            camera_from_socket = base_from_camera.inverse() @ moved(self.base_from_socket, shift)
+        information = np.linalg.inv(self._covariance + np.diag((PROCESS_NOISE_PER_M * travel * self._observable) ** 2))
+        noise = (NOISE_PX + NOISE_PX_PER_M_S * speed) / self._camera.focal
+        seen, correction = self._camera.rays(pixels)[:, :2], np.zeros(4)
+        for _ in range(ITERATIONS):
+            camera_from_socket = base_from_camera.inverse() @ displaced(self.base_from_socket, correction)
             points = camera_from_socket.apply(self._landmarks)
-            error = (seen - points[:, :2] / points[:, 2:]).ravel() / noise
+            residual = (seen - points[:, :2] / points[:, 2:]).ravel() / noise
             jacobian = -tool_jacobian(points, camera_from_socket) / noise  # the socket moves, and not the camera
-            covariance = np.linalg.inv(firmness + jacobian.T @ jacobian)
-            surprise = error @ error + shift @ firmness @ shift
-            shift = shift + covariance @ (jacobian.T @ error - firmness @ shift)
-        if not surprise < MAX_SURPRISE:
+            covariance = np.linalg.inv(information + jacobian.T @ jacobian)
+            mahalanobis_squared = residual @ residual + correction @ information @ correction
+            correction = correction + covariance @ (jacobian.T @ residual - information @ correction)
+        if not mahalanobis_squared < MAX_MAHALANOBIS_SQUARED:
             return False
-        self.base_from_socket, self._covariance = moved(self.base_from_socket, shift), covariance
-        self._last, self.sightings = (time, base_from_camera), self.sightings + 1
+        self.base_from_socket, self._covariance = displaced(self.base_from_socket, correction), covariance
+        self._last, self.updates = (time, base_from_camera), self.updates + 1
         return True
 
     @property
-    def _turns(self) -> Array:
+    def _observable(self) -> Array:
         return np.array([1, 1, 1, len(self._landmarks) > 1])

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Array
-from core.errors import BadInput
 from core.imaging import GREEN, RED, WHITE, Dots, Frame, Lines, Overlay
 from core.landmarks import LandmarkFinder, Landmarks
-from core.motion.calibrated_cell import CalibratedCell
-from core.motion.insertion.parameters import Insert
-from core.motion.insertion.plug import PlugEdges
+from core.motion.cell_layout import CalibratedCell
+from core.motion.insertion.parameters import InsertionParameters
+from core.motion.insertion.plug_edges import PlugEdges
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +32,13 @@ class SocketDetection:
 
 
 class SocketDetector:
-    def __init__(self, finder: LandmarkFinder, step: Insert, calibrated: CalibratedCell) -> None:
-        if step.missing:
-            raise BadInput(step.missing)
-        self.finder, self.step, self.calibrated = finder, step, calibrated
-        self.landmarks = np.array(step.landmarks)
+    def __init__(self, finder: LandmarkFinder, parameters: InsertionParameters, calibrated: CalibratedCell) -> None:
+        self.finder, self.parameters, self.calibrated = finder, parameters, calibrated
+        self.landmarks = np.array(parameters.landmarks)
         self.plug = (
-            PlugEdges(np.array(step.plug), calibrated.camera, calibrated.tool_from_camera) if step.plug else None
+            PlugEdges(np.array(parameters.plug), calibrated.camera, calibrated.tool_from_camera)
+            if parameters.plug
+            else None
         )
         self._targets = calibrated.camera.project(calibrated.tool_from_camera.inverse().apply(self.landmarks))
 

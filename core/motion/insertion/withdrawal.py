@@ -10,31 +10,33 @@ import numpy as np
 
 from core.geometry import Pose
 from core.motion.activity import Activity, Command, Failed, Needs, Observation
+from core.motion.causes import MotionCause
 from core.motion.cell_layout import CellLayout
-from core.motion.insertion.parameters import Insert
+from core.motion.insertion.parameters import InsertionParameters
 from core.motion.trajectory import Trajectory
-from core.motion.travel import COMPLIANT, FORCE_LIMIT
+from core.motion.travel import COMPLIANT, MAX_FORCE_N
 
-SomePlaces = TypeVar("SomePlaces", bound=CellLayout)
+Layout = TypeVar("Layout", bound=CellLayout)
 
-CLEAR = 0.012  # above where a plug was shown to enter, it is free of any socket that a job accepts
-BEYOND = 0.003  # so that a soft arm, which lags, gets clear too
-SPEED = 0.012
-STEEPEST = np.cos(np.radians(30))
-PATIENCE = 2.0  # seconds for the arm to follow
+SOCKET_CLEARANCE_M = 0.012  # above where a plug was shown to enter, it is free of any socket that a job accepts
+OVERTRAVEL_M = 0.003  # so that a soft arm, which lags, gets clear too
+SPEED_M_S = 0.012
+MAX_TILT_RAD = np.radians(30)
+FOLLOW_TIMEOUT_S = 2.0
 
-IN_CONTACT = "The tool may be touching something. Press Recover to withdraw it first."
-
-
-def around(places: SomePlaces, steps: Iterable[Insert]) -> SomePlaces:
-    """With its heights raised, if need be, above the sockets of those steps."""
-    free = max([places.free_height, *(step.entry[2] + CLEAR for step in steps if step.entry)])
-    return replace(places, free_height=free, crossing_height=places.crossing_height + free - places.free_height)
+IN_CONTACT = "The tool may be touching something. Recover first: that withdraws it."
 
 
-def in_contact(places: CellLayout, steps: Iterable[Insert], base_from_tool: Pose) -> bool:
+def above_sockets(layout: Layout, insertions: Iterable[InsertionParameters]) -> Layout:
+    """With its heights raised, if need be, above the sockets of those insertions."""
+    tops = (insertion.entry.translation[2] + SOCKET_CLEARANCE_M for insertion in insertions if insertion.entry)
+    free = max([layout.free_height, *tops])
+    return replace(layout, free_height=free, crossing_height=layout.crossing_height + free - layout.free_height)
+
+
+def in_contact(layout: CellLayout, insertions: Iterable[InsertionParameters], base_from_tool: Pose) -> bool:
     """Whether the plug may be in or on a socket. It goes by the arm's pose alone, so it holds after a restart."""
-    return bool(base_from_tool.translation[2] < around(places, steps).free_height)
+    return bool(base_from_tool.translation[2] < above_sockets(layout, insertions).free_height)
 
 
 class Withdrawal(Activity):
@@ -49,24 +51,24 @@ class Withdrawal(Activity):
         self._arrived_at = np.inf
 
     def step(self, seen: Observation) -> Command | None:
-        pose, wrench = seen.arm.base_from_tool, seen.arm.wrench
-        sunk, downwards = self._height - pose.translation[2], -pose.rotation[2, 2]
-        if sunk <= 0 and (self._trajectory is None or self._trajectory.arrived):
+        pose = seen.arm.base_from_tool
+        below, downwards = self._height - pose.translation[2], -pose.rotation[2, 2]
+        if below <= 0 and (self._trajectory is None or self._trajectory.arrived):
             return None
         if self._trajectory is None:
-            if downwards < STEEPEST:
-                raise Failed("The tool does not point down, so it cannot back away upwards. Guide it clear by hand.")
-            self._trajectory = Trajectory(pose, SPEED)
-            self._trajectory.aim(pose @ Pose.from_translation((0, 0, -(sunk + BEYOND) / downwards)))
+            if downwards < np.cos(MAX_TILT_RAD):
+                message = "The tool does not point down, so it cannot back away upwards. Guide it clear by hand."
+                raise Failed(message, MotionCause.WITHDRAWAL_FAILED)
+            self._trajectory = Trajectory(pose, SPEED_M_S)
+            self._trajectory.aim(pose @ Pose.from_translation((0, 0, -(below + OVERTRAVEL_M) / downwards)))
         if self._trajectory.arrived:
             self._arrived_at = min(self._arrived_at, seen.arm.time)
-        if seen.arm.newtons > FORCE_LIMIT or seen.arm.time - self._arrived_at > PATIENCE:
-            raise Failed(
-                f"The plug does not come out with {FORCE_LIMIT:.0f} N, so the arm has stopped. Free it by hand."
-            )
-        return Command(self._trajectory.advance(), None if wrench is None else COMPLIANT)
+        if seen.arm.force_n > MAX_FORCE_N or seen.arm.time - self._arrived_at > FOLLOW_TIMEOUT_S:
+            message = f"The plug does not come out with {MAX_FORCE_N:.0f} N, so the arm has stopped. Free it by hand."
+            raise Failed(message, MotionCause.WITHDRAWAL_FAILED)
+        return Command(self._trajectory.advance(), COMPLIANT if seen.yields else None)
 
 
-def recovery(places: CellLayout, steps: Iterable[Insert]) -> Withdrawal:
+def recovery(layout: CellLayout, insertions: Iterable[InsertionParameters]) -> Withdrawal:
     """Once it is done, `in_contact` is false."""
-    return Withdrawal(around(places, steps).free_height)
+    return Withdrawal(above_sockets(layout, insertions).free_height)

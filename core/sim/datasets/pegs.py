@@ -14,20 +14,20 @@ from core.geometry import Pose
 from core.landmarks import LabelledPhoto
 from core.progress import Progress
 from core.rendering import backdrop
-from core.sim.clutter import tinted
 from core.sim.datasets.photographer import Photographer
 from core.sim.meshes import add_flat, add_picture
-from core.sim.world import OFF_STAGE, Moment
+from core.sim.scene.clutter import tinted
+from core.sim.world import OFF_STAGE, Snapshot
 
 SHAPES = "trapezoid", "square", "convex"
 PAIRS = 90  # of a peg and its hole, each of another size
 CLUTTER = 12
-TEXTURES, PLAIN = 16, 16  # materials
-SIZES, CLEARANCE = (0.010, 0.020), 0.0005
-PEG_RADIUS, PEG_HEIGHTS, PEG_YAWS = 0.03, (0.005, 0.015), np.radians((0, 5))
-DISTANCES, ELEVATIONS, ROLLS = (0.12, 0.15), np.radians((50, 60)), np.radians((-5, 5))
-BEARINGS = np.radians((-25, 25))  # the paper gives none
-STAGE = """
+TEXTURES, TEXTURELESS = 16, 16  # materials
+SIZES_M, CLEARANCE_M = (0.010, 0.020), 0.0005
+PEG_RADIUS_M, PEG_HEIGHTS_M, PEG_YAWS_RAD = 0.03, (0.005, 0.015), np.radians((0, 5))
+DISTANCES_M, ELEVATIONS_RAD, ROLLS_RAD = (0.12, 0.15), np.radians((50, 60)), np.radians((-5, 5))
+BEARINGS_RAD = np.radians((-25, 25))  # the paper gives none
+SCENE = """
 <mujoco>
   <statistic extent="1"/>
   <visual>
@@ -42,7 +42,7 @@ STAGE = """
 
 
 def peg_pictures(count: int, seed: int, progress: Progress) -> list[LabelledPhoto]:
-    """The shapes take turns. The two landmarks are the ends of the hole's edge that is nearest to the camera."""
+    """The shapes take quaternions. The two landmarks are the ends of the hole's edge that is nearest to the camera."""
     rng, photos = np.random.default_rng(seed), []
     model, edges = _built(rng, min(count, PAIRS))
     with closing(Photographer(model, rng)) as photographer:
@@ -64,19 +64,19 @@ def outline(shape: str, rng: Generator) -> Array:
     }
     right = np.array(right_halves[shape])
     corners = np.vstack([right, right[::-1] * (-1, 1)])
-    return np.roll(corners, 1, axis=0) * rng.uniform(*SIZES) / 2
+    return np.roll(corners, 1, axis=0) * rng.uniform(*SIZES_M) / 2
 
 
 def _built(rng: Generator, pairs: int) -> tuple[mujoco.MjModel, list[Array]]:
     """The model, and each hole's landmarks. A hole's mouth is at the origin, and z is up."""
-    spec, edges = mujoco.MjSpec.from_string(STAGE), []
+    spec, edges = mujoco.MjSpec.from_string(SCENE), []
     for number in range(TEXTURES):
         add_picture(spec, f"material {number}", backdrop(rng, (128, 128)))
-    for number in range(PLAIN):
+    for number in range(TEXTURELESS):
         spec.add_material(name=f"material {TEXTURES + number}")
     for pair in range(pairs):
         peg = outline(SHAPES[pair % len(SHAPES)], rng)
-        mouth = peg + CLEARANCE / 2 * np.sign(peg)
+        mouth = peg + CLEARANCE_M / 2 * np.sign(peg)
         outside, depth, length = mouth * rng.uniform(1.15, 2.4), rng.uniform(0.003, 0.012), rng.uniform(0.01, 0.035)
         hole = (outside, -depth), (outside, 0), (mouth, 0), (mouth, -depth), (0 * mouth, -depth)
         _add_rings(spec, f"hole {pair}", hole)
@@ -96,8 +96,8 @@ def _add_rings(spec: mujoco.MjSpec, name: str, rings: tuple[tuple[Array, float],
     for lower, upper in pairwise(loops):
         faces = [np.array([lower[n - 1], lower[n], upper[n], upper[n - 1]]) for n in range(len(lower))]
         faces = [face if upper[:, :2].any() else face[:3] for face in faces]
-        places = [0.5 + 15 * (face[:, :2] + face[:, 2:] * (0.6, 0.8)) for face in faces]
-        add_flat(spec, body, faces, "material 0", places)
+        uv = [0.5 + 15 * (face[:, :2] + face[:, 2:] * (0.6, 0.8)) for face in faces]
+        add_flat(spec, body, faces, "material 0", uv)
 
 
 def _repaint(rng: Generator, model: mujoco.MjModel) -> None:
@@ -107,24 +107,24 @@ def _repaint(rng: Generator, model: mujoco.MjModel) -> None:
         model.mat_rgba[material, :3] = tinted(rng, 0.5, 1, 0.1) if material < TEXTURES else tinted(rng, 0.05, 0.95, 0.2)
 
 
-def _arranged(rng: Generator, model: mujoco.MjModel, pair: int) -> Moment:
-    places, yaws = np.tile(OFF_STAGE.translation, (model.nmocap, 1)), np.zeros(model.nmocap)
+def _arranged(rng: Generator, model: mujoco.MjModel, pair: int) -> Snapshot:
+    positions, yaws = np.tile(OFF_STAGE.translation, (model.nmocap, 1)), np.zeros(model.nmocap)
 
     def put(name: str, radius: float, height: float, yaw: float) -> None:
         index, bearing = model.body(name).mocapid[0], rng.uniform(-np.pi, np.pi)
-        places[index], yaws[index] = (radius * np.cos(bearing), radius * np.sin(bearing), height), yaw
+        positions[index], yaws[index] = (radius * np.cos(bearing), radius * np.sin(bearing), height), yaw
 
     put(f"hole {pair}", 0, 0, 0)
-    put(f"peg {pair}", PEG_RADIUS * np.sqrt(rng.random()), rng.uniform(*PEG_HEIGHTS), rng.uniform(*PEG_YAWS))
+    put(f"peg {pair}", PEG_RADIUS_M * np.sqrt(rng.random()), rng.uniform(*PEG_HEIGHTS_M), rng.uniform(*PEG_YAWS_RAD))
     for number in rng.choice(CLUTTER, rng.integers(7), replace=False):
         put(f"clutter {number}", rng.uniform(0.035, 0.08), -0.005, rng.uniform(-np.pi, np.pi))
-    turns = np.column_stack([np.cos(yaws / 2), 0 * yaws, 0 * yaws, np.sin(yaws / 2)])
-    return Moment(0.0, np.empty(0), places, turns, Pose.identity())
+    quaternions = np.column_stack([np.cos(yaws / 2), 0 * yaws, 0 * yaws, np.sin(yaws / 2)])
+    return Snapshot(0.0, np.empty(0), positions, quaternions, Pose.identity())
 
 
 def _viewpoint(rng: Generator) -> Pose:
     """`base_from_camera`. It looks near the hole, not at it."""
-    bearing, elevation = rng.uniform(*BEARINGS), rng.uniform(*ELEVATIONS)
-    way = np.array([np.sin(bearing) * np.cos(elevation), -np.cos(bearing) * np.cos(elevation), np.sin(elevation)])
-    upright = Pose.looking_at(rng.uniform(*DISTANCES) * way, (0, 0, 0), (0, 0, -1))
-    return upright @ Pose.from_rotvec((*rng.uniform(-0.15, 0.15, 2), rng.uniform(*ROLLS)))
+    bearing, elevation = rng.uniform(*BEARINGS_RAD), rng.uniform(*ELEVATIONS_RAD)
+    direction = np.array([np.sin(bearing) * np.cos(elevation), -np.cos(bearing) * np.cos(elevation), np.sin(elevation)])
+    upright = Pose.looking_at(rng.uniform(*DISTANCES_M) * direction, (0, 0, 0), (0, 0, -1))
+    return upright @ Pose.from_rotvec((*rng.uniform(-0.15, 0.15, 2), rng.uniform(*ROLLS_RAD)))

@@ -12,9 +12,8 @@ import cv2
 import numpy as np
 
 from core.devices import CameraIdentity, Exposure, open_camera
+from core.devices.builtin import DahengSettings, RealSenseSettings, UsbSettings
 from core.devices.cameras.checked import CheckedCamera
-from core.devices.choices import DahengChoice, RealSenseChoice, UsbChoice
-from core.devices.libraries import load
 from core.errors import DeviceError
 
 PERIOD = 1 / 30
@@ -49,7 +48,7 @@ class StandIn:
 class UsbStandIn(StandIn):
     """OpenCV reads a video file in place of the system's driver. `video4linux.c` stands in for that driver."""
 
-    choice = UsbChoice(serial="Webcam A17", size=SIZE)
+    choice = UsbSettings(serial="Webcam A17", size=SIZE)
 
     def __init__(self, folder):
         super().__init__(folder)
@@ -126,11 +125,11 @@ class RealSenseStandIn(StandIn):
     Its pipeline cannot find a software device, so this takes that one part's place. `realsense_playback.py` has it too.
     """
 
-    choice = RealSenseChoice(serial="8841", size=SIZE)
+    choice = RealSenseSettings(serial="8841", size=SIZE)
 
     def __init__(self, folder):
         super().__init__(folder)
-        rs = load(RealSenseChoice)
+        rs = load(RealSenseSettings)
         self._film, self._streams = None, {}
         self._camera, self._pairs = SoftRealSense(rs, self.choice.serial), rs.syncer(4)
         self._camera.start(self._pairs)
@@ -178,7 +177,7 @@ class RealSenseStandIn(StandIn):
 class DahengStandIn(StandIn):
     """It takes the place of the Galaxy SDK's C library, beneath gxipy."""
 
-    choice = DahengChoice(serial="FDE2201", size=SIZE)
+    choice = DahengSettings(serial="FDE2201", size=SIZE)
     INCOMPLETE = -1  # in a film
     TICKS = 125_000_000
     RANGES = {"ExposureTime": (20, 1e6), "Gain": (0, 24)}  # noqa: RUF012
@@ -192,7 +191,7 @@ class DahengStandIn(StandIn):
         self._film, self._plugged = deque(), False
         self._forget_gxipy()
         with patch("ctypes.CDLL", lambda name: self):
-            self._gx = load(DahengChoice)
+            self._gx = load(DahengSettings)
         self.opened.callback(self._forget_gxipy)
 
     def plug(self, film):

@@ -5,8 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from core.devices.libraries import LIBRARIES
-
 
 def require_library(choice):
     """Not every platform has every vendor's library. CI has, and skips nothing."""

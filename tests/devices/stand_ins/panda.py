@@ -14,7 +14,7 @@ from time import monotonic
 import mujoco
 import numpy as np
 
-from core.devices.choices import PandaChoice
+from core.devices.builtin import PandaSettings
 from core.geometry import Pose
 from tests.devices.stand_ins import panda_wire as wire
 from tests.devices.stand_ins.controller import TICK, Controller
@@ -54,7 +54,7 @@ class PandaController(Controller):
         self._udp = self._datagrams()
         self._listen(wire.ARM_PORT, self._serve_arm)
         self._listen(wire.HAND_PORT, self._serve_hand)
-        self.choice = PandaChoice(address=self.address, payload=0.3, needs_real_time=False)
+        self.choice = PandaSettings(address=self.address, payload=0.3, needs_real_time=False)
 
     @property
     def moving(self):

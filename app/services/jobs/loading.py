@@ -1,0 +1,85 @@
+"""Making a job ready to run in one cell."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from hashlib import sha256
+
+from app.runtime.cell_setup import CellSetup
+from app.runtime.supervisor import LoadedJob, needs_of
+from app.services.connectors.models import finder_of, title_of
+from core.errors import BadInput
+from core.imaging import Frame
+from core.jobs import JobCause, Plan, Program, Referent, Step, inserts_of, mapped, parts_of, references_of
+from core.jobs.steps import Insert
+from core.landmarks import LandmarkFinder, NetworkFinder, shipped_network
+from core.motion.handling import PartQuery, Workpiece
+from core.motion.insertion import above_sockets
+from core.pose import PoseEstimate
+from database import Catalog, Job, Method
+
+METHODS = {Method.P2HNET: "network", Method.ORB: "quick match"}
+
+
+def load_job(catalog: Catalog, job: Job, setup: CellSetup) -> LoadedJob:
+    """Slow. Raises `BadInput` with the first thing that the job or the cell lacks."""
+    if not job.steps:
+        raise BadInput("This job has no steps. Add some.", JobCause.JOB_EMPTY)
+    if refusal := setup.refusal(needs_of(job)):
+        raise refusal
+    assert setup.calibrated and setup.abilities
+    steps = mapped(job.steps, lambda step: step.for_tcp(setup.calibration.tip))
+    parts = {key: catalog.parts.get(key) for key in sorted(parts_of(steps))}
+    models = {key: catalog.parts.model(key) for key in parts}
+    for part in parts.values():
+        if not part.good:
+            message = f"'{part.name}' failed its verdict, so no job may use it. Add photos, and build it again."
+            raise BadInput(message, JobCause.PART_UNUSABLE)
+    workpieces = {key: Workpiece.of(parts[key].name, model) for key, model in models.items()}
+    program = Program(steps, above_sockets(setup.calibrated, inserts_of(steps)), setup.abilities, workpieces)
+    program.check()
+    wiring, lines = Plan(program), job.handshake
+    for line, output in (lines.start_input, False), (lines.done_output, True), (lines.fault_output, True):
+        wiring.require_line(line, output=output)
+
+    finders = {step.landmark_model: landmark_finder(catalog, step) for step in inserts_of(steps)}
+    program = replace(program, landmark_finders=finders)
+    if parts:
+        from core.pose import Tracker  # it compiles what finds them
+
+        tracker = Tracker({parts[key].name: model for key, model in models.items()}, setup.calibrated.camera)
+
+        def find(frame: Frame, query: PartQuery) -> PoseEstimate:
+            return tracker.find(parts[query.part].name, frame.image, frame.depth, query.start, query.prior)
+
+        program = replace(program, find_part=find)
+    builds = {part.name: f"build {part.build}, edit {part.frame_edits}" for part in parts.values()}
+    return LoadedJob(job, setup, program, landmark_versions(catalog, steps) | builds)
+
+
+def landmark_finder(catalog: Catalog, step: Insert) -> LandmarkFinder:
+    return finder_of(catalog.connectors.model(step.model)) if step.model else shipped_finder(step.connector)
+
+
+@cache
+def shipped_finder(connector: str) -> LandmarkFinder:
+    return NetworkFinder(shipped_network(connector))
+
+
+def model_title(catalog: Catalog, step: Insert) -> str:
+    if step.model:
+        return title_of(catalog.connectors.model(step.model))
+    return "the shipped network" if step.landmarks else "no model yet"
+
+
+def landmark_versions(catalog: Catalog, steps: Iterable[Step]) -> dict[str, str]:
+    versions = {f"{name} (shipped)": f"network {_digest(name)}" for name in references_of(steps, Referent.NETWORK)}
+    models = map(catalog.connectors.model, references_of(steps, Referent.MODEL))
+    return versions | {model.connector: f"{METHODS[model.method]}, version {model.version}" for model in models}
+
+
+@cache
+def _digest(connector: str) -> str:
+    return sha256(shipped_network(connector).read_bytes()).hexdigest()[:12]

@@ -1,0 +1,79 @@
+"""What an arm and its tool can do. The shipped ones are files in resources/robots and resources/tools."""
+
+from __future__ import annotations
+
+import tomllib
+from math import inf
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from core.arrays import Array
+from core.geometry.codec import JsonBox
+
+RIM_POINTS = 16
+
+
+class DataFile(BaseModel):
+    """A TOML file, or a table in one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8")))
+
+
+class Reach(DataFile):
+    """Where the planner may take the tool. The default sets no limit."""
+
+    wrist_offset_m: float = 0.0  # behind the TCP
+    min_radius_m: float = 0.0  # of the wrist, from the first joint's axis
+    max_distance_m: float = inf  # of the wrist, from the base
+    max_tilt_deg: float = 180.0  # of the tool, from straight down
+    max_roll_deg: float = 180.0  # about the tool's axis from home, so that the last joint never winds up
+
+
+class Tool(DataFile):
+    """In the TCP's frame. The default fills no room."""
+
+    holds_by: Literal["fingers", "suction"] = "fingers"
+    boxes: tuple[JsonBox, ...] = ()  # that it fills, with the wrist
+    tip: JsonBox | None = None  # its end, which occludes some of a held part
+    round: bool = False  # its tip is the cylinder within that box, so its roll does not matter
+
+    @property
+    def occluder(self) -> Array:
+        """Points (n, 3) whose convex hull is the tip."""
+        if not (tip := self.tip):
+            return np.empty((0, 3))
+        if not self.round:
+            return tip.corners
+        angles = 2 * np.pi * np.arange(RIM_POINTS) / RIM_POINTS
+        rim = np.column_stack([np.cos(angles), np.sin(angles)])
+        return tip.centre + tip.size / 2 * np.array([(*point, end) for point in rim for end in (1, -1)])
+
+
+class Abilities(DataFile):
+    """Of an arm alone, or of an arm with its gripper, force sensor and I/O."""
+
+    senses_force: bool = False  # it reports a wrench
+    yields: bool = False  # it acts as a spring of the commanded stiffness
+    hand_guiding: bool = False
+    signals: int = 0  # how many digital inputs it has, and as many outputs
+    reserved_outputs: tuple[int, ...] = ()  # that the gripper uses
+    pendant: Literal["rotation-vector", "roll-pitch-yaw", "quaternion"] = "rotation-vector"  # how it writes a pose
+    reach: Reach = Reach()
+    tool: Tool = Tool()
+
+    @property
+    def force_control(self) -> bool:
+        return self.senses_force and self.yields
+
+    def why_no_signal(self, number: int, *, output: bool) -> str:
+        if not 0 <= number < self.signals:
+            available = f"only 0 to {self.signals - 1}" if self.signals else "none"
+            return f"There is no digital line {number}: this cell has {available}."
+        return f"Output {number} switches the gripper. Choose another." * (output and number in self.reserved_outputs)

@@ -1,0 +1,79 @@
+"""A job's steps with all that they need in one cell, and the check of them before anything moves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from core.devices import Abilities, DeviceCause
+from core.errors import BadInput
+from core.jobs.causes import JobCause
+from core.jobs.step import Reference, Step, walk
+
+if TYPE_CHECKING:
+    from core.landmarks import LandmarkFinder
+    from core.motion import CalibratedCell
+    from core.motion.handling import PartFinder, Workpiece
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    steps: Sequence[Step]  # for the cell's present TCP
+    calibrated: CalibratedCell
+    abilities: Abilities
+    workpieces: Mapping[int, Workpiece] = field(default_factory=dict)  # by the parts' ids
+    find_part: PartFinder | None = None
+    landmark_finders: Mapping[Reference, LandmarkFinder | None] = field(default_factory=dict)  # None inserts blind
+
+    def check(self) -> None:
+        """Raises `BadInput` for the first step that cannot work. It needs no finder."""
+        Plan(self).check(self.steps)
+
+    def name_of(self, part: int) -> str:
+        return self.workpieces[part].name
+
+
+class _Numbered(BadInput):
+    """It names its step, so the steps round that one add nothing."""
+
+
+@dataclass(eq=False)
+class Plan:
+    """What is so at one point of a job, if every step before it has succeeded."""
+
+    program: Program
+    located: set[int] = field(default_factory=set)
+    held: int | None = None
+
+    def check(self, steps: Iterable[Step]) -> None:
+        for step in steps:
+            try:
+                if step.missing:
+                    raise BadInput(step.missing, JobCause.STEP_UNTAUGHT)
+                step.check(self)
+            except _Numbered:
+                raise
+            except BadInput as error:
+                number = [each.id for each in walk(self.program.steps)].index(step.id) + 1
+                raise _Numbered(f"Step {number}: {error}", error.cause) from None
+
+    def require_located(self, part: int) -> None:
+        if part not in self.located:
+            message = f"'{self.program.name_of(part)}' has not been located. Add a Locate step for it first."
+            raise BadInput(message, JobCause.STEP_IMPOSSIBLE)
+
+    def require_held(self, part: int) -> None:
+        if part != self.held:
+            message = f"'{self.program.name_of(part)}' is not on the tool. Add a Pick step for it first."
+            raise BadInput(message, JobCause.STEP_IMPOSSIBLE)
+
+    def require_site(self, part: int, kind: str, taught: Mapping[str, object], name: str) -> None:
+        """A grasp or a seat: the one of that name, or with none, any."""
+        if not taught or (name and name not in taught):
+            wanted = f"{kind} named '{name}'" if name else kind
+            raise BadInput(f"'{self.program.name_of(part)}' has no {wanted}. Teach it one.", JobCause.PART_UNUSABLE)
+
+    def require_line(self, number: int | None, *, output: bool) -> None:
+        if number is not None and (reason := self.program.abilities.why_no_signal(number, output=output)):
+            raise BadInput(reason, DeviceCause.NO_SUCH_SIGNAL)

@@ -1,5 +1,0 @@
-"""The simulated AUBO i5 cell, with a fixed camera and suction."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

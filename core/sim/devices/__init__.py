@@ -1,0 +1,1 @@
+"""The simulated arms, grippers, cameras and I/O."""
