@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING
 from app.services.session import Session
 
 if TYPE_CHECKING:
+    from app.demo.service import DemoService
     from app.runtime.station import Station
     from app.services.archives import ArchiveService
+    from app.services.calibration.checks import CheckService
     from app.services.calibration.service import CalibrationService
     from app.services.cell import CellService
     from app.services.connectors.service import ConnectorService
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from app.services.jobs.service import JobService
     from app.services.parts.service import PartService
     from app.services.restoring import Restorer
+    from app.services.runs import RunService
     from app.services.support import SupportService
 
 
@@ -63,6 +66,24 @@ class Pegwright:
         from app.services.jobs.service import JobService
 
         return JobService(self.session)
+
+    @cached_property
+    def runs(self) -> RunService:
+        from app.services.runs import RunService
+
+        return RunService(self.session)
+
+    @cached_property
+    def checks(self) -> CheckService:
+        from app.services.calibration.checks import CheckService
+
+        return CheckService(self.session)
+
+    @cached_property
+    def demo(self) -> DemoService:
+        from app.demo.service import DemoService
+
+        return DemoService(self.session)
 
     @cached_property
     def history(self) -> HistoryService:

@@ -13,8 +13,7 @@ from core.arrays import Array, Image
 from core.calibration.boards import Board
 from core.geometry import Intrinsics, Pose
 from core.imaging import Photo
-from core.jobs import Handshake
-from core.jobs.steps import Step
+from core.jobs import Handshake, Step
 from core.landmarks import Marking
 from core.reconstruction.carving import Corrections, MaskClick
 

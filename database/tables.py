@@ -11,8 +11,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 from core.calibration import Calibration, CalibrationVerdict
 from core.calibration.boards import Board
 from core.geometry import Intrinsics, Pose
-from core.jobs import Handshake
-from core.jobs.steps import Step
+from core.jobs import Handshake, Step
 from core.landmarks import Marking
 from core.motion import TaughtLayout
 from core.parts import PartFrame

@@ -78,28 +78,25 @@ def built_cell():
 @pytest.fixture
 def cell(built_cell):
     """As if newly built."""
-    from core.motion.viewing import looking_at_board
-    from core.sim import Scenario
-
-    built_cell.reset(np.random.default_rng(0), looking_at_board(built_cell.calibrated), Scenario())
+    built_cell.reset(np.random.default_rng(0))
     return built_cell
 
 
 @pytest.fixture(scope="session")
 def demo_folder(tmp_path_factory, worker_id):
     """Taught by the worker that needs it first."""
-    from app.demo.insertion_job import demo_job
-    from app.demo.parts import KINDS, add_demo_part
+    from app.api import open_workspace
+    from app.demo.service import DEMO_PARTS
 
     own = tmp_path_factory.getbasetemp()
     folder = (own if worker_id == "master" else own.parent) / "demo"
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
-            with Workspace(tmp_path_factory.mktemp("teaching")) as taught:
-                demo_job(taught)
-                for kind in KINDS:
-                    add_demo_part(taught, kind, Progress())
-            taught.folder.rename(folder)
+            with open_workspace(taught := tmp_path_factory.mktemp("teaching")) as api:
+                api.demo.insertion_job("db25")
+                for sample in DEMO_PARTS:
+                    api.demo.add_part(sample, Progress())
+            taught.rename(folder)
     return folder
 
 

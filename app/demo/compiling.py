@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from app.demo.nut_job import taught_part
-from app.demo.parts import add_demo_part
+from app.api import open_workspace
 from core.pose import Tracker
 from core.progress import Progress
-from core.sim.aubo import AuboCell
-from database import Workspace
+from core.sim import CELLS, Cell
 
 
 def compile_kernels(progress: Progress) -> None:
@@ -18,12 +15,12 @@ def compile_kernels(progress: Progress) -> None:
 
     That is teaching and finding a printed part and a plain one, and drawing the AUBO cell.
     """
-    with TemporaryDirectory() as folder, Workspace(Path(folder)) as workspace:
-        printed = add_demo_part(workspace, "carton", progress.stretch(0, 0.3)).id
-        plain = taught_part(workspace, "nut", progress.stretch(0.3, 0.95))
+    with TemporaryDirectory() as folder, open_workspace(folder) as api:
+        printed = api.demo.add_part("carton", progress.stretch(0, 0.3)).id
+        plain = api.demo.solid_part("nut", progress.stretch(0.3, 0.95)).id
         for part_id in progress.stretch(0.95, 1).over((printed, plain), "Finding the parts"):
-            model = workspace.parts.model(part_id)
+            model = api.catalog.parts.model(part_id)
             Tracker({"part": model}, model.camera)
-    cell = AuboCell()
+    cell = Cell(CELLS["aubo"])
     cell.camera.read()
     cell.overview()

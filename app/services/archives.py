@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from time import time
 
-from app.runtime.cell_setup import SIMULATED_AUBO, SIMULATED_PANDA
+from app.runtime.cell_setup import SIMULATED
 from app.services.session import Service
 from app.services.wording import counted
 from core.errors import BadInput
@@ -23,7 +23,6 @@ from database.archives.merging import Imported
 from database.causes import WorkspaceCause
 from database.folder import SCRATCH
 
-SIMULATED = SIMULATED_PANDA, SIMULATED_AUBO
 ABANDONED_AFTER_S = 3600  # nobody is then still writing an unfinished file
 MAX_NAMED = 6
 

@@ -14,7 +14,7 @@ from app.services.session import Service
 from app.services.support import bundle_at, described
 from core.errors import BadInput
 from core.files import MB
-from core.jobs.steps import STEPS_ADAPTER
+from core.jobs import STEPS_ADAPTER
 from core.progress import Progress
 from database import Cycle, Selection, StoredCycle
 from database.causes import WorkspaceCause

@@ -10,8 +10,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from app.runtime.cell_devices import remembered_choice
+from app.runtime.cell_setup import SIMULATED
 from app.runtime.log_file import logging_to
-from app.services.archives import SIMULATED, ArchiveInfo
+from app.services.archives import ArchiveInfo
 from app.services.session import Session
 from core.errors import BadInput
 from core.progress import Progress

@@ -19,7 +19,7 @@ from app.services.exports import time_stamp
 from app.services.session import Service
 from core.errors import BadInput
 from core.files import saved_whole
-from core.jobs.steps import STEPS_ADAPTER
+from core.jobs import STEPS_ADAPTER
 from database.cells import StoredCalibration
 from database.columns import CAMERA, MOUNTING, TAUGHT
 

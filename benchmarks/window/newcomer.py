@@ -33,7 +33,7 @@ from app.ui.setup.tab import SetupPresenter
 from app.ui.train.tab import TrainPresenter
 from benchmarks.window.hand import Hand, Stuck
 from core.calibration import HAND_EYE, LENS
-from core.sim import BASE_FROM_SOCKET, CONNECTORS
+from core.sim import CONNECTORS, DEFAULT_CELL
 from widgets.calibration.pages import HandEyePage, LensPage, SamplesPage
 
 SOCKET = CONNECTORS["rj45"]
@@ -94,11 +94,11 @@ def job(hand: Hand) -> str:
         hand.press(window.jobs.new)
         hand.agree()
     tab = window.presenter(AssemblePresenter).tab
-    hand.wait(tab.showing.isVisible, "the showing to open")
-    hand.pick(tab.showing.sample, SOCKET.title)
-    hand.press(tab.showing.helper)
-    hand.press(tab.showing.learn)
-    hand.wait(tab.showing.isHidden, "the showing to be learnt")
+    hand.wait(tab.teaching.isVisible, "the showing to open")
+    hand.pick(tab.teaching.sample, SOCKET.title)
+    hand.press(tab.teaching.helper)
+    hand.press(tab.teaching.learn)
+    hand.wait(tab.teaching.isHidden, "the showing to be learnt")
     if not trained:
         _label_and_train(hand)
         hand.press(window.presenter(TrainPresenter).tab.connector.next)
@@ -176,7 +176,7 @@ def _use(hand: Hand, page: SamplesPage) -> None:
 
 def _label_and_train(hand: Hand) -> str:
     annotate, rng = hand.window.presenter(AnnotatePresenter), np.random.default_rng(0)
-    tab, pages, landmarks = annotate.tab, annotate.pages, BASE_FROM_SOCKET.apply(SOCKET.landmarks)
+    tab, pages, landmarks = annotate.tab, annotate.pages, DEFAULT_CELL.fixture.base_from_socket.apply(SOCKET.landmarks)
     for then in (Act.NEXT_PHOTO, Act.LABEL_ALL):
         hand.wait(lambda: pages.shown and not pages.shown.marking, "a photo to label")
         stored = pages.shown

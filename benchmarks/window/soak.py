@@ -23,21 +23,21 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from app.demo.insertion_job import demo_job
-from app.demo.reloading import reload_cell, reloading
-from app.runtime.cell_setup import SIMULATED_PANDA, simulated_setup
+from app.runtime.cell_setup import simulated_setup
+from app.runtime.cycle_records import record_of, start_run
 from app.runtime.inline import run_inline, try_inline
 from app.runtime.memory import collect_seldom
-from app.runtime.supervisor import Run
-from app.services.jobs.program import Program, load_program
+from app.runtime.simulated_operator import reload_cell
+from app.runtime.supervisor import LoadedJob, needs_of
+from app.services.jobs.loading import load_job
 from app.ui.assemble.tab import AssemblePresenter
 from app.ui.desktop import begin, opened_window
 from app.ui.live.tab import LivePresenter
 from app.ui.shell.main_window import MainWindow
-from core.jobs import RunOptions, RunState
-from core.jobs.steps import inserts_of
+from core.jobs import CycleEnded, JobCycle, JobRun, RunOptions, RunState, inserts_of
 from core.motion import FrameResult
 from core.motion.insertion import recovery
-from core.sim import Cell, Disturbances, Scenario
+from core.sim import Cell, Disturbances
 from database import Selection, Workspace
 from widgets.assemble.tab import UNTIL_STOPPED
 
@@ -115,7 +115,7 @@ def assemble(window: MainWindow, minutes: float) -> None:
         elif tab.run.start.isEnabled():
             pressed["Reload and Start"] += 1
             tab.simulator.reload.click()
-            wait_until(lambda: not reloading(station.scenario))
+            wait_until(lambda: not station.scenario.reloading)
             tab.run.start.click()
     tab.run.finish.click()
     wait_until(lambda: tab.run.start.isVisible() and not window.bench.tasks.running)
@@ -149,23 +149,23 @@ def soak_cycles(folder: Path, count: int, seed: int) -> None:
     """The cell is disturbed as in a trial: hand-eye and friction once, the grasp and the socket at each reload."""
     rng, gauges, pressed = np.random.default_rng(seed), Gauges("The job", "cycles", 1000), Counter[str]()
     with Workspace(folder) as workspace, closing(Cell()) as cell:
-        cell.reset(rng, cell.calibrated.home, Scenario(), Disturbances.draw(rng))
-        setup = simulated_setup(workspace, SIMULATED_PANDA, cell.calibrated, cell.robot.abilities)
-        program, done, seated = load_program(workspace, demo_job(workspace), setup, None), 0, 0
+        cell.reset(rng, Disturbances.draw(rng), start=cell.calibrated.home)
+        setup = simulated_setup(workspace, cell.spec)
+        loaded, done, seated = load_job(workspace, demo_job(workspace), setup), 0, 0
 
         def ended() -> None:
             nonlocal done, seated
             done, seated = done + 1, seated + cell.truth.seated
             gauges.sample(done)
-            reload_cell(cell.scenario, program.job, rng)
+            reload_cell(cell.scenario, loaded.job, rng)
 
         while done < count:
             pressed["Start"] += 1
-            run_until_failure(workspace, program, cell, count - done, ended)
+            run_until_failure(workspace, loaded, cell, count - done, ended)
             if stopped := cell.robot.latch:
                 pressed[f"Reset and Recover, after: {stopped}"] += 1
                 cell.robot.reset()
-                run_inline(cell, recovery(cell.calibrated, inserts_of(program.steps)))
+                run_inline(cell, recovery(cell.calibrated, inserts_of(loaded.program.steps)))
         gauges.report()
         report_counts("Pressed", pressed)
         report_cycles(workspace)
@@ -173,18 +173,20 @@ def soak_cycles(folder: Path, count: int, seed: int) -> None:
 
 
 def run_until_failure(
-    workspace: Workspace, program: Program, cell: Cell, cycles: int, ended: Callable[[], None]
+    workspace: Workspace, loaded: LoadedJob, cell: Cell, cycles: int, ended: Callable[[], None]
 ) -> None:
-    run = Run(workspace, program, RunOptions(cycles))
-
-    def attend(_: FrameResult | None = None) -> None:
-        for _cycle in run.save():
+    def save(event: object) -> None:
+        if isinstance(event, CycleEnded):
+            workspace.history.record(number, record_of(event.cycle.recording, event.error, loaded.versions))
             ended()
-        if run.activity.state is RunState.WAITING and not reloading(cell.scenario):
-            run.activity.go_on()
 
-    try_inline(cell, run.activity, attend)
-    attend()
+    def attend(_: FrameResult | None) -> None:
+        if run.state is RunState.WAITING and not cell.scenario.reloading:
+            run.resume()
+
+    job, number = loaded.job, start_run(workspace, loaded.job, loaded.setup)
+    run = JobRun(lambda: JobCycle(loaded.program), RunOptions(cycles), None, job.handshake, needs_of(job), save)
+    try_inline(cell, run, attend)
 
 
 def report_cycles(workspace: Workspace) -> None:

@@ -18,14 +18,13 @@ from time import perf_counter
 import typer
 
 from app.cli import cli
-from app.demo.insertion_job import DEMO_JOB
+from app.demo.insertion_job import insertion_job_name
 from app.services.exports import save_picture
 from benchmarks.workspace.samples import CONNECTOR, PART, SIZES, made_workspaces
 from core.calibration.boards import board_json
 from core.calibration.hand_eye import USUAL_HEADER
 from core.calibration.lens import save_camera
-from core.sim import RIG
-from core.sim.scene import BASE_FROM_BOARD, BOARD
+from core.sim import DEFAULT_CELL
 from database import Workspace
 
 FILES = "--board board.json --camera camera.yml"
@@ -62,7 +61,9 @@ def main() -> None:
         for size, workspace in made_workspaces(Path(scratch)).items():
             files = _files_for(workspace)
             for name, line in (BY_SIZE | USUAL_ONLY | ANY_SIZE if SIZES[size] == 1 else BY_SIZE).items():
-                words = [word.format(part=PART, connector=CONNECTOR, job=DEMO_JOB) for word in line.split()]
+                words = [
+                    word.format(part=PART, connector=CONNECTOR, job=insertion_job_name("db25")) for word in line.split()
+                ]
                 rows.append((*timed(files, "--workspace", str(workspace), *words), size, name))
         helps = [(timed(Path(scratch), *words, "--help")[0], words) for words in _commands(typer.main.get_command(cli))]
     print("whole s  first line s  size       command")
@@ -94,13 +95,16 @@ def _commands(command: object, *words: str) -> Iterator[tuple[str, ...]]:
 def _files_for(folder: Path) -> Path:
     """The photos of the workspace's first part, with the poses that the arm had."""
     (files := folder.with_name(f"{folder.name} files")).mkdir()
-    (files / "board.json").write_text(board_json(BOARD))
-    save_camera(files / "camera.yml", RIG.camera)
+    (files / "board.json").write_text(board_json(DEFAULT_CELL.board.pattern))
+    save_camera(files / "camera.yml", DEFAULT_CELL.calibrated.camera)
     rows = [USUAL_HEADER]
     with Workspace(folder) as workspace:
         for number, view in enumerate(workspace.parts.views(workspace.parts.named(PART).id)):
             save_picture(files / "photos" / f"{number}.jpg", view.photo.load())
-            flange = BASE_FROM_BOARD @ (RIG.tool_from_camera @ view.camera_from_board).inverse()
+            flange = (
+                DEFAULT_CELL.board.base_from_board
+                @ (DEFAULT_CELL.calibrated.tool_from_camera @ view.camera_from_board).inverse()
+            )
             rows.append(",".join(map(str, [f"{number}.jpg", *flange.translation, *flange.rotvec])))
     (files / "robot.csv").write_text("\n".join(rows))
     (files / "one").mkdir()

@@ -16,13 +16,13 @@ from sqlalchemy import Connection, insert, select
 
 from app.demo.insertion_job import demo_job
 from app.demo.insertion_trials import insertion_trials
-from app.demo.parts import add_demo_part
 from benchmarks.workspace.history import add_cycles
 from core.landmarks import Marking, NetworkFinder, score, shipped_network
 from core.progress import Progress
 from core.sim.datasets import socket_pictures
 from database import Method, NewPhoto, Workspace, schema
 from database.tables import ConnectorRow, LandmarkModelRow, PartRow, PhotoRow, Row, ViewRow
+from tests.database.samples import api_of
 
 SIZES = {"usual": 1, "ten times": 10}
 PARTS, CONNECTORS, JOBS, CYCLES = 20, 5, 10, 10_000  # of the usual workspace; a part has 48 photos
@@ -33,7 +33,7 @@ PART, CONNECTOR = "Demo carton", "Socket"  # the first of each, whose photos gro
 def made_workspaces(folder: Path) -> dict[str, Path]:
     """By the name of their size."""
     with Workspace(folder / "seed") as seed:
-        add_demo_part(seed, "carton", Progress())
+        api_of(seed).demo.add_part("carton", Progress())
         _add_connector(seed)
         demo_job(seed)
     for size, times in SIZES.items():

@@ -9,8 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, insert, select
 from sqlalchemy.orm import Session
 
-from core.jobs.steps import HandlingStep, Place, Step
-from core.motion.insertion import Insert
+from core.jobs import Referent, mapped
 from database import names
 from database.archives.file import Kind
 from database.lookup import calibration_of
@@ -29,7 +28,6 @@ from database.tables import (
 
 Values = dict[str, Any]
 Numbers = Mapping[int, int]  # from a row's id there to its id here
-DELETED = 0  # no row has this id
 
 
 @dataclass(frozen=True)
@@ -57,8 +55,9 @@ class Merger:
             for number, row in self._rows(LandmarkModelRow).items()
         }
         jobs, revisions = self._add_named(JobRow, "job"), self._rows(RevisionRow).values()
+        ids = {Referent.PART: parts, Referent.CONNECTOR: connectors, Referent.MODEL: models}
         for job, row in {row["job_id"]: row for row in sorted(revisions, key=lambda row: row["number"])}.items():
-            steps = tuple(_renumbered(step, parts, connectors, models) for step in row["steps"])
+            steps = mapped(row["steps"], lambda step: step.renumbered(ids))
             self._add(RevisionRow, row | {"job_id": jobs[job], "steps": steps, "cell": cell_of(row["cell"])})
         return self._imported
 
@@ -90,18 +89,3 @@ class Merger:
 
     def _add(self, table: type[Row], row: Values) -> int:
         return self._here.scalars(insert(table).returning(table.id), [row]).one()
-
-
-def _renumbered(step: Step, parts: Numbers, connectors: Numbers, models: Numbers) -> Step:
-    """What had been deleted there must not come to mean something that is here."""
-    changes: Values = {}
-    if isinstance(step, HandlingStep):
-        changes["part"] = parts.get(step.part, DELETED)
-    if isinstance(step, Place):
-        changes["onto"] = parts.get(step.onto, DELETED)
-    if isinstance(step, Insert) and step.model is not None:
-        changes = {"model": models[step.model]} if step.model in models else {"model": None, "landmarks": ()}
-    if isinstance(step, Insert) and step.album:
-        connector = connectors.get(step.album.connector)
-        changes["album"] = connector and step.album.model_copy(update={"connector": connector})
-    return step.model_copy(update=changes)

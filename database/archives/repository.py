@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from core.errors import BadInput
 from core.files import saved_whole
-from core.jobs.steps import inserts_of, parts_of
+from core.jobs import Referent, parts_of, references_of
 from core.progress import Progress
 from database.archives.file import ROWS_SHARE, Archive, Kind
 from database.archives.merging import Imported, Merger
@@ -90,13 +90,12 @@ def _selection_of(session: Session, what: Part | Connector | Job) -> tuple[Kind,
 
 def _needs_of(session: Session, job: Job) -> tuple[set[int], set[int]]:
     """Its parts and its connectors."""
-    parts, inserts = parts_of(job.steps), inserts_of(job.steps)
-    models = {step.model for step in inserts if step.model}
+    parts, models = parts_of(job.steps), references_of(job.steps, Referent.MODEL)
     if parts - set(session.scalars(select(PartRow.id))):
         message = f"'{job.name}' needs a part that has been deleted. Give its steps another part first."
         raise BadInput(message, WorkspaceCause.NOT_IN_CATALOG)
     trained = session.scalars(select(LandmarkModelRow.connector_id).where(LandmarkModelRow.id.in_(models)))
-    return parts, {*trained, *(step.album.connector for step in inserts if step.album)}
+    return parts, {*trained, *references_of(job.steps, Referent.CONNECTOR)}
 
 
 def _queries(part_ids: Collection[int], connector_ids: Collection[int]) -> dict[str, str]:

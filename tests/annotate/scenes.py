@@ -8,16 +8,15 @@ import numpy as np
 from app.runtime.inline import run_inline
 from app.services.connectors import models
 from app.services.connectors.service import ConnectorService
-from app.services.jobs.records import finder_for
+from app.services.jobs.loading import shipped_finder
 from app.services.session import Session
 from core.calibration import View
 from core.imaging import Photo
-from core.jobs.steps import Insert
 from core.landmarks import Marking, score
 from core.learning import CurvePoint
 from core.learning.p2hnet import TrainedNetwork
 from core.motion.viewing import socket_sweep
-from core.sim import BASE_FROM_SOCKET, CONNECTORS, RIG, Cell
+from core.sim import CONNECTORS, DEFAULT_CELL, Cell
 
 
 def service_on(workspace):
@@ -35,14 +34,16 @@ class Swept:
     landmarks: np.ndarray  # in the socket's frame
 
     def pixels(self, landmarks=None):
-        points = BASE_FROM_SOCKET.apply(self.landmarks if landmarks is None else landmarks)
-        return np.array([RIG.camera.project(view.camera_from_board.apply(points)) for view in self.views])
+        points = DEFAULT_CELL.fixture.base_from_socket.apply(self.landmarks if landmarks is None else landmarks)
+        return np.array(
+            [DEFAULT_CELL.calibrated.camera.project(view.camera_from_board.apply(points)) for view in self.views]
+        )
 
     def stored(self, workspace, name, landmarks=None, every=2):
         """A connector with some of the photos, labelled with the truth."""
         pixels = self.pixels(landmarks)[::every]
         connector = workspace.connectors.create(name, "abcd"[: pixels.shape[1]])
-        photos = service_on(workspace).arm_scene(connector.id, RIG)
+        photos = service_on(workspace).arm_scene(connector.id, DEFAULT_CELL.calibrated)
         for view, base_from_tool in list(zip(self.views, self.taken_from, strict=True))[::every]:
             photos.add(view.photo.load(), base_from_tool)
         stored = workspace.connectors.album(connector.id)[1]
@@ -53,12 +54,12 @@ class Swept:
 
 @cache
 def swept(connector):
-    cell, sweep = Cell(), socket_sweep(RIG, RIG.socket_spot)
+    cell, sweep = Cell(), socket_sweep(DEFAULT_CELL.calibrated, DEFAULT_CELL.calibrated.socket_spot)
     cell.scenario.connector = connector
     run_inline(cell, sweep)
     assert cell.truth.peak_force < 0.1, "the sweep touched something"
     cell.close()
-    poses = [(pose @ RIG.tool_from_camera).inverse() for pose in sweep.taken_from]
+    poses = [(pose @ DEFAULT_CELL.calibrated.tool_from_camera).inverse() for pose in sweep.taken_from]
     views = [View(Photo(f"{n}.png", image.copy), poses[n]) for n, image in enumerate(sweep.photos)]
     return Swept(views, sweep.taken_from, CONNECTORS[connector].landmarks)
 
@@ -71,7 +72,7 @@ class Shifted:
 
     def find(self, image):
         self.calls += 1
-        found = finder_for(Insert(), {}).find(image)
+        found = shipped_finder("db25").find(image)
         return [replace(one, pixels=one.pixels + self.share * (one.pixels[1] - one.pixels[0])) for one in found]
 
 

@@ -18,6 +18,7 @@ from core.landmarks import Marking, Origin
 from core.progress import Progress
 from database import NewPhoto, Selection, Workspace
 from tests.annotate.scenes import grain, learning_at_once, service_on, swept
+from tests.database.samples import api_of
 
 ALONG = np.array([0.0336, 0, 0])  # from one landmark of the DB-25 to the other
 
@@ -36,24 +37,32 @@ def state_of(workspace, connector_id):
     return labels, [model.id for model in workspace.connectors.models(connector_id)], files
 
 
+def accept(workspace, offer):
+    return api_of(workspace).jobs.use_model_of(offer.job, offer.step)
+
+
+def bring_back(workspace, job):
+    return api_of(workspace).jobs.use_model_of(job, landmark_models.earlier_step(workspace, job))
+
+
 def test_a_job_keeps_its_model_until_it_accepts_one_which_then_drives_and_can_be_given_back(workspace, monkeypatch):
     job, model = demo_job(workspace), trained(workspace, monkeypatch, share=0.025)
     offer = landmark_models.offer(workspace, job, model, Progress())
     assert offer.offered.median < offer.present.median
     assert workspace.jobs.named(job.name) == job
 
-    revised, finder = landmark_models.accept(workspace, offer), finder_of(model)
+    revised, finder = accept(workspace, offer), finder_of(model)
     assert revised.steps[0].landmarks == pytest.approx(job.steps[0].landmarks + 0.025 * ALONG, abs=1e-5)
     calls = finder.calls
     (trial,) = insertion_trials(workspace, revised, 1, seed=0)
     assert trial.seated
     assert finder.calls > calls + 10
     with pytest.raises(BadInput, match="has changed"):
-        landmark_models.accept(workspace, offer)
+        accept(workspace, offer)
     with pytest.raises(BadInput, match="uses one of its models"):
         workspace.connectors.delete(model.connector_id)
 
-    back, calls = landmark_models.bring_back(workspace, revised), finder.calls
+    back, calls = bring_back(workspace, revised), finder.calls
     assert back.steps == job.steps
     list(insertion_trials(workspace, back, 1, seed=0))
     assert finder.calls == calls
@@ -63,7 +72,7 @@ def test_a_job_keeps_its_model_until_it_accepts_one_which_then_drives_and_can_be
     workspace.connectors.delete(model.connector_id)
     assert {path.suffix for path in (workspace.folder / "store").iterdir()} == {".jpg"}  # the cycles' pictures
     with pytest.raises(BadInput, match="deleted"):
-        landmark_models.bring_back(workspace, back)
+        bring_back(workspace, back)
 
 
 def test_a_model_of_other_landmarks_is_refused(workspace, monkeypatch):
@@ -84,7 +93,7 @@ def test_a_model_of_another_connector_is_refused(workspace, monkeypatch, connect
 
 def test_where_the_present_model_is_blind_the_arms_photos_vouch_for_the_new_one(workspace, monkeypatch):
     job, model = demo_job(workspace), trained(workspace, monkeypatch)
-    monkeypatch.setattr(landmark_models, "finder_for", lambda *_: SimpleNamespace(find=lambda _: []))
+    monkeypatch.setattr(landmark_models, "landmark_finder", lambda *_: SimpleNamespace(find=lambda _: []))
     offer = landmark_models.offer(workspace, job, model, Progress())
     assert offer.present.found == 0
     # The showing measured the job's landmarks. The arm's photos keep their middle and line, and give the true span.

@@ -13,7 +13,7 @@ from core.landmarks import LabelledPhoto, propagate_labels, triangulated
 from core.landmarks.formats import Exported, labelme_json
 from core.progress import Progress
 from core.reconstruction.patches import directions_from
-from core.sim import BASE_FROM_SOCKET, RIG
+from core.sim import DEFAULT_CELL
 from tests.annotate.scenes import service_on, swept
 
 CLICKED = 47, 33
@@ -28,7 +28,9 @@ def clicks(views, pixels, photos=CLICKED):
 
 
 def spread_over(views, pixels):
-    return propagate_labels(clicks(views, pixels), [views[n] for n in OTHERS], RIG.camera, "ab", Progress())
+    return propagate_labels(
+        clicks(views, pixels), [views[n] for n in OTHERS], DEFAULT_CELL.calibrated.camera, "ab", Progress()
+    )
 
 
 def median_error(markings, truth):
@@ -43,7 +45,9 @@ def test_two_shaky_clicks_a_landmark_label_the_rest_within_a_pixel(connector):
     errors = []
     for _ in range(4):
         clicked = clicks(scene.views, truth + rng.normal(0, 0.5, truth.shape))
-        markings = propagate_labels(clicked, [scene.views[n] for n in OTHERS], RIG.camera, names, Progress())
+        markings = propagate_labels(
+            clicked, [scene.views[n] for n in OTHERS], DEFAULT_CELL.calibrated.camera, names, Progress()
+        )
         errors.append(median_error(markings, truth))
         assert sum(marking.usable for marking in markings) >= 36
     assert np.median(errors) < 1
@@ -51,7 +55,7 @@ def test_two_shaky_clicks_a_landmark_label_the_rest_within_a_pixel(connector):
 
 def test_the_patches_take_out_an_error_of_depth_that_the_clicks_cannot_show():
     scene = swept("rj45")
-    poses = [scene.views[n].camera_from_board @ BASE_FROM_SOCKET for n in CLICKED]
+    poses = [scene.views[n].camera_from_board @ DEFAULT_CELL.fixture.base_from_socket for n in CLICKED]
     towards_both = directions_from(np.zeros(3), poses).mean(axis=0)
     truth, sunk = scene.pixels(), scene.pixels(scene.landmarks - 0.0008 * towards_both)
     projected_only = np.median(np.linalg.norm(sunk - truth, axis=2))
@@ -60,7 +64,7 @@ def test_the_patches_take_out_an_error_of_depth_that_the_clicks_cannot_show():
 
 def test_the_patches_take_out_most_of_the_poses_errors():
     scene, rng = swept("db25"), np.random.default_rng(0)
-    turns = rng.normal(0, 1.2 / RIG.camera.focal, (48, 3))
+    turns = rng.normal(0, 1.2 / DEFAULT_CELL.calibrated.camera.focal, (48, 3))
     views = [
         replace(v, camera_from_board=Pose.from_rotvec(t) @ v.camera_from_board)
         for v, t in zip(scene.views, turns, strict=True)
@@ -87,8 +91,8 @@ def test_instances_need_not_be_clicked_in_the_same_order():
     both = np.array([scene.landmarks, scene.landmarks / 2 + (0.004, -0.012, 0.003)])
     pixels = np.stack([scene.pixels(one) for one in both], axis=1)
     pixels[33] = pixels[33, ::-1]
-    points, _ = triangulated(clicks(scene.views, pixels), RIG.camera, "ab")
-    assert points == pytest.approx(BASE_FROM_SOCKET.apply(both), abs=1e-6)
+    points, _ = triangulated(clicks(scene.views, pixels), DEFAULT_CELL.calibrated.camera, "ab")
+    assert points == pytest.approx(DEFAULT_CELL.fixture.base_from_socket.apply(both), abs=1e-6)
 
 
 def test_clicks_that_cannot_be_one_spot_are_refused_with_their_photos():
@@ -100,7 +104,7 @@ def test_clicks_that_cannot_be_one_spot_are_refused_with_their_photos():
     with pytest.raises(BadInput, match=r"'b' .* 47\.png .* no second photo"):
         spread_over(scene.views, hidden)
     with pytest.raises(BadInput, match="further apart"):
-        triangulated(clicks(scene.views, scene.pixels(), (46, 47)), RIG.camera, "ab")
+        triangulated(clicks(scene.views, scene.pixels(), (46, 47)), DEFAULT_CELL.calibrated.camera, "ab")
 
 
 def test_a_folder_with_a_poses_file_and_two_labelled_photos_is_labelled_all_through(workspace, tmp_path):
@@ -109,11 +113,13 @@ def test_a_folder_with_a_poses_file_and_two_labelled_photos_is_labelled_all_thro
     for n in numbers:
         cv2.imwrite(str(folder / f"{n}.png"), scene.views[n].photo.load())
     for n in CLICKED:
-        photo = Exported(f"{n}.png", RIG.camera.size, scene.pixels()[n][None])
+        photo = Exported(f"{n}.png", DEFAULT_CELL.calibrated.camera.size, scene.pixels()[n][None])
         (folder / f"{n}.json").write_text(labelme_json(photo, "ab").decode())
     poses = {f"{n}.png": scene.views[n].camera_from_board.matrix.tolist() for n in numbers[1:]}
     (folder / "poses.json").write_text(json.dumps(poses))
-    imported = service_on(workspace).import_photos("usb", folder, Progress(), folder / "poses.json", RIG.camera)
+    imported = service_on(workspace).import_photos(
+        "usb", folder, Progress(), folder / "poses.json", DEFAULT_CELL.calibrated.camera
+    )
     proposals = propose_labels(workspace, imported.connector.id, Progress())
     pixels = [marking.pixels[0] for marking in proposals.markings.values()]
     assert pixels == pytest.approx(scene.pixels()[[n for n in numbers[1:] if n not in CLICKED]], abs=0.7)

@@ -11,25 +11,25 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from app.demo.insertion_job import shown
+from app.demo.insertion_job import demonstrated
 from app.demo.insertion_trials import insertion_trials
 from app.runtime.cell_devices import CellChoice
-from app.runtime.cell_setup import SIMULATED_PANDA
+from app.runtime.cell_setup import name_of
 from app.runtime.inline import photograph_part
 from app.services.connectors.models import labelled_photos
 from app.services.connectors.photos import renew_thumbnail
 from app.services.parts.teaching import teach_new_part
 from core.calibration import BUMP, CalibrationVerdict, survey_board
 from core.calibration.verdict import Figure
-from core.devices.choices import PandaChoice, RealSenseChoice
+from core.devices.builtin import FrankaHandSettings, PandaSettings, RealSenseSettings
 from core.geometry import Intrinsics
 from core.imaging import Photo
 from core.jobs import Handshake
 from core.jobs.steps import Locate, Move, Pick, Place, Signal, Wait
+from core.jobs.steps.insert import Album
 from core.landmarks import Marking, NetworkFinder, score, shipped_network
-from core.motion.insertion import Album
 from core.progress import Progress
-from core.sim import Cell
+from core.sim import DEFAULT_CELL, Cell
 from database import Cycle, Method, NewPhoto, NewView, Workspace, schema
 from database.store import writer_of
 from tests.database.samples import LINE, SAMPLES, api_of
@@ -59,7 +59,7 @@ def add_part(workspace, cell):
 
 
 def add_insertion(workspace, cell):
-    (step, views), camera, mount = shown(cell, "db25"), cell.calibrated.camera, cell.calibrated.tool_from_camera
+    (step, views), camera, mount = demonstrated(cell, "db25"), cell.calibrated.camera, cell.calibrated.tool_from_camera
     connectors, landmarks = workspace.connectors, step.base_from_entry.apply(step.landmarks)
     connector = connectors.create("Socket")
     photos = [
@@ -78,8 +78,8 @@ def add_insertion(workspace, cell):
     network = shipped_network("db25").read_bytes()
     report = score(NetworkFinder(network), labelled_photos(stored)[-3:], SILENT)
     model = connectors.add_model(connector, Method.P2HNET, writer_of(network), report.model_dump())
-    album = Album(connector=connector.id, scene=scene, camera_turn=mount.rotvec, camera_place=mount.translation)
-    job = workspace.jobs.create("Insert", [step], str(SIMULATED_PANDA))
+    album = Album(connector=connector.id, scene=scene, tool_from_camera=mount)
+    job = workspace.jobs.create("Insert", [step], str(name_of(DEFAULT_CELL)))
     return workspace.jobs.revise(job.id, [step.model_copy(update={"model": model.id, "album": album})])
 
 
@@ -88,10 +88,14 @@ def add_line(workspace, cell, part):
     cells, steps = workspace.cells, (Locate(part=part.id), Pick(part=part.id), Place(part=part.id, onto=part.id))
     version = cells.add_calibration(LINE, cells.calibrations()[0].calibration, "Hand-eye")
     cells.add_report(version, BUMP, CalibrationVerdict((Figure("Shift", 0.2, "mm", 1.0),)), {})
-    cells.teach(LINE.arm, cells.taught(SIMULATED_PANDA.arm))
-    devices = CellChoice(arm=PandaChoice(address="192.0.2.1"), camera=RealSenseChoice(serial="1"))
+    cells.teach(LINE.arm, cells.taught(name_of(DEFAULT_CELL).arm))
+    devices = CellChoice(
+        arm=PandaSettings(address="192.0.2.1"), gripper=FrankaHandSettings(), camera=RealSenseSettings(serial="1")
+    )
     cells.choose(devices.model_dump(mode="json"))
-    job = workspace.jobs.create("Stack", [*steps, Move.to(cell.calibrated.home), Wait(input=1), Signal()], str(LINE))
+    job = workspace.jobs.create(
+        "Stack", [*steps, Move(waypoint=cell.calibrated.home), Wait(input=1), Signal()], str(LINE)
+    )
     workspace.jobs.wire(job.id, Handshake(done_output=2))
     workspace.history.record(workspace.history.start_run(job, version, simulated=True), Cycle(False, "Lost.", 2, 0))
 

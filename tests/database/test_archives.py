@@ -11,17 +11,18 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from app.runtime.cell_setup import SIMULATED_PANDA, CellSetup, loaded, take_up
+from app.runtime.cell_setup import CellSetup, loaded, name_of, take_up
+from app.runtime.supervisor import needs_of
 from app.services.archives import ArchiveInfo, file_name_for
 from app.services.connectors.models import finder_of
-from app.services.jobs.program import needs_of
 from app.services.restoring import Restorer
 from core.calibration import BUMP, CalibrationVerdict
-from core.devices.choices import PandaChoice
+from core.devices.builtin import PandaSettings
 from core.errors import BadInput, Cancelled
-from core.jobs.steps import parts_of
+from core.jobs import parts_of
 from core.motion import Needs
 from core.progress import Progress
+from core.sim import DEFAULT_CELL
 from database import Catalog, Workspace
 from database.archives.file import Archive
 from database.errors import DamagedCatalog
@@ -30,7 +31,7 @@ from tests.database.samples import LINE, SAMPLES, api_of, contents
 
 SILENT = Progress()
 SMALL = SAMPLES / "0004.pegwright"
-REAL = CellSetup(LINE, False, PandaChoice.abilities, (640, 480))
+REAL = CellSetup(LINE, False, PandaSettings.abilities, (640, 480))
 
 
 def restore(folder, path):
@@ -67,8 +68,8 @@ def test_a_backup_restores_every_row_and_file_and_a_real_arm_then_waits_to_be_ch
     for table in rows.keys() - {"sqlite_sequence"}:
         assert restored_rows[table][: -1 if table in ("places", "reports") else None] == rows[table]
     with Workspace(other) as workspace:
-        assert loaded(workspace, CellSetup(SIMULATED_PANDA)).calibrated
-        assert "show it home and the table" in loaded(workspace, REAL).why_not(Needs(calibration=False))
+        assert loaded(workspace, CellSetup(name_of(DEFAULT_CELL))).calibrated
+        assert "Teach it home and the table" in loaded(workspace, REAL).why_not(Needs(calibration=False))
         workspace.cells.teach(LINE.arm, sample.cells.taught(LINE.arm))
         assert "bump check" in loaded(workspace, REAL).why_not(Needs())
         (backed_up,) = (one for one in workspace.cells.calibrations(LINE) if one.id == loaded(sample, REAL).version)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 from app.ui.annotate.tab import AnnotatePresenter
 from core.landmarks import Origin
-from core.motion.hand_guide import coordinates
+from core.motion.cell_layout import yaw_of
 from core.sim import CONNECTORS
 from database import NewPhoto
 from database.errors import WorkspaceError
@@ -18,6 +18,11 @@ from widgets.annotate.forms import NamesForm
 from widgets.common.dialogs import Question
 
 Key, Mouse = Qt.Key, Qt.MouseButton
+
+
+def coordinates(station):
+    pose = station.status().base_from_tool
+    return np.append(pose.translation, yaw_of(pose))
 
 
 class Annotator:
@@ -225,13 +230,13 @@ def test_the_mouse_drags_the_arm_which_stops_when_it_is_let_go(user):
     user.click(tab.look)
     user.wait(lambda: station.status().doing is None)
 
-    start = coordinates(station.status().base_from_tool)
+    start = coordinates(station)
     qtbot.mousePress(tab.live_canvas, Mouse.LeftButton, pos=QPoint(300, 200))
     places = count(400, 2)
     user.wait(lambda: qtbot.mouseMove(tab.live_canvas, QPoint(next(places), 200)) or len(annotator.stored) >= 2)
     qtbot.mouseRelease(tab.live_canvas, Mouse.LeftButton, pos=QPoint(600, 200))
     user.wait(lambda: station.status().doing is None)
-    moved = coordinates(station.status().base_from_tool) - start
+    moved = coordinates(station) - start
     assert 0.012 < moved[1] <= 0.1  # to the camera's left, so that the picture goes with the mouse
     assert np.abs(moved[[0, 2, 3]]).max() < 0.003
     assert not station.status().stopped

@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QComboBox
 
-from app.runtime.cell_setup import SIMULATED_AUBO
+from app.runtime.cell_setup import name_of
 from app.services.calibration import moves, part_checks
 from app.ui.calibration import checks
 from app.ui.setup.tab import SetupPresenter
@@ -19,8 +19,7 @@ from core.geometry import Pose
 from core.motion.viewing import Spread
 from core.reconstruction import middle_of
 from core.rendering import Studio, board_sheet
-from core.sim import RIG
-from core.sim.scene import BOARD
+from core.sim import CELLS, DEFAULT_CELL
 from tests.calibration.samples import facing_poses, mm_and_degrees
 from tests.window.looks import look_over
 from tests.window.test_setup_tab import open_page
@@ -41,11 +40,20 @@ def run_arm(user, button):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """Photos of the cell's board by its camera, and the arm's poses in mm. The fourth pose is 6 mm out."""
-    made, studio, sheet = tmp_path_factory.mktemp("photos"), Studio(RIG.camera), board_sheet(BOARD)
+    made, studio, sheet = (
+        tmp_path_factory.mktemp("photos"),
+        Studio(DEFAULT_CELL.calibrated.camera),
+        board_sheet(DEFAULT_CELL.board.pattern),
+    )
     rows = [USUAL_HEADER]
-    for number, pose in enumerate(facing_poses(12, np.random.default_rng(2), (0.3, 0.3, 0.5), BOARD, aside=0.1)):
+    for number, pose in enumerate(
+        facing_poses(12, np.random.default_rng(2), (0.3, 0.3, 0.5), DEFAULT_CELL.board.pattern, aside=0.1)
+    ):
         cv2.imwrite(str(made / f"{number}.png"), studio.photo(pose, [sheet], seed=number).image)
-        flange = Pose.from_translation(-middle_of(BOARD)) @ (RIG.tool_from_camera @ pose).inverse()
+        flange = (
+            Pose.from_translation(-middle_of(DEFAULT_CELL.board.pattern))
+            @ (DEFAULT_CELL.calibrated.tool_from_camera @ pose).inverse()
+        )
         rows.append(
             ",".join(map(str, [f"{number}.png", *1000 * flange.translation + 3.5 * (number == 3), *flange.rotvec]))
         )
@@ -70,7 +78,7 @@ def test_a_lens_is_calibrated_from_a_folder_and_written_for_ros(user, folder, tm
     assert station.setup.calibration.verdicts[LENS].passed
     user.click(page.save_ros)
     user.choose(tmp_path / "ros.yaml")
-    assert read_camera(tmp_path / "ros.yaml").matrix == pytest.approx(RIG.camera.matrix, abs=0.5)
+    assert read_camera(tmp_path / "ros.yaml").matrix == pytest.approx(DEFAULT_CELL.calibrated.camera.matrix, abs=0.5)
 
     (tmp_path / "ros.yaml").write_text((tmp_path / "ros.yaml").read_text().replace("plumb_bob", "equidistant"))
     user.drop(page, tmp_path / "ros.yaml")
@@ -109,7 +117,7 @@ def test_imported_samples_are_put_right_dropped_used_and_exported(user, folder, 
     page.samples.list.item(3).setCheckState(Qt.CheckState.Unchecked)
     verdict(user, page, "Pass")
     user.click(page.use)
-    assert mm_and_degrees(station.calibrated.tool_from_camera, RIG.tool_from_camera)[0] < 0.2
+    assert mm_and_degrees(station.calibrated.tool_from_camera, DEFAULT_CELL.calibrated.tool_from_camera)[0] < 0.2
 
     (tmp_path / "out").mkdir()
     user.click(page.export)
@@ -133,7 +141,7 @@ def test_the_arm_calibrates_a_cell_that_has_no_hand_eye(user, monkeypatch):
     user.wait(lambda: page.samples.list.count() == 7)
     verdict(user, page, "Pass")
     user.click(page.use)
-    assert mm_and_degrees(station.calibrated.tool_from_camera, RIG.tool_from_camera)[0] < 1
+    assert mm_and_degrees(station.calibrated.tool_from_camera, DEFAULT_CELL.calibrated.tool_from_camera)[0] < 1
 
 
 def test_touches_give_the_tool_point(user, monkeypatch):
@@ -152,8 +160,8 @@ def test_touches_give_the_tool_point(user, monkeypatch):
 def test_a_borrowed_calibration_moves_the_arm_only_once_the_bump_check_passes(user, monkeypatch):
     monkeypatch.setattr(checks, "BUMP_POSES", FEW)
     station, cells = user.window.bench.station, user.window.bench.api.session._workspace.cells
-    cells.add_calibration(SIMULATED_AUBO, station.setup.calibration, "From elsewhere")
-    user.window.bench.api.calibration.use(cells.calibrations(SIMULATED_AUBO)[0])
+    cells.add_calibration(name_of(CELLS["aubo"]), station.setup.calibration, "From elsewhere")
+    user.window.bench.api.calibration.use(cells.calibrations(name_of(CELLS["aubo"]))[0])
     page = open_page(user, "Checks").tab
     run_arm(user, page.bump)
     user.wait(lambda: "again" in user.message)

@@ -3,7 +3,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from app.services.jobs.records import start_run
+from app.runtime.cycle_records import start_run
 from app.ui.history.tab import HistoryPresenter, Scope
 from core.jobs.steps import Wait
 from database import Cycle

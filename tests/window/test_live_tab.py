@@ -10,7 +10,7 @@ from app.ui.live import tab as presenter
 from app.ui.live.tab import LivePresenter
 from core.imaging import BLUE, GREEN, ORANGE, Dots, Lines
 from core.motion.viewing import looking_at_board
-from core.sim import BOARD_CENTRE, RIG
+from core.sim import DEFAULT_CELL
 from tests.window.looks import look_over
 
 
@@ -37,7 +37,11 @@ def boxes(tab, colour=BLUE):
 
 
 def test_the_pose_is_in_millimetres_and_a_lost_part_is_found_again(tab, user):
-    true = (looking_at_board(RIG) @ RIG.tool_from_camera).inverse().apply(BOARD_CENTRE)
+    true = (
+        (looking_at_board(DEFAULT_CELL.calibrated) @ DEFAULT_CELL.calibrated.tool_from_camera)
+        .inverse()
+        .apply(DEFAULT_CELL.board.centre)
+    )
     assert position_of(tab) == pytest.approx(1000 * true, abs=3)
     user.pick(tab.on_board, "Nothing")
     user.wait(lambda: state_of(tab) == "Lost")

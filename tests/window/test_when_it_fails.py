@@ -13,8 +13,9 @@ from app.runtime.log_file import CRASH_FILE, LOG_FILE
 from app.ui.desktop import opened_window
 from app.ui.history.tab import HistoryPresenter
 from app.ui.live.tab import LivePresenter
+from core.devices import Stopped
 from core.learning.process import TrainingProcess
-from core.motion import Activity, Command, Stopped
+from core.motion import Activity, Command
 from core.progress import Progress
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from app.services.calibration.from_photos import PosedPhotos, posed_photos
-from app.services.calibration.moves import BoardLook, going_round, hand_eye_poses, sample_of
+from app.services.calibration.moves import BoardAnalyser, hand_eye_poses, sample_of, visits_round
 from app.services.calibration.pendant import listed
 from app.services.calibration.procedure import Procedure, Sample, Solution
 from app.services.exports import save_picture, write_csv
@@ -56,20 +56,20 @@ class HandEyeProcedure(Procedure[HandEyeSample]):
             image, markers = seen.frame.image, seen.result.markers
             self._add(lambda name: Sample(replace(sample, name=name), Photo(name, image.view), markers))
 
-    def visits_round(self, camera_from_target: Pose, analyser: BoardLook) -> Visits:
+    def visits_round(self, camera_from_target: Pose, analyser: BoardAnalyser) -> Visits:
         if not self.rough:
             raise BadInput("Find the board first.", CalibrationCause.NOT_CALIBRATED)
         station, spread = self._station, hand_eye_poses(self._station.board)
-        return going_round(
+        return visits_round(
             station.setup, self.rough, station.status().base_from_tool, camera_from_target, spread, analyser
         )
 
-    def visit_here(self, analyser: BoardLook) -> Visits:
+    def visit_here(self, analyser: BoardAnalyser) -> Visits:
         """It waits for the arm to rest, and takes one frame."""
         setup, here = self._station.setup, self._station.status().base_from_tool
-        if not setup.places:
+        if not setup.layout:
             raise BadInput(setup.why_not(Visits.needs), CalibrationCause.NOT_CALIBRATED)
-        return Visits(setup.places, here, [here], analyser)
+        return Visits(setup.layout, here, [here], analyser)
 
     def import_photos(self, place: Place, board: Board, table: RobotTable, progress: Progress) -> PosedPhotos:
         """In place of the samples so far."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 
-from app.services.calibration.moves import LENS_POSES, BoardLook, going_round
+from app.services.calibration.moves import LENS_POSES, BoardAnalyser, visits_round
 from app.services.calibration.procedure import Procedure, Sample, Solution
 from core.arrays import Array, Image
 from core.calibration import HAND_EYE, LENS, Calibration, CalibrationCause, CalibrationVerdict, Markers, detect_boards
@@ -51,12 +51,12 @@ class LensProcedure(Procedure[Markers]):
         self._size = seen.size
         return chosen.set_aside | seen.set_aside
 
-    def visits_round(self, camera_from_target: Pose, analyser: BoardLook) -> Visits:
+    def visits_round(self, camera_from_target: Pose, analyser: BoardAnalyser) -> Visits:
         """For an arm whose hand-eye is known already."""
         setup, start = self._station.setup, self._station.status().base_from_tool
         if not (hand_eye := setup.calibration.hand_eye):
             raise BadInput(setup.why_not_calibrated, CalibrationCause.NOT_CALIBRATED)
-        return going_round(setup, hand_eye, start, camera_from_target, LENS_POSES, analyser)
+        return visits_round(setup, hand_eye, start, camera_from_target, LENS_POSES, analyser)
 
     def _conditions(self) -> Hashable:
         return self._station.setup.cell.camera

@@ -102,7 +102,7 @@ class AnnotatePresenter(Presenter):
             case Act.ADD:
                 self.sources.add_connector()
             case Act.SWEEP:
-                self.sources.arm._sweep()
+                self.sources.arm.sweep()
             case Act.NEXT_PHOTO:
                 self.pages.turn_to_next()
             case Act.ACCEPT:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from app.services.calibration.from_photos import PosedPhotos
 from app.services.calibration.hand_eye import HandEyeProcedure
-from app.services.calibration.moves import BoardLook, why_not_seen
+from app.services.calibration.moves import BoardAnalyser, why_not_seen
 from app.services.exports import time_stamp
-from app.ui.calibration.arm import Errand
+from app.ui.calibration.arm import VisitRunner
 from app.ui.calibration.samples import SamplesPresenter
 from app.ui.common.importing import offer_import
 from app.ui.common.jog import JogPresenter
@@ -42,7 +42,7 @@ class HandEyePresenter(SamplesPresenter[HandEyeProcedure]):
     def __init__(self, bench: Workbench) -> None:
         jog = JogPresenter(bench)
         super().__init__(bench, tab := HandEyePage(jog.pad), bench.api.calibration.hand_eye)
-        self._jog, self._errand = jog, Errand(bench, tab)
+        self._jog, self._runner = jog, VisitRunner(bench, tab)
         tab.find_board.clicked.connect(self._find_board)
         tab.take.clicked.connect(self._go_round)
         tab.add.clicked.connect(self._add_one)
@@ -50,7 +50,7 @@ class HandEyePresenter(SamplesPresenter[HandEyeProcedure]):
         tab.export.clicked.connect(lambda: choose_folder(tab, "Choose where to save the samples", self._export))
 
     def enter(self) -> None:
-        self.analyser = BoardLook(self.station.board, self.station.setup.calibration.camera)
+        self.analyser = BoardAnalyser(self.station.board, self.station.setup.calibration.camera)
         self.tab.hint.setText(HINTS[self.station.setup.mount])
         super().enter()
 
@@ -71,7 +71,7 @@ class HandEyePresenter(SamplesPresenter[HandEyeProcedure]):
         self._jog.leave()
 
     def close(self) -> None:
-        self._errand.close()
+        self._runner.close()
 
     def _find_board(self) -> None:
         def found(rough: Pose) -> None:
@@ -80,16 +80,16 @@ class HandEyePresenter(SamplesPresenter[HandEyeProcedure]):
 
         setup = self.station.setup
         if self.analyser:
-            self._errand.find_board(self.analyser, found)
+            self._runner.find_board(self.analyser, found)
 
     def _go_round(self) -> None:
         if self.seen and self.analyser:
             visits = self.procedure.visits_round(self.seen.target, self.analyser)
-            self._errand.propose(visits, each=self.procedure.add_frame)
+            self._runner.propose(visits, each=self.procedure.add_frame)
 
     def _add_one(self) -> None:
         if self.analyser:
-            self._errand.start(self.procedure.visit_here(self.analyser), each=self.procedure.add_frame)
+            self._runner.start(self.procedure.visit_here(self.analyser), each=self.procedure.add_frame)
 
     def _ask_about(self, paths: Sequence[Path]) -> None:
         def read() -> None:

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from app.services.calibration.lens import LensProcedure
-from app.services.calibration.moves import BoardLook, why_not_seen
-from app.ui.calibration.arm import Errand
+from app.services.calibration.moves import BoardAnalyser, why_not_seen
+from app.ui.calibration.arm import VisitRunner
 from app.ui.calibration.samples import SamplesPresenter, marked
 from app.ui.common.importing import offer_import
 from app.ui.workbench import Workbench
@@ -50,7 +50,11 @@ class LensPresenter(SamplesPresenter[LensProcedure]):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench, tab := LensPage(), bench.api.calibration.lens)
-        self._errand, self._auto_capture, self._coverage = Errand(bench, tab), AutoCapture(1), self.procedure.coverage
+        self._runner, self._auto_capture, self._coverage = (
+            VisitRunner(bench, tab),
+            AutoCapture(1),
+            self.procedure.coverage,
+        )
         tab.by_arm.clicked.connect(self._send_arm)
         offer_import(tab, tab.folder, "the photos of the board", self._ask_about)
         accept_drops(tab, "Drop to use this camera file", lambda paths: self._open(paths[0]), of_kind(CAMERA_FILES))
@@ -60,7 +64,7 @@ class LensPresenter(SamplesPresenter[LensProcedure]):
         tab.save_ros.clicked.connect(lambda: self._export("camera_info.yaml", save_ros_camera))
 
     def enter(self) -> None:
-        self.analyser = BoardLook(self.station.board, self.station.setup.calibration.camera)
+        self.analyser = BoardAnalyser(self.station.board, self.station.setup.calibration.camera)
         self._auto_capture = AutoCapture((self.station.setup.picture_size or (1, 1))[0])
         self.tab.board.setText(describe_board(self.station.board))
         super().enter()
@@ -85,7 +89,7 @@ class LensPresenter(SamplesPresenter[LensProcedure]):
         self.tab.collect.setChecked(False)
 
     def close(self) -> None:
-        self._errand.close()
+        self._runner.close()
 
     def see(self, frame_result: FrameResult) -> None:
         super().see(frame_result)
@@ -128,7 +132,7 @@ class LensPresenter(SamplesPresenter[LensProcedure]):
     def _send_arm(self) -> None:
         if self.seen and self.analyser:
             self.tab.collect.setChecked(False)
-            self._errand.propose(self.procedure.visits_round(self.seen.target, self.analyser), each=self._keep)
+            self._runner.propose(self.procedure.visits_round(self.seen.target, self.analyser), each=self._keep)
 
     def _ask_about(self, paths: Sequence[Path]) -> None:
         def read() -> None:

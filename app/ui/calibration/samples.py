@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, ClassVar, Generic, TypeVar
 
 from app.runtime.station import BUSY
-from app.services.calibration.moves import BoardLook, BoardSeen
+from app.services.calibration.moves import BoardAnalyser, BoardObservation
 from app.services.calibration.procedure import Procedure, Solution
 from app.ui.presenter import Presenter
 from app.ui.workbench import Workbench
@@ -39,7 +39,7 @@ class SamplesPresenter(Presenter, Generic[Own]):
         self.tab, self.station, self.procedure = page, bench.station, procedure
         self.solution: Solution | None = None
         self.frame_result: FrameResult | None = None  # the newest of the camera, as `analyser` saw it
-        self.analyser: BoardLook | None = None
+        self.analyser: BoardAnalyser | None = None
         self._used: Solution | None = None
         self._listed = procedure.samples
         page.samples.ticked.connect(self._solve)
@@ -56,7 +56,7 @@ class SamplesPresenter(Presenter, Generic[Own]):
         return bool(self.solution and self.solution.verdict.passed)
 
     @property
-    def seen(self) -> BoardSeen | None:
+    def seen(self) -> BoardObservation | None:
         return self.frame_result.result if self.frame_result else None
 
     def enter(self) -> None:

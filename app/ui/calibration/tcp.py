@@ -33,7 +33,7 @@ class ToolPointPresenter(SamplesPresenter[TcpProcedure]):
         super().tick()
         self._jog.tick()
         status = self.station.status()
-        moving = "Wait for the arm to stop." if status.doing and not self._jog.pad.limp.isChecked() else ""
+        moving = "Wait for the arm to stop." if status.doing and not self._jog.pad.by_hand.isChecked() else ""
         self.tab.record.block((status.stopped or moving) if self.station.abilities else NO_ARM)
 
     def leave(self) -> None:

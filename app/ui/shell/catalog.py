@@ -10,12 +10,12 @@ from typing import Any, Generic, Protocol
 from PySide6.QtCore import QObject
 
 from app.services.connectors.wording import next_step_for
-from app.services.jobs.wording import next_step_of
+from app.services.jobs.edits import next_step_of
 from app.services.parts.wording import next_step
 from app.services.wording import counted
 from app.ui.workbench import Listed, Workbench
 from core.errors import BadInput
-from core.jobs.steps import parts_of
+from core.jobs import parts_of
 from database import Connector, Job, Part
 from database.causes import WorkspaceCause
 from database.names import unused

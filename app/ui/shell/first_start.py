@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from app.demo.parts import KINDS, add_demo_part
-from app.demo.stock_jobs import STOCK_JOBS, stock_job
+from app.demo.service import DEMO_PARTS
 from app.ui.workbench import Workbench
 from database import Job
 from widgets.common import Level
@@ -27,8 +26,8 @@ def offer_demo(bench: Workbench) -> None:
 
     def teach(number: int) -> None:
         title, work = (
-            f"Teaching demo part {number} of {len(KINDS)}",
-            partial(add_demo_part, bench.workspace, KINDS[number - 1]),
+            f"Teaching demo part {number} of {len(DEMO_PARTS)}",
+            partial(bench.api.demo.add_part, DEMO_PARTS[number - 1]),
         )
         bench.tasks.submit(title, work, lambda _: taught(number))
 
@@ -36,7 +35,7 @@ def offer_demo(bench: Workbench) -> None:
         bench.reload()
         if number == 1:
             bench.say(FIRST_PART_TAUGHT, Level.GOOD, to_the_job)
-        if number < len(KINDS):
+        if number < len(DEMO_PARTS):
             teach(number + 1)
 
     bench.go_to("Live")
@@ -56,7 +55,7 @@ def offer_job(bench: Workbench) -> None:
     if own := [job for job in bench.jobs if job.cell == setup.name]:
         if bench.job not in own:
             bench.choose(job_id=own[0].id)
-    elif name := STOCK_JOBS.get(setup.cell):
-        title = f"Teaching '{name}'"
+    elif scenario := bench.station.scenario:
+        title = f"Teaching '{bench.api.demo.job_name(scenario.spec)}'"
         if all(task.title != title for task in bench.tasks.running):
-            bench.tasks.submit(title, partial(stock_job, bench.workspace, setup), chosen)
+            bench.tasks.submit(title, partial(bench.api.demo.job, scenario.spec), chosen)

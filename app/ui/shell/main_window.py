@@ -198,9 +198,9 @@ class MainWindow(Shell):
         elif devices.camera:
             self.camera_lamp.set(Level.GOOD, "Camera ready", devices.setup.cell.camera)
         else:
-            self.camera_lamp.set(Level.OFF, "No camera", devices.camera_trouble or CONNECT)
+            self.camera_lamp.set(Level.OFF, "No camera", str(devices.camera_error or "") or CONNECT)
         if not devices.robot:
-            self.robot_lamp.set(Level.OFF, "No robot", devices.arm_trouble or CONNECT)
+            self.robot_lamp.set(Level.OFF, "No robot", str(devices.arm_error or "") or CONNECT)
         elif status.stopped:
             self.robot_lamp.set(Level.BAD, "Robot stopped", status.stopped)
         elif status.doing is not None:
