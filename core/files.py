@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tokenize import TokenError
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from uuid import uuid4
 from zipfile import BadZipFile, ZipFile
 
@@ -79,6 +80,20 @@ def read_json(path: Path, kind: str, max_bytes: int) -> object:
         ) from None
 
 
+def yaml_of(text: str) -> Any:  # noqa: ANN401
+    """The first document, as text, lists and maps only. Raises `ValueError` if it is none."""
+    import yaml
+
+    if re.search(r"([\[{]\s*){10}", text):  # PyYAML takes a second to give up on deep nesting
+        raise ValueError("it is nested too deeply")
+    try:
+        return next(yaml.load_all(text, yaml.BaseLoader), None)
+    except yaml.MarkedYAMLError as error:
+        raise ValueError(f"line {error.problem_mark.line + 1 if error.problem_mark else 1} is not valid YAML") from None
+    except (yaml.YAMLError, RecursionError):
+        raise ValueError("it is not valid YAML") from None
+
+
 @contextmanager
 def written_whole(path: Path) -> Iterator[BinaryIO]:
     """A stream that becomes `path` only once all of it is on the disk."""
@@ -131,10 +146,10 @@ def _each_key_once(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return fields
 
 
-def read_arrays(path: Path) -> dict[str, Array]:
+def read_arrays(path: Path, max_bytes: int = MAX_UNPACKED_BYTES) -> dict[str, Array]:
     """Those of an .npz file, with no pickles. Raises one of `DAMAGE`."""
     with ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+        if sum(member.file_size for member in archive.infolist()) > max_bytes:
             raise ValueError("it unpacks to more than any model")
         arrays = {}
         for name in archive.namelist():

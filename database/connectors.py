@@ -28,14 +28,20 @@ _SILENT = Progress()
 _SUFFIXES = {Method.P2HNET: ".onnx", Method.ORB: ".npz"}
 _PHOTOS = select(func.count()).where(PhotoRow.connector_id == ConnectorRow.id)
 _MODELS = select(func.count()).where(LandmarkModelRow.connector_id == ConnectorRow.id)
+_NEWEST_PASSED = (
+    _MODELS.where(
+        LandmarkModelRow.method == Method.P2HNET, LandmarkModelRow.report["passed"].as_boolean().is_not(False)
+    )
+    .order_by(LandmarkModelRow.id.desc())
+    .limit(1)
+)
 _COUNTED = select(
     ConnectorRow,
     _PHOTOS.scalar_subquery(),
     _PHOTOS.where(PhotoRow.usable).scalar_subquery(),
     _MODELS.scalar_subquery(),
-    _MODELS.with_only_columns(func.max(LandmarkModelRow.edits))
-    .where(LandmarkModelRow.method == Method.P2HNET, LandmarkModelRow.report["passed"].as_boolean().is_not(False))
-    .scalar_subquery(),
+    _NEWEST_PASSED.with_only_columns(LandmarkModelRow.edits).scalar_subquery(),
+    _NEWEST_PASSED.with_only_columns(LandmarkModelRow.file).scalar_subquery(),
 )
 
 
@@ -80,15 +86,16 @@ class ConnectorReader:
         return self._counted(*session.execute(_COUNTED.where(ConnectorRow.id == row.id)).one())
 
     def _counted(
-        self, row: ConnectorRow, photos: int, labelled: int, versions: int, trained_at: int | None
+        self, row: ConnectorRow, photos: int, labelled: int, versions: int, trained_at: int | None, network: str | None
     ) -> Connector:
+        trained_at = trained_at if self._store.has(network) else None
         thumbnail = self._store.path(row.thumbnail_file) if row.thumbnail_file else None
         return Connector(
             row.id, row.name, tuple(row.landmarks), photos, labelled, row.edits, versions, trained_at, thumbnail
         )
 
     def _photo(self, row: PhotoRow) -> StoredPhoto:
-        photo = self._store.photo(row.file, row.name, "Annotate")
+        photo = self._store.photo(row.file, row.name)
         camera = row.calibration.camera if row.calibration else None
         return StoredPhoto(
             row.id, photo, self._store.path(row.file), row.scene, camera, row.camera_from_board, row.marking

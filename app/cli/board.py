@@ -11,7 +11,7 @@ import typer
 from app.cli.common import say
 from core.errors import BadInput, GeneralCause
 
-KINDS = "charuco, grid, qr, loose-qr, loose-markers or chessboard"
+KINDS = "charuco, grid, aprilgrid, qr, loose-qr, loose-markers, chessboard or circles"
 
 
 def board(

@@ -13,7 +13,6 @@ from app.cli.common import emit, open_api, progress_bar, say
 from app.cli.parts import Photos
 
 if TYPE_CHECKING:
-    from app.services.calibration.service import CalibrationService
     from core.calibration import CalibrationVerdict
 
 calibrate = typer.Typer(help="Calibrate a camera's lens, or its place on or beside an arm.", no_args_is_help=True)
@@ -36,7 +35,7 @@ def camera(
     from core.calibration.boards import read_board
     from core.calibration.lens import save_camera, save_ros_camera
 
-    sheet, service = read_board(board), _service(context)
+    sheet, service = read_board(board), open_api(context, read_only=True).calibration
     with progress_bar() as progress:
         lens, set_aside = service.lens_from_photos(photos, sheet, progress, drop or ())
     verdict = lens.verdict
@@ -57,11 +56,11 @@ def hand_eye(
     photos: Photos,
     board: BoardFile,
     camera: Annotated[Path, typer.Option(metavar="FILE", help="The lens's calibration.")],
-    robot_poses: Annotated[Path, typer.Option(metavar="CSV", help="The flange's pose for each photo.")],
+    robot_poses: Annotated[Path, typer.Option(metavar="FILE", help="The flange's pose for each photo.")],
     mount: Annotated[Literal["wrist", "fixed"], typer.Option(case_sensitive=False, help="Where the camera is.")],
     convention: Annotated[
         Literal["rotvec", "wxyz", "xyzw", "fixed-xyz", "zyx", "xyz", "zyz"] | None,
-        typer.Option(case_sensitive=False, help=f"How the CSV gives a rotation. {BY_HEADER}"),
+        typer.Option(case_sensitive=False, help=f"How the file gives a rotation. {BY_HEADER}"),
     ] = None,
     lengths: Annotated[Literal["m", "mm"] | None, typer.Option(help=BY_HEADER)] = None,
     angles: Annotated[Literal["rad", "deg"] | None, typer.Option(help=BY_HEADER)] = None,
@@ -75,7 +74,7 @@ def hand_eye(
 
     sheet, lens, where = read_board(board), read_camera(camera, photos), Mount(mount)
     table = read_robot_poses(robot_poses, Stated(RotationForm(convention) if convention else None, lengths, angles))
-    service = _service(context)
+    service = open_api(context, read_only=True).calibration
     with progress_bar() as progress:
         solved, posed = service.hand_eye_from_photos(photos, sheet, lens, table, where, progress, drop or ())
     read = posed.convention
@@ -87,13 +86,6 @@ def hand_eye(
         "held_out": {name: {"mm": mm, "deg": degrees} for name, (mm, degrees) in solved.residuals.items()},
     }
     _report(row, solved.verdict, posed.set_aside)
-
-
-def _service(context: typer.Context) -> CalibrationService:
-    """The workspace is closed again before the slow part, so that the window can open meanwhile."""
-    service = open_api(context).calibration
-    context.close()
-    return service
 
 
 def _report(row: Mapping[str, object], verdict: CalibrationVerdict, set_aside: Mapping[str, str]) -> None:

@@ -71,9 +71,8 @@ def detect(
 
     from database import Method
 
-    api = open_api(context)
+    api = open_api(context, read_only=True)
     finder, names = api.connectors.finder(api.catalog.connectors.named(name), Method(method))
-    context.close()  # before the slow part, so that the window can open meanwhile
     for photo in pictures:
         try:
             image, began = photo.load(), perf_counter()
@@ -96,7 +95,7 @@ def export(
     kind: Annotated[Literal["labelme", "coco"], typer.Option("--format", help="Of the label files.")] = "labelme",
 ) -> None:
     """Write the photos, with their labels as LabelMe points or COCO keypoints."""
-    api = open_api(context)
+    api = open_api(context, read_only=True)
     connector = api.catalog.connectors.named(name)
     with progress_bar() as progress:
         photos, labelled = api.connectors.export_labels(connector, folder, kind, progress)

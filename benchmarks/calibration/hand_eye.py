@@ -26,7 +26,7 @@ from core.motion.viewing import viewpoints
 
 CAMERA = Intrinsics((1292, 964), Intrinsics.pinhole((1292, 964), 1600).matrix, np.array([-0.1, 0.1, 0, 0, 0]))
 BOARD = CharucoBoard(squares=(11, 8), square_mm=28, marker_mm=21, dictionary="DICT_5X5_100")
-POINTS = np.pad(BOARD.crossings * BOARD.square_mm / 1000, ((0, 0), (0, 1)))
+POINTS = np.pad(BOARD.corners * BOARD.square_mm / 1000, ((0, 0), (0, 1)))
 DISTANCE = 0.6
 PIXEL_NOISE, SHIFT_NOISE, TURN_NOISE = 0.2, 0.00005, np.radians(0.005)
 OPEN_SPACE = CellLayout(

@@ -1,10 +1,7 @@
-from .board_survey import NO_BOARD as NO_BOARD
 from .board_survey import NO_LOOSE_CODES as NO_LOOSE_CODES
-from .board_survey import NO_MARKERS as NO_MARKERS
 from .board_survey import NO_POSE as NO_POSE
 from .board_survey import detect_boards as detect_boards
 from .board_survey import require_one_way_round as require_one_way_round
-from .board_survey import same_sized as same_sized
 from .board_survey import survey_board as survey_board
 from .causes import CalibrationCause as CalibrationCause
 from .cell_calibration import BUMP as BUMP

@@ -9,21 +9,21 @@ import numpy as np
 from core.arrays import Array
 
 
-def leave_one_out(samples: Iterable[tuple[Array, Array]]) -> tuple[Array, Array]:
-    """The step (n, unknowns) that all samples but one ask for, and the covariance for misses of unit variance.
+def leave_one_out(samples: Iterable[tuple[Array, Array]], prior: Array | float = 0.0) -> tuple[Array, Array]:
+    """The step (n, unknowns) that all samples but one ask for, and the covariance for residuals of unit variance.
 
-    Each sample is its derivatives (m, unknowns) and its misses (m,), such that `derivatives @ step` cancels them.
+    Each sample is its Jacobian (m, unknowns) and its residuals (m,), such that `jacobian @ step` cancels them.
+    `prior` is added to the normal matrix.
     """
-    normals, pulls = map(
-        np.array, zip(*((jacobian.T @ jacobian, jacobian.T @ residual) for jacobian, residual in samples), strict=True)
-    )
-    normal = normals.sum(axis=0)
-    return np.linalg.solve(normal - normals, (pulls.sum(axis=0) - pulls)[..., None])[..., 0], np.linalg.inv(normal)
+    products = [(jacobian.T @ jacobian, jacobian.T @ residuals) for jacobian, residuals in samples]
+    normals, gradients = map(np.array, zip(*products, strict=True))
+    normal = normals.sum(axis=0) + prior
+    steps = np.linalg.solve(normal - normals, (gradients.sum(axis=0) - gradients)[..., None])[..., 0]
+    return steps, np.linalg.inv(normal)
 
 
 def jackknife_covariance(steps: Array) -> Array:
-    """The jackknife's covariance."""
-    return (len(steps) - 1) * np.cov(steps.T, bias=True)
+    return (len(steps) - 1) * np.atleast_2d(np.cov(steps.T, bias=True))
 
 
 def rms(lengths: Array) -> float:

@@ -6,6 +6,9 @@ from collections.abc import Collection
 from math import hypot
 from pathlib import Path
 
+import numpy as np
+
+from core.arrays import Array
 from core.calibration.causes import CalibrationCause
 from core.errors import BadInput
 from core.files import MB, read_json
@@ -13,7 +16,7 @@ from core.geometry import Pose
 from core.imaging import by_photo
 
 MAX_BYTES = 16 * MB
-MAX_DISTANCE_M = 20.0  # metres. No camera is that far from its part, nor that many millimetres near.
+MAX_DISTANCE_M = 20.0  # no camera is that far from its part, nor that many millimetres near.
 
 
 def read_poses(path: Path, photos: Collection[str]) -> dict[str, Pose]:
@@ -27,7 +30,7 @@ def read_poses(path: Path, photos: Collection[str]) -> dict[str, Pose]:
     poses = {}
     for name, matrix in by_photo(content, photos, path.name).items():
         try:
-            poses[name] = Pose.from_matrix(matrix)
+            poses[name] = Pose.from_matrix(_as_four_by_four(matrix))
         except (ValueError, TypeError, OverflowError) as error:
             raise BadInput(
                 f"The pose of {name} in {path.name} cannot be used: {error}. Correct it.",
@@ -40,3 +43,11 @@ def read_poses(path: Path, photos: Collection[str]) -> dict[str, Pose]:
                 CalibrationCause.POSES_FILE_INVALID,
             )
     return poses
+
+
+def _as_four_by_four(matrix: object) -> Array:
+    """Its numbers may be in one flat list, and may lack the last row."""
+    numbers = np.array(matrix, float)
+    if numbers.shape not in ((4, 4), (3, 4), (16,), (12,)):
+        raise ValueError("a pose must be 4 x 4 numbers")
+    return np.append(numbers, (0, 0, 0, 1))[:16].reshape(4, 4)

@@ -1,8 +1,8 @@
-"""Photos whose place round the board is known."""
+"""What a photo shows of a board, and a photo whose pose is known."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.arrays import Array
 from core.geometry import Pose
@@ -16,6 +16,10 @@ class Markers:
     points: Array  # (n, 3) on the board
     pixels: Array  # (n, 2)
     outlines: Array  # (m, 4, 2) pixels, for drawing
+    legacy: bool = False  # it was read as a ChArUco board of OpenCV's older layout
+
+    def only(self, chosen: Array) -> Markers:
+        return replace(self, points=self.points[chosen], pixels=self.pixels[chosen])
 
 
 @dataclass(frozen=True, eq=False)

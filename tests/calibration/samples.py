@@ -19,7 +19,7 @@ BOARD_POSES = {
 
 
 def points_of(board):
-    return np.pad(board.crossings * board.square_mm / 1000, ((0, 0), (0, 1)))
+    return np.pad(board.corners * board.square_mm / 1000, ((0, 0), (0, 1)))
 
 
 def facing_poses(count, rng, turns=(0.25, 0.25, 0.6), board=BOARD, aside=0.04):

@@ -8,7 +8,6 @@ import numpy as np
 from core.calibration.boards import dark_modules
 from core.geometry import Intrinsics, Pose
 from core.imaging import Photo
-from core.reconstruction import middle_of
 from core.rendering import RenderSettings, Studio, board_sheet, cuboid, dome, sheet, table
 
 CAMERA = Intrinsics((960, 720), np.array([[1000.0, 0, 484], [0, 999, 355], [0, 0, 1]]), np.array([-0.15, 0.1, 0, 0, 0]))
@@ -41,7 +40,7 @@ def photos_of(images):
 
 
 def round_the_board(board, count, with_part=True):
-    middle = middle_of(board)
+    middle = np.append(board.extent.mean(axis=0), 0)
     solids = [bare_table(), board_sheet(board), *([part_at(middle)] if with_part else [])]
     poses = dome(count, DISTANCE, middle, np.radians([35, 80]))
     return [shot(pose, solids, seed) for seed, pose in enumerate(poses)], poses

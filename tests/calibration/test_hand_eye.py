@@ -85,6 +85,20 @@ def test_a_board_printed_too_small_is_named_as_the_cause():
     assert not verdict.passed and "4.0 % smaller" in verdict.advice[-1]
 
 
+def test_a_small_error_of_the_boards_size_fails_though_the_samples_agree_well_enough():
+    verdict = calibrate_hand_eye(samples(printed=0.992), Mount.WRIST).verdict
+    assert [figure.name for figure in verdict.figures if not figure.holds] == ["Board size error"]
+
+
+@pytest.mark.parametrize(("factor", "cause"), [(10, "(10|9.9.) times its stated size"), (-1, "mirrored")])
+def test_a_board_in_centimetres_and_a_mirrored_picture_are_named(factor, cause):
+    """A mirrored picture is the same as a mirrored arm."""
+    poses = [(one, one.base_from_flange) for one in samples()]
+    made = [replace(one, base_from_flange=Pose(pose.rotation, factor * pose.translation)) for one, pose in poses]
+    with pytest.raises(BadInput, match=cause):
+        calibrate_hand_eye(made, Mount.WRIST)
+
+
 @pytest.mark.parametrize("turns", [(0, 0, 0), (0, 0, 0.8), (0.3, 0, 0), (0.005, 0.005, 0.005)])
 def test_too_little_rotation_is_refused(turns):
     with pytest.raises(BadInput, match="too little rotation"):

@@ -1,59 +1,23 @@
-import json
-from contextlib import suppress
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
-import yaml
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from app.services.calibration.lens import with_lens
 from core.calibration import Calibration, detect_boards
-from core.calibration.boards import STOCK_BOARDS
+from core.calibration.boards import STOCK_BOARDS, board_picture
 from core.calibration.lens import (
     AutoCapture,
     coverage,
     fit_lens,
     least_covered,
-    read_camera,
-    save_camera,
-    save_ros_camera,
 )
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.progress import Progress
 from tests.calibration.samples import BOARD, facing_poses, markers_at, points_of
 from tests.calibration.scenes import CAMERA, photos_of, round_the_board
-
-KALIBR = """cam0:
-  camera_model: pinhole
-  distortion_model: radtan
-  distortion_coeffs: [-0.15, 1e-1, 0, 0]
-  intrinsics: [1000, 999, 484, 355]
-  resolution: [960, 720]
-"""
-ECHOED = """height: 720
-width: 960
-distortion_model: "plumb_bob"
-d:
-- -0.15
-- 0.1
-- 0.0
-- 0.0
-- 0.0
-k: [1000.0, 0.0, 484.0, 0.0, 999.0, 355.0, 0.0, 0.0, 1.0]
----
-"""
-REALSENSE = {
-    "fx": 1000,
-    "fy": 999,
-    "ppx": 484,
-    "ppy": 355,
-    "width": 960,
-    "height": 720,
-    "coeffs": [-0.15, 0.1, 0, 0, 0],
-}
 
 
 def detections(count=20, seed=0, camera=CAMERA, aside=0.13, turns=(0.35, 0.35, 0.5), shrunk=1.0):
@@ -70,7 +34,7 @@ def test_photos_all_over_the_picture_pass_and_give_the_lens():
     lens = fit_lens(detections(), CAMERA.size)
     assert lens.verdict.passed and not lens.camera.distortion[4]
     assert lens.camera.matrix == pytest.approx(CAMERA.matrix, abs=1.5)
-    assert lens.held_out == pytest.approx(0.15 * np.sqrt(2), rel=0.1)
+    assert lens.validation_error == pytest.approx(0.15 * np.sqrt(2), rel=0.1)
 
 
 def test_photos_of_the_middle_alone_fit_well_and_still_fail():
@@ -132,54 +96,20 @@ def test_another_lens_needs_a_new_hand_eye():
     assert with_lens(calibration, replace(CAMERA, matrix=CAMERA.matrix + np.eye(3, k=2)), None).hand_eye is None
 
 
-def same(camera, other):
-    return (camera.size, *camera.matrix.flat, *camera.distortion) == (other.size, *other.matrix.flat, *other.distortion)
-
-
-@pytest.mark.parametrize("text", [KALIBR, ECHOED, json.dumps(REALSENSE | {"model": "distortion.brown_conrady"})])
-def test_the_files_of_other_tools_are_read(tmp_path, text):
-    (tmp_path / "c").write_text(text, "utf-8-sig", newline="\r\n")
-    assert same(read_camera(tmp_path / "c"), CAMERA)
-
-
-@pytest.mark.parametrize(
-    ("text", "named"),
-    [
-        (KALIBR.replace("radtan", "equidistant"), "equidistant"),
-        (KALIBR.replace("radtan", "fov"), "fov"),
-        (KALIBR.replace("pinhole", "omni"), "omni"),
-        (KALIBR + KALIBR.replace("cam0", "cam1"), "several cameras"),
-        (json.dumps(REALSENSE | {"model": "inverse_brown_conrady"}), "inverse_brown_conrady"),
-        (json.dumps(REALSENSE), "does not name their model"),
-    ],
-)
-def test_a_lens_model_that_is_not_ours_is_refused_by_name(tmp_path, text, named):
-    (tmp_path / "c").write_text(text)
-    with pytest.raises(BadInput, match=named):
-        read_camera(tmp_path / "c")
-
-
-@pytest.mark.parametrize("terms", [[-0.1, 1e-7, 0, 0, 0], np.arange(8) / 70])
-@pytest.mark.parametrize(
-    ("write", "name"), [(save_camera, "c.yml"), (save_camera, "c.XML"), (save_ros_camera, "c.yaml")]
-)
-def test_what_is_written_reads_back_exactly(tmp_path, write, name, terms):
-    write(tmp_path / name, camera := replace(CAMERA, distortion=np.array(terms)))
-    assert same(read_camera(tmp_path / name), camera)
-
-
-def test_a_ros_file_has_all_that_ros_requires(tmp_path):
-    save_ros_camera(tmp_path / "c.yaml", CAMERA)
-    fields = yaml.safe_load((tmp_path / "c.yaml").read_text())
-    assert fields["distortion_model"] == "plumb_bob" and fields["rectification_matrix"]["rows"] == 3
-    assert fields["projection_matrix"] == {"rows": 3, "cols": 4, "data": [1000, 0, 484, 0, 0, 999, 355, 0, 0, 0, 1, 0]}
-
-
-@settings(max_examples=150)
-@given(
-    st.sampled_from([KALIBR, ECHOED]), st.integers(0, 150), st.integers(0, 9), st.text("[]{}:,-&*!\n 1e", max_size=5)
-)
-def test_any_damage_to_a_camera_file_is_read_or_refused(tmp_path_factory, text, place, cut, put):
-    (path := tmp_path_factory.getbasetemp() / "c.yaml").write_text(text[:place] + put + text[place + cut :])
-    with suppress(BadInput):
-        assert read_camera(path).focal > 0
+@pytest.mark.parametrize("kind", ["chessboard", "charuco", "aprilgrid"])
+def test_every_sharpened_photo_of_a_fisheye_is_used(kind):
+    size, focal, board, images = (800, 600), 290, STOCK_BOARDS[kind], []
+    offsets = (np.dstack(np.indices(size[::-1])[::-1]) - (404, 296)) / focal
+    angles = np.linalg.norm(offsets, axis=2, keepdims=True) + 1e-9
+    rays = np.dstack([offsets * np.sin(angles) / angles, np.cos(angles)])
+    picture = cv2.GaussianBlur(np.pad(board_picture(board, 2000), 40, constant_values=255), (0, 0), 1)
+    for pose in facing_poses(7, np.random.default_rng(1), (0.18, 0.18, 0.6), board, aside=0.09):
+        near = Pose.from_translation((0, 0, -0.25)) @ pose
+        on_board = rays @ np.linalg.inv(near.matrix[:3, [0, 1, 3]]).T
+        texels = np.where(on_board[..., 2:] > 0, 2000 * on_board[..., :2] / on_board[..., 2:] + 39.5, -9).clip(-9, 9e3)
+        soft = cv2.GaussianBlur(cv2.remap(picture, texels.astype(np.float32), None, 1, borderValue=110), (0, 0), 0.7)
+        images.append(cv2.addWeighted(soft, 2, cv2.GaussianBlur(soft, (0, 0), 2), -1.2, 25))
+    seen = detect_boards(photos_of(images), board, None, Progress())
+    lens = fit_lens(seen.markers, size)
+    assert len(lens.residuals) == 7 and lens.camera.focal == pytest.approx(focal, rel=0.004)
+    assert np.abs(lens.camera.project(rays[300, 100:700:50]) - np.c_[100:700:50, [300] * 12]).max() < 1

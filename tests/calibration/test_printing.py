@@ -15,7 +15,16 @@ from core.imaging import grey, read_image
 from widgets.common.board_pdf import write_board_pdf
 
 PX_PER_MM = 5
-PAPERS = {"charuco": "A3", "grid": "A3", "qr": "A3", "loose-qr": "A4", "loose-markers": "A4", "chessboard": "A4"}
+PAPERS = {
+    "charuco": "A3",
+    "grid": "A3",
+    "qr": "A3",
+    "loose-qr": "A4",
+    "loose-markers": "A4",
+    "chessboard": "A4",
+    "aprilgrid": "A3",
+    "circles": "A4",
+}
 
 
 @pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs Poppler to draw the page")

@@ -5,20 +5,23 @@ import cv2
 import numpy as np
 import pytest
 
-from core.calibration import NO_MARKERS, Markers, survey_board
+from core.calibration import Markers, View, survey_board
+from core.calibration.board_survey import NO_MARKERS
 from core.calibration.boards import STOCK_BOARDS, Chessboard, GridBoard, board_picture, board_pose, find_markers
-from core.calibration.boards.detection import pose_and_inliers
 from core.calibration.boards.kinds import UNIT_SQUARE
+from core.calibration.boards.planar_poses import pose_and_inliers
+from core.calibration.lens import require_fitting_lens
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.progress import Progress
 from core.reconstruction import middle_of
-from core.rendering import board_sheet, camera_at, dome
+from core.rendering import board_sheet, camera_at, dome, printed, sheet
 from tests.calibration.scenes import (
     CAMERA,
     DISTANCE,
     bare_table,
     loose_code,
+    part_at,
     photos_of,
     round_the_board,
     shift_mm,
@@ -32,7 +35,7 @@ LOOSE_PLACES = [(0, 0, 0), (0.13, -0.02, 0.5), (0.24, 0.06, 2), (0.2, 0.19, -1),
 
 @cache
 def scene(kind):
-    return round_the_board(STOCK_BOARDS[kind], 8, with_part=kind != "chessboard")
+    return round_the_board(STOCK_BOARDS[kind], 8, with_part=kind not in ("chessboard", "circles"))
 
 
 @cache
@@ -44,14 +47,14 @@ def loose_scene(kind):
     return [shot(pose, solids, seed) for seed, pose in enumerate(poses)], poses, places, solids
 
 
-@pytest.mark.parametrize("kind", ["charuco", "grid", "qr", "chessboard"])
+@pytest.mark.parametrize("kind", ["charuco", "grid", "aprilgrid", "qr", "chessboard", "circles"])
 def test_every_photo_is_placed_to_hundredths_of_a_millimetre(kind):
-    (images, poses), spot = scene(kind), middle_of(STOCK_BOARDS[kind]) - (0, 0, 0.02)
+    (images, poses), spot = scene(kind), np.append(STOCK_BOARDS[kind].extent.mean(axis=0), 0) - (0, 0, 0.02)
     found = survey_board(photos_of(images), STOCK_BOARDS[kind], CAMERA, Progress())
     assert not found.set_aside
     shifts = np.array([shift_mm(v.camera_from_board, pose, spot) for v, pose in zip(found.views, poses, strict=True)])
     assert np.linalg.norm(shifts, axis=1).max() < 0.05
-    assert np.linalg.norm(shifts.mean(axis=0)) < 0.015
+    assert np.linalg.norm(shifts.mean(axis=0)) < (0.04 if kind == "circles" else 0.015)
     for view, pose in zip(found.views, poses, strict=True):
         assert np.abs(CAMERA.project(pose.apply(view.markers.points)) - view.markers.pixels).max() < 0.3
 
@@ -121,17 +124,75 @@ def test_no_board_in_any_photo_is_refused(board):
             survey_board(photos_of([image]), board, None, Progress())
 
 
-@pytest.mark.parametrize("wrong", [{"squares": (8, 11)}, {"squares": (12, 8)}, {"dictionary": "DICT_4X4_100"}])
-def test_a_file_for_another_board_places_nothing(wrong):
-    with pytest.raises(BadInput):
-        survey_board(photos_of(scene("charuco")[0]), CHARUCO.model_copy(update=wrong), CAMERA, Progress())
+@pytest.mark.parametrize(
+    ("kind", "wrong", "cause"),
+    [
+        ("charuco", {"squares": (8, 11)}, "swapped.*11 x 8"),
+        ("charuco", {"squares": (10, 7)}, "inner corners.*11 x 8"),
+        ("chessboard", {"squares": (9, 6)}, "inner corners.*10 x 7"),
+        ("charuco", {"dictionary": "DICT_4X4_100"}, "dictionary.*DICT_5X5"),
+        ("grid", {"markers": (5, 8)}, "swapped.*8 x 5"),
+        ("charuco", {"squares": (12, 8)}, "No photo shows"),
+    ],
+)
+def test_a_board_that_is_described_wrongly_is_refused_with_the_mistake(kind, wrong, cause):
+    with pytest.raises(BadInput, match=cause):
+        survey_board(photos_of(scene(kind)[0][-2:]), STOCK_BOARDS[kind].model_copy(update=wrong), CAMERA, Progress())
+
+
+def test_mirrored_markers_are_named():
+    with pytest.raises(BadInput, match="mirrored"):
+        survey_board(photos_of([image[:, ::-1].copy() for image in scene("charuco")[0]]), CHARUCO, None, Progress())
+
+
+def test_a_charuco_board_of_the_other_layout_is_placed_as_it_was_printed():
+    (images, poses), stated = scene("charuco"), CHARUCO.model_copy(update={"legacy": True})
+    middle_only = cv2.bitwise_and(images[-1], cv2.circle(0 * BLANK, (480, 360), 150, 255, -1))  # which fits both
+    found = survey_board(photos_of([*images, middle_only]), stated, CAMERA, Progress())
+    assert found.board == CHARUCO and not found.set_aside
+    for view, pose in zip(found.views, [*poses, poses[-1]], strict=True):
+        assert np.linalg.norm(shift_mm(view.camera_from_board, pose, middle_of(CHARUCO))) < 0.3
+
+
+def changed(fx=1.0, fy=1.0, cx=0, distortion=1.0):
+    matrix = CAMERA.matrix * np.diag([fx - 1, fy - 1, 0]) + CAMERA.matrix + cx * np.eye(3, k=2)
+    return Intrinsics(CAMERA.size, matrix, distortion * CAMERA.distortion)
+
+
+@pytest.mark.parametrize(
+    ("camera", "cause"),
+    [
+        (changed(1.03, 1.03), "focal length of about (99[89]|100[01]) px"),
+        (changed(0.985, 0.985), "focal length"),
+        (changed(cx=20), "centre (19|20|21) px"),
+        (changed(distortion=0), "distortion"),
+    ],
+)
+def test_a_lens_that_the_photos_contradict_is_refused(camera, cause):
+    with pytest.raises(BadInput, match=cause):
+        survey_board(photos_of(scene("charuco")[0]), CHARUCO, camera, Progress())
+
+
+def test_a_lens_that_is_only_a_little_off_is_let_pass():
+    assert (
+        len(survey_board(photos_of(scene("charuco")[0]), CHARUCO, changed(1.003, 1.003, 3, 1.1), Progress()).views) == 8
+    )
+
+
+def test_photos_with_given_poses_show_a_wrong_focal_length_too():
+    poses = [camera_at(0.3 * n, np.radians(50 + 15 * (n % 2)), 0.35, (0.02 * n, 0, 0)) for n in range(8)]
+    solids = [sheet(printed(np.random.default_rng(0), (900, 900)), 1500, (-0.25, -0.3, 0)), part_at((0.05, 0, 0))]
+    views = [View(*each) for each in zip(photos_of([shot(pose, solids) for pose in poses]), poses, strict=True)]
+    require_fitting_lens(views, CAMERA)
+    with pytest.raises(BadInput, match="focal length"):
+        require_fitting_lens(views, changed(1.04, 1.04))
 
 
 def test_a_wrong_calibration_is_refused():
     photos = photos_of(scene("charuco")[0][:3])
     with pytest.raises(BadInput, match="calibration is for 640 x 480"):
         survey_board(photos, CHARUCO, Intrinsics.pinhole((640, 480), 600), Progress())
-    with pytest.raises(BadInput, match="this camera and lens"):
+    with pytest.raises(BadInput, match="lens"):
         survey_board(photos, CHARUCO, Intrinsics.pinhole(CAMERA.size, 500), Progress())
     with pytest.raises(BadInput, match="at one size"):
         survey_board(photos_of([BLANK, BLANK.T]), CHARUCO, None, Progress())
@@ -143,9 +204,9 @@ def test_a_chessboard_that_looks_the_same_turned_round_is_refused():
 
 
 def test_a_second_copy_of_the_board_does_not_mislead():
-    middle, sheet = middle_of(CHARUCO), board_sheet(CHARUCO)
+    middle, paper = middle_of(CHARUCO), board_sheet(CHARUCO)
     pose = camera_at(np.pi / 2, np.radians(70), DISTANCE, middle - (0, 0.04, 0))
-    markers = find_markers(shot(pose, [sheet, sheet.moved(Pose.from_translation((0.01, -0.27, 0)))]), CHARUCO)
+    markers = find_markers(shot(pose, [paper, paper.moved(Pose.from_translation((0.01, -0.27, 0)))]), CHARUCO)
     assert np.linalg.norm(shift_mm(board_pose(markers, CAMERA), pose, middle)) < 0.05
 
 
@@ -173,7 +234,7 @@ def test_one_apriltag_is_a_board():
     assert np.linalg.norm(shift_mm(found, pose, middle_of(tag))) < 0.3
 
 
-@pytest.mark.parametrize("kind", ["charuco", "grid", "qr", "chessboard"])
+@pytest.mark.parametrize("kind", ["charuco", "grid", "aprilgrid", "qr", "chessboard", "circles"])
 def test_a_large_soft_photo_is_measured_as_well(kind):
     px_per_m, margin = 9000, 200
     image = np.pad(board_picture(STOCK_BOARDS[kind], px_per_m), margin, constant_values=255)

@@ -50,6 +50,14 @@ def test_the_lens_is_printed_and_written(folder, tmp_path):
     assert read_camera(tmp_path / "ros.yaml").distortion.tolist() == row["distortion"] and "Validation error" in said
 
 
+def test_a_lens_that_has_failed_overwrites_no_file(folder, tmp_path, monkeypatch):
+    (tmp_path / "good.yml").write_text("the good one")
+    monkeypatch.setattr("core.calibration.lens.fit.MAX_UNCOVERED_PERCENT", 5)
+    row, said = calibrate(folder, "camera", "--opencv", tmp_path / "good.yml")
+    assert row["verdict"] == "fail" and "left as it was" in said
+    assert (tmp_path / "good.yml").read_text() == "the good one"
+
+
 def test_a_failed_hand_eye_is_still_printed_and_passes_without_the_photo_that_it_names(folder):
     row, said = hand_eye(folder, "--mount", "fixed")
     assert row["verdict"] == "fail" and "2.png" in row["advice"][0] and "8.png was set aside" in said

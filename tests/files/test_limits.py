@@ -25,6 +25,7 @@ from core.progress import Progress
 poses = partial(read_poses, photos=["a.png"])
 labels = partial(read_labelled, connector="socket", known=(), progress=Progress())
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+PINHOLE = "intrinsics: [600, 600, 320, 240]\nresolution: [640, 480]\n"
 REALSENSE = {"width": 640, "height": 480, "fx": 600, "fy": 600, "ppx": 320, "ppy": 240}
 CHESSBOARD = {"type": "chessboard", "squares": [40, 7], "square_mm": 25}
 
@@ -44,13 +45,13 @@ def test_a_file_past_its_limit_is_refused_by_its_size(tmp_path, reader, megabyte
 @pytest.mark.parametrize(
     ("reader", "text", "cause"),
     [
-        (read_camera, LAUGHS + "fisheye_model: *a60", "not a name"),
-        (read_camera, LAUGHS + "ppx: 1\nmodel: *a60", "not a name"),
-        (read_camera, LAUGHS + "image_width: *a60", "not made of numbers"),
+        (read_camera, LAUGHS + PINHOLE + "fisheye_model: *a60", "not a name"),
+        (read_camera, LAUGHS + PINHOLE + "model: *a60", "not a name"),
+        (read_camera, LAUGHS + "camera_matrix: *a60", "not made of numbers"),
         (read_camera, '<?xml version="1.0"?><opencv-matrix>' + "<a>" * 100_000, "not valid XML"),
-        (read_camera, "a: !!opencv-matrix\n  " + "- " * 100_000, "not in the format"),
-        (read_camera, json.dumps(REALSENSE | {"fx": "n/a"}), "fx is not made of numbers"),
-        (read_camera, json.dumps(REALSENSE | {"fx": 1e308}), "3 x 3 numbers"),
+        (read_camera, "a: !!opencv-matrix\n  " + "- " * 100_000, "not valid YAML"),
+        (read_camera, json.dumps(REALSENSE | {"fx": "n/a"}), "matrix is not made of numbers"),
+        (read_camera, json.dumps(REALSENSE | {"fx": 1e308}), "not made of numbers"),
         (read_camera, json.dumps(REALSENSE | {"fx": 6}), "in pixels"),
         (read_board, json.dumps(CHESSBOARD | {"square_mm": 5000}), "200.0 m long"),
         (read_board, '{"type": "qr", "size_mm": 70, "codes": {"a": [-4000, 0], "b": [4000, 0]}}', "8.1 m long"),
@@ -78,12 +79,11 @@ def test_a_folder_holds_only_so_many_photos(tmp_path, monkeypatch):
         folders.photo_paths(tmp_path)
 
 
-def test_a_model_file_unpacks_only_so_far(tmp_path, monkeypatch):
+def test_a_model_file_unpacks_only_so_far(tmp_path):
     np.savez_compressed(tmp_path / "a.npz", zeros=np.zeros(10_000))
     assert files.read_arrays(tmp_path / "a.npz")["zeros"].shape == (10_000,)
-    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 10_000)
     with pytest.raises(ValueError, match="unpacks"):
-        files.read_arrays(tmp_path / "a.npz")
+        files.read_arrays(tmp_path / "a.npz", 10_000)
 
 
 @pytest.fixture(scope="module")

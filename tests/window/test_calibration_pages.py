@@ -11,11 +11,14 @@ from PySide6.QtWidgets import QComboBox
 from app.runtime.cell_setup import name_of
 from app.services.calibration import moves, part_checks
 from app.ui.calibration import checks
+from app.ui.common.boards import with_measured_board
 from app.ui.setup.tab import SetupPresenter
 from core.calibration import HAND_EYE, LENS, TCP
-from core.calibration.hand_eye import USUAL_HEADER
+from core.calibration.hand_eye import USUAL_HEADER, Convention, RotationForm, read_robot_poses
 from core.calibration.lens import read_camera
+from core.errors import BadInput
 from core.geometry import Pose
+from core.imaging import read_image
 from core.motion.viewing import Spread
 from core.reconstruction import middle_of
 from core.rendering import Studio, board_sheet
@@ -23,6 +26,7 @@ from core.sim import CELLS, DEFAULT_CELL
 from tests.calibration.samples import facing_poses, mm_and_degrees
 from tests.window.looks import look_over
 from tests.window.test_setup_tab import open_page
+from widgets.capture.forms import MeasureForm
 
 FEW = Spread(6, tilt=np.radians(12), roll=np.radians(12), further=0.05, aside=0.06)  # the window runs in real time
 
@@ -80,9 +84,38 @@ def test_a_lens_is_calibrated_from_a_folder_and_written_for_ros(user, folder, tm
     user.choose(tmp_path / "ros.yaml")
     assert read_camera(tmp_path / "ros.yaml").matrix == pytest.approx(DEFAULT_CELL.calibrated.camera.matrix, abs=0.5)
 
-    (tmp_path / "ros.yaml").write_text((tmp_path / "ros.yaml").read_text().replace("plumb_bob", "equidistant"))
+    (tmp_path / "ros.yaml").write_text((tmp_path / "ros.yaml").read_text().replace("plumb_bob", "omni"))
     user.drop(page, tmp_path / "ros.yaml")
-    user.wait(lambda: "'equidistant', is not supported" in user.message)
+    user.wait(lambda: "'omni', is not supported" in user.message)
+
+
+def test_a_new_board_is_measured_once_and_used_at_its_printed_size(user):
+    used, bench = [], user.window.bench
+    with_measured_board(user.window, bench, BOARD, used.append)
+    length = user.dialog().findChild(MeasureForm).length
+    for typed in "", "30.8", "289.5":  # nothing, centimetres, and a page that was shrunk to fit
+        assert not used
+        length.lineEdit().setText(typed)
+        user.answer()
+    assert used[0].square_mm == pytest.approx(28 * 0.94, abs=0.01) and "now counts as" in user.message
+    with_measured_board(user.window, bench, used[0], used.append)
+    assert len(used) == 2 and not bench.api.calibration.is_measured(BOARD)
+
+
+def test_a_robots_own_program_calibrates_hand_eye_with_no_page(user, folder):
+    procedure, station = user.window.bench.api.calibration.hand_eye, user.window.bench.station
+    table = read_robot_poses(folder / "robot.csv")
+    for name, pose in zip(table.names, Convention(RotationForm.VECTOR, "mm").poses(table.numbers), strict=True):
+        procedure.add_picture(read_image(folder / name), pose)
+    with pytest.raises(BadInput, match="does not see the board"):
+        procedure.add_picture(read_image(folder / "blank.png"), pose)
+    with pytest.raises(BadInput, match=r"failed.*pose 4"):
+        procedure.use(failed := procedure.solve())
+    procedure.dropped = failed.outliers
+    with pytest.raises(BadInput, match="changed since"):
+        procedure.use(failed, despite_failure=True)
+    procedure.use(procedure.solve())
+    assert mm_and_degrees(station.setup.calibration.hand_eye, RIG.tool_from_camera)[0] < 0.2
 
 
 def test_a_board_that_rests_is_collected_once(user):

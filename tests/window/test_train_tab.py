@@ -8,6 +8,7 @@ from app.ui.assemble.tab import AssemblePresenter
 from app.ui.train.tab import TrainPresenter
 from core.landmarks.checks import MIN_PHOTOS
 from core.learning import CurvePoint
+from database import Connector, Part
 from database.records import Selection
 from tests.annotate.scenes import learning_at_once, swept
 from widgets.train.tab import Comparison
@@ -85,6 +86,20 @@ def test_the_window_stays_usable_while_it_trains_and_a_cancel_leaves_the_last_mo
     user.wait(lambda: "cancelled" in user.message)
     assert (tab.version.count(), user.window.bench.connector.labelled) == (1, 12)
     assert tab.train.isEnabled()
+
+
+def test_a_weak_model_fails_its_verdict_and_is_not_ready(tab, user, monkeypatch):
+    learning_at_once(monkeypatch, share=0.1)
+    user.click(tab.train)
+    user.wait(lambda: "failed its test" in tab.state.label.text())
+    assert "failed" in tab.version.currentText() and user.window.bench.connector.trained_at is None
+
+
+def test_a_click_on_the_marked_connector_or_part_shows_its_page(tab, user):
+    whole, bench = user.window.presenter(TrainPresenter).tab, user.window.bench
+    for kind, page in (Part, whole.part), (Connector, whole.connector):
+        bench.picked.emit(kind)
+        assert page.isVisible()
 
 
 def test_too_few_labels_are_refused_with_a_cause_that_stays_in_sight(scene, user):

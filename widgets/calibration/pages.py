@@ -28,6 +28,7 @@ from widgets.common import (
 from widgets.common.canvas import ImageCanvas
 
 IMPORT_TIP = "Choose a folder of photos of the board, or drop one or a video here"
+POSES_FILES = "Poses (*.csv *.tsv *.txt *.json *.yaml *.yml *.script *.dat *.mod *.ls *.log)"
 BY_FILE = "As the file says, or as fits the photos"
 
 
@@ -126,7 +127,7 @@ class FolderForm(QWidget):
         super().__init__()
         folder = photos[0].parent
         self.board = FileField("Choose the board file", BOARD_FILES, board)
-        self.poses = FileField("Choose the robot's poses", "Tables (*.csv *.tsv *.txt)", "The flange's, for each photo")
+        self.poses = FileField("Choose the robot's poses", POSES_FILES, "The flange's, for each photo")
         self.turn, self.length, self.angle = QComboBox(), QComboBox(), QComboBox()
         form = QFormLayout()
         form.addRow("Board file", self.board)

@@ -26,7 +26,7 @@ MEANINGS = {
     "Position uncertainty": "How far the true position may be from the one that was worked out",
     "Rotation uncertainty": "How far the camera's true rotation may be from the one that was worked out",
     "Board size": "How much the board's stated size differs from what the arm's moves measure",
-    "Picture covered": "The share of the picture in which the board has been seen",
+    "Picture not": "The share of the picture in which the board has not been seen",
     "From the": "The result, along X, Y and Z",
     "Δ": "The mean deviation along or about this axis",
 }

@@ -1,23 +1,31 @@
-"""Choosing a board, and saying where a folder of photos came from."""
+"""Choosing and measuring a board, and saying where a folder of photos came from."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
-from core.calibration.boards import BOARD_TITLES, DICTIONARIES, STOCK_BOARDS, Board, board_from, read_board
+from core.calibration.boards import DICTIONARIES, STOCK_BOARDS, Board, board_from, describe_board, read_board
 from core.calibration.lens import CAMERA_FILES
-from widgets.common import Button, Text, column, row, tipped
+from widgets.common import Button, NumberField, Text, column, row, tipped
 from widgets.common.dialogs import choose_file
 from widgets.common.drops import accept_drops, of_kind
 
-BOARD_FILES = "Board files (*.json)"
-COUNTS = {"squares": "Squares across, down", "markers": "Markers across, down"}
-LENGTHS = {"square_mm": "Square", "marker_mm": "Marker", "gap_mm": "Gap", "size_mm": "Code, without its margin"}
+BOARD_FILES = "Board files (*.json *.yaml *.yml)"
+COUNTS = {"squares": "Squares across, down", "markers": "Markers across, down", "circles": "Circles in a row, rows"}
+LENGTHS = {
+    "square_mm": "Square",
+    "marker_mm": "Marker",
+    "gap_mm": "Gap",
+    "size_mm": "Code, without its margin",
+    "spacing_mm": "From row to row",
+}
 HINTS = {
     "charuco": "The best choice for most parts. Stand the part in its middle.",
     "grid": "Markers that the part covers, or that are left unprinted, do no harm.",
+    "aprilgrid": "Kalibr's board, with small squares between its tags. The part may cover some.",
+    "circles": "All of it must be in sight in every photo. To teach on, it needs an odd number of staggered rows.",
     "qr": "Stand the part in the middle. A board file can give a layout of your own.",
     "loose-qr": "Cut the codes apart with a white margin, and tape them flat round the part. No two may be alike.",
     "loose-markers": "Cut them apart with a white margin, and tape them flat round the part. No two may be alike.",
@@ -29,8 +37,9 @@ class BoardForm(QWidget):
     def __init__(self, board: Board) -> None:
         super().__init__()
         self.kind, self.dictionary, self._hint = QComboBox(), QComboBox(), Text(role="note")
-        self.counts = {key: (QSpinBox(minimum=1, maximum=100), QSpinBox(minimum=1, maximum=100)) for key in COUNTS}
-        self.lengths = {key: QDoubleSpinBox(suffix=" mm", decimals=3, maximum=5000) for key in LENGTHS}
+        self.counts = {key: [NumberField(name, 1, 100, decimals=0) for _ in "xy"] for key, name in COUNTS.items()}
+        self.lengths = {key: NumberField(name, 0.01, 5000, unit="mm", decimals=3) for key, name in LENGTHS.items()}
+        self.staggered = tipped(QCheckBox("Staggered rows"), "Every second row is shifted: OpenCV's asymmetric grid")
         tipped(self.kind, "The pattern that is printed on it")
         tipped(self.dictionary, "The family of its markers. A bought board has this printed on its edge.")
         for box in self.lengths.values():
@@ -38,8 +47,8 @@ class BoardForm(QWidget):
         for across, down in self.counts.values():
             tipped(across, "Along the width")
             tipped(down, "Along the height")
-        for kind, title in BOARD_TITLES.items():
-            self.kind.addItem(title, kind)
+        for kind, stock in STOCK_BOARDS.items():
+            self.kind.addItem(stock.title, kind)
         self.dictionary.addItems(list(DICTIONARIES))
         from_file = Button(
             "Open a board file…", "folder-open-outline", tip="Fill this in from a file, or drop one here"
@@ -53,6 +62,7 @@ class BoardForm(QWidget):
         for key, label in LENGTHS.items():
             self._form.addRow(label, self.lengths[key])
         self._form.addRow("Dictionary", self.dictionary)
+        self._form.addRow("", self.staggered)
         self.setLayout(column(self._form, self._hint, None, row(from_file, None)))
         self.setMinimumSize(420, 260)
         self.show_board(board)
@@ -62,24 +72,38 @@ class BoardForm(QWidget):
         self.kind.setCurrentIndex(self.kind.findData(board.type))
         self._fields = fields = board.model_dump(exclude={"layout"})  # also holds what the form cannot edit
         self._hint.setText(HINTS[board.type])
-        for place, key in enumerate([*COUNTS, *LENGTHS, "dictionary"], 1):
+        for place, key in enumerate([*COUNTS, *LENGTHS, "dictionary", "asymmetric"], 1):
             self._form.setRowVisible(place, key in fields)
         for key in COUNTS.keys() & fields.keys():
             for box, count in zip(self.counts[key], fields[key], strict=True):
-                box.setValue(count)
+                box.set_value(count)
         for key in LENGTHS.keys() & fields.keys():
-            self.lengths[key].setValue(fields[key])
+            self.lengths[key].set_value(fields[key])
         self.dictionary.setCurrentText(fields.get("dictionary", "").upper())
+        self.staggered.setChecked(fields.get("asymmetric", False))
 
     def board(self) -> Board:
         """Raises `BadInput` if the sizes do not fit together."""
-        entered: dict[str, object] = {key: box.value() for key, box in self.lengths.items()}
-        entered |= {key: [box.value() for box in boxes] for key, boxes in self.counts.items()}
-        entered["dictionary"] = self.dictionary.currentText()
+        entered: dict[str, object] = {key: self.lengths[key].value() for key in LENGTHS if key in self._fields}
+        entered |= {key: [box.whole() for box in self.counts[key]] for key in COUNTS if key in self._fields}
+        entered |= {"dictionary": self.dictionary.currentText(), "asymmetric": self.staggered.isChecked()}
         return board_from({key: entered.get(key, value) for key, value in self._fields.items()}, "This")
 
     def _open(self, path: Path) -> None:
         self.show_board(read_board(path))
+
+
+class MeasureForm(QWidget):
+    """It does not say what the length should be, so that it is measured and not copied."""
+
+    def __init__(self, board: Board) -> None:
+        super().__init__()
+        self.length = tipped(NumberField("The length", 1, 5000, unit="mm", decimals=2), "As your rule shows it")
+        self.length.lineEdit().clear()
+        why = "Printers often shrink a page, and every distance depends on the board's size. This is asked once."
+        what = f"On the print, measure {board.gauge[0]}."
+        self.setLayout(column(Text(describe_board(board), "note"), Text(what), self.length, Text(why, "note")))
+        self.setMinimumWidth(420)
 
 
 class FileField(QWidget):

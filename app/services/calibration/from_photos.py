@@ -57,7 +57,7 @@ def posed_photos(
     photos = {photo.name: photo for photo in chosen.photos if photo.name in rows and photo.name not in dropped}
     seen = detect_boards(list(photos.values()), board, camera, progress.stretch(0.2, 1))
     found = {name: each for name, markers in seen.markers.items() if (each := board_poses(markers, camera, board))}
-    samples, convention = samples_from(rows, found, table.stated, mount)
+    samples, convention = samples_from(table, rows, found, mount)
     set_aside = {photo.name: NO_ROW for photo in chosen.photos if photo.name not in rows}
     set_aside |= {name: NO_POSE for name in seen.markers if name not in found}
     named = {one.name: Sample(one, photos[one.name], seen.markers[one.name]) for one in samples}

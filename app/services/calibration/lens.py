@@ -10,7 +10,7 @@ from app.services.calibration.procedure import Procedure, Sample, Solution
 from core.arrays import Array, Image
 from core.calibration import HAND_EYE, LENS, Calibration, CalibrationCause, CalibrationVerdict, Markers, detect_boards
 from core.calibration.boards import Board
-from core.calibration.lens import MAX_PHOTOS, MIN_PHOTOS, cell_centres, coverage, fit_lens
+from core.calibration.lens import AMPLE_PHOTOS, MIN_PHOTOS, cell_centres, coverage, fit_lens
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.imaging import Photo, Place, choose_photos
@@ -36,7 +36,7 @@ class LensProcedure(Procedure[Markers]):
             return setup.why_no_lens
         if self.samples and self._size != setup.picture_size:
             return "These photos are not this camera's. Clear them first."
-        return "There are enough." if len(self.samples) >= MAX_PHOTOS else ""
+        return "There are enough." if len(self.samples) >= AMPLE_PHOTOS else ""
 
     def add_picture(self, image: Image, markers: Markers) -> None:
         self._add(lambda name: Sample(markers, Photo(name, image.view), markers))

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from database.cells import StoredCalibration
 
 
+MAX_PRINT_ERROR = 0.1  # more than "fit to page" gives is taken for a slip in describing or in measuring
+RULE_ERROR_MM = 0.3
+
+
 class CalibrationService(Service):
     @cached_property
     def lens(self) -> LensProcedure:
@@ -67,6 +71,27 @@ class CalibrationService(Service):
 
         posed = posed_photos(place, board, camera, table, mount, progress, drop)
         return calibrate_hand_eye([sample.value for sample in posed.samples.values()], mount), posed
+
+    def is_measured(self, board: Board) -> bool:
+        """Whether a length of this board has been confirmed on the print."""
+        worked_out = {"layout", "legacy"}
+        measured = (one.model_dump(exclude=worked_out) for one in self._catalog.boards.measured())
+        return board.model_dump(exclude=worked_out) in measured
+
+    def measure_board(self, board: Board, measured_mm: float) -> Board:
+        """Takes the length that `board.gauge` names, and gives the board at the size at which it was printed."""
+        stated_mm = board.gauge[1]
+        ratio = measured_mm / stated_mm
+        if abs(ratio - 1) > MAX_PRINT_ERROR:
+            raise BadInput(
+                f"As described, that length is {stated_mm:g} mm, and yours is {ratio:.3g} times that. Measure again, "
+                "in millimetres. If yours is right, correct the board's sizes first.",
+                CalibrationCause.BOARD_MISMATCH,
+            )
+        printed = board.scaled(ratio) if abs(measured_mm - stated_mm) > RULE_ERROR_MM else board
+        with self._change(f"Measured a board ({board.title})", board.sizes, printed.sizes) as workspace:
+            workspace.boards.add_measured(printed)
+        return printed
 
     def use_lens(self, camera: Intrinsics, source: str) -> None:
         """One that was calibrated elsewhere, and so has no verdict."""

@@ -1,4 +1,4 @@
-"""The Train tab shows the part or the connector, whichever was last chosen or worked on."""
+"""The Train tab shows the part or the connector, whichever is marked in the catalog."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from app.ui.presenter import Presenter
 from app.ui.train.detector import DetectorPresenter
 from app.ui.train.landmarks import LandmarkPresenter
 from app.ui.workbench import Workbench
+from database import Connector, Part
 from widgets.train.tab import TrainTab
 
 
@@ -18,11 +19,15 @@ class TrainPresenter(Presenter):
         self.detector = DetectorPresenter(bench, self.tab.part)
         self.landmarks = LandmarkPresenter(bench, self.tab.connector)
         self._chosen = bench.part, bench.connector
-        self.tab.pages.setCurrentWidget(self.tab.connector if bench.connector else self.tab.part)
+        self._show(Connector if bench.connector else Part)
         bench.changed.connect(self._follow)
+        bench.picked.connect(self._show)
         bench.training_wanted.connect(self._train_connector)
         for subject in self.tab.subjects:
-            subject.activated.connect(self.refresh)
+            subject.activated.connect(self._mark)
+
+    def enter(self) -> None:
+        self._mark()
 
     def refresh(self) -> None:
         part, connector = self.bench.part, self.bench.connector
@@ -40,14 +45,25 @@ class TrainPresenter(Presenter):
     def _in_sight(self) -> DetectorPresenter | LandmarkPresenter:
         return self.detector if self.tab.pages.currentWidget() is self.tab.part else self.landmarks
 
-    def _train_connector(self) -> None:
-        self.tab.pages.setCurrentWidget(self.tab.connector)
+    def _show(self, kind: type) -> None:
+        page = {Part: self.tab.part, Connector: self.tab.connector}.get(kind)
+        if page and page is not self.tab.pages.currentWidget():
+            self.tab.pages.setCurrentWidget(page)
+            if self.tab.isVisible():
+                self.refresh()
+
+    def _mark(self) -> None:
+        self.bench.picked.emit(Part if self._in_sight is self.detector else Connector)
         self.refresh()
+
+    def _train_connector(self) -> None:
+        self.bench.picked.emit(Connector)
         self.landmarks.train()
 
     def _follow(self) -> None:
+        """One that has just been made, chosen or worked on."""
         (part, connector), self._chosen = self._chosen, (self.bench.part, self.bench.connector)
         if self.bench.connector not in (connector, None):
-            self.tab.pages.setCurrentWidget(self.tab.connector)
+            self._show(Connector)
         elif self.bench.part not in (part, None):
-            self.tab.pages.setCurrentWidget(self.tab.part)
+            self._show(Part)

@@ -12,24 +12,24 @@ from core.calibration.boards.codes import Code
 from core.calibration.boards.kinds import UNIT_SQUARE
 from core.imaging import MAX_REACH_PX, apply_homography, homography_of, inside, probe_edges, sampled
 
-# The Gauss points of a code: there a fit is surest, and least moved by the bending of the lens.
+# The Gauss points of a code: there a fit is surest, and least moved by the distortion of the lens.
 ANCHORS = 0.5 + (UNIT_SQUARE - 0.5) / np.sqrt(3)
-SMALLEST_QR = 21  # modules
+MIN_QR_MODULES = 21
 FINDER_DETAIL, FINDER_SEARCH = 4, 3  # pixels a module, and modules each way
 FINDER = np.where(np.isin(np.abs(np.mgrid[-4:5, -4:5]).max(axis=0), (2, 4)), 255, 0).astype(np.uint8)
 FINDER_PICTURE = FINDER.repeat(FINDER_DETAIL, axis=0).repeat(FINDER_DETAIL, axis=1)
 MIN_NCC = 0.6
-MIN_CONTRAST = 15.0  # shades
-STRAY = 0.12  # modules by which an edge may miss the fit
-MIN_AGREEMENT = 0.8
-SETTLED, MAX_PASSES = 0.03, 5  # modules
+MIN_CONTRAST = 15.0  # grey levels
+MAX_RESIDUAL_MODULES = 0.12
+MIN_INLIER_RATIO = 0.8
+CONVERGED_MODULES, MAX_ITERATIONS = 0.03, 5
 
 
 @dataclass(frozen=True, eq=False)
 class _Edges:
     """Where a code's modules change along one axis, in modules."""
 
-    points_2d: Array  # (n, 2)
+    points: Array  # (n, 2)
     to_white: Array  # (n,) 1 where the white side is further along the axis, else -1
     axis: int
 
@@ -38,22 +38,22 @@ def fit_code(intensities: Image, code: Code) -> Array | None:
     """The pixels (4, 2) of the code's `ANCHORS`, or None if it is covered, smeared or not there."""
     size, anchors = code.modules, ANCHORS * code.modules
     homography = homography_of(UNIT_SQUARE * size, code.outline)
-    if size >= SMALLEST_QR:
+    if size >= MIN_QR_MODULES:
         finders = np.array([[3.5, 3.5], [size - 3.5, 3.5], [3.5, size - 3.5]], np.float32)
         found = [_finder_near(intensities, homography, centre) for centre in finders]
         if any(centre is None for centre in found):
             return None
         homography = homography @ np.vstack([cv2.getAffineTransform(finders, np.array(found, np.float32)), [0, 0, 1]])
 
-    for _ in range(MAX_PASSES):
+    for _ in range(MAX_ITERATIONS):
         white, contrast = _read_modules(intensities, homography, size)
         if contrast < MIN_CONTRAST:
             return None
-        fits = [_shifts(intensities, homography, _edges(white, axis), size, contrast) for axis in (0, 1)]
-        translations = np.column_stack([translation for translation, _ in fits])
-        pixels = apply_homography(homography, anchors + translations)
-        if np.abs(translations).max() < SETTLED:
-            clean = min(inlier_ratio for _, inlier_ratio in fits) >= MIN_AGREEMENT
+        fits = [_corrections(intensities, homography, _edges(white, axis), size, contrast) for axis in (0, 1)]
+        corrections = np.column_stack([correction for correction, _ in fits])
+        pixels = apply_homography(homography, anchors + corrections)
+        if np.abs(corrections).max() < CONVERGED_MODULES:
+            clean = min(inlier_ratio for _, inlier_ratio in fits) >= MIN_INLIER_RATIO
             return pixels if clean and inside(intensities, pixels).all() else None
         homography = homography_of(anchors, pixels)
     return None
@@ -82,32 +82,34 @@ def _read_modules(intensities: Image, homography: Array, size: int) -> tuple[Arr
 def _edges(white: Array, axis: int) -> _Edges:
     changes = np.diff((white.T if axis else white)[1:-1], axis=1)
     lines, places = np.nonzero(changes)
-    within = np.array([0.5] if len(changes) >= SMALLEST_QR else [0.3, 0.5, 0.7])  # a marker has few edges, but long
-    points_2d = np.column_stack([places.repeat(len(within)), (lines[:, None] + within).ravel()])
-    return _Edges(points_2d[:, ::-1] if axis else points_2d, changes[lines, places].repeat(len(within)), axis)
+    within = np.array([0.5] if len(changes) >= MIN_QR_MODULES else [0.3, 0.5, 0.7])  # a marker has few edges, but long
+    points = np.column_stack([places.repeat(len(within)), (lines[:, None] + within).ravel()])
+    return _Edges(points[:, ::-1] if axis else points, changes[lines, places].repeat(len(within)), axis)
 
 
-def _shifts(intensities: Image, homography: Array, edges: _Edges, size: int, contrast: float) -> tuple[Array, float]:
-    """How far the anchors must move along the edges' axis, in modules, and the share of the edges that agree."""
-    centres = apply_homography(homography, edges.points_2d)
-    steps = (apply_homography(homography, edges.points_2d + 0.01 * np.eye(2)[edges.axis]) - centres) / 0.01
+def _corrections(
+    intensities: Image, homography: Array, edges: _Edges, size: int, contrast: float
+) -> tuple[Array, float]:
+    """How far the anchors must move along the edges' axis, in modules, and the share of the edges that are inliers."""
+    centres = apply_homography(homography, edges.points)
+    steps = (apply_homography(homography, edges.points + 0.01 * np.eye(2)[edges.axis]) - centres) / 0.01
     reach = min(0.5, MAX_REACH_PX / np.abs(steps).max())
     places, rises = probe_edges(intensities, centres, steps * (reach * edges.to_white)[:, None])
     offsets, strong = places * reach * edges.to_white, rises > contrast / 4
 
-    terms = np.column_stack([_quadratic(edges.points_2d / size), edges.to_white])  # the last is the bias towards white
+    terms = np.column_stack([_quadratic(edges.points / size), edges.to_white])  # the last is the bias towards white
     weights = strong.astype(float)
     for _ in range(3):
         weighted = terms.T * weights
         solution = np.linalg.solve(weighted @ terms + 1e-3 * np.eye(terms.shape[1]), weighted @ offsets)
         residuals = np.abs(offsets - terms @ solution)
-        weights = strong / (1 + (3 * residuals / STRAY) ** 4)
-    return _ANCHOR_TERMS @ solution[:-1], float(np.mean(strong & (residuals < STRAY)))
+        weights = strong / (1 + (3 * residuals / MAX_RESIDUAL_MODULES) ** 4)
+    return _ANCHOR_TERMS @ solution[:-1], float(np.mean(strong & (residuals < MAX_RESIDUAL_MODULES)))
 
 
-def _quadratic(points_2d: Array) -> Array:
-    """The six terms of a surface that can follow both perspective and the lens, for spots (n, 2) from 0 to 1."""
-    u, v = (2 * points_2d - 1).T
+def _quadratic(points: Array) -> Array:
+    """The six terms of a surface that can follow both perspective and the lens, for points (n, 2) from 0 to 1."""
+    u, v = (2 * points - 1).T
     return np.column_stack([np.ones(len(u)), u, v, u * v, u * u - 1 / 3, v * v - 1 / 3])
 
 

@@ -11,8 +11,8 @@ import zxingcpp
 from core.arrays import Array, Image
 from core.calibration.boards.kinds import CodedBoard, QrBoard, dictionary_named
 
-WORKING_SIDE_PX = 1600  # pixels: larger photos are read at a reduced size first
-ENOUGH = 3  # codes, after which no slower way of looking is tried
+WORKING_SIDE_PX = 1600  # larger photos are read at a reduced size first
+ENOUGH_CODES = 3  # after which no slower search is tried
 MAX_QR_VERSION = 20  # 97 modules: more is a label on the part, not a marker
 
 
@@ -39,22 +39,32 @@ def read_codes(intensities: Image, board: CodedBoard) -> list[Code]:
         shrinking = cv2.INTER_AREA if max(across, down) <= 1 else cv2.INTER_LINEAR
         resized = cv2.resize(intensities, None, fx=across, fy=down, interpolation=shrinking)
         known = set(codes)
-        for code in _qr_codes(resized) if isinstance(board, QrBoard) else _markers(resized, board.dictionary):
+        for code in (
+            _qr_codes(resized)
+            if isinstance(board, QrBoard)
+            else _markers(resized, board.dictionary, board.border_modules)
+        ):
             if code.name not in known:
                 outline = (code.outline + 0.5) / (across, down) - 0.5
                 codes.setdefault(code.name, []).append(Code(code.name, outline, code.modules))
-        if len(codes) >= ENOUGH:
+        if len(codes) >= ENOUGH_CODES:
             break
     return [code for namesakes in codes.values() for code in namesakes]
 
 
-def _markers(intensities: Image, dictionary_name: str) -> list[Code]:
+def _markers(intensities: Image, dictionary_name: str, border_modules: int) -> list[Code]:
     dictionary = dictionary_named(dictionary_name)
     settings = cv2.aruco.DetectorParameters()
     settings.adaptiveThreshWinSizeMin = settings.adaptiveThreshWinSizeMax = 13  # the usual three find no more
-    outlines, ids, _ = cv2.aruco.ArucoDetector(dictionary, settings).detectMarkers(intensities)
+    settings.markerBorderBits = border_modules
+    pictures = [intensities]
+    if border_modules > 1:  # an AprilGrid's tags touch its squares. Blur parts them, and where the ink has run, erosion
+        pictures = [cv2.GaussianBlur(intensities, (3, 3), 0), cv2.dilate(intensities, np.ones((3, 3), np.uint8))]
+        settings.adaptiveThreshConstant = 15
+    detector = cv2.aruco.ArucoDetector(dictionary, settings)
+    outlines, ids, _ = max(map(detector.detectMarkers, pictures), key=lambda found: len(found[0]))
     return [
-        Code(str(number), outline.reshape(4, 2).astype(float), dictionary.markerSize + 2)
+        Code(str(number), outline.reshape(4, 2).astype(float), dictionary.markerSize + 2 * border_modules)
         for number, outline in zip(() if ids is None else ids.ravel(), outlines, strict=True)
     ]
 

@@ -17,8 +17,8 @@ from core.imaging import apply_homography
 
 Seen = Mapping[str, Array]  # of one photo: the pixels (4, 2) of each code's anchors
 MAX_CODES = 100
-MAX_ROUNDS = 30
-SETTLED = 2e-6  # metres or radians
+MAX_ITERATIONS = 30
+CONVERGED = 2e-6  # metres or radians
 LENS_TERMS = 8  # fx fy cx cy k1 k2 p1 p2, in the order of OpenCV's derivatives
 
 
@@ -53,8 +53,8 @@ def _grown(photos: Sequence[Seen], anchors: Array) -> dict[str, Array]:
         for seen in photos:
             placed = [name for name in seen if name in places]
             if 0 < len(placed) < len(seen):
-                points_2d = np.vstack([_moved(anchors, places[name]) for name in placed])
-                to_table = cv2.findHomography(np.vstack([seen[name] for name in placed]), points_2d)[0]
+                flat = np.vstack([_moved(anchors, places[name]) for name in placed])
+                to_table = cv2.findHomography(np.vstack([seen[name] for name in placed]), flat)[0]
                 for name in seen.keys() - places.keys():
                     guesses[name].append(apply_homography(to_table, seen[name]))
         if not guesses:
@@ -71,7 +71,7 @@ def _adjusted(
     numbers = {name: n for n, name in enumerate(places)}
     layout = np.array(list(places.values()))
     free = slice(3, layout.size + (0 if lens_known else LENS_TERMS))  # the first code stays put
-    for _ in range(MAX_ROUNDS):
+    for _ in range(MAX_ITERATIONS):
         rows = [_linearised(seen, [numbers[name] for name in seen], layout, anchors, camera) for seen in photos]
         typical = max(float(np.median(np.abs(np.concatenate([residuals for residuals, _, _ in rows])))), 0.02)
         normal, gradient = np.zeros((layout.size + LENS_TERMS,) * 2), np.zeros(layout.size + LENS_TERMS)
@@ -89,7 +89,7 @@ def _adjusted(
             fx, fy, cx, cy, *distortion = step[layout.size :]
             matrix = camera.matrix + np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 0]])
             camera = Intrinsics(camera.size, matrix, camera.distortion + np.append(distortion, 0))
-        if np.abs(step[: layout.size]).max() < SETTLED:
+        if np.abs(step[: layout.size]).max() < CONVERGED:
             break
     return dict(zip(places, layout, strict=True))
 
@@ -97,7 +97,7 @@ def _adjusted(
 def _linearised(
     seen: Seen, numbers: Sequence[int], layout: Array, anchors: Array, camera: Intrinsics
 ) -> tuple[Array, Array, Array]:
-    """One photo's residuals in pixels, and their derivatives by its pose and by the layout and lens."""
+    """One photo's residuals in pixels, and their Jacobians by its pose and by the layout and lens."""
     points = np.zeros((4 * len(numbers), 3))
     points[:, :2] = np.vstack([_moved(anchors, layout[n]) for n in numbers])
     pixels, lens = np.vstack(list(seen.values())), (camera.matrix, camera.distortion)
@@ -113,13 +113,13 @@ def _linearised(
     return (pixels - projected.reshape(-1, 2)).ravel(), derivatives[:, :6], by_rest
 
 
-def _moved(points_2d: Array, place: Array) -> Array:
+def _moved(flat: Array, place: Array) -> Array:
     cosine, sine = np.cos(place[2]), np.sin(place[2])
-    return points_2d @ np.array([[cosine, sine], [-sine, cosine]]) + place[:2]
+    return flat @ np.array([[cosine, sine], [-sine, cosine]]) + place[:2]
 
 
-def _place_of(anchors: Array, points_2d: Array) -> Array:
-    """The place that takes the anchors nearest to `spots`."""
-    own, there = ((points - points.mean(axis=0)) @ [1, 1j] for points in (anchors, points_2d))
+def _place_of(anchors: Array, flat: Array) -> Array:
+    """The place that takes the anchors nearest to `flat`."""
+    own, there = ((points - points.mean(axis=0)) @ [1, 1j] for points in (anchors, flat))
     rotation = np.angle(np.vdot(own, there))
-    return np.append(points_2d.mean(axis=0) - _moved(anchors.mean(axis=0), np.array([0, 0, rotation])), rotation)
+    return np.append(flat.mean(axis=0) - _moved(anchors.mean(axis=0), np.array([0, 0, rotation])), rotation)

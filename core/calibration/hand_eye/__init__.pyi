@@ -11,11 +11,11 @@ from .conventions import LENGTHS as LENGTHS
 from .conventions import ROTATION_TITLES as ROTATION_TITLES
 from .conventions import Convention as Convention
 from .conventions import RotationForm as RotationForm
-from .robot_csv import USUAL_HEADER as USUAL_HEADER
-from .robot_csv import RobotTable as RobotTable
-from .robot_csv import Stated as Stated
-from .robot_csv import read_robot_poses as read_robot_poses
-from .robot_poses import samples_from as samples_from
+from .conventions import Stated as Stated
+from .pairing import samples_from as samples_from
+from .pose_csv import USUAL_HEADER as USUAL_HEADER
+from .robot_poses import RobotTable as RobotTable
+from .robot_poses import read_robot_poses as read_robot_poses
 from .solver import HandEye as HandEye
 from .solver import HandEyeSample as HandEyeSample
 from .solver import calibrate_hand_eye as calibrate_hand_eye

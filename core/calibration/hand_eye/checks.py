@@ -16,7 +16,7 @@ from core.geometry import Pose
 
 AXES: dict[str, Unit] = {"rx": "°", "ry": "°", "rz": "°", "x": "mm", "y": "mm", "z": "mm"}
 MAX_DEVIATION = 0.5  # mm or degrees: the mean on any one axis
-MAX_MISSED = 0.2  # of the views
+MAX_MISSED_RATIO = 0.2  # of the views
 MIN_VIEWS = 3
 BIN, MIN_BINS, MAX_BINS = 0.1, 6, 12  # mm or degrees
 MIN_BUMP_MM, MIN_BUMP_DEGREES = 0.3, 0.1
@@ -28,7 +28,7 @@ CONSISTENCY_REMEDY = (
 
 
 def deviation(pose: Pose, reference: Pose, at: Array) -> Array:
-    """(6,) as `AXES`, in the outer frame's axes: the turn in degrees, and the shift of the point `at` in mm."""
+    """(6,) as `AXES`, in the outer frame's axes: the rotation in degrees, and the point `at`'s move in mm."""
     return np.append(np.degrees((pose @ reference.inverse()).rotvec), 1000 * (pose.apply(at) - reference.apply(at)))
 
 
@@ -47,7 +47,7 @@ def judge_deviations(deviations: Array, views: int, remedy: str) -> CalibrationV
         )
     means = np.abs(deviations).mean(axis=0).tolist()
     axes = [Figure(f"Δ{axis}", mean, AXES[axis], MAX_DEVIATION) for axis, mean in zip(AXES, means, strict=True)]
-    missed = Figure("Views missed", views - len(deviations), "", int(MAX_MISSED * views))
+    missed = Figure("Views missed", views - len(deviations), "", int(MAX_MISSED_RATIO * views))
     advice = [remedy] * (max(means) > MAX_DEVIATION) + [unseen] * (not missed.holds)
     return CalibrationVerdict((*axes, missed), tuple(advice))
 
@@ -64,11 +64,13 @@ def bump_check(stored: Pose, quick: HandEye) -> CalibrationVerdict:
     """A quick hand-eye against the stored one. The board may lie anywhere, so moving it raises no false alarm."""
     change, ahead = stored.inverse() @ quick.stand_from_camera, np.array([0, 0, quick.distance])
     carried = lever_jacobian(Pose.identity(), ahead)
-    turn_doubt, shift_doubt = np.sqrt((carried @ quick.fit.covariance @ carried.T).diagonal().reshape(2, 3).sum(axis=1))
-    most_mm = float(np.clip(3 * 1000 * shift_doubt, MIN_BUMP_MM, MAX_ERROR_MM))
-    most_degrees = float(np.clip(3 * np.degrees(turn_doubt), MIN_BUMP_DEGREES, MAX_ERROR_DEG))
-    moved = Figure("Moved, at the board", 1000 * float(np.linalg.norm(change.apply(ahead) - ahead)), "mm", most_mm)
-    turned = Figure("Turned", float(np.degrees(change.angle)), "°", most_degrees)
+    rotation_std, position_std = np.sqrt(
+        (carried @ quick.fit.covariance @ carried.T).diagonal().reshape(2, 3).sum(axis=1)
+    )
+    max_mm = float(np.clip(3 * 1000 * position_std, MIN_BUMP_MM, MAX_ERROR_MM))
+    max_degrees = float(np.clip(3 * np.degrees(rotation_std), MIN_BUMP_DEGREES, MAX_ERROR_DEG))
+    moved = Figure("Moved, at the board", 1000 * float(np.linalg.norm(change.apply(ahead) - ahead)), "mm", max_mm)
+    turned = Figure("Rotated", float(np.degrees(change.angle)), "°", max_degrees)
     own = quick.verdict
     bumped = "The camera is not where it was calibrated. Tighten its mount, and calibrate hand-eye again."
     advice = own.advice or (bumped,) * (not (moved.holds and turned.holds))

@@ -16,8 +16,8 @@ from core.arrays import Array
 from core.calibration.boards.planar_poses import BoardPose
 from core.geometry import Pose
 
-ROUNDS = 4
-WILD = 3.0  # times the median miss: a sample beyond it counts for less in the next round
+ITERATIONS = 4
+OUTLIER_RATIO = 3.0  # of the median residual: a sample beyond it counts for less in the next iteration
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,54 +25,60 @@ class InitialEstimate:
     stand_from_camera: Pose
     carrier_from_board: Pose
     poses: list[BoardPose]  # the one of each photo that agrees with the arm
-    residual_m: float  # median metres by which the board is out of place, with a turn counted at the camera's distance
+    residual_m: float  # the median by which the board is out of place, with a rotation counted at its distance
+    arm_scale: float  # by which the arm's translations were multiplied to fit the board
 
 
-def closed_form(carrier_from_stand: Sequence[Pose], choices: Sequence[Sequence[BoardPose]]) -> InitialEstimate:
-    arm_turns, arm_shifts = _stacked(carrier_from_stand)
-    chosen = _agreeing(arm_turns, choices)
+def closed_form(
+    carrier_from_stand: Sequence[Pose], choices: Sequence[Sequence[BoardPose]], *, free_scale: bool = False
+) -> InitialEstimate:
+    """With `free_scale`, the arm's unit of length is one more unknown. It comes out negative for a mirrored picture."""
+    arm_rotations, arm_translations = _stacked(carrier_from_stand)
+    chosen = _agreeing(arm_rotations, choices)
     rotations, translations = _stacked([each.camera_from_board for each in chosen])
     centre, weights = np.mean([each.centre for each in chosen], axis=0), np.ones(len(chosen))
     centres = rotations @ centre + translations
-    for _ in range(ROUNDS):
-        left, _, right = np.linalg.svd(np.einsum("n,nij,nlk->ikjl", weights, arm_turns, rotations).reshape(9, 9))
-        camera_turn, board_turn = _nearest_rotation(right[0]), _nearest_rotation(left[:, 0])
-        ends = np.einsum("nij,nj->ni", arm_turns, centres @ camera_turn.T) + arm_shifts
-        camera_shift, board_centre, gaps = pivot(arm_turns, ends, weights)
-        twists = Rotation.from_matrix(board_turn.T @ arm_turns @ camera_turn @ rotations).magnitude()
-        residuals = np.linalg.norm(gaps, axis=1) + twists * np.linalg.norm(centres, axis=1)
-        weights = 1 / (1 + (residuals / (WILD * np.median(residuals) + 1e-12)) ** 4)
-    carrier_from_board = Pose(board_turn, board_centre - board_turn @ centre)
-    return InitialEstimate(Pose(camera_turn, camera_shift), carrier_from_board, chosen, float(np.median(residuals)))
+    jacobian = np.dstack([pivot_jacobian(arm_rotations), *[arm_translations] * free_scale])
+    for _ in range(ITERATIONS):
+        left, _, right = np.linalg.svd(np.einsum("n,nij,nlk->ikjl", weights, arm_rotations, rotations).reshape(9, 9))
+        camera_rotation, board_rotation = _nearest_rotation(right[0]), _nearest_rotation(left[:, 0])
+        ends = np.einsum("nij,nj->ni", arm_rotations, centres @ camera_rotation.T) + arm_translations
+        solution, gaps = least_squares(jacobian, ends, weights)
+        angles = Rotation.from_matrix(board_rotation.T @ arm_rotations @ camera_rotation @ rotations).magnitude()
+        residuals = np.linalg.norm(gaps, axis=1) + angles * np.linalg.norm(centres, axis=1)
+        weights = 1 / (1 + (residuals / (OUTLIER_RATIO * np.median(residuals) + 1e-12)) ** 4)
+    camera, board = Pose(camera_rotation, solution[:3]), Pose(board_rotation, solution[3:6] - board_rotation @ centre)
+    return InitialEstimate(camera, board, chosen, float(np.median(residuals)), 1 + solution[6:].sum())
 
 
-def pivot(rotations: Array, translations: Array, weights: Array) -> tuple[Array, Array, Array]:
-    """The point of a moving frame that stays most nearly still, where it stays, and by what (n, 3) it misses."""
-    jacobian = pivot_jacobian(rotations)
+def least_squares(jacobian: Array, offsets: Array, weights: Array) -> tuple[Array, Array]:
+    """What brings `jacobian @ solution + offsets` (n, 3) nearest to zero, and what is left of that."""
     scale = np.sqrt(weights)[:, None]
-    both = np.linalg.lstsq((scale[..., None] * jacobian).reshape(-1, 6), -(scale * translations).ravel(), rcond=None)[0]
-    return both[:3], both[3:], jacobian @ both + translations
+    design = (scale[..., None] * jacobian).reshape(-1, jacobian.shape[2])
+    solution = np.linalg.lstsq(design, -(scale * offsets).ravel(), rcond=None)[0]
+    return solution, jacobian @ solution + offsets
 
 
 def pivot_jacobian(rotations: Array) -> Array:
+    """By a point of a moving frame and the fixed point at which it should stay."""
     return np.concatenate([rotations, np.broadcast_to(-np.eye(3), rotations.shape)], axis=2)
 
 
 def excitation(poses: Sequence[Pose]) -> float:
-    """RMS radians by which the direction that moves least is swung. Turns about one axis alone give 0."""
+    """RMS radians by which the direction that moves least is tilted. Rotations about one axis alone give 0."""
     steadiest = float(np.linalg.norm(_stacked(poses)[0].mean(axis=0), 2))
     return float(np.arccos(min(steadiest, 1)))
 
 
-def _agreeing(arm_turns: Array, choices: Sequence[Sequence[BoardPose]]) -> list[BoardPose]:
-    """Between any two samples the board turns by the same angle as the arm, however the camera is mounted."""
+def _agreeing(arm_rotations: Array, choices: Sequence[Sequence[BoardPose]]) -> list[BoardPose]:
+    """Between any two samples the board rotates by the same angle as the arm, however the camera is mounted."""
     if all(len(each) == 1 for each in choices):
         return [each[0] for each in choices]
-    wanted = _angles(arm_turns, arm_turns)
-    options = [_stacked([placing.camera_from_board for placing in each])[0] for each in choices]
+    wanted = _angles(arm_rotations, arm_rotations)
+    options = [_stacked([pose.camera_from_board for pose in each])[0] for each in choices]
     picked, picks = np.array([each[0] for each in options]), [0] * len(choices)
     settled = np.arange(len(choices)) == 0
-    # The first round takes the smallest turns first, since near a quarter turn a board's two ways round fit alike.
+    # The first round takes the smallest angles first, since near 90° a board's two ways round fit alike.
     for n in [*np.argsort(wanted[0])[1:], *range(len(choices)), *range(len(choices))]:
         settled[n] = False
         picks[n] = int(np.abs(_angles(options[n], picked[settled]) - wanted[n, settled]).sum(axis=1).argmin())

@@ -24,10 +24,11 @@ class RotationForm(StrEnum):
     ZYX = "zyx"
     XYZ = "xyz"
     ZYZ = "zyz"
+    MATRIX = "matrix"
 
     @property
-    def quaternion(self) -> bool:
-        return self in (RotationForm.WXYZ, RotationForm.XYZW)
+    def numbers(self) -> int:
+        return 9 if self is RotationForm.MATRIX else 4 if self in (RotationForm.WXYZ, RotationForm.XYZW) else 3
 
 
 ROTATION_TITLES = {
@@ -38,6 +39,7 @@ ROTATION_TITLES = {
     RotationForm.ZYX: "angles z, y', x'' (KUKA)",
     RotationForm.XYZ: "angles x, y', z'' (Stäubli)",
     RotationForm.ZYZ: "angles z, y', z'' (Doosan, Comau)",
+    RotationForm.MATRIX: "matrices",
 }
 _EULER = {
     RotationForm.FIXED_XYZ: "xyz",
@@ -51,27 +53,45 @@ _EULER = {
 class Convention:
     rotation: RotationForm
     length: str  # of LENGTHS
-    angle: str = "rad"  # of ANGLES; a quaternion has none
+    angle: str = "rad"  # of ANGLES; a quaternion or a matrix has none
 
     def __str__(self) -> str:
         return f"{ROTATION_TITLES[self.rotation]} in {self.length}" + (
-            "" if self.rotation.quaternion else f" and {self.angle}"
+            "" if self.rotation.numbers > 3 else f" and {self.angle}"
         )
 
     def poses(self, rows: Array) -> list[Pose]:
         """From rows of x, y, z and then the rotation."""
-        if self.rotation.quaternion:
-            turns = Rotation.from_quat(rows[:, 3:], scalar_first=self.rotation is RotationForm.WXYZ)
+        if self.rotation is RotationForm.MATRIX:
+            rotations = Rotation.from_matrix(rows[:, 3:].reshape(-1, 3, 3))
+        elif self.rotation.numbers == 4:
+            rotations = Rotation.from_quat(rows[:, 3:], scalar_first=self.rotation is RotationForm.WXYZ)
         elif self.rotation is RotationForm.VECTOR:
-            turns = Rotation.from_rotvec(rows[:, 3:] * ANGLES[self.angle])
+            rotations = Rotation.from_rotvec(rows[:, 3:] * ANGLES[self.angle])
         else:
-            turns = Rotation.from_euler(_EULER[self.rotation], rows[:, 3:] * ANGLES[self.angle])
-        return [Pose(*each) for each in zip(turns.as_matrix(), rows[:, :3] * LENGTHS[self.length], strict=True)]
+            rotations = Rotation.from_euler(_EULER[self.rotation], rows[:, 3:] * ANGLES[self.angle])
+        return [Pose(*each) for each in zip(rotations.as_matrix(), rows[:, :3] * LENGTHS[self.length], strict=True)]
+
+
+@dataclass(frozen=True)
+class Stated:
+    """What is said of the numbers. None leaves it to the photos."""
+
+    rotation: RotationForm | None = None
+    length: str | None = None
+    angle: str | None = None
+
+    def over(self, other: Stated) -> Stated:
+        return Stated(self.rotation or other.rotation, self.length or other.length, self.angle or other.angle)
+
+    def allows(self, convention: Convention) -> bool:
+        angle = convention.rotation.numbers > 3 or self.angle in (None, convention.angle)
+        return angle and self.rotation in (None, convention.rotation) and self.length in (None, convention.length)
 
 
 EVERY = tuple(
     Convention(rotation, length, angle)
     for rotation in RotationForm
     for length in LENGTHS
-    for angle in (["rad"] if rotation.quaternion else ANGLES)
+    for angle in (ANGLES if rotation.numbers == 3 else ["rad"])
 )

@@ -21,8 +21,10 @@ from core.geometry import Pose
 MIN_SAMPLES, MAX_SAMPLES = 5, 500
 MIN_EXCITATION_RAD = np.radians(2)
 MAX_ERROR_MM, MAX_ERROR_DEG = 1.0, 0.25
-STANDS_OUT = 4.0  # times the median miss
-MISPRINTED = 0.002  # of the board's size
+OUTLIER_RATIO = 4.0  # of the median residual
+MAX_SCALE_ERROR, SCALE_SIGMAS = 0.005, 4.0  # the board may differ from the arm by the greater of these
+MAX_SOLVABLE_SCALE = 1.25  # beyond it, either way, there is no result worth a verdict
+DECISIVE_RATIO = 3.0  # by which another explanation must lower the residual
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,61 +60,82 @@ class HandEye:
     def outliers(self) -> list[str]:
         """The samples that are over a limit, and far worse than the rest."""
         residuals = np.array(list(self.residuals.values()))
-        far = residuals > np.maximum(STANDS_OUT * np.median(residuals, axis=0), (MAX_ERROR_MM, MAX_ERROR_DEG))
+        far = residuals > np.maximum(OUTLIER_RATIO * np.median(residuals, axis=0), (MAX_ERROR_MM, MAX_ERROR_DEG))
         return [name for name, stray in zip(self.names, far.any(axis=1), strict=True) if stray]
 
     @property
     def verdict(self) -> CalibrationVerdict:
         mm, degrees = map(rms, np.array(list(self.residuals.values())).T)
-        variances = self.fit.covariance.diagonal()
-        translation, rotation = (
+        position_std, rotation_std = np.sqrt(self.fit.covariance.diagonal().reshape(2, 3).sum(axis=1))[::-1].tolist()
+        errors = (
             Figure("Validation error", mm, "mm", MAX_ERROR_MM),
             Figure("Validation error, rotation", degrees, "°", MAX_ERROR_DEG),
         )
-        place = Figure("Position uncertainty", 1000 * float(np.sqrt(variances[3:].sum())), "mm", MAX_ERROR_MM)
-        aim = Figure("Rotation uncertainty", float(np.degrees(np.sqrt(variances[:3].sum()))), "°", MAX_ERROR_DEG)
-        advice = [] if translation.holds and rotation.holds else self._why_they_disagree()
-        if not (advice or (place.holds and aim.holds)):
-            advice = ["The samples agree, but leave the camera's pose uncertain. Add poses that are tilted further."]
-        return CalibrationVerdict(
-            (translation, rotation, place, aim, Figure("Samples", len(self.names), "")), tuple(advice)
+        uncertainties = (
+            Figure("Position uncertainty", 1000 * position_std, "mm", MAX_ERROR_MM),
+            Figure("Rotation uncertainty", float(np.degrees(rotation_std)), "°", MAX_ERROR_DEG),
         )
-
-    def _why_they_disagree(self) -> list[str]:
-        advice, growth = [], self.fit.board_scale - 1
-        if self.outliers:
+        scale, limit = float(self.fit.board_scale), max(MAX_SCALE_ERROR, SCALE_SIGMAS * float(self.fit.board_scale_std))
+        size = Figure("Board size error", 100 * abs(scale - 1), "%", 100 * limit)
+        agree, advice = all(figure.holds for figure in errors), []
+        if not agree and self.outliers:
             advice.append(f"Drop what disagrees with the rest, and solve again: {', '.join(self.outliers[:8])}.")
-        if abs(growth) > max(MISPRINTED, 4 * self.fit.board_scale_std):
+        if not size.holds:
             advice.append(
-                f"The board seems {100 * abs(growth):.1f} % {'larger' if growth > 0 else 'smaller'} than stated. "
-                "Measure its squares, and enter their true size."
+                f"By the arm's moves, the board is {size.value:.1f} % {'larger' if scale > 1 else 'smaller'} than "
+                "stated. Measure the print, and enter its true size."
             )
-        return advice or [
-            "The arm and the photos disagree throughout. Check that neither camera nor board can slip, that the board "
-            "is flat and fills much of the picture, and that each photo was taken at rest from the pose given for it. "
-            "Then calibrate the lens again."
-        ]
+        if not (advice or agree):
+            advice.append(
+                "The arm and the photos disagree throughout. Check that neither camera nor board can slip, that the "
+                "board is flat and fills much of the picture, and that each photo was taken at rest from the pose "
+                "given for it. Then calibrate the lens again."
+            )
+        if not (advice or all(figure.holds for figure in uncertainties)):
+            advice.append(
+                "The samples agree, but leave the camera's pose uncertain. Add poses that are tilted further."
+            )
+        return CalibrationVerdict(
+            (*errors, *uncertainties, size, Figure("Samples", len(self.names), "")), tuple(advice)
+        )
 
 
 def calibrate_hand_eye(samples: Sequence[HandEyeSample], mount: Mount) -> HandEye:
     """Raises `BadInput` if the samples cannot fix the camera's pose. Samples that disagree give a failed verdict."""
     require_enough([sample.base_from_flange for sample in samples])
     arm = [mount.carrier_from_stand(sample.base_from_flange) for sample in samples]
-    rough = closed_form(arm, [sample.poses for sample in samples])
+    initial, scaled = (closed_form(arm, [one.poses for one in samples], free_scale=free) for free in (False, True))
+    if DECISIVE_RATIO * scaled.residual_m < initial.residual_m:
+        _require_true_scale(scaled.arm_scale)
     try:
-        fit = refined(rough, arm, mount)
+        fit = refined(initial, arm, mount)
     except np.linalg.LinAlgError:
         raise BadInput(
             "The samples do not fix the camera's pose. Add poses that are tilted other ways.",
             CalibrationCause.SAMPLES_TOO_ALIKE,
         ) from None
-    centre = np.mean([each.centre for each in rough.poses], axis=0)
-    distance = np.median([np.linalg.norm(each.camera_from_board.apply(centre)) for each in rough.poses])
+    centre = np.mean([each.centre for each in initial.poses], axis=0)
+    distance = np.median([np.linalg.norm(each.camera_from_board.apply(centre)) for each in initial.poses])
     return HandEye(mount, fit, [sample.name for sample in samples], centre, float(distance))
 
 
+def _require_true_scale(arm_scale: float) -> None:
+    if arm_scale < 0:
+        raise BadInput(
+            "The photos are mirrored: they fit the arm's poses only as their mirror image. Switch off the camera's "
+            "mirror or flip setting, and calibrate the lens again too.",
+            CalibrationCause.PICTURE_MIRRORED,
+        )
+    if not 1 / MAX_SOLVABLE_SCALE < arm_scale < MAX_SOLVABLE_SCALE:
+        raise BadInput(
+            f"By the arm's moves, the board is {1 / arm_scale:.3g} times its stated size. Give the board's sizes in "
+            "millimetres, not centimetres or inches, and the arm's poses in metres or millimetres.",
+            CalibrationCause.BOARD_MISMATCH,
+        )
+
+
 def require_enough(poses: Sequence[Pose]) -> None:
-    """Of the arm or of the board, which turn alike."""
+    """Of the arm or of the board, which rotate alike."""
     if not MIN_SAMPLES <= len(poses) <= MAX_SAMPLES:
         raise BadInput(
             f"Hand-eye takes {MIN_SAMPLES} to {MAX_SAMPLES} poses whose photos show the board, and there are "

@@ -10,7 +10,7 @@ import numpy as np
 from core.arrays import Array
 from core.calibration.causes import CalibrationCause
 from core.calibration.cross_validation import jackknife_covariance, leave_one_out, rms
-from core.calibration.hand_eye.closed_form import excitation, pivot, pivot_jacobian
+from core.calibration.hand_eye.closed_form import excitation, least_squares, pivot_jacobian
 from core.calibration.verdict import CalibrationVerdict, Figure
 from core.errors import BadInput
 from core.geometry import Pose
@@ -49,20 +49,19 @@ def fit_tcp(base_from_flange: Mapping[str, Pose]) -> TcpFit:
         np.array([pose.rotation for pose in poses]),
         np.array([pose.translation for pose in poses]),
     )
-    tip, _, gaps = pivot(rotations, translations, np.ones(count))
-    jacobian = pivot_jacobian(rotations)
+    solution, gaps = least_squares(jacobian := pivot_jacobian(rotations), translations, np.ones(count))
     steps, _ = leave_one_out(zip(jacobian, -gaps, strict=True))
     mm = 1000 * np.linalg.norm(gaps + np.einsum("nij,nj->ni", jacobian, steps), axis=1)
     residuals = dict(zip(base_from_flange, mm.tolist(), strict=True))
-    held_out = Figure("Validation error", rms(mm), "mm", MAX_ERROR_MM)
+    error = Figure("Validation error", rms(mm), "mm", MAX_ERROR_MM)
     uncertainty = Figure(
         "Position uncertainty", 1000 * float(np.sqrt(np.trace(jackknife_covariance(steps)[:3, :3]))), "mm", MAX_ERROR_MM
     )
     advice = []
-    if not held_out.holds:
+    if not error.holds:
         advice.append(f"The touches do not meet, {list(residuals)[mm.argmax()]} least of all. Drop it and touch again.")
     elif not uncertainty.holds:
         advice.append("Add touches with the tool leaning further.")
     return TcpFit(
-        tip, residuals, CalibrationVerdict((held_out, uncertainty, Figure("Touches", count, "")), tuple(advice))
+        solution[:3], residuals, CalibrationVerdict((error, uncertainty, Figure("Touches", count, "")), tuple(advice))
     )

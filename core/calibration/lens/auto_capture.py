@@ -11,8 +11,8 @@ from core.calibration.lens.fit import MIN_POINTS
 from core.calibration.views import Markers
 from core.imaging import apply_homography
 
-STILL, NEW = 0.002, 0.06  # shares of the picture's width by which the board's points move
-STILL_FOR = 0.4  # seconds
+MAX_STILL_RATIO, MIN_NEW_RATIO = 0.002, 0.06  # shares of the picture's width by which the board's points move
+MIN_STILL_S = 0.4
 
 
 class AutoCapture:
@@ -25,11 +25,11 @@ class AutoCapture:
         if not markers or len(markers.points) < MIN_POINTS:
             self._resting = None
             return "Show the board"
-        if not self._resting or _travel(markers, self._resting[0]) > STILL * self._width:
+        if not self._resting or _travel(markers, self._resting[0]) > MAX_STILL_RATIO * self._width:
             self._resting = markers, time
-        if time - self._resting[1] < STILL_FOR:
+        if time - self._resting[1] < MIN_STILL_S:
             return "Hold still"
-        alike = any(_travel(markers, other) < NEW * self._width for other in taken)
+        alike = any(_travel(markers, other) < MIN_NEW_RATIO * self._width for other in taken)
         return "Move or tilt the board" if alike else ""
 
 
@@ -38,5 +38,5 @@ def _travel(markers: Markers, other: Markers) -> float:
     here, there = (cv2.findHomography(each.points[:, :2], each.pixels)[0] for each in (markers, other))
     if here is None or there is None:
         return np.inf
-    points_2d = markers.points[:, :2]
-    return float(np.linalg.norm(apply_homography(here, points_2d) - apply_homography(there, points_2d), axis=1).mean())
+    points = markers.points[:, :2]
+    return float(np.linalg.norm(apply_homography(here, points) - apply_homography(there, points), axis=1).mean())

@@ -1,9 +1,11 @@
-"""The camera files of OpenCV, ROS, Kalibr and RealSense."""
+"""Camera files. Every tool writes the same few numbers, so one table of their names reads them all."""
 
 from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -14,41 +16,72 @@ import yaml
 
 from core.arrays import Array
 from core.calibration.causes import CalibrationCause
+from core.calibration.lens.models import BROWN_CONRADY, lens_from, model_name, require_known
 from core.errors import BadInput, GeneralCause
-from core.files import MB, read_text, save
+from core.files import DAMAGE, MB, read_arrays, read_bytes, read_text, save, yaml_of
 from core.geometry import Intrinsics
-from core.imaging import MAX_SIDE_PX
+from core.imaging import MAX_SIDE_PX, Place, files_in, size_at
 
-Fields = dict[str, Any]  # with names in lower case, less their underscores
+Fields = dict[str, Any]  # with names in lower case, less all but letters and digits
 
-CAMERA_FILES = "Camera files (*.yml *.yaml *.xml *.json)"
+CAMERA_FILES = "Camera files (*.yml *.yaml *.xml *.json *.npz)"
 OPENCV_SUFFIXES = (".yml", ".yaml", ".xml", ".json")
-# What each tool calls OpenCV's pinhole with radial and tangential distortion, or with none.
-SUPPORTED = ("", "none", "pinhole", "plumb_bob", "rational_polynomial", "radtan", "radial-tangential", "brown_conrady")
-# RealSense's two variations on it, which are a plain pinhole when all their terms are 0, as a D435's are.
-SUPPORTED_IF_FLAT = ("inverse_brown_conrady", "modified_brown_conrady")
-MAX_TERMS = 8
+# Each quantity's spellings. Several names stand for as many numbers, of which a name in brackets may be missing.
+SPELLINGS = {
+    "camera matrix": (
+        *("cameramatrix", "k", "intrinsicmatrix", "intrinsics", "intrinsic", "mtx", "camk", "matrix"),
+        *("fx fy cx cy", "fx fy ppx ppy"),
+    ),
+    "distortion": (
+        *("distortioncoefficients", "distortioncoeffs", "distcoeffs", "distcoeff", "distcoefs", "coeffs", "dist", "d"),
+        *("distortion", "k1 k2 p1 p2 (k3)", "k1 k2 k3 k4"),
+    ),
+    "size": ("imagewidth imageheight", "width height", "cameraresolution", "resolution", "imagesize", "size", "dim"),
+}
+MODEL_KEYS = "cameramodel", "distortionmodel", "model", "modeltype", "lensmodel", "distortiontype", "distortion", "type"
+FISHEYE_FLAGS = "fisheyemodel", "fisheye", "isfisheye", "usefisheye"
+REALSENSE_MODELS = (
+    "none",
+    "modified_brown_conrady",
+    "inverse_brown_conrady",
+    "ftheta",
+    "brown_conrady",
+    "kannala_brandt4",
+)
 MAX_BYTES = MB
-LARGEST = 1e7
-SHORTEST_FOCAL = 0.1  # of the picture's width: a view of 157 degrees
+MAX_NUMBER = 1e7
+MIN_FOCAL_RATIO = 0.1  # of the picture's width
+MAX_SKEW_PX = 0.25
+MAX_TANGENTIAL = 0.02
+MAX_OFF_CENTRE_RATIO = 0.08  # of the pictures' size, for a file that does not state it
 UNKNOWN = "it is not in the format of OpenCV, ROS, Kalibr or RealSense"
 
 
-class _Unsupported(ValueError):
-    def __init__(self, model: str) -> None:
-        super().__init__(f"its lens model, '{model[:40]}', is not supported (only the radial-tangential pinhole is)")
-
-
-def read_camera(path: Path, pictures: object = None) -> Intrinsics:
+def read_camera(path: Path, pictures: Place | tuple[int, int] | None = None) -> Intrinsics:
+    """A file that states no size is taken to be for `pictures`, or that size, if its centre lies at theirs."""
     try:
-        fields = _fields(read_text(path, "camera file", MAX_BYTES))
-        return _kalibr(fields) if "cam0" in fields else _realsense(fields) if "ppx" in fields else _by_matrix(fields)
+        cameras = list(islice(_cameras(_content(path)), 2))
+        if len(cameras) != 1:
+            raise ValueError("it holds several cameras. Keep only the one that took the photos" if cameras else UNKNOWN)
+        model, terms = _distortion(fields := cameras[0])
+        require_known(model)
+        pinhole = _pinhole(_numbers(fields, "camera matrix"))
+        size = _size(_numbers(fields, "size"), pinhole[2:], pictures)
+        if min(pinhole[:2]) < MIN_FOCAL_RATIO * max(size):
+            raise ValueError("its focal lengths are too short to be in pixels")
+        return lens_from(size, pinhole.tolist(), model, terms)
     except ValueError as error:
         raise BadInput(
             f"{path.name} cannot be used as a camera file: {error}. Give another, or calibrate the camera from photos "
             "of a board.",
             CalibrationCause.CAMERA_FILE_INVALID,
         ) from None
+
+
+def camera_file_in(place: Path) -> Path | None:
+    """The camera file of a folder of photos, or of the folder that holds a video."""
+    files = files_in(place if place.is_dir() else place.parent, OPENCV_SUFFIXES)
+    return max((path for path in files if path.stem.lower() == "camera"), default=None)  # camera.yml comes first
 
 
 def save_camera(path: Path, camera: Intrinsics) -> None:
@@ -85,118 +118,116 @@ def save_ros_camera(path: Path, camera: Intrinsics) -> None:
     save(path, yaml.safe_dump(fields, default_flow_style=None, sort_keys=False).encode())
 
 
-def _fields(text: str) -> Fields:
+def _content(path: Path) -> object:
     """Not by OpenCV's own parser, which a deeply nested file can crash, and which takes a word for a huge number."""
-    if re.search(r"([\[{]\s*){10}", text):  # PyYAML takes a second to give up on deep nesting
-        raise ValueError(UNKNOWN)
+    if read_bytes(path, "camera file", MAX_BYTES).startswith(b"PK"):
+        try:
+            return {name: array.tolist() for name, array in read_arrays(path, MAX_BYTES).items()}
+        except DAMAGE:
+            raise ValueError("it is not a NumPy archive of plain numbers") from None
+    # OpenCV's heading and its comments in JSON are no standard's.
+    text = re.sub(r"(?m)^ *(%YAML|//).*", "", read_text(path, "camera file", MAX_BYTES))
     try:
         if text.lstrip().startswith("<"):
-            root = ElementTree.fromstring(text.lstrip())
-            return _named({node.tag: _words_in(node) for node in root})
-        text = re.sub(r"(?m)^ *(%YAML|//).*", "", text)  # OpenCV's heading and its comments in JSON are no standard's
-        if text.lstrip().startswith("{"):
-            return _named(json.loads(text))
-        # This loader builds only text, lists and maps. `ros2 topic echo` ends each message with a line of dashes.
-        return _named(next(yaml.load_all(text, yaml.BaseLoader), None))
-    except yaml.MarkedYAMLError as error:
-        raise ValueError(f"line {error.problem_mark.line + 1 if error.problem_mark else 1} is not valid YAML") from None
+            return {node.tag: node.findtext("data") or node.text for node in ElementTree.fromstring(text.lstrip())}
+        return json.loads(text) if text.lstrip().startswith("{") else yaml_of(text.replace("\t", " "))
     except json.JSONDecodeError as error:
         raise ValueError(f"line {error.lineno} is not valid JSON") from None
     except ElementTree.ParseError as error:
         raise ValueError(f"line {error.position[0]} is not valid XML") from None
-    except (yaml.YAMLError, RecursionError):
+    except RecursionError:
         raise ValueError(UNKNOWN) from None
 
 
-def _words_in(node: ElementTree.Element) -> str | list[str]:
-    """A matrix's numbers, or else the one value."""
-    data = node.findtext("data")
-    return (node.text or "").strip().strip('"') if data is None else data.split()
+def _cameras(content: object, outer: Fields | None = None, depth: int = 2) -> Iterator[Fields]:
+    """The maps that hold a camera matrix, each with the fields of those round it."""
+    if isinstance(content, dict):
+        fields = {re.sub(r"^camera1?\.|[\W_]", "", str(name).lower()): value for name, value in content.items()}
+        if _values(fields, "camera matrix"):
+            yield (outer or {}) | fields
+            return
+        for inner in islice(fields.values(), 100 if depth else 0):
+            yield from _cameras(inner, (outer or {}) | fields, depth - 1)
 
 
-def _by_matrix(fields: Fields) -> Intrinsics:
-    """OpenCV's file, ROS's file, or ROS's CameraInfo message."""
-    if _word(fields, "fisheyemodel") not in ("", "0", "0.0", "false"):
-        raise _Unsupported("fisheye")
-    _require_supported(_word(fields, "distortionmodel"))
-    size = np.append(_numbers(fields, "image_width", "width"), _numbers(fields, "image_height", "height"))
-    distortion = _numbers(fields, "distortion_coefficients", "dist_coeffs", "d")
-    return _checked(size, _numbers(fields, "camera_matrix", "k"), distortion)
+def _values(fields: Fields, quantity: str) -> list[Any]:
+    """By the first of its spellings that the file has."""
+    for names in map(str.split, SPELLINGS[quantity]):
+        if all(name in fields for name in names if name[0] != "("):
+            values = [fields.get(name.strip("()"), 0) for name in names]
+            values = [value.get("data") if isinstance(value, dict) else value for value in values]
+            if None not in values and not (names == ["distortion"] and _is_word(values[0])):
+                return values
+    return []
 
 
-def _kalibr(chain: Fields) -> Intrinsics:
-    fields = _named(chain["cam0"])
-    for key in ("cameramodel", "distortionmodel"):
-        _require_supported(_word(fields, key))
-    if "cam1" in chain:
-        raise ValueError("it is a chain of several cameras. Keep only the one that took the photos, named cam0")
-    pinhole = _numbers(fields, "intrinsics")
-    return _checked(_numbers(fields, "resolution"), _matrix(pinhole), _numbers(fields, "distortion_coeffs"))
+def _numbers(fields: Fields, quantity: str) -> Array:
+    def flat(value: object, depth: int) -> list[Any]:
+        if isinstance(value, list) and depth:
+            return [number for item in value[:16] for number in flat(item, depth - 1)]
+        return re.findall(r"[^\s,;x\[\]]+", value)[:16] if isinstance(value, str) else [value]
 
-
-def _realsense(fields: Fields) -> Intrinsics:
-    distortion = _numbers(fields, "coeffs") if "coeffs" in fields else np.zeros(5)
-    model = (_word(fields, "model") or _word(fields, "distortionmodel")).removeprefix("distortion.")
-    if distortion.any() and model in ("", "none"):
-        raise ValueError("it has coeffs, but does not name their model")
-    if distortion.any() or model not in SUPPORTED_IF_FLAT:
-        _require_supported(model)
-    size = np.append(_numbers(fields, "width"), _numbers(fields, "height"))
-    pinhole = np.concatenate([_numbers(fields, key) for key in ("fx", "fy", "ppx", "ppy")])
-    return _checked(size, _matrix(pinhole), distortion)
-
-
-def _checked(size: Array, matrix: Array, distortion: Array) -> Intrinsics:
-    if len(size) != 2 or not all(1 <= side <= MAX_SIDE_PX and side.is_integer() for side in size):
-        raise ValueError(f"its image size is not two whole numbers up to {MAX_SIDE_PX}")
-    if len(matrix) != 9 or not np.all(np.abs(matrix) < LARGEST):
-        raise ValueError("its camera_matrix is not 3 x 3 numbers")
-    if list(matrix[[3, 6, 7, 8]]) != [0, 0, 0, 1]:
-        raise ValueError("its camera_matrix is not of the form fx 0 cx, 0 fy cy, 0 0 1")
-    if min(matrix[0], matrix[4]) < SHORTEST_FOCAL * size.max():
-        raise ValueError("its focal lengths are too short to be in pixels")
-    if matrix[1]:
-        raise _Unsupported("pinhole with skew")
-    if len(distortion) not in (0, 4, 5, 8, 12, 14) or not np.all(np.abs(distortion) < LARGEST):
-        raise ValueError("its distortion coefficients are not 4, 5 or 8 numbers")
-    if distortion[MAX_TERMS:].any():
-        raise _Unsupported("tilted sensor" if distortion[12:].any() else "thin prism")
-    terms = np.pad(distortion, (0, max(5 - len(distortion), 0)))[:MAX_TERMS]
-    return Intrinsics((int(size[0]), int(size[1])), matrix.reshape(3, 3), terms)
-
-
-def _require_supported(model: str) -> None:
-    if model not in SUPPORTED:
-        raise _Unsupported(model)
-
-
-def _word(fields: Fields, key: str) -> str:
-    if isinstance(value := fields.get(key, ""), list | dict):  # as text, a few lines of YAML aliases can be gigabytes
-        raise ValueError("its lens model is not a name")
-    return str(value).strip().lower()
-
-
-def _matrix(pinhole: Array) -> Array:
-    if len(pinhole) != 4:
-        raise ValueError("its intrinsics are not two focal lengths and a centre")
-    fx, fy, cx, cy = pinhole
-    return np.array([fx, 0, cx, 0, fy, cy, 0, 0, 1])
-
-
-def _numbers(fields: Fields, *names: str) -> Array:
-    """Flat, from the first of the names that the file has."""
-    found = [fields[key] for name in names if (key := name.replace("_", "")) in fields]
-    if not found:
-        raise ValueError(f"it has no {names[0]}")
-    value: Any = found[0].get("data") if isinstance(found[0], dict) else found[0]
-    rows = value[:16] if isinstance(value, list) else [value]
     try:
-        return np.array([float(number) for row in rows for number in (row[:16] if isinstance(row, list) else [row])])
+        numbers = np.array([float(number) for number in flat(_values(fields, quantity), 3)])
+        if np.all(np.abs(numbers) < MAX_NUMBER):
+            return numbers
     except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"its {names[0]} is not made of numbers") from None
+        pass
+    raise ValueError(f"its {quantity} is not made of numbers")
 
 
-def _named(content: object) -> Fields:
-    if not isinstance(content, dict):
-        raise ValueError(UNKNOWN)
-    return {str(name).lower().replace("_", ""): value for name, value in content.items()}
+def _is_word(value: object) -> bool:
+    return isinstance(value, str) and value.strip(' \n"')[:1].isalpha()
+
+
+def _pinhole(numbers: Array) -> Array:
+    """fx, fy, cx and cy. Open3D and MATLAB write the matrix column by column."""
+    if len(numbers) == 4:
+        return numbers
+    if len(numbers) != 9:
+        raise ValueError("its camera matrix is not 3 x 3 numbers")
+    matrix = numbers.reshape(3, 3).T if numbers[6] else numbers.reshape(3, 3)
+    if [matrix[1, 0], *matrix[2]] != [0, 0, 0, 1]:
+        raise ValueError("its camera matrix is not of the form fx 0 cx, 0 fy cy, 0 0 1")
+    if abs(matrix[0, 1]) > MAX_SKEW_PX:
+        raise ValueError("its lens model, a pinhole with skew, is not supported")
+    return matrix.flat[[0, 4, 2, 5]]
+
+
+def _size(stated: Array, centre: Array, pictures: Place | tuple[int, int] | None) -> tuple[int, int]:
+    if len(stated):
+        if len(stated) != 2 or not all(1 <= side <= MAX_SIDE_PX and side.is_integer() for side in stated):
+            raise ValueError(f"its image size is not two whole numbers up to {MAX_SIDE_PX}")
+        sizes = [(int(stated[0]), int(stated[1]))]
+    elif pictures is None:
+        raise ValueError("it has no image_width and image_height")
+    else:
+        sizes = [pictures if isinstance(pictures, tuple) else size_at(pictures)]
+    # NumPy's shapes give the height first, and a phone may have been calibrated upright.
+    for size in (sizes[0], sizes[0][::-1]):
+        if np.abs(centre / size - 0.5).max() < MAX_OFF_CENTRE_RATIO:
+            return size
+    if len(stated):
+        return sizes[0]
+    raise ValueError(
+        "it states no size, and its centre at {:.0f}, {:.0f} is not that of pictures of {} x {}. If it is for that "
+        "size, add image_width and image_height".format(*centre, *sizes[0])
+    )
+
+
+def _distortion(fields: Fields) -> tuple[str, list[float]]:
+    """The model's name and its terms."""
+    terms = _numbers(fields, "distortion")
+    if not _values(fields, "distortion") and (
+        keys := [key for key in fields if re.search("dist(?!ortionmodel)|coef|radial", key)]
+    ):
+        raise ValueError(f"its distortion, '{keys[0][:40]}', is in no known form")
+    if any(isinstance(fields.get(key), list | dict) for key in (*MODEL_KEYS[:3], *FISHEYE_FLAGS)):
+        raise ValueError("its lens model is not a name")  # as text, a few lines of YAML aliases can be gigabytes
+    names = [value.strip(' \n"') for key in MODEL_KEYS if _is_word(value := fields.get(key, ""))]
+    names += [name for number, name in enumerate(REALSENSE_MODELS) if str(fields.get("model")) == str(number)]
+    names += ["fisheye" for key in FISHEYE_FLAGS if str(fields.get(key, 0)).strip().lower() in ("1", "1.0", "true")]
+    stated = names or fields.keys() & set(FISHEYE_FLAGS)
+    if not stated and len(terms) == 4 and terms.any() and ("d" in fields or np.abs(terms[2:]).max() > MAX_TANGENTIAL):
+        raise ValueError("its four terms may be a fisheye's. Add 'camera_model: fisheye' or 'camera_model: pinhole'")
+    return next((name for name in names if model_name(name) not in BROWN_CONRADY), ""), terms.tolist()

@@ -32,15 +32,15 @@ def table(tmp_path, text, encoding="utf-8", stated=None):
     return read_robot_poses(tmp_path / "robot.csv", stated)
 
 
-def read_back(tmp_path, header, turn, stated=None, mount=Mount.WRIST):
+def read_back(tmp_path, header, turn, stated=None, mount=Mount.WRIST, roll=0):
     """The samples written in mm and degrees, and read with the photos' help."""
     lines = [header]
     for sample in made():
         pose = sample.base_from_flange
-        numbers = *1000 * pose.translation, *WRITERS[turn](Rotation.from_matrix(pose.rotation))
+        numbers = np.roll([*1000 * pose.translation, *WRITERS[turn](Rotation.from_matrix(pose.rotation))], roll)
         lines.append(",".join([sample.name, *(f"{number:.5f}" for number in numbers)]))
     read, photos = table(tmp_path, "\n".join(lines), stated=stated), {each.name: each.poses for each in made()}
-    return samples_from(read.rows_for(list(photos)), photos, read.stated, mount)
+    return samples_from(read, read.rows_for(list(photos)), photos, mount)
 
 
 @pytest.mark.parametrize(
@@ -58,9 +58,9 @@ def test_each_euler_order_is_the_product_that_its_pendants_mean(turn, steps):
     assert pose.rotation == pytest.approx((first @ second @ third).rotation) and pose.translation[0] == 0.1
 
 
-@pytest.mark.parametrize("turn", RotationForm)
+@pytest.mark.parametrize("turn", WRITERS)
 def test_the_photos_settle_what_the_header_leaves_open(tmp_path, turn):
-    read, convention = read_back(tmp_path, "image,x,y,z," + ("q1,q2,q3,q4" if turn.quaternion else "a,b,c"), turn)
+    read, convention = read_back(tmp_path, "image,x,y,z," + ("q1,q2,q3,q4" if turn.numbers == 4 else "a,b,c"), turn)
     assert (convention.rotation, convention.length) == (turn, "mm")
     assert read[3].base_from_flange.matrix == pytest.approx(made()[3].base_from_flange.matrix, abs=1e-4)
 
@@ -72,6 +72,8 @@ def test_the_photos_settle_what_the_header_leaves_open(tmp_path, turn):
         ("image,x_mm,y_mm,z_mm,rx_rad,ry_rad,rz_rad", RotationForm.ZYX, None, "KUKA"),
         ("image,X [mm],Y [mm],Z [mm],W,P,R", RotationForm.XYZ, None, "Stäubli"),
         ("image,x,y,z,qw,qx,qy,qz", RotationForm.XYZW, None, "quaternion x, y, z, w"),
+        ("image,x_mm,y_mm,z_mm,yaw_deg,pitch_deg,roll_deg", RotationForm.VECTOR, None, "rotation vector.*header"),
+        ("image,x_m,y_m,z_m,a,b,c", RotationForm.ZYX, None, "'zyx' with mm and deg"),
         ("image,x,y,z,a,b,c", RotationForm.ZYZ, Stated(RotationForm.ZYX), "'zyz'"),
         ("image,x,y,z,a,b,c", RotationForm.ZYZ, Stated(RotationForm.WXYZ), "3 numbers"),
     ],
@@ -79,6 +81,86 @@ def test_the_photos_settle_what_the_header_leaves_open(tmp_path, turn):
 def test_what_is_stated_wrongly_is_refused_with_what_fits(tmp_path, header, turn, stated, named):
     with pytest.raises(BadInput, match=named):
         read_back(tmp_path, header, turn, stated)
+
+
+@pytest.mark.parametrize(("turn", "roll"), [(RotationForm.VECTOR, 3), (RotationForm.XYZW, 4)])
+def test_a_rotation_that_stands_before_the_position_is_named(tmp_path, turn, roll):
+    with pytest.raises(BadInput, match="rotation before the position"):
+        read_back(tmp_path, "", turn, roll=roll)
+
+
+def printed(pose):
+    rotation, (x, y, z) = Rotation.from_matrix(pose.rotation), pose.translation.tolist()
+    fields = {"x": x, "y": y, "z": z, "mm": 1000 * pose.translation, "v": pose.rotvec, "q": rotation.as_quat()}
+    fields |= {"e": rotation.as_euler("xyz", degrees=True), "list": pose.matrix.tolist(), "array": pose.matrix}
+    flat = {"rows": pose.matrix.ravel(), "top": pose.matrix.ravel()[:12], "columns": pose.matrix.T.ravel()}
+    return fields | {key: " ".join(f"{number:.7f}" for number in numbers) for key, numbers in flat.items()}
+
+
+@pytest.mark.parametrize(
+    ("head", "form"),
+    [
+        ("def a():\n  # movel(p[0,0,0,0,0,0])\n", "  movel(p[{x}, {y}, {z}, {v[0]}, {v[1]}, {v[2]}], a=1.2, v=0.25)"),
+        ("", "{name}: p[{x},{y},{z},{v[0]},{v[1]},{v[2]}]"),
+        (
+            "&ACCESS RVP\nDEFDAT poses\n;FOLD EXTERNAL DECLARATIONS;%{PE}\n",
+            "DECL E6POS XP{n}={{X {mm[0]},Y {mm[1]},Z {mm[2]},A {e[2]},B {e[1]},C {e[0]},S 6,T 27,E1 0.0}}\n"
+            'DECL FDAT FP{n}={{TOOL_NO 1,BASE_NO 0,IPO_FRAME #BASE,POINT2[] " "}}',
+        ),
+        (
+            "",
+            "P[{n}]{{\n X = {mm[0]} mm,\tY = {mm[1]} mm,\tZ = {mm[2]} mm,\n"
+            " W = {e[0]} deg, P = {e[1]} deg, R = {e[2]} deg\n}};",
+        ),
+        (
+            "",
+            "CONST robtarget p{n}:=[[{mm[0]},{mm[1]},{mm[2]}],[{q[3]},{q[0]},{q[1]},{q[2]}],[0,-1,0,0],[9E+09,9E+09]];",
+        ),
+        (
+            "",
+            "header:\n  seq: {n}\npose:\n  position:\n    x: {x}\n    y: {y}\n    z: {z}\n  orientation:\n    x: {q[0]}\n"
+            "    y: {q[1]}\n    z: {q[2]}\n    w: {q[3]}\n---",
+        ),
+        (
+            "",
+            "Pose(position=geometry_msgs.msg.Point(x={x}, y={y}, z={z}), "
+            "orientation=geometry_msgs.msg.Quaternion(x={q[0]}, y={q[1]}, z={q[2]}, w={q[3]}))",
+        ),
+        (
+            "",
+            "At time 1{n}.5\n- Translation: [{x}, {y}, {z}]"
+            "\n- Rotation: in Quaternion (xyzw) [{q[0]}, {q[1]}, {q[2]}, {q[3]}]"
+            "\n- Rotation: in RPY (degree) [{e[0]}, {e[1]}, {e[2]}]\n- Matrix:\n{array}",
+        ),
+        (
+            "%time,"
+            + ",".join(f"field.position.{a}" for a in "xyz")
+            + ","
+            + ",".join(f"field.orientation.{a}" for a in "xyzw")
+            + "\n",
+            "17000000{n},{x},{y},{z},{q[0]},{q[1]},{q[2]},{q[3]}",
+        ),
+        ("tx,ty,tz,rx,ry,rz,rw\n", "{x},{y},{z},{q[0]},{q[1]},{q[2]},{q[3]}"),
+        ("# x y z rx ry rz\n", "{x} {y} {z} {v[0]} {v[1]} {v[2]}"),
+        ("# timestamp tx ty tz qx qy qz qw\n", "1305031102.1{n} {x} {y} {z} {q[0]} {q[1]} {q[2]} {q[3]}"),
+        ("", "1305031102.1{n} {x} {y} {z} {q[0]} {q[1]} {q[2]} {q[3]}"),
+        ("", "{n},{x},{y},{z},{v[0]},{v[1]},{v[2]}"),
+        ("", "[{x}, {y}, {z}, {v[0]}, {v[1]}, {v[2]}]"),
+        ("", "{rows}"),
+        ("image m00 m01 m02 m03\n", "{name} {top}"),
+        ("", "{n} {columns}"),
+        ("", "Pose {n}\n{array}\n"),
+        ("{", '"{name}": {list},'),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_poses_are_read_as_each_tool_prints_them(tmp_path, head, form):
+    order = list(enumerate(made()))[:: -1 if "{name}" in form else 1]
+    lines = [form.format(n=n + 1, name=one.name, **printed(one.base_from_flange)) for n, one in order]
+    read, photos = table(tmp_path, head + "\n".join(lines)), {each.name: each.poses for each in made()}
+    found, _ = samples_from(read, read.rows_for(list(photos)), photos, Mount.WRIST)
+    for sample, true in zip(found, made(), strict=True):
+        assert sample.base_from_flange.matrix == pytest.approx(true.base_from_flange.matrix, abs=1e-5)
 
 
 def test_a_choice_overrules_the_header(tmp_path):
@@ -151,4 +233,4 @@ def test_a_faulty_table_is_refused_with_the_place(tmp_path, text, cause):
 def test_any_damage_is_read_or_refused(tmp_path_factory, place, cut, put):
     with suppress(BadInput):
         read = table(tmp_path_factory.getbasetemp(), CLEAN[:place] + put + CLEAN[place + cut :])
-        assert np.isfinite(read.numbers).all() and read.numbers.shape[1] in (6, 7)
+        assert np.isfinite(read.numbers).all() and read.numbers.shape[1] in (6, 7, 12)

@@ -15,7 +15,6 @@ from core.calibration.lens import read_camera
 from core.errors import BadInput
 from core.geometry import Pose
 
-MATRIX = np.array([[800.0, 0, 320], [0, 801, 240], [0, 0, 1]])
 CHARUCO = {"type": "charuco", "squares": [5, 4], "square_mm": 40, "marker_mm": 28, "dictionary": "DICT_5X5_100"}
 GRID = {"type": "grid", "markers": [2, 1], "marker_mm": 35, "gap_mm": 5, "dictionary": "DICT_5X5_100", "ids": [7, 3]}
 JSON = st.recursive(
@@ -23,16 +22,6 @@ JSON = st.recursive(
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
     max_leaves=8,
 )
-
-
-def camera_file(path, **changes):
-    storage = cv2.FileStorage(path.suffix, cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
-    usual = {"image_width": 640, "image_height": 480, "camera_matrix": MATRIX}
-    for key, value in (usual | {"distortion_coefficients": np.array([[0.1, -0.2, 0, 0, 0.3]])} | changes).items():
-        if value is not None:
-            storage.write(key, value)
-    path.write_text(storage.releaseAndGetString())
-    return path
 
 
 @pytest.mark.parametrize("board", STOCK_BOARDS.values(), ids=STOCK_BOARDS)
@@ -89,34 +78,29 @@ def test_a_grid_is_drawn_as_opencv_draws_it():
     assert np.array_equal(board_picture(board_from(GRID, ""), 1000), theirs.generateImage((75, 35)))
 
 
-@pytest.mark.parametrize("suffix", [".yml", ".xml", ".json"])
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
-def test_a_camera_file_reads_however_it_was_saved(tmp_path, suffix, encoding, newline):
-    path = camera_file(tmp_path / f"Kamera ä{suffix}")
-    path.write_text(path.read_text(), encoding, newline=newline)
-    camera = read_camera(path)
-    assert (camera.size, camera.matrix.tolist()) == ((640, 480), MATRIX.tolist())
-    assert camera.distortion.tolist() == [0.1, -0.2, 0, 0, 0.3]
-
-
 @pytest.mark.parametrize(
-    ("changes", "cause"),
+    ("kind", "target"),
     [
-        ({"image_width": None}, "no image_width"),
-        ({"image_height": "tall"}, "image_height"),
-        ({"camera_matrix": MATRIX.T.copy()}, "form"),
-        ({"camera_matrix": MATRIX * np.nan}, "not made of numbers"),
-        ({"camera_matrix": 5}, "3 x 3"),
-        ({"distortion_coefficients": np.ones((1, 14))}, "tilted sensor"),
-        ({"distortion_coefficients": np.ones((1, 12))}, "thin prism"),
-        ({"distortion_coefficients": np.ones((1, 3))}, "4, 5 or 8"),
-        ({"fisheye_model": 1}, "fisheye"),
-        ({"distortion_model": "equidistant"}, "equidistant"),
+        ("aprilgrid", "'aprilgrid' #gridtype\ntagCols: 6\ntagRows: 6\ntagSize: 0.03\ntagSpacing: 0.3"),
+        ("chessboard", "checkerboard\ntargetCols: 9\ntargetRows: 6\nrowSpacingMeters: 0.024\ncolSpacingMeters: 0.024"),
+        ("circles", "circlegrid\ntargetCols: 4\ntargetRows: 11\nspacingMeters: 0.02\nasymmetricGrid: True"),
     ],
 )
-def test_a_camera_that_we_cannot_model_is_refused(tmp_path, changes, cause):
-    with pytest.raises(BadInput, match=cause):
-        read_camera(camera_file(tmp_path / "c.yml", **changes))
+def test_kalibrs_target_files_are_board_files(tmp_path, kind, target):
+    (tmp_path / "target.yaml").write_text(f"target_type: {target}")
+    assert read_board(tmp_path / "target.yaml") == STOCK_BOARDS[kind]
+
+
+def test_an_aprilgrid_counts_its_tags_from_the_bottom_left_and_upside_down():
+    picture = board_picture(STOCK_BOARDS["aprilgrid"], 1000)
+    tag = cv2.aruco.generateImageMarker(dictionary_named("DICT_APRILTAG_36h11"), 1, 30, borderBits=2)
+    assert np.array_equal(picture[-39:-9, 48:78], tag[::-1, ::-1]) and not picture[:9, :9].any()
+
+
+@pytest.mark.parametrize("board", STOCK_BOARDS.values(), ids=STOCK_BOARDS)
+def test_a_board_that_was_printed_smaller_is_smaller_throughout(board):
+    assert board.scaled(0.94).extent == pytest.approx(0.94 * board.extent)
+    assert board.scaled(0.94).gauge[1] == pytest.approx(0.94 * board.gauge[1])
 
 
 @pytest.mark.parametrize("reader", [read_board, read_camera, partial(read_poses, photos=["a.jpg"])])

@@ -1,4 +1,4 @@
-"""The arm's poses from a CSV file, as a pendant wrote it or a spreadsheet saved it."""
+"""The arm's poses in a table, as a pendant wrote it or a spreadsheet saved it."""
 
 from __future__ import annotations
 
@@ -8,29 +8,31 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 
 import numpy as np
 
 from core.arrays import Array
-from core.calibration.causes import CalibrationCause
-from core.calibration.hand_eye.conventions import UNIT_TOLERANCE, RotationForm
-from core.errors import BadInput
-from core.files import MB, read_text
-from core.imaging import MAX_FILES, PHOTO_SUFFIXES, by_photo
+from core.calibration.hand_eye.conventions import UNIT_TOLERANCE, RotationForm, Stated
+from core.imaging import MAX_FILES, PHOTO_SUFFIXES
 
 Line = tuple[int, list[str]]  # its number, and its cells
 
-MAX_BYTES = 2 * MB
-HEAD = 50  # lines, among which the header stands
+Table = tuple[list[str] | None, Array, Stated, Sequence[int]]  # the photos' names, the numbers, and their columns
+
+HEAD_LINES = 50  # among which the header stands
 MAX_COLUMNS = 200
 DELIMITERS = ";\t,| "
-LARGEST = 1e5  # no pose is that many mm or degrees
+MAX_NUMBER = 1e5  # no pose is that many mm or degrees
 USUAL_HEADER = "image,x_m,y_m,z_m,rx_rad,ry_rad,rz_rad"
 PHOTO_COLUMNS = ("image", "imagename", "imagefile", "photo", "picture", "img", "file", "filename", "name")
 # The names of the rotation's columns, and the convention that they state, if they do.
-TURN_COLUMNS = {
+ROTATION_COLUMNS = {
     ("qw", "qx", "qy", "qz"): RotationForm.WXYZ,
+    ("rw", "rx", "ry", "rz"): RotationForm.WXYZ,
+    ("w", "rx", "ry", "rz"): RotationForm.WXYZ,
+    ("w", "qx", "qy", "qz"): RotationForm.WXYZ,
+    ("q0", "qx", "qy", "qz"): RotationForm.WXYZ,
     ("q0", "q1", "q2", "q3"): None,
     ("q1", "q2", "q3", "q4"): None,
     ("w", "p", "r"): RotationForm.FIXED_XYZ,
@@ -39,40 +41,17 @@ TURN_COLUMNS = {
     ("rx", "ry", "rz"): None,
     ("a", "b", "c"): None,
 }
+# What longer headings come to, such as ROS's field.pose.orientation.x, in letters alone.
+HEADINGS = {
+    r".*(?:quaternion|quat)([xyzw])": r"q\1",
+    r".*(?:orientation|rotation|rotvec|rvec|ori|rot)([xyzw])": r"r\1",
+    r"(?:.*(?:position|translation|trans|tvec|pos|pose|tcp|flange)|[tp])([xyz])": r"\1",
+    r".*(?:pose|tcp|flange)([qr][xyzw]|roll|pitch|yaw)": r"\1",
+    r"o([xyzw])": r"r\1",
+}
 UNITS = {"m": "m", "mm": "mm", "rad": "rad", "radians": "rad", "deg": "deg", "degrees": "deg", "°": "deg"}
 _UNIT = re.compile(rf"(?<![a-z])({'|'.join(UNITS)})[)\]]?$")
 _THOUSANDS_OR_NOT = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
-
-
-@dataclass(frozen=True)
-class Stated:
-    """What is said of the numbers. None leaves it to the photos."""
-
-    rotation: RotationForm | None = None
-    length: str | None = None
-    angle: str | None = None
-
-    def over(self, other: Stated) -> Stated:
-        return Stated(self.rotation or other.rotation, self.length or other.length, self.angle or other.angle)
-
-
-@dataclass(frozen=True, eq=False)
-class RobotTable:
-    source: str
-    names: list[str] | None  # of the photos; None where the rows just follow their order
-    numbers: Array  # (n, 6), or (n, 7) with quaternions: x, y, z and the rotation
-    stated: Stated
-
-    def rows_for(self, photos: Sequence[str]) -> dict[str, Array]:
-        if self.names is None:
-            if len(photos) != len(self.numbers):
-                raise BadInput(
-                    f"{self.source} has {len(self.numbers)} poses for {len(photos)} photos, and does not say which is "
-                    "whose. Add a column 'image' with the photos' names.",
-                    CalibrationCause.POSES_FILE_INVALID,
-                )
-            return dict(zip(photos, self.numbers, strict=True))
-        return by_photo(dict(zip(self.names, self.numbers, strict=True)), photos, self.source)
 
 
 @dataclass(frozen=True)
@@ -81,55 +60,58 @@ class _Columns:
     numbers: list[int]
     width: int
     headings: tuple[str, ...] = ()  # of the numbers' columns
-    turn_names: tuple[str, ...] = ()
+    rotation_names: tuple[str, ...] = ()
 
 
-def read_robot_poses(path: Path, stated: Stated | None = None) -> RobotTable:
-    """What is `stated` overrules the header."""
-    text = read_text(path, "robot poses file", MAX_BYTES)
-    try:
-        columns, lines = _laid_out(text)
-        in_file = _stated(columns, lines)
-        if len(lines) > 1 and _only_units(lines[0], columns):
-            lines = lines[1:]
-        marks = _decimal_marks(lines, columns)
-        numbers = np.array([_numbers(line, columns, marks) for line in lines])
-        names = _names(lines, columns)
-    except (ValueError, csv.Error) as error:
-        raise BadInput(
-            f"{path.name} cannot be used as the robot's poses: {error}.", CalibrationCause.POSES_FILE_INVALID
-        ) from None
-    return RobotTable(path.name, names, numbers, (stated or Stated()).over(in_file))
-
-
-def _laid_out(text: str) -> tuple[_Columns, list[Line]]:
-    """The delimiter is the one that gives a header or, in a file with none, rows of six or seven numbers."""
-    for lines in (_lines(text, delimiter) for delimiter in DELIMITERS):
-        for _, header in islice(lines, HEAD):
-            if columns := _headed(header):
-                if rows := _few(line for line in lines if line[1] != header):
-                    return columns, rows
-                raise ValueError("it has a header, but no poses. Add a row for each photo")
+def read_headed(text: str) -> Table | None:
+    """By the delimiter that gives a header, if any does. Raises `ValueError` for a faulty row."""
     for delimiter in DELIMITERS:
-        _, cells = next(_lines(text, delimiter), (0, [""]))
-        named = _number(cells[0]) is None
-        if len(cells) - named in (6, 7) and None not in map(_number, cells[named:]):
-            columns = _Columns(0 if named else None, list(range(named, len(cells))), len(cells))
-            return columns, _few(_lines(text, delimiter))
-    raise ValueError(
-        f"no line names the columns x, y, z and those of a rotation. Begin it with a header such as {USUAL_HEADER}, "
-        "with lengths in m or mm and angles in rad or deg"
-    )
+        lines = _lines(text, delimiter, comments=True)
+        for _, header in islice(lines, HEAD_LINES):
+            if columns := _headed(header[header[0] == "#" and delimiter == " " :]):
+                if rows := _few(line for line in lines if line[1] != header and not line[1][0].startswith("#")):
+                    return _table(columns, rows)
+                raise ValueError("it has a header, but no poses. Add a row for each photo")
+    return None
 
 
-def _lines(text: str, delimiter: str) -> Iterator[Line]:
-    """Without comments, empty rows, and the empty cells at a row's end."""
+def read_headless(text: str) -> Table | None:
+    """Rows of six or seven numbers, perhaps in brackets, and perhaps after a name, a count or a time."""
+    text = re.sub(r"\][\s,]*\[", "\n", text).translate(str.maketrans("", "", "[]()"))
+    for delimiter in DELIMITERS:
+        firsts = [cells for _, cells in islice(_lines(text, delimiter), HEAD_LINES)]
+        if not firsts or len(cells := firsts[0]) < 6 or None in map(_number, cells[1:]):
+            continue
+        counted = len(cells) == 7 and len(firsts) > 1 and all(re.fullmatch(r"\d+", row[0]) for row in firsts)
+        named = not re.fullmatch(r"[\d.]+", cells[0]) and _number(cells[0]) is None
+        skipped = named or len(cells) == 8 or (counted and not _is_quaternion([*map(_number, cells[3:])]))
+        if len(cells) - skipped in (6, 7):
+            columns = _Columns(0 if named else None, list(range(skipped, len(cells))), len(cells))
+            return _table(columns, _few(_lines(text, delimiter)))
+    return None
+
+
+def _table(columns: _Columns, lines: list[Line]) -> Table:
+    stated = _stated(columns, lines)
+    if len(lines) > 1 and _only_units(lines[0], columns):
+        lines = lines[1:]
+    marks = _decimal_marks(lines, columns)
+    numbers = np.array([_numbers(line, columns, marks) for line in lines])
+    return _names(lines, columns), numbers, stated, columns.numbers
+
+
+def _is_quaternion(numbers: Sequence[float | None]) -> bool:
+    return bool(abs(np.linalg.norm(np.array(numbers, float)) - 1) <= UNIT_TOLERANCE)
+
+
+def _lines(text: str, delimiter: str, *, comments: bool = False) -> Iterator[Line]:
+    """Without empty rows, and the empty cells at a row's end. NumPy writes its header as a comment."""
     reader = csv.reader(io.StringIO(text.rstrip(), newline=None), delimiter=delimiter, skipinitialspace=True)
     for row in filter(any, reader):
         cells = [cell.strip() for cell in row]
         while cells and not cells[-1]:
             cells.pop()
-        if cells and not cells[0].startswith("#"):
+        if cells and (comments or not cells[0].startswith("#")):
             yield reader.line_num, cells
 
 
@@ -140,17 +122,19 @@ def _few(lines: Iterator[Line]) -> list[Line]:
 
 
 def _headed(cells: list[str]) -> _Columns | None:
+
     names = [re.sub(r"[\W_]|\bin\b", "", _UNIT.sub("", cell[:80].lower())) for cell in cells[:MAX_COLUMNS]]
-    names = [name[1] if name in ("tx", "ty", "tz") else name for name in names]
-    turn_names = next((each for each in TURN_COLUMNS if set(each) <= set(names)), None)
-    if turn_names is None or not {"x", "y", "z"} <= set(names):
+    for pattern, short in HEADINGS.items():
+        names = [re.sub(f"^{pattern}$", short, name) for name in names]
+    rotation_names = next((each for each in ROTATION_COLUMNS if set(each) <= set(names)), None)
+    if rotation_names is None or not {"x", "y", "z"} <= set(names):
         return None
-    wanted = ("x", "y", "z", *turn_names)
+    wanted = ("x", "y", "z", *rotation_names)
     if twice := [name for name in wanted if names.count(name) > 1]:
         raise ValueError(f"it has two columns '{twice[0]}'. Keep only that of the flange's pose")
     places = [names.index(name) for name in wanted]
     photo = next((names.index(name) for name in PHOTO_COLUMNS if name in names), None)
-    return _Columns(photo, places, len(cells), tuple(cells[place] for place in places), turn_names)
+    return _Columns(photo, places, len(cells), tuple(cells[place] for place in places), rotation_names)
 
 
 def _stated(columns: _Columns, lines: list[Line]) -> Stated:
@@ -159,10 +143,8 @@ def _stated(columns: _Columns, lines: list[Line]) -> Stated:
     length = _one_unit([_unit(cell) for row in rows for cell in row[:3]], ("m", "mm"))
     angle = _one_unit([_unit(cell) for row in rows for cell in row[3:]], ("rad", "deg"))
     # Many pendants say rx, ry, rz for Euler angles too, but in degrees.
-    turn = (
-        RotationForm.VECTOR if "rx" in columns.turn_names and angle == "rad" else TURN_COLUMNS.get(columns.turn_names)
-    )
-    return Stated(turn, length, angle)
+    vector = columns.rotation_names == ("rx", "ry", "rz") and angle == "rad"
+    return Stated(RotationForm.VECTOR if vector else ROTATION_COLUMNS.get(columns.rotation_names), length, angle)
 
 
 def _unit(cell: str) -> str | None:
@@ -185,8 +167,8 @@ def _only_units(line: Line, columns: _Columns) -> bool:
 def _decimal_marks(lines: list[Line], columns: _Columns) -> set[str]:
     """Those of the numbers that can be read in one way only. No rotation runs into the thousands."""
     lengths = (_bare(_cell(line, place)) for line in lines for place in columns.numbers[:3])
-    turns = (_bare(_cell(line, place)) for line in lines for place in columns.numbers[3:])
-    clear = [*(cell for cell in lengths if not _THOUSANDS_OR_NOT.fullmatch(cell)), *turns]
+    angles = (_bare(_cell(line, place)) for line in lines for place in columns.numbers[3:])
+    clear = [*(cell for cell in lengths if not _THOUSANDS_OR_NOT.fullmatch(cell)), *angles]
     return {max(",.", key=cell.rfind) for cell in clear if "," in cell or "." in cell}
 
 
@@ -198,15 +180,20 @@ def _numbers(line: Line, columns: _Columns, decimal_marks: set[str]) -> list[flo
         if (number := _number(cell := _cell(line, place))) is None:
             found = f"'{cell[:30]}'" if cell else "nothing"
             raise ValueError(f"line {line[0]} has {found} in column {place + 1}. Give a number, or remove the line")
-        if len(row) < 3 and (doubtful := _THOUSANDS_OR_NOT.fullmatch(_bare(cell))):
+        if len(row) < 3 and (ambiguous := _THOUSANDS_OR_NOT.fullmatch(_bare(cell))):
             if len(decimal_marks) != 1:
                 raise ValueError(
                     f"'{cell}' in line {line[0]} may be {number:g} or {1000 * number:.0f}. Use one decimal mark "
                     "throughout, and none for the thousands"
                 )
-            number = number if doubtful[1] in decimal_marks else round(1000 * number)
+            number = number if ambiguous[1] in decimal_marks else round(1000 * number)
         row.append(number)
-    if len(row) == 7 and abs(np.linalg.norm(row[3:]) - 1) > UNIT_TOLERANCE:
+    if len(row) == 7 and not _is_quaternion(row[3:]):
+        if _is_quaternion(row[:4]):
+            raise ValueError(
+                f"line {line[0]} gives the rotation before the position. Name its columns so in a header, such as "
+                "qx,qy,qz,qw,x,y,z"
+            )
         raise ValueError(
             f"the last four numbers of line {line[0]} are no quaternion, whose length is 1. Correct them, or add a "
             f"header such as {USUAL_HEADER}"
@@ -227,7 +214,7 @@ def _number(cell: str) -> float | None:
         number = float(cell.replace(",", "."))
     except ValueError:
         return None
-    return number if abs(number) < LARGEST else None
+    return number if abs(number) < MAX_NUMBER else None
 
 
 def _names(lines: list[Line], columns: _Columns) -> list[str] | None:
