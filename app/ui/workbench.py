@@ -56,7 +56,7 @@ class Workbench(QObject):
 
     def reload(self, *, part_id: int | None = None, connector_id: int | None = None, job_id: int | None = None) -> None:
         """For what is saved without a change of the session's, such as a cycle. The rest arrives by itself."""
-        self._stale = True
+        self._stale, self.tallies = True, self.catalog.history.tallies()  # slow in a long history, so only now
         self.choose(part_id=part_id, connector_id=connector_id, job_id=job_id)
 
     def choose(self, *, part_id: int | None = None, connector_id: int | None = None, job_id: int | None = None) -> None:
@@ -64,7 +64,6 @@ class Workbench(QObject):
         if self._stale:
             self._stale, catalog = False, self.catalog
             self.parts, self.connectors, self.jobs = catalog.parts.all(), catalog.connectors.all(), catalog.jobs.all()
-            self.tallies = catalog.history.tallies()
         self.part = _chosen(self.parts, part_id, self.part)
         self.connector = _chosen(self.connectors, connector_id, self.connector)
         self.job = _chosen(self.jobs, job_id, self.job)
