@@ -36,7 +36,9 @@ class DeviceForm(ModelForm):
         self._kinds: list[type[DeviceSettings] | None] = []
         self.kind = tipped(QComboBox(), "Its make and model")
         self.form.setVerticalSpacing(4)
-        self.form.addRow(QLabel(label, minimumWidth=LABEL_WIDTH_PX), stretched(row(self.kind, *beside), 1))
+        heading = QLabel(label)
+        heading.setMinimumWidth(LABEL_WIDTH_PX)
+        self.form.addRow(heading, stretched(row(self.kind, *beside), 1))
         self.kind.activated.connect(self._choose)
         self.hide()  # until real devices are chosen
 

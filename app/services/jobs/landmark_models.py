@@ -147,7 +147,7 @@ def _positions_by(
 
 
 def _positions_by_arm(photos: Sequence[StoredPhoto], names: Sequence[str], step: Insert) -> Array | None:
-    """The same from labels in the arm's photos, which show how far apart the two are, how high and which order round."""
+    """The same from labels in the arm's photos, which show their spacing, their height and their order."""
     positions = np.array(step.landmarks)
     wanted = step.base_from_entry.rotation @ (positions[1] - positions[0])
     for scene in dict.fromkeys(stored.scene for stored in reversed(photos)):
