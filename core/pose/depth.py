@@ -13,9 +13,9 @@ from core.pose.patches.refinement import Fit
 from core.pose.pnp import SHARED_ERROR, apply_twist
 
 MIN_READINGS = 10
-BESIDE = np.array([(0, 0), (-2, 0), (2, 0), (0, -2), (0, 2)])  # pixels
-MEASURED = [0, 1, 5]  # of a fit's six unknowns: the turns about x and y, and the shift along z
-TILT_BIAS = np.radians(0.2)
+BESIDE_PX = np.array([(0, 0), (-2, 0), (2, 0), (0, -2), (0, 2)])  # pixels
+MEASURED = [0, 1, 5]  # of a fit's six unknowns: the rotations about x and y, and the translation along z
+TILT_BIAS_RAD = np.radians(0.2)
 # Shares of the distance:
 BIAS = 0.003  # what a depth camera gets wrong however many of its pixels are averaged, as a standard deviation
 MAX_GAP = 0.03
@@ -24,19 +24,19 @@ MAX_MISPRINTED = 0.3  # of the patches
 
 
 def with_depth(fit: Fit, pixels: Array, depth: Array, centre: Vector) -> tuple[Fit, Rejection | None]:
-    """The tightened fit, and a doubt or nothing. Where the camera has too few readings, the fit stays as it is."""
+    """The tightened fit, and any rejection. Where the camera has too few readings, the fit stays as it is."""
     readings, on_outline = _readings(pixels, depth)
     read = readings > 0
-    agrees, expected = fit.agrees[read], fit.camera_from_board.apply(fit.points[read])[:, 2]
-    if np.count_nonzero(agrees) < MIN_READINGS:
+    inliers, expected = fit.inliers[read], fit.camera_from_board.apply(fit.points[read])[:, 2]
+    if np.count_nonzero(inliers) < MIN_READINGS:
         return fit, None
     gaps, within = readings[read] - expected, ~on_outline[read]
-    gap, distance = float(np.median(gaps[agrees])), float(expected.mean())
+    gap, distance = float(np.median(gaps[inliers])), float(expected.mean())
     if abs(gap) > MAX_GAP * distance:
         return fit, Rejection.DEPTH_MISMATCH
-    if np.mean(within & ~agrees & (np.abs(gaps - gap) < ON_SURFACE * distance)) > MAX_MISPRINTED:
+    if np.mean(within & ~inliers & (np.abs(gaps - gap) < ON_SURFACE * distance)) > MAX_MISPRINTED:
         return fit, Rejection.MISMATCH
-    steady = within & agrees & (np.abs(gaps - gap) <= ON_SURFACE * distance + np.median(np.abs(gaps[agrees] - gap)))
+    steady = within & inliers & (np.abs(gaps - gap) <= ON_SURFACE * distance + np.median(np.abs(gaps[inliers] - gap)))
     if np.count_nonzero(steady) < MIN_READINGS:
         return fit, None
     return _tightened(fit, fit.points[read][steady], gaps[steady], centre), None
@@ -49,7 +49,7 @@ def _readings(pixels: Array, depth: Array) -> tuple[Array, Array]:
     """
     size = np.array(depth.shape[::-1])
     spots = np.round(np.clip(pixels, -1, size)).astype(int)
-    columns, rows = np.clip(spots[:, None] + BESIDE, 0, size - 1).T
+    columns, rows = np.clip(spots[:, None] + BESIDE_PX, 0, size - 1).T
     own, nearest = depth[rows[0], columns[0]], depth[rows, columns].min(axis=0)
     on_outline = own - nearest > MAX_GAP * own
     return np.where(on_outline, nearest, own) * np.all((spots >= 0) & (spots < size), axis=1), on_outline
@@ -59,11 +59,12 @@ def _tightened(fit: Fit, points: Array, gaps: Array, centre: Vector) -> Fit:
     """One Kalman update. The plane through the gaps measures two tilts and the distance: what patches tell worst."""
     pivot = fit.camera_from_board.apply(centre)
     x, y, _ = (fit.camera_from_board.apply(points) - pivot).T
-    rates = np.column_stack([y, -x, np.ones(len(points))])
-    spread = np.linalg.inv(rates.T @ rates + 1e-12 * np.eye(3))
-    measured = spread @ rates.T @ gaps
+    jacobian = np.column_stack([y, -x, np.ones(len(points))])
+    spread = np.linalg.inv(jacobian.T @ jacobian + 1e-12 * np.eye(3))
+    measured = spread @ jacobian.T @ gaps
     noise = (
-        SHARED_ERROR * np.var(gaps - rates @ measured) * spread + np.diag([TILT_BIAS, TILT_BIAS, BIAS * pivot[2]]) ** 2
+        SHARED_ERROR * np.var(gaps - jacobian @ measured) * spread
+        + np.diag([TILT_BIAS_RAD, TILT_BIAS_RAD, BIAS * pivot[2]]) ** 2
     )
     gain = fit.covariance[:, MEASURED] @ np.linalg.inv(fit.covariance[np.ix_(MEASURED, MEASURED)] + noise)
     pose = fit.camera_from_board.matrix

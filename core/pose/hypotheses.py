@@ -23,12 +23,12 @@ class Hypothesis:
     diagonal: float
     start: Pose  # camera_from_board, before refinement
     fit: Fit
-    pixels: Array  # of the patches that agree
+    pixels: Array  # of the inliers
     rejection: Rejection | None
     symmetry: Symmetry | None = None
 
     @property
-    def contested(self) -> bool:
+    def ambiguous(self) -> bool:
         """Whether another pose or part explains the same pixels as well."""
         return self.rejection in (Rejection.AMBIGUOUS, Rejection.OTHER_PART)
 
@@ -41,7 +41,7 @@ class Hypothesis:
         gap = add_error(self.nearest_to(camera_from_board), camera_from_board, self.fit.points[:32])
         return part == self.part and gap < SAME_POSE * self.diagonal
 
-    def rivalled_by(self, part: str) -> Hypothesis:
+    def ambiguous_with(self, part: str) -> Hypothesis:
         return replace(self, rejection=Rejection.AMBIGUOUS if part == self.part else Rejection.OTHER_PART)
 
     def overlaps(self, other: Hypothesis) -> bool:
@@ -51,17 +51,17 @@ class Hypothesis:
 
 
 def winners(candidates: Iterable[Hypothesis]) -> list[Hypothesis]:
-    """The best candidate for each place in the picture, the surest first. A close contest leaves it in doubt."""
+    """The best candidate for each place in the picture, the surest first. A close second makes it ambiguous."""
     standing: list[Hypothesis] = []
-    for candidate in sorted(candidates, key=lambda each: -each.fit.coverage):
+    for candidate in sorted(candidates, key=lambda each: -each.fit.inlier_ratio):
         place = next((place for place, held in enumerate(standing) if held.overlaps(candidate)), None)
         if place is None:
             standing.append(candidate)
             continue
         held = standing[place]
         if held.lies_at(candidate.part, candidate.fit.camera_from_board):
-            if candidate.contested or (held.rejection and not held.contested and not candidate.rejection):
+            if candidate.ambiguous or (held.rejection and not held.ambiguous and not candidate.rejection):
                 standing[place] = candidate
-        elif held.fit.coverage - candidate.fit.coverage < min(0.12, 0.03 + (1 - held.fit.coverage) / 2):
-            standing[place] = held.rivalled_by(candidate.part)
+        elif held.fit.inlier_ratio - candidate.fit.inlier_ratio < min(0.12, 0.03 + (1 - held.fit.inlier_ratio) / 2):
+            standing[place] = held.ambiguous_with(candidate.part)
     return sorted(standing, key=lambda each: bool(each.rejection))

@@ -17,7 +17,7 @@ from core.pose.depth import with_depth
 from core.pose.estimate import Rejection
 from core.pose.hypotheses import Hypothesis, winners
 from core.pose.patches.refinement import Fit
-from core.pose.validation import SHIFT_SIGMAS
+from core.pose.validation import TRANSLATION_SIGMAS
 
 TILE = 10
 Check = Callable[[Fit, Array, tuple[int, int], float], Rejection | None]
@@ -72,7 +72,7 @@ class Picture:
 class Locator(ABC):
     """Poses in and out are `camera_from_board`."""
 
-    resting_frames = 2  # after a look for this part in a video, while another is being followed
+    resting_frames = 2  # after a search for this part in a video, while another is being followed
 
     def __init__(self, part: str, model: PartModel, box: Box) -> None:
         self.part, self.model = part, model
@@ -82,32 +82,32 @@ class Locator(ABC):
         )
 
     @abstractmethod
-    def looks(self, camera: Intrinsics) -> list[float]:
+    def search_scales(self, camera: Intrinsics) -> list[float]:
         """The sizes at which to search a picture, the likeliest first."""
 
     @abstractmethod
-    def look(self, picture: Picture, look: float, copies: int, known: Sequence[Hypothesis]) -> list[Hypothesis]:
-        """What one of the `looks` adds to the `known` candidates, rivals included."""
+    def search(self, picture: Picture, scale: float, copies: int, known: Sequence[Hypothesis]) -> list[Hypothesis]:
+        """What one of the `search_scales` adds to the `known` candidates, competing ones included."""
 
     @abstractmethod
-    def follow(self, picture: Picture, expected: Pose, coverage: float) -> Hypothesis | None:
-        """From where the last frames put the part, with the `coverage` that it had then."""
+    def follow(self, picture: Picture, expected: Pose, inlier_ratio: float) -> Hypothesis | None:
+        """From where the last frames put the part, with the `inlier_ratio` that it had then."""
 
     @abstractmethod
     def from_rough(self, picture: Picture, rough: Pose) -> Hypothesis | None:
         """From some degrees and a tenth of the part's size away."""
 
     @abstractmethod
-    def challenge(self, picture: Picture, claim: Hypothesis) -> list[Hypothesis]:
+    def compete(self, picture: Picture, claim: Hypothesis) -> list[Hypothesis]:
         """This part's own candidates for the pixels that another has claimed."""
 
     def find(self, picture: Picture, copies: int, known: Sequence[Hypothesis] = ()) -> list[Hypothesis]:
-        """Look after look, until there are enough sure candidates or no looks are left."""
+        """Scale after scale, until there are enough sure candidates or no scales are left."""
         found: list[Hypothesis] = []
-        for look in self.looks(picture.camera):
+        for scale in self.search_scales(picture.camera):
             if self._count_sure([*known, *found]) >= copies:
                 break
-            found += self.look(picture, look, copies, [*known, *found])
+            found += self.search(picture, scale, copies, [*known, *found])
         return found
 
     def _count_sure(self, candidates: Sequence[Hypothesis]) -> int:
@@ -116,7 +116,7 @@ class Locator(ABC):
     def _judged(self, picture: Picture, start: Pose, fit: Fit, check: Check) -> Hypothesis:
         pixels = picture.camera.project(fit.camera_from_board.apply(fit.points))
         if picture.prior.occluded is not None:
-            counted = fit.agrees | ~picture.hides(pixels)
+            counted = fit.inliers | ~picture.hides(pixels)
             fit, pixels = fit.where(counted), pixels[counted]
         rejection = None
         if picture.depth is not None:
@@ -126,7 +126,7 @@ class Locator(ABC):
         rejection = rejection or check(
             self._forgiven(fit, picture.prior.distance_slack_m), pixels, picture.camera.size, self._diagonal
         )
-        return Hypothesis(self.part, self._diagonal, start, fit, pixels[fit.agrees], rejection, self.model.symmetry)
+        return Hypothesis(self.part, self._diagonal, start, fit, pixels[fit.inliers], rejection, self.model.symmetry)
 
     def _forgiven(self, fit: Fit, slack: float) -> Fit:
         """As if it were `slack` surer of the part's distance."""
@@ -134,10 +134,10 @@ class Locator(ABC):
             return fit
         ray = np.r_[0, 0, 0, fit.camera_from_board.apply(self._centre)]
         ray /= np.linalg.norm(ray)
-        bound = SHIFT_SIGMAS * np.sqrt(ray @ fit.covariance @ ray)
+        bound = TRANSLATION_SIGMAS * np.sqrt(ray @ fit.covariance @ ray)
         shrink = np.eye(6) - min(slack / bound, 1) * np.outer(ray, ray)
         return replace(fit, covariance=shrink @ fit.covariance @ shrink)
 
 
 def better(*candidates: Hypothesis | None) -> Hypothesis | None:
-    return max(filter(None, candidates), key=lambda each: (not each.rejection, each.fit.coverage), default=None)
+    return max(filter(None, candidates), key=lambda each: (not each.rejection, each.fit.inlier_ratio), default=None)

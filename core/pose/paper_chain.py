@@ -20,7 +20,7 @@ from core.pose.patches.view_index import ViewIndex
 
 ROLLS = 100  # the paper's database holds each photo turned so many ways; here a template is turned as it is cut
 TOLERANCE = 2.0  # pixels
-AGREEING = 0.5  # of the patches, for `found`
+MIN_INLIER_RATIO = 0.5  # of the patches, for `found`
 
 
 @dataclass(frozen=True)
@@ -54,15 +54,15 @@ class PaperChain:
         board_from_part = self._model.frame.board_from_part
         if (rough := start @ board_from_part.inverse() if start else self._detected(image)) is None:
             return PoseEstimate.lost(self._part)
-        pose, agreeing, share = self._refined(image, rough)
+        pose, inlier_pixels, share = self._refined(image, rough)
         return PoseEstimate(
             self._part,
-            PoseState.FOUND if share >= AGREEING else PoseState.UNCERTAIN,
+            PoseState.FOUND if share >= MIN_INLIER_RATIO else PoseState.UNCERTAIN,
             pose @ board_from_part,
-            rejection=None if share >= AGREEING else Rejection.LOW_CONFIDENCE,
+            rejection=None if share >= MIN_INLIER_RATIO else Rejection.LOW_CONFIDENCE,
             coverage=share,
             start=rough @ board_from_part,
-            patches=agreeing,
+            patches=inlier_pixels,
         )
 
     def _detected(self, image: Image) -> Pose | None:
@@ -90,15 +90,15 @@ class PaperChain:
         if not len(points := points[: sizes.patches]):
             return unrefined
         expected = np.floor(camera.project(rough.apply(points))) + 0.5  # a window's centre lies between pixels
-        turn = 2 * np.pi * roll / ROLLS
+        roll_rad = 2 * np.pi * roll / ROLLS
         shades = grey(image)
         windows = [_cut(shades, pixel, sizes.window) for pixel in expected]
-        templates = [_cut(keyframe.image, pixel, sizes.template, scale, turn) for pixel in keyframe.project(points)]
+        templates = [_cut(keyframe.image, pixel, sizes.template, scale, roll_rad) for pixel in keyframe.project(points)]
         pixels = expected + whole_pixel_offsets(self._matcher, windows, templates)
         if (pose := solve_pose(points, pixels, camera, TOLERANCE)) is None:
             return unrefined
-        agrees = np.linalg.norm(camera.project(pose.apply(points)) - pixels, axis=1) < TOLERANCE
-        return pose, pixels[agrees], np.count_nonzero(agrees) / sizes.patches
+        inliers = np.linalg.norm(camera.project(pose.apply(points)) - pixels, axis=1) < TOLERANCE
+        return pose, pixels[inliers], np.count_nonzero(inliers) / sizes.patches
 
     def _aimed(self, camera_from_board: Pose) -> Array:
         """The rotation, had the camera turned to face the part."""
@@ -115,7 +115,7 @@ def whole_pixel_offsets(matcher: Matcher, windows: list[Image], templates: list[
     return np.rint(matcher.match(np.array(large_windows), np.array(large_templates))[0] / zoom)
 
 
-def _cut(image: Image, centre: Array, side: int, scale: float = 1.0, turn: float = 0.0) -> Image:
-    warp: Array = cv2.getRotationMatrix2D(centre.tolist(), -np.degrees(turn), scale)
+def _cut(image: Image, centre: Array, side: int, scale: float = 1.0, roll_rad: float = 0.0) -> Image:
+    warp: Array = cv2.getRotationMatrix2D(centre.tolist(), -np.degrees(roll_rad), scale)
     warp[:, 2] += (side - 1) / 2 - centre
     return cv2.warpAffine(image, warp, (side, side), borderMode=cv2.BORDER_REPLICATE)

@@ -10,12 +10,12 @@ from core.geometry import Vector, along, project, row, transform
 
 MAX_STEPS = 20
 SHARED_ERROR = 4.0  # patches overlap and share their faults, so it takes this many to count as one
-TOLERANCE = 4.0  # a match this many times the typical squared miss counts half
+TOLERANCE = 4.0  # a match this many times the typical squared residual counts half
 
 
 @kernel
 def pixel_jacobian(focal: float, point: Vector, pivot: Vector, out: Array) -> None:
-    """Fill `out` (2, 6) with how a point's pixel moves as the part turns about `pivot`, then shifts.
+    """Fill `out` (2, 6) with how a point's pixel moves as the part rotates about `pivot`, then translates.
 
     All in the camera's axes. Lens distortion is left out: that changes the way to the best pose, hardly the pose.
     """
@@ -29,19 +29,19 @@ def pixel_jacobian(focal: float, point: Vector, pivot: Vector, out: Array) -> No
 
 
 @kernel
-def add_match(rates: Array, match: Array, miss: Array, weight: float, matrix: Array, slope: Array) -> None:
+def add_match(jacobian: Array, match: Array, residual: Array, weight: float, matrix: Array, gradient: Array) -> None:
     """Add one match to the normal equations `matrix @ step = slope`."""
     xx, xy, yy = weight * match[2], weight * match[3], weight * match[4]
     for i in range(6):
-        pull_x, pull_y = xx * rates[0, i] + xy * rates[1, i], xy * rates[0, i] + yy * rates[1, i]
-        slope[i] += pull_x * miss[0] + pull_y * miss[1]
+        pull_x, pull_y = xx * jacobian[0, i] + xy * jacobian[1, i], xy * jacobian[0, i] + yy * jacobian[1, i]
+        gradient[i] += pull_x * residual[0] + pull_y * residual[1]
         for j in range(6):
-            matrix[i, j] += pull_x * rates[0, j] + pull_y * rates[1, j]
+            matrix[i, j] += pull_x * jacobian[0, j] + pull_y * jacobian[1, j]
 
 
 @kernel
 def apply_twist(pose: Array, pivot: Vector, step: Array) -> None:
-    """Turn `pose` about `pivot` by the small rotation vector step[:3], then shift it by step[3:]."""
+    """Rotate `pose` about `pivot` by the small rotation vector step[:3], then translate it by step[3:]."""
     x, y, z = step[0] / 2, step[1] / 2, step[2] / 2
     scale = 2 / (1 + x * x + y * y + z * z)  # Cayley's formula: a true rotation for any step
     for column in range(4):
@@ -71,7 +71,7 @@ def invert(matrix: Array) -> None:
 
 @kernel
 def residuals_of(lens: Array, pose: Array, points: Array, matches: Array, out: Array) -> float:
-    """Fill `out` with each match's miss in x and y, and its weighted square. Returns the typical square."""
+    """Fill `out` with each match's residual in x and y, and its weighted square. Returns the typical square."""
     for index in range(len(points)):
         x, y = project(lens, pose, row(points, index))
         dx, dy = matches[index, 0] - x, matches[index, 1] - y
@@ -88,34 +88,34 @@ def residuals_of(lens: Array, pose: Array, points: Array, matches: Array, out: A
 def fit_pose(lens: Array, pose: Array, centre: Vector, points: Array, matches: Array) -> tuple[Array, Array, float]:
     """Improve `pose` in place, by Gauss-Newton with Cauchy's weights.
 
-    Returns the covariance (6, 6) of a turn about `centre` and a shift, in the camera's axes; each match's miss
-    in pixels, counted only in the directions that its patch can tell; and the typical weighted square of the misses.
+    Returns the covariance (6, 6) of a rotation about `centre` and a translation, in the camera's axes; each match's
+    residual in pixels, counted only in the directions that its patch constrains; and their typical weighted square.
     """
-    misses, rates, step = np.empty((len(points), 3)), np.empty((2, 6)), np.empty(6)
+    residuals, jacobian, step = np.empty((len(points), 3)), np.empty((2, 6)), np.empty(6)
     covariance = np.empty((6, 6))
-    typical = residuals_of(lens, pose, points, matches, misses)
+    typical = residuals_of(lens, pose, points, matches, residuals)
     for _ in range(MAX_STEPS):
-        pivot, slope = transform(pose, centre), np.zeros(6)
+        pivot, gradient = transform(pose, centre), np.zeros(6)
         covariance[:] = 0
         for index in range(len(points)):
-            weight = 1 / (1 + misses[index, 2] / (TOLERANCE * typical))
-            pixel_jacobian(lens[0], transform(pose, row(points, index)), pivot, rates)
-            add_match(rates, matches[index], misses[index], weight, covariance, slope)
+            weight = 1 / (1 + residuals[index, 2] / (TOLERANCE * typical))
+            pixel_jacobian(lens[0], transform(pose, row(points, index)), pivot, jacobian)
+            add_match(jacobian, matches[index], residuals[index], weight, covariance, gradient)
         invert(covariance)
         gain = 0.0
         for i in range(6):
             step[i] = 0
             for j in range(6):
-                step[i] += covariance[i, j] * slope[j]
-            gain += step[i] * slope[i]
+                step[i] += covariance[i, j] * gradient[j]
+            gain += step[i] * gradient[i]
         apply_twist(pose, pivot, step)
-        typical = residuals_of(lens, pose, points, matches, misses)
+        typical = residuals_of(lens, pose, points, matches, residuals)
         if not gain > 0.1 * typical:
             break
     apart = np.empty(len(points))
     for index in range(len(points)):
         xx, xy, yy = matches[index, 2], matches[index, 3], matches[index, 4]
-        apart[index] = np.sqrt(misses[index, 2] / ((xx + yy) / 2 + np.hypot((xx - yy) / 2, xy)))
+        apart[index] = np.sqrt(residuals[index, 2] / ((xx + yy) / 2 + np.hypot((xx - yy) / 2, xy)))
     for i in range(6):
         for j in range(6):
             covariance[i, j] *= typical

@@ -24,7 +24,7 @@ from core.pose.validation import bounds_of
 
 NO_STARTS: Mapping[str, Pose] = MappingProxyType({})
 UPRIGHT = Pose.from_rotvec((np.pi, 0, 0))  # a part whose top faces the camera, with x to the right
-UNMISTAKABLE = 0.65  # a coverage that no other part would give
+UNMISTAKABLE = 0.65  # an inlier ratio that no other part would give
 FAR = 1e3  # metres: where a copy that was never seen counts as being
 
 
@@ -45,8 +45,8 @@ class Track:
         return Pose.from_rotvec(ahead.rotvec, ahead.translation)
 
     def move_to(self, candidate: Hypothesis | None) -> None:
-        # A pose that was never sure, or that has a rival, must win a search before it is trusted.
-        trusted = candidate and (not candidate.rejection or (self.followed and not candidate.contested))
+        # A pose that was never sure, or that is ambiguous, must win a search before it is trusted.
+        trusted = candidate and (not candidate.rejection or (self.followed and not candidate.ambiguous))
         last, self.followed, self.motion = self.followed, candidate if trusted else None, None
         if last and self.followed:
             self.motion = self.followed.fit.camera_from_board @ last.fit.camera_from_board.inverse()
@@ -59,10 +59,10 @@ class Tracker:
         self._camera, self._copies = camera, copies
         self._locators = {part: locator_for(part, model, matcher) for part, model in models.items()}
         self._tracks = {part: [Track() for _ in range(copies)] for part in models}
-        self._chores = {
-            part: cycle(_every_other_the_likeliest(each.looks(camera))) for part, each in self._locators.items()
+        self._scale_cycles = {
+            part: cycle(_every_other_the_likeliest(each.search_scales(camera))) for part, each in self._locators.items()
         }
-        self._turns = cycle(models)
+        self._part_cycle = cycle(models)
         self._just_lost, self._rest = set(models), 0
         for locator in {type(each): each for each in self._locators.values()}.values():
             _warm_up(locator)
@@ -79,7 +79,7 @@ class Tracker:
             candidates += filter(None, [locator.from_rough(picture, rough)])
         for locator in self._locators.values():
             candidates += locator.find(picture, self._copies, candidates)
-        standing = winners(self._challenged(picture, candidates))
+        standing = winners(self._verified(picture, candidates))
         estimates = []
         for part in self._locators:
             estimates += self._estimates(part, self._of(part, standing), [starts.get(part)] * self._copies)
@@ -120,12 +120,15 @@ class Tracker:
 
     def _mistaken(self, picture: Picture, claim: Hypothesis) -> bool:
         """Whether another part explains the same place in the picture better."""
-        if claim.fit.coverage >= UNMISTAKABLE:
+        if claim.fit.inlier_ratio >= UNMISTAKABLE:
             return False
         anywhere = replace(picture, prior=replace(picture.prior, admits=None))
         others = (locator for part, locator in self._locators.items() if part != claim.part)
-        rivals = (rival for locator in others for rival in locator.find(anywhere, 1))
-        return any(rival.fit.coverage > claim.fit.coverage and rival.overlaps(claim) for rival in rivals)
+        competitors = (competitor for locator in others for competitor in locator.find(anywhere, 1))
+        return any(
+            competitor.fit.inlier_ratio > claim.fit.inlier_ratio and competitor.overlaps(claim)
+            for competitor in competitors
+        )
 
     def track(self, image: Image, depth: Array | None = None) -> list[PoseEstimate]:
         """The parts in the next frame of a video."""
@@ -134,13 +137,13 @@ class Tracker:
         for part, tracks in self._tracks.items():
             for track in tracks:
                 if last := track.followed:
-                    candidate = self._locators[part].follow(picture, track.expected(last), last.fit.coverage)
+                    candidate = self._locators[part].follow(picture, track.expected(last), last.fit.inlier_ratio)
                     candidates += filter(None, [candidate])
                     if not last.rejection and (candidate is None or candidate.rejection):
                         self._just_lost.add(part)
         standing = winners(candidates)
         if found := self._search(picture, standing):
-            standing = winners(candidates + self._challenged(picture, found))
+            standing = winners(candidates + self._verified(picture, found))
         estimates = []
         for part, tracks in self._tracks.items():
             own = self._identified(part, self._of(part, standing))
@@ -153,31 +156,31 @@ class Tracker:
         return estimates
 
     def _search(self, picture: Picture, known: list[Hypothesis]) -> list[Hypothesis]:
-        """All looks for a part just lost; otherwise one at most, so that an absent part costs little."""
+        """All scales for a part just lost; otherwise one at most, so that an absent part costs little."""
         sure = [candidate.part for candidate in known if not candidate.rejection]
         missing = [part for part in self._locators if sure.count(part) < self._copies]
         thorough, self._just_lost = [part for part in missing if part in self._just_lost], set()
         found: list[Hypothesis] = []
         self._rest -= 1
         if missing and not thorough and (self._rest < 0 or not sure):
-            part = next(part for part in self._turns if part in missing)
-            found = self._locators[part].look(picture, next(self._chores[part]), self._copies, known)
+            part = next(part for part in self._part_cycle if part in missing)
+            found = self._locators[part].search(picture, next(self._scale_cycles[part]), self._copies, known)
             self._rest = self._locators[part].resting_frames
         for part in thorough:
             found += self._locators[part].find(picture, self._copies, known + found)
         return found
 
-    def _challenged(self, picture: Picture, found: list[Hypothesis]) -> list[Hypothesis]:
+    def _verified(self, picture: Picture, found: list[Hypothesis]) -> list[Hypothesis]:
         """Without what another of the parts explains better, whether or not that one is being looked for."""
         kept = []
         for candidate in found:
             others = (locator for part, locator in self._locators.items() if part != candidate.part)
-            rivals = (
+            competitors = (
                 []
                 if candidate.rejection
-                else [rival for each in others for rival in each.challenge(picture, candidate)]
+                else [competitor for each in others for competitor in each.compete(picture, candidate)]
             )
-            kept += [each for each in winners([candidate, *rivals]) if each.part == candidate.part]
+            kept += [each for each in winners([candidate, *competitors]) if each.part == candidate.part]
         return kept
 
     def _of(self, part: str, standing: list[Hypothesis]) -> list[Hypothesis]:
@@ -211,7 +214,7 @@ class Tracker:
                 identity,
                 candidate.rejection,
                 *bounds_of(candidate.fit),
-                candidate.fit.coverage,
+                candidate.fit.inlier_ratio,
                 candidate.start @ model.frame.board_from_part,
                 candidate.pixels,
             )
@@ -233,12 +236,12 @@ def _steadied(model: PartModel, camera_from_board: Pose, earlier: Pose | None) -
     return camera_from_board @ board_from_part
 
 
-def _every_other_the_likeliest(looks: list[float]) -> list[float]:
-    return [look for other in looks[1:] for look in (looks[0], other)]
+def _every_other_the_likeliest(search_scales: list[float]) -> list[float]:
+    return [scale for other in search_scales[1:] for scale in (search_scales[0], other)]
 
 
 def _warm_up(locator: Locator) -> None:
-    """Take every way to a pose once, on a taught shot."""
+    """Take every way to a pose once, on a keyframe."""
     keyframe = locator.model.keyframes[0]
     picture = Picture(keyframe.image, keyframe.camera)
     locator.find(picture, 1)

@@ -1,4 +1,4 @@
-"""Whether a fitted pose may be called found. Each check gives its doubt in a technician's words, or nothing."""
+"""Whether a fitted pose may be called found. Each check gives its reason for rejecting it, or None."""
 
 from __future__ import annotations
 
@@ -13,51 +13,53 @@ from scipy.spatial import KDTree
 from core.arrays import Array
 from core.pose.estimate import Rejection
 from core.pose.patches.alignment import SIDE
-from core.pose.patches.refinement import WHOLE, Fit
+from core.pose.patches.refinement import UNOCCLUDED_RATIO, Fit
 
-MIN_COVERAGE = 0.3
+MIN_INLIER_RATIO = 0.3
 MIN_PATCHES = 15
-MAX_MISPLACED = 0.15
+MAX_OUTLIER_RATIO = 0.15
 MAX_UNEXPLAINED = 0.14  # of the patches
-MAX_SHOWING_THROUGH = 0.055  # of the patches that agree
+MAX_SHOWING_THROUGH = 0.055  # of the inliers
 NEIGHBOURS = 7
 MAX_ERROR = 0.013  # of the part's diagonal, by the bounds, at a corner of its box
 # From the fit's standard deviations to bounds that hold in 95 % of frames; `benchmarks/pose/textured.py` measures that.
-SHIFT_SIGMAS, TURN_SIGMAS = 2.3, 1.8
+TRANSLATION_SIGMAS, ROTATION_SIGMAS = 2.3, 1.8
 
 
 def bounds_of(fit: Fit) -> tuple[float, float]:
-    """How far the part's centre may be out in metres, and its turn in radians."""
+    """How far the part's centre may be out in metres, and its rotation in radians."""
     variances = fit.covariance.diagonal()
-    return SHIFT_SIGMAS * float(np.sqrt(variances[3:].sum())), TURN_SIGMAS * float(np.sqrt(variances[:3].sum()))
+    return TRANSLATION_SIGMAS * float(np.sqrt(variances[3:].sum())), ROTATION_SIGMAS * float(
+        np.sqrt(variances[:3].sum())
+    )
 
 
-def doubt_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) -> Rejection | None:
+def rejection_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float) -> Rejection | None:
     """`pixels` are where the pose puts the fit's patches, in a picture of `size`."""
-    if fit.coverage < MIN_COVERAGE or np.count_nonzero(fit.agrees) < MIN_PATCHES:
+    if fit.inlier_ratio < MIN_INLIER_RATIO or np.count_nonzero(fit.inliers) < MIN_PATCHES:
         return Rejection.LOW_CONFIDENCE
-    if fit.misplaced > MAX_MISPLACED:
+    if fit.outlier_ratio > MAX_OUTLIER_RATIO:
         return Rejection.MISMATCH
-    inside = np.all((pixels > SIDE / 2) & (pixels < np.subtract(size, SIDE / 2)), axis=1) | fit.agrees
-    if fit.coverage < WHOLE and not _one_cover_explains(pixels[inside], fit.agrees[inside]):
+    inside = np.all((pixels > SIDE / 2) & (pixels < np.subtract(size, SIDE / 2)), axis=1) | fit.inliers
+    if fit.inlier_ratio < UNOCCLUDED_RATIO and not _one_occluder_explains(pixels[inside], fit.inliers[inside]):
         return Rejection.MISMATCH
-    return doubt_of_bounds(fit, diagonal)
+    return rejection_of_bounds(fit, diagonal)
 
 
-def doubt_of_bounds(fit: Fit, diagonal: float, most: float = MAX_ERROR) -> Rejection | None:
-    shift, turn = bounds_of(fit)
-    if not shift / diagonal + turn / 2 < most:
+def rejection_of_bounds(fit: Fit, diagonal: float, most: float = MAX_ERROR) -> Rejection | None:
+    translation, rotation = bounds_of(fit)
+    if not translation / diagonal + rotation / 2 < most:
         return Rejection.IMPRECISE
     return None
 
 
-def _one_cover_explains(pixels: Array, agrees: Array) -> bool:
+def _one_occluder_explains(pixels: Array, inliers: Array) -> bool:
     """Whether one convex thing in front of the part accounts for the patches that fail.
 
     A hand or a tool hides one region, wholly. A look-alike differs here and there, and its edges agree in between.
     """
     neighbours = KDTree(pixels).query(pixels, NEIGHBOURS)[1]
-    fails = agrees[neighbours].mean(axis=1) < 0.4  # by regions: single patches fail for many small reasons
+    fails = inliers[neighbours].mean(axis=1) < 0.4  # by regions: single patches fail for many small reasons
     first, second = np.repeat(np.arange(len(pixels)), NEIGHBOURS), neighbours.ravel()
     linked = fails[first] & fails[second]
     graph = coo_array((np.ones(linked.sum()), (first[linked], second[linked])), shape=(len(pixels),) * 2)
@@ -69,12 +71,12 @@ def _one_cover_explains(pixels: Array, agrees: Array) -> bool:
         share = float(np.mean(wider != fails))
         if share < least:
             covered, least = wider, share
-    return least < MAX_UNEXPLAINED and bool(agrees[covered].sum() < MAX_SHOWING_THROUGH * agrees.sum())
+    return least < MAX_UNEXPLAINED and bool(inliers[covered].sum() < MAX_SHOWING_THROUGH * inliers.sum())
 
 
 def within_hull(pixels: Array, corners: Array) -> Array:
     hull = cv2.convexHull(corners.astype(np.float32)).reshape(-1, 2)
     if len(hull) < 3:
         return np.zeros(len(pixels), bool)
-    sides, ways = np.roll(hull, -1, axis=0) - hull, pixels[:, None] - hull
-    return np.all(sides[:, 0] * ways[..., 1] - sides[:, 1] * ways[..., 0] > -0.1, axis=1)
+    sides, offsets = np.roll(hull, -1, axis=0) - hull, pixels[:, None] - hull
+    return np.all(sides[:, 0] * offsets[..., 1] - sides[:, 1] * offsets[..., 0] > -0.1, axis=1)

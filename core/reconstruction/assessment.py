@@ -63,7 +63,7 @@ def assess(
     advice = []
     if strangers:
         advice.append(f"The other photos do not match {listed(strangers)}: {STRANGERS}")
-    if any(each and each.contested for each in results):
+    if any(each and each.ambiguous for each in results):
         advice.append(SIDES_ALIKE)
     elif missed := [view.photo.name for view in held_out if view not in found and view.photo.name not in strangers]:
         advice.append(

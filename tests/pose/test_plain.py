@@ -15,7 +15,7 @@ from core.geometry import Pose, add_error
 from core.parts import ROUND, PartModel, Symmetry, rotation_about
 from core.pose import Picture, PoseState, Tracker, bounds_of
 from core.pose.edges.refinement import THOROUGH, EdgeRefiner
-from core.pose.edges.validation import doubt_of, doubt_of_search
+from core.pose.edges.validation import rejection_of, rejection_of_search
 from core.pose.patches.refinement import Fit
 from core.progress import Progress
 from core.reconstruction import middle_of, teach
@@ -153,24 +153,28 @@ def test_patches_join_the_fit_and_tighten_it(bench, steel):
 
 
 def test_a_few_square_corners_are_not_enough():
-    ways, pixels = np.repeat([0, 9, 4], [60, 60, 20]), np.zeros((140, 2))
-    fit = Fit(Pose.identity(), 1e-12 * np.eye(6), np.zeros((140, 3)), np.ones(140, bool), 0.0, ways)
-    assert not doubt_of(fit, pixels, (800, 600), 0.1, placed=False)
-    assert doubt_of(replace(fit, agrees=ways != 4), pixels, (800, 600), 0.1, placed=True) == "low_confidence"
+    orientations, pixels = np.repeat([0, 9, 4], [60, 60, 20]), np.zeros((140, 2))
+    fit = Fit(Pose.identity(), 1e-12 * np.eye(6), np.zeros((140, 3)), np.ones(140, bool), 0.0, orientations)
+    assert not rejection_of(fit, pixels, (800, 600), 0.1, placed=False)
+    assert (
+        rejection_of(replace(fit, inliers=orientations != 4), pixels, (800, 600), 0.1, placed=True) == "low_confidence"
+    )
 
 
 @pytest.mark.parametrize(("sigma", "sure"), [(2e-5, True), (1e-4, False)])
 def test_a_part_that_is_mostly_hidden_needs_a_tight_fit(sigma, sure):
     pixels = np.column_stack([np.arange(300.0), np.zeros(300)])
     fit = Fit(Pose.identity(), sigma**2 * np.eye(6), np.zeros((300, 3)), pixels[:, 0] < 108, 0.0, np.arange(300) % 18)
-    assert (not doubt_of(fit, pixels, (800, 600), 0.1, placed=False)) == sure
+    assert (not rejection_of(fit, pixels, (800, 600), 0.1, placed=False)) == sure
 
 
 @pytest.mark.parametrize(("misplaced", "sure"), [(0.1, True), (0.23, False)])
-def test_a_loose_fit_with_edges_beside_their_places_is_a_near_miss(misplaced, sure):
+def test_a_loose_fit_with_edges_beside_their_places_is_a_near_miss(outlier_ratio, sure):
     pixels = np.column_stack([np.arange(300.0), np.zeros(300)])
-    fit = Fit(Pose.identity(), 2e-8 * np.eye(6), np.zeros((300, 3)), pixels[:, 0] < 150, misplaced, np.arange(300) % 18)
-    assert (not doubt_of_search(fit, pixels[fit.agrees], 0.1, symmetric=False)) == sure
+    fit = Fit(
+        Pose.identity(), 2e-8 * np.eye(6), np.zeros((300, 3)), pixels[:, 0] < 150, outlier_ratio, np.arange(300) % 18
+    )
+    assert (not rejection_of_search(fit, pixels[fit.inliers], 0.1, symmetric=False)) == sure
 
 
 def test_a_round_part_is_reported_with_a_steady_spin(bench, knob):

@@ -13,7 +13,7 @@ BESIDE = 1.2  # pixels from the line to the two beside it, which average out noi
 MIN_STEP = 3.5  # grey levels over two pixels
 CLEAR_STEP = 25.0  # beyond which a stronger edge is no likelier to be the part's
 MAX_ASKEW = np.tan(np.radians(24))
-FINEST = 0.07  # pixels: the error of the clearest edge
+MIN_SIGMA_PX = 0.07  # pixels: the error of the clearest edge
 CROWDED = 0.35, 2.6  # pixels between two edges
 MAX_TAIL = 0.55  # of an edge's slope, two pixels from its middle
 NOISE = 1.5  # pixels of error, times the step
@@ -53,7 +53,7 @@ def _profile(image: Array, bend: float, x: float, y: float, nx: float, ny: float
 
 
 @kernel
-def _crossing(light: Array, bend: float, slopes: Array) -> tuple[float, float, float]:
+def _crossing(light: Array, bend: float, gradients: Array) -> tuple[float, float, float]:
     """The likeliest edge's offset from the middle of a profile, its variance and its step. The step is 0 for none."""
     samples, channels = light.shape[1], light.shape[2]
     half = (samples - 1) / 2
@@ -64,26 +64,26 @@ def _crossing(light: Array, bend: float, slopes: Array) -> tuple[float, float, f
             for line in range(3):
                 rise += light[line, at + 1, channel] - light[line, at - 1, channel]
             squares += rise * rise
-        slopes[at] = squares
+        gradients[at] = squares
     best, found = 0.0, (0.0, 1.0, 0.0)
     for at in range(2, samples - 2):
-        if slopes[at] < slopes[at - 1] or slopes[at] <= slopes[at + 1]:
+        if gradients[at] < gradients[at - 1] or gradients[at] <= gradients[at + 1]:
             continue
         level = askew = 0.0
         for channel in range(channels):
             level += light[1, at, channel]
             rise = light[1, at + 1, channel] - light[1, at - 1, channel]
             askew += rise * (light[2, at, channel] - light[0, at, channel])
-        step = np.sqrt(slopes[at] / (channels * (255 * (1 - bend)) ** 2 + 4 * bend * level + 120)) / 3
-        if step < MIN_STEP or abs(askew) * 9 > MAX_ASKEW * BESIDE * slopes[at]:
+        step = np.sqrt(gradients[at] / (channels * (255 * (1 - bend)) ** 2 + 4 * bend * level + 120)) / 3
+        if step < MIN_STEP or abs(askew) * 9 > MAX_ASKEW * BESIDE * gradients[at]:
             continue
         # A blurred step's slope is a Gaussian, whose logarithm is a parabola.
-        before, after = np.log(slopes[at - 1] / slopes[at]) / 2, np.log(slopes[at + 1] / slopes[at]) / 2
+        before, after = np.log(gradients[at - 1] / gradients[at]) / 2, np.log(gradients[at + 1] / gradients[at]) / 2
         offset = at - half + (after - before) / (-2 * (before + after))
-        merit = np.sqrt(min(step, CLEAR_STEP)) / (1 + (2 * offset / (half - 2)) ** 2)
-        if merit > best:
+        score = np.sqrt(min(step, CLEAR_STEP)) / (1 + (2 * offset / (half - 2)) ** 2)
+        if score > best:
             width = max(-1 / (before + after), 1.0)  # squared: wide where the edge is soft, or two have merged
-            best, found = merit, (offset, (FINEST**2 + (NOISE / step) ** 2) * width * width, step)
+            best, found = score, (offset, (MIN_SIGMA_PX**2 + (NOISE / step) ** 2) * width * width, step)
     return found
 
 
@@ -93,12 +93,12 @@ def measure(image: Array, bend: float, lines: Array, reach: int) -> Array:
 
     The step is 0 where no edge is within `reach` pixels, and -1 where the line leaves the picture.
     """
-    light, slopes = np.empty((3, 2 * reach + 5, image.shape[2]), np.float32), np.empty(2 * reach + 5)
+    light, gradients = np.empty((3, 2 * reach + 5, image.shape[2]), np.float32), np.empty(2 * reach + 5)
     found = np.empty((len(lines), 3))
     for index in range(len(lines)):
         inside = _profile(image, bend, lines[index, 0], lines[index, 1], lines[index, 2], lines[index, 3], light)
         found[index, 0], found[index, 1], found[index, 2] = (
-            _crossing(light, bend, slopes) if inside else (0.0, 1.0, -1.0)
+            _crossing(light, bend, gradients) if inside else (0.0, 1.0, -1.0)
         )
     return found
 

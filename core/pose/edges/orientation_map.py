@@ -8,12 +8,12 @@ import numpy as np
 from core.arrays import Array, Image
 from core.compiled import kernel
 
-TURN = 240  # steps in half a turn; an edge has no front or back
+ORIENTATIONS = 240  # steps in 180 degrees; an edge has no front or back
 NONE = 255
 SOBEL_GAIN = 4
 BESIDE, ALONG = 2.4, 4.0  # pixels from an edge at which its sides are looked at, and how far each way
 UNEVEN = 0.35  # of the step across an edge: how much its plainer side may vary along it
-_NORMALS = np.column_stack([f(np.arange(TURN) * np.pi / TURN) for f in (np.cos, np.sin)])
+_NORMALS = np.column_stack([f(np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS) for f in (np.cos, np.sin)])
 
 
 def orientation_map_of(image: Image, least_step: float) -> Array:
@@ -25,12 +25,12 @@ def orientation_map_of(image: Image, least_step: float) -> Array:
 
 @kernel
 def direction_of(x: float, y: float) -> int:
-    return int(np.arctan2(y, x) * (TURN / np.pi) + 2 * TURN + 0.5) % TURN
+    return int(np.arctan2(y, x) * (ORIENTATIONS / np.pi) + 2 * ORIENTATIONS + 0.5) % ORIENTATIONS
 
 
 @kernel
 def _directions(edges: Array, across: Array, down: Array) -> Array:
-    chart = np.full(edges.shape, NONE, np.uint8)
+    orientations = np.full(edges.shape, NONE, np.uint8)
     for i in range(edges.shape[0]):
         for j in range(edges.shape[1]):
             if edges[i, j]:
@@ -39,23 +39,23 @@ def _directions(edges: Array, across: Array, down: Array) -> Array:
                     u, v = float(across[i, j, channel]), float(down[i, j, channel])
                     if u * u + v * v > x * x + y * y:
                         x, y = u, v
-                chart[i, j] = direction_of(x, y)
-    return chart
+                orientations[i, j] = direction_of(x, y)
+    return orientations
 
 
 @kernel
-def keep_plain_sided(chart: Array, image: Array) -> None:
-    """Rub out the edges that a plain part cannot have: those along which neither side keeps one colour."""
+def keep_plain_sided(orientations: Array, image: Array) -> None:
+    """Suppress the edges that a textureless part cannot have: those along which neither side keeps one colour."""
     height, width, channels = image.shape
     rim = ALONG + BESIDE
     for i in range(height):
         for j in range(width):
-            if chart[i, j] == NONE:
+            if orientations[i, j] == NONE:
                 continue
             if not (rim <= i < height - rim and rim <= j < width - rim):
-                chart[i, j] = NONE
+                orientations[i, j] = NONE
                 continue
-            nx, ny = _NORMALS[chart[i, j], 0], _NORMALS[chart[i, j], 1]
+            nx, ny = _NORMALS[orientations[i, j], 0], _NORMALS[orientations[i, j], 1]
             evenest, step = 255.0, 0.0
             for channel in range(channels):
                 dj, di = round(1.6 * nx), round(1.6 * ny)
@@ -71,4 +71,4 @@ def keep_plain_sided(chart: Array, image: Array) -> None:
                     widest = max(widest, high - low)
                 evenest = min(evenest, widest)
             if evenest > 2 + UNEVEN * step:
-                chart[i, j] = NONE
+                orientations[i, j] = NONE

@@ -1,4 +1,4 @@
-"""From a rough pose of a plain part to an exact one: its edges, and any patches that it has, in one weighted fit."""
+"""From a rough pose of a textureless part to an exact one: its edges, and any patches, in one weighted fit."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ from core.geometry import Intrinsics, Pose, Vector, packed_intrinsics, tangents
 from core.parts import ROUND, Keyframe, PartModel
 from core.pose.edges.measurement import as_matches, channels_of, lines_across, measure, uncrowded
 from core.pose.locator import Picture
-from core.pose.patches.refinement import MAX_MAGNIFIED, WAYS, Fit, Refiner
+from core.pose.patches.refinement import MAX_MAGNIFIED, ORIENTATION_BINS, Fit, Refiner
 from core.pose.pnp import fit_pose
 
 MIN_MATCHES = 12
-MAX_MISS = 0.6  # pixels
+MAX_RESIDUAL_PX = 0.6  # pixels
 ONE_WAY = 4.0  # `fit_pose` judges the noise as of matches that hold both ways, and so finds a quarter of an edge's
-SHARING = 3.0  # pieces of one edge share their faults, so it takes this many to count as one
+SHARING = 3.0  # edgelets of one edge share their faults, so it takes this many to count as one
 
 CROWDED_ERROR = 4.0  # times the usual
 MAX_PATCHES = 200
@@ -26,7 +26,7 @@ MAX_PATCHES = 200
 
 class Sweep(NamedTuple):
     reach: int  # pixels each way
-    pieces: int
+    edgelets: int
 
 
 QUICK = (Sweep(5, 70), Sweep(2, 100), Sweep(1, 400))
@@ -58,42 +58,52 @@ class EdgeRefiner:
         pixels, lens, pose = channels_of(keyframe.image), packed_intrinsics(keyframe.camera), camera_from_board.matrix
         for number, sweep in enumerate(sweeps, 1):
             last = number == len(sweeps)
-            points, ways, showing = self._edges.in_sight(pose, self.centre, sweep.pieces, 1 if last else 2)
-            lines = lines_across(lens, pose, points, ways)
+            points, orientations, showing = self._edges.in_sight(pose, self.centre, sweep.edgelets, 1 if last else 2)
+            lines = lines_across(lens, pose, points, orientations)
             crossings = measure(pixels, self._edges.bend, lines, sweep.reach)
-            agrees = crossings[:, 2] > 0
+            inliers = crossings[:, 2] > 0
             if picture.prior.occluded is not None:
-                agrees &= ~picture.hides(picture.camera.project(_pose_of(pose).apply(points)))
-            if (matched := np.count_nonzero(agrees)) < MIN_MATCHES:
+                inliers &= ~picture.hides(picture.camera.project(_pose_of(pose).apply(points)))
+            if (matched := np.count_nonzero(inliers)) < MIN_MATCHES:
                 return None
             if last:
                 crossings[~uncrowded(lines), 1] *= CROWDED_ERROR**2
-            evidence = [(points[agrees], as_matches(lines, crossings)[agrees])]
+            evidence = [(points[inliers], as_matches(lines, crossings)[inliers])]
             if last and self._patches:
                 evidence.append(self._patches.matched(keyframe.image, keyframe.camera, _pose_of(pose), MAX_PATCHES))
             if self.round_about:
                 evidence.append(self._holding_spin(keyframe.camera, _pose_of(pose), self.round_about.axis))
             places, matches = map(np.vstack, zip(*evidence, strict=True))
-            covariance, misses, _ = fit_pose(lens, pose, self.centre, places, matches)
-        agrees[agrees] = misses[:matched] < MAX_MISS
+            covariance, residuals, _ = fit_pose(lens, pose, self.centre, places, matches)
+        inliers[inliers] = residuals[:matched] < MAX_RESIDUAL_PX
         counted = showing > 1
-        if np.count_nonzero(agrees[counted]) < MIN_MATCHES:
+        if np.count_nonzero(inliers[counted]) < MIN_MATCHES:
             return None
         if self._round and self.round_about:  # its spin is no error
             spin = np.r_[pose[:3, :3] @ self.round_about.axis, 0, 0, 0]
             without = np.eye(6) - np.outer(spin, spin)
             covariance = without @ covariance @ without
-        misplaced = 1 - np.count_nonzero(agrees) / matched
-        ways = np.round(np.arctan2(lines[counted, 3], lines[counted, 2]) * WAYS / np.pi).astype(int) % WAYS
-        return Fit(_pose_of(pose), covariance * ONE_WAY * SHARING, points[counted], agrees[counted], misplaced, ways)
+        outlier_ratio = 1 - np.count_nonzero(inliers) / matched
+        orientations = (
+            np.round(np.arctan2(lines[counted, 3], lines[counted, 2]) * ORIENTATION_BINS / np.pi).astype(int)
+            % ORIENTATION_BINS
+        )
+        return Fit(
+            _pose_of(pose),
+            covariance * ONE_WAY * SHARING,
+            points[counted],
+            inliers[counted],
+            outlier_ratio,
+            orientations,
+        )
 
     def _no_finer_than_taught(self, picture: Picture, camera_from_board: Pose) -> Keyframe | None:
-        """From much nearer, edges grow soft, and the pieces are no more exact."""
+        """From much nearer, edges grow soft, and the edgelets are no more exact."""
         span = self.span(picture.camera, camera_from_board)
         keyframe = Keyframe(picture.image, picture.camera, camera_from_board) if span else None
         while keyframe and span > MAX_MAGNIFIED * self._taught_span:
-            piece = Keyframe.cut(keyframe.image, keyframe.camera, camera_from_board, self._box.corners, 32, colour=True)
-            keyframe, span = piece and piece.halved(), span / 2
+            crop = Keyframe.cut(keyframe.image, keyframe.camera, camera_from_board, self._box.corners, 32, colour=True)
+            keyframe, span = crop and crop.halved(), span / 2
         return keyframe
 
     def _holding_spin(self, camera: Intrinsics, camera_from_board: Pose, axis: Array) -> tuple[Array, Array]:

@@ -1,7 +1,7 @@
 """Which of several poses at one place is the part's.
 
-A part that is nearly symmetric is told by a few pieces of edge, which its coverage would hardly notice. So a pose wins
-only by edges that it shows and that the other has no piece for.
+The poses of a nearly symmetric part differ in a few edgelets, which hardly change the inlier ratio. So a hypothesis
+wins only by inliers that lie where the other predicts no edge.
 """
 
 from __future__ import annotations
@@ -17,34 +17,34 @@ from core.geometry import Intrinsics, add_error
 from core.parts import Edgelets
 from core.pose.hypotheses import Hypothesis
 
-TELLING = 8  # pieces
+MIN_DISTINCT_EDGELETS = 8
 BESIDE = 0.15  # of the diagonal
 OUTWEIGHS = 2  # times as many as the other pose has in return
-FAR_BEHIND = 0.2, 0.04  # in coverage, for a pose that passed its checks and for one that did not
-APART = 1 / 60  # of the part's width: a little more than the gap between pieces
+FAR_BEHIND = 0.2, 0.04  # in inlier ratio, for a pose that passed its checks and for one that did not
+APART = 1 / 60  # of the part's width: a little more than the gap between edgelets
 
 
-def shown_features(edges: Edgelets, candidate: Hypothesis) -> Array:
-    """The pixels at which the part's telling features agree with a pose."""
-    apart = KDTree(edges.telling).query(candidate.fit.points[candidate.fit.agrees])[0]
+def symmetry_breaking_inliers(edges: Edgelets, candidate: Hypothesis) -> Array:
+    """The pixels at which the part's symmetry-breaking features are inliers."""
+    apart = KDTree(edges.telling).query(candidate.fit.points[candidate.fit.inliers])[0]
     return candidate.pixels[apart < APART / 2 * candidate.diagonal]
 
 
-def contested(
+def verified(
     candidates: Sequence[Hypothesis], edges: Edgelets, camera: Intrinsics, look_alikes: bool
 ) -> list[Hypothesis]:
-    """The best candidate, in doubt unless it beats each rival for its pixels; and those that lie elsewhere.
+    """The best candidate, ambiguous unless it beats each competitor for its pixels; and those that lie elsewhere.
 
-    Where the part has `look_alikes`, only its telling features count between sound poses: not its taught shadows.
+    Where the part has `look_alikes`, only symmetry-breaking features count between sound poses, not taught shadows.
     """
-    ranked = sorted(candidates, key=lambda each: (bool(each.rejection), -each.fit.coverage))
+    ranked = sorted(candidates, key=lambda each: (bool(each.rejection), -each.fit.inlier_ratio))
     if not ranked:
         return []
     first, sharp = ranked[0], edges.points[edges.sharp]
     here = [each for each in ranked if each is first or each.overlaps(first)]
-    close = [each for each in here if each.fit.coverage > first.fit.coverage - FAR_BEHIND[bool(each.rejection)]]
+    close = [each for each in here if each.fit.inlier_ratio > first.fit.inlier_ratio - FAR_BEHIND[bool(each.rejection)]]
     apart = max(APART * np.ptp(first.pixels, axis=0).max(), 2.5)
-    features = cache(partial(shown_features, edges))
+    features = cache(partial(symmetry_breaking_inliers, edges))
     centre = tuple(edges.points.mean(axis=0))
 
     @cache
@@ -53,19 +53,19 @@ def contested(
         outlines = edges.in_sight(pose.matrix, centre, len(edges.points))[0]
         return KDTree(camera.project(pose.apply(np.vstack([sharp, outlines]))))
 
-    def telling(one: Hypothesis, other: Hypothesis) -> int:
+    def distinct(one: Hypothesis, other: Hypothesis) -> int:
         pixels = features(one) if look_alikes and not other.rejection else one.pixels
         return int(np.isinf(drawn(other).query(pixels, distance_upper_bound=apart)[0]).sum())
 
     def beats(one: Hypothesis, other: Hypothesis) -> bool:
-        mine, theirs = telling(one, other), telling(other, one)
+        mine, theirs = distinct(one, other), distinct(other, one)
         gap = add_error(one.nearest_to(other.fit.camera_from_board), other.fit.camera_from_board, one.fit.points)
-        # A pose just beside another shares most of its edges, even the telling ones.
-        least = TELLING * min(gap / (BESIDE * one.diagonal), 1)
+        # A pose just beside another shares most of its edges, even the symmetry-breaking ones.
+        least = MIN_DISTINCT_EDGELETS * min(gap / (BESIDE * one.diagonal), 1)
         return mine - theirs >= least and (bool(other.rejection) or mine >= OUTWEIGHS * theirs)
 
-    best = max((each for each in close if beats(each, first)), key=lambda each: telling(each, first), default=first)
-    rivals = (each for each in close if not best.lies_at(each.part, each.fit.camera_from_board))
-    if not best.rejection and not all(beats(best, rival) for rival in rivals):
-        best = best.rivalled_by(best.part)
+    best = max((each for each in close if beats(each, first)), key=lambda each: distinct(each, first), default=first)
+    competitors = (each for each in close if not best.lies_at(each.part, each.fit.camera_from_board))
+    if not best.rejection and not all(beats(best, competitor) for competitor in competitors):
+        best = best.ambiguous_with(best.part)
     return [best, *(each for each in ranked if each not in here)]

@@ -17,14 +17,14 @@ from core.parts import LEVELS, Pyramids, Warp, sample
 
 SIDE = 16  # of the square of pixels that holds a patch
 AREA = SIDE * SIDE
-RADIUS = 10.0  # of a patch, in taught pixels
-THINNEST = 2.0  # pixels from a patch's middle to its edge, however far off or slanted
-FARTHEST = 4.0  # pixels that a patch may slide
+RADIUS_PX = 10.0  # of a patch, in taught pixels
+MIN_RADIUS_PX = 2.0  # pixels from a patch's middle to its edge, however far off or slanted
+MAX_SLIDE_PX = 4.0  # pixels that a patch may slide
 MAX_STEPS = 8
-SETTLED = 0.04  # pixels
-FINEST = 0.04  # pixels; however clean a patch, its surface is not quite flat and its taught pose not quite right
+CONVERGED_PX = 0.04  # pixels
+MIN_SIGMA_PX = 0.04  # pixels; however clean a patch, its surface is not quite flat and its taught pose not quite right
 BLUR_AT = 1.45  # taught pixels to a picture's pixel, above which the next level is sampled so as not to alias
-UNSEEN = -2.0  # the likeness of a patch that does not lie wholly in both pictures
+UNSEEN = -2.0  # the NCC score of a patch that does not lie wholly in both pictures
 
 _DOWN, _ACROSS = (np.indices((SIDE, SIDE)).reshape(2, AREA) - (SIDE - 1) / 2).astype(np.float32)
 
@@ -37,7 +37,7 @@ class Match(NamedTuple):
     xx: float
     xy: float
     yy: float
-    likeness: float  # normalised cross-correlation, or UNSEEN
+    ncc: float  # normalised cross-correlation, or UNSEEN
 
 
 class Scratch(NamedTuple):
@@ -91,7 +91,7 @@ def warp_template(
 def _weigh(footprint: Warp, radius: float, weights: Array) -> None:
     """1 inside the ellipse that a disc of `radius` metres projects to, fading to 0 at its edge."""
     a, b, c, d = footprint
-    xx, yy = radius**2 * (a * a + b * b) + THINNEST**2, radius**2 * (c * c + d * d) + THINNEST**2
+    xx, yy = radius**2 * (a * a + b * b) + MIN_RADIUS_PX**2, radius**2 * (c * c + d * d) + MIN_RADIUS_PX**2
     xy = radius**2 * (a * c + b * d)
     det = xx * yy - xy * xy
     p, q, r = np.float32(yy / det), np.float32(-2 * xy / det), np.float32(xx / det)
@@ -169,31 +169,31 @@ def match(
     made, x, y, left, top = warp_template(taught, source, seen, target, level, point, normal, work.bordered)
     if not made:
         return Match(0.0, 0.0, 0.0, 0.0, 0.0, UNSEEN)
-    radius = RADIUS * transform(taught.poses[source], point)[2] / taught.lenses[source, 0]
+    radius = RADIUS_PX * transform(taught.poses[source], point)[2] / taught.lenses[source, 0]
     _weigh(_footprint(seen.lenses[target], seen.poses[target], point, normal)[2], radius, work.basis[3])
     area, tt, xx, xy, yy = _prepare(work.bordered, work.basis)
     damping = 0.01 * (xx + yy) + 1e-3  # keeps a patch on an edge from sliding along it
     det = (xx + damping) * (yy + damping) - xy * xy
-    dx = dy = likeness = 0.0
+    dx = dy = ncc = 0.0
     for attempt in range(MAX_STEPS):
         if not _cut(seen.pixels, seen.layout[target, level], left + 1 + dx, top + 1 + dy, work.window):
             return Match(0.0, 0.0, 0.0, 0.0, 0.0, 0.0 if attempt else UNSEEN)
         ww, with_t, with_x, with_y = _compare(work.basis, work.window, area)
-        likeness, scale = with_t / np.sqrt(tt * ww), np.sqrt(tt / ww) / det
+        ncc, scale = with_t / np.sqrt(tt * ww), np.sqrt(tt / ww) / det
         step_x = scale * ((yy + damping) * with_x - xy * with_y)
         step_y = scale * ((xx + damping) * with_y - xy * with_x)
         dx, dy = dx - step_x, dy - step_y
-        if dx * dx + dy * dy > FARTHEST**2:
+        if dx * dx + dy * dy > MAX_SLIDE_PX**2:
             return Match(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-        if step_x * step_x + step_y * step_y < SETTLED**2:
+        if step_x * step_x + step_y * step_y < CONVERGED_PX**2:
             break
     # What is left unexplained is taken as noise, of which neighbouring pixels share much.
-    noise = 8 * tt * max(1 - likeness * likeness, 1e-3) / area
+    noise = 8 * tt * max(1 - ncc * ncc, 1e-3) / area
     xx, xy, yy = xx / noise, xy / noise, yy / noise
-    floor = FINEST**2 * (xx * yy - xy * xy)  # adds FINEST^2 to the covariance, without inverting a singular matrix
+    floor = MIN_SIGMA_PX**2 * (xx * yy - xy * xy)  # adds that to the covariance, which may be singular
     size = float(1 << level)
-    scale = 1 / (size * size * (1 + FINEST**2 * (xx + yy + floor)))
-    return Match((x + dx) * size, (y + dy) * size, (xx + floor) * scale, xy * scale, (yy + floor) * scale, likeness)
+    scale = 1 / (size * size * (1 + MIN_SIGMA_PX**2 * (xx + yy + floor)))
+    return Match((x + dx) * size, (y + dy) * size, (xx + floor) * scale, xy * scale, (yy + floor) * scale, ncc)
 
 
 @kernel

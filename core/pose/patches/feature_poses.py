@@ -17,9 +17,9 @@ MAX_MATCHES = 900
 MIN_COSINE = 0.6
 MIN_SUPPORT = 4
 # How far the poses that two matches of one part suggest may differ:
-MAX_TURN = np.radians(45)
+MAX_ROTATION_RAD = np.radians(45)
 MAX_STRETCH = 1.7
-MAX_MISS = 0.32  # of the way from one to the other
+MAX_RELATIVE_RESIDUAL = 0.32  # of the way from one to the other
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,22 +40,22 @@ def guesses(features: Features, index: FeatureIndex, camera: Intrinsics, diagona
     points, pixels = index.points[entries[best]].astype(float), features.pixels[best]
     cos, sin = np.cos(features.headings[best]), np.sin(features.headings[best])
     axes = np.moveaxis(np.array([[cos, -sin], [sin, cos]]), 2, 0) @ index.axes[entries[best]] * features.shrink
-    agrees = _agreements(
+    consistent = _agreements(
         _columns(points), _columns(pixels), _columns(axes.reshape(-1, 6)), diagonal, 2 * features.shrink
     )
-    votes = agrees.view(np.uint8).sum(axis=1, dtype=np.int16)
+    votes = consistent.view(np.uint8).sum(axis=1, dtype=np.int16)
     for _ in range(most):
         if votes.max(initial=0) < MIN_SUPPORT:
             return
-        group = np.flatnonzero(agrees[np.argmax(votes)])
+        group = np.flatnonzero(consistent[np.argmax(votes)])
         pose = solve_pose(points[group], pixels[group], camera, 1.5 * features.shrink)
         if pose is not None:
             # The pose also explains matches outside the group, which would only suggest it again.
             inliers = np.linalg.norm(camera.project(pose.apply(points)) - pixels, axis=1) < 2.5 * features.shrink
             yield Guess(pose, int(inliers.sum()))
             group = np.union1d(group, np.flatnonzero(inliers))
-        votes -= agrees[:, group].sum(axis=1, dtype=np.int16)
-        agrees[:, group], votes[group] = False, 0
+        votes -= consistent[:, group].sum(axis=1, dtype=np.int16)
+        consistent[:, group], votes[group] = False, 0
 
 
 def solve_pose(points: Array, pixels: Array, camera: Intrinsics, tolerance: float) -> Pose | None:
@@ -79,24 +79,31 @@ def _agreements(points: Array, pixels: Array, axes: Array, diagonal: float, slac
     The arguments have one match a column, in float32, so that the inner loop runs as vectors.
     """
     count = points.shape[1]
-    agrees, scales = np.empty((count, count), np.bool_), np.empty(count, np.float32)
+    consistent, scales = np.empty((count, count), np.bool_), np.empty(count, np.float32)
     for i in range(count):
         scales[i] = np.sqrt(axes[0, i] ** 2 + axes[1, i] ** 2 + axes[2, i] ** 2)
-    least_alike, leeway, stretch = np.float32(2 * np.cos(MAX_TURN)), np.float32(slack**2), np.float32(MAX_STRETCH)
+    least_alike, leeway, stretch = (
+        np.float32(2 * np.cos(MAX_ROTATION_RAD)),
+        np.float32(slack**2),
+        np.float32(MAX_STRETCH),
+    )
     for i in range(count):
         a, b, c, d, e, f = axes[0, i], axes[1, i], axes[2, i], axes[3, i], axes[4, i], axes[5, i]
         x0, y0, z0, u0, v0, scale = points[0, i], points[1, i], points[2, i], pixels[0, i], pixels[1, i], scales[i]
-        reach, out = np.float32((0.6 * diagonal * scale) ** 2), agrees[i]
+        reach, out = np.float32((0.6 * diagonal * scale) ** 2), consistent[i]
         for j in range(count):
             x, y, z = points[0, j] - x0, points[1, j] - y0, points[2, j] - z0
             u, v = pixels[0, j] - u0, pixels[1, j] - v0
-            miss_u, miss_v, apart = u - a * x - b * y - c * z, v - d * x - e * y - f * z, u * u + v * v
+            residual_u, residual_v, apart = u - a * x - b * y - c * z, v - d * x - e * y - f * z, u * u + v * v
             alike = a * axes[0, j] + b * axes[1, j] + c * axes[2, j] + d * axes[3, j] + e * axes[4, j] + f * axes[5, j]
             out[j] = (
                 (apart < reach)
-                & (miss_u * miss_u + miss_v * miss_v < leeway + np.float32(MAX_MISS**2) * apart)
+                & (
+                    residual_u * residual_u + residual_v * residual_v
+                    < leeway + np.float32(MAX_RELATIVE_RESIDUAL**2) * apart
+                )
                 & (alike > least_alike * scale * scales[j])
                 & (scale < stretch * scales[j])
                 & (scales[j] < stretch * scale)
             )
-    return agrees
+    return consistent

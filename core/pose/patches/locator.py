@@ -1,4 +1,4 @@
-"""Locating a printed part, by its features and patches."""
+"""Locating a textured part, by its features and patches."""
 
 from __future__ import annotations
 
@@ -12,20 +12,20 @@ from core.pose.hypotheses import Hypothesis
 from core.pose.locator import Locator, Picture, better
 from core.pose.patches.feature_poses import guesses
 from core.pose.patches.matcher import Matcher
-from core.pose.patches.refinement import WHOLE, Pass, Refiner
-from core.pose.patches.wide_matching import bridge
-from core.pose.validation import doubt_of, within_hull
+from core.pose.patches.refinement import UNOCCLUDED_RATIO, Pass, Refiner
+from core.pose.patches.wide_matching import match_wide
+from core.pose.validation import rejection_of, within_hull
 
 QUICK = (Pass(1, 20), Pass(0, 112))
 THOROUGH = (Pass(1, 40), Pass(0, 80), Pass(0, 600))
 WIDE = (Pass(2, 24), *THOROUGH)
-LOST_COVERAGE = 0.15  # below this, patches agree by chance
-LOOK_PIXELS = 155_000  # of the first look at a picture
-LOOK_SPAN = 200  # pixels across the part in the first look, at most, were it as far off as it was taught
-LOOKS = (0, -1, -2, 1, -3)  # in half octaves from the first: for parts further off, much nearer, and far off
-GUESSES = 4  # a look, and two more for each copy
-BRIDGED_SUPPORT = 8  # matches, for a guess to be worth M_R_Net's time
-RIVAL_SUPPORT = 0.15  # of the best guess's, for a guess to be worth checking once the part is found
+LOST_INLIER_RATIO = 0.15  # below this, patches agree by chance
+FIRST_SCALE_AREA_PX = 155_000  # of the picture at the first scale
+FIRST_SCALE_SPAN_PX = 200  # across the part at that scale, at most, from the taught distance
+SCALE_STEPS = (0, -1, -2, 1, -3)  # in half octaves from the first: for parts further off, much nearer, and far off
+GUESSES = 4  # a scale, and two more for each copy
+MIN_WIDE_SUPPORT = 8  # matches, for a guess to be worth M_R_Net's time
+COMPETING_SUPPORT = 0.15  # of the best guess's, for a guess to be worth checking once the part is found
 
 
 class PatchLocator(Locator):
@@ -35,28 +35,30 @@ class PatchLocator(Locator):
         self._refiner, self._index, self._matcher = Refiner(model), model.index, matcher
         super().__init__(part, model, self._refiner.box)
 
-    def looks(self, camera: Intrinsics) -> list[float]:
+    def search_scales(self, camera: Intrinsics) -> list[float]:
         """By how much to shrink a picture for each search, the likeliest first."""
         span = camera.focal * self._diagonal / self.taught_distance
-        first = round(2 * np.log2(max(np.sqrt(np.prod(camera.size) / LOOK_PIXELS), span / LOOK_SPAN, 1)))
-        return [2 ** ((first + step) / 2) for step in LOOKS if first + step >= 0]
+        first = round(
+            2 * np.log2(max(np.sqrt(np.prod(camera.size) / FIRST_SCALE_AREA_PX), span / FIRST_SCALE_SPAN_PX, 1))
+        )
+        return [2 ** ((first + step) / 2) for step in SCALE_STEPS if first + step >= 0]
 
-    def follow(self, picture: Picture, expected: Pose, coverage: float) -> Hypothesis | None:
+    def follow(self, picture: Picture, expected: Pose, inlier_ratio: float) -> Hypothesis | None:
         quick = self._aligned(picture, expected, expected, QUICK)
-        if quick and not quick.rejection and quick.fit.coverage > 0.85 * coverage:
+        if quick and not quick.rejection and quick.fit.inlier_ratio > 0.85 * inlier_ratio:
             return quick
         best = better(quick, self._aligned(picture, expected, expected, WIDE))
-        return best if best and not best.rejection else better(best, self._bridged(picture, expected))
+        return best if best and not best.rejection else better(best, self._widely_matched(picture, expected))
 
     def from_rough(self, picture: Picture, rough: Pose) -> Hypothesis | None:
-        bridged = self._bridged(picture, rough)
-        if bridged and not bridged.rejection and bridged.fit.coverage > WHOLE:
-            return bridged
-        return better(bridged, self._aligned(picture, rough, rough, WIDE))
+        widely_matched = self._widely_matched(picture, rough)
+        if widely_matched and not widely_matched.rejection and widely_matched.fit.inlier_ratio > UNOCCLUDED_RATIO:
+            return widely_matched
+        return better(widely_matched, self._aligned(picture, rough, rough, WIDE))
 
-    def look(self, picture: Picture, look: float, copies: int, known: Sequence[Hypothesis]) -> list[Hypothesis]:
-        features = picture.features(look)
-        for candidate in (each for each in known if each.fit.coverage > WHOLE and not each.rejection):
+    def search(self, picture: Picture, scale: float, copies: int, known: Sequence[Hypothesis]) -> list[Hypothesis]:
+        features = picture.features(scale)
+        for candidate in (each for each in known if each.fit.inlier_ratio > UNOCCLUDED_RATIO and not each.rejection):
             features = features.where(~within_hull(features.pixels, candidate.pixels))
         return self._search(picture, features, copies, known)
 
@@ -67,33 +69,35 @@ class PatchLocator(Locator):
         most_support, enough = 0, False
         for guess in guesses(features, self._index, picture.camera, self._diagonal, GUESSES + 2 * copies):
             most_support, rough = max(most_support, guess.support), guess.camera_from_board
-            if enough and guess.support < max(RIVAL_SUPPORT * most_support, 5):
+            if enough and guess.support < max(COMPETING_SUPPORT * most_support, 5):
                 break
             if any(each.lies_at(self.part, rough) and not each.rejection for each in (*known, *found)):
                 continue
             candidate = self._aligned(picture, rough, rough, THOROUGH)
-            if not enough and guess.support >= BRIDGED_SUPPORT and (candidate is None or candidate.rejection):
-                candidate = better(candidate, self._bridged(picture, rough))
+            if not enough and guess.support >= MIN_WIDE_SUPPORT and (candidate is None or candidate.rejection):
+                candidate = better(candidate, self._widely_matched(picture, rough))
             if candidate:
                 found.append(candidate)
                 enough = self._count_sure([*known, *found]) >= copies
         return found
 
-    def challenge(self, picture: Picture, claim: Hypothesis) -> list[Hypothesis]:
+    def compete(self, picture: Picture, claim: Hypothesis) -> list[Hypothesis]:
         span = (
             picture.camera.focal
             * claim.diagonal
             / np.linalg.norm(claim.fit.camera_from_board.apply(claim.fit.points[0]))
         )
-        features = picture.features(min(self.looks(picture.camera), key=lambda shrink: abs(span / shrink - LOOK_SPAN)))
+        features = picture.features(
+            min(self.search_scales(picture.camera), key=lambda shrink: abs(span / shrink - FIRST_SCALE_SPAN_PX))
+        )
         return self._search(picture, features.where(within_hull(features.pixels, claim.pixels)), 1, [])
 
-    def _bridged(self, picture: Picture, rough: Pose) -> Hypothesis | None:
-        nearer = self._matcher and bridge(self._refiner, self._matcher, picture.image, picture.camera, rough)
+    def _widely_matched(self, picture: Picture, rough: Pose) -> Hypothesis | None:
+        nearer = self._matcher and match_wide(self._refiner, self._matcher, picture.image, picture.camera, rough)
         return self._aligned(picture, rough, nearer, THOROUGH) if nearer else None
 
     def _aligned(self, picture: Picture, start: Pose, nearer: Pose, passes: Sequence[Pass]) -> Hypothesis | None:
         fit = self._refiner.refine(picture.image, picture.camera, nearer, passes)
-        if fit is None or fit.coverage < LOST_COVERAGE:
+        if fit is None or fit.inlier_ratio < LOST_INLIER_RATIO:
             return None
-        return self._judged(picture, start, fit, doubt_of)
+        return self._judged(picture, start, fit, rejection_of)

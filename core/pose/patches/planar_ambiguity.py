@@ -1,6 +1,6 @@
 """The pose of a part that shows mostly one flat face.
 
-Such a face looks much the same when it leans the other way, and hardly fixes its own tilt, so that a few chance
+Such a face looks much the same when it tilts the other way, and hardly fixes its own tilt, so that a few chance
 matches beside it can hold it at a wrong one.
 """
 
@@ -18,26 +18,26 @@ MOSTLY = 0.6  # of the matches
 
 
 @kernel
-def fit_best_lean(
+def fit_best_tilt(
     lens: Array, pose: Array, centre: Vector, points: Array, normals: Array, matches: Array
 ) -> tuple[Array, Array]:
-    """`fit_pose`, also tried from where the main face alone puts the part, leaning either way."""
-    covariance, misses, typical = fit_pose(lens, pose, centre, points, matches)
+    """`fit_pose`, also tried from where the main face alone puts the part, tilted either way."""
+    covariance, residuals, typical = fit_pose(lens, pose, centre, points, matches)
     face, middle, normal = _main_face(points, normals)
     if face.sum() < MOSTLY * len(points):
-        return covariance, misses
-    for other in (pose.copy(), _leaning_back(pose, middle, normal)):
+        return covariance, residuals
+    for other in (pose.copy(), _mirrored_tilt(pose, middle, normal)):
         fit_pose(lens, other, centre, points[face], matches[face])
-        other_covariance, other_misses, other_typical = fit_pose(lens, other, centre, points, matches)
+        other_covariance, other_residuals, other_typical = fit_pose(lens, other, centre, points, matches)
         if not np.isfinite(other_typical):
             continue
         apart = _apart(pose, other, centre)
         odds = np.exp(-len(points) / SHARED_ERROR * abs(np.log(other_typical / typical)))
         if other_typical < typical:
-            pose[:], covariance, misses, typical = other, other_covariance, other_misses, other_typical
+            pose[:], covariance, residuals, typical = other, other_covariance, other_residuals, other_typical
         # Where neither fits clearly better, the pose may be out by the whole difference.
         covariance += np.outer(apart, apart) * (odds / (1 + odds))
-    return covariance, misses
+    return covariance, residuals
 
 
 @kernel
@@ -57,7 +57,7 @@ def _main_face(points: Array, normals: Array) -> tuple[Array, Vector, Vector]:
 
 
 @kernel
-def _leaning_back(pose: Array, middle: Vector, normal: Vector) -> Array:
+def _mirrored_tilt(pose: Array, middle: Vector, normal: Vector) -> Array:
     """The pose that shows a face's `normal` mirrored about the line of sight to its `middle`."""
     pivot, other = transform(pose, middle), pose.copy()
     (a, b, c), (x, y, z) = rotate(pose, normal), pivot
@@ -68,11 +68,11 @@ def _leaning_back(pose: Array, middle: Vector, normal: Vector) -> Array:
 
 @kernel
 def _apart(pose: Array, other: Array, centre: Vector) -> Array:
-    """The turn (by its sine) and the shift of `centre` from one pose to the other."""
+    """The rotation (by its sine) and the translation of `centre` from one pose to the other."""
     apart = np.empty(6)
-    shift = along(transform(other, centre), transform(pose, centre), -1.0)
+    translation = along(transform(other, centre), transform(pose, centre), -1.0)
     for axis in range(3):
         j, k = (axis + 1) % 3, (axis + 2) % 3
         apart[axis] = (dot(row(other, k), row(pose, j)) - dot(row(other, j), row(pose, k))) / 2
-        apart[3 + axis] = shift[axis]
+        apart[3 + axis] = translation[axis]
     return apart

@@ -13,19 +13,19 @@ from core.compiled import kernel
 from core.geometry import Box, Intrinsics, Pose, Vector, facing, row, tangents, transform, unit
 from core.parts import Keyframe, PartModel, Pyramids
 from core.pose.patches.alignment import MIN_FACING, SIDE, match_all
-from core.pose.patches.planar_ambiguity import fit_best_lean
+from core.pose.patches.planar_ambiguity import fit_best_tilt
 from core.pose.patches.view_index import ViewIndex
 from core.pose.pnp import fit_pose
 
 NEAREST_VIEWS = 6
 SHARING_VIEWS = 3  # patches come from this many views in turn, so that no one view's error decides
-MIN_LIKENESS = 0.65
-SURE_LIKENESS = 0.9
+MIN_NCC = 0.65
+SURE_NCC = 0.9
 MIN_MATCHES = 6
-WHOLE = 0.8  # the coverage of a part in plain sight, at the least
-MIN_GAIN = 0.02  # of coverage, for another round to be worth its time
-MAX_MISS = 1.0  # pixels
-WAYS = 18  # in half a turn
+UNOCCLUDED_RATIO = 0.8  # of inliers, at the least
+MIN_GAIN = 0.02  # of inlier ratio, for another round to be worth its time
+MAX_RESIDUAL_PX = 1.0  # pixels
+ORIENTATION_BINS = 18  # in 180 degrees
 MAX_MAGNIFIED = 1.5  # beyond this the picture is halved: the patches hold no finer detail
 
 
@@ -38,29 +38,35 @@ class Pass:
 @dataclass(frozen=True, eq=False)
 class Fit:
     camera_from_board: Pose
-    covariance: Array  # (6, 6) of a turn about the part's centre and a shift, in the camera's axes
-    points: Array  # (n, 3) of the patches, or pieces of edge, that should be in sight
-    agrees: Array  # (n,) whether each is where the pose puts it
-    misplaced: float  # the share of the matched patches that are somewhere else
-    ways: Array | None = None  # (n,) for pieces of edge: in which of `WAYS` directions each runs in the picture
+    covariance: Array  # (6, 6) of a rotation about the part's centre and a translation, in the camera's axes
+    points: Array  # (n, 3) of the patches, or edgelets, that should be in sight
+    inliers: Array  # (n,) whether each is where the pose puts it
+    outlier_ratio: float  # the share of the matched patches that are somewhere else
+    orientations: Array | None = (
+        None  # (n,) for edgelets: in which of `ORIENTATION_BINS` directions each runs in the picture
+    )
 
     @cached_property
     def weights(self) -> Array:
         """Any striped thing agrees with a part's many parallel edges, so each of those counts for less."""
-        if self.ways is None:
-            return np.ones(len(self.agrees))
-        counts = np.bincount(self.ways, minlength=WAYS)
-        return (counts[self.ways - 1] + counts[self.ways] + counts[(self.ways + 1) % WAYS]) ** -0.5
+        if self.orientations is None:
+            return np.ones(len(self.inliers))
+        counts = np.bincount(self.orientations, minlength=ORIENTATION_BINS)
+        return (
+            counts[self.orientations - 1]
+            + counts[self.orientations]
+            + counts[(self.orientations + 1) % ORIENTATION_BINS]
+        ) ** -0.5
 
     @cached_property
-    def coverage(self) -> float:
-        if self.ways is None:
-            return np.count_nonzero(self.agrees) / len(self.agrees)
-        return float(self.weights @ self.agrees / self.weights.sum())
+    def inlier_ratio(self) -> float:
+        if self.orientations is None:
+            return np.count_nonzero(self.inliers) / len(self.inliers)
+        return float(self.weights @ self.inliers / self.weights.sum())
 
     def where(self, kept: Array) -> Fit:
-        ways = None if self.ways is None else self.ways[kept]
-        return replace(self, points=self.points[kept], agrees=self.agrees[kept], ways=ways)
+        orientations = None if self.orientations is None else self.orientations[kept]
+        return replace(self, points=self.points[kept], inliers=self.inliers[kept], orientations=orientations)
 
 
 class Refiner:
@@ -79,10 +85,10 @@ class Refiner:
     def refine(self, image: Image, camera: Intrinsics, camera_from_board: Pose, passes: Sequence[Pass]) -> Fit | None:
         """Match and fit once for each pass. None as soon as too few patches match."""
         fit, before = self._round(image, camera, camera_from_board, passes), 0.0
-        # Patches that were out of reach, or outside the piece that was cut, may match from the better pose.
-        while fit and before + MIN_GAIN < fit.coverage < WHOLE:
+        # Patches that were out of reach, or outside the crop, may match from the better pose.
+        while fit and before + MIN_GAIN < fit.inlier_ratio < UNOCCLUDED_RATIO:
             again = self._round(image, camera, fit.camera_from_board, (passes[0], passes[-1]))
-            before, fit = fit.coverage, again if again and again.coverage > fit.coverage else fit
+            before, fit = fit.inlier_ratio, again if again and again.inlier_ratio > fit.inlier_ratio else fit
         return fit
 
     def matched(self, image: Image, camera: Intrinsics, camera_from_board: Pose, count: int) -> tuple[Array, Array]:
@@ -91,11 +97,11 @@ class Refiner:
             return np.zeros((0, 3)), np.zeros((0, 6))
         points, normals, sources, _ = self.choose(seen.poses[0], count, 0)
         matches = match_all(self.taught, sources, seen, 0, 0, points, normals)
-        # Back from the piece that was cut, and perhaps halved, to the picture's own pixels.
+        # Back from the crop, and perhaps halved, to the picture's own pixels.
         scale = camera.matrix[0, 0] / seen.lenses[0, 0]
         matches[:, :2] = (matches[:, :2] - seen.lenses[0, 2:4]) * scale + camera.matrix[:2, 2]
         matches[:, 2:5] /= scale**2
-        alike = matches[:, 5] > SURE_LIKENESS
+        alike = matches[:, 5] > SURE_NCC
         return points[alike], matches[alike]
 
     def _round(self, image: Image, camera: Intrinsics, camera_from_board: Pose, passes: Sequence[Pass]) -> Fit | None:
@@ -111,32 +117,32 @@ class Refiner:
         lens, pose = seen.lenses[0], seen.poses[0]
         points, normals, sources, certain = self.choose(pose, each.patches, each.level and SIDE / 2 * 2**each.level)
         matches = match_all(self.taught, sources, seen, 0, each.level, points, normals)
-        agrees = matches[:, 5] > MIN_LIKENESS
-        if np.count_nonzero(agrees) < MIN_MATCHES:
+        inliers = matches[:, 5] > MIN_NCC
+        if np.count_nonzero(inliers) < MIN_MATCHES:
             return None
         if each.level:
-            covariance, misses, _ = fit_pose(lens, pose, self.centre, points[agrees], matches[agrees])
+            covariance, residuals, _ = fit_pose(lens, pose, self.centre, points[inliers], matches[inliers])
         else:
-            covariance, misses = fit_best_lean(
-                lens, pose, self.centre, points[agrees], normals[agrees], matches[agrees]
+            covariance, residuals = fit_best_tilt(
+                lens, pose, self.centre, points[inliers], normals[inliers], matches[inliers]
             )
-        agrees[agrees] = misses < MAX_MISS * 2**each.level
-        agreeing = np.count_nonzero(agrees)
-        if agreeing < MIN_MATCHES:
+        inliers[inliers] = residuals < MAX_RESIDUAL_PX * 2**each.level
+        inlier_count = np.count_nonzero(inliers)
+        if inlier_count < MIN_MATCHES:
             return None
         # From further off than it was taught, the blur never quite matches, and all patches err alike.
         covariance *= max(1, self._pixels_per_metre * transform(pose, self.centre)[2] / lens[0])
-        counted = agrees | certain  # the part itself may hide the others from here
+        counted = inliers | certain  # the part itself may hide the others from here
         return Fit(
             Pose(pose[:3, :3].copy(), pose[:3, 3].copy()),
             covariance,
             points[counted],
-            agrees[counted],
-            1 - agreeing / len(misses),
+            inliers[counted],
+            1 - inlier_count / len(residuals),
         )
 
     def cut(self, image: Image, camera: Intrinsics, camera_from_board: Pose, margin: int) -> Pyramids | None:
-        """The piece of the picture that should show the part, not much finer than it was taught."""
+        """The crop of the picture that should show the part, not much finer than it was taught."""
         distance = float(np.linalg.norm(camera_from_board.apply(self.centre)))
         if not distance > self._least_distance:
             return None
@@ -150,8 +156,8 @@ class Refiner:
         return Pyramids.of([keyframe], exact=False)
 
     def choose(self, pose: Array, count: int, radius: float) -> tuple[Array, Array, Array, Array]:
-        """Patches that may be in sight from `pose` (4, 4): points, normals, the shots to cut them from, and whether
-        most of the nearest shots show them.
+        """Patches that may be in sight from `pose` (4, 4): points, normals, the keyframes to cut them from, and
+        whether most of the nearest keyframes show them.
 
         Those with `radius` taught pixels of the part all round them are preferred.
         """

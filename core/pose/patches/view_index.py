@@ -34,7 +34,7 @@ class ViewIndex:
         self._boxes = np.array([(entries[v].min(axis=0), entries[v].max(axis=0)) for _, v in nodes]).reshape(-1, 2, 9)
 
     def nearest(self, rotation: Array, count: int = 1, any_roll: bool = False) -> Array:
-        """Up to `count` indices, nearest first: by the whole turn or, with `any_roll`, by viewing direction alone."""
+        """Up to `count` indices, nearest first: by rotation or, with `any_roll`, by viewing direction alone."""
         query = np.array(rotation, float).reshape(9)
         return _search(self._children, self._views, self._boxes, query, VIEWING_DIRECTION if any_roll else 0, count)
 

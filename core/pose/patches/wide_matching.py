@@ -18,7 +18,7 @@ COARSE_SPAN = 200  # pixels across the part, above which the picture is halved t
 TOLERANCE = 2.0  # pixels of the level that is matched
 
 
-def bridge(refiner: Refiner, matcher: Matcher, image: Image, camera: Intrinsics, rough: Pose) -> Pose | None:
+def match_wide(refiner: Refiner, matcher: Matcher, image: Image, camera: Intrinsics, rough: Pose) -> Pose | None:
     """A better `camera_from_board`, from one that puts the part up to a tenth of its size away."""
     if (seen := refiner.cut(image, camera, rough, WINDOW)) is None:
         return None
@@ -41,5 +41,5 @@ def bridge(refiner: Refiner, matcher: Matcher, image: Image, camera: Intrinsics,
     if not points:
         return None
     pixels = (expected + matcher.match(np.array(windows), np.array(templates))[0]) * 2**level
-    piece = replace(camera, matrix=np.array([[lens[0], 0, lens[2]], [0, lens[1], lens[3]], [0, 0, 1]]))
-    return solve_pose(np.array(points), pixels, piece, TOLERANCE * 2**level)
+    crop = replace(camera, matrix=np.array([[lens[0], 0, lens[2]], [0, lens[1], lens[3]], [0, 0, 1]]))
+    return solve_pose(np.array(points), pixels, crop, TOLERANCE * 2**level)

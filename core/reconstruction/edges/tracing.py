@@ -13,7 +13,7 @@ from scipy import ndimage
 from core.arrays import Array
 from core.geometry import packed_intrinsics, unit_vectors
 from core.parts import Keyframe
-from core.pose.edges import NONE, TURN, abrupt, channels_of, measure, orientation_map_of
+from core.pose.edges import NONE, ORIENTATIONS, abrupt, channels_of, measure, orientation_map_of
 
 MIN_STEP = 4.5  # grey levels
 BEYOND_MASK = 3  # pixels
@@ -32,7 +32,7 @@ class Tracing:
         chart = orientation_map_of(cv2.GaussianBlur(keyframe.image, (0, 0), 0.6), MIN_STEP)
         near = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 3) <= BEYOND_MASK
         rows, columns = np.nonzero((chart != NONE) & near)
-        turns = chart[rows, columns] * (np.pi / TURN)
+        turns = chart[rows, columns] * (np.pi / ORIENTATIONS)
         lines = np.column_stack([columns, rows, np.cos(turns), np.sin(turns)])
         offsets, variances, steps = measure(channels_of(keyframe.image), bend, lines, 1).T
         lines[:, :2] += offsets[:, None] * lines[:, 2:]

@@ -66,8 +66,8 @@ def _agreement(
     for other in partners:
         lens, pose = keyframes.lenses[other], keyframes.poses[other]
         found = match(keyframes, own, keyframes, other, 0, point, normal, work)
-        if found.likeness > 0.4:
-            total += ((found.likeness - 0.4) / 0.6) ** 2
+        if found.ncc > 0.4:
+            total += ((found.ncc - 0.4) / 0.6) ** 2
             x, y = project(lens, pose, point)
             further_x, further_y = project(lens, pose, along(point, ray, 1e-5))
             rate_x, rate_y = (further_x - x) / 1e-5, (further_y - y) / 1e-5

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from core.geometry import Intrinsics, Pose, packed_intrinsics
-from core.pose.patches.planar_ambiguity import fit_best_lean
+from core.pose.patches.planar_ambiguity import fit_best_tilt
 
 CAMERA = Intrinsics.pinhole((1292, 964), 1600)
 
@@ -20,5 +20,5 @@ def test_chance_matches_beside_a_flat_face_do_not_hold_it_at_a_wrong_tilt(wrong)
     matches = np.c_[pixels + rng.normal(0, 0.05, pixels.shape), np.tile([400, 0, 400, 1], (108, 1))]
     normals = np.repeat([[0.0, 0, -1], [0, 1, 0]], [100, 8], axis=0)
     pose = leaning(wrong).matrix
-    fit_best_lean(packed_intrinsics(CAMERA), pose, (0.0, 0.0, 0.04), np.r_[face, side], normals, matches)
+    fit_best_tilt(packed_intrinsics(CAMERA), pose, (0.0, 0.0, 0.04), np.r_[face, side], normals, matches)
     assert np.degrees((Pose.from_matrix(pose) @ leaning(13).inverse()).angle) < 0.5
