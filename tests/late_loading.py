@@ -11,9 +11,6 @@ from unittest.mock import patch
 
 import numpy as np
 
-from app.runtime.cell_setup import name_of
-from core.sim import DEFAULT_CELL
-
 
 def in_a_new_process(work, *arguments):
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
@@ -36,16 +33,17 @@ def _in_the_panda_cell(folder):
     from app.runtime.cell_setup import simulated_setup
     from app.runtime.cycle_records import record_of
     from app.runtime.inline import run_inline
-    from core.sim import Cell
+    from app.services.jobs.loading import load_job
+    from core.jobs import JobCycle
+    from core.sim import DEFAULT_CELL, Cell
     from database import Workspace
 
     with Workspace(folder) as workspace, closing(Cell()) as cell:
-        setup = simulated_setup(workspace, name_of(DEFAULT_CELL), cell.calibrated, cell.robot.abilities)
-        program = load_program(workspace, workspace.jobs.named("Both"), setup, None)
+        job = load_job(workspace, workspace.jobs.named("Both"), simulated_setup(workspace, DEFAULT_CELL))
         cell.camera.read()  # as the Assemble tab and `pegwright run` do
         at_start = loaded()
-        run_inline(cell, cycle := program.cycle())
-        record_of(cycle, None, program.versions)
+        run_inline(cell, cycle := JobCycle(job.program))
+        record_of(cycle.recording, None, job.versions)
         return loaded() - at_start
 
 
@@ -53,9 +51,9 @@ def _by_command(folder):
     from app.cli import cli
     from app.runtime.station import Station
 
-    def start(station, activity):
+    def start(*arguments, **options):
         at_start.update(loaded())
-        return usual(station, activity)
+        return usual(*arguments, **options)
 
     usual, at_start = Station.run, set()
     with patch.object(Station, "run", start):

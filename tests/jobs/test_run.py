@@ -1,17 +1,19 @@
 """The run engine, on an arm that is wherever it was last sent."""
 
+from typing import Any
+
 import numpy as np
 import pytest
 
 from core.devices import RobotState, Stopped
 from core.geometry import Pose
 from core.imaging import Frame
-from core.jobs import Handshake, JobCycle, JobRun, RunOptions, RunState
-from core.jobs.cycle import MAX_SIGHTS
-from core.jobs.run import DRY_PACE
-from core.jobs.steps import Signal, Signalling, Wait, Waiting
+from core.jobs import CycleEnded, Handshake, JobCycle, JobRun, Program, RunOptions, RunState, Step
+from core.jobs.recording import MAX_KEY_FRAMES
+from core.jobs.run import DRY_SPEED_SCALE
+from core.jobs.steps import Signal, Wait
 from core.motion import PERIOD_S, Activity, Command, Failed, FrameResult, Needs, Observation
-from core.sim import SimSignals
+from core.sim import DEFAULT_CELL, SimSignals
 
 START, DONE, FAULT = 0, 1, 2
 WIRED = Handshake(start_input=START, done_output=DONE, fault_output=FAULT)
@@ -21,10 +23,10 @@ STRIDE = 0.002
 class Slide(Activity):
     """A hundred strides along x, within a time limit that leaves little to spare."""
 
-    doing, looking = "Sliding", True
+    wants_frames = True
 
-    def __init__(self, stiffness=None):
-        self.stiffness, self.first, self.strides, self.ages = stiffness, None, 0, []
+    def __init__(self, stiffness=None, doing="Sliding"):
+        self.stiffness, self.doing, self.first, self.strides, self.ages = stiffness, doing, None, 0, []
 
     def step(self, seen):
         self.first = self.first or seen.arm
@@ -37,11 +39,38 @@ class Slide(Activity):
         return Command(goal, self.stiffness) if self.strides <= 100 else None
 
 
+class Perform(Step):
+    kind: str = "perform"
+    activity: Any
+
+    def describe(self, name_of):
+        return self.activity.doing
+
+    def check(self, plan):
+        pass
+
+    def run(self, cycle):
+        yield from cycle.perform(self.activity)
+
+
 class Bench:
-    def __init__(self, steps=lambda signals: [Slide()], **options):
+    def __init__(self, steps=lambda: [Slide()], **options):
         self.signals, self.pose, self.time, self.xs = SimSignals(), Pose.identity(), 0.0, [0.0]
         self.frame_result, self.camera_works, self.sent = None, True, 0
-        self.run = JobRun(lambda: JobCycle(steps(self.signals)), RunOptions(**options), self.signals, WIRED, Needs())
+        self.start(steps, RunOptions(**options))
+
+    def start(self, steps, options):
+        def new_cycle():
+            wrapped = [step if isinstance(step, Step) else Perform(activity=step) for step in steps()]
+            program = Program(wrapped, DEFAULT_CELL.calibrated, DEFAULT_CELL.abilities)
+            return JobCycle(program, self.signals, dry=options.dry, homing=False)
+
+        self.events = []
+        self.run = JobRun(new_cycle, options, self.signals, WIRED, Needs(), self.events.append)
+
+    @property
+    def ended(self):
+        return [event for event in self.events if isinstance(event, CycleEnded)]
 
     def play(self, seconds):
         for _ in range(round(seconds / PERIOD_S)):
@@ -72,12 +101,12 @@ def test_it_waits_between_cycles_sends_nothing_meanwhile_and_ends_after_the_last
     for number in (1, 2):
         assert bench.play(0.5) is RunState.RUNNING
         assert bench.lines == (False, False)
-        bench.run.go_on()  # too early, so it is forgotten
+        bench.run.resume()  # too early, so it is forgotten
         assert bench.play(3) is RunState.WAITING
         assert (bench.run.good, bench.sent, bench.lines) == (number, 100 * number, (True, False))
-        bench.run.go_on()
+        bench.run.resume()
     assert bench.play(3) is RunState.ENDED
-    assert [(one.error, round(one.cycle.seconds, 2)) for one in bench.run.ended] == [(None, 1.0)] * 3
+    assert [(one.error, round(one.cycle.recording.seconds, 2)) for one in bench.ended] == [(None, 1.0)] * 3
 
 
 def test_only_an_input_that_goes_on_during_the_wait_starts_a_cycle():
@@ -94,14 +123,13 @@ def test_only_an_input_that_goes_on_during_the_wait_starts_a_cycle():
 
 
 def test_a_failure_ends_the_run_with_the_fault_line_on_and_the_next_start_clears_it():
-    bench = Bench(lambda signals: [Signalling(Signal(output=3), signals), Waiting(Wait(input=3), signals)], cycles=5)
+    bench = Bench(lambda: [Signal(output=3), Wait(input=3)], cycles=5)
     assert bench.play(3) is RunState.ENDED
-    assert "Input 3 did not go on within 1 s" in str(bench.run.ended[0].error)
+    assert "Input 3 did not go on within 1 s" in str(bench.ended[0].error)
     assert (bench.lines, bench.signals.outputs[3]) == ((False, True), True)
 
     bench.signals.inputs[3] = True
-    waiting = Waiting(Wait(input=3), bench.signals)
-    bench.run = JobRun(lambda: JobCycle([waiting]), RunOptions(), bench.signals, WIRED, Needs())
+    bench.start(lambda: [Wait(input=3)], RunOptions())
     assert (bench.play(0.05), bench.lines) == (RunState.ENDED, (True, False))
 
 
@@ -109,15 +137,15 @@ def test_a_stop_between_cycles_signals_a_fault_but_fails_no_cycle():
     bench = Bench(cycles=None)
     bench.play(2)
     bench.run.end(Stopped("Stop was pressed."))
-    assert ([one.error for one in bench.run.ended], bench.lines) == ([None], (False, True))
+    assert ([one.error for one in bench.ended], bench.lines) == ([None], (False, True))
 
 
-def test_a_dry_run_takes_the_same_path_slowly_and_tells_the_line_nothing():
-    bench = Bench(dry=True)
+def test_a_dry_run_takes_the_same_path_slowly_and_switches_no_output():
+    bench = Bench(lambda: [Signal(output=3), Slide()], dry=True)
     assert bench.play(3.9) is RunState.RUNNING
     assert (bench.play(0.3), bench.run.error) == (RunState.ENDED, None)
-    assert np.diff(bench.xs)[1:].max() == pytest.approx(STRIDE * DRY_PACE)
-    assert (bench.xs[-1], bench.lines) == (pytest.approx(0.2), (False, False))
+    assert np.diff(bench.xs)[1:].max() == pytest.approx(STRIDE * DRY_SPEED_SCALE)
+    assert bench.xs[-1] == pytest.approx(0.2) and not any(bench.signals.outputs)
 
 
 def test_a_pause_brakes_gently_runs_out_no_time_limit_and_is_not_counted():
@@ -127,15 +155,18 @@ def test_a_pause_brakes_gently_runs_out_no_time_limit_and_is_not_counted():
     assert (bench.play(0.2), bench.play(0.4)) == (RunState.PAUSING, RunState.PAUSED)
     sent = bench.sent
     assert (bench.play(30), bench.sent) == (RunState.PAUSED, sent)
-    bench.run.go_on()
+    bench.run.resume()
     assert (bench.play(3), bench.run.error) == (RunState.ENDED, None)
     assert np.abs(np.diff(bench.xs[:-3], 2)).max() / PERIOD_S**2 < 0.5
-    assert (bench.xs[-1], bench.run.cycle.seconds) == (pytest.approx(0.2, abs=STRIDE), pytest.approx(1, abs=0.03))
+    assert (bench.xs[-1], bench.run.cycle.recording.seconds) == (
+        pytest.approx(0.2, abs=STRIDE),
+        pytest.approx(1, abs=0.03),
+    )
 
 
 def test_a_frame_from_before_a_pause_is_stale_after_it():
     slide = Slide()
-    bench = Bench(lambda signals: [slide])
+    bench = Bench(lambda: [slide])
     bench.play(0.2)
     bench.run.pause()
     bench.play(0.6)
@@ -143,41 +174,34 @@ def test_a_frame_from_before_a_pause_is_stale_after_it():
     bench.camera_works = False
     bench.play(5)
     slide.ages.clear()
-    bench.run.go_on()
+    bench.run.resume()
     bench.play(0.3)
     assert min(slide.ages) > 5
 
 
 def test_a_pause_waits_until_the_tool_touches_nothing():
-    bench = Bench(lambda signals: [Slide(stiffness=np.ones(6)), Slide()])
+    bench = Bench(lambda: [Slide(stiffness=np.ones(6)), Slide()])
     bench.play(0.1)
     bench.run.pause()
     assert bench.play(3) is RunState.PAUSED
     assert 0.2 < bench.xs[-1] < 0.3
 
 
-def test_stepping_through_rests_before_each_further_step():
-    bench = Bench(lambda signals: [Slide(), Signalling(Signal(output=3), signals), Slide()], stepwise=True)
-    for number, switched in ((1, False), (2, True)):
+def test_stepping_through_rests_before_each_step():
+    steps = [Slide(), Signal(output=3), Slide()]
+    bench = Bench(lambda: steps, stepwise=True)
+    for completed, switched, x in ((0, False, 0), (1, False, 0.2), (2, True, 0.2)):
         assert bench.play(5) is RunState.PAUSED
-        assert (bench.run.cycle.number, bench.signals.outputs[3], bench.xs[-1]) == (
-            number,
-            switched,
-            pytest.approx(0.2),
-        )
-        bench.run.go_on()
+        assert (len(bench.run.cycle.completed), bench.signals.outputs[3]) == (completed, switched)
+        assert bench.xs[-1] == pytest.approx(x, abs=STRIDE)
+        bench.run.resume()
     assert (bench.play(5), bench.run.error) == (RunState.ENDED, None)
 
 
-def test_a_long_cycle_keeps_its_first_and_last_sights_and_few_between():
-    def steps(signals):
-        slides = [Slide() for _ in range(15)]
-        for number, slide in enumerate(slides):
-            slide.doing = f"Slide {number}"
-        return slides
-
-    bench = Bench(steps)
+def test_a_long_cycle_keeps_its_first_and_last_frames_and_few_between():
+    bench = Bench(lambda: [Slide(doing=f"Slide {number}") for number in range(15)])
     bench.play(20)
-    frame_results = bench.run.cycle.key_results
-    assert (len(frame_results), frame_results[0][1], frame_results[-1][1]) == (MAX_SIGHTS, "Slide 0", "Slide 14")
-    assert [when for when, _ in bench.run.cycle.marks] == pytest.approx(range(15), abs=0.02)
+    recording = bench.run.cycle.recording
+    frames = recording.key_frames
+    assert (len(frames), frames[0].doing, frames[-1].doing) == (MAX_KEY_FRAMES, "Slide 0", "Slide 14")
+    assert [when for when, _ in recording.marks] == pytest.approx(range(15), abs=0.02)
