@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from sqlalchemy import delete, func, select, text
 from sqlalchemy.orm import Session
 
 from core.errors import BadInput
-from core.imaging import photo_bytes
+from core.imaging import PhotoFile
 from core.parts import PartCause, PartFrame, Symmetry
 from core.progress import Progress
 from core.reconstruction.carving import MaskClick
@@ -247,9 +247,9 @@ def _record_build(part: PartRow, views: Sequence[ViewRow], build: Build, files: 
 
 def _keep_photos(keep: Keep, views: Sequence[NewView], progress: Progress) -> list[str]:
     def keep_photo(view: NewView) -> str:
-        if not isinstance(view.source, Path):
+        if not isinstance(view.source, PhotoFile):
             return keep_picture(keep, view.source)
-        return keep(view.source.suffix.lower(), writer_of(photo_bytes(view.source, view.upright)))
+        return keep(PurePath(view.source.name).suffix.lower(), writer_of(view.source.read()))
 
     return progress.map(keep_photo, views, "Storing the photos")
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from core.arrays import Array, Image
 from core.calibration.boards import Board
 from core.geometry import Intrinsics, Pose
-from core.imaging import Photo
+from core.imaging import Photo, PhotoFile
 from core.jobs import Handshake, Step
 from core.landmarks import Marking
 from core.reconstruction.carving import Corrections, MaskClick
@@ -46,12 +46,11 @@ class Part:
 @dataclass(frozen=True, eq=False)
 class NewView:
     name: str
-    source: Path | Image  # a file is kept byte for byte; a picture is kept as PNG
+    source: PhotoFile | Image  # a file is kept as it reads; a picture is kept as PNG
     side: Side = Side.FIRST
     board: Board | None = None  # None where a robot or a gantry gave the pose
     camera: Intrinsics | None = None  # None to calibrate from the photos at each build
     camera_from_board: Pose | None = None  # with a board, only a preview: each build measures it again
-    upright: bool = True  # False keeps a JPEG file without its EXIF tags, to be read as its sensor lay
     depth: Path | Array | None = None
     clicks: tuple[MaskClick, ...] = ()
 

@@ -14,7 +14,7 @@ from app.cli.common import emit, open_api, progress_bar, say
 commands = typer.Typer()
 
 PartName = Annotated[str, typer.Argument(metavar="PART", help="The part's name.")]
-Photos = Annotated[Path, typer.Argument(metavar="PHOTOS", help="A folder of photos.")]
+Photos = Annotated[Path, typer.Argument(metavar="PHOTOS", help="A folder of photos, or a video.")]
 
 
 class LocateMethod(StrEnum):
@@ -35,19 +35,23 @@ def teach(
         Path | None, typer.Option(metavar="FILE", help="The camera's calibration. By default the photos give it.")
     ] = None,
 ) -> None:
-    """Teach a part from photos, and print its board_from_part."""
+    """Teach a part from photos or a video, and print its board_from_part."""
     with progress_bar() as progress:
         parts = open_api(context).parts
-        part, build, earlier = parts.teach(name, photos, board=board, poses=poses, camera=camera, progress=progress)
-    from app.services.parts.wording import findings, headline, needs, symmetry_in_words
+        taught = parts.teach(name, photos, board=board, poses=poses, camera=camera, progress=progress)
+    from app.services.parts.wording import findings, headline, needs, size_in_words, symmetry_in_words
 
-    if earlier:
-        say(f"The part that was named '{part.name}' is kept, with its photos, as '{earlier}'.")
-    for photo, why in build.set_aside.items():
+    part, build = taught.part, taught.build
+    if taught.earlier:
+        say(f"The part that was named '{part.name}' is kept, with its photos, as '{taught.earlier}'.")
+    for job in taught.jobs:
+        say(f"The job '{job}' still uses '{taught.earlier}'. To use the new part, choose it in the job's steps.")
+    for photo, why in taught.set_aside.items():
         say(f"{photo} was set aside: {why}.")
     if verdict := build.model.verdict:
         say(f"'{part.name}': {headline(verdict).lower()}.")
-        for line in (*(f"{figure}: {value}" for figure, value in findings(verdict).items()), *verdict.advice):
+        figures = {"Size": size_in_words(build.model.frame.box)} | findings(verdict)
+        for line in (*(f"{figure}: {value}" for figure, value in figures.items()), *verdict.advice):
             say(f"  {line}")
     say(f"  {needs(build.model.plain, trained=False)}" + " Run: pegwright train PART" * build.model.plain)
     if (proposed := build.model.proposed) and proposed.matters:
@@ -108,21 +112,26 @@ def locate(
         LocateMethod, typer.Option(case_sensitive=False, help="'paper' runs the paper's chain alone, for comparison.")
     ] = LocateMethod.DEFAULT,
 ) -> None:
-    """Find a part in each photo, and print its state and camera_from_part."""
-    api, paper = open_api(context), method is LocateMethod.PAPER
+    """Find a part in each photo or frame, and print its state and camera_from_part."""
+    api, paper = open_api(context, read_only=True), method is LocateMethod.PAPER
     located = api.parts.locate(
         api.catalog.parts.named(name), photos, camera=camera, starts=start, track=track, paper=paper
     )
-    context.close()  # before the slow part, so that the window can open meanwhile
     from app.services.parts.locating import described
+    from core.calibration.lens import camera_file_in
+    from core.pose import Rejection
 
+    if not camera and (own := camera_file_in(photos)):
+        say(f"The camera's calibration is taken from {own}.")
     for photo, estimate, seconds in located:
+        if estimate.rejection is Rejection.UNREADABLE:
+            say(f"{photo.name} was set aside. {estimate.explanation}")
         emit({"image": photo.name, "ms": 1000 * seconds} | described(estimate))
 
 
 @commands.command()
 def parts(context: typer.Context) -> None:
     """List the parts of the workspace."""
-    for part in open_api(context).catalog.parts.all():
+    for part in open_api(context, read_only=True).catalog.parts.all():
         row = {"part": part.name, "photos": part.photos, "build": part.build}
         emit(row | {"good": part.good, "outdated": part.outdated})

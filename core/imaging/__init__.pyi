@@ -16,10 +16,6 @@ from .images import photo_bytes as photo_bytes
 from .images import read_image as read_image
 from .images import thumbnail_round as thumbnail_round
 from .images import upright_pixels as upright_pixels
-from .outgoing import checked_paths as checked_paths
-from .outgoing import fit_upright as fit_upright
-from .outgoing import photo_at as photo_at
-from .outgoing import photos_of_one_camera as photos_of_one_camera
 from .overlays import AXIS_COLOURS as AXIS_COLOURS
 from .overlays import BLUE as BLUE
 from .overlays import GREEN as GREEN

@@ -60,8 +60,8 @@ def read_image(path: Path, content: bytes | None = None) -> Image:
         return _bgr(picture)
 
 
-def photo_bytes(path: Path, upright: bool = True) -> bytes:
-    return read_bytes(path, "photo", MAX_BYTES) if upright else sensor_bytes(path)
+def photo_bytes(path: Path) -> bytes:
+    return read_bytes(path, "photo", MAX_BYTES)
 
 
 def sensor_bytes(path: Path) -> bytes:

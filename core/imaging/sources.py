@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from core.arrays import Image
 from core.errors import BadInput
 from core.geometry import Intrinsics, evenly
 from core.imaging.causes import ImagingCause
@@ -71,7 +72,10 @@ def choose_photos(place: Place, camera: Intrinsics | None, progress: Progress) -
 
 
 def every_photo(place: Path, camera: Intrinsics | None) -> Iterator[Photo]:
-    """Each photo of a folder or frame of a video, as it is reached. Loading a damaged one raises `BadInput`."""
+    """Each photo of a folder or frame of a video, as it is reached.
+
+    Loading one that is damaged, or has another size than the camera's, raises `BadInput`.
+    """
     return (photo for photo, _ in timed_photos(place, camera))
 
 
@@ -84,11 +88,13 @@ def timed_photos(place: Path, camera: Intrinsics | None, *, upright: bool = Fals
     """With each one's time in seconds. What cannot be played at all is refused at once."""
     paths = media_at(place)
     if not (stills := _stills(paths)) and (videos := list(filter(is_video, paths))):
-        return _frames(Video(videos[0], upright=upright or _plays_upright(videos[0], camera)))
+        return _frames([(path, _plays_upright(path, camera) or upright) for path in videos])
     stills = stills or photo_paths(place)
-    headers = list(filter(None, map(_header, evenly(stills, SAMPLED_HEADERS))))
-    upright = upright or _fit_upright(headers, camera)
-    return ((_photo(path, upright), number * PHOTO_PERIOD_S) for number, path in enumerate(stills))
+    headers = {path: header for path in evenly(stills, SAMPLED_HEADERS) if (header := _header(path))}
+    upright = upright or _fit_upright(list(headers.values()), camera)
+    if camera and all(camera.size != (one.upright_size if upright else one.size) for one in headers.values()):
+        _measured(_photo(next(iter(headers), stills[0]), upright), camera).load()  # which raises the reason
+    return ((_measured(_photo(path, upright), camera), number * PHOTO_PERIOD_S) for number, path in enumerate(stills))
 
 
 def size_at(place: Place) -> tuple[int, int]:
@@ -107,10 +113,24 @@ def media_at(place: Place) -> list[Path]:
     )
 
 
-def _frames(video: Video) -> Iterator[tuple[Photo, float]]:
-    with closing(video):
-        for frame in video:
-            yield Photo(frame.name, frame.image.view), frame.time
+def _frames(videos: Sequence[tuple[Path, bool]]) -> Iterator[tuple[Photo, float]]:
+    """One video after another, each upright or not."""
+    time_s = -PHOTO_PERIOD_S
+    for path, upright in videos:
+        start_s = time_s + PHOTO_PERIOD_S
+        with closing(Video(path, upright=upright)) as video:
+            for frame in video:
+                yield Photo(frame.name, frame.image.view), (time_s := start_s + frame.time)
+
+
+def _measured(photo: Photo, camera: Intrinsics | None) -> Photo:
+    def load() -> Image:
+        image = photo.load()
+        if camera:
+            camera.require_size(image, photo.name)
+        return image
+
+    return Photo(photo.name, load)
 
 
 def _stills(paths: Sequence[Path]) -> list[Path]:
@@ -148,5 +168,10 @@ def _fit_upright(headers: Sequence[Header], camera: Intrinsics | None) -> bool:
 
 
 def _plays_upright(path: Path, camera: Intrinsics | None) -> bool:
+    """Raises `BadInput` if it has the camera's size neither way."""
     with closing(Video(path, upright=False)) as video:
-        return camera is not None and camera.size != video.size
+        if camera is None or camera.size == video.size:
+            return False
+    with closing(Video(path, upright=True)) as video:
+        camera.require_size(video.frame(1).image, path.name)
+    return True

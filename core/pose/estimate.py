@@ -36,6 +36,7 @@ class Rejection(StrEnum):
     OTHER_PART = "other_part", "It could as well be another of the chosen parts. Show a side that tells them apart."
     DEPTH_MISMATCH = "depth_mismatch", "The depth camera puts it elsewhere. It may be of another size."
     IMPLAUSIBLE = "implausible", "It does not lie where it should."
+    UNREADABLE = "unreadable", "The photo is damaged, or has another size than its camera's calibration."
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,8 +15,10 @@ from platformdirs import user_cache_path
 from core.calibration.boards import CharucoBoard
 from core.calibration.lens import save_camera
 from core.geometry import Intrinsics, Pose, add_error
+from core.jobs.steps import Locate
 from core.rendering import Studio, board_sheet, camera_at, cuboid, dome, table
 from database import Workspace
+from tests.files.test_sources import filmed
 
 CAMERA = Intrinsics.pinhole((640, 480), 700)
 BOARD = CharucoBoard(squares=(11, 8), square_mm=28, marker_mm=21, dictionary="DICT_5X5_100")
@@ -39,12 +42,13 @@ def files(tmp_path_factory):
     cv2.imwrite(str(folder / "blank" / "wall.png"), np.full((480, 640, 3), 200, np.uint8))
     (folder / "test" / "notes.txt").write_text("not a photo")
     (folder / "test" / "._8.png").write_text("what macOS leaves")
-    shutil.copy(folder / "teach" / "00.JPG", folder / "broken")
     (folder / "broken" / "01.jpg").write_bytes((folder / "teach" / "01.JPG").read_bytes()[:2000])
+    shutil.copy(folder / "broken" / "01.jpg", folder / "teach" / "cut.jpg")
     (folder / "board.json").write_text(BOARD.model_dump_json())
     (folder / "poses.json").write_text(json.dumps({name: pose.matrix.tolist() for name, pose in poses.items()}))
     save_camera(folder / "camera.yml", CAMERA)
     save_camera(folder / "large.yml", Intrinsics.pinhole((1280, 960), 1400))
+    save_camera(folder / "long.yml", Intrinsics.pinhole(CAMERA.size, 1.03 * CAMERA.focal))
     return folder
 
 
@@ -69,10 +73,12 @@ def assert_located(done, taught):
     assert (done.rows[-1]["camera_from_part"], done.rows[-1]["shift_bound_mm"]) == (None, None)
 
 
-def test_a_part_taught_on_a_board_is_located_tracked_and_refined(pegwright, tmp_path):
+def test_a_part_taught_on_a_board_is_located_tracked_and_refined(pegwright, files, tmp_path):
     taught = pegwright("teach box teach --board board.json --camera camera.yml")
     assert (taught.status, len(taught.rows)) == (0, 1)
-    assert "test photos" in taught.said
+    assert "test photos" in taught.said and "cut.jpg was set aside" in taught.said
+    size = re.search(r"Size: (\S+) x (\S+) x (\S+) mm", taught.said).groups()
+    assert list(map(float, size)) == pytest.approx([100, 70, 50], abs=6)
     assert_located(pegwright("locate box test"), taught)
     assert_located(pegwright("locate box test --camera camera.yml --track"), taught)
     rough = Pose.from_rotvec((0, 0.03, 0), (0.002, 0, 0.004)).inverse()
@@ -80,12 +86,34 @@ def test_a_part_taught_on_a_board_is_located_tracked_and_refined(pegwright, tmp_
     starts = {name: (pose @ part_in_board @ rough).matrix.tolist() for name, pose in TESTS.items()}
     (tmp_path / "starts.json").write_text(json.dumps(starts))
     assert_located(pegwright(f"locate box test --start {tmp_path / 'starts.json'}"), taught)
+    with Workspace(tmp_path / "workspace"):
+        assert_other_footage_is_located(pegwright, taught, files, tmp_path)
 
 
-def test_teaching_again_from_poses_or_with_no_calibration_keeps_the_earlier_part(pegwright):
+def assert_other_footage_is_located(pegwright, taught, files, folder):
+    """Beside an open workspace: a video, and then a folder of another camera with one photo damaged."""
+    images = [cv2.imread(str(files / "test" / name), cv2.IMREAD_GRAYSCALE) for name in (*TESTS, "absent.png")]
+    done = pegwright(f"locate box {filmed(folder / 'upside-down.mp4', images, quarters=2)}")
+    assert [row["image"] for row in done.rows] == [f"upside-down-{n:05}.jpg" for n in (1, 2, 3, 4)]
+    rows = [row | {"image": name} for row, name in zip(done.rows, (*TESTS, "absent.png"), strict=True)]
+    assert_located(done._replace(rows=rows), taught)
+
+    (cropped := folder / "cropped").mkdir()
+    save_camera(cropped / "camera.yml", CAMERA.resampled((600, 480), np.array([[1, 0, -40], [0, 1, 0], [0, 0, 1]])))
+    for name, image in zip(TESTS, images, strict=False):
+        cv2.imwrite(str(cropped / name), image[:, 40:])
+    (cropped / "absent.png").write_bytes((cropped / "8.png").read_bytes()[:2000])
+    assert_located(done := pegwright(f"locate box {cropped}"), taught)
+    assert done.rows[-1]["reason"] == "unreadable" and "absent.png was set aside" in done.said
+
+
+def test_teaching_again_from_poses_or_with_no_calibration_keeps_the_earlier_part(pegwright, tmp_path):
     first = pegwright("teach box teach --poses poses.json --camera camera.yml")
     assert_located(pegwright("locate box test"), first)
+    with Workspace(tmp_path / "workspace") as workspace:
+        workspace.jobs.create("Sorting", [Locate(part=workspace.parts.named("box").id)])
     again = pegwright("teach box teach --board board.json")
+    assert "The job 'Sorting' still uses 'box earlier'" in again.said
     assert "kept, with its photos, as 'box earlier'" in again.said
     assert_located(pegwright("locate box test"), again)
     assert [(row["part"], row["photos"]) for row in pegwright("parts").rows] == [("box earlier", 24), ("box", 24)]
@@ -96,7 +124,9 @@ def test_teaching_again_from_poses_or_with_no_calibration_keeps_the_earlier_part
     [
         ("teach cup empty --board board.json", "There are no photos in empty"),
         ("teach cup nowhere --board board.json", "The folder nowhere cannot be read"),
-        ("teach cup broken --board board.json --camera camera.yml", "01.jpg is cut short"),
+        ("teach cup broken --board board.json --camera camera.yml", "01.jpg: it is cut short"),
+        ("teach cup teach --board board.json --camera long.yml", "a focal length of about 700 px"),
+        ("teach cup teach --poses poses.json --camera long.yml", "a focal length of about"),
         ("teach cup blank --board board.json --camera camera.yml", "No photo shows the board"),
         ("teach cup teach --board board.json --camera large.yml", "calibration is for 1280 x 960"),
         ("teach cup teach --poses poses.json --camera large.yml", "calibration is for 1280 x 960"),

@@ -23,7 +23,7 @@ from core.calibration import BUMP, CalibrationVerdict, survey_board
 from core.calibration.verdict import Figure
 from core.devices.builtin import FrankaHandSettings, PandaSettings, RealSenseSettings
 from core.geometry import Intrinsics
-from core.imaging import Photo
+from core.imaging import Photo, PhotoFile
 from core.jobs import Handshake
 from core.jobs.steps import Locate, Move, Pick, Place, Signal, Wait
 from core.jobs.steps.insert import Album
@@ -51,7 +51,14 @@ def add_part(workspace, cell):
         for view in survey_board(photos, cell.board, lens, SILENT).views:
             small = cv2.resize(view.photo.load(), camera.size, interpolation=cv2.INTER_AREA)
             (path := Path(folder) / view.photo.name).write_bytes(jpeg(small))
-            views.append(NewView(path.name, path, camera=camera, camera_from_board=view.camera_from_board))
+            views.append(
+                NewView(
+                    path.name,
+                    PhotoFile.of(path.name, path.read_bytes),
+                    camera=camera,
+                    camera_from_board=view.camera_from_board,
+                )
+            )
         part = teach_new_part(workspace, "Carton", views, SILENT)[0]
     frame = workspace.parts.model(part.id).frame
     workspace.parts.set_frame(part.id, replace(frame, points={"middle": frame.box.centre}))

@@ -9,12 +9,17 @@ import pytest
 from core.calibration.boards import QrSheet
 from core.errors import BadInput, Cancelled
 from core.geometry import Intrinsics, Pose
+from core.imaging import PhotoFile, photo_bytes
 from core.progress import Progress
 from core.reconstruction.carving import MaskClick
 from database import NewView, Side
 from database.errors import WorkspaceError
 
 PICTURE = np.random.default_rng(0).integers(256, size=(24, 32, 3), dtype=np.uint8)
+
+
+def file_at(path):
+    return PhotoFile.of(path.name, lambda: photo_bytes(path))
 
 
 def stored(workspace):
@@ -37,7 +42,7 @@ def test_a_view_comes_back_as_it_went_in(workspace):
 def test_an_imported_photo_keeps_its_bytes(workspace, tmp_path):
     original = cv2.imencode(".jpg", PICTURE)[1].tobytes()
     (tmp_path / "A.JPG").write_bytes(original)
-    workspace.parts.add_views(workspace.parts.create("cup").id, [NewView("A.JPG", tmp_path / "A.JPG")])
+    workspace.parts.add_views(workspace.parts.create("cup").id, [NewView("A.JPG", file_at(tmp_path / "A.JPG"))])
     assert [path.read_bytes() for path in stored(workspace)] == [original]
 
 
@@ -54,7 +59,7 @@ def test_removing_views_and_parts_removes_their_files_and_no_others(workspace):
 def test_a_failed_or_cancelled_import_leaves_nothing(workspace, tmp_path):
     part = workspace.parts.create("cup")
     with pytest.raises(BadInput, match=r"gone\.png cannot be read"):
-        workspace.parts.add_views(part.id, [NewView("a", PICTURE), NewView("b", tmp_path / "gone.png")])
+        workspace.parts.add_views(part.id, [NewView("a", PICTURE), NewView("b", file_at(tmp_path / "gone.png"))])
     progress = Progress(lambda share, doing: share and progress.cancel.set())
     with pytest.raises(Cancelled):
         workspace.parts.add_views(part.id, [NewView("a", PICTURE)] * 9, progress)

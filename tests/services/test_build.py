@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.services.parts.teaching import OTHER_BOARD, OTHER_CAMERA, build_part
+from app.services.parts.teaching import DAMAGED, OTHER_BOARD, OTHER_CAMERA, build_part
 from core.calibration.boards import QrSheet
 from core.errors import BadInput
 from core.geometry import Box, Intrinsics, Pose
@@ -30,6 +30,9 @@ def test_a_rebuild_keeps_the_frame_and_sets_strays_aside(part, workspace):
         replace(usual, name="camera", camera=Intrinsics.pinhole((640, 480), 500)),
         replace(usual, name="board", board=QrSheet(size_mm=70, codes={"Q0": (0, 0)})),
     ]
+    stored = set((workspace.folder / "store").iterdir())
+    parts.add_views(part.id, [replace(usual, name="damaged")])
+    (set((workspace.folder / "store").iterdir()) - stored).pop().write_bytes(b"")
     parts.add_views(part.id, strays)
     files = len(list((workspace.folder / "store").iterdir()))
     assert parts.get(part.id).outdated
@@ -40,7 +43,7 @@ def test_a_rebuild_keeps_the_frame_and_sets_strays_aside(part, workspace):
     assert np.array_equal(model.frame.points["tip"], np.ones(3))
     assert len(model.views) == 24
     copy = f"it is a copy of {views[1].photo.name}"
-    assert [view.set_aside for view in parts.views(part.id)[-4:]] == ["", copy, OTHER_CAMERA, OTHER_BOARD]
+    assert [view.set_aside for view in parts.views(part.id)[-5:]] == ["", DAMAGED, copy, OTHER_CAMERA, OTHER_BOARD]
     assert (parts.get(part.id).build, parts.get(part.id).outdated) == (2, False)
     assert len(list((workspace.folder / "store").iterdir())) == files
 
@@ -53,7 +56,7 @@ def test_the_frame_does_not_outlast_the_photos_that_it_was_measured_in(part, wor
     assert not parts.get(part.id).own_frame
 
 
-def test_a_damaged_photo_is_named_and_the_last_model_stays(part, workspace):
+def test_if_all_photos_are_damaged_the_last_model_stays(part, workspace):
     for path in (workspace.folder / "store").glob("*.png"):
         path.write_bytes(b"")
     with pytest.raises(BadInput, match=r"stored photo Photo \d+ is missing or damaged"):

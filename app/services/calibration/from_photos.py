@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from app.services.calibration.procedure import Sample
-from core.calibration import NO_LOOSE_CODES, NO_POSE, Mount, detect_boards
+from core.calibration import NO_POSE, Mount, detect_boards
 from core.calibration.boards import Board, board_poses
 from core.calibration.hand_eye import Convention, HandEyeSample, RobotTable, samples_from
 from core.calibration.lens import Lens, fit_lens
@@ -14,8 +14,6 @@ from core.errors import BadInput
 from core.geometry import Intrinsics
 from core.imaging import ImagingCause, Place, by_photo, choose_photos
 from core.progress import Progress
-
-__all__ = ["NO_LOOSE_CODES"]
 
 LEFT_OUT = "it shows too little of the board, disagrees with the rest, or is one of more than are needed"
 NO_ROW = "the robot's poses have no row for it"
@@ -62,10 +60,6 @@ def posed_photos(
     set_aside |= {name: NO_POSE for name in seen.markers if name not in found}
     named = {one.name: Sample(one, photos[one.name], seen.markers[one.name]) for one in samples}
     return PosedPhotos(named, convention, chosen.set_aside | seen.set_aside | set_aside)
-
-
-def layouts(board: Board) -> list[Board]:
-    return [board]
 
 
 def _dropped(names: Collection[str], photos: Collection[str]) -> set[str]:

@@ -11,12 +11,12 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from core.arrays import Image
-from core.calibration import read_poses, survey_board
+from core.calibration import View, read_poses, survey_board
 from core.calibration.boards import Board, LooseBoard, describe_board
-from core.calibration.lens import MAX_UNCERTAINTY, cell_centres, read_camera
+from core.calibration.lens import MAX_UNCERTAINTY, cell_centres, read_camera, require_fitting_lens
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose, unit_vectors
-from core.imaging import Photo, fit_upright, photo_at
+from core.imaging import Photo, Place, choose_photos
 from core.motion.viewing import Sweep
 from core.parts import PartCause
 from core.progress import Progress
@@ -24,6 +24,7 @@ from core.reconstruction import ViewQuality, judge_view
 from database import NewView, Side, StoredView, Workspace
 
 POLL_SECONDS = 0.1
+UNPLACED = "it cannot be placed"
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,14 @@ class Capture:
         self.workspace.parts.add_views(self.part_id, [view])
 
     def import_photos(
-        self, paths: Sequence[Path], placed_by: Board | Path, camera_file: Path | None, progress: Progress
-    ) -> tuple[int, list[str]]:
-        """`placed_by` is the board in the photos, or a poses file. Gives the count, and the names of any unplaced."""
+        self, place: Place, placed_by: Board | Path, camera_file: Path | None, progress: Progress
+    ) -> tuple[int, dict[str, str]]:
+        """`placed_by` is the board in the photos, or a poses file. Gives the count, and why any is set aside."""
         earlier = self.workspace.parts.views(self.part_id)
-        camera = read_camera(camera_file) if camera_file else None
+        camera = read_camera(camera_file, place) if camera_file else None
         board = self._admitted(earlier, None if isinstance(placed_by, Path) else placed_by, camera)
-        upright = fit_upright(paths, camera)
-        photos, reading = [photo_at(path, upright) for path in paths], progress.stretch(0, 0.8)
+        chosen = choose_photos(place, camera, progress.stretch(0, 0.2))
+        photos, reading = chosen.photos, progress.stretch(0.2, 0.8)
         if board:
             # A few more photos cannot calibrate a camera or link loose codes without those that came before.
             alone = camera and not isinstance(board, LooseBoard)
@@ -59,9 +60,9 @@ class Capture:
             board = board if others else found.board
         elif isinstance(placed_by, Path):
             poses = placed_by_file(photos, placed_by, camera, reading)
-        views = [NewView(path.name, path, self.side, board, camera, poses.get(path.name), upright) for path in paths]
+        views = [NewView(photo.name, photo, self.side, board, camera, poses.get(photo.name)) for photo in photos]
         self.workspace.parts.add_views(self.part_id, views, progress.stretch(0.8, 1))
-        return len(views), [view.name for view in views if not view.camera_from_board]
+        return len(views), chosen.set_aside | {view.name: UNPLACED for view in views if not view.camera_from_board}
 
     def _admitted(self, earlier: Sequence[StoredView], board: Board | None, camera: Intrinsics | None) -> Board | None:
         """The board to store with new photos: that of the side's first, so that a loose layout keeps its frame."""
@@ -131,7 +132,7 @@ def placed_by_file(
             "Photos with no board cannot calibrate the camera. Choose a camera file too.", PartCause.NO_CALIBRATION
         )
     poses = read_poses(path, [photo.name for photo in photos])
-    progress.map(lambda photo: camera.require_size(photo.load(), photo.name), photos, "Checking the photos")
+    require_fitting_lens([View(photo, poses[photo.name]) for photo in photos if photo.name in poses], camera, progress)
     return poses
 
 
@@ -150,7 +151,7 @@ def same_lens(one: Intrinsics | None, other: Intrinsics | None) -> bool:
 
 
 def _kind_of(board: Board | None) -> object:
-    return board and board.model_dump(exclude={"layout"})
+    return board and board.model_dump(exclude={"layout", "legacy"})
 
 
 AGREE_WITHIN = np.sqrt(2) * MAX_UNCERTAINTY  # radians RMS, as two passing calibrations of one lens do

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
@@ -18,7 +17,7 @@ from app.services.parts.sources import CAMERA_FILE, camera_of
 from core.arrays import Image
 from core.calibration.lens import save_camera
 from core.devices import Camera
-from core.devices.cameras import FolderCamera, VideoCamera
+from core.devices.cameras import Playback
 from core.files import saved_whole
 from core.geometry import Intrinsics
 from core.imaging import Frame, drawn_on
@@ -32,15 +31,11 @@ class Footage:
     path: Path
     camera_file: Path | None = None
 
-    def open(self) -> Camera:
-        return FolderCamera(self.path) if self.path.is_dir() else VideoCamera(self.path)
+    def open(self, camera: Intrinsics) -> Camera:
+        return Playback(self.path, camera)
 
     def camera(self, taught_with: Intrinsics) -> Intrinsics:
-        camera = camera_of(self.path, self.camera_file, taught_with)
-        with closing(self.open()) as source:
-            if first := source.read():
-                camera.require_size(first.image, first.name or self.path.name)
-        return camera
+        return camera_of(self.path, self.camera_file, taught_with)
 
 
 class LiveSession:

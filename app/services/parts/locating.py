@@ -1,17 +1,18 @@
-"""Finding a taught part in each photo of a folder."""
+"""Finding a taught part in each photo of a folder, or frame of a video."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from time import perf_counter
 from typing import NamedTuple
 
 from core.arrays import Image
+from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.imaging import Photo
 from core.parts import PartModel
-from core.pose import PaperChain, PoseEstimate, Tracker
+from core.pose import PaperChain, PoseEstimate, Rejection, Tracker
 
 
 class Located(NamedTuple):
@@ -23,7 +24,7 @@ class Located(NamedTuple):
 def locate_photos(
     part: str,
     model: PartModel,
-    photos: Sequence[Photo],
+    photos: Iterable[Photo],
     camera: Intrinsics,
     starts: Mapping[str, Pose],
     *,
@@ -32,10 +33,14 @@ def locate_photos(
 ) -> Iterator[Located]:
     locate = PaperChain(part, model, camera).locate if paper else _default_way(part, model, camera, track)
     for photo in photos:
-        image = photo.load()
         began = perf_counter()
-        camera.require_size(image, photo.name)
-        estimate = locate(image, starts.get(photo.name))
+        try:
+            image = photo.load()
+        except BadInput:
+            estimate = PoseEstimate.lost(part, Rejection.UNREADABLE)
+        else:
+            began = perf_counter()
+            estimate = locate(image, starts.get(photo.name))
         yield Located(photo, estimate, perf_counter() - began)
 
 

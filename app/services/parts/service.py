@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from core.arrays import Image
     from core.calibration.boards import Board
     from core.geometry import Intrinsics
+    from core.imaging import Place
     from core.learning import OnPoint
     from core.parts import PartFrame, Symmetry
     from core.pose import DetectorScore
@@ -52,16 +53,16 @@ class PartService(Service):
         self,
         part: Part,
         side: Side,
-        paths: Sequence[Path],
+        place: Place,
         placed_by: Board | Path,
         camera: Path | None,
         progress: Progress = _SILENT,
-    ) -> tuple[int, list[str]]:
-        """`placed_by` is the board in the photos, or a poses file. Gives the count, and the names of any unplaced."""
+    ) -> tuple[int, dict[str, str]]:
+        """`placed_by` is the board in the photos, or a poses file. Gives the count, and why any is set aside."""
         from app.services.parts.capture import Capture
 
-        with self._change(f"Imported {counted(len(paths), 'photo')} of '{part.name}'") as workspace:
-            return Capture(workspace, part.id, side).import_photos(paths, placed_by, camera, progress)
+        with self._change(f"Imported photos of '{part.name}'") as workspace:
+            return Capture(workspace, part.id, side).import_photos(place, placed_by, camera, progress)
 
     def remove_photos(self, part: Part, view_ids: Collection[int]) -> None:
         with self._change(f"Removed {counted(len(view_ids), 'photo')} from '{part.name}'") as workspace:
@@ -82,10 +83,14 @@ class PartService(Service):
         camera: File | None = None,
         progress: Progress = _SILENT,
     ) -> Taught:
-        """From a folder of photos, placed by their `board` or by a file of `poses`."""
+        """From a folder of photos or a video, placed by their `board` or by a file of `poses`."""
         from app.services.parts.sources import views_of_files
 
-        return self.teach_views(name, views_of_files(Path(photos), *map(_path, (board, poses, camera))), progress)
+        views, unread = views_of_files(
+            Path(photos), _path(board), _path(poses), _path(camera), progress.stretch(0, 0.05)
+        )
+        taught = self.teach_views(name, views, progress.stretch(0.05, 1))
+        return taught._replace(set_aside=unread | taught.set_aside)
 
     def teach_views(self, name: str, views: Sequence[NewView], progress: Progress = _SILENT) -> Taught:
         """Nothing is stored unless the part can be taught."""
@@ -142,7 +147,7 @@ class PartService(Service):
         track: bool = False,
         paper: bool = False,
     ) -> Iterator[Located]:
-        """One result a photo, as they come. The workspace is read by this call, and may be closed after it.
+        """One result a photo or frame, as they come. The workspace is read by this call, and may be closed after it.
 
         `starts` is a file of rough poses. With `track`, the photos are frames of a video. With `paper`, the paper's
         chain takes the place of the default method.

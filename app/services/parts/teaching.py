@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +12,11 @@ import numpy as np
 from core.arrays import Image
 from core.calibration import View, survey_board
 from core.calibration.boards import Board
+from core.calibration.lens import require_fitting_lens
 from core.errors import BadInput
 from core.geometry import Intrinsics
-from core.imaging import Photo, photo_at, thumbnail_round
+from core.imaging import Photo, PhotoFile, thumbnail_round
+from core.jobs import parts_of
 from core.parts import PartCause, PartModel
 from core.progress import Progress
 from core.reconstruction import teach
@@ -28,6 +29,7 @@ OTHER_CAMERA = "it has another camera calibration than most of the photos"
 OTHER_BOARD = "it was taken on another board than most of the photos"
 NO_POSE = "the poses file does not name it"
 CHECK_POSES = "Each pose must be camera_from_board, not its inverse, with x right, y down and z ahead."
+DAMAGED = "the workspace's copy of it is missing or damaged"
 UNUSED = "the part could not be made out in it"
 
 
@@ -35,13 +37,17 @@ class Taught(NamedTuple):
     part: Part
     build: Build
     earlier: str | None  # the new name of a part that had this one
+    jobs: list[str]  # that stay with the earlier part, since their grasps and seats are on it
+    set_aside: dict[str, str]  # why, by the name of each file or photo
 
 
 def teach_new_part(workspace: Workspace, name: str, views: Sequence[NewView], progress: Progress) -> Taught:
     name = tidy(name)
     build = _build([_as_if_stored(view) for view in views], progress.stretch(0, 0.96))
     part, earlier = workspace.parts.add_built(name, views, build, progress.stretch(0.96, 1))
-    return Taught(part, build, earlier)
+    replaced = workspace.parts.named(earlier).id if earlier else None
+    jobs = [job.name for job in workspace.jobs.all() if replaced in parts_of(job.steps)]
+    return Taught(part, build, earlier, jobs, dict(build.set_aside))
 
 
 def build_part(workspace: Workspace, part_id: int, progress: Progress) -> None:
@@ -58,15 +64,17 @@ def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
     usable = [view for view in stored if _lens_of(view) == lens]
     given = usable[0].camera
     photos, camera = _DecodedOnce(given), given
+    damaged = photos.damaged_among(usable, progress.stretch(0, surveyed := 0.02))
+    set_aside |= dict.fromkeys(damaged, DAMAGED)
+    usable = [view for view in usable if view.photo.name not in damaged]
     placed: dict[Side, list[View]] = {side: [] for side in Side}
     boards: dict[Side, Board | None] = {}
-    surveyed = 0.0
     for side in Side:
         if not (views := [view for view in usable if view.side == side]):
             continue
         views, strays = _on_one_board(views)
         set_aside |= strays
-        stretch = progress.stretch(surveyed, surveyed := surveyed + 0.25 * len(views) / len(usable))
+        stretch = progress.stretch(surveyed, surveyed := surveyed + 0.23 * len(views) / len(usable))
         if board := views[0].board:
             found = survey_board([photos.of(view) for view in views], board, camera, stretch)
             placed[side], boards[side], camera = found.views, found.board, found.camera
@@ -74,6 +82,8 @@ def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
         else:
             placed[side] = [View(photos.of(view), view.camera_from_board) for view in views if view.camera_from_board]
             set_aside |= {view.photo.name: NO_POSE for view in views if not view.camera_from_board}
+            if camera:
+                require_fitting_lens(placed[side], camera, stretch)
         placed[side], copies = _without_copies(placed[side])
         set_aside |= copies
     if camera is None:
@@ -98,7 +108,7 @@ def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
             corrections,
         )
     except BadInput as error:
-        if Side.FIRST in boards or isinstance(error, DamagedPhoto):
+        if Side.FIRST in boards:
             raise
         raise BadInput(f"{error} {CHECK_POSES}", error.cause) from None
     poses = {view.photo.name: view.camera_from_board for views in placed.values() for view in views}
@@ -115,6 +125,21 @@ class _DecodedOnce:
 
     def of(self, view: StoredView) -> Photo:
         return Photo(view.photo.name, partial(self._load, view.photo))
+
+    def damaged_among(self, views: Sequence[StoredView], progress: Progress) -> list[str]:
+        """Their names. Raises `DamagedPhoto` if no other is left."""
+
+        def damage(view: StoredView) -> DamagedPhoto | None:
+            try:
+                self._load(view.photo)
+            except DamagedPhoto as error:
+                return error
+            return None
+
+        errors = progress.map(damage, views, "Reading the photos")
+        if errors[0] and all(errors):
+            raise errors[0]
+        return [view.photo.name for view, error in zip(views, errors, strict=True) if error]
 
     def _load(self, photo: Photo) -> Image:
         if (image := self._kept.get(photo.name)) is None:
@@ -133,7 +158,7 @@ def _lens_of(view: StoredView) -> tuple[float, ...]:
 
 def _as_if_stored(view: NewView) -> StoredView:
     source = view.source
-    photo = Photo(view.name, photo_at(source, view.upright).load if isinstance(source, Path) else lambda: source)
+    photo = Photo(view.name, source.load if isinstance(source, PhotoFile) else lambda: source)
     return StoredView(0, photo, view.side, view.board, view.camera, view.camera_from_board, "")
 
 

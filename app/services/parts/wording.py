@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import degrees
 
 from app.services.wording import TRAINING_TAKES, counted
+from core.geometry import Box
 from core.parts import ROUND, PartVerdict, Symmetry
 from database import Part
 
@@ -43,6 +44,11 @@ def symmetry_in_words(symmetry: Symmetry) -> str:
         return " ".join(folds + ["either way up"] * each.flips) or "none"
 
     return f"{named(symmetry)}, but nearly {named(symmetry.nearly)}." if symmetry.nearly else f"{named(symmetry)}."
+
+
+def size_in_words(box: Box) -> str:
+    """No photo shows a board's true size, so this is where a wrong one shows."""
+    return " x ".join(f"{1000 * side:.1f}" for side in box.size) + " mm"
 
 
 def findings(verdict: PartVerdict) -> dict[str, str]:

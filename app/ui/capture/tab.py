@@ -24,6 +24,7 @@ from core.arrays import Array
 from core.calibration.boards import Board, describe_board, read_board
 from core.errors import BadInput, GeneralCause
 from core.geometry import Intrinsics, Pose
+from core.imaging import is_video
 from core.motion import Analyser, FrameResult, Travel
 from core.motion.viewing import Sweep, dome, look_at_board
 from core.progress import Progress
@@ -140,7 +141,9 @@ class CapturePresenter(Presenter):
         self._show_buttons()
 
     def ask_to_import(self, paths: Sequence[Path]) -> None:
-        form = ImportForm(paths[0].parent, counted(len(paths), "photo"), describe_board(self._board))
+        stills = sum(not is_video(path) for path in paths)
+        what = counted(stills, "photo") if stills else f"The sharpest frames of {counted(len(paths), 'video')}"
+        form = ImportForm(paths[0].parent, what, describe_board(self._board))
         part, side = self._require_part(), self._side
 
         def begin() -> None:
@@ -148,12 +151,12 @@ class CapturePresenter(Presenter):
             work = partial(self.bench.api.parts.import_photos, part, side, paths, placed_by, form.camera.path)
             self._add("Importing", work, imported)
 
-        def imported(outcome: tuple[int, list[str]]) -> None:
+        def imported(outcome: tuple[int, dict[str, str]]) -> None:
             count, set_aside = outcome
             text = f"Imported {counted(count, 'photo')}."
             if set_aside:
-                names = ", ".join(set_aside[:MAX_NAMED]) + ", ..." * (len(set_aside) > MAX_NAMED)
-                text += f" The build will set aside {len(set_aside)} that cannot be placed: {names}"
+                named = [f"{name} ({why})" for name, why in set_aside.items()][:MAX_NAMED]
+                text += f" Set aside {len(set_aside)}: {', '.join(named)}{', ...' * (len(set_aside) > MAX_NAMED)}"
             self.bench.say(text, Level.WARNING if set_aside else Level.GOOD)
 
         ask(self.tab, "Import photos", form, "Import", begin)

@@ -18,8 +18,8 @@ from app.ui.presenter import Presenter
 from app.ui.workbench import Workbench
 from core.calibration.lens import CAMERA_FILES
 from core.devices import Camera
-from core.devices.cameras import VIDEO_SUFFIXES
 from core.errors import BadInput, GeneralCause, PegwrightError
+from core.imaging import VIDEO_SUFFIXES
 from core.motion import FrameResult
 from core.pose import PoseEstimate, PoseState
 from core.progress import Progress
@@ -142,7 +142,7 @@ class LivePresenter(Presenter):
             return BadInput(f"{setup.why_no_lens} A folder or a video plays without.", GeneralCause.WRONG_USAGE)
         try:
             session = LiveSession(self.bench.catalog, wish.parts, source, wish.copies)
-            return session, wish.footage.open() if wish.footage else None
+            return session, wish.footage.open(session.follower.camera) if wish.footage else None
         except PegwrightError as error:
             return error
 

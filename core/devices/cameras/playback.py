@@ -5,9 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from core.geometry import Intrinsics
-from core.imaging import VIDEO_SUFFIXES, Frame, timed_photos
-
-__all__ = ["VIDEO_SUFFIXES", "FolderCamera", "Playback", "VideoCamera"]
+from core.imaging import Frame, timed_photos
 
 
 class Playback:
@@ -22,6 +20,3 @@ class Playback:
 
     def close(self) -> None:
         self._photos = iter(())
-
-
-FolderCamera = VideoCamera = Playback
