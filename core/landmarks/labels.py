@@ -47,11 +47,6 @@ class Marking:
     origin: Origin = Origin.CLICKED
     uncertainty: float = 0.0  # of a proposal, from 0 to 1
 
-    @property
-    def doubt(self) -> float:
-        """Replaced by `uncertainty`, and deleted once nothing reads it."""
-        return self.uncertainty
-
     @staticmethod
     def of(instances: Array, origin: Origin = Origin.CLICKED, uncertainty: float = 0.0) -> Marking:
         """A finished one, in which NaN means hidden."""

@@ -10,6 +10,7 @@ from PIL import Image as Pillow
 
 from app.services.connectors.label_export import export_labels
 from core.errors import BadInput
+from core.imaging import read_image
 from core.landmarks import Marking, Origin
 from core.landmarks.formats import read_labelled
 from core.progress import Progress
@@ -73,8 +74,9 @@ def test_every_way_of_saving_labelme_gives_the_same_pixels(folder, variant):
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
-@pytest.mark.parametrize("version", ["3.5.0", "5.4.1"])
-def test_a_label_stays_on_its_spot_however_exif_turns_the_photo(workspace, folder, orientation, version):
+@pytest.mark.parametrize("version", ["3.5.0", "5.4.1", "0.4.15", "2.4.4", "3.2.3"])
+def test_a_label_stays_on_its_spot_however_exif_turns_the_photo(folder, orientation, version):
+    """The last three versions are AnyLabeling's and X-AnyLabeling's."""
     stored, exif = np.zeros((40, 60), np.uint8), Pillow.Exif()
     stored[7, 11], exif[0x0112] = 255, orientation
     Pillow.fromarray(stored).save(folder / "p.jpg", exif=exif, quality=100)
@@ -83,9 +85,8 @@ def test_a_label_stays_on_its_spot_however_exif_turns_the_photo(workspace, folde
     labelme(
         folder, shapes=[point("a", cv2.minMaxLoc(shown)[3])], photo=False, version=version, imagePath="p.jpg", **sizes
     )
-    connector = service_on(workspace).import_photos("socket", folder, Progress()).connector
-    (photo,) = workspace.connectors.album(connector.id)[1]
-    assert photo.marking.pixels[0, 0].tolist() == list(cv2.minMaxLoc(photo.photo.load()[..., 0])[3])
+    (photo,) = read(folder).photos
+    assert photo.instances[0, 0].tolist() == list(cv2.minMaxLoc(read_image(folder, photo.read())[..., 0])[3])
 
 
 def test_groups_are_instances_and_what_a_group_lacks_is_hidden(folder):
@@ -101,7 +102,7 @@ def test_only_a_file_with_no_shapes_at_all_calls_a_photo_empty(folder):
     cv2.imwrite(str(folder / "4.png"), grain(9))
     found = read(folder)
     assert [None if one.instances is None else len(one.instances) for one in found.photos] == [1, None, 0, None]
-    assert [note[:6] for note in found.notes if "rectangle" in note] == ["1.json", "2.json"]
+    assert found.notes == ["Only points are read, so each rectangle was skipped in: 2.json."]
 
 
 @pytest.mark.parametrize(
@@ -147,7 +148,7 @@ def test_coco_keeps_its_order_of_keypoints_and_hides_those_that_are_covered(fold
     assert found.names == ("c", "a", "b")
     np.testing.assert_equal(found.photos[0].instances, [[[10, 20], [np.nan] * 2, [np.nan] * 2]])
     assert found.photos[1].instances.shape == (0, 3, 2)
-    assert "z.png is missing" in found.notes[0]
+    assert ["covered" in found.notes[0], "x.png" in found.notes[0], "missing: z.png" in found.notes[1]] == [True] * 3
 
 
 def test_coco_finds_its_photos_and_annotations_however_names_and_ids_are_spelt(folder):

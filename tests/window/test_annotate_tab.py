@@ -182,7 +182,7 @@ def test_a_folder_and_a_video_come_in_and_the_labels_go_out(user, tmp_path):
         (folder / f"{number}.json").write_text("{")
     point = {"label": "tip", "points": [[10.5, 20.5]], "shape_type": "point"}
     (folder / "0.json").write_text(json.dumps({"shapes": [point], "imagePath": "0.png"}))
-    assert tab.next.text() == "Add a connector" and not user.drop(tab, folder / "0.json")
+    assert tab.next.text() == "Add a connector" and not user.drop(tab, folder / "notes.pdf")
     user.drop(tab, folder / "0.png", folder / "4.png")
     user.answer()
     user.wait(lambda: "Imported 2 photos, 1 with labels" in user.message and not tab.import_folder.why_not)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -82,13 +82,6 @@ class ArmScene:
             self.scene, _ = workspace.connectors.add_photos(connector.id, [photo], scene=self.scene)
             if not connector.thumbnail:
                 renew_thumbnail(workspace, connector.id)
-
-
-class ArmPhotos(ArmScene):
-    """Replaced by `ConnectorService.arm_scene`, and deleted once nothing imports it."""
-
-    def __init__(self, workspace: Workspace, connector_id: int, calibrated: CalibratedCell) -> None:
-        super().__init__(Session(workspace, "", ExitStack()), connector_id, calibrated)
 
 
 def renew_thumbnail(workspace: Workspace, connector_id: int) -> None:

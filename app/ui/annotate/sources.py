@@ -19,6 +19,7 @@ from core.calibration.boards import read_board
 from core.calibration.lens import read_camera
 from core.errors import BadInput, GeneralCause
 from core.imaging import MEDIA_SUFFIXES, VIDEO_SUFFIXES, Place, is_video
+from core.landmarks.formats import LABEL_SUFFIXES
 from core.progress import Progress
 from database import Connector
 from widgets.annotate.forms import ExportForm
@@ -31,7 +32,7 @@ from widgets.common.drops import accept_drops
 Result = TypeVar("Result")
 VIDEOS = f"Videos ({' '.join(f'*{suffix}' for suffix in VIDEO_SUFFIXES)})"
 REPLACED = "A photo that is there already takes the new labels, unless you have clicked or accepted its own."
-MAX_NOTES = 3  # in a message
+MAX_NOTE_CHARACTERS = 160  # in a message
 
 
 class SourcesPresenter(QObject):
@@ -74,10 +75,10 @@ class SourcesPresenter(QObject):
         elif len(paths) == 1 and paths[0].is_dir():
             self._ask_to_import(paths[0], paths[0], "The photos")
         elif all(path.is_file() and path.parent == paths[0].parent for path in paths):
-            self._ask_to_import(paths, paths[0].parent, counted(len(paths), "photo"))
+            self._ask_to_import(paths, paths[0].parent, counted(len(paths), "file"))
         else:
             raise BadInput(
-                "That is a mixture. Drop one folder, some photos of one folder, or some videos.",
+                "That is a mixture. Drop one folder, some files of one folder, or some videos.",
                 GeneralCause.WRONG_USAGE,
             )
 
@@ -108,10 +109,10 @@ class SourcesPresenter(QObject):
 
     def _imported(self, imported: ImportedPhotos) -> None:
         notes = imported.notes
-        if len(notes) <= MAX_NOTES:
+        if sum(map(len, notes)) <= MAX_NOTE_CHARACTERS:
             self._bench.say(" ".join([imported.summary, *notes]), Level.WARNING if notes else Level.GOOD)
         else:
-            self._bench.say(f"{imported.summary} There are {len(notes)} notes on what was skipped.", Level.WARNING)
+            self._bench.say(f"{imported.summary} See the notes on it.", Level.WARNING)
             tell(self._tab, "Notes on the import", notes)
 
     def _ask_to_export(self, folder: Path) -> None:
@@ -140,4 +141,4 @@ class SourcesPresenter(QObject):
 
 
 def _importable(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in MEDIA_SUFFIXES
+    return path.is_dir() or path.suffix.lower() in (*MEDIA_SUFFIXES, *LABEL_SUFFIXES)

@@ -10,14 +10,11 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, FiniteFloat
 
-from core.errors import BadInput
 from core.imaging import MAX_FILES
-from core.landmarks.causes import LandmarkCause
-from core.landmarks.formats.label_file import Exported, Many, PhotoLabels, PictureIndex, parsed
-from core.landmarks.labels import checked_names, tidy_label
+from core.landmarks.formats.label_file import VISIBLE, Exported, Many, PhotoLabels, Reading, invalid, parsed
+from core.landmarks.labels import checked_names
 
-VISIBLE = 2  # 0 is a keypoint that was not labelled, and 1 one that was, but is covered
-BOX_MARGIN = 8.0  # pixels round the keypoints, since training code drops a box with no area
+BOX_MARGIN_PX = 8.0  # round the keypoints, since training code drops a box with no area
 
 
 class _Record(BaseModel, coerce_numbers_to_str=True):
@@ -53,35 +50,35 @@ def is_coco(content: object) -> bool:
     return isinstance(content, dict) and "annotations" in content
 
 
-def read_coco(
-    path: Path, content: object, connector: str, pictures: PictureIndex, notes: list[str]
-) -> tuple[tuple[str, ...], list[PhotoLabels]]:
-    """The landmarks' names and the photos. Raises `BadInput` for a broken file, and adds to `notes` what it skips."""
-    file = parsed(_File, content, f"The COCO file {path.name}")
-    if len(file.images) > MAX_FILES:
-        raise BadInput(f"{path.name} lists over {MAX_FILES:,} photos. Split it.", LandmarkCause.LABEL_FILE_INVALID)
-    category = _category(file, connector, path)
-    _check_ids(file, path, notes)
+def read_coco(path: Path, content: object, reading: Reading) -> list[PhotoLabels]:
+    source = reading.files.name_of(path)
+    file = parsed(_File, content, f"The COCO file {source}")
+    _check_ids(file, source, reading)
+    if not (offered := {category.name or category.id: category for category in file.categories if category.keypoints}):
+        raise invalid(f"{source} names no keypoints. Export it again as COCO keypoints.")
+    category = offered[reading.chosen_class(offered, source)]
     names, keypoints = checked_names(category.keypoints), defaultdict(list)
+    titles = {other.id: other.name or other.id for other in file.categories}
     for annotation in file.annotations:
         if annotation.category_id == category.id:
             keypoints[annotation.image_id].append(annotation.keypoints)
+        else:
+            reading.note(
+                f"The annotations of other categories in {source} were skipped", titles[annotation.category_id]
+            )
+    visible = reading.visible_flag((flag for some in keypoints.values() for one in some for flag in one[2::3]), source)
     entries = []
     for image in file.images:
-        if not (picture := pictures.find(image.file_name)):
-            notes.append(f"{path.name}: the photo {image.file_name} is missing. Put it beside that file.")
+        if not (photo := reading.photo_for(path, image.file_name)):
             continue
         instances = None
         if all(len(flat) == 3 * len(names) and any(flat[2::3]) for flat in keypoints[image.id]):
-            instances = [
-                {name: (flat[3 * n], flat[3 * n + 1]) for n, name in enumerate(names) if flat[3 * n + 2] == VISIBLE}
-                for flat in keypoints[image.id]
-            ]
+            instances = [reading.flagged(names, flat, visible, photo) for flat in keypoints[image.id]]
         else:
-            notes.append(f"{path.name}: an instance in {picture.name} lacks its keypoints. Label that photo again.")
+            reading.note(f"An instance in {source} lacks its keypoints, so these are left unlabelled", photo.name)
         size = (image.width, image.height) if image.width and image.height else None
-        entries.append(PhotoLabels(path.name, picture, instances, size))
-    return names, entries
+        entries.append(PhotoLabels(source, photo, instances, size, order=names))
+    return entries
 
 
 def coco_json(photos: Sequence[Exported], connector: str, names: Sequence[str]) -> bytes:
@@ -90,8 +87,8 @@ def coco_json(photos: Sequence[Exported], connector: str, names: Sequence[str]) 
         images.append({"id": number, "file_name": photo.name, "width": photo.size[0], "height": photo.size[1]})
         for instance in photo.instances:
             seen = np.isfinite(instance).all(axis=1)
-            low = (instance[seen].min(axis=0) - BOX_MARGIN).clip(0)
-            extent = np.minimum(instance[seen].max(axis=0) + BOX_MARGIN, photo.size) - low
+            low = (instance[seen].min(axis=0) - BOX_MARGIN_PX).clip(0)
+            extent = np.minimum(instance[seen].max(axis=0) + BOX_MARGIN_PX, photo.size) - low
             triples = [(*pixel, VISIBLE) if np.isfinite(pixel).all() else (0, 0, 0) for pixel in instance.tolist()]
             annotations.append(
                 {
@@ -110,32 +107,14 @@ def coco_json(photos: Sequence[Exported], connector: str, names: Sequence[str]) 
     return json.dumps(file).encode()
 
 
-def _check_ids(file: _File, path: Path, notes: list[str]) -> None:
+def _check_ids(file: _File, source: str, reading: Reading) -> None:
     """An annotation that belongs to nothing would leave its photo looking empty."""
     images = {image.id for image in file.images}
+    if len(file.images) > MAX_FILES:
+        raise invalid(f"{source} lists over {MAX_FILES:,} photos. Split it.")
     if len(images) < len(file.images):
-        raise BadInput(f"{path.name} gives one id to two images. Export it again.", LandmarkCause.LABEL_FILE_INVALID)
+        raise invalid(f"{source} gives one id to two images. Export it again.")
     if {each.category_id for each in file.annotations} - {category.id for category in file.categories}:
-        raise BadInput(
-            f"{path.name} has annotations of a category that it does not list. Export it again.",
-            LandmarkCause.LABEL_FILE_INVALID,
-        )
+        raise invalid(f"{source} has annotations of a category that it does not list. Export it again.")
     if any(annotation.image_id not in images for annotation in file.annotations):
-        notes.append(f"{path.name}: annotations of images that it does not list were skipped.")
-
-
-def _category(file: _File, connector: str, path: Path) -> _Category:
-    wanted = connector.casefold()
-    offered = [category for category in file.categories if category.keypoints]
-    chosen = [category for category in offered if tidy_label(category.name).casefold() == wanted] or offered
-    if not offered:
-        raise BadInput(
-            f"{path.name} names no keypoints. Export it again as COCO keypoints.", LandmarkCause.LABEL_FILE_INVALID
-        )
-    if len(chosen) > 1:
-        names = ", ".join(category.name for category in offered)
-        raise BadInput(
-            f"{path.name} has keypoints of several things ({names}). Name the connector after one.",
-            LandmarkCause.LABEL_FILE_INVALID,
-        )
-    return chosen[0]
+        reading.note("Annotations of images that their file does not list were skipped in", source)

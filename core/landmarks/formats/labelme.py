@@ -1,4 +1,4 @@
-"""LabelMe's JSON: one file a photo, one point shape a landmark, and `group_id` to tell instances apart."""
+"""The JSON of LabelMe and its forks, such as AnyLabeling: one file a photo, and one point shape a landmark."""
 
 from __future__ import annotations
 
@@ -8,30 +8,38 @@ from base64 import b64decode
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, FiniteFloat
 
-from core.errors import BadInput
-from core.landmarks.causes import LandmarkCause
-from core.landmarks.formats.label_file import Exported, Many, PhotoLabels, PictureIndex, parsed, read_label_file
+from core.landmarks.formats.label_file import (
+    HALF_PX,
+    Exported,
+    Many,
+    PhotoLabels,
+    Reading,
+    invalid,
+    parsed,
+    read_label_file,
+)
+from core.landmarks.formats.shapes import Shape, instances_of
 from core.landmarks.labels import tidy_label
 
-HALF = 0.5  # LabelMe counts from the corner of the first pixel, and we from its centre
 FOLLOWS_EXIF = (3, 6)  # earlier versions showed a photo as it is stored
 WRITTEN_AS = "5.4.1"
 
 
 class _Shape(BaseModel, coerce_numbers_to_str=True):
     label: str
-    points: list[Any]
-    group_id: int | str | None = None
+    points: Many[tuple[FiniteFloat, FiniteFloat]]
+    group_id: str | None = None
     shape_type: str | None = None  # the first versions had none
 
-
-class _Point(BaseModel):
-    points: tuple[tuple[FiniteFloat, FiniteFloat]]
+    def shape(self) -> Shape:
+        kind = (self.shape_type or ("point" if len(self.points) == 1 else "polygon")).strip().lower()
+        if not self.points or (kind == "point" and len(self.points) > 1):
+            kind = f"{kind} of {len(self.points)} points"
+        return Shape(kind, tidy_label(self.label), np.array(self.points), self.group_id)
 
 
 class _File(BaseModel):
@@ -41,48 +49,38 @@ class _File(BaseModel):
     imageData: str | None = None
     imageWidth: int | None = None
     imageHeight: int | None = None
+    lineColor: object = None
+
+    @property
+    def follows_exif(self) -> bool:
+        """The forks began their numbers anew. Unlike them, old LabelMe wrote its colours and no size."""
+        version = tuple(map(int, re.findall(r"\d{1,4}", self.version or "")[:2]))
+        return version >= FOLLOWS_EXIF or not (self.lineColor or (version and not self.imageWidth))
 
 
-def read_labelme(path: Path, content: object, pictures: PictureIndex, notes: list[str]) -> PhotoLabels:
-    """Raises `BadInput` for a broken file, and adds to `notes` what it skips."""
-    file = parsed(_File, content, f"The LabelMe file {path.name}")
-    picture = pictures.find(file.imagePath or "", path.stem)
-    if not picture and not file.imageData:
-        raise BadInput(
-            f"The photo of {path.name}, {file.imagePath}, is missing. Put it beside that file.",
-            LandmarkCause.LABEL_FILE_INVALID,
-        )
-    groups: dict[object, dict[str, tuple[float, float]]] = {}
-    skipped = []
-    for shape in file.shapes:
-        kind = (shape.shape_type or ("point" if len(shape.points) == 1 else "polygon")).strip().lower()
-        if kind != "point":
-            skipped.append(kind)
-            continue
-        ((x, y),) = parsed(_Point, {"points": shape.points}, f"A point in {path.name}").points
-        group, label = groups.setdefault(str(shape.group_id), {}), tidy_label(shape.label)
-        if label in group:
-            raise BadInput(
-                f"{path.name} has '{label}' twice in one group. Give each instance its own group_id.",
-                LandmarkCause.LABEL_FILE_INVALID,
-            )
-        group[label] = x - HALF, y - HALF
-    if skipped:
-        notes.append(f"{path.name}: only points are read, so these were skipped: {', '.join(sorted(set(skipped)))}.")
-    version = tuple(map(int, re.findall(r"\d{1,4}", file.version or "")[:2]))
+def is_labelme(content: object) -> bool:
+    return isinstance(content, dict) and "shapes" in content
+
+
+def read_labelme(path: Path, content: object, reading: Reading) -> PhotoLabels:
+    source = reading.files.name_of(path)
+    file = parsed(_File, content, f"The LabelMe file {source}")
+    photo = reading.files.photo_for(path, file.imagePath or "", path.stem)
+    if not photo and not file.imageData:
+        raise invalid(f"The photo of {source}, {(file.imagePath or '')[-200:]}, is missing. Put it beside that file.")
     return PhotoLabels(
-        path.name,
-        picture or Path(PureWindowsPath(file.imagePath or "").name or f"{path.stem}.png"),
-        None if skipped and not groups else list(groups.values()),  # a box round the connector is no empty photo
+        source,
+        photo or Path(PureWindowsPath(file.imagePath or "").name or f"{path.stem}.png"),
+        instances_of([shape.shape() for shape in file.shapes], source, reading),
         (file.imageWidth, file.imageHeight) if file.imageWidth and file.imageHeight else None,
-        turned=not version or version >= FOLLOWS_EXIF,
-        embedded=partial(_embedded, path) if file.imageData else None,
+        file.follows_exif,
+        partial(_embedded, path) if file.imageData else None,
     )
 
 
 def labelme_json(photo: Exported, names: Sequence[str]) -> bytes:
     shapes = [
-        {"label": name, "points": [(pixel + HALF).tolist()], "group_id": group, "shape_type": "point", "flags": {}}
+        {"label": name, "points": [(pixel + HALF_PX).tolist()], "group_id": group, "shape_type": "point", "flags": {}}
         for group, instance in enumerate(photo.instances)
         for name, pixel in zip(names, instance, strict=True)
         if np.isfinite(pixel).all()
@@ -102,6 +100,4 @@ def _embedded(path: Path) -> bytes:
     try:
         return b64decode(parsed(_File, read_label_file(path), path.name).imageData or "")
     except ValueError:
-        raise BadInput(
-            f"The picture inside {path.name} is damaged. Save that file again.", LandmarkCause.LABEL_FILE_INVALID
-        ) from None
+        raise invalid(f"The picture inside {path.name} is damaged. Save that file again.") from None
