@@ -135,7 +135,7 @@ def test_start_says_what_is_missing(workspace, setup):
             ([Wait(), Insert()], {}, {}, "Step 2: .* not been demonstrated"),
             ([Insert(entry=pointing_down((0.4, 0.3, 0.03)))], {}, {}, "no landmark model"),
             ([Move(waypoint=pointing_down((2, 0, 0)))], {}, {}, "outside the workspace"),
-            ([Signal(output=16)], {}, {}, "line 16, .* only 0 to 15"),
+            ([Signal(output=16)], {}, {}, "line 16: .* only 0 to 15"),
             ([Wait()], {"done_output": 17}, {}, "line 17"),
             ([Locate(part=unbuilt)], {}, {}, "Nut"),
             ([Locate(part=99)], {}, {}, "deleted"),
