@@ -21,7 +21,6 @@ class Cause(IntEnum):
 
 
 class GeneralCause(Cause):
-    UNSORTED = 100, "Not yet given a number"
     UNEXPECTED = 101, "A fault of the program itself"
     CANCELLED = 102, "The work was cancelled"
     WRONG_USAGE = 103, "The request contradicts itself, or lacks something"
@@ -34,7 +33,7 @@ class GeneralCause(Cause):
 class PegwrightError(Exception):
     """Shown as it is, with its number and no traceback."""
 
-    def __init__(self, message: str, cause: Cause = GeneralCause.UNSORTED) -> None:
+    def __init__(self, message: str, cause: Cause) -> None:
         super().__init__(message)
         self.cause = cause
 

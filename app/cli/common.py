@@ -10,18 +10,14 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 import typer
 from platformdirs import user_data_path
 
-from app import api as app_api
-from app.api import Pegwright
+from app.api import Pegwright, open_workspace
 from core.errors import BadInput, GeneralCause
 from core.progress import Progress
-
-if TYPE_CHECKING:
-    from database import Workspace
 
 USUAL_WORKSPACE = user_data_path("pegwright", appauthor=False) / "workspace"
 
@@ -53,17 +49,13 @@ def open_api(context: typer.Context, *, read_only: bool = False) -> Pegwright:
     """
     from app.runtime.log_file import logging_to
 
-    api = context.with_resource(app_api.open_workspace(context.obj, read_only=read_only))
+    api = context.with_resource(open_workspace(context.obj, read_only=read_only))
     foreseen = typer.Exit, typer.Abort, typer.BadParameter
     if context.with_resource(logging_to(api.catalog.folder, context.command_path, foreseen, guest=read_only)):
         say("Pegwright crashed the last time that it ran here. The command `pegwright support` packs up its log.")
     if notice := api.catalog.notice:
         say(notice)
     return api
-
-
-def open_workspace(context: typer.Context) -> Workspace:
-    return open_api(context).session._workspace
 
 
 @contextmanager

@@ -19,8 +19,7 @@ from core.calibration import View, read_poses, survey_board
 from core.calibration.boards import read_board
 from core.calibration.lens import read_camera
 from core.geometry import Intrinsics
-from core.imaging import grey
-from core.imaging.folders import photos_in
+from core.imaging import choose_photos, grey
 from core.pose.patches import REACH, TEMPLATE, WINDOW
 from core.pose.patches.matcher import SHIPPED, Matcher
 from core.progress import Progress
@@ -53,15 +52,16 @@ def studio_spots(rng: Generator) -> list[Spot]:
     return [spot for views in sets for spot in taught_spots(views, camera, PAIRS // len(parts), rng)]
 
 
-def folder_spots(photos: Path, board: Path | None, poses: Path | None, lens: Path | None, rng: Generator) -> list[Spot]:
+def folder_spots(folder: Path, board: Path | None, poses: Path | None, lens: Path | None, rng: Generator) -> list[Spot]:
     camera = read_camera(lens) if lens else None
+    photos = choose_photos(folder, camera, Progress()).photos
     if board:
-        surveyed = survey_board(photos_in(photos), read_board(board), camera, Progress())
+        surveyed = survey_board(photos, read_board(board), camera, Progress())
         return list(taught_spots(surveyed.views, surveyed.camera, PAIRS, rng))
     if not (poses and camera):
         raise SystemExit("Photos need --board, or --poses and --camera.")
-    posed = read_poses(poses, [photo.name for photo in photos_in(photos)])
-    return list(taught_spots([View(photo, posed[photo.name]) for photo in photos_in(photos)], camera, PAIRS, rng))
+    posed = read_poses(poses, [photo.name for photo in photos])
+    return list(taught_spots([View(photo, posed[photo.name]) for photo in photos], camera, PAIRS, rng))
 
 
 def taught_spots(views: Sequence[View], camera: Intrinsics, count: int, rng: Generator) -> Iterator[Spot]:

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pytest
 
-from core.devices import RobotState, Stopped
+from core.devices import DeviceCause, RobotState, Stopped
 from core.geometry import Pose
 from core.imaging import Frame
 from core.jobs import CycleEnded, Handshake, JobCycle, JobRun, Program, RunOptions, RunState, Step
 from core.jobs.recording import MAX_KEY_FRAMES
 from core.jobs.run import DRY_SPEED_SCALE
 from core.jobs.steps import Signal, Wait
-from core.motion import PERIOD_S, Activity, Command, Failed, FrameResult, Needs, Observation
+from core.motion import PERIOD_S, Activity, Command, Failed, FrameResult, MotionCause, Needs, Observation
 from core.sim import DEFAULT_CELL, SimSignals
 
 START, DONE, FAULT = 0, 1, 2
@@ -31,7 +31,7 @@ class Slide(Activity):
     def step(self, seen):
         self.first = self.first or seen.arm
         if seen.arm.time - self.first.time > 1.1:
-            raise Failed("Too slow.")
+            raise Failed("Too slow.", MotionCause.COLLISION)
         if seen.frame_result:
             self.ages.append(seen.arm.time - seen.frame_result.frame.time)
         self.strides += 1
@@ -136,7 +136,7 @@ def test_a_failure_ends_the_run_with_the_fault_line_on_and_the_next_start_clears
 def test_a_stop_between_cycles_signals_a_fault_but_fails_no_cycle():
     bench = Bench(cycles=None)
     bench.play(2)
-    bench.run.end(Stopped("Stop was pressed."))
+    bench.run.end(Stopped("Stop was pressed.", DeviceCause.STOP_REQUESTED))
     assert ([one.error for one in bench.ended], bench.lines) == ([None], (False, True))
 
 

@@ -177,7 +177,7 @@ def test_a_part_is_not_deleted_from_under_its_task_nor_the_window_closed_unasked
 def test_a_message_moves_nothing_under_the_mouse_and_goes_with_reset(user, window):
     before = window.pages.geometry()
     window.bench.station.stop()
-    window.bench.complain(BadInput("Stop was pressed."))
+    window.bench.complain(BadInput("Stop was pressed.", GeneralCause.CANCELLED))
     user.wait(window.reset.isVisible)
     assert (user.message, window.pages.geometry()) == ("Stop was pressed.", before)
     assert window.pages.childAt(window.banner.geometry().center()) is window.banner.lamp.label
@@ -201,7 +201,7 @@ def test_a_foreseen_failure_is_a_message_and_any_other_also_stops_the_arm(user, 
         window.bench.tasks.submit("Failing", work)
         user.wait_for_tasks()
 
-    fail(BadInput("<b>No</b> photos."))
+    fail(BadInput("<b>No</b> photos.", PartCause.TOO_FEW_PHOTOS))
     assert (user.message, window.bench.station.status().stopped) == ("<b>No</b> photos.", None)
     fail(KeyError("oops"))
     assert "KeyError" in user.message
