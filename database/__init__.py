@@ -16,6 +16,7 @@ from database.records import (
     StoredPhoto,
     StoredView,
 )
+from database.units import StepResult, Unit
 from database.workspace import Catalog, Workspace
 
 __all__ = [
@@ -31,8 +32,10 @@ __all__ = [
     "Part",
     "Selection",
     "Side",
+    "StepResult",
     "StoredCycle",
     "StoredPhoto",
     "StoredView",
+    "Unit",
     "Workspace",
 ]

@@ -18,6 +18,7 @@ class WorkspaceCause(Cause):
     NAME_TAKEN = 921, "That name is taken"
     NAME_UNUSABLE = 922, "That name cannot be used"
     STILL_NEEDED = 923, "A job, or work under way, still needs it"
+    UNIT_UNUSABLE = 924, "That serial number, lot or operator cannot be kept"
     NOT_AN_ARCHIVE = 930, "The file is not a whole archive"
     ARCHIVE_DAMAGED = 931, "The archive is damaged"
     NOT_A_BACKUP = 932, "The archive is an export, and cannot be restored"

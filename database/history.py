@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,13 @@ from sqlalchemy import ColumnElement, Row, Select, case, delete, exists, func, s
 from sqlalchemy.orm import Session
 
 from core.arrays import Array
-from core.errors import BadInput
 from database.causes import WorkspaceCause
 from database.lookup import numbered
 from database.records import Cycle, Evidence, Job, KeyPicture, Selection, StoredCycle, Summary
 from database.store import Store, read_intact, writer_of
 from database.tables import CycleRow, JobRow, KeyPictureRow, PictureCapRow, RevisionRow, RunRow, TraceRow
 from database.transactions import Transactions
+from database.units import StepResult, Unit
 
 DEFAULT_PICTURE_CAP_BYTES = 500_000_000
 PAGE = 200
@@ -27,7 +28,7 @@ MAX_CAUSES = 3
 MAX_TRACE_ROWS = 2000
 TRACE_RESOLUTION = np.array([1e-3, 1e-5, 1e-5, 1e-5, 0.01, 0.01, 0.01])  # of its columns: s, m and N
 NO_READING = -(2**30)
-MAX_TRACES = 100_000  # of cycles that have no pictures left
+MAX_TRACES = 100_000  # of cycles that have neither a serial number nor pictures left
 CUT_OFF = "The program was killed, or the computer lost power, before the cycle was saved."
 
 _PLAIN_FIELDS = "succeeded", "cause", "error", "seconds", "peak_force", "dry"
@@ -54,7 +55,8 @@ class HistoryReader:
 
     def cycles(self, which: Selection, limit: int = PAGE, before: int | None = None) -> list[StoredCycle]:
         """The newest first, from just before the cycle with that number."""
-        columns = *CycleRow.__table__.c, RunRow.calibration_id, RunRow.simulated, RevisionRow.number, JobRow.name
+        name = func.coalesce(JobRow.deleted_name, JobRow.name).label("name")
+        columns = *CycleRow.__table__.c, RunRow.calibration_id, RunRow.simulated, RevisionRow.number, name
         query = (
             _of(which, *columns).join(JobRow, JobRow.id == CycleRow.job_id).order_by(CycleRow.id.desc()).limit(limit)
         )
@@ -116,17 +118,22 @@ class History(HistoryReader):
             session.flush()
             return run.id
 
-    def begin_cycle(self, run: int, versions: Mapping[str, str], *, dry: bool) -> None:
-        """Unless it is recorded, it counts as failed once the workspace is next opened."""
-        with self._catalog.writing() as session:
-            session.execute(update(RunRow).filter_by(id=run).values(under_way={"versions": dict(versions), "dry": dry}))
+    def begin_cycle(self, run: int, versions: Mapping[str, str], unit: Unit, *, dry: bool) -> None:
+        """Unless it is recorded or withdrawn, it counts as failed once the workspace is next opened."""
+        self._note(run, {"versions": dict(versions), "dry": dry, "unit": asdict(unit)})
+
+    def withdraw_cycle(self, run: int) -> None:
+        """It was noted, but the arm never began it."""
+        self._note(run, None)
 
     def record_cut_off(self) -> None:
         """For a workspace that has just been opened."""
         with self._catalog.reading() as session:
             runs = session.execute(select(RunRow.id, RunRow.under_way).where(RunRow.under_way.is_not(None))).all()
         for run, under_way in runs:
-            self.record(run, Cycle(False, CUT_OFF, 0.0, 0.0, error=WorkspaceCause.CYCLE_CUT_OFF, **under_way or {}))
+            known: dict[str, Any] = {**(under_way or {})}
+            known["unit"] = Unit(**known.get("unit", {}))
+            self.record(run, Cycle(False, CUT_OFF, 0.0, 0.0, error=WorkspaceCause.CYCLE_CUT_OFF, **known))
 
     def record(self, run: int, cycle: Cycle) -> int:
         """The cycle's number. Older pictures go, if its own would pass the cap."""
@@ -135,18 +142,17 @@ class History(HistoryReader):
             pictures = [(one, keep(".jpg", writer_of(one.jpeg))) for one in (evidence.pictures if evidence else ())]
             with self._catalog.writing() as session:
                 job_id = session.scalar(select(RevisionRow.job_id).join(RunRow).where(RunRow.id == run))
-                if job_id is None:
-                    raise BadInput(
-                        "That job has been deleted, so its cycle cannot be kept.", WorkspaceCause.NOT_IN_CATALOG
-                    )
-                fields = {name: getattr(cycle, name) for name in _PLAIN_FIELDS}
+                fields = {name: getattr(cycle, name) for name in _PLAIN_FIELDS} | asdict(cycle.unit)
+                fields["step_results"] = [asdict(step) for step in cycle.steps]
                 session.add(row := CycleRow(run_id=run, job_id=job_id, versions=dict(cycle.versions), **fields))
                 session.execute(update(RunRow).filter_by(id=run).values(under_way=None))
                 session.flush()
                 pictured = exists().where(KeyPictureRow.cycle_id == TraceRow.cycle_id)
-                session.execute(delete(TraceRow).where(TraceRow.cycle_id <= row.id - MAX_TRACES, ~pictured))
+                old = TraceRow.cycle_id <= row.id - MAX_TRACES
+                session.execute(delete(TraceRow).where(~TraceRow.of_unit, old, ~pictured))
                 if evidence:
-                    session.add(TraceRow(cycle_id=row.id, rows=_packed(evidence.trace), marks=list(evidence.marks)))
+                    fields = {"rows": _packed(evidence.trace), "marks": list(evidence.marks)}
+                    session.add(TraceRow(cycle_id=row.id, of_unit=bool(cycle.unit.serial), **fields))
                 for one, file in pictures:
                     fields = {"seconds": one.seconds, "caption": one.caption, "size": len(one.jpeg)}
                     session.add(KeyPictureRow(cycle_id=row.id, file=file, of_failure=not cycle.succeeded, **fields))
@@ -161,6 +167,10 @@ class History(HistoryReader):
             evicted = _evict(session)
         self._store.remove(evicted)
 
+    def _note(self, run: int, under_way: dict[str, Any] | None) -> None:
+        with self._catalog.writing() as session:
+            session.execute(update(RunRow).filter_by(id=run).values(under_way=under_way))
+
 
 def _of(which: Selection, *columns: Any) -> Select[Any]:  # noqa: ANN401
     conditions: list[ColumnElement[bool]] = [~CycleRow.succeeded] if which.failures_only else []
@@ -168,16 +178,21 @@ def _of(which: Selection, *columns: Any) -> Select[Any]:  # noqa: ANN401
         (CycleRow.job_id, which.job_id),
         (RevisionRow.number, which.revision),
         (RunRow.simulated, which.simulated),
+        (CycleRow.dry, which.dry),
     ):
         if wanted is not None:
             conditions.append(column == wanted)
+    if which.marking:
+        conditions.append((CycleRow.serial == which.marking) | (CycleRow.lot == which.marking))
     if which.since:
         conditions.append(CycleRow.created >= which.since)
     return select(*columns).select_from(CycleRow).join(RunRow).join(RevisionRow).where(*conditions)
 
 
 def _stored(row: Row[Any]) -> StoredCycle:
-    cycle = Cycle(row.succeeded, row.cause, row.seconds, row.peak_force, row.versions, row.dry, error=row.error)
+    unit, steps = Unit(row.serial, row.lot, row.operator), tuple(StepResult(**step) for step in row.step_results)
+    plain = {name: getattr(row, name) for name in _PLAIN_FIELDS}
+    cycle = Cycle(versions=row.versions, unit=unit, steps=steps, **plain)
     return StoredCycle(
         row.id, cycle, row.created, row.run_id, row.job_id, row.name, row.number, row.calibration_id, row.simulated
     )

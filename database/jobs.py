@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from secrets import token_hex
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, defer
 
 from core.errors import BadInput
 from core.jobs import Handshake, JobCause, Referent, Step, references_of, with_unique_ids
-from database.lookup import free_name, named, numbered
+from database.lookup import free_name, listed, named, numbered
 from database.records import Job
-from database.store import Store
-from database.tables import CycleRow, JobRow, KeyPictureRow, RevisionRow
+from database.tables import JobRow, RevisionRow, RunRow
 from database.transactions import Transactions
 
 _NEWEST = (
     select(JobRow, RevisionRow)
     .join(RevisionRow)
-    .where(RevisionRow.id.in_(select(func.max(RevisionRow.id)).group_by(RevisionRow.job_id)))
+    .where(RevisionRow.id.in_(select(func.max(RevisionRow.id)).group_by(RevisionRow.job_id)), listed(JobRow))
     .order_by(JobRow.id)
 )
 
@@ -26,8 +26,8 @@ _NEWEST = (
 class JobReader:
     """Each call is one transaction, and may come from any thread. A `Job` that comes out is its newest revision."""
 
-    def __init__(self, catalog: Transactions, store: Store) -> None:
-        self._catalog, self._store = catalog, store
+    def __init__(self, catalog: Transactions) -> None:
+        self._catalog = catalog
         self._steps: dict[int, tuple[Step, ...]] = {}  # by the id of each revision that `all` last gave
 
     def all(self) -> list[Job]:
@@ -46,9 +46,9 @@ class JobReader:
             return _newest(session, numbered(session, JobRow, job_id))
 
     def history(self, job_id: int) -> list[Job]:
-        """Every revision, the newest first."""
+        """Every revision, the newest first. Those of a deleted job stay, if it has run."""
         with self._catalog.reading() as session:
-            job = numbered(session, JobRow, job_id)
+            job = session.get(JobRow, job_id) or numbered(session, JobRow, job_id)
             rows = session.scalars(select(RevisionRow).filter_by(job_id=job_id).order_by(RevisionRow.number.desc()))
             return [_job(job, row) for row in rows]
 
@@ -62,8 +62,15 @@ class Jobs(JobReader):
             session.add(RevisionRow(job_id=row.id, number=1, steps=with_unique_ids(steps), cell=cell))
             return _newest(session, row)
 
-    def revise(self, job_id: int, steps: Sequence[Step], cell: str | None = None, after: int | None = None) -> Job:
-        """Earlier revisions stay as they were, for the runs that used them. With no cell, it keeps the one it has.
+    def revise(
+        self,
+        job_id: int,
+        steps: Sequence[Step],
+        cell: str | None = None,
+        after: int | None = None,
+        handshake: Handshake | None = None,
+    ) -> Job:
+        """Earlier revisions stay as they were, for the runs that used them. A cell or wiring not given is kept.
 
         `after` is the revision that the steps were edited from, which must still be the newest.
         """
@@ -72,25 +79,27 @@ class Jobs(JobReader):
             last = _newest(session, row)
             if after not in (None, last.revision):
                 raise BadInput(f"'{last.name}' has changed meanwhile. Look at it, and try again.", JobCause.JOB_CHANGED)
-            cell = last.cell if cell is None else cell
-            session.add(RevisionRow(job_id=job_id, number=last.revision + 1, steps=with_unique_ids(steps), cell=cell))
+            kept = {"cell": last.cell if cell is None else cell, "handshake": handshake or last.handshake}
+            session.add(RevisionRow(job_id=job_id, number=last.revision + 1, steps=with_unique_ids(steps), **kept))
             return _newest(session, row)
 
     def rename(self, job_id: int, name: str) -> None:
         with self._catalog.writing() as session:
             numbered(session, JobRow, job_id).name = free_name(session, JobRow, name, job_id)
 
-    def wire(self, job_id: int, handshake: Handshake) -> None:
-        """It changes no step, so it makes no revision."""
-        with self._catalog.writing() as session:
-            numbered(session, JobRow, job_id).handshake = handshake
+    def wire(self, job_id: int, handshake: Handshake) -> Job:
+        """Other wiring is a new revision."""
+        last = self.newest(job_id)
+        return last if handshake == last.handshake else self.revise(job_id, last.steps, None, last.revision, handshake)
 
     def delete(self, job_id: int) -> None:
-        """With its revisions, runs and cycles."""
+        """Its name is free again. Its number never is, and the history keeps its cycles."""
         with self._catalog.writing() as session:
-            files = session.scalars(select(KeyPictureRow.file).join(CycleRow).filter_by(job_id=job_id)).all()
-            session.delete(numbered(session, JobRow, job_id))
-        self._store.remove(files)
+            row = numbered(session, JobRow, job_id)
+            if session.scalar(select(RunRow.id).join(RevisionRow).filter_by(job_id=job_id).limit(1)):
+                row.deleted_name, row.name = row.name, token_hex(16)
+            else:
+                session.delete(row)
 
 
 def require_unused(session: Session, model_ids: Collection[int]) -> None:
@@ -111,4 +120,5 @@ def _newest(session: Session, job: JobRow) -> Job:
 
 
 def _job(job: JobRow, revision: RevisionRow, steps: tuple[Step, ...] = ()) -> Job:
-    return Job(job.id, job.name, revision.number, steps or revision.steps, revision.cell, job.handshake)
+    name = job.deleted_name or job.name
+    return Job(job.id, name, revision.number, steps or revision.steps, revision.cell, revision.handshake)

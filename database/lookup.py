@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session
 
 from core.errors import BadInput
@@ -19,8 +19,13 @@ _WORDS = {PartRow: "part", ConnectorRow: "connector", JobRow: "job"}
 _MAX_LISTED = 12
 
 
+def listed(table: type[Named]) -> ColumnElement[bool]:
+    """A deleted job's row stays, for its cycles."""
+    return JobRow.deleted_name.is_(None) if table is JobRow else true()
+
+
 def numbered(session: Session, table: type[Named], number: int) -> Named:
-    if row := session.get(table, number):
+    if row := session.scalar(select(table).where(table.id == number, listed(table))):
         return row
     raise BadInput(
         f"That {_WORDS[table]} has been deleted. Choose another in the catalog.", WorkspaceCause.NOT_IN_CATALOG
@@ -28,11 +33,11 @@ def numbered(session: Session, table: type[Named], number: int) -> Named:
 
 
 def named(session: Session, table: type[Named], name: str) -> Named:
-    if row := session.scalar(select(table).where(table.name == tidy(name))):
+    if row := session.scalar(select(table).where(table.name == tidy(name), listed(table))):
         return row
-    word, known = _WORDS[table], session.scalars(select(table.name).order_by(table.name)).all()
-    listed = ", ".join(known[:_MAX_LISTED]) + (", ..." if len(known) > _MAX_LISTED else "")
-    remedy = f"Teach it first, or choose one of: {listed}." if known else "Teach it first, or check the workspace."
+    word, known = _WORDS[table], session.scalars(select(table.name).where(listed(table)).order_by(table.name)).all()
+    some = ", ".join(known[:_MAX_LISTED]) + (", ..." if len(known) > _MAX_LISTED else "")
+    remedy = f"Teach it first, or choose one of: {some}." if known else "Teach it first, or check the workspace."
     raise BadInput(f"This workspace has no {word} named '{name}'. {remedy}", WorkspaceCause.NOT_IN_CATALOG)
 
 

@@ -16,6 +16,7 @@ from core.imaging import Photo, PhotoFile
 from core.jobs import Handshake, Step
 from core.landmarks import Marking
 from core.reconstruction.carving import Corrections, MaskClick
+from database.units import StepResult, Unit
 
 if TYPE_CHECKING:
     from core.parts import PartModel
@@ -133,7 +134,7 @@ class LandmarkModel:
 class Job:
     """One revision of a job."""
 
-    id: int
+    id: int  # also its number for a PLC; no other job ever gets it
     name: str
     revision: int
     steps: tuple[Step, ...]
@@ -167,6 +168,8 @@ class Cycle:
     dry: bool = False  # it then counts towards no figure
     evidence: Evidence | None = field(default=None, compare=False)  # goes in with it, and is read back on its own
     error: int = 0  # the number of its cause; 0 for a success, and for a failure from before errors had numbers
+    unit: Unit = field(default_factory=Unit)
+    steps: tuple[StepResult, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -191,6 +194,8 @@ class Selection:
     since: datetime | None = None
     simulated: bool | None = None
     failures_only: bool = False
+    dry: bool | None = None
+    marking: str = ""  # a whole serial number or lot
 
 
 @dataclass(frozen=True, eq=False)

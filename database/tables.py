@@ -98,6 +98,14 @@ class ChoiceRow(Row):
     choice: Mapped[dict[str, Any]] = mapped_column(JSON)
 
 
+class LineRow(Row):
+    """The link's addresses and the signals' names. There is one row at most."""
+
+    __tablename__ = "line_settings"
+
+    settings: Mapped[dict[str, Any]] = mapped_column(JSON)
+
+
 class PartRow(Row):
     __tablename__ = "parts"
 
@@ -181,7 +189,7 @@ class JobRow(Row):
     __tablename__ = "jobs"
 
     name: Mapped[str] = mapped_column(unique=True)
-    handshake: Mapped[Handshake] = mapped_column(HANDSHAKE, default=Handshake())
+    deleted_name: Mapped[str | None]  # set once it is deleted; the row stays for its cycles, and `name` is freed
 
 
 class RevisionRow(Row):
@@ -194,6 +202,7 @@ class RevisionRow(Row):
     number: Mapped[int]
     steps: Mapped[tuple[Step, ...]] = mapped_column(STEPS)
     cell: Mapped[str]
+    handshake: Mapped[Handshake] = mapped_column(HANDSHAKE, default=Handshake())
 
 
 class RunRow(Row):
@@ -218,16 +227,22 @@ class CycleRow(Row):
     seconds: Mapped[float]
     peak_force: Mapped[float]
     versions: Mapped[dict[str, str]] = mapped_column(JSON)
+    serial: Mapped[str] = mapped_column(default="", index=True)
+    lot: Mapped[str] = mapped_column(default="", index=True)
+    operator: Mapped[str] = mapped_column(default="")
+    step_results: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
 
 
 class TraceRow(Row):
     """Apart from the cycle, so that lists and counts do not page through traces."""
 
     __tablename__ = "traces"
+    __table_args__ = (Index("ix_traces_of_unit", "of_unit", "cycle_id"), NUMBERED_ONCE)
 
     cycle_id: Mapped[int] = mapped_column(ForeignKey("cycles.id", ondelete="CASCADE"), index=True)
     rows: Mapped[bytes]
     marks: Mapped[list[tuple[float, str]]] = mapped_column(JSON)
+    of_unit: Mapped[bool] = mapped_column(default=False)  # its cycle has a serial number, so it is kept for good
 
 
 class KeyPictureRow(Row):

@@ -45,7 +45,7 @@ class Catalog:
         catalog = Transactions(database.engine, self.folder)
         store = Store(self.folder / STORE, catalog)
         self.parts, self.connectors = PartReader(catalog, store), ConnectorReader(catalog, store)
-        self.boards, self.cells, self.jobs = BoardReader(catalog), CellReader(catalog), JobReader(catalog, store)
+        self.boards, self.cells, self.jobs = BoardReader(catalog), CellReader(catalog), JobReader(catalog)
         self.history, self.archives = HistoryReader(catalog, store), ArchiveReader(catalog, store)
         self.just_restored = False
         self.notice = ""  # of what opening it has set aside
@@ -80,7 +80,7 @@ class Workspace(Catalog):
         self.connectors: Connectors = Connectors(catalog, store)
         self.boards: Boards = Boards(catalog)
         self.cells: Cells = Cells(catalog)
-        self.jobs: Jobs = Jobs(catalog, store)
+        self.jobs: Jobs = Jobs(catalog)
         self.history: History = History(catalog, store)
         self.archives: Archives = Archives(catalog, store)
         with ExitStack() as opened, disk_trouble_explained(self.folder):

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import archives, parts
+from app.cli import archives, parts, records
 from app.cli.board import board
 from app.cli.calibrate import calibrate
 from app.cli.common import USUAL_WORKSPACE, say
@@ -30,6 +30,7 @@ cli.command()(devices)
 cli.add_typer(calibrate, name="calibrate")
 cli.add_typer(landmarks, name="landmarks")
 cli.command()(run)
+cli.add_typer(records.commands)
 cli.add_typer(archives.commands)
 cli.add_typer(trials, name="trials")
 cli.add_typer(networks, name="networks")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import TYPE_CHECKING, Annotated
@@ -33,13 +34,17 @@ def run(
             help="Switch to a simulated cell, or to the devices of the Setup tab. By default, the last used.",
         ),
     ] = None,
+    serial: Annotated[str, typer.Option(metavar="TEXT", help="The first unit's serial number.")] = "",
+    lot: Annotated[str, typer.Option(metavar="TEXT", help="The lot of all its units.")] = "",
+    operator: Annotated[str, typer.Option(metavar="NAME", help="By default, this computer's user.")] = "",
 ) -> None:
     """Run a job. Prints one JSON line for each cycle, and ends with status 1 if one fails. Ctrl+C stops the arm."""
     from app.runtime.log_file import unexpected
     from app.runtime.simulated_operator import fit_connector
     from core.jobs import RunOptions
+    from database import Unit
 
-    api = open_api(context)
+    unit, api = Unit(serial, lot, operator), open_api(context)
     choice = api.cell.choice.of_kind(cell) if cell else api.cell.choice
     with progress_bar() as progress:
         spec = choice.simulated
@@ -58,7 +63,7 @@ def run(
     _clear(api, recover)
     fit_connector(station.scenario, chosen)
     with station.net.spread(station.net.catch):
-        running = api.runs.start(chosen, RunOptions(cycles or None, dry=dry))
+        running = api.runs.start(chosen, RunOptions(cycles or None, dry=dry), unit)
         try:
             api.cell.choose(choice)  # only now that nothing has been refused
             say(f"Running '{chosen.name}' on the {station.setup.name}.")
@@ -101,7 +106,7 @@ def _report(running: Run, events: SimpleQueue[RunEvent]) -> None:
                 cycle = event.cycle
                 verdict = {"succeeded": cycle.succeeded, "cause": cycle.cause, "error": cycle.error}
                 figures = {"seconds": round(cycle.seconds, 2), "peak_force_n": round(cycle.peak_force, 2) or None}
-                emit({**verdict, **figures, "models": dict(cycle.versions)})
+                emit({**verdict, **figures, "models": dict(cycle.versions), "serial": cycle.unit.serial})
             elif event.state is RunState.WAITING and not running.loaded.setup.simulated:
                 say("Reload, take your hands out, and press Enter or switch the start input on.")
         except Empty:
@@ -111,6 +116,12 @@ def _report(running: Run, events: SimpleQueue[RunEvent]) -> None:
 
 
 def _resume_on_enter(running: Run) -> None:
-    """A key that is pressed during a cycle is forgotten."""
-    for _ in sys.stdin:
-        running.activity.resume()
+    """A key that is pressed during a cycle is forgotten. A scanner's line names the next unit, and starts nothing."""
+    for line in sys.stdin:
+        if not line.strip():
+            running.activity.resume()
+            continue
+        try:
+            running.next_unit = replace(running.next_unit, serial=line.strip())
+        except BadInput as error:
+            say(error.numbered)

@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
 
 import cv2
+from pydantic import TypeAdapter
 
 from app.runtime.cell_setup import CellSetup
 from core.errors import PegwrightError
 from core.imaging import Overlay, drawn_on
-from core.jobs import CycleRecording
+from core.jobs import CycleRecording, JobCycle, Step, walk
 from core.motion import FrameResult
 from core.motion.handling import PartDetection
 from core.motion.insertion import SocketDetection
-from database import Cycle, Job, Workspace
+from database import Cycle, Job, StepResult, Workspace
 from database.records import Evidence, KeyPicture
 
 GOOD_WIDTH_PX = 640  # of the pictures of a good cycle; those of a failure keep every pixel
 GOOD_QUALITY, FAILURE_QUALITY = 70, 92
+
+_adapter_of: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def start_run(workspace: Workspace, job: Job, setup: CellSetup) -> int:
@@ -36,9 +42,22 @@ def record_of(
     )
 
 
+def step_results(cycle: JobCycle) -> tuple[StepResult, ...]:
+    return tuple(_result_of(step, cycle) for step in walk(cycle.program.steps))
+
+
 def overlays_of(frame_result: FrameResult) -> list[Overlay]:
     """None unless a step's analyser made it: between those, another client's may be running."""
     return frame_result.result.overlays if isinstance(frame_result.result, SocketDetection | PartDetection) else []
+
+
+def _result_of(step: Step, cycle: JobCycle) -> StepResult:
+    result = cycle.results.get(step.id)
+    fields = {} if result is None else json.loads(_adapter_of(type(result)).dump_json(result))  # NaN becomes null
+    if step.id in cycle.completed:
+        return StepResult(step.id, step.kind, "done", fields)
+    begun = any(each is cycle.current for each in walk([step]))
+    return StepResult(step.id, step.kind, "failed" if begun else "not run", fields)
 
 
 def _jpeg(frame_result: FrameResult, good: bool) -> bytes:

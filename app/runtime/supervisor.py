@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import partial
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
@@ -13,13 +14,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from app.runtime.cell_setup import CellSetup
-from app.runtime.cycle_records import record_of, start_run
+from app.runtime.cycle_records import record_of, start_run, step_results
 from core.errors import BadInput, PegwrightError
 from core.geometry import Pose
 from core.jobs import CycleBegan, CycleEnded, JobCause, JobCycle, JobRun, Program, RunOptions, RunState, inserts_of
 from core.motion import MotionCause, Needs
 from core.motion.insertion import IN_CONTACT, InsertionParameters, in_contact, recovery
-from database import Cycle, Job, Workspace
+from database import Cycle, Job, Unit, Workspace
 
 if TYPE_CHECKING:
     from app.runtime.station import Station
@@ -44,6 +45,7 @@ class Run:
 
     loaded: LoadedJob
     activity: JobRun
+    next_unit: Unit  # set it at any time; the next cycle to begin takes it
     save_error: PegwrightError | None = None  # why a cycle could not be kept; no further one then begins
     ended: Event = field(default_factory=Event)  # set once its last event has been published
 
@@ -61,11 +63,13 @@ class StateChanged:
 @dataclass(frozen=True)
 class CycleSaved:
     run: Run
+    number: int  # in the history
     cycle: Cycle
     results: Mapping[str, object]  # by the steps' ids
 
 
 RunEvent = StateChanged | CycleSaved
+Inbox = SimpleQueue[Unit | CycleEnded | RunState]  # a unit stands for the beginning of its cycle
 
 
 class Supervisor:
@@ -93,19 +97,33 @@ class Supervisor:
             return BadInput("The simulated cell is being reloaded.", JobCause.RELOADING)
         return None
 
-    def start(self, loaded: LoadedJob, options: RunOptions) -> Run:
-        """Raises `BadInput`, and then nothing has moved."""
-        station, job, inbox = self._station, loaded.job, SimpleQueue[CycleBegan | CycleEnded | RunState]()
+    def start(self, loaded: LoadedJob, options: RunOptions, unit: Unit) -> Run:
+        """Raises `BadInput`, and then nothing has moved. The first cycle is on the disk before it begins."""
+        station, job, history, inbox = self._station, loaded.job, self._workspace.history, Inbox()
+
+        def report(event: CycleBegan | CycleEnded | RunState) -> None:
+            if isinstance(event, CycleBegan):
+                taken, run.next_unit = run.next_unit, run.next_unit.following()
+                inbox.put(taken)
+            else:
+                inbox.put(event)
+
         with self._lock:
             if refusal := self.refusal(self._workspace.jobs.all()):
                 raise refusal
             new_cycle = partial(JobCycle, loaded.program, station.signals, dry=options.dry)
-            run = Run(loaded, JobRun(new_cycle, options, station.signals, job.handshake, needs_of(job), inbox.put))
-            station.run(run.activity, planned_for=loaded.setup)
+            run = Run(loaded, JobRun(new_cycle, options, station.signals, job.handshake, needs_of(job), report), unit)
+            number = start_run(self._workspace, job, loaded.setup)
+            history.begin_cycle(number, loaded.versions, unit, dry=options.dry)
+            try:
+                station.run(run.activity, planned_for=loaded.setup)
+            except BadInput:
+                history.withdraw_cycle(number)
+                raise
             if scenario := station.scenario:
                 scenario.begin_run()
             self.run = self._newest = run
-            Thread(target=self._follow, args=(run, inbox), name="run").start()
+            Thread(target=self._follow, args=(run, number, inbox), name="run").start()
         return run
 
     def recover(self) -> Future[None]:
@@ -122,21 +140,20 @@ class Supervisor:
         if run := self._newest:
             run.ended.wait()
 
-    def _follow(self, run: Run, inbox: SimpleQueue[CycleBegan | CycleEnded | RunState]) -> None:
-        number: int | None = None
-        scenario = self._station.scenario
+    def _follow(self, run: Run, number: int, inbox: Inbox) -> None:
+        history, scenario, unit = self._workspace.history, self._station.scenario, None
         while (event := inbox.get()) is not RunState.ENDED:
             if isinstance(event, RunState):
                 self._publish(StateChanged(run, event))
                 continue
-            try:
-                number = number or start_run(self._workspace, run.loaded.job, run.loaded.setup)
-                self._save(run, number, event)
-            except PegwrightError as error:
-                run.save_error = error
-                run.activity.finish()
-            except Exception as error:
-                self._station.net.catch(error)
+            with self._saving(run):
+                if isinstance(event, Unit):
+                    history.begin_cycle(number, run.loaded.versions, unit := event, dry=run.activity.options.dry)
+                elif unit:
+                    self._save(run, number, unit, event)
+        if not unit:  # it was stopped before its first tick
+            with self._saving(run):
+                history.withdraw_cycle(number)
         with self._lock:
             if scenario:
                 scenario.in_run = False
@@ -144,13 +161,19 @@ class Supervisor:
         self._publish(StateChanged(run, RunState.ENDED))
         run.ended.set()
 
-    def _save(self, run: Run, number: int, event: CycleBegan | CycleEnded) -> None:
-        history, versions, dry = self._workspace.history, run.loaded.versions, run.activity.options.dry
-        if isinstance(event, CycleBegan):
-            history.begin_cycle(number, versions, dry=dry)  # so that it is counted even if the program is killed
-        else:
-            history.record(number, cycle := record_of(event.cycle.recording, event.error, versions, dry=dry))
-            self._publish(CycleSaved(run, cycle, event.cycle.results))
+    @contextmanager
+    def _saving(self, run: Run) -> Iterator[None]:
+        with self._station.net.catching():
+            try:
+                yield
+            except PegwrightError as error:
+                run.save_error = error
+                run.activity.finish()
+
+    def _save(self, run: Run, number: int, unit: Unit, ended: CycleEnded) -> None:
+        cycle = record_of(ended.cycle.recording, ended.error, run.loaded.versions, dry=run.activity.options.dry)
+        cycle = replace(cycle, unit=unit, steps=step_results(ended.cycle))
+        self._publish(CycleSaved(run, self._workspace.history.record(number, cycle), cycle, ended.cycle.results))
 
     def _publish(self, event: RunEvent) -> None:
         for listener in list(self.listeners):

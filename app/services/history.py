@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from math import floor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.special import betaincinv
@@ -18,12 +20,14 @@ from core.jobs import STEPS_ADAPTER
 from core.progress import Progress
 from database import Cycle, Selection, StoredCycle
 from database.causes import WorkspaceCause
+from database.records import Evidence
 
 CONFIDENCE = 0.95
 TRACE_COLUMNS = "seconds,x_m,y_m,z_m,force_x_n,force_y_n,force_z_n"
 COLUMNS = (
     *("cycle", "ended", "run", "job", "revision", "outcome", "cause"),
     *("seconds", "peak_force_n", "models", "calibration", "cell", "dry_run", "error"),
+    *("serial", "lot", "operator", "depth_mm", "attempts"),
 )
 
 
@@ -49,8 +53,38 @@ def fields_of(stored: StoredCycle) -> dict[str, object]:
         *("good" if cycle.succeeded else "failed", cycle.cause, round(cycle.seconds, 2)),
         *(round(cycle.peak_force, 2) or None, _models_used(cycle), stored.calibration),
         *("simulated" if stored.simulated else "real", cycle.dry, cycle.error or None),
+        *(cycle.unit.serial, cycle.unit.lot, cycle.unit.operator, depth_mm(cycle), attempts(cycle)),
     )
     return dict(zip(COLUMNS, values, strict=True))
+
+
+def details_of(stored: StoredCycle) -> dict[str, object]:
+    """All of its record but the trace and the pictures, as JSON."""
+    cycle, steps = stored.cycle, [asdict(step) for step in stored.cycle.steps]
+    return fields_of(stored) | {"succeeded": cycle.succeeded, "job_number": stored.job_id, "steps": steps}
+
+
+def trace_of(evidence: Evidence | None) -> dict[str, list[float | None]] | None:
+    """By `TRACE_COLUMNS`, as JSON."""
+    if evidence is None:
+        return None
+    columns = np.where(np.isnan(evidence.trace), None, evidence.trace.round(5)).T.tolist()  # type: ignore[call-overload]
+    return dict(zip(TRACE_COLUMNS.split(","), columns, strict=True))
+
+
+def depth_mm(cycle: Cycle) -> float | None:
+    """Of its last insertion, if that seated."""
+    depths = _measured(cycle, "depth")
+    return round(1000 * depths[-1], 2) if depths and depths[-1] is not None else None
+
+
+def attempts(cycle: Cycle) -> int | None:
+    """Of all its insertions."""
+    return sum(counts) if (counts := _measured(cycle, "attempts")) else None
+
+
+def _measured(cycle: Cycle, name: str) -> list[Any]:
+    return [step.result[name] for step in cycle.steps if name in step.result]
 
 
 class HistoryService(Service):
@@ -77,7 +111,7 @@ class HistoryService(Service):
             raise BadInput(message, WorkspaceCause.NOT_IN_CATALOG)
         used = next((one for one in catalog.cells.calibrations() if one.id == stored.calibration), None)
         report = {
-            "cycle": fields_of(stored),
+            "cycle": details_of(stored),
             "phases": [{"seconds": round(when, 2), "doing": what} for when, what in evidence.marks],
             "pictures": [{"seconds": round(one.seconds, 2), "doing": one.caption} for one in evidence.pictures],
             "steps": STEPS_ADAPTER.dump_python(job.steps, mode="json"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import Future
+from dataclasses import replace
 from threading import Lock
 
 from app.runtime.cell_devices import CellChoice, Devices
@@ -13,7 +14,7 @@ from app.services.session import Service, Session
 from core.errors import BadInput
 from core.jobs import JobCause, RunOptions, parts_of
 from core.progress import Progress
-from database import Job
+from database import Job, Unit
 
 
 class RunService(Service):
@@ -49,14 +50,21 @@ class RunService(Service):
             station.connect(choice, password, progress, approve)
         station.vision.warm_up()
 
-    def start(self, job: Job, options: RunOptions) -> Run:
-        """Raises `BadInput`, and then nothing has moved."""
+    def start(self, job: Job, options: RunOptions, unit: Unit | None = None) -> Run:
+        """Raises `BadInput`, and then nothing has moved. `unit` is that of the first cycle."""
         if job != self._catalog.jobs.newest(job.id):
             raise BadInput(f"'{job.name}' has changed meanwhile. Look at it, and try again.", JobCause.JOB_CHANGED)
         with self._change(f"Started {'a dry run of ' * options.dry}'{job.name}', revision {job.revision}"):
-            return self._session.station.supervisor.start(self.load(job), options)
+            return self._session.station.supervisor.start(self.load(job), options, self._attributed(unit or Unit()))
+
+    def identify(self, run: Run, unit: Unit) -> None:
+        """Name the unit of the run's next cycle."""
+        run.next_unit = self._attributed(unit)
 
     def recover(self) -> Future[None]:
         """Withdraw the tool slowly along its axis. It keeps what it holds."""
         with self._change("Began to withdraw the tool"):
             return self._session.station.supervisor.recover()
+
+    def _attributed(self, unit: Unit) -> Unit:
+        return replace(unit, operator=unit.operator or self._session.who)

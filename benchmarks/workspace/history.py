@@ -35,6 +35,7 @@ def add_cycles(workspace: Workspace, job: Job, count: int) -> None:
         {"run_id": run, "job_id": job.id, "created": now - timedelta(seconds=10 * (count - number)), "dry": False}
         | {"succeeded": not failed, "cause": CAUSE * failed, "seconds": rng.normal(6 + number / count, 0.2)}
         | {"peak_force": 10.0, "versions": {"DB-25": "p2hnet version 1"}}
+        | {"serial": f"SN {number}", "lot": f"Lot {number // 1000}"}
         for number, failed in enumerate((rng.random(count) < FAILURE_RATE).tolist())
     ]
     engine = schema.connect(workspace.folder / CATALOG)
@@ -48,12 +49,15 @@ def main(cycles: int = 100_000) -> None:
         job, history = workspace.jobs.create("Many cycles", [Wait()]), workspace.history
         add_cycles(workspace, job, cycles)
         which = Selection(job.id, simulated=True)
+        serial, lot = Selection(marking="SN 7"), Selection(marking="Lot 0")
         questions: dict[str, Callable[[], object]] = {
             "catalog's tally": lambda: history.tallies(),
             "newest page": lambda: history.cycles(which),
             "oldest page": lambda: history.cycles(which, before=200),
             "page of failures": lambda: history.cycles(Selection(job.id, failures_only=True)),
             "page of all jobs": lambda: history.cycles(Selection(simulated=True)),
+            "a serial": lambda: (history.cycles(serial), history.summary(serial)),
+            "a lot": lambda: (history.cycles(lot), history.summary(lot)),
             "summary and trends": lambda: history.summary(which),
             "export": lambda: api_of(workspace).history.export_csv(which, Path(folder) / "cycles.csv", Progress()),
         }

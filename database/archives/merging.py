@@ -54,7 +54,8 @@ class Merger:
             number: self._add(LandmarkModelRow, row | {"connector_id": connectors[row["connector_id"]]})
             for number, row in self._rows(LandmarkModelRow).items()
         }
-        jobs, revisions = self._add_named(JobRow, "job"), self._rows(RevisionRow).values()
+        jobs = self._add_named(JobRow, "job")
+        revisions = [row for row in self._rows(RevisionRow).values() if row["job_id"] in jobs]
         ids = {Referent.PART: parts, Referent.CONNECTOR: connectors, Referent.MODEL: models}
         for job, row in {row["job_id"]: row for row in sorted(revisions, key=lambda row: row["number"])}.items():
             steps = mapped(row["steps"], lambda step: step.renumbered(ids))
@@ -64,6 +65,8 @@ class Merger:
     def _add_named(self, table: type[PartRow | ConnectorRow | JobRow], kind: Kind) -> Numbers:
         taken, numbers = set(self._here.scalars(select(table.name))), {}
         for number, row in self._rows(table).items():
+            if row.get("deleted_name"):
+                continue
             if (name := row["name"]) in taken:
                 name = names.unused(name[: names.LONGEST - len(" (9999)")].strip(), taken)
             taken.add(name)

@@ -12,6 +12,7 @@ from core.progress import Progress
 from database.names import tidy
 from database.store import NAME, named_files
 from database.tables import ConnectorRow, JobRow, PartRow, RevisionRow, Row
+from database.units import StepResult
 
 UNSOUND = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, BadInput
 
@@ -22,8 +23,10 @@ _SHAPES: dict[str, Any] = {  # of the JSON columns that have no decoder
     "landmarks": list[str],
     "marks": list[tuple[float, str]],
     "report": dict,
+    "settings": dict,
+    "step_results": list[StepResult],
     "symmetry": dict,
-    "under_way": dict[Literal["versions", "dry"], dict[str, str] | bool],
+    "under_way": dict[Literal["versions", "dry", "unit"], dict[str, str] | bool],
     "versions": dict[str, str],
 }
 

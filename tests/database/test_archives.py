@@ -192,7 +192,7 @@ def test_a_job_brings_all_that_it_needs_under_new_numbers_and_takes_no_name(samp
     sample.parts.delete(sample.parts.named("Carton").id)
     sample.connectors.delete(old.album.connector)
     kept = contents(sample.folder)[1]
-    assert len(kept) == len(files) - len(rows["key_pictures"])
+    assert len(kept) == len(files)  # the cycles' pictures outlast their jobs
     assert set(kept.values()) <= set(files.values())
     assert "middle" in sample.parts.model(carton.id).frame.points
     photo = sample.connectors.album(socket.id)[1][-1]

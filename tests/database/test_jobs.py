@@ -17,10 +17,12 @@ def test_revisions_keep_their_steps_and_their_cell(workspace):
     assert (second.steps, second.cell, third.cell) == (steps, "Cell A", "Cell B")
 
 
-def test_wiring_is_kept_and_makes_no_revision(workspace):
+def test_other_wiring_is_a_new_revision_and_later_ones_keep_it(workspace):
     job, lines = workspace.jobs.create("nut", [Wait()]), Handshake(start_input=0, done_output=0, fault_output=1)
     workspace.jobs.wire(job.id, lines)
-    assert [(one.handshake, one.revision) for one in workspace.jobs.all()] == [(lines, 1)]
+    workspace.jobs.wire(job.id, lines)
+    workspace.jobs.revise(job.id, [Wait(seconds=2)])
+    assert [one.handshake for one in workspace.jobs.history(job.id)] == [lines, lines, Handshake()]
     with pytest.raises(BadInput, match="cannot share an output"):
         Handshake(done_output=1, fault_output=1)
 

@@ -2,18 +2,21 @@ import csv
 import json
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from zipfile import ZipFile
 
 import numpy as np
 import pytest
+from sqlalchemy import event
 
 from app.services.history import percent, success_rate_lower_bound
+from benchmarks.workspace.history import add_cycles
 from core.calibration import Calibration
 from core.errors import BadInput
 from core.geometry import Intrinsics
 from core.jobs.steps import Wait
 from core.progress import Progress
-from database import Cycle, Selection, Workspace
+from database import Cycle, Selection, StepResult, Unit, Workspace
 from database.cells import CellName
 from database.history import MAX_TRACE_ROWS
 from database.records import Evidence, KeyPicture
@@ -138,17 +141,63 @@ def test_the_cap_takes_the_oldest_pictures_and_spares_rare_failures(workspace, j
     assert (with_pictures(), stored_files(workspace), len(history.evidence(1).trace)) == ([], [], 300)
 
 
-def test_pictures_outlast_a_restart_and_go_with_their_job(tmp_path):
-    with Workspace(tmp_path) as workspace:
-        kept, gone = (workspace.jobs.create(name, [Wait()]) for name in ("kept", "gone"))
-        for job in (kept, gone):
-            workspace.history.record(run := run_of(workspace, job), pictured(GOOD))
-    with Workspace(tmp_path) as workspace:
+def test_a_deleted_job_keeps_its_record_and_its_number_but_frees_its_name(tmp_path):
+    with Workspace(tmp_path / "here") as workspace:
+        gone = workspace.jobs.create("plug", [Wait()])
+        workspace.history.record(run_of(workspace, gone), pictured(GOOD))
         workspace.jobs.delete(gone.id)
+    with Workspace(tmp_path / "here") as workspace, Workspace(tmp_path / "there") as other:
+        assert workspace.jobs.all() == []
         with pytest.raises(BadInput, match="has been deleted"):
-            workspace.history.record(run, pictured(GOOD))
-        assert (workspace.history.tally(kept.id), workspace.history.tally(gone.id)) == ((1, 1), (0, 0))
-        assert len(workspace.history.evidence(1).pictures) == len(stored_files(workspace)) == 2
+            workspace.jobs.revise(gone.id, [Wait()])
+        assert workspace.jobs.create("plug", [Wait()]).id != gone.id
+        (stored,) = workspace.history.cycles(Selection())
+        assert (stored.job, stored.job_id, len(workspace.history.evidence(stored.id).pictures)) == ("plug", gone.id, 2)
+        api_of(workspace).history.save_bundle(stored, tmp_path / "bundle.zip")
+
+        workspace.archives.back_up(tmp_path / "all.pegwright", Progress())
+        imported = api_of(other).archives.import_from(tmp_path / "all.pegwright", Progress())
+        assert [one.name for one in imported] == ["plug"]
+
+
+def test_a_unit_is_found_by_serial_or_lot_and_keeps_its_force_curve(workspace, job, monkeypatch, pegwright):
+    monkeypatch.setattr("database.history.MAX_TRACES", 1)
+    steps = (StepResult("a", "insert", "done", {"depth": 0.0055, "attempts": 2}),)
+    run, traced = run_of(workspace, job), replace(GOOD, evidence=Evidence(TRACE, []), steps=steps)
+    for serial, lot in (("=SN 1", "A"), ("SN 2", "A"), ("", "B"), ("", "B")):
+        workspace.history.record(run, replace(traced, unit=Unit(serial, lot, "Night shift")))
+
+    assert [row["serial"] for row in pegwright("history", "--find", "A").rows] == ["SN 2", "=SN 1"]
+    assert [row["trace"] for row in pegwright("history", "--last", 2, "--trace").rows][1] is None
+    (row,) = pegwright("history", "--find", "=SN 1", "--trace").rows
+    assert (row["job"], row["revision"], row["succeeded"], row["operator"]) == ("plug", 1, True, "Night shift")
+    assert (row["depth_mm"], row["attempts"], row["steps"][0]["outcome"]) == (5.5, 2, "done")
+    np.testing.assert_allclose(row["trace"]["force_z_n"], TRACE[:, 6], atol=0.0051)
+    assert [(row["job"], row["number"], row["good"]) for row in pegwright("jobs").rows] == [("plug", job.id, 4)]
+
+
+def test_a_search_reads_only_the_rows_that_it_finds(workspace, job):
+    add_cycles(workspace, job, 5000)
+    instructions, which = [], Selection(marking="SN 7")
+    count = partial(instructions.append, None)
+    event.listen(workspace._engine, "checkout", lambda sqlite, *_: sqlite.set_progress_handler(count, 1))
+    assert len(workspace.history.cycles(which)) == workspace.history.summary(which).count == 1
+    assert 0 < len(instructions) < 2000
+
+
+def test_a_cycle_that_a_kill_cut_off_keeps_its_serial(tmp_path):
+    with Workspace(tmp_path) as workspace:
+        run = run_of(workspace, workspace.jobs.create("plug", [Wait()]))
+        workspace.history.begin_cycle(run, {}, Unit("SN 9", "A"), dry=False)
+    with Workspace(tmp_path) as workspace:
+        (stored,) = workspace.history.cycles(Selection(marking="SN 9"))
+        assert (stored.cycle.succeeded, stored.cycle.error, stored.cycle.unit.lot) == (False, 907, "A")
+
+
+@pytest.mark.parametrize("serial", ["a" * 129, "two\nlines", "\udcff"])
+def test_a_serial_that_cannot_be_kept_is_refused(serial):
+    with pytest.raises(BadInput, match="printable"):
+        Unit(serial)
 
 
 def test_the_export_keeps_text_as_text(workspace, tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import numpy as np
 from app.runtime.cycle_records import start_run
 from app.ui.history.tab import HistoryPresenter, Scope
 from core.jobs.steps import Wait
-from database import Cycle
+from database import Cycle, StepResult, Unit
 from database.history import PAGE
 from database.records import Evidence, KeyPicture
 from database.store import as_png
@@ -95,3 +95,17 @@ def test_a_failure_is_replayed_and_bundled_and_outlives_its_pictures(user, windo
     tab.failures_only.click()
     user.wait(lambda: "disk cap" in tab.picture.placeholder)
     assert tab.play.isEnabled()
+
+
+def test_a_scanned_serial_is_found_in_any_job_even_a_deleted_one(user, window, qtbot):
+    steps = StepResult("1", "insert", "done", {"depth": 0.0055, "attempts": 1}), StepResult("2", "wait", "not run")
+    ran(window, "Old", replace(GOOD, unit=Unit("<b>SN 1", "A", "Night shift"), steps=steps))
+    window.bench.api.jobs.delete(window.bench.job)
+    ran(window, "Plug", GOOD, GOOD)
+    tab = user.open_tab(HistoryPresenter)
+    qtbot.keyClicks(tab.search, "<b>SN 1")
+    user.wait(lambda: [line.cells[-1] for line in tab.table.lines] == ["OK · <b>SN 1"])
+    details = tab.details.text().splitlines()
+    assert details[:4] == ["Job: Old, revision 1", "Serial: <b>SN 1", "Lot: A", "Operator: Night shift"]
+    assert details[-2:] == ["Step 1, insert: done, 5.50 mm deep, 1 attempt", "Step 2, wait: not run"]
+    look_over(window)

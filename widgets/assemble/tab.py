@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QMenu, QWidget
 
 from widgets.assemble.step_list import StepList
 from widgets.common import GAP, Button, Card, Lamp, NumberField, Text, column, lay_out_tab, row, stretched, tipped
@@ -54,6 +54,19 @@ class RunCard(Card):
         """None is until stopped."""
         chosen = self.repeat.currentText()
         return self.count.whole() if chosen == SEVERAL else REPEATS[chosen]
+
+
+class UnitCard(Card):
+    """A keyboard scanner types into it. Its Enter starts nothing."""
+
+    def __init__(self) -> None:
+        self.serial = tipped(QLineEdit(placeholderText="Next serial number"), "Scan or type it. It serves one cycle.")
+        self.lot = tipped(QLineEdit(placeholderText="Lot"), "It is kept with every cycle until you change it")
+        self.operator = tipped(QLineEdit(placeholderText="Operator"), "If it is empty, this computer's user is kept")
+        self.fields = self.serial, self.lot, self.operator
+        for field in self.fields:
+            field.returnPressed.connect(field.selectAll)  # so that a second scan replaces the first
+        super().__init__("", self.serial, row(self.lot, self.operator))
 
 
 class TeachCard(Card):
@@ -112,6 +125,7 @@ class AssembleTab(QWidget):
         self.plots, self.steps = TracePlots("Drawn while a cycle runs."), StepList()
         self.steps.setFixedWidth(STEPS_WIDTH_PX)
         self.run, self.teaching, self.tool, self.simulator = RunCard(), TeachCard(pad), ToolCard(), SimulatorCard()
+        self.unit = UnitCard()
         self.teaching.hide()
         main = row(stretched(column(self.camera, self.plots), 2, 1), column(self.overview, self.steps), gap=GAP)
-        lay_out_tab(self, stretched(main, 1), self.run, self.teaching, self.tool, self.simulator)
+        lay_out_tab(self, stretched(main, 1), self.run, self.unit, self.teaching, self.tool, self.simulator)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QSizePolicy, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QScrollArea, QSizePolicy, QSlider, QWidget
 
 from core.arrays import Array
 from core.imaging import BLUE, GREEN, ORANGE, RED
 from widgets.common import GAP, PANEL_WIDTH, Button, Card, Lamp, NumberField, Text, column, row, stretched, tipped
 from widgets.common.canvas import ImageCanvas
 from widgets.common.plots import Plot
+from widgets.common.theme import icon
 from widgets.common.trace_plots import TracePlots
 from widgets.history.cycle_table import CycleTable
 
@@ -29,6 +30,11 @@ class HistoryTab(QWidget):
         self.period.addItems(periods)
         self.cell.addItems(["Real cells", "Simulated cells"])
         self.failures_only = tipped(QCheckBox("List NG only"), "The figures still count every cycle")
+        self.search = tipped(
+            QLineEdit(placeholderText="Serial or lot", clearButtonEnabled=True),
+            "Type or scan a whole serial number or lot. It is sought in every job, period and cell.",
+        )
+        self.search.addAction(icon("barcode-scan", "muted"), QLineEdit.ActionPosition.LeadingPosition)
         self.cap = Button("Pictures", "harddisk", tip="Set how much of the disk the pictures of cycles may take")
         self.export = Button(
             "Export CSV", "file-delimited-outline", tip="Save the listed cycles for a spreadsheet", keys="Ctrl+E"
@@ -64,7 +70,11 @@ class HistoryTab(QWidget):
             plot.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         listed = Card("", self.table)
         listed.body.setContentsMargins(4, 4, 4, 4)
-        about = Card("", column(self.outcome, self.details, None, self.bundle))
+        self.details.setAlignment(Qt.AlignmentFlag.AlignTop)
+        details = QScrollArea(widgetResizable=True)  # a job may have a hundred steps
+        details.setWidget(self.details)
+        self.details.setAutoFillBackground(False)
+        about = Card("", self.outcome, details, self.bundle)
         self.plots.setMinimumHeight(PLOTS_HEIGHT_PX)
         for left, right in ((summary, self.failures), (listed, about)):
             right.setFixedWidth(PANEL_WIDTH)
@@ -74,7 +84,16 @@ class HistoryTab(QWidget):
         self.setLayout(
             stretched(
                 column(
-                    row(self.scope, self.period, self.cell, self.failures_only, None, self.cap, self.export, gap=8),
+                    row(
+                        self.scope,
+                        self.period,
+                        self.cell,
+                        self.failures_only,
+                        self.search,
+                        self.cap,
+                        self.export,
+                        gap=8,
+                    ),
                     figures,
                     row(listed, stretched(replay, 2, 0, 1), gap=GAP),
                 ),

@@ -12,12 +12,13 @@ from app.runtime.station import Status
 from app.runtime.supervisor import RUN_UNDER_WAY, CycleSaved, LoadedJob, Run, RunEvent
 from app.services.jobs.edits import awaiting_model, belongs
 from app.services.wording import counted
+from app.ui.assemble.unit import UnitPresenter
 from app.ui.workbench import Workbench
 from core.errors import BadInput, PegwrightError
 from core.jobs import JobRun, RunOptions, RunState, parts_of
 from core.motion import MotionCause
 from database import Job
-from widgets.assemble.tab import SEVERAL, RunCard
+from widgets.assemble.tab import SEVERAL, RunCard, UnitCard
 from widgets.common import Level, Text, block
 from widgets.common.dialogs import ask
 from widgets.common.trace_plots import NO_TRACE, TracePlots
@@ -33,10 +34,10 @@ class RunPresenter(QObject):
     _heard = Signal(object)  # a `RunEvent`, from the run's thread
     _recovered = Signal(Future)
 
-    def __init__(self, bench: Workbench, card: RunCard, plots: TracePlots) -> None:
+    def __init__(self, bench: Workbench, card: RunCard, unit: UnitCard, plots: TracePlots) -> None:
         super().__init__()
         self._bench, self._card, self._plots, self._supervisor = bench, card, plots, bench.station.supervisor
-        self._loader = _Loader(bench)
+        self._loader, self._unit = _Loader(bench), UnitPresenter(bench, unit)
         self._run: Run | None = None  # until its end has been heard of
         self._last: Run | None = None  # that has ended, for as long as what it says holds
         self._recovery: Future[None] | None = None
@@ -47,7 +48,7 @@ class RunPresenter(QObject):
         self._supervisor.listeners.append(self._listener)
 
         card.start.clicked.connect(self._start)
-        card.go_on.clicked.connect(lambda: self._steer(JobRun.resume))
+        card.go_on.clicked.connect(self._go_on)
         card.pause.clicked.connect(lambda: self._steer(JobRun.pause))
         card.finish.clicked.connect(lambda: self._steer(JobRun.finish))
         card.recover.clicked.connect(self._recover)
@@ -82,6 +83,7 @@ class RunPresenter(QObject):
 
     def tick(self) -> None:
         card, status = self._card, self._bench.station.status()
+        self._unit.tick()
         if not self._run:
             self._loader.tick()
         if self._last and (self._last.loaded is not self._loader.loaded or status.doing is not None):
@@ -99,6 +101,7 @@ class RunPresenter(QObject):
         self._supervisor.wait()
         if self._listener in self._supervisor.listeners:
             self._supervisor.listeners.remove(self._listener)
+        self._unit.tick()
         self._run = self._last = None  # Ruckig complains of any of its objects that is left at the program's end
 
     def _hear(self, event: RunEvent) -> None:
@@ -191,8 +194,14 @@ class RunPresenter(QObject):
         self.tick()
         if not card.start.why_not and (loaded := self._loader.loaded):
             options = RunOptions(card.cycles, card.stepwise.isChecked(), card.dry.isChecked())
-            self._run, self._last = self._bench.api.runs.start(loaded.job, options), None
+            unit = self._unit.entered
+            self._run, self._last = self._bench.api.runs.start(loaded.job, options, unit), None
+            self._unit.follow(self._run, unit)
             self.tick()
+
+    def _go_on(self) -> None:
+        self._unit.hand_over()
+        self._steer(JobRun.resume)
 
     def _recover(self) -> None:
         self._recovery = self._bench.api.runs.recover()

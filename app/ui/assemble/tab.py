@@ -27,7 +27,7 @@ class AssemblePresenter(Presenter):
         jog = JogPresenter(bench)
         self.tab: AssembleTab = AssembleTab(jog.pad)
         self._simulator = SimulatorPresenter(bench, self.tab.simulator)
-        self._run = RunPresenter(bench, self.tab.run, self.tab.plots)
+        self._run = RunPresenter(bench, self.tab.run, self.tab.unit, self.tab.plots)
         self._demonstration = DemonstrationPresenter(bench, self.tab.teaching, jog)
         self._steps = StepsPresenter(bench, self.tab.steps, self._demonstration.open)
         self._shown: FrameResult | None = None
@@ -48,6 +48,7 @@ class AssemblePresenter(Presenter):
         self._steps.tick(job, run.levels, RUN_UNDER_WAY if run.activity else self._demonstration.why_locked)
         self._simulator.tick(job, run.activity)
         tab.run.setVisible(not teaching)
+        tab.unit.setVisible(not teaching)
         tab.simulator.setVisible(self.bench.station.setup.simulated and not teaching)
         self._show_tool()
         self._show_pictures()

@@ -9,10 +9,11 @@ from time import monotonic
 import numpy as np
 from PySide6.QtCore import QObject
 
+from app.services.wording import counted
 from app.ui.workbench import Workbench
 from core.arrays import Image
 from core.imaging import read_image
-from database import Cycle, StoredCycle
+from database import Cycle, StepResult, StoredCycle
 from database.records import Evidence
 from widgets.common import Level, block
 from widgets.common.dialogs import choose_save
@@ -127,5 +128,17 @@ class ReplayPresenter(QObject):
 def _details(stored: StoredCycle) -> str:
     cycle = stored.cycle
     lines = [f"Job: {stored.job}, revision {stored.revision}", f"Calibration: version {stored.calibration}"]
+    unit = {"Serial": cycle.unit.serial, "Lot": cycle.unit.lot, "Operator": cycle.unit.operator}
+    lines[1:1] = [f"{name}: {text}" for name, text in unit.items() if text]
     lines += [f"Model {name}: {used}" for name, used in cycle.versions.items()]
-    return "\n".join(lines + [f"Peak force: {cycle.peak_force:.1f} N"] * bool(cycle.peak_force))
+    lines += [f"Peak force: {cycle.peak_force:.1f} N"] * bool(cycle.peak_force)
+    return "\n".join(lines + [f"Step {number}, {_told(step)}" for number, step in enumerate(cycle.steps, 1)])
+
+
+def _told(step: StepResult) -> str:
+    figures: list[str] = [step.outcome]
+    if (depth := step.result.get("depth")) is not None:
+        figures.append(f"{1000 * depth:.2f} mm deep")
+    if attempts := step.result.get("attempts"):
+        figures.append(counted(attempts, "attempt"))
+    return f"{step.kind}: {', '.join(figures)}"

@@ -19,7 +19,7 @@ from core.files import MB
 from database import Selection, StoredCycle
 from database.history import PAGE
 from database.records import Summary
-from widgets.common import Level
+from widgets.common import Level, block
 from widgets.common.dialogs import ask, choose_save
 from widgets.history.cycle_table import CycleLine
 from widgets.history.tab import CapForm, HistoryTab
@@ -53,6 +53,8 @@ class HistoryPresenter(Presenter):
         tab = self.tab
         for box in (tab.scope, tab.period, tab.cell):
             box.activated.connect(self.refresh)
+        tab.search.textChanged.connect(self.refresh)
+        tab.search.returnPressed.connect(tab.search.selectAll)  # so that the next scan replaces it
         tab.failures_only.clicked.connect(self.refresh)
         tab.table.chosen.connect(lambda place: self._replay.show(self._listed[place]))
         tab.table.ran_out.connect(self._list_more)
@@ -65,6 +67,8 @@ class HistoryPresenter(Presenter):
     def refresh(self) -> None:
         """A run asks for this after each cycle. Only one reading is under way at a time."""
         which, jobs = self._selection(), [(job.id, job.name) for job in self.bench.jobs]
+        for box in (self.tab.scope, self.tab.period, self.tab.cell):
+            block(box, "A serial number or lot is sought everywhere." if which.marking else "")
         if (which, jobs) != (self._which, self._jobs):
             self._which, self._jobs = which, jobs
             self._clear()
@@ -92,6 +96,8 @@ class HistoryPresenter(Presenter):
 
     def _selection(self) -> Selection:
         tab, job = self.tab, self.bench.job
+        if marking := tab.search.text().strip():
+            return Selection(marking=marking, failures_only=tab.failures_only.isChecked())
         scope, days = Scope(tab.scope.currentText()), PERIODS[tab.period.currentText()]
         midnight = datetime.combine(datetime.now().date(), time())
         return Selection(
@@ -135,7 +141,10 @@ class HistoryPresenter(Presenter):
         tab.cause.setText("")
         if not count:
             tab.rate.set(Level.OFF, "No cycles to count")
-            tab.bound.setText("Run a job in the Assemble tab, or widen the choice above. Dry runs do not count.")
+            remedy = "Run a job in the Assemble tab, or widen the choice above."
+            if self._which.marking:
+                remedy = "Give the whole serial number or lot, with its capitals."
+            tab.bound.setText(f"{remedy} Dry runs do not count.")
             return
         level = Level.GOOD if good == count else Level.WARNING
         tab.rate.set(level, f"Yield {percent(good / count)}: {good:,} OK, {count - good:,} NG")
@@ -181,5 +190,6 @@ def _without_remedy(failure: str) -> str:
 def _line(stored: StoredCycle) -> CycleLine:
     cycle = stored.cycle
     outcome = outcome_of(cycle if cycle.succeeded else replace(cycle, cause=_without_remedy(cycle.cause)))
+    outcome += f" · {cycle.unit.serial}" if cycle.unit.serial else ""
     cells = str(stored.id), f"{stored.ended.astimezone():%d %b %H:%M:%S}", f"{cycle.seconds:.1f} s", outcome
     return CycleLine(level_of(cycle), cells, f"{stored.job}: {outcome_of(cycle)}")

@@ -128,7 +128,7 @@ class CatalogPresenter(QObject):
         return ShelfEntry(job.id, job.name, "Assemble", next_step_of(job) or record)
 
     def _job_loss(self, job: Job) -> str:
-        return f"the record of its {counted(self._bench.catalog.history.tally(job.id)[1], 'cycle')}."
+        return f"its {counted(len(job.steps), 'step')}. History keeps the record of its cycles."
 
 
 def _part_entry(part: Part) -> ShelfEntry:
