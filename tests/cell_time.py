@@ -4,7 +4,7 @@ from threading import Event
 from time import monotonic, sleep
 
 from core.sim import RealTime
-from core.sim.real_time import MAX_UNREAD
+from core.sim.real_time import MAX_UNREAD_FRAMES
 
 STRIDE = 0.08  # of the cell's seconds, for each turn of the window
 UNWATCHED = 4  # times slower than real time, while the arm is idle and nobody reads the camera
@@ -47,9 +47,9 @@ class PacedTime(RealTime):
         if not self._ahead():
             self.in_step_at = monotonic()
         if not self.pace.at_work or monotonic() - self.in_step_at >= GONE:
-            sleep(seconds if self.camera.unread < MAX_UNREAD else UNWATCHED * seconds)
+            sleep(seconds if self.camera.unread < MAX_UNREAD_FRAMES else UNWATCHED * seconds)
         self.pace.allowed -= seconds
         self.cell.wait(seconds)
 
     def _ahead(self):
-        return (self.pace.allowed <= 0 or self.camera.unread >= MAX_UNREAD) and self.pace.at_work
+        return (self.pace.allowed <= 0 or self.camera.unread >= MAX_UNREAD_FRAMES) and self.pace.at_work
