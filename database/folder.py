@@ -23,7 +23,7 @@ STORE, UNLISTED, BACKUPS = "store", "unlisted", "backups"
 SCRATCH = f".{'[0-9a-f]' * 32}{UNFINISHED}"  # matches scratch folders, and files that are being written
 
 _WORK = STORE, UNLISTED, f"{CATALOG}-wal", f"{CATALOG}-shm", CATALOG
-_WRITTEN_IN = ".", STORE, BACKUPS, "support", "snapshots/**", "recordings/*"
+_WRITTEN_IN = ".", STORE, BACKUPS, "support", "snapshots/**", "recordings/*", "poses"
 _COMMITTED, _SET_ASIDE = ".restored-workspace", "before restore "
 
 

@@ -18,6 +18,7 @@ from .frame_edits import clicked_point as clicked_point
 from .frame_edits import epipolar_line as epipolar_line
 from .frame_edits import line_of_sight as line_of_sight
 from .frame_edits import pixels_of as pixels_of
+from .frame_edits import tidy_name as tidy_name
 from .frame_edits import with_axis as with_axis
 from .frame_edits import with_box_corner as with_box_corner
 from .frame_edits import with_origin as with_origin
@@ -25,6 +26,7 @@ from .frame_edits import with_point as with_point
 from .frame_edits import without as without
 from .grasps import MAX_POINTS as MAX_POINTS
 from .grasps import middle_of as middle_of
+from .grasps import require_room_for_tool as require_room_for_tool
 from .grasps import site_of as site_of
 from .grasps import with_grasp as with_grasp
 from .grasps import with_seat as with_seat

@@ -18,3 +18,4 @@ class PartCause(Cause):
     CHANGED_MEANWHILE = 443, "The part was changed while it was being worked on"
     NO_SYMMETRY = 444, "The part has no symmetry to confirm"
     POINT_UNUSABLE = 450, "Clicked points do not give a place or a direction"
+    GRASP_INSIDE = 451, "A grasp would drive the tool into the part"

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial import ConvexHull, KDTree
 
 from core.arrays import Array
 from core.errors import BadInput
-from core.geometry import Pose
+from core.geometry import Box, Pose
 from core.parts.causes import PartCause
 from core.parts.frame import PartFrame
 from core.parts.frame_edits import tidy_name
@@ -20,6 +22,8 @@ SQUARE = np.radians(12)  # a direction so near to one of the part's axes is take
 CENTRED = 0.03  # of the box's diagonal: a middle so near to the axis of symmetry is taken to be on it
 MIN_SPREAD = 0.1  # likewise, between the points
 MIN_CORNER = np.radians(20)
+SURFACE_ERROR_M, MAX_INTRUSION_M = 0.001, 0.005  # of a taught surface; and what a pad's lip or a guarded move absorbs
+SAMPLES_A_SIDE, NEIGHBOURS = 16, 5
 
 
 def middle_of(points: Array, model: PartModel, frame: PartFrame) -> Array:
@@ -80,9 +84,38 @@ def with_grasp(frame: PartFrame, name: str, site: Pose) -> PartFrame:
     return replace(frame, grasps={**frame.grasps, tidy_name(name): site @ Pose.from_rotvec((np.pi, 0, 0))})
 
 
+def require_room_for_tool(model: PartModel, frame: PartFrame, grasp: str, tool: Iterable[Box]) -> None:
+    """The tool fills these boxes of its own frame. Fingers may close on a point inside the part, but a pad cannot."""
+    board_from_tool = frame.board_from_part @ frame.grasps[grasp]
+    part = Box.around(board_from_tool.inverse().apply(model.points))
+    for box in tool:
+        low, high = np.maximum(box.low, part.low), np.minimum(box.high, part.high)
+        if np.all(low < high):
+            shared = np.stack(np.meshgrid(*np.linspace(low, high, SAMPLES_A_SIDE).T), axis=-1).reshape(-1, 3)
+            inside = shared[_depths_in(model, board_from_tool.apply(shared)) > SURFACE_ERROR_M]
+            if len(inside) and (intrusion := box.high[2] - inside[:, 2].min() + SURFACE_ERROR_M) > MAX_INTRUSION_M:
+                raise BadInput(
+                    f"The grasp '{grasp}' would drive the tool about {1000 * intrusion:.0f} mm into the part. Teach "
+                    "it on the surface that the tool comes to, or where the fingers fit round the part.",
+                    PartCause.GRASP_INSIDE,
+                )
+
+
 def with_seat(frame: PartFrame, name: str, site: Pose) -> PartFrame:
     """Another part's origin goes to the site, with the same axes."""
     return replace(frame, seats={**frame.seats, tidy_name(name): site})
+
+
+def _depths_in(model: PartModel, points: Array) -> Array:
+    """How far points (n, 3) lie behind the nearest surface, and inside the convex hull of what was measured on it.
+
+    Either alone overstates: the first beside a face with no print, and the second in a hollow. A plain part's surface
+    comes from outlines and may bulge, so its hull is that of its edges.
+    """
+    nearest = KDTree(model.points).query(points, NEIGHBOURS)[1]
+    behind = np.median(np.sum((model.points[nearest] - points[:, None]) * model.normals[nearest], axis=2), axis=1)
+    faces = ConvexHull(model.edges.points if model.edges else model.points, qhull_options="QJ").equations
+    return np.minimum(behind, -np.max(points @ faces[:, :3].T + faces[:, 3], axis=1))
 
 
 def _squared(way: Array) -> Array:

@@ -118,8 +118,8 @@ def printed(pose):
         ),
         (
             "",
-            "header:\n  seq: {n}\npose:\n  position:\n    x: {x}\n    y: {y}\n    z: {z}\n  orientation:\n    x: {q[0]}\n"
-            "    y: {q[1]}\n    z: {q[2]}\n    w: {q[3]}\n---",
+            "header:\n  seq: {n}\npose:\n  position:\n    x: {x}\n    y: {y}\n    z: {z}\n  orientation:\n"
+            "    x: {q[0]}\n    y: {q[1]}\n    z: {q[2]}\n    w: {q[3]}\n---",
         ),
         (
             "",

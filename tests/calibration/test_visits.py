@@ -43,7 +43,9 @@ SPOT = np.array([0.01, 0.02, 0.3])
 def carton(demo_folder, tmp_path_factory):
     with Workspace(copytree(demo_folder, tmp_path_factory.mktemp("checks") / "workspace")) as workspace:
         part = next(part for part in workspace.parts.all() if "carton" in part.name.lower())
-        return PartChecks(part.name, workspace.parts.model(part.id), Cell.board, DEFAULT_CELL.calibrated.camera)
+        return PartChecks(
+            part.name, workspace.parts.model(part.id), DEFAULT_CELL.board.pattern, DEFAULT_CELL.calibrated.camera
+        )
 
 
 def here(cell):
@@ -68,14 +70,14 @@ def test_viewpoints_keep_the_spot_in_sight_and_the_tip_out_of_the_boxes(mount, c
 def test_the_board_wanders_through_the_picture_and_stays_in_it_with_a_long_lens_too(focal):
     lens, camera = Intrinsics.pinhole((1292, 964), focal), DEFAULT_CELL.calibrated.tool_from_camera
     target = Pose.from_translation((0, 0, 0.3))
-    for board, reach in (Cell.board, 0.8), (BOARD, 0.3):  # a chessboard must show whole
+    for board, reach in (DEFAULT_CELL.board.pattern, 0.8), (BOARD, 0.3):  # a chessboard must show whole
         poses = viewpoints(DEFAULT_CELL.calibrated, START, Mount.WRIST, camera, target, hand_eye_poses(board), lens)
         pixels = lens.project([((pose @ camera).inverse() @ START @ camera @ target).translation for pose in poses])
         assert np.abs(2 * pixels / lens.size - 1).max(axis=0) == pytest.approx([reach, reach], abs=0.1)
 
 
 def test_a_carried_board_is_not_taken_down_among_the_things_on_the_table():
-    calibrated, start = AuboCell.calibrated, pointing_down((0.39, 0.02, 0.15))
+    calibrated, start = CELLS["aubo"].calibrated, pointing_down((0.39, 0.02, 0.15))
     target = Pose.from_translation(calibrated.mount_from_camera.inverse().apply((0.52, 0.02, 0.17)))
     poses = viewpoints(
         calibrated, start, Mount.FIXED, calibrated.mount_from_camera, target, HAND_EYE_POSES, calibrated.camera

@@ -12,8 +12,9 @@ from core.calibration.boards import STOCK_BOARDS, board_json, read_board
 from core.reconstruction import Flag
 from database import Side
 from tests.calibration.scenes import CAMERA, round_the_board
+from tests.files.test_sources import filmed
 from tests.window.dragging import drop
-from widgets.capture.forms import BoardForm, ImportForm
+from widgets.capture.forms import BoardForm, ImportForm, MeasureForm
 from widgets.common import Level
 from widgets.common.dialogs import Question
 
@@ -59,12 +60,26 @@ def take(capture, until):
     until(lambda: capture.tab.strip.count() == before + 1)
 
 
+def cells_board(capture):
+    return capture.bench.station.board
+
+
+def measure(capture, board, share=1.0):
+    question(capture).findChild(MeasureForm).length.lineEdit().setText(f"{share * board.gauge[1]:.1f}")
+    question(capture).yes.click()
+
+
 def import_folder(capture, until, folder, **fields):
     assert drop(capture.tab, folder) is Qt.DropAction.CopyAction
     until(lambda: any(dialog.isVisible() for dialog in capture.tab.findChildren(Question)))
     for name, text in fields.items():
         getattr(question(capture).findChild(ImportForm), name).field.setText(str(text))
     question(capture).yes.click()
+    for dialog in capture.tab.findChildren(Question):
+        if dialog.isVisible():  # the board is new
+            measure(
+                capture, read_board(folder.parent / "board.json") if "board" not in fields else cells_board(capture)
+            )
     until(lambda: not any(task.title for task in capture.bench.tasks.running))
 
 
@@ -146,6 +161,28 @@ def test_a_sweep_that_is_cut_short_stops_the_arm_and_keeps_its_photos(window, ca
     assert all(view.camera_from_board for view in views(capture))
 
 
+def test_a_real_cell_takes_no_photo_of_a_board_until_it_is_measured(capture, until, monkeypatch):
+    tab, station = capture.tab, capture.bench.station
+    monkeypatch.setattr(station.devices, "setup", replace(station.setup, simulated=False))
+    capture.refresh()
+    assert "Measure" in tab.take.why_not and "Measure" in tab.sweep.why_not
+    tab.measure_board.click()
+    measure(capture, station.board)
+    take(capture, until)
+    assert not tab.measure_board.isVisible()
+
+
+def test_a_board_of_another_size_than_stated_ends_a_sweep(window, capture, until):
+    capture.tab.choose_board.click()
+    question(capture).findChild(BoardForm).show_board(cells_board(capture).scaled(1 / 0.94))
+    question(capture).yes.click()
+    until(capture.tab.take.isEnabled)
+    capture.tab.sweep.click()
+    question(capture).yes.click()
+    until(lambda: "By the arm's moves, the board is 94 %" in window.banner.lamp.label.text())
+    assert len(views(capture)) < 6 and capture.bench.station.status().stopped
+
+
 def test_the_other_side_has_its_own_photos(window, capture, until):
     tab, scenario = capture.tab, capture.bench.station.scenario
     until(lambda: not tab.turned_side.isEnabled())
@@ -199,6 +236,18 @@ def test_a_folder_is_imported_and_its_bad_photo_named(window, capture, until, ph
     assert "good" in capture.tab.strip.item(0).toolTip()
     assert "good" not in capture.tab.strip.item(6).toolTip()
     assert "camera" in capture.tab.take.why_not
+
+
+def test_a_dropped_video_gives_its_frames_at_the_measured_size(window, capture, until, photographed):
+    (folder, poses), board = photographed, STOCK_BOARDS["qr"]
+    video = filmed(folder.parent / "walk.mp4", [cv2.imread(str(folder / f"{n // 2}.png"), 0) for n in range(12)])
+    drop(capture.tab, video)
+    until(lambda: any(dialog.isVisible() for dialog in capture.tab.findChildren(Question)))
+    question(capture).yes.click()
+    measure(capture, board, share=0.94)
+    until(lambda: capture.tab.strip.count() == 6)
+    for view, pose in zip(views(capture), poses, strict=True):
+        assert view.camera_from_board.distance == pytest.approx(0.94 * pose.distance, rel=0.005)
 
 
 def test_photos_of_the_wrong_board_or_camera_add_nothing(window, capture, until, photographed):

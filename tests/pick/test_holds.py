@@ -1,10 +1,13 @@
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from core.errors import BadInput
+from core.geometry import Pose
 from core.parts import frame_edits, grasps
+from core.sim import CELLS
 from tests.pick.stand_ins import BOLT, OVER, pieces
 
 BOLT_PIECE = pieces()[BOLT]
@@ -54,6 +57,31 @@ def test_fingers_come_from_above_and_close_along_two_points():
 def test_points_that_fix_nothing_are_refused(points, message):
     with pytest.raises(BadInput, match=message):
         site(*points)
+
+
+def block(half_width):
+    """60 mm long and 30 high, with print on its top and its ends alone."""
+    across, along = np.linspace(-half_width, half_width, 9), np.linspace(-0.03, 0.03, 9)
+    top = [((x, y, 0.03), (0, 0, 1)) for x in across for y in along]
+    ends = [((x, 0.03 * y, z), (0, y, 0)) for x in across for y in (-1, 1) for z in np.linspace(0, 0.03, 5)]
+    points, normals = np.array(top + ends).swapaxes(0, 1)
+    return SimpleNamespace(points=OVER.apply(points), normals=OVER.apply(normals), edges=None)
+
+
+@pytest.mark.parametrize(
+    ("cell", "half_width", "height", "intrusion"),
+    [
+        ("aubo", 0.03, 0.03, None),
+        ("aubo", 0.03, 0.027, None),
+        ("aubo", 0.03, 0.014, "1[5-7] mm"),
+        ("panda", 0.03, 0.002, None),  # between the fingers
+        ("panda", 0.04, 0.002, "[6-7] mm"),  # too wide for them
+    ],
+)
+def test_a_grasp_is_refused_if_the_tool_would_be_inside_the_part(cell, half_width, height, intrusion):
+    frame = grasps.with_grasp(FRAME, "top", Pose.from_translation((0, 0, height)))
+    with pytest.raises(BadInput, match=intrusion) if intrusion else nullcontext():
+        grasps.require_room_for_tool(block(half_width), frame, "top", CELLS[cell].calibrated.tool.boxes)
 
 
 def test_a_seat_stays_on_the_part_when_the_origin_moves():

@@ -28,6 +28,7 @@ from tests.window.looks import look_over
 from tests.window.test_setup_tab import open_page
 from widgets.capture.forms import MeasureForm
 
+BOARD = DEFAULT_CELL.board.pattern
 FEW = Spread(6, tilt=np.radians(12), roll=np.radians(12), further=0.05, aside=0.06)  # the window runs in real time
 
 
@@ -115,7 +116,7 @@ def test_a_robots_own_program_calibrates_hand_eye_with_no_page(user, folder):
     with pytest.raises(BadInput, match="changed since"):
         procedure.use(failed, despite_failure=True)
     procedure.use(procedure.solve())
-    assert mm_and_degrees(station.setup.calibration.hand_eye, RIG.tool_from_camera)[0] < 0.2
+    assert mm_and_degrees(station.setup.calibration.hand_eye, DEFAULT_CELL.calibrated.tool_from_camera)[0] < 0.2
 
 
 def test_a_board_that_rests_is_collected_once(user):

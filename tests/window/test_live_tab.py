@@ -132,6 +132,13 @@ def test_a_recording_replays_and_its_poses_export_with_names_as_text(tab, user, 
     from_camera = list(csv.DictReader((tmp_path / "poses.csv").read_text("utf-8-sig").splitlines()))
     assert len(from_camera) >= len(rows)
     assert {row["image"] for row in from_camera} == {""}
+    (kept,) = (bench.workspace.folder / "poses").iterdir()  # unasked, as the source changed
+    assert len(kept.read_text("utf-8").splitlines()) > len(rows)
+
+    user.pick(tab.source, "Cell camera")
+    user.wait(lambda: state_of(tab) == "Found" and not tab.canvas.caption)
+    window.close()
+    assert len(list(kept.parent.iterdir())) == 2  # and not those that were exported
 
 
 def test_freeze_holds_the_picture_which_a_snapshot_saves_exactly(tab, user, window, qtbot):

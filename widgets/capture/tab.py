@@ -46,6 +46,7 @@ class CaptureTab(QWidget):
         self.remove_all = Button("Remove all", "delete-sweep-outline", tip="Remove the photos of both sides")
         self.next = Button("Build", "cube-scan", tip="Make the part's model from these photos", keys="F5")
         self.choose_board = Button("Change…", "checkerboard", tip="Say which board the part stands on, and its sizes")
+        self.measure_board = Button("Measure the print…", "ruler", "primary", "Confirm its size with a rule, once")
         self.print_board = Button("Print…", "printer-outline", tip="Save a PDF at true size, with its board file.")
 
         flags = row(*self.lamps.values(), self.remedy, self.live, self.look, gap=14)
@@ -66,7 +67,7 @@ class CaptureTab(QWidget):
                 self.import_folder,
             ),
             Card("Views", self.dome, self.covered),
-            Card("Board", self.board, row(self.choose_board, self.print_board)),
+            Card("Board", self.board, self.measure_board, row(self.choose_board, self.print_board)),
         )
         self.show_flags(None)
 

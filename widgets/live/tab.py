@@ -36,15 +36,16 @@ CELL, FOLDER, VIDEO = range(3)
 _ON_THE_BOARD = {"carton": "The carton", "tin": "The tin", "several": "Two cartons and a tin", "nothing": "Nothing"}
 _STAGES = {"First guess": ORANGE, "Pose found": BLUE, "By the board's markers": GREEN, "Matched points": YELLOW}
 _PLOTS = (
-    "How the part's place has changed. There is a gap wherever it was not found.",
-    "How the part's turn has changed",
-    "How far out its place and its turn may be",
+    "How the part's position has changed. There is a gap wherever it was not found.",
+    "How the part's rotation has changed",
+    "How far out its position and its rotation may be",
 )
 _MEANINGS = {
     "Within": "The share of the frames whose error is smaller than this. d is the diagonal of the part.",
     "Median": "The usual error: the mean gap between the part's points, as found and as the markers place them",
     "Left out": "Frames that would flatter the result, or that show no markers to compare with",
 }
+_EXPORT = "Save these poses as a CSV file. Any that you do not save are kept in the workspace, under poses."
 _ROWS = {
     "x": "To the right in the picture",
     "y": "Down in the picture",
@@ -73,10 +74,12 @@ class PoseCard(Card):
             grid.setColumnStretch(side + 1, 1)
         for line, (name, meaning) in enumerate(_ROWS.items(), 1):
             grid.addWidget(tipped(Text(name, "heading"), meaning), line, 0)
-        for side, name in enumerate(("PLACE", "TURN"), 1):
+        for side, name in enumerate(("POSITION", "ROTATION"), 1):
             grid.addWidget(Text(name, "heading"), 0, side, Qt.AlignmentFlag.AlignRight)
         super().__init__("", row(self.state, self.rate), self.reason, grid)
-        self.setToolTip("The part's origin in the camera's frame, and its turns about the camera's x, then y, then z")
+        self.setToolTip(
+            "The part's origin in the camera's frame, and its rotations about the camera's x, then y, then z"
+        )
 
     def show_pose(self, level: Level, state: str, reason: str, figures: Array | None = None) -> None:
         """`figures` are three shifts in mm, three turns in degrees, and the bound of each kind."""
@@ -112,7 +115,7 @@ class LiveTab(QWidget):
         self.legend = QWidget()
         self.legend.setLayout(row(None, legend(_STAGES, gap=18), None))
         axes = dict(zip("xyz", AXIS_COLOURS, strict=True))
-        self.shift_plot, self.turn_plot = Plot("SHIFT, mm", axes), Plot("TURN, degrees", axes)
+        self.shift_plot, self.turn_plot = Plot("POSITION, mm", axes), Plot("ROTATION, degrees", axes)
         self.bound_plot = Plot("UNCERTAINTY", {"mm": BLUE, "deg": ORANGE})
         plots = self.shift_plot, self.turn_plot, self.bound_plot
         for plot, meaning in zip(plots, _PLOTS, strict=True):
@@ -151,9 +154,7 @@ class LiveTab(QWidget):
             Figures(_MEANINGS),
             Button("Save the report…", "content-save-outline", tip="As a CSV file"),
         )
-        self.export = Button(
-            "Export poses…", "file-delimited-outline", tip="Save these poses as a CSV file", keys="Ctrl+E"
-        )
+        self.export = Button("Export poses…", "file-delimited-outline", tip=_EXPORT, keys="Ctrl+E")
         self.export_earlier = Button("Earlier…", tip="Export the poses from before the parts or the source changed")
         self.report = QWidget()
         premise = Text("The part must lie on its board just as it was taught.", "note")

@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from core.arrays import Image
+from core.arrays import Array, Image
 from core.calibration import View, read_poses, survey_board
-from core.calibration.boards import Board, LooseBoard, describe_board
+from core.calibration.boards import Board, LooseBoard, describe_board, require_size_fits_arm, require_size_fits_depth
 from core.calibration.lens import MAX_UNCERTAINTY, cell_centres, read_camera, require_fitting_lens
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose, unit_vectors
 from core.imaging import Photo, Place, choose_photos
+from core.motion import CalibratedCell
 from core.motion.viewing import Sweep
 from core.parts import PartCause
 from core.progress import Progress
@@ -35,7 +36,9 @@ class Capture:
     part_id: int
     side: Side
 
-    def add_photo(self, image: Image, seen: ViewQuality, camera: Intrinsics) -> None:
+    def add_photo(self, image: Image, seen: ViewQuality, camera: Intrinsics, depth: Array | None) -> None:
+        if depth is not None and seen.markers and seen.camera_from_board:
+            require_size_fits_depth(seen.markers, seen.camera_from_board, depth)
         earlier = self.workspace.parts.views(self.part_id)
         board = self._admitted(earlier, seen.board, camera)
         number = max((int(view.photo.name) for view in earlier if view.photo.name.isdecimal()), default=0) + 1
@@ -83,16 +86,21 @@ def keep_sweep(
     outcome: Future[None],
     board: Board,
     camera: Intrinsics,
+    calibrated: CalibratedCell,
     stop_arm: Callable[[], object],
     kept_one: Callable[[], object],
     progress: Progress,
 ) -> int:
-    """Gives the number of photos that were flagged."""
-    flagged = 0
+    """Gives the number of photos that were flagged. Raises `BadInput` once the arm contradicts the board's size."""
+    flagged, by_board, by_arm = 0, list[Pose](), list[Pose]()
 
     def keep(number: int) -> None:
         nonlocal board, flagged
         quality = judge_view(image := sweep.photos[number], board, camera)
+        if quality.camera_from_board and not quality.flags:
+            by_board.append(quality.camera_from_board)
+            by_arm.append(calibrated.base_from_camera(sweep.taken_from[number]))
+            require_size_fits_arm(by_board, by_arm)
         add_photo(image, quality, camera)
         board, flagged = quality.board, flagged + bool(quality.flags)
         kept_one()

@@ -35,6 +35,8 @@ class PoseLog:
     def __init__(self) -> None:
         self._rows: deque[LoggedPose] = deque(maxlen=MAX_ROWS)
         self._lock = Lock()
+        self.added = 0  # rows, with those that have made way
+        self.unsaved = False  # a pose has come since the last export
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -45,6 +47,8 @@ class PoseLog:
         ]
         with self._lock:
             self._rows.extend(rows)
+            self.added += len(rows)
+            self.unsaved |= any(one.camera_from_part for one in estimates)
 
     def recent(self, part: str, identity: int, seconds: float) -> tuple[Array, Array]:
         """Seconds (n,) before the newest frame, and figures (n, 8) that are NaN wherever the part was not found."""
@@ -60,12 +64,14 @@ class PoseLog:
     def export(self, path: Path) -> int:
         """Gives the number of rows."""
         with self._lock:
-            rows = list(self._rows)
+            rows, added = list(self._rows), self.added
         cells = (
             (round(row.time, 4), row.image, row.part, row.identity + 1, row.state, *map(_cell, row.figures.tolist()))
             for row in rows
         )
         write_csv(path, [("time_s", "image", "part", "copy", "state", *COLUMNS), *cells])
+        with self._lock:
+            self.unsaved &= self.added != added
         return len(rows)
 
 

@@ -16,7 +16,7 @@ from database import NewView, Part, Side, StoredView
 if TYPE_CHECKING:
     from app.services.parts.locating import Located
     from app.services.parts.teaching import Taught
-    from core.arrays import Image
+    from core.arrays import Array, Image
     from core.calibration.boards import Board
     from core.geometry import Intrinsics
     from core.imaging import Place
@@ -43,11 +43,14 @@ class PartService(Service):
         with self._change(f"Deleted the part '{part.name}'") as workspace:
             workspace.parts.delete(part.id)
 
-    def add_photo(self, part: Part, side: Side, image: Image, quality: ViewQuality, camera: Intrinsics) -> None:
+    def add_photo(
+        self, part: Part, side: Side, image: Image, quality: ViewQuality, camera: Intrinsics, depth: Array | None = None
+    ) -> None:
+        """With `depth`, a board that is not of its stated size is refused."""
         from app.services.parts.capture import Capture
 
         with self._change(f"Added a photo to '{part.name}'") as workspace:
-            Capture(workspace, part.id, side).add_photo(image, quality, camera)
+            Capture(workspace, part.id, side).add_photo(image, quality, camera, depth)
 
     def import_photos(
         self,

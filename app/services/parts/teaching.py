@@ -11,10 +11,10 @@ import numpy as np
 
 from core.arrays import Image
 from core.calibration import View, survey_board
-from core.calibration.boards import Board
+from core.calibration.boards import Board, require_size_fits_depth
 from core.calibration.lens import require_fitting_lens
 from core.errors import BadInput
-from core.geometry import Intrinsics
+from core.geometry import Intrinsics, evenly
 from core.imaging import Photo, PhotoFile, thumbnail_round
 from core.jobs import parts_of
 from core.parts import PartCause, PartModel
@@ -25,6 +25,7 @@ from database.errors import DamagedPhoto
 from database.names import tidy
 
 KEPT_BYTES = 200_000_000  # of decoded photos
+CHECKED_DEPTHS = 4  # photos whose depth the board's size is checked against
 OTHER_CAMERA = "it has another camera calibration than most of the photos"
 OTHER_BOARD = "it was taken on another board than most of the photos"
 NO_POSE = "the poses file does not name it"
@@ -79,6 +80,7 @@ def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
             found = survey_board([photos.of(view) for view in views], board, camera, stretch)
             placed[side], boards[side], camera = found.views, found.board, found.camera
             set_aside |= found.set_aside
+            _check_size(found.views, views)
         else:
             placed[side] = [View(photos.of(view), view.camera_from_board) for view in views if view.camera_from_board]
             set_aside |= {view.photo.name: NO_POSE for view in views if not view.camera_from_board}
@@ -149,6 +151,13 @@ class _DecodedOnce:
             if (len(self._kept) + 1) * image.size <= KEPT_BYTES:
                 self._kept[photo.name] = image
         return image
+
+
+def _check_size(placed: Sequence[View], stored: Sequence[StoredView]) -> None:
+    depths = {view.photo.name: view.depth for view in stored if view.depth}
+    for view in evenly([view for view in placed if view.photo.name in depths], CHECKED_DEPTHS):
+        if view.markers:
+            require_size_fits_depth(view.markers, view.camera_from_board, depths[view.photo.name]())
 
 
 def _lens_of(view: StoredView) -> tuple[float, ...]:

@@ -24,7 +24,9 @@ from core.parts import (
     clicked_point,
     epipolar_line,
     middle_of,
+    require_room_for_tool,
     site_of,
+    tidy_name,
     with_axis,
     with_box_corner,
     with_grasp,
@@ -85,7 +87,7 @@ class FrameEditorPresenter(QObject):
         for axis, button in enumerate(page.axes):
             button.clicked.connect(lambda _=False, axis=axis: self._use(partial(self._with_axis, axis)))
         page.add_point.clicked.connect(self._add_point)
-        page.add_grasp.clicked.connect(lambda: self._add_site("grasp", with_grasp))
+        page.add_grasp.clicked.connect(lambda: self._add_site("grasp", self._with_grasp))
         page.add_seat.clicked.connect(lambda: self._add_site("seat", with_seat))
         page.another.clicked.connect(self._keep_point)
         page.name.returnPressed.connect(self._add_point)
@@ -183,6 +185,13 @@ class FrameEditorPresenter(QObject):
         name = self.page.name.text().strip() or names.unused(kind, {*frame.grasps, *frame.seats})
         if self._use(lambda frame, _: add(frame, name, site_of(session.points, session.model, frame))):
             self.page.name.clear()
+
+    def _with_grasp(self, frame: PartFrame, name: str, site: Pose) -> PartFrame:
+        """A job checks it again, since its cell may have another tool."""
+        frame = with_grasp(frame, name, site)
+        if self._session and (calibrated := self._bench.station.calibrated):
+            require_room_for_tool(self._session.model, frame, tidy_name(name), calibrated.tool.boxes)
+        return frame
 
     def _keep_point(self) -> None:
         if (session := self._session) and session.point is not None:

@@ -14,7 +14,7 @@ from app.services.parts.capture import keep_sweep, lens_for, same_lens, why_not_
 from app.services.wording import counted
 from app.ui.capture.photos import PhotosPresenter, marked
 from app.ui.capture.samples import lay_out, samples_on, tidy
-from app.ui.common.boards import ask_for_board, ask_to_print
+from app.ui.common.boards import ask_for_board, ask_to_print, with_measured_board
 from app.ui.common.importing import offer_import
 from app.ui.common.sweep_preview import preview
 from app.ui.presenter import Presenter
@@ -43,6 +43,7 @@ OTHER_LENS = (
     "This part's photos come from another camera, or from before the lens was changed. "
     "Import more of that kind, or press Remove all to take new ones."
 )
+UNMEASURED = "This board is new. Press Measure the print first."
 MAX_NAMED = 5  # photos in a message
 
 
@@ -61,6 +62,7 @@ class CapturePresenter(Presenter):
         self._views: list[StoredView] = []  # of both sides
         self._chosen_board: Board | None = None  # in place of the cell's, for a side that has no photos yet
         self._board: Board = bench.station.board
+        self._unmeasured = False  # the cell's camera would photograph a print whose size nobody has confirmed
         self._lens: Intrinsics | None = None  # that new photos are stored with
         self._first_view: int | None = None
         self._middle, self._taken = middle_of(self._board), np.zeros((0, 3))
@@ -79,6 +81,7 @@ class CapturePresenter(Presenter):
         tab.sides.idClicked.connect(self.refresh)
         tab.sample.currentIndexChanged.connect(lambda: self._set_stage())
         tab.choose_board.clicked.connect(lambda: ask_for_board(tab, self._board, self._choose_board))
+        tab.measure_board.clicked.connect(lambda: with_measured_board(tab, bench, self._board, self._choose_board))
         tab.print_board.clicked.connect(lambda: ask_to_print(tab, bench, self._board))
         tab.next.clicked.connect(self._build)
         self._stored.connect(self._reload)
@@ -115,6 +118,7 @@ class CapturePresenter(Presenter):
         if not views or views[0].id != self._first_view:  # else keep what has been added to a loose layout
             self._use_board(board)
         self._first_view = views[0].id if views else None
+        self._unmeasured = not (views or self._station.setup.simulated or self.bench.api.calibration.is_measured(board))
         poses = [view.camera_from_board for view in views if view.camera_from_board]
         self._taken = np.array([direction_of(pose, self._middle) for pose in poses]).reshape(-1, 3)
         where = " of the turned side" if self._side is Side.TURNED else ""
@@ -147,9 +151,16 @@ class CapturePresenter(Presenter):
         part, side = self._require_part(), self._side
 
         def begin() -> None:
+            def read(placed_by: Board | Path) -> None:
+                work = partial(self.bench.api.parts.import_photos, part, side, paths, placed_by, camera)
+                self._add("Importing", work, imported)
+
+            camera = form.camera.path  # the form is gone by the time that the board has been measured
             placed_by = form.poses.path or (read_board(form.board.path) if form.board.path else self._board)
-            work = partial(self.bench.api.parts.import_photos, part, side, paths, placed_by, form.camera.path)
-            self._add("Importing", work, imported)
+            if isinstance(placed_by, Path) or any(view.board == placed_by for view in self._views):
+                read(placed_by)
+            else:
+                with_measured_board(self.tab, self.bench, placed_by, read)
 
         def imported(outcome: tuple[int, dict[str, str]]) -> None:
             count, set_aside = outcome
@@ -173,6 +184,11 @@ class CapturePresenter(Presenter):
     def _foreign(self) -> str:
         """Why the cell's camera cannot add to this part's photos."""
         return self._station.setup.why_no_lens or (OTHER_LENS if why_not_camera(self._views, self._lens) else "")
+
+    @property
+    def _why_no_photos(self) -> str:
+        """From the cell's camera."""
+        return self._why_not_add() or self._foreign or UNMEASURED * self._unmeasured
 
     @property
     def _why_not_move(self) -> str:
@@ -256,7 +272,7 @@ class CapturePresenter(Presenter):
         fault = self._station.vision.fault
         if self._photos.reviewed and not self._foreign:
             return "Go back to the live picture first."
-        if reason := self._why_not_add() or self._foreign or fault:
+        if reason := self._why_no_photos or fault:
             return reason
         if not self._sight or Flag.MARKERS in self._sight.result.flags:
             return "Too little of the board is in sight. Bring it into view, and check that it is the right board."
@@ -267,7 +283,7 @@ class CapturePresenter(Presenter):
         all_covered = "Every view is covered. Remove photos to take them again." if tab.dome.next is None else ""
         adding = self._why_not_add() if self._adding and self._adding.title else ""
         tab.take.block(self._why_not_take())
-        tab.sweep.block(self._why_not_add() or self._foreign or arm_busy or all_covered)
+        tab.sweep.block(self._why_no_photos or arm_busy or all_covered)
         tab.import_folder.block(self._why_not_add())
         tab.look.block(arm_busy)
         tab.live.setVisible(bool(self._photos.reviewed) and not self._foreign)
@@ -278,6 +294,7 @@ class CapturePresenter(Presenter):
         block(tab.sample, adding or self._foreign)
         block(tab.automatic, self._foreign or ("" if self._part_id else NO_PART))
         tab.choose_board.block("This side's photos show this board. Remove them first." if self._side_views else adding)
+        tab.measure_board.setVisible(self._unmeasured and not self._foreign)
         tab.remove_all.block(self._why_not_add() or ("" if self._views else "There are no photos."))
         tab.next.block(adding or ("" if self._views else "Take or import photos first."))
         part = self.bench.part
@@ -308,9 +325,8 @@ class CapturePresenter(Presenter):
         if (frame_result := self._sight) and (lens := self._lens) and not self._why_not_take():
             part, side, seen = self._require_part(), self._side, frame_result.result
             self._board = seen.board
-            self._add(
-                "", lambda _: self.bench.api.parts.add_photo(part, side, frame_result.frame.image, seen, lens), None
-            )
+            add, frame = self.bench.api.parts.add_photo, frame_result.frame
+            self._add("", lambda _: add(part, side, frame.image, seen, lens, frame.depth), None)
 
     def _sweep(self) -> None:
         def swept(flagged: int) -> None:
@@ -319,13 +335,13 @@ class CapturePresenter(Presenter):
             self.bench.say(text, Level.WARNING if flagged else Level.GOOD)
 
         def start() -> None:
-            if reason := self._why_not_add() or self._foreign:
+            if reason := self._why_no_photos:
                 raise BadInput(reason, GeneralCause.WRONG_USAGE)
             add = partial(self.bench.api.parts.add_photo, self._require_part(), self._side)
             lens = self._lens or calibrated.camera
             self.tab.strip.clearSelection()
             outcome, stop = self._station.run(sweep), partial(self._station.stop, "Going round the part was cut short.")
-            work = partial(keep_sweep, add, sweep, outcome, self._board, lens, stop, self._stored.emit)
+            work = partial(keep_sweep, add, sweep, outcome, self._board, lens, calibrated, stop, self._stored.emit)
             self._add("Going round the part", work, swept)
 
         calibrated, covered, known = (

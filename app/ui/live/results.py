@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
@@ -9,10 +10,11 @@ from PySide6.QtCore import QObject
 from app.services.exports import time_stamp, write_csv
 from app.services.parts.accuracy import Accuracy
 from app.services.parts.live_session import Footage, LiveSession, Recording
-from app.services.parts.pose_log import PoseLog
+from app.services.parts.pose_log import MAX_ROWS, PoseLog
 from app.services.wording import counted
 from app.ui.workbench import Workbench
 from core.motion import FrameResult
+from core.progress import Progress
 from widgets.common import Level
 from widgets.common.dialogs import choose_save
 from widgets.live.tab import LiveTab
@@ -47,7 +49,13 @@ class Results(QObject):
         if session and resumed:
             session.log, session.accuracy = self._log, self._accuracy
         elif session:
+            if self._log.unsaved:
+                self._bench.tasks.submit("", partial(self._keep, self._log))
             self._earlier_log, self._log = self._log if len(self._log) else self._earlier_log, session.log
+
+    def close(self) -> None:
+        for log in self._earlier_log, self._log:
+            self._keep(log, Progress())
 
     def show(self, part: str | None, *, live: bool) -> None:
         tab, session = self._tab, self._session
@@ -78,6 +86,11 @@ class Results(QObject):
                 lambda _: self._bench.say(f"The snapshot is in {folder}.", Level.GOOD),
             )
 
+    def _keep(self, log: PoseLog, progress: Progress) -> None:
+        """In the workspace, unless they have been exported."""
+        if log.unsaved:
+            log.export(self._bench.catalog.folder / "poses" / f"{time_stamp()}.csv")
+
     def _record(self, wanted: bool) -> None:
         if not (session := self._session):
             return
@@ -103,11 +116,11 @@ class Results(QObject):
 
     def _export(self, log: PoseLog) -> None:
         def save(path: Path) -> None:
-            self._bench.tasks.submit(
-                "",
-                lambda _: log.export(path),
-                lambda rows: self._bench.say(f"Saved {counted(rows, 'pose')} in {path}.", Level.GOOD),
-            )
+            def saved(rows: int) -> None:
+                newest = f"the newest {rows:,} of {log.added:,} poses" if rows == MAX_ROWS else counted(rows, "pose")
+                self._bench.say(f"Saved {newest} in {path}.", Level.GOOD)
+
+            self._bench.tasks.submit("", lambda _: log.export(path), saved)
 
         choose_save(self._tab, "Export the poses", "poses.csv", save)
 

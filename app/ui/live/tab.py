@@ -109,6 +109,9 @@ class LivePresenter(Presenter):
         self._results.use(None)
         self._wish = self._session = self.frame_result = None
 
+    def close(self) -> None:
+        self._results.close()
+
     def play(self, footage: Footage | None) -> None:
         """From its start. None goes back to the cell's camera."""
         self._footage, self._wish = footage, None

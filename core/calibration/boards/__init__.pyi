@@ -23,3 +23,5 @@ from .planar_poses import board_poses as board_poses
 from .printing import artwork as artwork
 from .printing import board_picture as board_picture
 from .printing import dark_modules as dark_modules
+from .scale import require_size_fits_arm as require_size_fits_arm
+from .scale import require_size_fits_depth as require_size_fits_depth
