@@ -19,6 +19,7 @@ from .estimate import PoseState as PoseState
 from .estimate import Rejection as Rejection
 from .hypotheses import Hypothesis as Hypothesis
 from .hypotheses import winners as winners
+from .lens_check import LensCheck as LensCheck
 from .locator import Picture as Picture
 from .locator import ScenePrior as ScenePrior
 from .paper_chain import PaperChain as PaperChain

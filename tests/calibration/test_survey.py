@@ -10,7 +10,7 @@ from core.calibration.board_survey import NO_MARKERS
 from core.calibration.boards import STOCK_BOARDS, Chessboard, GridBoard, board_picture, board_pose, find_markers
 from core.calibration.boards.kinds import UNIT_SQUARE
 from core.calibration.boards.planar_poses import pose_and_inliers
-from core.calibration.lens import require_fitting_lens
+from core.calibration.lens import require_lens_fits_poses
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.progress import Progress
@@ -183,9 +183,9 @@ def test_photos_with_given_poses_show_a_wrong_focal_length_too():
     poses = [camera_at(0.3 * n, np.radians(50 + 15 * (n % 2)), 0.35, (0.02 * n, 0, 0)) for n in range(8)]
     solids = [sheet(printed(np.random.default_rng(0), (900, 900)), 1500, (-0.25, -0.3, 0)), part_at((0.05, 0, 0))]
     views = [View(*each) for each in zip(photos_of([shot(pose, solids) for pose in poses]), poses, strict=True)]
-    require_fitting_lens(views, CAMERA)
+    require_lens_fits_poses(views, CAMERA, Progress())
     with pytest.raises(BadInput, match="focal length"):
-        require_fitting_lens(views, changed(1.04, 1.04))
+        require_lens_fits_poses(views, changed(1.04, 1.04), Progress())
 
 
 def test_a_wrong_calibration_is_refused():

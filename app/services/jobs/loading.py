@@ -17,7 +17,6 @@ from core.jobs.steps import Insert, Pick
 from core.landmarks import LandmarkFinder, NetworkFinder, shipped_network
 from core.motion.handling import PartQuery, Workpiece
 from core.motion.insertion import above_sockets
-from core.parts import require_room_for_tool
 from core.pose import PoseEstimate
 from database import Catalog, Job, Method
 
@@ -41,10 +40,6 @@ def load_job(catalog: Catalog, job: Job, setup: CellSetup) -> LoadedJob:
     workpieces = {key: Workpiece.of(parts[key].name, model) for key, model in models.items()}
     program = Program(steps, above_sockets(setup.calibrated, inserts_of(steps)), setup.abilities, workpieces)
     program.check()
-    for pick in (step for step in walk(steps) if isinstance(step, Pick)):
-        model = models[pick.part]
-        for grasp in [pick.grasp] if pick.grasp else model.frame.grasps:
-            require_room_for_tool(model, model.frame, grasp, setup.calibrated.tool.boxes)
     wiring, lines = Plan(program), job.handshake
     for line, output in (lines.start_input, False), (lines.done_output, True), (lines.fault_output, True):
         wiring.require_line(line, output=output)
@@ -52,8 +47,13 @@ def load_job(catalog: Catalog, job: Job, setup: CellSetup) -> LoadedJob:
     finders = {step.landmark_model: landmark_finder(catalog, step) for step in inserts_of(steps)}
     program = replace(program, landmark_finders=finders)
     if parts:
+        from core.parts import require_room_for_tool
         from core.pose import Tracker  # it compiles what finds them
 
+        for pick in (step for step in walk(steps) if isinstance(step, Pick)):
+            model = models[pick.part]
+            for grasp in [pick.grasp] if pick.grasp else model.frame.grasps:
+                require_room_for_tool(model, model.frame, grasp, setup.calibrated.tool.boxes)
         tracker = Tracker({parts[key].name: model for key, model in models.items()}, setup.calibrated.camera)
 
         def find(frame: Frame, query: PartQuery) -> PoseEstimate:

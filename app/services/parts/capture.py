@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from core.arrays import Array, Image
 from core.calibration import View, read_poses, survey_board
 from core.calibration.boards import Board, LooseBoard, describe_board, require_size_fits_arm, require_size_fits_depth
-from core.calibration.lens import MAX_UNCERTAINTY, cell_centres, read_camera, require_fitting_lens
+from core.calibration.lens import lenses_agree, read_camera, require_lens_fits_poses
 from core.errors import BadInput
-from core.geometry import Intrinsics, Pose, unit_vectors
+from core.geometry import Intrinsics, Pose
 from core.imaging import Photo, Place, choose_photos
 from core.motion import CalibratedCell
 from core.motion.viewing import Sweep
@@ -140,7 +139,9 @@ def placed_by_file(
             "Photos with no board cannot calibrate the camera. Choose a camera file too.", PartCause.NO_CALIBRATION
         )
     poses = read_poses(path, [photo.name for photo in photos])
-    require_fitting_lens([View(photo, poses[photo.name]) for photo in photos if photo.name in poses], camera, progress)
+    require_lens_fits_poses(
+        [View(photo, poses[photo.name]) for photo in photos if photo.name in poses], camera, progress
+    )
     return poses
 
 
@@ -162,17 +163,7 @@ def _kind_of(board: Board | None) -> object:
     return board and board.model_dump(exclude={"layout", "legacy"})
 
 
-AGREE_WITHIN = np.sqrt(2) * MAX_UNCERTAINTY  # radians RMS, as two passing calibrations of one lens do
-
-
 def lens_for(earlier: Sequence[StoredView], cells_lens: Intrinsics) -> Intrinsics:
     """A part's photos share one. So they keep theirs, if the cell's is only a new measurement of the same lens."""
     own = earlier[0].camera if earlier else None
-    return own if own and own.size == cells_lens.size and _disagreement(own, cells_lens) < AGREE_WITHIN else cells_lens
-
-
-def _disagreement(one: Intrinsics, other: Intrinsics) -> float:
-    """The RMS angle between their rays, less what a turn of the camera explains: each photo's pose takes that up."""
-    pixels = cell_centres(one.size)
-    misfit = Rotation.align_vectors(unit_vectors(one.rays(pixels)), unit_vectors(other.rays(pixels)))[1]
-    return float(misfit / np.sqrt(len(pixels)))
+    return own if own and lenses_agree(own, cells_lens) else cells_lens

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 from time import perf_counter
 from typing import NamedTuple
 
 from core.arrays import Image
+from core.calibration.lens import lenses_agree
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.imaging import Photo
 from core.parts import PartModel
-from core.pose import PaperChain, PoseEstimate, Rejection, Tracker
+from core.pose import LensCheck, PaperChain, PoseEstimate, PoseState, Rejection, Tracker
+
+HELD_BACK = 12  # results, until their photos have had their say on the lens
 
 
 class Located(NamedTuple):
@@ -31,17 +35,26 @@ def locate_photos(
     track: bool,
     paper: bool = False,
 ) -> Iterator[Located]:
+    """Raises `BadInput` if the photos contradict a camera other than that of teaching."""
     locate = PaperChain(part, model, camera).locate if paper else _default_way(part, model, camera, track)
-    for photo in photos:
+    check = None if model.plain or lenses_agree(camera, model.camera) else LensCheck(model, camera)
+
+    def located(photo: Photo) -> Located:
         began = perf_counter()
         try:
             image = photo.load()
         except BadInput:
-            estimate = PoseEstimate.lost(part, Rejection.UNREADABLE)
-        else:
-            began = perf_counter()
-            estimate = locate(image, starts.get(photo.name))
-        yield Located(photo, estimate, perf_counter() - began)
+            return Located(photo, PoseEstimate.lost(part, Rejection.UNREADABLE), perf_counter() - began)
+        began = perf_counter()
+        estimate = locate(image, starts.get(photo.name))
+        seconds = perf_counter() - began
+        if check and estimate.state is PoseState.FOUND and estimate.camera_from_part:
+            check.add(image, estimate.camera_from_part)
+        return Located(photo, estimate, seconds)
+
+    results = map(located, photos)
+    yield from list(islice(results, HELD_BACK if check else 0))
+    yield from results
 
 
 def _default_way(

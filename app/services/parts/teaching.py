@@ -12,7 +12,7 @@ import numpy as np
 from core.arrays import Image
 from core.calibration import View, survey_board
 from core.calibration.boards import Board, require_size_fits_depth
-from core.calibration.lens import require_fitting_lens
+from core.calibration.lens import require_lens_fits_poses
 from core.errors import BadInput
 from core.geometry import Intrinsics, evenly
 from core.imaging import Photo, PhotoFile, thumbnail_round
@@ -85,7 +85,7 @@ def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
             placed[side] = [View(photos.of(view), view.camera_from_board) for view in views if view.camera_from_board]
             set_aside |= {view.photo.name: NO_POSE for view in views if not view.camera_from_board}
             if camera:
-                require_fitting_lens(placed[side], camera, stretch)
+                require_lens_fits_poses(placed[side], camera, stretch)
         placed[side], copies = _without_copies(placed[side])
         set_aside |= copies
     if camera is None:

@@ -54,8 +54,6 @@ class HandEye:
         pairs = zip((1000 * translations).tolist(), np.degrees(rotations).tolist(), strict=True)
         return dict(zip(self.names, pairs, strict=True))
 
-    misses = residuals  # deleted once nothing reads it
-
     @property
     def outliers(self) -> list[str]:
         """The samples that are over a limit, and far worse than the rest."""

@@ -9,10 +9,12 @@ from .cell_coverage import cell_borders as cell_borders
 from .cell_coverage import cell_centres as cell_centres
 from .cell_coverage import coverage as coverage
 from .cell_coverage import least_covered as least_covered
-from .evidence import require_fitting_lens as require_fitting_lens
+from .evidence import require_lens_fits_placed as require_lens_fits_placed
+from .evidence import require_lens_fits_poses as require_lens_fits_poses
 from .fit import AMPLE_PHOTOS as AMPLE_PHOTOS
 from .fit import MAX_UNCERTAINTY as MAX_UNCERTAINTY
 from .fit import MIN_PHOTOS as MIN_PHOTOS
 from .fit import Lens as Lens
 from .fit import fit_lens as fit_lens
+from .fit import lenses_agree as lenses_agree
 from .models import lens_from as lens_from

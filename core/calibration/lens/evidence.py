@@ -32,21 +32,14 @@ MATCHING_SIDE_PX, FEATURES, MAX_MATCH_RATIO, MIN_MATCHES = 700, 1500, 0.75, 20
 BEST_BASELINE_RAD = np.radians(20)
 
 
-def require_fitting_lens(views: Sequence[View], camera: Intrinsics, progress: Progress | None = None) -> None:
-    """By the views' markers, which may be any known points. Views with none are matched with each other."""
-    if all(view.markers for view in views):
-        _judge_points([(view.camera_from_board, view.markers) for view in views if view.markers], camera)
-    else:
-        _judge_matches(views, camera, progress or Progress())
-
-
 def require_lens_fits_points(detections: Sequence[Markers], camera: Intrinsics) -> None:
     """By a board's points, even where the lens is too wrong to give their photos a pose."""
     placed = (robust_poses(markers, camera) for markers in evenly(detections, MAX_PHOTOS))
-    _judge_points([(poses[0], inliers) for poses, inliers in placed if poses], camera)
+    require_lens_fits_placed([(poses[0], inliers) for poses, inliers in placed if poses], camera)
 
 
-def _judge_points(placed: Sequence[tuple[Pose, Markers]], camera: Intrinsics) -> None:
+def require_lens_fits_placed(placed: Sequence[tuple[Pose, Markers]], camera: Intrinsics) -> None:
+    """By any known points, with the pose that they give each photo."""
     placed = evenly([each for each in placed if len(each[1].points) >= MIN_POINTS], MAX_PHOTOS)
     if len(placed) < MIN_PHOTOS:
         return
@@ -71,8 +64,10 @@ def _judge_points(placed: Sequence[tuple[Pose, Markers]], camera: Intrinsics) ->
     _judge(change / focal, std / focal, DISTORTION_TOLERANCE, f"show another distortion, by {change:.1f} px")
 
 
-def _judge_matches(views: Sequence[View], camera: Intrinsics, progress: Progress) -> None:
+def require_lens_fits_poses(views: Sequence[View], camera: Intrinsics, progress: Progress) -> None:
     """With known poses, each match must lie on its epipolar line. Errors of pose pass for any term but the focal."""
+    if len(views) < MIN_PHOTOS:
+        return
     axes = np.array([view.camera_from_board.rotation[2] for view in views])
     firsts = evenly(range(len(views)), MAX_PAIRS)
     partners = np.abs(np.arccos(np.clip(axes[firsts] @ axes.T, -1, 1)) - BEST_BASELINE_RAD).argmin(axis=1)
@@ -147,7 +142,7 @@ def _judge(change: float, std: float, tolerance: float, finding: str) -> None:
     if abs(change) > max(tolerance, MIN_SIGMAS * std):
         raise BadInput(
             f"The camera's calibration is not for this lens: the photos {finding}. Use the calibration of the camera "
-            "that took them, at this zoom and focus, or calibrate it again. If it is, check that the board is flat and "
-            "was not stretched in print.",
+            "that took them, at this zoom and focus, or calibrate it again. If it is, check that the board or the part "
+            "is not bent or stretched.",
             CalibrationCause.LENS_MISMATCH,
         )

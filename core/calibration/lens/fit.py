@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from core.arrays import Array
 from core.calibration.boards.planar_poses import MAX_RESIDUAL_RAD, reprojection_errors, robust_poses
@@ -22,7 +23,7 @@ from core.calibration.lens.models import IDEAL_FISHEYE
 from core.calibration.verdict import CalibrationVerdict, Figure
 from core.calibration.views import Markers
 from core.errors import BadInput
-from core.geometry import Intrinsics, Pose, evenly
+from core.geometry import Intrinsics, Pose, evenly, unit_vectors
 
 MIN_PHOTOS, AMPLE_PHOTOS, MAX_PHOTOS = 5, 60, 300
 MIN_POINTS = 8
@@ -146,6 +147,13 @@ def self_calibrated(detections: Sequence[Markers], size: tuple[int, int]) -> Int
     if not np.sqrt(lens.covariance.diagonal()[:4].max()) < MAX_SELF_CALIBRATED_STD * lens.camera.focal:
         raise _too_alike()
     return lens.camera
+
+
+def lenses_agree(one: Intrinsics, other: Intrinsics) -> bool:
+    """As two passing calibrations of one lens do, less what a rotation of the camera explains."""
+    pixels = cell_centres(one.size)
+    misfit = Rotation.align_vectors(unit_vectors(one.rays(pixels)), unit_vectors(other.rays(pixels)))[1]
+    return one.size == other.size and bool(misfit / np.sqrt(len(pixels)) < np.sqrt(2) * MAX_UNCERTAINTY)
 
 
 def reduced_system(camera: Intrinsics, camera_from_board: Pose, markers: Markers, terms: int) -> tuple[Array, Array]:
