@@ -1,4 +1,4 @@
-"""The one door to the application, for the window, the command line and scripts."""
+"""The one door to the application, for the window, the command line, the line's link and scripts."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from app.services.connectors.service import ConnectorService
     from app.services.history import HistoryService
     from app.services.jobs.service import JobService
+    from app.services.line import LineService
     from app.services.parts.service import PartService
     from app.services.restoring import Restorer
     from app.services.runs import RunService
@@ -72,6 +73,12 @@ class Pegwright:
         from app.services.runs import RunService
 
         return RunService(self.session)
+
+    @cached_property
+    def line(self) -> LineService:
+        from app.services.line import LineService
+
+        return LineService(self.session)
 
     @cached_property
     def checks(self) -> CheckService:

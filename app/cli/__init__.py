@@ -19,6 +19,7 @@ from app.cli.install import install
 from app.cli.landmarks import landmarks
 from app.cli.networks import networks
 from app.cli.run import run
+from app.cli.serve import serve
 from app.cli.trials import trials
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -30,6 +31,7 @@ cli.command()(devices)
 cli.add_typer(calibrate, name="calibrate")
 cli.add_typer(landmarks, name="landmarks")
 cli.command()(run)
+cli.command()(serve)
 cli.add_typer(records.commands)
 cli.add_typer(archives.commands)
 cli.add_typer(trials, name="trials")

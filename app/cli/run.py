@@ -15,10 +15,19 @@ from core.errors import BadInput
 
 if TYPE_CHECKING:
     from app.api import Pegwright
+    from app.runtime.cell_devices import CellChoice
     from app.runtime.supervisor import Run, RunEvent
 
 POLL_S = 0.1  # on Windows, a wait with no end does not notice Ctrl+C
 FAILED = 1  # the status; that of bad input is 2
+
+CellOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="panda|aubo|real",
+        help="Switch to a simulated cell, or to the devices of the Setup tab. By default, the last used.",
+    ),
+]
 
 
 def run(
@@ -27,13 +36,7 @@ def run(
     cycles: Annotated[int, typer.Option(min=0, help="How many. 0 goes on until Ctrl+C.")] = 1,
     dry: Annotated[bool, typer.Option("--dry", help="At a quarter of the speed, uncounted and unsignalled.")] = False,
     recover: Annotated[bool, typer.Option("--recover", help="First reset a stop, and withdraw the tool.")] = False,
-    cell: Annotated[
-        str | None,
-        typer.Option(
-            metavar="panda|aubo|real",
-            help="Switch to a simulated cell, or to the devices of the Setup tab. By default, the last used.",
-        ),
-    ] = None,
+    cell: CellOption = None,
     serial: Annotated[str, typer.Option(metavar="TEXT", help="The first unit's serial number.")] = "",
     lot: Annotated[str, typer.Option(metavar="TEXT", help="The lot of all its units.")] = "",
     operator: Annotated[str, typer.Option(metavar="NAME", help="By default, this computer's user.")] = "",
@@ -52,7 +55,7 @@ def run(
             api.demo.job(spec, progress) if spec and job == api.demo.job_name(spec) else api.catalog.jobs.named(job)
         )
         chosen = api.jobs.complete(chosen)
-    password = typer.prompt(f"Password of {choice.user}", hide_input=True, err=True) if choice.user else ""
+    password = password_for(choice)
     with progress_bar() as progress:
         api.runs.connect_for(chosen, choice, password, progress)
 
@@ -78,6 +81,10 @@ def run(
     if running.error:
         say(running.error.numbered)
         raise typer.Exit(FAILED)
+
+
+def password_for(choice: CellChoice) -> str:
+    return typer.prompt(f"Password of {choice.user}", hide_input=True, err=True) if choice.user else ""
 
 
 def _clear(api: Pegwright, recover: bool) -> None:

@@ -13,12 +13,13 @@ from threading import RLock
 from app.runtime.arm_worker import ArmWorker
 from app.runtime.cell_devices import Approval, CellChoice, Devices, open_devices, remembered_choice
 from app.runtime.cell_setup import CellSetup, loaded
+from app.runtime.control import Control
 from app.runtime.safety_net import SafetyNet
 from app.runtime.simulated_operator import SimulatedOperator
 from app.runtime.supervisor import Supervisor
 from app.runtime.vision_worker import VisionWorker
 from core.calibration.boards import Board
-from core.devices import Abilities, DeviceCause, Gripper, RobotState, Signals
+from core.devices import Abilities, DeviceCause, Gripper, RobotState, Signals, Stopped
 from core.errors import BadInput, Cause, GeneralCause
 from core.geometry import Pose
 from core.jobs import JobCause, JobRun
@@ -28,6 +29,7 @@ from core.sim import Scenario
 from database import Workspace
 
 BUSY = "The arm is busy. Wait for it, or stop it."
+CONNECTING = "The devices are still being connected. Wait for them."
 
 log = logging.getLogger(__name__)
 
@@ -44,10 +46,13 @@ class Status:
     camera_fault: str | None
     base_from_tool: Pose  # the identity while there is no arm
     unready: str  # what the cell lacks for a move guided by its camera
+    locked_out: BadInput | None  # while the other side is in control
 
     @property
     def refusal(self) -> BadInput | None:
         """Of any move, just now."""
+        if self.locked_out:
+            return self.locked_out
         if self.stopped:
             return BadInput(f"{self.stopped} Reset the arm before moving it.", JobCause.ARM_STOPPED)
         return None if self.doing is None else BadInput(BUSY, JobCause.ARM_BUSY)
@@ -73,6 +78,7 @@ class Station:
         self._lock = RLock()  # over the gate, so that nothing begins while the cell or its setup changes
         self._arm: ArmWorker | None = None
         self._connecting: Progress | None = None
+        self.control = Control()
         self.net = SafetyNet(
             partial(self.stop, cause=GeneralCause.UNEXPECTED), lambda: bool((arm := self._arm) and not arm.latch)
         )
@@ -112,6 +118,11 @@ class Station:
         arm = self._arm
         return arm.loop.state if arm else None
 
+    @property
+    def latch(self) -> Stopped | None:
+        arm = self._arm
+        return arm.latch if arm else None
+
     def require_calibrated(self) -> CalibratedCell:
         setup = self.setup
         if refusal := setup.refusal(Needs()):
@@ -124,13 +135,14 @@ class Station:
         activity = arm.activity if arm else None
         return Status(
             setup.simulated,
-            str(latch) if arm and (latch := arm.latch) else None,
+            str(latch) if (latch := self.latch) else None,
             activity.doing if activity else None,
             bool(arm and activity and arm.loop.moving),
             isinstance(activity, JobRun),
             self.vision.fault,
             arm.loop.state.base_from_tool if arm else Pose.identity(),
             setup.why_not(Needs()),
+            self.control.refusal,
         )
 
     def refusal(self, needs: Needs) -> BadInput | None:
@@ -154,7 +166,12 @@ class Station:
             return self._arm.begin(activity)
 
     def stop(self, reason: str = "Stop was pressed.", cause: Cause = DeviceCause.STOP_REQUESTED) -> None:
-        """Stop the arm now, from the calling thread, and latch. An arm that is being made ready is given up."""
+        """Stop the arm now, from the calling thread, and latch. An arm that is being made ready is given up.
+
+        Someone who stops it here also takes control, so that the line cannot set it going again.
+        """
+        if cause is DeviceCause.STOP_REQUESTED:
+            self.control.line = False
         if connecting := self._connecting:
             connecting.cancel.set()
         if arm := self._arm:
@@ -164,6 +181,18 @@ class Station:
         """Clear the latch. Nothing moves, and what was stopped does not carry on."""
         if arm := self._arm:
             arm.reset()
+
+    def hand_to_line(self) -> None:
+        with self._lock:
+            if self._connecting:
+                raise BadInput(CONNECTING, JobCause.ARM_BUSY)
+            self.require_idle()
+            self.control.line = True
+
+    def take_from_line(self) -> None:
+        with self._lock, self.control.as_line():
+            self.require_idle()
+            self.control.line = False
 
     def connect(
         self,
@@ -175,7 +204,7 @@ class Station:
         """Let go of the present devices and open those. `devices` then says if one of them failed."""
         with self._lock:
             if self._connecting:
-                raise BadInput("The devices are still being connected. Wait for them.", JobCause.ARM_BUSY)
+                raise BadInput(CONNECTING, JobCause.ARM_BUSY)
             self.disconnect()
             self.choose(choice)
             self._connecting = progress = progress or Progress()
@@ -221,6 +250,7 @@ class Station:
         self.supervisor.wait()
 
     def require_idle(self) -> None:
+        self.control.require()
         if self.status().doing is not None:
             raise BadInput(BUSY, JobCause.ARM_BUSY)
 

@@ -26,5 +26,6 @@ class JobCause(Cause):
     CALIBRATION_UNCHECKED = 825, "Hand-eye must pass the bump check first"
     CALIBRATION_UNFIT = 826, "A calibration is for another picture size or mount"
     RELOADING = 827, "The simulated cell is being reloaded"
+    NOT_IN_CONTROL = 840, "The other side, the window or the line, is in control"
 
     CUT_OFF = 849, "The program ended in the middle of a cycle"

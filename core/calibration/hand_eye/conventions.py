@@ -72,6 +72,19 @@ class Convention:
             rotations = Rotation.from_euler(_EULER[self.rotation], rows[:, 3:] * ANGLES[self.angle])
         return [Pose(*each) for each in zip(rotations.as_matrix(), rows[:, :3] * LENGTHS[self.length], strict=True)]
 
+    def numbers(self, pose: Pose) -> list[float]:
+        """The row that gives this pose."""
+        rotation = Rotation.from_matrix(pose.rotation)
+        if self.rotation is RotationForm.MATRIX:
+            rotated = pose.rotation.ravel()
+        elif self.rotation.numbers == 4:
+            rotated = rotation.as_quat(canonical=True, scalar_first=self.rotation is RotationForm.WXYZ)
+        elif self.rotation is RotationForm.VECTOR:
+            rotated = rotation.as_rotvec() / ANGLES[self.angle]
+        else:  # at gimbal lock, any of the equal answers will do
+            rotated = rotation.as_euler(_EULER[self.rotation], suppress_warnings=True) / ANGLES[self.angle]
+        return [*(pose.translation / LENGTHS[self.length]).tolist(), *rotated.tolist()]
+
 
 @dataclass(frozen=True)
 class Stated:

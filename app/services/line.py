@@ -1,0 +1,28 @@
+"""What the API offers for joining a line: who is in control, and the link's settings. `app.link` is the link."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from app.services.session import Service
+
+
+@dataclass(frozen=True)
+class LinkSettings:
+    """An address is HOST:PORT, and an empty one is not listened on."""
+
+    modbus: str = ""
+    peers: tuple[str, ...] = ()  # IP addresses; with none, only this PC
+
+
+class LineService(Service):
+    def hand_over(self) -> None:
+        """From now on only the line may move the arm, which must be idle."""
+        with self._change("Gave control to the line"):
+            self._session.station.hand_to_line()
+
+    def take_back(self) -> None:
+        """The arm must be idle, or nothing would watch over the line's cycle. A stop at the station also takes it."""
+        if (station := self._session.station).control.line:
+            with self._change("Took control from the line"):
+                station.take_from_line()
