@@ -19,21 +19,24 @@ from time import perf_counter
 
 import numpy as np
 
-from app.demo.insertion_job import demonstrated
-from app.demo.insertion_trials import Method, insertion_trial, spotter_by
+from app.demo.insertion_job import demonstrated, orb_finder
+from app.demo.insertion_trials import Method, insertion_trial
+from app.services.jobs.loading import shipped_finder
 from core.geometry import Pose
 from core.motion import FrameResult
-from core.motion.insertion import Shipped
 from core.motion.insertion.sequencer import Phase
 from core.sim import DEFAULT_CELL, Cell, Disturbances
 
-FORCED = 0.001, 0.002
+FORCED_M = 0.001, 0.002
+# The P2HNet paper's equation 12, with the fingertips 30 mm behind the plug's tip. It never sees the plug.
+PAPER_MOUNT = Pose.from_rotvec((0, 0, np.radians(89.3)), (0.0512, -0.0354, -0.0659))
+FINDERS = {"p2hnet": shipped_finder, "orb": orb_finder}
 
 
 @dataclass(frozen=True)
 class Row:
     title: str
-    connector: Shipped = "db25"
+    connector: str = "db25"
     method: Method = "p2hnet"
     mount: Pose = DEFAULT_CELL.calibrated.tool_from_camera
     scale: float = 1.0
@@ -65,7 +68,7 @@ class Watch:
             self._last, self._due = frame_result, self._forced
         elif self._due and frame_result and self._cell.now() - frame_result.frame.time > 0.15 and self._height < 0.005:
             bearing, scenario = self._rng.uniform(0, 2 * np.pi), self._cell.scenario
-            shift = self._rng.uniform(*FORCED) * np.array([np.cos(bearing), np.sin(bearing), 0])
+            shift = self._rng.uniform(*FORCED_M) * np.array([np.cos(bearing), np.sin(bearing), 0])
             scenario.base_from_socket, self._due = Pose.from_translation(shift) @ scenario.base_from_socket, False
 
     @property
@@ -74,19 +77,18 @@ class Watch:
 
 
 def measure(row: Row, count: int, seed: int) -> None:
-    with closing(Cell(mount=row.mount)) as cell:
+    camera = DEFAULT_CELL.camera.model_copy(update={"pose": row.mount})
+    with closing(Cell(DEFAULT_CELL.model_copy(update={"camera": camera}))) as cell:
         step = demonstrated(cell, row.connector)[0]
-        spotter, watch = (
-            spotter_by(row.method, step, cell.calibrated),
-            Watch(cell, row.forced, np.random.default_rng(seed)),
-        )
+        finder = None if row.method == "blind" else FINDERS[row.method](row.connector)
+        watch = Watch(cell, row.forced, np.random.default_rng(seed))
         draw, trials, searches = partial(Disturbances.draw, scale=row.scale, at_limits=row.at_limits), [], []
         began = perf_counter()
         for number in range(count):
-            trial, cycle, _ = insertion_trial(cell, step, spotter, np.random.default_rng([seed, number]), watch, draw)
+            trial, cycle, _ = insertion_trial(cell, step, finder, np.random.default_rng([seed, number]), watch, draw)
             trials.append(trial)
             if trial.seated and trial.believed_seated:
-                searches.append(max(time for time, doing in cycle.marks if doing == Phase.INSERT))
+                searches.append(max(time for time, doing in cycle.recording.marks if doing == Phase.INSERT))
         wall = (perf_counter() - began) / count
 
     seconds = [trial.seconds for trial in trials if trial.seated and trial.believed_seated]

@@ -14,23 +14,27 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import typer
 
+from app.api import open_workspace
 from app.demo.pick_trials import pick_trial
+from app.runtime.cell_setup import simulated_setup
 from core.geometry import Pose
+from core.jobs import Program
 from core.jobs.steps import MeasureInHand
 from core.progress import Progress
 from core.sim import CELLS, Cell, Disturbances
-from database import Workspace
 
 AXES = "rx deg", "ry deg", "rz deg", "tx mm", "ty mm", "tz mm"
 
 
-def repeatability(cell: AuboCell, handler: Handler, count: int, seed: int) -> None:
+def repeatability(cell: Cell, program: Program, count: int, seed: int) -> None:
     """As in the paper, the bolt and the calibration stay while the nut moves. The light and the clutter change too."""
     rng = np.random.default_rng(seed)
-    disturbances, fixed, poses = Disturbances.draw(rng), Layout.draw(rng), []
+    disturbances, poses = Disturbances.draw(rng), []
+    cell.reset(rng, disturbances)
+    fixed = {name: (*cell.truth.base_from(name).translation[:2], 0.0) for name in ("bolt", "housing")}
     for _ in range(count):
-        cell.reset(rng, disturbances, replace(fixed, nut=Layout.draw(rng).nut))
-        trial = pick_trial(cell, handler, disturbances)[0]
+        cell.reset(rng, disturbances, layout=fixed)
+        trial = pick_trial(cell, program, disturbances)[0]
         if trial.seated and trial.believed_seated:
             poses.append(cell.truth.base_from("nut"))
     rows = np.array([_numbers(pose, poses[0]) for pose in poses])
@@ -48,8 +52,8 @@ def _numbers(pose: Pose, first: Pose) -> list[float]:
     return [*np.degrees((equal @ first.inverse()).rotvec), *1000 * pose.translation]
 
 
-def unmeasured(cell: AuboCell, handler: Handler, count: int, seed: int) -> None:
-    blind = replace(handler, steps=[step for step in handler.steps if not isinstance(step, MeasureInHand)])
+def unmeasured(cell: Cell, program: Program, count: int, seed: int) -> None:
+    blind = replace(program, steps=[step for step in program.steps if not isinstance(step, MeasureInHand)])
     trials = []
     for number in range(count):
         rng = np.random.default_rng([seed, number])
@@ -60,11 +64,12 @@ def unmeasured(cell: AuboCell, handler: Handler, count: int, seed: int) -> None:
 
 
 def main(count: int = 20, seed: int = 0, workspace: Path | None = None) -> None:
-    with TemporaryDirectory() as folder, Workspace(workspace or Path(folder)) as opened:
+    with TemporaryDirectory() as folder, open_workspace(workspace or Path(folder)) as api:
         cell = Cell(CELLS["aubo"])
-        handler = handler_for(opened, nut_job(opened, Progress()).steps, cell.calibrated, cell.robot.abilities)
-    repeatability(cell, handler, count, seed)
-    unmeasured(cell, handler, count, seed)
+        job, setup = api.demo.job(cell.spec, Progress()), simulated_setup(api.catalog.writable(), cell.spec)
+        program = api.runs.load(job, setup).program
+    repeatability(cell, program, count, seed)
+    unmeasured(cell, program, count, seed)
 
 
 if __name__ == "__main__":

@@ -14,9 +14,9 @@ from time import perf_counter, sleep
 
 import numpy as np
 
-from core.devices import COMMAND_LIFETIME_S, Guard, missing
+from core.devices import COMMAND_LIFETIME_S, Guard
 from core.motion import PERIOD_S
-from core.sim import Cell
+from core.sim import CELLS, Cell
 from tests.devices.stand_ins.aubo import AuboController
 from tests.devices.stand_ins.controller import Controller
 from tests.devices.stand_ins.panda import PandaController
@@ -62,15 +62,15 @@ def main() -> None:
     count = parser.parse_args().count
     PandaController.repeat = 0.001  # as often as a real one sends its state, to which the stop is an answer
     print("| Arm | From | Median, ms | Worst, ms |\n|---|---|---|---|")
-    for stand_in, cell in ((PandaController, Cell), (AuboController, AuboCell)):
-        with closing(stand_in(cell())) as controller:
-            if lack := missing(controller.choice):
+    for stand_in, cell in ((PandaController, "panda"), (AuboController, "aubo")):
+        with closing(stand_in(Cell(CELLS[cell]))) as controller:
+            if lack := controller.arm.why_unavailable():
                 print(lack)
                 continue
             with controller.connected() as devices:
                 for title, mishap in (("Stop", pressed), ("The last command of a stalled station", stalled)):
                     times = 1000 * np.array([seconds_to_stop(controller, devices.robot, mishap) for _ in range(count)])
-                    print(f"| {controller.choice.title} | {title} | {np.median(times):.1f} | {times.max():.1f} |")
+                    print(f"| {controller.arm.title} | {title} | {np.median(times):.1f} | {times.max():.1f} |")
 
 
 if __name__ == "__main__":

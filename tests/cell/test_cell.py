@@ -9,7 +9,7 @@ from core.motion import PERIOD_S, pointing_down
 from core.motion.travel import COMPLIANT
 from core.motion.viewing import look_at_board
 from core.progress import Progress
-from core.sim import DEFAULT_CELL
+from core.sim import CONNECTORS, DEFAULT_CELL
 
 
 def push(cell, x=0.0, y=0.0, yaw=0.0):
@@ -24,7 +24,8 @@ def push(cell, x=0.0, y=0.0, yaw=0.0):
 
 
 def test_the_pair_has_the_tightest_fit_of_the_standard():
-    female, shell = (np.ptp(db25.outline(size, 0), axis=0)[:2] for size in (db25.FEMALE, db25.SHELL))
+    pair = CONNECTORS["db25"]
+    female, shell = (np.ptp(outline.points(0), axis=0) for outline in (pair.socket[0].loft, pair.plug[0].wall))
     assert shell - female == pytest.approx([0.00032, 0.0002], abs=5e-6)
     assert female == pytest.approx([0.03851, 0.00803], abs=1e-4)
 

@@ -9,12 +9,6 @@ from core.motion.viewing import looking_at_socket
 from core.progress import Progress
 from core.sim import CONNECTORS
 from core.sim.datasets import peg_pictures
-from core.sim.world import World
-
-
-@pytest.fixture(scope="module")
-def world():
-    return World()
 
 
 def touches(world, offset_mm):
@@ -30,15 +24,16 @@ def touches(world, offset_mm):
     ("name", "play", "depth"),
     [("db25", (0.16, 0.1), 5.5), ("usb-a", (0.15, 0.03), 8.5), ("rj45", (0.1, 0.125), 11.5), ("pin", (0.05, 0.05), 9)],
 )
-def test_each_plug_enters_its_socket_with_its_clearance_and_no_more(world, name, play, depth):
-    world.fit(name, held=True)
+def test_each_plug_enters_its_socket_with_its_clearance_and_no_more(cell, name, play, depth):
+    cell.reset(np.random.default_rng(0), connector=name)
+    world = cell.world
     assert not touches(world, (0, 0, depth))
     for axis in np.eye(3)[:2] * [*play, 0]:
         assert not touches(world, 0.7 * axis + (0, 0, depth))
         assert touches(world, 1.4 * axis + (0, 0, depth))
 
 
-def test_the_stage_swaps_the_socket_that_the_camera_sees(cell):
+def test_the_scenario_swaps_the_socket_that_the_camera_sees(cell):
     seen = []
     for name, connector in CONNECTORS.items():
         cell.reset(

@@ -6,7 +6,7 @@ from app.runtime.inline import run_inline
 from core.geometry import Pose
 from core.motion import PERIOD_S, Travel
 from core.sim import DEFAULT_CELL, Disturbances
-from core.sim.disturbances import Slack
+from core.sim.disturbances import PositionError
 
 ABOVE = DEFAULT_CELL.fixture.base_from_socket @ Pose.from_translation((0, 0, -0.1))
 
@@ -34,8 +34,8 @@ def test_the_draws_fill_their_stated_ranges(scale):
 
 
 def test_the_arm_repeats_to_a_tenth_of_a_millimetre_and_no_better():
-    slack = Slack(np.random.default_rng(0), 0.0001)
-    errors = np.array([slack.at(np.array([0.1 * (n % 2), 0, 0])) for n in range(60)])[::2]
+    error = PositionError(np.random.default_rng(0), 0.0001)
+    errors = np.array([error.at(np.array([0.1 * (n % 2), 0, 0])) for n in range(60)])[::2]
     assert np.linalg.norm(errors, axis=1).max() == pytest.approx(0.0001)
     assert errors.std(axis=0).min() > 0.00003
 

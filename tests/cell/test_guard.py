@@ -3,12 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.devices import COMMAND_LIFETIME_S, Guard, Limits, RobotState
+from core.devices import COMMAND_LIFETIME_S, Abilities, Guard, Limits, RobotState
+from core.errors import DeviceError
 from core.geometry import Box, Pose
 
 
 class Arm:
     """Goes at once wherever it is told. It is its own clock."""
+
+    abilities = Abilities(senses_force=True, yields=True, hand_guiding=True)
 
     def __init__(self):
         self.time, self.pose, self.wrench, self.fault = 0.0, Pose.identity(), np.zeros(6), None
@@ -57,14 +60,14 @@ def test_a_move_within_the_limits_passes_with_a_short_life(arm, guard):
 @pytest.mark.parametrize(("speed", "period"), [(0.3, 0.01), (0.1, 0.0)], ids=["long strides", "a burst"])
 def test_too_fast_is_stopped(arm, guard, speed, period):
     drive(arm, guard, speed, 50, period)
-    assert "faster" in guard.latch
+    assert "faster" in str(guard.latch)
     assert arm.pose.translation[0] < 0.05
 
 
 def test_the_workspace_cannot_be_left_even_by_creeping(arm, guard):
     arm.pose = Pose.from_translation((0.19, 0, 0))
     drive(arm, guard, 0.01, 500)
-    assert "workspace" in guard.latch
+    assert "workspace" in str(guard.latch)
     assert arm.pose.translation[0] <= 0.2 + 1e-9
 
 
@@ -102,7 +105,7 @@ def test_a_bad_command_never_reaches_the_arm(arm, guard, pose, stiffness, expire
     [
         ("wrench", np.array([30.0, 0, 30, 0, 0, 0]), "42 N"),
         ("wrench", np.full(6, np.nan), "number"),
-        ("fault", "Reflex", "Reflex"),
+        ("fault", DeviceError("Reflex"), "Reflex"),
     ],
 )
 def test_a_bad_reading_latches_even_after_it_has_passed(arm, guard, field, value, cause):
@@ -110,7 +113,7 @@ def test_a_bad_reading_latches_even_after_it_has_passed(arm, guard, field, value
     setattr(arm, field, value)
     guard.state()
     setattr(arm, field, before)
-    assert cause in guard.state().fault
+    assert cause in str(guard.state().fault)
     assert arm.stops
 
 
@@ -118,7 +121,7 @@ def test_a_keep_out_box_cannot_be_entered_or_stepped_over_but_can_be_left(arm, g
     sheet = Box(np.array([0.0505, -1, -1]), np.array([0.0515, 1, 1]))
     guard.limits = replace(guard.limits, keep_out=(sheet,))
     drive(arm, guard, 0.2, 50)
-    assert "keep-out" in guard.latch
+    assert "keep-out" in str(guard.latch)
     assert arm.pose.translation[0] == pytest.approx(0.05)
     guard.reset()
     arm.pose = Pose.from_translation((0.0508, 0, 0))
@@ -135,7 +138,7 @@ def test_poses_limits_and_torques_are_those_of_the_tools_tip(arm, guard):
     guard.command(Pose.from_translation((0.001, 0, 0)) @ state.base_from_tool, None, 1)
     assert arm.pose.translation == pytest.approx([0.001, 0, 0])
     guard.command(Pose.from_translation((0, 0, 0.001)) @ state.base_from_tool, None, 1)
-    assert "workspace" in guard.latch
+    assert "workspace" in str(guard.latch)
 
 
 @pytest.mark.parametrize(("idle_ticks", "latched"), [(0, True), (1, False)], ids=["a stall", "a new move"])

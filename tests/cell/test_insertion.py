@@ -9,8 +9,9 @@ from typer.testing import CliRunner
 
 from app.cli import cli
 from app.demo.insertion_job import demo_step
-from app.demo.insertion_trials import insertion_trial, spotter_by
+from app.demo.insertion_trials import insertion_trial
 from app.runtime.inline import run_inline
+from app.services.jobs.loading import shipped_finder
 from core.devices import Stopped
 from core.geometry import Pose
 from core.landmarks import Landmarks
@@ -33,7 +34,7 @@ def begin(cell, disturbances=None, **scenario):
 
 def insertion(cell, **settings):
     step = demo_step().model_copy(update=settings)
-    return Insertion(step, cell.calibrated, spotter_by("p2hnet", step, cell.calibrated))
+    return Insertion(step, cell.calibrated, SocketDetector(shipped_finder("db25"), step, cell.calibrated))
 
 
 def away_from_start(cell):
@@ -82,7 +83,7 @@ def test_the_arm_keeps_to_its_speed_and_acceleration_with_every_disturbance_at_i
     trial, _, _ = insertion_trial(
         cell,
         step,
-        spotter_by("p2hnet", step, cell.calibrated),
+        shipped_finder("db25"),
         np.random.default_rng(0),
         lambda frame_result: path.append(cell.truth.socket_from_plug.translation),
         partial(Disturbances.draw, at_limits=True),
@@ -134,7 +135,7 @@ def test_a_socket_out_of_view_is_found_by_rising(cell):
 @pytest.mark.parametrize(("hidden_below", "seats"), [(0.014, True), (0.05, False)])
 def test_it_carries_on_unseeing_only_where_the_plug_could_hide_the_socket(cell, hidden_below, seats):
     step = demo_step()
-    finder = spotter_by("p2hnet", step, cell.calibrated).finder
+    finder = shipped_finder("db25")
 
     def find(image):
         return finder.find(image) if cell.truth.socket_from_plug.translation[2] < -hidden_below else []
@@ -151,7 +152,7 @@ def test_it_carries_on_unseeing_only_where_the_plug_could_hide_the_socket(cell, 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"base_from_socket": None}, "socket is missing"),
+        ({"socket_missing": True}, "socket is missing"),
         ({"socket_occupied": True}, "socket is occupied"),
         ({"lens_covered": True}, "camera is covered"),
         ({"base_from_socket": DEFAULT_CELL.fixture.base_from_socket @ Pose.from_rotvec((0, 0, 0.6))}, "turned by 3"),
@@ -197,7 +198,7 @@ def test_a_frozen_picture_halts_the_arm_above_the_socket(cell):
     with pytest.raises(Failed, match="late or missing"):
         while loop.tick(activity, frame_result):
             cell.wait(PERIOD_S)
-            if cell.now() < 0.3 and cell.camera.ready:
+            if cell.now() < 0.3 and cell.camera.unread > 0:
                 frame = cell.camera.read()
                 frame_result = FrameResult.of(frame, loop.pose_at(frame.time), activity.analysis)
             lowest = min(lowest, loop.state.base_from_tool.translation[2])
@@ -282,7 +283,7 @@ def test_after_a_stop_in_any_phase_the_arm_rests_and_recover_frees_it(cell, phas
     step, let_go = demo_step(), phase in (Phase.RELEASE, Phase.LEAVE)
     cell.reset(np.random.default_rng(0), start=cell.calibrated.home, socket_blocked=phase is Phase.RETREAT)
     if phase is Phase.LOOK:
-        cell.scenario.base_from_socket = None
+        cell.scenario.socket_missing = True
     activity = insertion(cell, attempts=1)
     with pytest.raises(Stopped):
         run_inline(cell, activity, in_phase(activity, phase, cell.robot.stop, 1 if let_go else 25))
@@ -294,7 +295,7 @@ def test_after_a_stop_in_any_phase_the_arm_rests_and_recover_frees_it(cell, phas
     touching = phase not in (Phase.APPROACH, Phase.LOOK, Phase.SERVO)
     assert in_contact(cell.calibrated, [step], stopped_at) == touching
     if touching:
-        with pytest.raises(Failed, match="Press Recover"):
+        with pytest.raises(Failed, match="Recover first"):
             run_inline(cell, insertion(cell))
     run_inline(cell, recovery(cell.calibrated, [step]))
     freed = cell.robot.state().base_from_tool

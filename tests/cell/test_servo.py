@@ -7,12 +7,12 @@ from core.geometry import Pose
 from core.jobs import STEPS_ADAPTER
 from core.jobs.steps import Insert
 from core.motion import PERIOD_S, Trajectory, pointing_down
-from core.motion.force_control import SPIRAL_PITCH, SPIRAL_SPEED, spiral
-from core.motion.insertion.servo import FREE_AXES, SocketBelief, image_jacobian, tool_jacobian
-from core.sim import DEFAULT_CELL
+from core.motion.force_control import SPIRAL_PITCH_M, SPIRAL_SPEED_M_S, spiral
+from core.motion.insertion.servo import FREE_AXES, SocketFilter, image_jacobian, tool_jacobian
+from core.sim import CONNECTORS, DEFAULT_CELL
 
 quick = settings(max_examples=40)
-PLUG = db25.LANDMARKS
+PLUG = CONNECTORS["db25"].landmarks
 CAMERA_FROM_TOOL = DEFAULT_CELL.calibrated.tool_from_camera.inverse()
 places = st.tuples(st.floats(-0.1, 0.1), st.floats(-0.1, 0.1), st.floats(0.001, 0.15))
 
@@ -42,23 +42,23 @@ def test_the_jacobians_agree_with_finite_differences(place):
 def test_the_servo_comes_to_the_socket_as_it_descends(place, yaw, height, count):
     shown, landmarks = pointing_down((0, 0, 0)), PLUG[:count]
     socket = shown @ Pose.from_rotvec((0, 0, yaw * (count - 1)), (*place[:2], height))
-    belief = None
+    estimate = None
     for time, above in enumerate(np.linspace(0.1, 0.004, 25)):
         eye = shown @ Pose.from_translation((*place[:2], -above)) @ DEFAULT_CELL.calibrated.tool_from_camera
         pixels = DEFAULT_CELL.calibrated.camera.project((eye.inverse() @ socket).apply(landmarks))
-        belief = belief or SocketBelief.roughly(landmarks, DEFAULT_CELL.calibrated.camera, shown, pixels, eye)
-        assert belief.correct(pixels, eye, time)
-    error = socket.inverse() @ belief.base_from_socket
+        estimate = estimate or SocketFilter.initialised(landmarks, DEFAULT_CELL.calibrated.camera, shown, pixels, eye)
+        assert estimate.update(pixels, eye, time)
+    error = socket.inverse() @ estimate.base_from_socket
     assert error.distance < 0.0001 + abs(height) * (0.85 if count == 1 else 0.125)
     assert error.angle < 0.002
-    assert belief.expected(eye) == pytest.approx(pixels, abs=0.3)
-    assert not belief.correct(pixels + 10, eye, time + 1)
+    assert estimate.predicted(eye) == pytest.approx(pixels, abs=0.3)
+    assert not estimate.update(pixels + 10, eye, time + 1)
 
 
 def test_two_landmarks_on_one_spot_are_no_socket():
     shown, pixels = pointing_down((0, 0, 0)), np.full((2, 2), 100.0)
     eye = pointing_down((0, 0, 0.1)) @ DEFAULT_CELL.calibrated.tool_from_camera
-    assert not SocketBelief.roughly(PLUG, DEFAULT_CELL.calibrated.camera, shown, pixels, eye).correct(pixels, eye, 0)
+    assert not SocketFilter.initialised(PLUG, DEFAULT_CELL.calibrated.camera, shown, pixels, eye).update(pixels, eye, 0)
 
 
 @quick
@@ -76,16 +76,17 @@ def test_a_trajectory_keeps_its_limits_when_the_goal_changes(first, second, stra
 
 def test_the_spiral_leaves_no_gap_and_makes_no_jump():
     points = np.array(list(spiral(np.array([0, -0.001]), np.zeros(2), 0.0035)))
-    assert np.linalg.norm(np.diff(points, axis=0), axis=1).max() < 1.1 * SPIRAL_SPEED * PERIOD_S
+    assert np.linalg.norm(np.diff(points, axis=0), axis=1).max() < 1.1 * SPIRAL_SPEED_M_S * PERIOD_S
     assert np.linalg.norm(points, axis=1).max() <= 0.0035
     for hole in np.random.default_rng(0).uniform(-0.002, 0.002, (200, 2)):
-        assert np.linalg.norm(points - hole, axis=1).min() < 0.6 * SPIRAL_PITCH[1]
+        assert np.linalg.norm(points - hole, axis=1).min() < 0.6 * SPIRAL_PITCH_M[1]
 
 
 @pytest.mark.parametrize(
     "wrong", ['"kind": "weld"', '"kind": "insert", "force_limit": 500', '"kind": "insert", "x": 1']
 )
 def test_steps_survive_json_and_wrong_ones_are_refused(wrong):
-    assert STEPS_ADAPTER.validate_json(STEPS_ADAPTER.dump_json((Insert(attempts=2),))) == (Insert(attempts=2),)
+    steps = (Insert(attempts=2),)
+    assert STEPS_ADAPTER.validate_json(STEPS_ADAPTER.dump_json(steps)) == steps
     with pytest.raises(ValueError, match="validation error"):
         STEPS_ADAPTER.validate_json("[{" + wrong + "}]")

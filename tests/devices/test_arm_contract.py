@@ -54,7 +54,7 @@ class Bench:
 
 
 def true_pose(controller):
-    return controller.cell.robot._robot.state().base_from_tool
+    return controller.cell.arm.state().base_from_tool
 
 
 def place(controller):
@@ -80,7 +80,7 @@ def test_it_follows_a_move_in_all_six_axes_and_reports_where_it_is(bench, contro
         controller.wait(PERIOD_S)
     state = bench.robot.state()
     assert (state.fault, state.time) == (None, pytest.approx(controller.now()))
-    assert (state.wrench is not None) == bench.robot.abilities.force
+    assert (state.wrench is not None) == bench.robot.abilities.senses_force
     for pose in (state.base_from_tool, true_pose(controller)):
         error = goal.inverse() @ pose
         assert error.distance < 0.0004
@@ -130,7 +130,7 @@ def test_the_limits_hold_and_no_nan_gets_through(bench, controller):
     start = bench.robot.state().base_from_tool
     for shift, cause in (((np.nan, 0, 0), "not a number"), ((0.02, 0, 0), "faster"), ((0, 0, 3), "workspace")):
         bench.robot.command(Pose.from_translation(shift) @ start, None, controller.now() + 1)
-        assert cause in bench.robot.state().fault
+        assert cause in str(bench.robot.state().fault)
         bench.robot.reset()
         controller.wait(3 * PERIOD_S)
     assert (start.inverse() @ true_pose(controller)).distance < 0.0003

@@ -6,9 +6,9 @@ from contextlib import closing
 import numpy as np
 import psutil
 import pytest
-from core.devices.arms.process import GIVEN_UP
 
-from core.devices import Stopped, open_arm
+from core.devices import Stopped
+from core.devices.process import HUNG_AFTER_S
 from core.errors import BadInput, Cancelled, DeviceError
 from core.geometry import Pose
 from core.motion import PERIOD_S, ControlLoop
@@ -47,9 +47,9 @@ def test_the_panda_is_brought_to_readiness_and_no_secret_is_left_behind(panda, d
     panda.cell.gripper.release()
     panda.cell.wait(PERIOD_S)
     steps = []
-    with closing(open_arm(panda.choice, panda.clock, panda.password, Progress(lambda _, doing: steps.append(doing)))):
+    with closing(panda.open(progress=Progress(lambda _, doing: steps.append(doing)))):
         assert (panda.mode, panda.fci, panda.payload, panda.homings) == (Mode.IDLE, True, 0.3, 1)
-        assert panda.reflex_force > panda.cell.robot.limits.force
+        assert panda.reflex_force > panda.cell.robot.limits.force_n
         assert panda.password not in " ".join(psutil.Process(panda.clock.arm_pid.value).cmdline())
     assert {"Opening the brakes", "Activating FCI", "Setting the payload"} <= set(steps)
     assert desk.in_control is None
@@ -59,17 +59,17 @@ def test_the_panda_is_brought_to_readiness_and_no_secret_is_left_behind(panda, d
 
 def test_desk_names_a_wrong_password_and_another_user_in_control(panda, desk):
     with pytest.raises(DeviceError, match="Check the name and the password"):
-        open_arm(panda.choice, panda.clock, "wrong")
+        panda.open("wrong")
     desk.in_control = "someone"
     with pytest.raises(DeviceError, match="Someone else has control"):
-        open_arm(panda.choice, panda.clock, panda.password)
+        panda.open()
     assert panda.mode == Mode.OTHER
 
 
 def test_a_panda_of_another_version_is_named_with_the_build_that_fits(panda):
     panda.version = 9
     with pytest.raises(DeviceError, match=r"version 9.*libfranka 0\.17\.0"):
-        open_arm(panda.choice, panda.clock)
+        panda.open()
 
 
 def test_a_missing_real_time_kernel_is_named(panda):
@@ -77,8 +77,9 @@ def test_a_missing_real_time_kernel_is_named(panda):
 
     if libfranka.has_realtime_kernel():
         pytest.skip("this computer has one")
+    panda.arm = panda.arm.model_copy(update={"needs_real_time": True})
     with pytest.raises(DeviceError, match=r"no real-time kernel.*PREEMPT_RT"):
-        open_arm(panda.choice.model_copy(update={"needs_real_time": True}), panda.clock)
+        panda.open()
 
 
 def test_the_panda_keeps_a_held_part_and_knows_empty_fingers(panda):
@@ -91,8 +92,8 @@ def test_the_panda_keeps_a_held_part_and_knows_empty_fingers(panda):
         until(panda, hand.holding)
         panda.cell.scenario.drop_plug = True
         until(panda, lambda: not hand.holding())
-        with pytest.raises(BadInput, match="no signal 0"):
-            devices.arm.input(0)
+        with pytest.raises(BadInput, match="no digital line 0"):
+            devices.signals.input(0)
 
 
 def test_the_panda_yields_as_asked_and_follows_a_hand_only_while_told_to(panda):
@@ -115,28 +116,28 @@ def test_the_panda_refuses_to_move_when_it_is_numb_or_its_button_is_down(panda):
     with panda.connected() as devices:
         panda.mode = Mode.USER_STOPPED
         until(panda, lambda: devices.robot.state().fault)
-        assert "stop button" in devices.robot.latch
+        assert "stop button" in str(devices.robot.latch)
         panda.mode, panda.numb = Mode.IDLE, True
         panda.wait(0.05)
         devices.robot.reset()
-        with pytest.raises(Stopped, match="cannot feel force"):
+        with pytest.raises(Stopped, match="cannot sense force"):
             slide(devices, 10)
 
 
 def test_the_aubo_is_powered_up_and_switches_suction_and_signals(aubo, capfd):
     with aubo.connected() as devices:
-        arm = devices.arm
-        assert (aubo.mode, aubo.payload, arm.serial) == ("Running", 0.8, "I5-0042")
-        for act, sucking in ((arm.release, False), (arm.grip, True)):
+        lines, pad = devices.signals, devices.gripper
+        assert (aubo.mode, aubo.payload, devices.arm.serial) == ("Running", 0.8, "I5-0042")
+        for act, sucking in ((pad.release, False), (pad.grip, True)):
             act()
             aubo.wait(PERIOD_S)
             assert aubo.outputs == sucking << SUCTION
         aubo.inputs = 1 << 9
-        arm.set_output(11, True)
+        lines.set_output(11, True)
         aubo.wait(PERIOD_S)
-        assert (arm.input(9), arm.input(8), aubo.outputs) == (True, False, 1 << 11 | 1 << SUCTION)
-        with pytest.raises(BadInput, match="switches the suction"):
-            arm.set_output(SUCTION, False)
+        assert (lines.input(9), lines.input(8), aubo.outputs) == (True, False, 1 << 11 | 1 << SUCTION)
+        with pytest.raises(BadInput, match="switches the gripper"):
+            lines.set_output(SUCTION, False)
         slide(devices, 5)
         assert aubo.moving
     assert not aubo.moving, "closing stops it"
@@ -157,7 +158,7 @@ def test_the_aubo_is_powered_up_and_switches_suction_and_signals(aubo, capfd):
 def test_an_aubo_that_cannot_be_made_ready_says_why(aubo, change, cause, capfd):
     vars(aubo).update(change)
     with pytest.raises(DeviceError, match=cause):
-        open_arm(aubo.choice, aubo.clock, aubo.password)
+        aubo.open()
     assert "__login__" not in "".join(capfd.readouterr())
     assert aubo.mode == "PowerOff"
 
@@ -169,7 +170,7 @@ def test_the_aubo_names_a_pose_out_of_reach_and_cannot_be_guided(aubo):
             slide(devices, 5)
         devices.robot.reset()
         devices.robot.hand_guide(aubo.now() + 1)
-        assert "cannot be guided" in devices.robot.latch
+        assert "cannot be guided" in str(devices.robot.latch)
 
 
 def test_the_process_itself_refuses_a_nan_and_a_command_that_would_never_expire(aubo):
@@ -182,7 +183,7 @@ def test_the_process_itself_refuses_a_nan_and_a_command_that_would_never_expire(
         aubo.wait(PERIOD_S)
         arm.command(here, None, 10)
         aubo.wait(PERIOD_S)
-        assert (arm.state().fault, aubo.moving) == ("A command was not a number.", False)
+        assert (str(arm.state().fault), aubo.moving) == ("A command was not a number.", False)
 
 
 def test_an_error_in_the_process_is_raised_and_logged_once_and_stays_a_fault(aubo, caplog):
@@ -190,7 +191,7 @@ def test_an_error_in_the_process_is_raised_and_logged_once_and_stays_a_fault(aub
         devices.arm.command(devices.arm.state().base_from_tool, "no stiffness", 10)
         with pytest.raises(RuntimeError, match="in the arm's process, TypeError"):
             waiting.until(lambda: devices.arm.state().fault)
-        assert "driver met an error" in devices.robot.state().fault and not aubo.moving
+        assert "driver met an error" in str(devices.robot.state().fault) and not aubo.moving
     assert caplog.text.count("\nTypeError") == 1
 
 
@@ -199,20 +200,20 @@ def test_a_library_that_aborts_is_a_fault_and_the_station_lives(aubo):
         psutil.Process(pid := aubo.clock.arm_pid.value).kill()
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)  # it shows as a zombie before its last thread has gone
         aubo.wait(0.15)
-        assert "link to the arm is lost" in devices.robot.state().fault
+        assert "link to the arm is lost" in str(devices.robot.state().fault)
 
 
 def test_an_idle_arm_that_falls_silent_is_given_up(aubo):
     with aubo.connected() as devices:
         aubo.cut = True
-        aubo.clock.time.value += 1.5 * GIVEN_UP
+        aubo.clock.time.value += 1.5 * HUNG_AFTER_S
         until(aubo, lambda: devices.robot.state().fault)
-        assert "link to the arm is lost" in devices.robot.latch
+        assert "link to the arm is lost" in str(devices.robot.latch)
 
 
 def test_connecting_can_be_cancelled(aubo):
     progress = Progress()
     progress.cancel.set()
     with pytest.raises(Cancelled):
-        open_arm(aubo.choice, aubo.clock, aubo.password, progress)
+        aubo.open(progress=progress)
     assert aubo.mode == "PowerOff"

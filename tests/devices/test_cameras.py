@@ -64,7 +64,7 @@ def test_the_realsense_counts_exposure_in_tenths_of_a_millisecond():
     require_library(RealSenseSettings)
     from core.devices.cameras.realsense import expose_sensor
 
-    rs = load(RealSenseSettings)
+    rs = RealSenseSettings.library.load()
     device = rs.software_device()
     sensor = device.add_sensor("RGB Camera")
     options = {rs.option.enable_auto_exposure: 1, rs.option.exposure: 10_000, rs.option.gain: 128}
@@ -120,7 +120,7 @@ def test_a_daheng_on_gige_is_opened_by_address_and_the_network_is_never_searched
 WEBCAM = """
 from types import SimpleNamespace
 from core.devices.cameras import usb
-from core.devices.choices import UsbSettings
+from core.devices.builtin import UsbSettings
 from core.devices.protocols import Exposure
 from core.errors import DeviceError
 
@@ -161,4 +161,4 @@ def test_a_usb_camera_with_no_serial_is_known_by_its_port(tmp_path, monkeypatch)
     listed = [SimpleNamespace(name="Webcam", vid=1, index=index) for index in range(2)]
     monkeypatch.setattr(usb, "VIDEO_DEVICES", tmp_path)
     monkeypatch.setattr(usb, "enumerate_cameras", lambda backend: listed)
-    assert [camera.serial for camera in usb.attached()] == ["Webcam A17", "Webcam in port 1-3"]
+    assert [camera.serial for camera in UsbSettings.attached()] == ["Webcam A17", "Webcam in port 1-3"]

@@ -3,11 +3,10 @@ from contextlib import closing
 import numpy as np
 
 from app.demo.insertion_job import demo_step
-from app.demo.insertion_trials import spotter_by
 from app.runtime.inline import run_inline
+from app.services.jobs.loading import shipped_finder
 from core.devices.builtin import PandaSettings
-from core.jobs import JobCycle
-from core.motion.insertion import Insertion
+from core.motion.insertion import Insertion, SocketDetector
 from core.sim import Disturbances, socket_in_view
 from tests.devices.stand_ins.installed import require_library
 from tests.devices.stand_ins.panda import PandaController
@@ -17,12 +16,12 @@ def test_the_sequencer_seats_the_plug_by_the_torques_of_the_real_library(cell):
     require_library(PandaSettings)
     step, rng = demo_step(), np.random.default_rng(0)
     disturbances = Disturbances.draw(rng)
-    socket = socket_in_view(rng, step.base_from_start, disturbances.fixture, cell.calibrated)
+    socket = socket_in_view(rng, step.base_from_start, disturbances.fixture)
     cell.reset(rng, disturbances, start=step.base_from_start, base_from_socket=socket)
-    cycle = JobCycle([Insertion(step, cell.calibrated, spotter_by("p2hnet", step, cell.calibrated))])
+    insertion = Insertion(step, cell.calibrated, SocketDetector(shipped_finder("db25"), step, cell.calibrated))
     cell.camera.read()  # opening OpenGL holds the GIL for longer than libfranka would wait for the stand-in
     with closing(PandaController(cell)) as panda, panda.connected() as through_library:
-        run_inline(through_library, cycle)
+        run_inline(through_library, insertion)
         panda.wait(0.2)
         assert not panda.moving
     assert cell.truth.seated

@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 from functools import partial
 from io import StringIO
+from queue import SimpleQueue
 from threading import Event
 from time import sleep
 
@@ -17,7 +18,7 @@ from core.devices.builtin import UsbSettings
 from core.geometry import Pose
 from core.imaging import Frame
 from core.jobs import Handshake
-from core.jobs.steps import Move
+from core.jobs.steps import Move, Wait
 from core.motion import TaughtLayout
 from database import Selection, Workspace
 from database.cells import CellName
@@ -45,7 +46,7 @@ def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, 
     cell = CellName("AUBO i5 I5-0042", "USB camera 1 at {} x {}".format(*camera.size))
     free = calibrated.home.translation[2] - 0.01
     with Workspace(tmp_path / "workspace") as workspace:
-        choice = CellChoice(kind="real", camera=camera, arm=aubo.choice, mount=calibrated.mount)
+        choice = CellChoice(kind="real", camera=camera, arm=aubo.arm, gripper=aubo.gripper, mount=calibrated.mount)
         workspace.cells.choose(choice.model_dump(mode="json"))
         workspace.cells.teach(cell.arm, replace(TaughtLayout.of(calibrated), free_height=free, crossing_height=free))
         workspace.cells.add_calibration(
@@ -66,10 +67,12 @@ def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, 
             ctrl_c.set()
             until(lambda: not aubo.moving)  # the cell's time stands still while the command notices
 
-    def pause(seconds):
-        if ctrl_c.wait(seconds):
-            ctrl_c.clear()
-            raise KeyboardInterrupt
+    class Events(SimpleQueue):
+        def get(self, timeout):
+            if ctrl_c.is_set():
+                ctrl_c.clear()
+                raise KeyboardInterrupt
+            return super().get(timeout=timeout)
 
     def run(*words):
         monkeypatch.setattr(sys, "stdin", StringIO())
@@ -79,7 +82,7 @@ def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, 
 
     monkeypatch.setattr(cell_devices, "Devices", partial(Devices, clock=StationClock(aubo.clock, wait)))
     monkeypatch.setattr(cell_devices, "open_camera", Camera)
-    monkeypatch.setattr(sys.modules["app.cli.run"], "sleep", pause)
+    monkeypatch.setattr(sys.modules["app.cli.run"], "SimpleQueue", Events)
     monkeypatch.setattr("typer.prompt", lambda *words, **options: aubo.password)
 
     interrupt_below[0] = free - 0.003
@@ -101,3 +104,17 @@ def test_a_job_is_cut_short_by_ctrl_c_and_starts_again_only_after_recover(aubo, 
             (True, False),
             (False, False),
         ]
+
+
+def test_a_run_that_is_refused_powers_nothing_and_leaves_the_chosen_cell(aubo, pegwright, tmp_path, monkeypatch):
+    with Workspace(tmp_path / "workspace") as workspace:
+        workspace.cells.choose(CellChoice(kind="panda", arm=aubo.arm, gripper=aubo.gripper).model_dump(mode="json"))
+        workspace.jobs.create("wait", [Wait()])
+    monkeypatch.setattr("typer.prompt", lambda *words, **options: aubo.password)
+    status, _, said = pegwright("run", "no such job", "--cell", "real")
+    assert (status, "no such job" in said, aubo.methods) == (2, True, set())
+    status, _, said = pegwright("run", "wait", "--cell", "real")
+    assert (status, "no automatic move" in said) == (2, True)
+    assert (aubo.mode, "setPayload" in aubo.methods) == ("PowerOff", False)
+    with Workspace(tmp_path / "workspace") as workspace:
+        assert workspace.cells.choice()["kind"] == "panda"

@@ -6,6 +6,7 @@ import numpy as np
 
 from core.geometry import Box, Pose
 from core.imaging import Frame
+from core.jobs import Program
 from core.jobs.steps import Locate, MeasureInHand, Pick, Place
 from core.motion.handling import Workpiece
 from core.parts import PartFrame, Symmetry
@@ -42,7 +43,7 @@ def pieces():
 
 def seen_as(camera_from_part, piece, rng):
     """Any of its equal poses: out by 0.03 mm across the line of sight, 0.4 mm along it, and 0.2 degrees."""
-    pose = camera_from_part @ piece.turns[rng.integers(len(piece.turns))]
+    pose = camera_from_part @ piece.symmetries[rng.integers(len(piece.symmetries))]
     middle = pose.apply(piece.frame.box.centre)
     shift = rng.normal(0, 0.00003, 3) + rng.normal(0, 0.0004) * middle / np.linalg.norm(middle)
     error = Pose.from_rotvec(rng.normal(0, np.radians(0.2), 3), middle + shift) @ Pose.from_translation(-middle)
@@ -57,18 +58,19 @@ class Bench:
     def __init__(self):
         self.cell = Cell(CELLS["aubo"])
         grain = np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)
-        self.cell.camera._draw = lambda time: Frame(grain, time)
+        self.cell.camera.draw = lambda time: Frame(grain, time)
 
     def reset(self, seed, steps=STEPS, layout=None, at_limits=False, **calibrated):
         self.rng = np.random.default_rng(seed)
         self.disturbances = Disturbances.draw(self.rng, at_limits=at_limits)
-        self.cell.reset(self.rng, self.disturbances, layout)
-        self.handler = Handler(
+        self.cell.reset(self.rng, self.disturbances, layout=layout or {})
+        self.program = Program(
             steps, replace(self.cell.calibrated, **calibrated), self.cell.robot.abilities, pieces(), self.find
         )
+        self.program.check()
 
     def find(self, frame, search):
-        piece = self.handler.pieces[search.part]
+        piece = self.program.workpieces[search.part]
         base_from_part = self.cell.truth.base_from(piece.name) @ OVER
         if np.abs(base_from_part.translation).max() > 1:
             return PoseEstimate.lost(piece.name)

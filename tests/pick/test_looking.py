@@ -7,7 +7,7 @@ from core.imaging import Frame
 from core.motion.handling import GlobalSearch
 from core.pose import PoseEstimate, PoseState
 from core.sim import CELLS
-from tests.pick.stand_ins import BOLT, NUT, pieces
+from tests.pick.stand_ins import NUT, pieces
 
 FRAME = Frame(np.zeros((8, 8, 3), np.uint8), 0.0)
 
@@ -31,7 +31,6 @@ def look(nuts, without_slack=()):
         CELLS["aubo"].calibrated.camera,
         CELLS["aubo"].calibrated.mount_from_camera,
         0.0,
-        [BOLT],
     )(FRAME).estimate
 
 

@@ -12,15 +12,17 @@ from core.devices.builtin import AuboSettings
 from core.errors import BadInput
 from core.geometry import Box, Pose
 from core.jobs.steps import Locate, MeasureInHand, Pick, Place
+from core.sim import CELLS
 from tests.devices.stand_ins.aubo import AuboController
 from tests.devices.stand_ins.installed import require_library
 from tests.pick.stand_ins import BOLT, NUT, STEPS
 
-LAYOUT = Layout(lying_at((0.48, -0.14), 0.3), lying_at((0.48, 0.05), 1.0), lying_at((0.4, 0.17), 0))
+LAYOUT = {"nut": (0.48, -0.14, 0.3), "bolt": (0.48, 0.05, 1.0), "housing": (0.4, 0.17, 0)}
+(FENCE,) = CELLS["aubo"].table.obstacles
 
 
 def run(bench, each_tick=lambda frame_result: None):
-    return pick_trial(bench.cell, bench.handler, bench.disturbances, each_tick)[0]
+    return pick_trial(bench.cell, bench.program, bench.disturbances, each_tick)[0]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -43,7 +45,7 @@ def test_a_loose_fit_of_the_bolt_gives_way_to_a_tighter_one(bench, poor):
 
     looks = []
     bench.reset(0, layout=LAYOUT)
-    trial = pick_trial(bench.cell, replace(bench.handler, find=find), bench.disturbances)[0]
+    trial = pick_trial(bench.cell, replace(bench.program, find_part=find), bench.disturbances)[0]
     assert trial.seated and trial.off_centre_mm < 0.6
 
 
@@ -106,7 +108,7 @@ def test_a_nut_that_leaves_the_bolt_is_not_called_placed(bench):
     ("steps", "message"),
     [
         ([Pick(part=NUT)], "Step 1: 'nut' has not been located"),
-        ([Locate(part=BOLT), Pick(part=BOLT)], "Step 2: 'bolt' has no grasp. Click one"),
+        ([Locate(part=BOLT), Pick(part=BOLT)], "Step 2: 'bolt' has no grasp. Teach it one"),
         ([Locate(part=NUT), Pick(part=NUT, grasp="side")], "no grasp named 'side'"),
         ([Locate(part=BOLT), Place(part=NUT, onto=BOLT)], "'nut' is not on the tool"),
         ([Locate(part=NUT), Pick(part=NUT), Place(part=NUT, onto=BOLT)], "'bolt' has not been located"),
@@ -122,13 +124,13 @@ def test_steps_that_cannot_work_are_refused_before_the_arm_moves(bench, steps, m
 def test_a_wrist_camera_cannot_measure_in_hand(bench):
     bench.reset(0)
     with pytest.raises(BadInput, match="needs a fixed camera"):
-        replace(bench.handler, calibrated=replace(bench.cell.calibrated, mount=Mount.WRIST))
+        replace(bench.program, calibrated=replace(bench.cell.calibrated, mount=Mount.WRIST)).check()
 
 
 def test_the_same_job_runs_through_the_vendors_library(bench):
     require_library(AuboSettings)
     bench.reset(0, layout=LAYOUT)
     with closing(AuboController(bench.cell)) as controller, controller.connected() as cell:
-        trial = pick_trial(cell, bench.handler, bench.disturbances)[0]
+        trial = pick_trial(cell, bench.program, bench.disturbances)[0]
     assert (trial.seated, trial.believed_seated, trial.cause) == (True, True, "")
     assert {"servoCartesian", "setStandardDigitalOutput"} <= controller.methods

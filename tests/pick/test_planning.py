@@ -7,16 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.geometry import Box, Pose
-from core.motion import TOOLS, Body, line, pointing_down, routes
-from core.motion.collision import Surroundings
+from core.motion import Body, interpolate, pointing_down
+from core.motion.collision import Obstacles
 from core.motion.handling import PoseMeasurement, grasp_poses, seated_poses
-from core.motion.handling.fusion import Held, Lying, estimate
+from core.motion.handling.fusion import HeldPart, RestingPart, estimate
+from core.motion.paths import paths
 from core.sim import CELLS
 from tests.pick.stand_ins import BOLT, NUT, OVER, drum, piece, pieces
 
 seeds = given(st.integers(0, 10**6))
 quick = settings(max_examples=25)
-TOOL = [Body(box, Pose.identity()) for box in TOOLS["suction"]]
+TOOL = CELLS["aubo"].calibrated.tool_bodies
 START, GOAL = pointing_down((0.5, -0.2, 0.03)), pointing_down((0.5, 0.2, 0.03), 1.0)
 
 
@@ -25,9 +26,9 @@ def filling(box):
 
 
 def way_round(*keep_out, parts=()):
-    around = Surroundings(replace(CELLS["aubo"].calibrated, keep_out=keep_out), parts)
-    route = next(filter(None, routes(around, TOOL, START, GOAL)), None)
-    return route and [pose for leg in pairwise([START, *route]) for pose in line(*leg)]
+    around = Obstacles(replace(CELLS["aubo"].calibrated, keep_out=keep_out), parts)
+    route = next(filter(None, paths(around, TOOL, START, GOAL)), None)
+    return route and [pose for leg in pairwise([START, *route]) for pose in interpolate(*leg)]
 
 
 @quick
@@ -36,7 +37,7 @@ def test_a_turned_box_is_clear_just_when_none_of_it_is_inside(seed):
     rng = np.random.default_rng(seed)
     box, wall = (Box(-half, half) for half in rng.uniform(0.02, 0.06, (2, 3)))
     pose = Pose.from_rotvec(rng.normal(size=3), rng.uniform(-0.1, 0.1, 3))
-    clear = Surroundings(replace(CELLS["aubo"].calibrated, keep_out=(wall,))).clear(
+    clear = Obstacles(replace(CELLS["aubo"].calibrated, keep_out=(wall,))).clear(
         [pose], [Body(box, Pose.identity())], 0, table=False
     )
     assert (
@@ -68,7 +69,7 @@ def test_a_wall_across_the_cell_leaves_no_path():
 @seeds
 def test_the_nearest_equal_grasp_and_seat_come_first(seed):
     rng, nut = np.random.default_rng(seed), pieces()[NUT]
-    lying = Pose.from_rotvec((0, 0, rng.uniform(-4, 4)), (0.5, 0, 0)) @ nut.turns[rng.integers(12)]
+    lying = Pose.from_rotvec((0, 0, rng.uniform(-4, 4)), (0.5, 0, 0)) @ nut.symmetries[rng.integers(12)]
     fingers, pad = (
         grasp_poses(nut, lying, ["top"], CELLS["aubo"].calibrated.home, round_tool) for round_tool in (False, True)
     )
@@ -96,10 +97,10 @@ def test_looks_at_the_held_part_take_the_hand_eye_error_out_of_its_neighbour(see
     held = Pose.from_rotvec((0, 0, 0.08), (*rng.uniform(-0.004, 0.004, 2), 0)) @ grasped
     tools = [pointing_down((0.55, 0.1 + side, 0.09), spin) for side, spin in ((-0.05, -1), (0.05, 0), (0, 1))]
     looks = tuple(look(tool @ held, tool) for tool in tools)
-    found = estimate([Lying(parts[BOLT], look(bolt))], Held(parts[NUT], grasped, looks), 0.0)
+    found = estimate([RestingPart(parts[BOLT], look(bolt))], HeldPart(parts[NUT], grasped, looks), 0.0)
     assert (found.base_from_parts[0].inverse() @ bolt).distance < 0.0003
-    assert (found.tool_from_part.inverse() @ held).distance < 0.0002 and found.agreeing == 3
+    assert (found.tool_from_part.inverse() @ held).distance < 0.0002 and found.inliers == 3
 
     slipped = look(tools[0] @ Pose.from_translation((0.003, 0.003, 0)) @ held, tools[0])
-    despite = estimate([], Held(parts[NUT], grasped, (*looks, looks[0], slipped)), 0.0)
-    assert despite.agreeing == 4 and (despite.tool_from_part.inverse() @ held).distance < 0.0003
+    despite = estimate([], HeldPart(parts[NUT], grasped, (*looks, looks[0], slipped)), 0.0)
+    assert despite.inliers == 4 and (despite.tool_from_part.inverse() @ held).distance < 0.0003

@@ -5,11 +5,11 @@ import numpy as np
 from app.demo.insertion_job import demo_step
 from app.runtime.inline import run_inline
 from app.runtime.simulated_operator import reload_cell
+from app.services.jobs.loading import shipped_finder
 from core.geometry import Box
-from core.jobs import Handshake, JobCycle
-from core.jobs.steps import Locate, Pick
-from core.motion import Travel, pointing_down
-from core.motion.insertion import Insertion
+from core.jobs import Handshake, JobCycle, Program
+from core.jobs.steps import Locate, Move, Pick
+from core.motion import pointing_down
 from core.sim import Disturbances
 from database import Job
 from tests.pick.stand_ins import OVER, piece, seen_as
@@ -38,9 +38,7 @@ def test_a_plug_is_picked_by_the_fingers_and_then_inserted(cell):
     cell.reset(rng, disturbances, start=calibrated.home, parts="nothing", stand_plug=standing)
     cell.wait(0.1)
     assert not cell.gripper.holding()
-    steps = Locate(part=1), Pick(part=1), insert
-    activity_of = Handler(steps, calibrated, cell.robot.abilities, {1: plug}, find).activities()
-    looking = Travel(calibrated, pointing_down((0.46, 0.15, 0.12)))
-    inserting = Insertion(insert, calibrated, spotter_for(insert, calibrated))
-    run_inline(cell, JobCycle([looking, *map(activity_of, steps[:2]), inserting]))
+    steps = Move(waypoint=pointing_down((0.46, 0.15, 0.12))), Locate(part=1), Pick(part=1), insert
+    finders = {insert.landmark_model: shipped_finder(insert.connector)}
+    run_inline(cell, JobCycle(Program(steps, calibrated, cell.robot.abilities, {1: plug}, find, finders), homing=False))
     assert cell.truth.seated and cell.truth.peak_force < 20

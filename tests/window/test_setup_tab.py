@@ -13,7 +13,7 @@ from app.ui.desktop import begin, opened_window
 from app.ui.setup.layout import HOME, KEEP_OUT, TABLE, WORKSPACE
 from app.ui.setup.tab import SetupPresenter
 from app.ui.shell.main_window import TABS
-from core.devices import libraries
+from core.devices import library
 from core.devices.builtin import AuboSettings, RealSenseSettings
 from core.errors import BadInput
 from core.imaging import quality_of
@@ -127,8 +127,8 @@ def test_the_fixed_camera_cell_is_ready_at_once_and_is_remembered(user, window):
     user.wait(going.done)
     assert going.exception() is None
     feeling = Activity()
-    feeling.needs = Needs(force=True)
-    with pytest.raises(BadInput, match="feels force"):
+    feeling.needs = Needs(force_control=True)
+    with pytest.raises(BadInput, match="senses force"):
         station.run(feeling)
 
     window.bench.reload(part_id=window.bench.workspace.parts.create("Nut").id)
@@ -153,7 +153,7 @@ def test_an_earlier_version_can_be_used_again(user, window):
 
 @pytest.mark.parametrize("kind", ["panda", "real"])
 def test_every_page_and_tab_fits_and_explains_itself_with_or_without_devices(with_demo, user, window, kind):
-    user.pick(switch(user, kind).arm_form.kind, AuboSettings.title)
+    user.pick(switch(user, kind).forms["arm"].kind, AuboSettings.title)
     look_over(window)
     for page in window.presenter(SetupPresenter).pages:
         open_page(user, page.title)
@@ -164,16 +164,16 @@ def test_every_page_and_tab_fits_and_explains_itself_with_or_without_devices(wit
 
 
 def test_a_missing_library_is_shown_with_how_to_get_it(user, window, monkeypatch):
-    monkeypatch.setattr(libraries, "find_spec", lambda name: None)
+    monkeypatch.setattr(library, "find_spec", lambda name: None)
     page = switch(user, "real")
-    user.pick(page.camera_form.kind, RealSenseSettings.title)
+    user.pick(page.forms["camera"].kind, RealSenseSettings.title)
     user.wait(lambda: "pip install" in page.camera_lamp.label.text())
     user.click(page.connect_)
     assert "Serial number" in user.message
-    page.camera_form.serial.setText("8841")
+    page.forms["camera"].fields["serial"].setText("8841")
     user.click(page.connect_)
     user.wait_for_tasks()
-    assert "pyrealsense2" in window.bench.station.devices.camera_trouble
+    assert "pyrealsense2" in str(window.bench.station.devices.camera_error)
     switch(user, "panda")
     assert window.bench.station.status().why_not_start is None
 
@@ -184,7 +184,9 @@ def test_a_real_arm_waits_to_be_connected_and_shown_and_its_password_is_not_kept
         with opened_window(qapp, tmp_path) as window:
             user, station = technician(window), window.bench.station
             page = switch(user, "real")
-            page.arm_form.show_choice(controller.choice)
+            page.forms["arm"].show_settings(controller.arm)
+            page.forms["gripper"].show_settings(controller.gripper)
+            user.wait(page.forms["gripper"].isVisible)
             user.click(page.connect_)
             user.answer(controller.password)
             user.wait_for_tasks()
@@ -204,7 +206,7 @@ def test_a_real_arm_waits_to_be_connected_and_shown_and_its_password_is_not_kept
 
     with opened_window(qapp, tmp_path) as window:
         begin(window)
-        assert (window.bench.station.choice.arm, window.bench.station.devices.robot) == (controller.choice, None)
+        assert (window.bench.station.choice.arm, window.bench.station.devices.robot) == (controller.arm, None)
         assert window.tabs.tabText(window.tabs.currentIndex()) == "Setup"
     window.deleteLater()
     assert "I5-0042" in (tmp_path / LOG_FILE).read_text()

@@ -28,7 +28,7 @@ PLUG_BASELINE_M, PLUG_FRAMES = 0.002, 4  # travel between the frames that show t
 MIN_BRIGHTNESS = 25  # grey levels
 
 OCCUPIED = (
-    "The socket is occupied, or something obstructed in its place. Take that distance.",
+    "The socket is occupied, or something stands in its place. Take that away.",
     MotionCause.SOCKET_OCCUPIED,
 )
 NOT_IN_VIEW = (

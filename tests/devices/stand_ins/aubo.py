@@ -5,7 +5,7 @@ from select import select
 
 import numpy as np
 
-from core.devices.builtin import AuboSettings
+from core.devices.builtin import AuboSettings, SuctionSettings
 from core.geometry import Pose
 from tests.devices.stand_ins.controller import TICK, Controller, received
 
@@ -28,9 +28,8 @@ class AuboController(Controller):
         self._suction, self._taken = self.outputs, None
         self._sense()
         port = self._listen(0, self._serve)
-        self.choice = AuboSettings(
-            address=self.address, port=port, user="line", payload=0.8, suction_output=SUCTION, vacuum_input=VACUUM
-        )
+        self.arm = AuboSettings(address=self.address, port=port, user="line", payload=0.8)
+        self.gripper = SuctionSettings(valve_output=SUCTION, vacuum_input=VACUUM)
 
     @property
     def moving(self):

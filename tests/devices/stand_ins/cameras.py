@@ -129,7 +129,7 @@ class RealSenseStandIn(StandIn):
 
     def __init__(self, folder):
         super().__init__(folder)
-        rs = load(RealSenseSettings)
+        rs = RealSenseSettings.library.load()
         self._film, self._streams = None, {}
         self._camera, self._pairs = SoftRealSense(rs, self.choice.serial), rs.syncer(4)
         self._camera.start(self._pairs)
@@ -191,7 +191,7 @@ class DahengStandIn(StandIn):
         self._film, self._plugged = deque(), False
         self._forget_gxipy()
         with patch("ctypes.CDLL", lambda name: self):
-            self._gx = load(DahengSettings)
+            self._gx = DahengSettings.library.load()
         self.opened.callback(self._forget_gxipy)
 
     def plug(self, film):
@@ -300,7 +300,7 @@ class DahengStandIn(StandIn):
 class SimulatedCable(StandIn):
     """A simulated cell's camera, on a cable that can fail. It sends a new frame for each new number in the film."""
 
-    factory_lens, delay = None, 0.05
+    factory_lens, latency_s = None, 0.05
 
     def __init__(self, cell):
         cell.wait(0.1)

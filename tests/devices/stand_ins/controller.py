@@ -13,8 +13,7 @@ from multiprocessing.sharedctypes import RawValue
 from threading import Event, Thread
 from time import sleep
 
-from core.devices import Guard, open_arm
-from core.devices.arms import watchdog
+from core.devices import DeviceChoice, Guard, Manipulator, process
 from tests.waiting import has_ended, until
 
 TICK = 0.01
@@ -29,7 +28,7 @@ class SharedClock:
 
     def now(self):
         if current_process().name == "arm":
-            self.arm_pid.value, watchdog.BEAT = os.getpid(), BEAT
+            self.arm_pid.value, process.POLL_PERIOD_S = os.getpid(), BEAT
             self.beats.value += 1
         return self.time.value
 
@@ -81,10 +80,17 @@ class Controller:
             if self._connected and not self.cut:
                 self.clock.await_reading(self._connected)
 
+    @property
+    def choice(self):
+        return DeviceChoice(arm=self.arm, gripper=self.gripper)
+
+    def open(self, password=None, progress=None):
+        return Manipulator(self.choice, self.clock, password or self.password, progress)
+
     @contextmanager
     def connected(self):
         """The cell, but with its arm and gripper reached through the vendor's library."""
-        with closing(open_arm(self.choice, self.clock, self.password)) as self._connected:
+        with closing(self.open()) as self._connected:
             yield CellThroughLibrary(self, self._connected)
 
     def close(self):
@@ -127,7 +133,7 @@ class Controller:
 class CellThroughLibrary:
     def __init__(self, controller, arm):
         self._cell, self.now, self.wait = controller.cell, controller.now, controller.wait
-        self.arm = self.gripper = arm
+        self.arm, self.gripper, self.signals = arm, arm.gripper, arm.signals
         self.robot = Guard(arm, controller, controller.cell.robot.limits)
 
     def __getattr__(self, name):

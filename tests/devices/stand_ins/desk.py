@@ -20,7 +20,7 @@ class DeskServer(HTTPServer):
         super().__init__((controller.address, 0), _Handler)
         self.controller, self.in_control = controller, None
         controller.mode, controller.fci = Mode.OTHER, False
-        controller.choice = controller.choice.model_copy(update={"user": USER, "desk_port": self.server_address[1]})
+        controller.arm = controller.arm.model_copy(update={"user": USER, "desk_port": self.server_address[1]})
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         trustme.CA().issue_cert(controller.address).configure_cert(context)
         self.socket = context.wrap_socket(self.socket, server_side=True)

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 
-def require_library(choice):
+def require_library(kind):
     """Not every platform has every vendor's library. CI has, and skips nothing."""
-    module = LIBRARIES[choice].module
+    module = kind.library.module
     if not find_spec(module) and not os.environ.get("PEGWRIGHT_TEST_EVERY_DEVICE"):
         pytest.skip(f"{module} is not installed")
 

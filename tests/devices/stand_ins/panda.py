@@ -14,7 +14,7 @@ from time import monotonic
 import mujoco
 import numpy as np
 
-from core.devices.builtin import PandaSettings
+from core.devices.builtin import FrankaHandSettings, PandaSettings
 from core.geometry import Pose
 from tests.devices.stand_ins import panda_wire as wire
 from tests.devices.stand_ins.controller import TICK, Controller
@@ -39,9 +39,9 @@ class PandaController(Controller):
         self.push = np.zeros(3)  # of a hand on the tool
         self.numb = False  # as near a singularity
         self._library = wire.model_library()
-        self._arm, self._model, self._data = cell._arm, cell._world.model, cell._world.data
-        self._arm.tick = self._physics  # in place of the simulated arm's own impedance control
-        self._opened.callback(delattr, self._arm, "tick")
+        self._arm, self._model, self._data = cell.arm, cell.world.model, cell.world.data
+        self._arm.run_physics = self._physics  # in place of the simulated arm's own impedance control
+        self._opened.callback(delattr, self._arm, "run_physics")
         self._lock = RLock()
         self._client = self._peer = self._move = None
         self._answering, self._missed = False, 0
@@ -54,7 +54,8 @@ class PandaController(Controller):
         self._udp = self._datagrams()
         self._listen(wire.ARM_PORT, self._serve_arm)
         self._listen(wire.HAND_PORT, self._serve_hand)
-        self.choice = PandaSettings(address=self.address, payload=0.3, needs_real_time=False)
+        self.arm = PandaSettings(address=self.address, payload=0.3, needs_real_time=False)
+        self.gripper = FrankaHandSettings()
 
     @property
     def moving(self):
@@ -70,7 +71,7 @@ class PandaController(Controller):
         until(lambda: not self.moving or self._answering or self.cut)  # the library's control thread may be starting
         self.cell.wait(TICK)
 
-    def _physics(self, hand):
+    def _physics(self):
         model, data = self._model, self._data
         model.actuator_biasprm[:] = 0
         contacts, jacobian = np.empty((10, 9)), np.empty((3, 7))
@@ -88,15 +89,15 @@ class PandaController(Controller):
                 mujoco.mj_kinematics(model, data)
                 contacts[step] = data.sensordata
                 if step == 9:
-                    self.cell._world.ticks += 1
-                    self._arm._feel(contacts)
+                    self._arm.sense(contacts)
+                    self._arm.publish()
                 self._sense()
                 if self.moving:
                     self._exchange()
 
     def _sense(self):
         state, wrench = self._state, self._arm.state().wrench
-        state["base_from_tool"] = self.cell._world.base_from_tool.matrix.ravel(order="F")
+        state["base_from_tool"] = self.cell.world.base_from_tool.matrix.ravel(order="F")
         state["joints"], state["speeds"], state["exerted"] = self._data.qpos, self._data.qvel, -wrench * (not self.numb)
         if self.moving and np.abs(wrench[:3]).max() > self.reflex_force:
             self.trip()

@@ -41,8 +41,8 @@ def main(path):
         return made
 
     rs.context, rs.config, rs.pipeline = lambda settings: context, config, PatientPipeline
-    realsense.DEPTH_SIZE, realsense.PATIENCE_MS = SIZE, 60_000
-    (choice,) = realsense.attached()
+    realsense.DEPTH_SIZE_PX, realsense.FRAME_TIMEOUT_MS = SIZE, 60_000
+    (choice,) = realsense.RealSenseSettings.attached()
     print(choice.serial)
     camera = realsense.RealSense(choice.model_copy(update={"size": SIZE}))
     camera.expose(choice.exposure)

@@ -9,7 +9,7 @@ from core.devices import Guard
 class SimulatedController:
     def __init__(self, cell):
         self.cell, self.now, self.wait = cell, cell.now, cell.wait
-        self._arm = cell.robot._robot
+        self._arm = cell.arm
         self.abilities, self.hand_guide, self.acknowledge = (
             self._arm.abilities,
             self._arm.hand_guide,
@@ -25,7 +25,7 @@ class SimulatedController:
         robot.stop()
 
     def trip(self):
-        self._arm._fault = "The arm made a protective stop."
+        self._arm.trip()
 
     def state(self):
         self._heard = self._heard if self.cut else self._arm.state()

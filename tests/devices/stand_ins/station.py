@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from core.devices import Guard, open_arm
+from core.devices import Guard, Manipulator
 from core.geometry import Pose
 from core.motion import PERIOD_S, Activity, Command, ControlLoop
 
@@ -20,8 +20,8 @@ class Slide(Activity):
 
 def run_station(test, choice, password, clock, limits):
     """One tick for each word from the test."""
-    with closing(open_arm(choice, clock, password)) as arm:
-        loop, slide = ControlLoop(Guard(arm, clock, limits), arm), Slide()
+    with closing(Manipulator(choice, clock, password)) as arm:
+        loop, slide = ControlLoop(Guard(arm, clock, limits), arm.gripper), Slide()
         while True:
             clock.await_reading(arm)
             test.send(loop.tick(slide, None))

@@ -4,29 +4,30 @@ import numpy as np
 import pytest
 
 from app.demo.insertion_job import demo_step
-from app.demo.insertion_trials import insertion_trial, spotter_by
+from app.demo.insertion_trials import insertion_trial
 from app.runtime.inline import run_inline
 from app.services.jobs import demonstration
 from core.errors import BadInput
 from core.geometry import Pose
+from core.jobs import Program
 from core.jobs.steps import Insert
 from core.landmarks import NetworkFinder, shipped_network
 from core.motion import Failed
-from core.motion.insertion import Demonstration, Insertion
+from core.motion.insertion import Demonstration
 from core.progress import Progress
 from core.sim import CONNECTORS, DEFAULT_CELL
 
 
 def test_the_demo_job_has_learnt_the_socket():
-    step = demo_step()
-    assert step.entry == pytest.approx(DEFAULT_CELL.fixture.base_from_socket.translation, abs=0.0007)
-    assert step.depth == pytest.approx(db25.DEPTH, abs=0.00015)
+    step, pair = demo_step(), CONNECTORS["db25"]
+    assert step.entry.translation == pytest.approx(DEFAULT_CELL.fixture.base_from_socket.translation, abs=0.0007)
+    assert step.depth == pytest.approx(pair.depth, abs=0.00015)
     assert step.play == pytest.approx(0.0002, abs=0.00005)
-    assert np.array(step.landmarks) == pytest.approx(db25.LANDMARKS, abs=0.002)
+    assert np.array(step.landmarks) == pytest.approx(pair.landmarks, abs=0.002)
 
 
 @pytest.mark.parametrize("connector", ["rj45", "pin"])
-def test_a_showing_and_a_model_make_a_job_wherever_the_socket_lies(cell, workspace, monkeypatch, connector):
+def test_a_demonstration_and_a_model_make_a_job_wherever_the_socket_lies(cell, workspace, monkeypatch, connector):
     socket = DEFAULT_CELL.fixture.base_from_socket @ Pose.from_rotvec((0, 0, -0.7), (0.03, 0.04, 0))
     cell.reset(np.random.default_rng(0), start=cell.calibrated.home, base_from_socket=socket, connector=connector)
     cell.scenario.guide_plug = True
@@ -41,10 +42,12 @@ def test_a_showing_and_a_model_make_a_job_wherever_the_socket_lies(cell, workspa
     assert cell.gripper.holding()
 
     album = workspace.connectors.create("socket").id
-    step = demonstration.keep_showing(workspace, learning, album, Insert(connector=connector, attempts=1), Progress())
+    kept = demonstration.keep_photos(workspace, learning, album, Progress())
+    step = Insert(connector=connector, attempts=1).learnt_from(learning.learnt, kept, (0, 0, 0))
     assert step.depth == pytest.approx(CONNECTORS[connector].depth, abs=0.00015)
-    assert "Annotate" in step.missing
+    assert "no landmark model" in step.missing
     model = SimpleNamespace(id=7, connector_id=album)
+    monkeypatch.setattr(demonstration, "require_passed", lambda _: None)
     monkeypatch.setattr(demonstration, "finder_of", lambda _: SimpleNamespace(find=lambda image: []))
     with pytest.raises(BadInput, match="does not find the socket"):
         demonstration.with_model(workspace, step, model)
@@ -53,7 +56,7 @@ def test_a_showing_and_a_model_make_a_job_wherever_the_socket_lies(cell, workspa
     assert (ready.model, ready.attempts, ready.missing) == (7, 1, "")
 
     ready = ready.model_copy(update={"model": None})
-    trial, _, _ = insertion_trial(cell, ready, spotter_by("p2hnet", ready, cell.calibrated), np.random.default_rng(1))
+    trial, _, _ = insertion_trial(cell, NetworkFinder(shipped_network(connector)), np.random.default_rng(1))
     assert trial.seated
     assert trial.believed_seated
 
@@ -72,6 +75,6 @@ def test_a_plug_that_is_not_seated_teaches_nothing(cell, pose, cause):
     assert cell.truth.peak_force == 0
 
 
-def test_a_step_that_was_never_shown_is_refused(cell):
-    with pytest.raises(BadInput, match="has not been shown"):
-        Insertion(Insert(), cell.calibrated, None)
+def test_a_step_that_was_never_demonstrated_is_refused(cell):
+    with pytest.raises(BadInput, match="has not been demonstrated"):
+        Program([Insert()], cell.calibrated, cell.robot.abilities).check()

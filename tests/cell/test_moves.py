@@ -6,17 +6,19 @@ import pytest
 
 from app.runtime.inline import run_inline
 from core.calibration import Calibration
+from core.devices import Tool
 from core.errors import BadInput
 from core.geometry import Box, Pose
-from core.motion import PERIOD_S, Failed, Jog, TaughtLayout, Travel, calibrated_cell_of, pointing_down
-from core.motion.jog import GRIP
+from core.motion import PERIOD_S, Failed, Jog, TaughtLayout, Travel, pointing_down
+from core.motion.jog import HOLD_TIMEOUT_S
 from core.motion.travel import route
 from core.motion.viewing import Sweep, dome
 from core.sim import DEFAULT_CELL
 
+CELL = DEFAULT_CELL.calibrated
 START = pointing_down((0.45, -0.2, 0.15))
 WALL = Box(np.array([0.3, -0.1, 0.0]), np.array([0.6, -0.095, 0.2]))
-WALLED = replace(DEFAULT_CELL.calibrated, keep_out=(WALL,))
+WALLED = replace(CELL, keep_out=(WALL,))
 X, Y, Z = np.eye(3)
 
 
@@ -43,7 +45,7 @@ def hold(cell, jog, seconds, then=lambda: None):
     return np.array(way)
 
 
-@pytest.mark.parametrize(("silent", "grace"), [(False, 0), (True, GRIP)])
+@pytest.mark.parametrize(("silent", "grace"), [(False, 0), (True, HOLD_TIMEOUT_S)])
 def test_a_jog_ends_when_the_hand_lets_go_or_falls_silent(cell, silent, grace):
     jog = Jog(X, 0.025, WALLED.limits)
     way = hold(cell, jog, 0.5, (lambda: None) if silent else jog.let_go)
@@ -65,7 +67,7 @@ def test_a_jog_comes_to_rest_at_a_keep_out_box_without_a_fault(cell, seconds):
 
 
 def test_a_turn_keeps_the_tip_in_its_place(cell):
-    way = hold(cell, Jog(Z, 0.025, WALLED.limits, turning=True), 0.5)
+    way = hold(cell, Jog(Z, 0.025, WALLED.limits, rotating=True), 0.5)
     assert np.abs(way - START.translation).max() < 0.001
     assert (cell.robot.state().base_from_tool @ START.inverse()).rotvec[2] > 0.05
 
@@ -78,13 +80,13 @@ def test_travel_goes_over_a_keep_out_box(cell):
 
 def test_the_hand_is_kept_out_of_a_box_that_the_tip_would_pass():
     post = Box(np.array([0.5, -0.05, 0]), np.array([0.52, 0.05, 0.3]))
-    places, beside = replace(DEFAULT_CELL.calibrated, keep_out=(post,)), pointing_down((0.45, 0, 0.15), np.pi / 2)
+    layout, beside = replace(CELL, keep_out=(post,)), pointing_down((0.45, 0, 0.15), np.pi / 2)
     start, goal = (Pose.from_translation((0, y, 0)) @ beside for y in (-0.2, 0.2))
-    assert len(route(replace(places, tool=()), start, goal)) == 1
-    assert route(places, start, goal)[0].goal.translation == pytest.approx((0.45, -0.2, 0.32))
-    assert route(places, beside, goal)[0].goal.translation == pytest.approx((0.45, 0, 0.32))  # it may leave, upwards
+    assert len(route(replace(layout, tool=Tool()), start, goal)) == 1
+    assert route(layout, start, goal)[0].goal.translation == pytest.approx((0.45, -0.2, 0.32))
+    assert route(layout, beside, goal)[0].goal.translation == pytest.approx((0.45, 0, 0.32))  # it may leave, upwards
     with pytest.raises(Failed, match="tool is in a keep-out"):
-        route(places, start, beside)
+        route(layout, start, beside)
 
 
 @pytest.mark.parametrize(
@@ -96,9 +98,9 @@ def test_the_hand_is_kept_out_of_a_box_that_the_tip_would_pass():
     ],
 )
 def test_a_move_that_would_cross_a_box_is_refused_before_it_begins(goal, top, cause):
-    places = replace(DEFAULT_CELL.calibrated, keep_out=(Box(WALL.low, np.array([*WALL.high[:2], top])),))
+    layout = replace(CELL, keep_out=(Box(WALL.low, np.array([*WALL.high[:2], top])),))
     with pytest.raises(Failed, match=cause):
-        route(places, START, pointing_down(goal))
+        route(layout, START, pointing_down(goal))
 
 
 def test_a_sweep_keeps_to_its_preview_and_its_speed(cell):
@@ -112,21 +114,20 @@ def test_a_sweep_keeps_to_its_preview_and_its_speed(cell):
 
 
 @pytest.mark.parametrize("lacking", ["home", "table", "workspace", "keep_out"])
-def test_there_are_no_places_without_any_one_of_the_four(lacking):
-    taught = replace(TaughtLayout.of(DEFAULT_CELL.calibrated), **{lacking: None})
-    assert (taught.places(), len(taught.missing)) == (None, 1)
+def test_there_is_no_layout_without_any_one_of_the_four(lacking):
+    taught = replace(TaughtLayout.of(CELL), **{lacking: None})
+    assert (taught.layout(DEFAULT_CELL.abilities), len(taught.missing)) == (None, 1)
 
 
-def test_places_that_contradict_each_other_are_not_used():
-    taught = TaughtLayout.of(DEFAULT_CELL.calibrated).with_keep_out(
-        Box.around(DEFAULT_CELL.calibrated.home.translation[None], 0.05)
-    )
-    assert (taught.places(), taught.conflict[:26]) == (None, "Home is inside a keep-out ")
-    assert "no room above the table" in replace(TaughtLayout.of(DEFAULT_CELL.calibrated), table=0.49).conflict
+def test_a_layout_that_contradicts_itself_is_not_used():
+    taught = TaughtLayout.of(CELL).with_keep_out(Box.around(CELL.home.translation[None], 0.05))
+    assert (taught.layout(DEFAULT_CELL.abilities), taught.conflict[:26]) == (None, "Home is inside a keep-out ")
+    assert "table is higher than home" in replace(TaughtLayout.of(CELL), table=0.49).conflict
+    assert "no room above the table" in replace(TaughtLayout.of(CELL), table=0.49, home=None).conflict
 
 
 def test_the_table_is_the_floor_and_a_keep_out_box_stands_on_it():
-    taught = replace(TaughtLayout.of(DEFAULT_CELL.calibrated), table=0.05).with_keep_out(
+    taught = replace(TaughtLayout.of(CELL), table=0.05).with_keep_out(
         Box(np.array([0.2, 0, 0.2]), np.array([0.3, 0.1, 0.2]))
     )
     allowed = [taught.limits.allow(np.array(point)) for point in ((0.5, 0, 0.04), (0.25, 0.05, 0.06), (0.5, 0, 0.06))]
@@ -137,10 +138,8 @@ def test_the_table_is_the_floor_and_a_keep_out_box_stands_on_it():
 def test_a_sweep_goes_round_what_the_camera_was_shown_and_keeps_its_yaw(yaw):
     spot = np.array([0.5, 0.1, 0.02])
     shown = Pose.from_rotvec((0.1, -0.1, 0), spot) @ pointing_down((0, 0, 0.25), yaw)
-    calibrated = calibrated_cell_of(
-        TaughtLayout.of(DEFAULT_CELL.calibrated).with_board(shown).places(),
-        Calibration(DEFAULT_CELL.calibrated.camera, hand_eye=DEFAULT_CELL.calibrated.tool_from_camera),
-    )
+    layout = TaughtLayout.of(CELL).with_board(shown).layout(DEFAULT_CELL.abilities)
+    calibrated = layout.calibrated_by(Calibration(CELL.camera, hand_eye=CELL.tool_from_camera))
     for pose in dome(calibrated):
         base_from_camera = calibrated.base_from_camera(pose)
         assert base_from_camera.inverse().apply(spot) == pytest.approx([0, 0, 0.25], abs=1e-9)
@@ -149,17 +148,13 @@ def test_a_sweep_goes_round_what_the_camera_was_shown_and_keeps_its_yaw(yaw):
 
 def test_a_camera_that_does_not_look_at_the_table_shows_no_board():
     with pytest.raises(BadInput, match="looks down"):
-        TaughtLayout.of(DEFAULT_CELL.calibrated).with_board(Pose.from_translation((0.4, 0, 0.3)))
+        TaughtLayout.of(CELL).with_board(Pose.from_translation((0.4, 0, 0.3)))
 
 
 def test_a_new_tool_point_leaves_the_flange_and_the_camera_where_they_were():
     tool = Pose.from_translation((0.002, 0, 0.03))
-    calibration = Calibration(
-        DEFAULT_CELL.calibrated.camera, hand_eye=DEFAULT_CELL.calibrated.tool_from_camera, flange_from_tool=tool
-    )
-    calibrated = calibrated_cell_of(TaughtLayout.of(DEFAULT_CELL.calibrated).for_tool(tool).places(), calibration)
-    assert (calibrated.home @ tool.inverse()).matrix == pytest.approx(DEFAULT_CELL.calibrated.home.matrix)
-    assert calibrated.base_from_camera(calibrated.home).matrix == pytest.approx(
-        DEFAULT_CELL.calibrated.base_from_camera(DEFAULT_CELL.calibrated.home).matrix
-    )
-    assert calibrated.workspace.low[2] == pytest.approx(DEFAULT_CELL.calibrated.workspace.low[2] - 0.03)
+    calibration = Calibration(CELL.camera, hand_eye=CELL.tool_from_camera, flange_from_tool=tool)
+    calibrated = TaughtLayout.of(CELL).for_tool(tool).layout(DEFAULT_CELL.abilities).calibrated_by(calibration)
+    assert (calibrated.home @ tool.inverse()).matrix == pytest.approx(CELL.home.matrix)
+    assert calibrated.base_from_camera(calibrated.home).matrix == pytest.approx(CELL.base_from_camera(CELL.home).matrix)
+    assert calibrated.workspace.low[2] == pytest.approx(CELL.workspace.low[2] - 0.03)
