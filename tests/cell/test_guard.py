@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.devices import COMMAND_LIFETIME_S, Abilities, Guard, Limits, RobotState
+from core.devices import COMMAND_LIFETIME_S, Abilities, DeviceCause, Guard, Limits, RobotState
 from core.errors import DeviceError
 from core.geometry import Box, Pose
 
@@ -105,7 +105,7 @@ def test_a_bad_command_never_reaches_the_arm(arm, guard, pose, stiffness, expire
     [
         ("wrench", np.array([30.0, 0, 30, 0, 0, 0]), "42 N"),
         ("wrench", np.full(6, np.nan), "number"),
-        ("fault", DeviceError("Reflex"), "Reflex"),
+        ("fault", DeviceError("Reflex", DeviceCause.PROTECTIVE_STOP), "Reflex"),
     ],
 )
 def test_a_bad_reading_latches_even_after_it_has_passed(arm, guard, field, value, cause):

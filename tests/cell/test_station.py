@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from app.runtime.station import Station
-from core.devices import Stopped
+from core.devices import DeviceCause, Stopped
 from core.errors import BadInput, DeviceError
 from core.imaging import Frame
 from core.motion import Activity
@@ -65,7 +65,7 @@ def test_an_activity_gets_the_wrist_camera_while_a_recording_plays(station):
 
 def test_the_worker_outlives_a_fault(station):
     def broken(frame):
-        raise DeviceError("Unplugged.")
+        raise DeviceError("Unplugged.", DeviceCause.CAMERA_ABSENT)
 
     station.vision.watch(broken)
     until(lambda: station.status().camera_fault == "Unplugged.")

@@ -11,7 +11,7 @@ from unittest.mock import patch
 import cv2
 import numpy as np
 
-from core.devices import CameraIdentity, Exposure, open_camera
+from core.devices import CameraIdentity, DeviceCause, Exposure, open_camera
 from core.devices.builtin import DahengSettings, RealSenseSettings, UsbSettings
 from core.devices.cameras.checked import CheckedCamera
 from core.errors import DeviceError
@@ -319,7 +319,7 @@ class SimulatedCable(StandIn):
 
     def grab(self):
         if not self._film:
-            raise DeviceError("The camera sends no pictures.")
+            raise DeviceError("The camera sends no pictures.", DeviceCause.CAMERA_FAILED)
         if (number := self._film.popleft()) != self._last[0]:
             self._last = number, self._cell.camera.read()
         return self._last[1]
@@ -332,5 +332,5 @@ class SimulatedCable(StandIn):
 
     def _connect(self):
         if self._film is None:
-            raise DeviceError("The camera is not plugged in.")
+            raise DeviceError("The camera is not plugged in.", DeviceCause.CAMERA_ABSENT)
         return self

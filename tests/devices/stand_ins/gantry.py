@@ -1,7 +1,6 @@
-"""A package of someone else's, which adds an arm, a force sensor and an I/O module through `pegwright.drivers` alone."""
+"""Someone else's package, which adds an arm, a force sensor and an I/O module through `pegwright.drivers` alone."""
 
 import numpy as np
-
 from pegwright import drivers
 
 
