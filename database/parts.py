@@ -102,7 +102,7 @@ class PartReader:
         )
 
     def _view(self, row: ViewRow) -> StoredView:
-        photo = self._store.photo(row.file, row.name, "Capture")
+        photo = self._store.photo(row.file, row.name)
         camera = row.calibration.camera if row.calibration else None
         pose = row.camera_from_board
         return StoredView(row.id, photo, Side(row.side), row.board, camera, pose, row.set_aside, _clicks(row))

@@ -66,7 +66,7 @@ class Store:
     def new_name(self, suffix: str) -> str:
         return uuid4().hex + suffix
 
-    def photo(self, file: str, name: str, tab: str = "") -> Photo:
+    def photo(self, file: str, name: str) -> Photo:
         return Photo(name, partial(self._read_photo, file, name))
 
     @contextmanager

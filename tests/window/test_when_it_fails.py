@@ -114,7 +114,7 @@ def test_a_hard_crash_leaves_a_trace_and_the_next_start_says_so(qapp, tmp_path, 
 
 
 def test_a_command_says_where_the_details_are_and_support_packs_them(pegwright, tmp_path, monkeypatch):
-    monkeypatch.setattr("app.demo.insertion_job.demo_job", failing("command"))
+    monkeypatch.setattr("app.demo.service.DemoService.insertion_job", failing("command"))
     status, _, said = pegwright("trials", "insert")
     assert (status, said.count("\n")) == (3, 1)
     assert "KeyError" in said and str(tmp_path / "workspace" / LOG_FILE) in said

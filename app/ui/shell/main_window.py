@@ -135,7 +135,7 @@ class MainWindow(Shell):
     def _stop_unless_only_closing(self) -> None:
         """Hands are out of the cell in a run. In any other move, someone may be at the arm and mean Stop."""
         status = self.bench.station.status()
-        if status.doing is not None:
+        if status.doing is not None and not status.in_run:
             self._stop()
 
     def _say(self, level: Level, text: str, offer: Offer | None, cause: Cause | None) -> None:
@@ -204,7 +204,7 @@ class MainWindow(Shell):
         elif status.stopped:
             self.robot_lamp.set(Level.BAD, "Robot stopped", status.stopped)
         elif status.doing is not None:
-            self.robot_lamp.set(Level.WARNING, "Robot moving", status.doing)
+            self.robot_lamp.set(Level.WARNING, "Robot moving" if status.moving else "Robot waiting", status.doing)
         elif status.unready:
             self.robot_lamp.set(Level.INFO, "Robot not set up", status.unready)
         else:
