@@ -27,6 +27,7 @@ from database.errors import DamagedCatalog, WorkspaceError, disk_trouble_explain
 from database.folder import BACKUPS, STORE, UNLISTED, clear_scratch, finish_restore, holds_work, locked, restore_waits
 from database.history import History, HistoryReader
 from database.jobs import JobReader, Jobs
+from database.line import Line, LineReader
 from database.names import unused
 from database.parts import PartReader, Parts
 from database.read_only import ReadOnlyDatabase
@@ -47,6 +48,7 @@ class Catalog:
         self.parts, self.connectors = PartReader(catalog, store), ConnectorReader(catalog, store)
         self.boards, self.cells, self.jobs = BoardReader(catalog), CellReader(catalog), JobReader(catalog)
         self.history, self.archives = HistoryReader(catalog, store), ArchiveReader(catalog, store)
+        self.line = LineReader(catalog)
         self.just_restored = False
         self.notice = ""  # of what opening it has set aside
         self._opened = ExitStack()
@@ -81,6 +83,7 @@ class Workspace(Catalog):
         self.boards: Boards = Boards(catalog)
         self.cells: Cells = Cells(catalog)
         self.jobs: Jobs = Jobs(catalog)
+        self.line: Line = Line(catalog)
         self.history: History = History(catalog, store)
         self.archives: Archives = Archives(catalog, store)
         with ExitStack() as opened, disk_trouble_explained(self.folder):

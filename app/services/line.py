@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+
+from pydantic import TypeAdapter
 
 from app.services.session import Service
 
@@ -16,6 +18,16 @@ class LinkSettings:
 
 
 class LineService(Service):
+    @property
+    def settings(self) -> LinkSettings:
+        """As they were last remembered. That turns nothing on."""
+        return TypeAdapter(LinkSettings).validate_python(self._catalog.line.settings("link"))
+
+    def remember(self, settings: LinkSettings) -> None:
+        if settings != (old := self.settings):
+            with self._change("Set the link's addresses", old, settings) as workspace:
+                workspace.line.keep("link", asdict(settings))
+
     def hand_over(self) -> None:
         """From now on only the line may move the arm, which must be idle."""
         with self._change("Gave control to the line"):

@@ -51,7 +51,7 @@ class Shell(QMainWindow):
         self.tabs.currentChanged.connect(self.pages.setCurrentIndex)
         self.simulated = Text("SIMULATED", "badge")
         self.simulated.setToolTip("The camera and the arm are a simulation. Nothing real moves.")
-        self.camera_lamp, self.robot_lamp = Lamp("Camera"), Lamp("Robot")
+        self.camera_lamp, self.robot_lamp, self.line_lamp = Lamp("Camera"), Lamp("Robot"), Lamp("Line")
         self.stop = Button(
             "STOP", "hand-back-right", "danger", "Stop the arm (Esc or F12). This is not a safety-rated stop."
         )
@@ -108,9 +108,9 @@ class Shell(QMainWindow):
         return header
 
     def _footer(self) -> QFrame:
-        layout = row(self.simulated, self.camera_lamp, self.robot_lamp, self.task_line, gap=18)
+        layout = row(self.simulated, self.camera_lamp, self.robot_lamp, self.line_lamp, self.task_line, gap=18)
         layout.setAlignment(self.simulated, Qt.AlignmentFlag.AlignVCenter)
-        layout.setStretch(3, 1)
+        layout.setStretch(4, 1)
         keeps_its_room = self.task_line.sizePolicy()
         keeps_its_room.setRetainSizeWhenHidden(True)
         self.task_line.setSizePolicy(keeps_its_room)

@@ -28,6 +28,7 @@ PAGES = (
     "pick-and-place",
     "run-a-job",
     "history",
+    "join-a-line",
     "back-up",
     "when-it-fails",
 )
@@ -40,6 +41,7 @@ TABS = {  # what each is for, and its page
     "Live": ("Watch parts being found and followed", "watch-a-part"),
     "Assemble": ("Teach and run jobs", "run-a-job"),
     "History": ("Look through past cycles, and export them", "history"),
+    "Line": ("Let a PLC run jobs, and rehearse with a simulated one", "join-a-line"),
 }
 IN_A_PICTURE = {"Zoom a picture": "Wheel", "Move it": "Drag", "Show all of it": "Right button"}
 

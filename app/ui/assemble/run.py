@@ -147,7 +147,11 @@ class RunPresenter(QObject):
         elif not job and (task := bench.tasks.in_front):
             self._say(Level.OFF, "No job yet", f"{task.title} is under way.")
         elif why_not:
-            self._say(Level.OFF, "Not ready" if status.doing is None else "The arm is busy", why_not)
+            self._say(
+                Level.OFF,
+                "Line in control" if status.locked_out else "Not ready" if status.doing is None else "The arm is busy",
+                why_not,
+            )
         else:
             self._say(Level.OFF, "Ready", "Start takes the arm home and runs the steps. Keep your hands out.")
 
@@ -164,7 +168,8 @@ class RunPresenter(QObject):
         paused = state in (RunState.PAUSING, RunState.PAUSED)
         card.go_on.setText("Continue" if not paused else "Next step" if options.stepwise else "Resume")
         reloading = "The simulated cell is being reloaded." if scenario and scenario.reloading else ""
-        card.go_on.block(reloading if state in (RunState.WAITING, RunState.PAUSED) else "The arm is at work.")
+        at_rest, locked_out = state in (RunState.WAITING, RunState.PAUSED), self._bench.station.control.refusal
+        card.go_on.block(str(locked_out or reloading) if at_rest else "The arm is at work.")
         card.pause.block("" if state is RunState.RUNNING else "The arm is not running.")
         last = activity.finishing or (activity.good + 1 == options.cycles and state is not RunState.WAITING)
         card.finish.block("This cycle is the last." if last else "")

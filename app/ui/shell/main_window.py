@@ -14,6 +14,7 @@ from app.ui.assemble.tab import AssemblePresenter
 from app.ui.build.tab import BuildPresenter
 from app.ui.capture.tab import CapturePresenter
 from app.ui.history.tab import HistoryPresenter
+from app.ui.line.tab import LinePresenter
 from app.ui.live.tab import LivePresenter
 from app.ui.presenter import Presenter
 from app.ui.setup.tab import SetupPresenter
@@ -38,6 +39,7 @@ TABS: list[type[Presenter]] = [
     LivePresenter,
     AssemblePresenter,
     HistoryPresenter,
+    LinePresenter,
 ]
 WORKS_ON = {"Capture": Part, "Build": Part, "Live": Part, "Annotate": Connector, "Assemble": Job, "History": Job}
 TICK_MS = 15
@@ -193,6 +195,9 @@ class MainWindow(Shell):
             self.banner.hide()  # what it says of the stop is no longer so
         self._stopped = bool(status.stopped)
         self.reset.setVisible(self._stopped)
+        self.line_lamp.setVisible(bool(lamp := self.presenter(LinePresenter).lamp))
+        if lamp:
+            self.line_lamp.set(*lamp, "The link's state, and who may move the arm")
         if status.camera_fault:
             self.camera_lamp.set(Level.BAD, "Camera fault", status.camera_fault)
         elif devices.camera:
