@@ -3,11 +3,12 @@ import pytest
 from core.errors import BadInput
 from core.jobs import Handshake
 from core.jobs.steps import Locate, Move, Pick, Signal, Wait
+from core.motion import pointing_down
 
 
 def test_revisions_keep_their_steps_and_their_cell(workspace):
     jobs = workspace.jobs
-    steps = Locate(part=1), Pick(part=1), Move(position=(0.4, 0, 0.2), rotvec=(3, 0, 0)), Wait(input=2), Signal()
+    steps = Locate(part=1), Pick(part=1), Move(waypoint=pointing_down((0.4, 0, 0.2))), Wait(input=2), Signal()
     first = jobs.create("nut", [Wait()], "Cell A")
     second = jobs.revise(first.id, steps)
     third = jobs.revise(first.id, steps, "Cell B")

@@ -9,6 +9,8 @@ from app.ui.capture.tab import CapturePresenter
 from app.ui.desktop import begin, opened_window
 from app.ui.shell.main_window import TABS
 from core.errors import BadInput, GeneralCause
+from core.jobs import RunOptions
+from core.jobs.steps import Wait
 from core.motion.viewing import Sweep
 from core.parts import PartCause
 from database import Cycle
@@ -139,6 +141,9 @@ def test_stop_acts_while_a_list_is_open(user, window, qtbot):
 
 
 def test_escape_closes_a_list_without_stopping_a_run_and_then_stops_it(user, window, qtbot):
+    jobs = window.bench.api.jobs
+    window.bench.api.runs.start(jobs.revise(jobs.create("Long"), [Wait(seconds=600)]), RunOptions())
+    user.wait(lambda: window.bench.station.status().doing == "Waiting" and "waiting" in window.robot_lamp.label.text())
     popup = opened_list(user, window)
     qtbot.keyClick(popup.focusWidget(), Qt.Key.Key_Escape)
     assert not popup.isVisible() and not window.bench.station.status().stopped
