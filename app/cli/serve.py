@@ -18,6 +18,7 @@ from core.errors import BadInput
 def serve(
     context: typer.Context,
     modbus: Annotated[str, typer.Option(metavar="HOST:PORT", help="Listen there for Modbus TCP.")] = "",
+    text: Annotated[str, typer.Option(metavar="HOST:PORT", help="Listen there for lines of text.")] = "",
     peer: Annotated[
         list[str] | None, typer.Option(metavar="IP", help="Admit it. Repeat for each. With none, only this PC.")
     ] = None,
@@ -29,7 +30,7 @@ def serve(
 
     api, signals = open_api(context), list[int]()
     choice, station = api.cell.choice.of_kind(cell) if cell else api.cell.choice, api.station
-    with closing(Link(api, LinkSettings(modbus=modbus, peers=tuple(peer or ())))) as link:  # before any brake opens
+    with closing(Link(api, LinkSettings(modbus, text, tuple(peer or ())))) as link:  # before any brake opens
         if not (choice.simulated and choice.kind == station.choice.kind):
             password = password_for(choice)
             with progress_bar() as progress:

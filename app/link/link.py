@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from threading import Thread
 from time import monotonic
@@ -14,6 +15,7 @@ from app.link.caller import Caller
 from app.link.listener import Dialogue, Listener
 from app.link.machine import Machine
 from app.link.modbus import ModbusPeer
+from app.link.text import TextPeer
 from app.services.line import LinkSettings
 from core.errors import BadInput, GeneralCause
 
@@ -24,12 +26,14 @@ class Link:
     """Listening from the moment it is made until `close`. It takes no control: `api.line.hand_over` gives that."""
 
     def __init__(self, api: Pegwright, settings: LinkSettings, clock: Callable[[], float] = monotonic) -> None:
-        wanted = {name: address for name, address in (("modbus", settings.modbus),) if address}
+        wanted = {name: address for name, address in (("modbus", settings.modbus), ("text", settings.text)) if address}
         if not wanted:
             raise BadInput("Give the link an address to listen on, such as 127.0.0.1:5020.", GeneralCause.WRONG_USAGE)
         self._api, self._closing, peers = api, False, Peers(settings.peers)
+        self._camera_work = ThreadPoolExecutor(1, "robot's camera")
         dialogues: dict[str, Callable[[str], Dialogue]] = {
             "modbus": lambda peer: ModbusPeer(Caller(self.machine, peer)),
+            "text": lambda peer: TextPeer(api, Caller(self.machine, peer), self._camera_work),
         }
         with ExitStack() as if_it_fails:
             sockets = {name: if_it_fails.enter_context(bind(address)) for name, address in wanted.items()}
@@ -61,4 +65,5 @@ class Link:
             task.cancel()
         await asyncio.wait(listening)
         self.machine.close()
+        self._camera_work.shutdown(cancel_futures=True)
         self._api.line.take_back()

@@ -13,12 +13,11 @@ from pymodbus.client import ModbusTcpClient
 from pymodbus.exceptions import ModbusException
 
 from app.link.packml import STOPS, Command
-from app.link.registers import HOLDING, INPUT
+from app.link.registers import HOLDING, INPUT, MAX_REQUEST
 
 SCAN_S = 0.05
 SCANS_PER_BEAT = 4
 TIMEOUT_S = 2.0
-MAX_REQUEST = 65535
 MAX_CHANGES = 2000
 NO_COMMAND = 0
 SENT, READ = ("request", "heartbeat"), ("answered", "state", "results")  # the registers whose changes are traced

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 UINT, UDINT, REAL, POSE, TEXT = "H", "I", "f", "6f", "32s"  # all high byte and high word first
+MAX_REQUEST = 65535
 
 
 class Block:

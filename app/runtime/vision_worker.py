@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from queue import SimpleQueue
 from threading import Event, Thread
@@ -12,15 +13,17 @@ from time import monotonic
 from app.runtime.log_file import summary_of
 from app.runtime.safety_net import SafetyNet
 from core.arrays import Image
-from core.devices import Camera
-from core.errors import PegwrightError
+from core.devices import Camera, DeviceCause
+from core.errors import DeviceError, PegwrightError
 from core.geometry import Pose
+from core.imaging import Frame
 from core.motion import Activity, Analyser, FrameResult
 
 PLAYBACK_PERIOD_S = 1 / 30  # recordings are played no faster than this
 OVERVIEW_PERIOD_S = 1 / 12
 RETRY_PERIOD_S = 0.5
 FIRST_FRAME_TIMEOUT_S = 1.0
+STILL_TIMEOUT_S = 60.0  # a simulated camera may first have to compile its renderer
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,7 @@ class VisionWorker:
         self._draw_overview: Callable[[], Image] | None = None
         self._recording: Camera | None = None
         self._changes: SimpleQueue[Camera | None] = SimpleQueue()
+        self._stills: SimpleQueue[tuple[float, Future[Frame]]] = SimpleQueue()
         self._watch: _Watch | None = None
         self._activity: Activity | None = None
         self._arrivals: deque[float] = deque(maxlen=30)
@@ -88,6 +92,17 @@ class VisionWorker:
     def rest(self) -> None:
         self._watch = None
 
+    def still(self, since: float) -> Frame:
+        """Wait for the cell's camera to expose a frame after that time, whatever is being watched or played."""
+        if not self._camera:
+            raise DeviceError("No camera is connected. Connect one.", DeviceCause.NOT_CONNECTED)
+        self._stills.put((since, taken := Future[Frame]()))
+        self._wake.set()
+        try:
+            return taken.result(STILL_TIMEOUT_S)
+        except TimeoutError:
+            raise DeviceError("The camera gave no picture. Check its cable.", DeviceCause.CAMERA_FAILED) from None
+
     def use(self, recording: Camera | None) -> None:
         """Switch to a folder or a video, or with None back to the cell's camera. The worker closes the recording."""
         self._changes.put(recording)
@@ -111,6 +126,7 @@ class VisionWorker:
             if self._closing:
                 break
             self._switch()
+            self._take_stills()
             watch, activity = self._watch, self._activity
             recording = None if activity else self._recording
             source = recording or self._camera
@@ -141,6 +157,17 @@ class VisionWorker:
                     self._recording.close()
             self._recording = self._changes.get()
             self.latest, self.ended, self.fault = None, False, None
+
+    def _take_stills(self) -> None:
+        while self._camera and not self._stills.empty():
+            since, taken = self._stills.get()
+            try:
+                while (frame := self._camera.read()) and frame.time < since:
+                    pass
+                assert frame, "a live camera never ends"
+                taken.set_result(frame)
+            except Exception as error:  # whoever waits for it deals with it
+                taken.set_exception(error)
 
     def _process(self, source: Camera, watch: _Watch | None, activity: Activity | None) -> None:
         recording = None if source is self._camera else source

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
 from app.services.session import Service
+
+if TYPE_CHECKING:
+    from app.services.robot_camera import RobotCamera
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,7 @@ class LinkSettings:
     """An address is HOST:PORT, and an empty one is not listened on."""
 
     modbus: str = ""
+    text: str = ""
     peers: tuple[str, ...] = ()  # IP addresses; with none, only this PC
 
 
@@ -27,6 +32,12 @@ class LineService(Service):
         if settings != (old := self.settings):
             with self._change("Set the link's addresses", old, settings) as workspace:
                 workspace.line.keep("link", asdict(settings))
+
+    def robot_camera(self) -> RobotCamera:
+        """A new one, for one robot's own program."""
+        from app.services.robot_camera import RobotCamera
+
+        return RobotCamera(self._session)
 
     def hand_over(self) -> None:
         """From now on only the line may move the arm, which must be idle."""

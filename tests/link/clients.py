@@ -91,3 +91,16 @@ class Plc:
     def begin(self, job, state=EXECUTE):
         self.go(RESET, IDLE)
         self.go(START, state, job.id)
+
+
+class Terminal:
+    """Call it with a line, for the numbers of its answer."""
+
+    def __init__(self, address):
+        with connect(address) as connection:
+            self.stream = connection.makefile("rw", encoding="utf-8")
+        self.close = self.stream.close
+
+    def __call__(self, line):
+        print(line, file=self.stream, flush=True)
+        return [float(number) for number in self.stream.readline().strip("()\n").split(",")]

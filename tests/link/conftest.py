@@ -7,7 +7,7 @@ from app.api import open_workspace
 from app.link.link import Link
 from app.services.line import LinkSettings
 from core.jobs.steps import Wait
-from tests.link.clients import GATE, Clock, Plc
+from tests.link.clients import GATE, Clock, Plc, Terminal
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +34,7 @@ def clock():
 def link(api, job, clock, caplog):
     api.station.reset()
     api.station.signals.inputs[GATE] = False
-    with closing(Link(api, LinkSettings(modbus="127.0.0.1:0"), clock)) as link:
+    with closing(Link(api, LinkSettings("127.0.0.1:0", "127.0.0.1:0"), clock)) as link:
         api.line.hand_over()
         yield link
     api.station.supervisor.wait()
@@ -47,3 +47,9 @@ def plc(link):
     with closing(Plc(link.addresses["modbus"])) as plc:
         plc.greet()
         yield plc
+
+
+@pytest.fixture
+def ask(link):
+    with closing(Terminal(link.addresses["text"])) as terminal:
+        yield terminal

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from app.link import listener, machine, registers
+from app.link import listener, machine, registers, robot, text
 from app.link.causes import LinkCause
 from app.link.packml import STOPS, TAKEN_IN, Command, State
 from database import Selection
@@ -54,6 +54,12 @@ def test_the_links_error_numbers_and_limits():
     assert f"{listener.MAX_CONNECTIONS} connections" in limits and f"{listener.MAX_PENDING_BYTES:,} bytes" in limits
     assert f"{listener.REQUEST_TIMEOUT_S:g} s" in limits and f"{1 / listener.REQUEST_PERIOD_S:,.0f} requests" in limits
     assert f"still for {machine.HEARTBEAT_TIMEOUT_S:g} s" in section("Heartbeats")
+
+
+def test_the_text_requests():
+    words = [row[0].partition(",")[0] for heading in ("Text over TCP", "Any robot's camera") for row in table(heading)]
+    assert sorted(words) == sorted(["STATUS", *Command.__members__, *robot.REQUESTS])
+    assert f"{text.MAX_LINE_BYTES:,} bytes" in section("Text over TCP")
 
 
 @pytest.mark.skipif(not shutil.which("mbpoll"), reason="mbpoll is not installed")

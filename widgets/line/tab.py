@@ -26,9 +26,14 @@ class StateCard(Card):
 
 class LinkCard(Card):
     def __init__(self) -> None:
-        self.modbus = tipped(QLineEdit(placeholderText="127.0.0.1:5020"), "An IP address of this PC, and a port")
+        self.modbus = tipped(
+            QLineEdit(placeholderText="Not used"), "An IP address of this PC and a port, as in 127.0.0.1:5020"
+        )
+        self.text = tipped(
+            QLineEdit(placeholderText="Not used"), "The same, for lines of text from a robot or a script"
+        )
         self.peers = tipped(QLineEdit(placeholderText="Only this PC"), "The IP addresses that may connect, by commas")
-        self.fields = {"Modbus": self.modbus, "Peers": self.peers}
+        self.fields = {"Modbus": self.modbus, "Text": self.text, "Peers": self.peers}
         self.turn_on = Button("Turn on", "lan-connect", "primary", "Listen there. Control stays with this window.")
         self.turn_off = Button("Turn off", "lan-disconnect", tip="A cycle that the line began is stopped")
         self.traffic = Text(role="note")

@@ -28,6 +28,7 @@ class LinePresenter(Presenter):
         self._link: Link | None = None
         card, settings = self.tab.link, bench.api.line.settings
         card.modbus.setText(settings.modbus)
+        card.text.setText(settings.text)
         card.peers.setText(", ".join(settings.peers))
         card.turn_on.clicked.connect(self._turn_on)
         card.turn_off.clicked.connect(self.close)
@@ -68,7 +69,8 @@ class LinePresenter(Presenter):
 
     def _turn_on(self) -> None:
         card = self.tab.link
-        settings = LinkSettings(card.modbus.text().strip(), peers=tuple(card.peers.text().replace(",", " ").split()))
+        peers = tuple(card.peers.text().replace(",", " ").split())
+        settings = LinkSettings(card.modbus.text().strip(), card.text.text().strip(), peers)
         self._link = Link(self.bench.api, settings)
         self._plc.aim_at(self._link.addresses.get("modbus", ""))
         self.bench.api.line.remember(settings)
