@@ -8,13 +8,14 @@ from hashlib import sha256
 from pathlib import PurePath
 from typing import Any
 
+from pydantic import ValidationError
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from core.arrays import Image
 from core.errors import BadInput
 from core.imaging import PHOTO_SUFFIXES
-from core.landmarks import USUAL_NAMES, LandmarkCause, Marking, Origin, checked_names
+from core.landmarks import USUAL_NAMES, LandmarkCause, LandmarkReport, Marking, Origin, checked_names
 from core.progress import Progress
 from database import names
 from database.jobs import require_unused
@@ -28,21 +29,13 @@ _SILENT = Progress()
 _SUFFIXES = {Method.P2HNET: ".onnx", Method.ORB: ".npz"}
 _PHOTOS = select(func.count()).where(PhotoRow.connector_id == ConnectorRow.id)
 _MODELS = select(func.count()).where(LandmarkModelRow.connector_id == ConnectorRow.id)
-_NEWEST_PASSED = (
-    _MODELS.where(
-        LandmarkModelRow.method == Method.P2HNET, LandmarkModelRow.report["passed"].as_boolean().is_not(False)
-    )
-    .order_by(LandmarkModelRow.id.desc())
-    .limit(1)
-)
 _COUNTED = select(
     ConnectorRow,
     _PHOTOS.scalar_subquery(),
     _PHOTOS.where(PhotoRow.usable).scalar_subquery(),
     _MODELS.scalar_subquery(),
-    _NEWEST_PASSED.with_only_columns(LandmarkModelRow.edits).scalar_subquery(),
-    _NEWEST_PASSED.with_only_columns(LandmarkModelRow.file).scalar_subquery(),
 )
+_NETWORKS = select(LandmarkModelRow).filter_by(method=Method.P2HNET).order_by(LandmarkModelRow.id.desc())
 
 
 class ConnectorReader:
@@ -53,7 +46,7 @@ class ConnectorReader:
 
     def all(self) -> list[Connector]:
         with self._catalog.reading() as session:
-            return [self._counted(*row) for row in session.execute(_COUNTED.order_by(ConnectorRow.id))]
+            return [self._counted(session, *row) for row in session.execute(_COUNTED.order_by(ConnectorRow.id)).all()]
 
     def get(self, connector_id: int) -> Connector:
         with self._catalog.reading() as session:
@@ -83,12 +76,12 @@ class ConnectorReader:
         raise BadInput("That model was deleted with its connector. Give the job another.", LandmarkCause.NOT_TRAINED)
 
     def _connector(self, session: Session, row: ConnectorRow) -> Connector:
-        return self._counted(*session.execute(_COUNTED.where(ConnectorRow.id == row.id)).one())
+        return self._counted(session, *session.execute(_COUNTED.where(ConnectorRow.id == row.id)).one())
 
-    def _counted(
-        self, row: ConnectorRow, photos: int, labelled: int, versions: int, trained_at: int | None, network: str | None
-    ) -> Connector:
-        trained_at = trained_at if self._store.has(network) else None
+    def _counted(self, session: Session, row: ConnectorRow, photos: int, labelled: int, versions: int) -> Connector:
+        networks = session.scalars(_NETWORKS.filter_by(connector_id=row.id)).all()
+        newest = next((one for one in networks if _passed(one.report)), None)
+        trained_at = newest.edits if newest and self._store.has(newest.file) else None
         thumbnail = self._store.path(row.thumbnail_file) if row.thumbnail_file else None
         return Connector(
             row.id, row.name, tuple(row.landmarks), photos, labelled, row.edits, versions, trained_at, thumbnail
@@ -201,6 +194,14 @@ class Connectors(ConnectorReader):
                 session.add(row)
                 session.flush()
                 return self._model(row)
+
+
+def _passed(report: object) -> bool:
+    """Judged on reading, so that a model from before there were verdicts gets one too."""
+    try:
+        return LandmarkReport.model_validate(report).passed
+    except ValidationError:
+        return False
 
 
 def _edited(session: Session, connector_id: int) -> ConnectorRow:

@@ -52,6 +52,7 @@ def train(context: typer.Context, name: Name) -> None:
         say(f"  {line}")
     row = {"connector": model.connector, "version": model.version, "held_out": len(report.photos)}
     row |= {"instances": report.instances, "found": report.found, "false": report.false, "median_px": report.median}
+    row |= {"false_on_boards": report.false_on_boards}
     emit(row | {"verdict": verdict, "advice": report.faults})
 
 
@@ -65,14 +66,15 @@ def detect(
     ] = "p2hnet",
 ) -> None:
     """Find the connector in each photo, and print each instance's landmarks."""
+    from app.services.connectors.models import failure_of, newest_network
     from core.imaging import upright_photos
-
-    pictures = upright_photos(photos)
-
     from database import Method
 
-    api = open_api(context, read_only=True)
-    finder, names = api.connectors.finder(api.catalog.connectors.named(name), Method(method))
+    pictures, api = upright_photos(photos), open_api(context, read_only=True)
+    connector = api.catalog.connectors.named(name)
+    finder, names = api.connectors.finder(connector, Method(method))
+    if method == Method.P2HNET and (failure := failure_of(newest_network(api.catalog, connector))):
+        say(failure)
     for photo in pictures:
         try:
             image, began = photo.load(), perf_counter()

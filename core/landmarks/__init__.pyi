@@ -6,6 +6,7 @@ from .checks import whole_instances as whole_instances
 from .crops import LandmarkCrop as LandmarkCrop
 from .crops import LandmarkCrops as LandmarkCrops
 from .crops import cut as cut
+from .distractors import board_view as board_view
 from .finder import LandmarkFinder as LandmarkFinder
 from .finder import Landmarks as Landmarks
 from .finder import shipped_network as shipped_network
@@ -24,6 +25,7 @@ from .orb import references_among as references_among
 from .propagation import propagate_labels as propagate_labels
 from .scoring import LandmarkReport as LandmarkReport
 from .scoring import PhotoScore as PhotoScore
+from .scoring import acceptance_test as acceptance_test
 from .scoring import score as score
 from .stages import COARSE_SPAN_PX as COARSE_SPAN_PX
 from .stages import CROP_PX as CROP_PX

@@ -7,7 +7,7 @@ from math import inf
 from statistics import median
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, computed_field
+from pydantic import BaseModel, ConfigDict
 
 from core.arrays import Array
 from core.landmarks.finder import LandmarkFinder, Landmarks
@@ -18,6 +18,8 @@ VGA_DIAGONAL_PX = 800  # the next two limits are for such a picture, and grow wi
 MAX_MATCH_PX = 20.0  # a detection further from every label is false
 MAX_MEDIAN_PX = 2.0
 MIN_RECALL, MAX_FALSE_RATIO = 0.9, 0.05  # of the instances
+BOARD_VIEWS, BOARD_VIEW_SIZE = 24, (640, 480)
+BOARD_SEED = 2  # that training does not draw with
 
 
 class PhotoScore(BaseModel):
@@ -26,7 +28,7 @@ class PhotoScore(BaseModel):
     name: str
     errors: tuple[float | None, ...]  # pixels, of the worse landmark of each instance in full view; None if missed
     false: int
-    diagonal_px: float = VGA_DIAGONAL_PX
+    diagonal_px: float = inf  # where a report does not state it, its errors cannot be judged
 
     @property
     def worst(self) -> float:
@@ -37,12 +39,10 @@ class LandmarkReport(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     photos: tuple[PhotoScore, ...]
-    false_in_distractors: int = 0  # detections in drawn pictures that show no connector
+    false_on_boards: int = 0  # detections in drawn views of marker boards
 
-    @computed_field  # type: ignore[prop-decorator]
     @property
     def passed(self) -> bool:
-        """Stored too, so that the catalog can tell a connector that is ready."""
         return not self.faults
 
     @property
@@ -52,7 +52,7 @@ class LandmarkReport(BaseModel):
         if self.found < MIN_RECALL * self.instances or not self.found:
             faults.append(
                 f"It finds only {self.found} of {self.instances} in the test photos. Add photos like those that it "
-                "residuals, and check their labels."
+                "misses, and check their labels."
             )
         elif self.median and self.median > MAX_MEDIAN_PX * max(self._diagonal_px / VGA_DIAGONAL_PX, 1):
             faults.append(f"It is typically {self.median:.1f} px off. Choose sharper landmarks, or correct the labels.")
@@ -61,9 +61,10 @@ class LandmarkReport(BaseModel):
                 f"It reports {self.false} where none is labelled. Label any that was overlooked, and add photos of "
                 "what it mistakes, marked as showing no socket."
             )
-        if self.false_in_distractors:
+        if self.false_on_boards:
             faults.append(
-                "It finds the connector on marker boards or among clutter. Add photos with more varied backgrounds."
+                "It finds the connector on a bare marker board. Choose landmarks further apart, on more of the "
+                "connector, or add photos of a board, marked as showing no socket."
             )
         return faults
 
@@ -108,6 +109,16 @@ def score(finder: LandmarkFinder, photos: Collection[LabelledPhoto], progress: P
         diagonal_px = float(np.hypot(*image.shape[:2]))
         scores.append(_compared(labelled.photo.name, finder.find(image), labelled.instances, diagonal_px))
     return LandmarkReport(photos=tuple(scores))
+
+
+def acceptance_test(finder: LandmarkFinder, held_out: Collection[LabelledPhoto], progress: Progress) -> LandmarkReport:
+    """What a new model's verdict rests on: its score, and what it finds on marker boards."""
+    from core.landmarks.distractors import board_view  # which a report's readers need not load
+
+    report, rng = score(finder, held_out, progress.stretch(0, 0.6)), np.random.default_rng(BOARD_SEED)
+    views = progress.stretch(0.6, 1).over(range(BOARD_VIEWS), "Testing on marker boards")
+    false = sum(len(finder.find(board_view(rng, BOARD_VIEW_SIZE))) for _ in views)
+    return report.model_copy(update={"false_on_boards": false})
 
 
 def _compared(name: str, detections: Sequence[Landmarks], instances: Array, diagonal_px: float) -> PhotoScore:

@@ -4,9 +4,8 @@ import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from math import inf
+from itertools import islice
 from pathlib import Path
-from time import monotonic
 from typing import TypeVar
 
 import numpy as np
@@ -30,24 +29,20 @@ def train(
     steps: int,
     progress: Progress,
     rate: float = 3e-3,
-    seconds: float = inf,
     watch: Callable[[int, float], None] = lambda step, loss: None,
 ) -> list[float]:
     """Leave `network` trained, on the CPU and ready to infer. Returns the loss at every tenth step.
 
     A batch is the network's inputs and then the truth; `loss` is given the network's output and the truth.
-    The rate's one cycle ends with `steps` or with `seconds`, whichever runs out first.
+    It goes by `steps` and never by the clock, so a busy computer is slower but no worse.
     """
     network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     # Where the processor has to emulate bfloat16, it is slower than float32.
     halved = DEVICE.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     optimisers = _optimisers(network, rate, torch.bfloat16 if halved else torch.float32)
     losses: list[float] = []
-    began = monotonic()
-    for step, batch in enumerate(batches):
-        share = max(step / steps, (monotonic() - began) / seconds if step else 0)
-        if share >= 1:
-            break
+    for step, batch in enumerate(islice(batches, steps)):
+        share = step / steps
         *inputs, truth = (tensor.to(DEVICE) for tensor in batch)
         with torch.autocast(DEVICE.type, torch.bfloat16, enabled=halved):
             output = network(*inputs)

@@ -8,6 +8,8 @@ from database import Method, NewPhoto
 
 PIXELS = np.array([[[1.0, 2.0], [7.0, 2.0]]])
 
+PASSED = {"photos": [{"name": "0.png", "errors": [0.3], "false": 0}]}
+
 
 def test_following_the_advice_labels_photos_with_no_pose_by_training_on_a_few(workspace, service):
     connectors, shown, acts = workspace.connectors, None, []
@@ -23,7 +25,7 @@ def test_following_the_advice_labels_photos_with_no_pose_by_training_on_a_few(wo
             continue
         acts.append(advice.act)
         if advice.act is Act.TRAIN:
-            connectors.add_model(connector, Method.P2HNET, lambda stream: stream.write(b"network"), {})
+            connectors.add_model(connector, Method.P2HNET, lambda stream: stream.write(b"network"), PASSED)
         elif advice.act is Act.LABEL_ALL:
             labelling.propose({stored.id: Marking.of(PIXELS, Origin.DETECTED, 0.1) for stored in photos})
         elif advice.act is Act.ACCEPT:

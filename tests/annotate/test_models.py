@@ -75,6 +75,17 @@ def test_a_job_keeps_its_model_until_it_accepts_one_which_then_drives_and_can_be
         bring_back(workspace, back)
 
 
+def test_a_job_from_before_verdicts_does_not_run_on_its_weak_model_but_can_take_another(workspace, monkeypatch):
+    job, good = demo_job(workspace), trained(workspace, monkeypatch)
+    five_of_seven = {"photos": [{"name": "1.png", "errors": [0.3] * 5 + [None] * 2, "false": 0}]}
+    connector = workspace.connectors.get(good.connector_id)
+    weak = workspace.connectors.add_model(connector, good.method, lambda stream: stream.write(b"0"), five_of_seven)
+    job = workspace.jobs.revise(job.id, [job.steps[0].model_copy(update={"model": weak.id})])
+    with pytest.raises(BadInput, match=r"version 2 has failed.* 5 of 7"):
+        list(insertion_trials(workspace, job, 1, seed=0))
+    assert landmark_models.offer(workspace, job, good, Progress()).step.model == good.id
+
+
 def test_a_model_of_other_landmarks_is_refused(workspace, monkeypatch):
     with pytest.raises(BadInput, match=r"other landmarks.* 3\.4 mm from"):
         landmark_models.offer(workspace, demo_job(workspace), trained(workspace, monkeypatch, share=0.1), Progress())

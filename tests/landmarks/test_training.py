@@ -31,6 +31,7 @@ def test_three_landmarks_are_learnt_and_found_in_other_photos(label_photos):
     assert points[-1].error_px < 1
     assert shares == sorted(shares)
     assert trained.report.found == trained.report.instances == 2
+    assert trained.report.passed
     finder = NetworkFinder(trained.onnx)
     assert finder.names == ("a", "b", "c")
     unseen = score(finder, label_photos(20, landmarks=3, seed=1), Progress())

@@ -61,7 +61,7 @@ def test_a_blind_camera_shows_no_pose(tab, user, window):
 def test_several_parts_and_copies_each_get_a_box_and_a_click_shows_ones_pose(tab, user, qtbot):
     user.pick(tab.on_board, "Two cartons and a tin")
     tab.parts.item(1).setCheckState(Qt.CheckState.Checked)
-    tab.copies.setValue(2)
+    tab.copies.set_value(2)
     user.wait(lambda: len(boxes(tab)) == 3)
     user.click(tab.freeze)
     reasons = set()
@@ -132,13 +132,13 @@ def test_a_recording_replays_and_its_poses_export_with_names_as_text(tab, user, 
     from_camera = list(csv.DictReader((tmp_path / "poses.csv").read_text("utf-8-sig").splitlines()))
     assert len(from_camera) >= len(rows)
     assert {row["image"] for row in from_camera} == {""}
-    (kept,) = (bench.workspace.folder / "poses").iterdir()  # unasked, as the source changed
-    assert len(kept.read_text("utf-8").splitlines()) > len(rows)
+    kept = sorted((bench.workspace.folder / "poses").iterdir())  # unasked, as the part's name and the source changed
+    assert len(kept[-1].read_text("utf-8").splitlines()) > len(rows)
 
     user.pick(tab.source, "Cell camera")
     user.wait(lambda: state_of(tab) == "Found" and not tab.canvas.caption)
     window.close()
-    assert len(list(kept.parent.iterdir())) == 2  # and not those that were exported
+    assert len(list(kept[0].parent.iterdir())) == len(kept) + 1  # and not those that were exported
 
 
 def test_freeze_holds_the_picture_which_a_snapshot_saves_exactly(tab, user, window, qtbot):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox, QGridLayout, QListWidget, QListWidgetItem, QSizePolicy, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from core.arrays import Array
 from core.imaging import AXIS_COLOURS, BLUE, GREEN, ORANGE, YELLOW
@@ -17,6 +17,7 @@ from widgets.common import (
     Figures,
     Lamp,
     Level,
+    NumberField,
     Text,
     column,
     lay_out_tab,
@@ -131,7 +132,9 @@ class LiveTab(QWidget):
         self.parts = tipped(QListWidget(), "Tick each part that is to be followed")
         self.parts.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.parts.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.copies = tipped(QSpinBox(minimum=1, maximum=MAX_COPIES), "How many of one kind may be in sight at once")
+        self.copies = tipped(
+            NumberField("The number of copies", 1, MAX_COPIES), "How many of one kind may be in sight at once"
+        )
         self.train = Button("Train the detector", "school-outline", tip="Go on in the Train tab")
         (warning := Lamp(wrap=True)).set(Level.WARNING, "Untrained, a plain part is found slowly, or missed.")
         self.untrained = QWidget()

@@ -22,8 +22,8 @@ from core.landmarks import (
     LandmarkReport,
     NetworkFinder,
     OrbFinder,
+    acceptance_test,
     references_among,
-    score,
 )
 from core.learning import OnPoint
 from core.learning.p2hnet import STEPS, learn_landmarks
@@ -66,7 +66,7 @@ def freeze_baseline(workspace: Workspace, connector_id: int, progress: Progress)
     labelled = _some_labelled(connector, photos)
     references = references_among(labelled)
     others = evenly([photo for photo in labelled if photo not in references], MAX_SCORED)
-    report = score(OrbFinder(references), others, progress)
+    report = acceptance_test(OrbFinder(references), others, progress)
     arrays: dict[str, Any] = {f"photo {n}": one.photo.load() for n, one in enumerate(references)}
     arrays |= {f"labels {n}": one.instances for n, one in enumerate(references)}
     write = partial(np.savez_compressed, **arrays)
@@ -101,10 +101,15 @@ def report_of(model: LandmarkModel) -> LandmarkReport:
     return LandmarkReport.model_validate(model.report)
 
 
+def failure_of(model: LandmarkModel) -> str:
+    """Empty if it has passed."""
+    faults = report_of(model).faults
+    return " ".join([f"{title_of(model)} has failed its test, so no job may use it.", *faults]) if faults else ""
+
+
 def require_passed(model: LandmarkModel) -> None:
-    """No job may take a model that has failed its verdict."""
-    if faults := report_of(model).faults:
-        raise BadInput(" ".join([f"{title_of(model)} has failed its test.", *faults]), LandmarkCause.MODEL_FAILED)
+    if failure := failure_of(model):
+        raise BadInput(failure, LandmarkCause.MODEL_FAILED)
 
 
 def title_of(model: LandmarkModel) -> str:

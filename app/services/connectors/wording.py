@@ -24,5 +24,5 @@ def scores(report: LandmarkReport) -> dict[str, str]:
         "Median error": "not measured" if report.median is None else f"{report.median:.2f} px",
         "Within 2 px": f"{100 * report.share_within(2):.0f} %",
         "Found": f"{report.found} of {report.instances}",
-        "False": str(report.false),
+        "False": str(report.false + report.false_on_boards),
     }

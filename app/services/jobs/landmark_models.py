@@ -60,7 +60,9 @@ def offer(catalog: Catalog, job: Job, model: LandmarkModel, progress: Progress) 
     held_out = [one for one in labelled_photos(stored) if one.photo.name in tested]
     if connector.landmarks != model.landmarks or not held_out:
         raise refused("its landmarks or test photos have changed since, so it cannot be checked. Train again.")
-    finder, present = finder_of(model), landmark_finder(catalog, step)
+    finder = finder_of(model)
+    # The present one may have failed its verdict, which is a reason to replace it.
+    present = finder_of(catalog.connectors.model(step.model)) if step.model else landmark_finder(catalog, step)
     offered = score(finder, held_out, progress.stretch(0, 0.2))
     if offered.median is None:
         raise refused("it finds nothing in its own held-out photos. Add photos and train again.")
@@ -122,7 +124,7 @@ def earlier_step(catalog: Catalog, job: Job, connector_id: int | None = None) ->
 
 def with_model_of(catalog: Catalog, job: Job, other: Insert) -> tuple[Step, ...]:
     """The job's steps, with only the model of that version of one of them."""
-    landmark_finder(catalog, other)  # refuses one that is deleted or damaged
+    landmark_finder(catalog, other)  # refuses one that is deleted, damaged or weak
     (step,) = (step for step in inserts_of(job.steps) if step.id == other.id)
     changes = {"model": other.model, "landmarks": other.landmarks, "plug": other.plug}
     return replaced(job.steps, step.model_copy(update=changes))

@@ -9,7 +9,7 @@ from hashlib import sha256
 
 from app.runtime.cell_setup import CellSetup
 from app.runtime.supervisor import LoadedJob, needs_of
-from app.services.connectors.models import finder_of, title_of
+from app.services.connectors.models import finder_of, require_passed, title_of
 from core.errors import BadInput
 from core.imaging import Frame
 from core.jobs import JobCause, Plan, Program, Referent, Step, inserts_of, mapped, parts_of, references_of, walk
@@ -65,7 +65,11 @@ def load_job(catalog: Catalog, job: Job, setup: CellSetup) -> LoadedJob:
 
 
 def landmark_finder(catalog: Catalog, step: Insert) -> LandmarkFinder:
-    return finder_of(catalog.connectors.model(step.model)) if step.model else shipped_finder(step.connector)
+    """Raises `BadInput` for a model that is deleted or damaged, or has failed its verdict."""
+    if not step.model:
+        return shipped_finder(step.connector)
+    require_passed(model := catalog.connectors.model(step.model))
+    return finder_of(model)
 
 
 @cache

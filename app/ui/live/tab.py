@@ -54,6 +54,7 @@ class LivePresenter(Presenter):
         self._cell, self._results = CellControls(bench, tab), Results(bench, tab)
         self._footage: Footage | None = None
         self._wish: _Wish | None = None
+        self._copies = 1
         self._logged: _Wish | None = None  # that of the newest poses
         self._session: LiveSession | None = None
         self._trouble = ""  # why the wish could not be met
@@ -65,7 +66,7 @@ class LivePresenter(Presenter):
         tab.source.activated.connect(self._choose_source)
         tab.calibration.clicked.connect(lambda: choose_file(tab, "Open a camera file", CAMERA_FILES, self._calibrate))
         tab.parts.itemChanged.connect(lambda: self._follow())
-        tab.copies.valueChanged.connect(lambda: self._follow())
+        tab.copies.changed.connect(lambda: self._follow())
         tab.freeze.toggled.connect(self._watch)
         tab.step.clicked.connect(lambda: self._vision.watch(self._session))
         tab.inspect.toggled.connect(self._inspect)
@@ -123,7 +124,9 @@ class LivePresenter(Presenter):
     def _follow(self) -> None:
         """Make the session fit what is ticked and chosen."""
         tab, ticked = self.tab, self.tab.ticked
-        wish = _Wish(tuple(part for part in self.bench.parts if part.id in ticked), tab.copies.value(), self._footage)
+        if not tab.copies.problem:  # which the field itself shows
+            self._copies = tab.copies.whole()
+        wish = _Wish(tuple(part for part in self.bench.parts if part.id in ticked), self._copies, self._footage)
         if wish == self._wish:
             return
         self._wish, self._session, self._trouble = wish, None, ""

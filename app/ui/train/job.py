@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from app.services.connectors.models import title_of
+from app.services.connectors.models import report_of, title_of
 from app.services.connectors.wording import scores
 from app.services.jobs import landmark_models
 from app.services.jobs.edits import free_name, job_taught_with
@@ -41,13 +41,14 @@ class JobPresenter(QObject):
         abilities = bench.station.abilities
         unable = "" if self._own or (abilities and abilities.force_control) else "An insertion needs force control."
         page.next.setText("Go to Assemble" if self._own else "Teach a job with it")
-        page.next.block(unable if model else UNTRAINED)
+        unfit = UNTRAINED if not model else "" if report_of(model).passed else "This version has failed its test."
+        page.next.block(unfit or unable)
         for button in (page.offer, page.bring_back):
             button.setVisible(bool(insertion))
         if job and insertion:
             page.job.setText(f"'{job.name}' uses {model_title(bench.catalog, insertion)}.")
             busy = "It is being compared." if self._comparing else "The job uses this version already." * in_use
-            page.offer.block(busy if model else UNTRAINED)
+            page.offer.block(unfit or busy)
             earlier = landmark_models.earlier_step(bench.catalog, job, self._connector_id)
             page.bring_back.block("" if earlier else "The job has had no other model.")
         elif self._own:

@@ -15,10 +15,10 @@ from core.landmarks import (
     LandmarkReport,
     NetworkFinder,
     SwapCheck,
+    acceptance_test,
     check_labels,
     cut,
     diagonal_of,
-    score,
     split,
     whole_instances,
 )
@@ -29,7 +29,7 @@ from resources import RESOURCES
 PRETRAINED = RESOURCES / "networks" / "p2hnet-pegs.npz"
 MEASURED = 24  # photos that the layout is taken from
 MAX_BYTES = 1_600_000_000  # of sources: about 3,000 photos
-STEPS = 5000
+STEPS = 2000  # under five minutes on two cores that have neither bfloat16 nor AVX-512
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ def learn_landmarks(
         swaps.require_none()
         trainer.give([(layout, start, steps)])
         network, weights = trainer.result(progress.stretch(0.02, 0.99), on_point)
-    return TrainedNetwork(network, weights, score(NetworkFinder(network), held_out, progress.stretch(0.99, 1)))
+    report = acceptance_test(NetworkFinder(network), held_out, progress.stretch(0.99, 1))
+    return TrainedNetwork(network, weights, report)
 
 
 def layout_of(photos: Sequence[LabelledPhoto], names: Sequence[str]) -> LandmarkLayout:

@@ -22,6 +22,7 @@ from core.landmarks import (
     LandmarkCrops,
     LandmarkLayout,
     as_points,
+    board_view,
     crop,
     placed,
 )
@@ -31,14 +32,14 @@ from core.learning.training import DEVICE, as_onnx, as_pictures, drawn_ahead, tr
 from core.progress import Progress
 from core.rendering import backdrop
 
-BATCH = 16  # of each look
+BATCH = 16  # crops of each stage
 RATE = 5e-3
 VECTOR_WEIGHTS = {COARSE: 1.0, FINE: 2.0}
 VALIDATE_EVERY = 50  # steps
-MINING_FROM_STEP = 100  # steps
-BLANKS, TURNED = 4, 2  # backgrounds, and instances the wrong way up, that are searched for hard_negatives at a time
+MINING_FROM_STEP = 100
+BLANKS, BOARDS, TURNED = 3, 1, 2  # backgrounds, marker boards and upturned instances that are mined at a time
 BLANK_SIDE = 192
-MIN_HARD_NEGATIVE_LOGIT = -3.0  # as a logit
+MIN_HARD_NEGATIVE_LOGIT = -3.0
 MAX_MARKS = 256  # landmarks that are validated, or eased
 EASING = 0.9  # of the way from a click to the network's answer
 EASE_FROM = 400  # steps
@@ -107,7 +108,7 @@ def _batches(crops: Crops) -> Iterator[tuple[Tensor, Tensor]]:
 
 def _mine_hard_negatives(network: P2HNet, crops: Crops, rng: Generator) -> None:
     """A few photos show few things that are not the connector. So show it new ones, and keep those that fool it."""
-    blanks = []
+    blanks = [board_view(rng, (BLANK_SIDE, BLANK_SIDE)) for _ in range(BOARDS)]
     for _ in range(BLANKS):
         turn = cv2.getRotationMatrix2D((BLANK_SIDE / 2,) * 2, rng.uniform(0, 360), np.exp(rng.uniform(-0.8, 0.8)))
         upright = cv2.GaussianBlur(backdrop(rng, (BLANK_SIDE,) * 2), (3, 3), 0.6)
