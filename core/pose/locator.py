@@ -20,7 +20,6 @@ from core.pose.patches.refinement import Fit
 from core.pose.validation import TRANSLATION_SIGMAS
 
 TILE = 10
-Check = Callable[[Fit, Array, tuple[int, int], float], Rejection | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +61,9 @@ class Picture:
             self._features[shrink] = self._space.features(shrink, TILE)
         return self._features[shrink]
 
+    def holds(self, pixels: Array, margin: float) -> Array:
+        return np.all((pixels > margin) & (pixels < np.subtract(self.camera.size, margin)), axis=1)
+
     def hides(self, pixels: Array) -> Array:
         if self.prior.occluded is None:
             return np.zeros(len(pixels), bool)
@@ -101,6 +103,10 @@ class Locator(ABC):
     def compete(self, picture: Picture, claim: Hypothesis) -> list[Hypothesis]:
         """This part's own candidates for the pixels that another has claimed."""
 
+    @abstractmethod
+    def _rejection(self, picture: Picture, fit: Fit, pixels: Array) -> Rejection | None:
+        """By this locator's kind of evidence. `pixels` are where the pose puts the fit's points."""
+
     def find(self, picture: Picture, copies: int, known: Sequence[Hypothesis] = ()) -> list[Hypothesis]:
         """Scale after scale, until there are enough sure candidates or no scales are left."""
         found: list[Hypothesis] = []
@@ -113,7 +119,7 @@ class Locator(ABC):
     def _count_sure(self, candidates: Sequence[Hypothesis]) -> int:
         return sum(each.part == self.part and not each.rejection for each in winners(candidates))
 
-    def _judged(self, picture: Picture, start: Pose, fit: Fit, check: Check) -> Hypothesis:
+    def _judged(self, picture: Picture, start: Pose, fit: Fit) -> Hypothesis:
         pixels = picture.camera.project(fit.camera_from_board.apply(fit.points))
         if picture.prior.occluded is not None:
             counted = fit.inliers | ~picture.hides(pixels)
@@ -123,9 +129,7 @@ class Locator(ABC):
             fit, rejection = with_depth(fit, pixels, picture.depth, self._centre)
         if picture.prior.admits and not picture.prior.admits(fit.camera_from_board @ self.model.frame.board_from_part):
             rejection = Rejection.IMPLAUSIBLE
-        rejection = rejection or check(
-            self._forgiven(fit, picture.prior.distance_slack_m), pixels, picture.camera.size, self._diagonal
-        )
+        rejection = rejection or self._rejection(picture, self._forgiven(fit, picture.prior.distance_slack_m), pixels)
         return Hypothesis(self.part, self._diagonal, start, fit, pixels[fit.inliers], rejection, self.model.symmetry)
 
     def _forgiven(self, fit: Fit, slack: float) -> Fit:

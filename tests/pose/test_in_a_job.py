@@ -53,7 +53,6 @@ def test_locate_finds_no_nut_where_there_is_only_the_bolt(taught):
     assert seeds_that_find_a_nut(*taught, missing=True) == []
 
 
-@pytest.mark.xfail(strict=True, reason="A missing bore passes for occlusion.")
 def test_locate_does_not_take_a_solid_hexagon_for_the_nut(taught, monkeypatch):
     monkeypatch.setitem(SOLIDS, "nut", replace(nut(), pieces=nut().pieces[:1]))
     assert seeds_that_find_a_nut(*taught, missing=False) == []

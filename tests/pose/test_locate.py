@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -89,12 +90,26 @@ def test_a_third_hidden_is_still_found(bench, block):
         assert block.error(seen, pose) < 0.005
 
 
-REPRINTED = pytest.mark.xfail(strict=True, reason="A reprinted stretch passes for occlusion.")
+def with_disc(bench, image, camera_from_board, point, radius):
+    x, y = np.round(bench.camera.project(camera_from_board.apply(point))[0]).astype(int).tolist()
+    return cv2.circle(image, (x, y), radius, (150, 60, 110), cv2.FILLED, cv2.LINE_AA)
 
 
-@pytest.mark.parametrize(
-    "scene", ["empty", "covered", "mirrored", "other print", pytest.param("partly reprinted", marks=REPRINTED)]
-)
+def test_a_ball_in_front_of_several_faces_is_occlusion_though_the_outline_is_whole(bench, block):
+    pose = camera_at(0.8, 0.9, bench.distance, block.solid.box.centre)
+    image = with_disc(bench, bench.photo(pose, block.solid).image, pose, block.solid.box.centre, 55)
+    [seen] = bench.tracker(part=block).locate(image)
+    assert (seen.state, seen.coverage < 0.8) == ("found", True)
+
+
+def test_a_round_sticker_on_a_flat_face_is_a_mismatch(bench, tin):
+    top = (0, 0, -0.08)
+    pose = camera_at(0.8, np.radians(80), bench.distance, top)
+    [seen] = bench.tracker(part=tin).locate(with_disc(bench, bench.photo(pose, tin.solid).image, pose, top, 45))
+    assert seen.rejection == "mismatch"
+
+
+@pytest.mark.parametrize("scene", ["empty", "covered", "mirrored", "other print", "partly reprinted"])
 def test_found_is_never_said_of_what_is_not_the_part(bench, block, scene):
     tracker = bench.tracker(part=block)
     for seed, pose in enumerate(bench.poses(30, seed=7)):

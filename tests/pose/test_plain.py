@@ -155,17 +155,15 @@ def test_patches_join_the_fit_and_tighten_it(bench, steel):
 def test_a_few_square_corners_are_not_enough():
     orientations, pixels = np.repeat([0, 9, 4], [60, 60, 20]), np.zeros((140, 2))
     fit = Fit(Pose.identity(), 1e-12 * np.eye(6), np.zeros((140, 3)), np.ones(140, bool), 0.0, orientations)
-    assert not rejection_of(fit, pixels, (800, 600), 0.1, placed=False)
-    assert (
-        rejection_of(replace(fit, inliers=orientations != 4), pixels, (800, 600), 0.1, placed=True) == "low_confidence"
-    )
+    assert not rejection_of(fit, pixels, 0.1, placed=False)
+    assert rejection_of(replace(fit, inliers=orientations != 4), pixels, 0.1, placed=True) == "low_confidence"
 
 
 @pytest.mark.parametrize(("sigma", "sure"), [(2e-5, True), (1e-4, False)])
 def test_a_part_that_is_mostly_hidden_needs_a_tight_fit(sigma, sure):
     pixels = np.column_stack([np.arange(300.0), np.zeros(300)])
     fit = Fit(Pose.identity(), sigma**2 * np.eye(6), np.zeros((300, 3)), pixels[:, 0] < 108, 0.0, np.arange(300) % 18)
-    assert (not rejection_of(fit, pixels, (800, 600), 0.1, placed=False)) == sure
+    assert (not rejection_of(fit, pixels, 0.1, placed=False)) == sure
 
 
 @pytest.mark.parametrize(("misplaced", "sure"), [(0.1, True), (0.23, False)])

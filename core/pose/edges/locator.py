@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 
 import numpy as np
 
+from core.arrays import Array
 from core.geometry import Intrinsics, Pose
 from core.parts import PartModel, rotation_about
 from core.pose.detector import Detector
@@ -16,8 +16,10 @@ from core.pose.edges.refinement import QUICK, THOROUGH, EdgeRefiner, Sweep
 from core.pose.edges.search import EASY, HARD, NEARBY, UTMOST, Effort, Region, Searcher
 from core.pose.edges.validation import UNOCCLUDED_RATIO, rejection_of, rejection_of_search
 from core.pose.edges.verification import symmetry_breaking_inliers, verified
+from core.pose.estimate import Rejection
 from core.pose.hypotheses import Hypothesis, winners
 from core.pose.locator import Locator, Picture, better
+from core.pose.patches.refinement import Fit
 from core.pose.validation import within_hull
 
 DETECT, DETECT_HARDER = -1.0, -2.0  # the search scales that ask the detector
@@ -152,5 +154,8 @@ class EdgeLocator(Locator):
 
     def _aligned(self, picture: Picture, start: Pose, nearer: Pose, sweeps: Sequence[Sweep]) -> Hypothesis | None:
         fit = self._refiner.refine(picture, nearer, sweeps)
-        candidate = fit and self._judged(picture, start, fit, partial(rejection_of, placed=picture.placed))
+        candidate = fit and self._judged(picture, start, fit)
         return candidate if candidate and candidate.fit.inlier_ratio >= LOST_INLIER_RATIO else None
+
+    def _rejection(self, picture: Picture, fit: Fit, pixels: Array) -> Rejection | None:
+        return rejection_of(fit, pixels, self._diagonal, picture.placed)

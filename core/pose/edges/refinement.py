@@ -58,8 +58,8 @@ class EdgeRefiner:
         pixels, lens, pose = channels_of(keyframe.image), packed_intrinsics(keyframe.camera), camera_from_board.matrix
         for number, sweep in enumerate(sweeps, 1):
             last = number == len(sweeps)
-            points, orientations, showing = self._edges.in_sight(pose, self.centre, sweep.edgelets, 1 if last else 2)
-            lines = lines_across(lens, pose, points, orientations)
+            points, directions, showing = self._edges.in_sight(pose, self.centre, sweep.edgelets, 1 if last else 2)
+            lines = lines_across(lens, pose, points, directions)
             crossings = measure(pixels, self._edges.bend, lines, sweep.reach)
             inliers = crossings[:, 2] > 0
             if picture.prior.occluded is not None:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from core.arrays import Array
+from core.pose.edges.missing_features import lacks_feature
 from core.pose.estimate import Rejection
 from core.pose.patches.refinement import ORIENTATION_BINS, Fit
 from core.pose.validation import MAX_ERROR, rejection_of_bounds
@@ -23,7 +24,7 @@ NEAR_MISS_ERROR, NEAR_MISS_SHARE = 0.0042, 0.19
 _OCCLUDERS = np.array(list(product((-1.5, -0.5, -0.25, 0, 0.25, 0.5, 1.5), repeat=2)))  # their middles, in widths
 
 
-def rejection_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float, placed: bool) -> Rejection | None:
+def rejection_of(fit: Fit, pixels: Array, diagonal: float, placed: bool) -> Rejection | None:
     """A pose that is `placed` has passed a test that a false fit would fail, and is spared those for occlusion."""
     whole = placed or fit.inlier_ratio >= UNOCCLUDED_RATIO
     oblique = _oblique(fit)
@@ -35,7 +36,8 @@ def rejection_of(fit: Fit, pixels: Array, size: tuple[int, int], diagonal: float
         return Rejection.LOW_CONFIDENCE
     if not whole and _clearest(fit, pixels) < least_clear:
         return Rejection.MISMATCH
-    return rejection_of_bounds(fit, diagonal, MAX_ERROR if whole else MAX_ERROR_OCCLUDED)
+    imprecise = rejection_of_bounds(fit, diagonal, MAX_ERROR if whole else MAX_ERROR_OCCLUDED)
+    return imprecise or (Rejection.MISMATCH if lacks_feature(pixels, fit.inliers) else None)
 
 
 def rejection_of_search(fit: Fit, inlier_pixels: Array, diagonal: float, symmetric: bool) -> Rejection | None:

@@ -6,15 +6,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from core.arrays import Array
 from core.geometry import Intrinsics, Pose
 from core.parts import Features, PartModel
+from core.pose.estimate import Rejection
 from core.pose.hypotheses import Hypothesis
 from core.pose.locator import Locator, Picture, better
 from core.pose.patches.feature_poses import guesses
 from core.pose.patches.matcher import Matcher
-from core.pose.patches.refinement import UNOCCLUDED_RATIO, Pass, Refiner
+from core.pose.patches.refinement import UNOCCLUDED_RATIO, Fit, Pass, Refiner
+from core.pose.patches.validation import rejection_of
 from core.pose.patches.wide_matching import match_wide
-from core.pose.validation import rejection_of, within_hull
+from core.pose.validation import within_hull
 
 QUICK = (Pass(1, 20), Pass(0, 112))
 THOROUGH = (Pass(1, 40), Pass(0, 80), Pass(0, 600))
@@ -100,4 +103,7 @@ class PatchLocator(Locator):
         fit = self._refiner.refine(picture.image, picture.camera, nearer, passes)
         if fit is None or fit.inlier_ratio < LOST_INLIER_RATIO:
             return None
-        return self._judged(picture, start, fit, rejection_of)
+        return self._judged(picture, start, fit)
+
+    def _rejection(self, picture: Picture, fit: Fit, pixels: Array) -> Rejection | None:
+        return rejection_of(picture, fit, pixels, self._diagonal, self.model.points)
