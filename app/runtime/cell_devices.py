@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pydantic import Field
 
-from app.runtime.cell_setup import CellSetup, real_setup, simulated_setup
+from app.runtime.cell_setup import CellSetup, loaded, real_setup, simulated_setup
 from core.arrays import Image
 from core.calibration import Mount
 from core.calibration.boards import STOCK_BOARDS, Board
@@ -142,6 +142,7 @@ def _real(
         except DeviceError as error:
             devices.arm_error = error
         else:
+            devices.setup = loaded(workspace, replace(devices.setup, abilities=arm.abilities))  # with its tool's place
             nowhere = Limits(Box.around(arm.state().base_from_tool.translation[None]))  # until the layout is read
             devices.robot, devices.close = Guard(arm, devices.clock, nowhere), arm.close
             devices.gripper, devices.signals = arm.gripper, arm.signals if arm.abilities.signals else None

@@ -2,6 +2,8 @@ from .abilities import Abilities as Abilities
 from .abilities import DataFile as DataFile
 from .abilities import Reach as Reach
 from .abilities import Tool as Tool
+from .bodies import Body as Body
+from .bodies import OrientedBoxes as OrientedBoxes
 from .cameras.checked import open_camera as open_camera
 from .causes import DeviceCause as DeviceCause
 from .clock import WallClock as WallClock
@@ -14,15 +16,16 @@ from .drivers import GripperDriver as GripperDriver
 from .drivers import IoDriver as IoDriver
 from .drivers import IoReading as IoReading
 from .drivers import Refused as Refused
-from .guard import COMMAND_LIFETIME_S as COMMAND_LIFETIME_S
 from .guard import Guard as Guard
 from .guard import Limits as Limits
 from .guard import Stopped as Stopped
 from .library import Library as Library
 from .manipulator import Manipulator as Manipulator
+from .protocols import COMMAND_LIFETIME_S as COMMAND_LIFETIME_S
 from .protocols import Camera as Camera
 from .protocols import CameraIdentity as CameraIdentity
 from .protocols import Clock as Clock
+from .protocols import Drive as Drive
 from .protocols import Exposure as Exposure
 from .protocols import Gripper as Gripper
 from .protocols import LiveCamera as LiveCamera

@@ -11,7 +11,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from core.arrays import Array
-from core.geometry.codec import JsonBox
+from core.devices.bodies import Body
+from core.geometry import Box, Pose
+from core.geometry.codec import JsonBox, JsonPose
 
 RIM_POINTS = 16
 
@@ -37,23 +39,55 @@ class Reach(DataFile):
 
 
 class Tool(DataFile):
-    """In the TCP's frame. The default fills no room."""
+    """In a frame of its own: z is the way that it points, and fingers close along x. The default fills no room."""
 
     holds_by: Literal["fingers", "suction"] = "fingers"
     boxes: tuple[JsonBox, ...] = ()  # that it fills, with the wrist
     tip: JsonBox | None = None  # its end, which occludes some of a held part
     round: bool = False  # its tip is the cylinder within that box, so its roll does not matter
+    opening_m: float = 0.0  # between the fingers of those boxes
+    mount: JsonPose | None = None  # its frame in the flange's, if it can be bolted on in one way only
+    pose: JsonPose | None = None  # its frame in the TCP's. While that is not known, the two count as one.
+
+    def on_arm(self, flange_from_frame: Pose | None) -> Tool:
+        """For an arm that reports the pose of that frame, if it says which."""
+        if not (self.mount and flange_from_frame):
+            return self
+        return self.model_copy(update={"pose": flange_from_frame.inverse() @ self.mount})
+
+    def for_tcp(self, frame_from_tcp: Pose) -> Tool:
+        """Calibrating a TCP does not move a tool whose place is known."""
+        return self.model_copy(update={"pose": self.pose and frame_from_tcp.inverse() @ self.pose})
+
+    @property
+    def tcp_from_tool(self) -> Pose:
+        return self.pose or Pose.identity()
+
+    @property
+    def bodies(self) -> list[Body]:
+        return [Body(box, self.tcp_from_tool) for box in self.boxes]
+
+    @property
+    def grip_volume(self) -> Body | None:
+        """What a held thing of unknown shape is taken to fill: the tip, and on to the TCP."""
+        tcp = self.tcp_from_tool.inverse().translation
+        return Body(Box.around(np.vstack([self.tip.corners, tcp])), self.tcp_from_tool) if self.tip else None
+
+    @property
+    def envelope(self) -> list[Body]:
+        """For planning, which may not know whether it will hold something."""
+        return [*self.bodies, *filter(None, [self.grip_volume])]
 
     @property
     def occluder(self) -> Array:
-        """Points (n, 3) whose convex hull is the tip."""
+        """Points (n, 3) in the TCP's frame, whose convex hull is the tip."""
         if not (tip := self.tip):
             return np.empty((0, 3))
         if not self.round:
-            return tip.corners
+            return self.tcp_from_tool.apply(tip.corners)
         angles = 2 * np.pi * np.arange(RIM_POINTS) / RIM_POINTS
-        rim = np.column_stack([np.cos(angles), np.sin(angles)])
-        return tip.centre + tip.size / 2 * np.array([(*point, end) for point in rim for end in (1, -1)])
+        rims = np.array([(np.cos(angle), np.sin(angle), end) for angle in angles for end in (1, -1)])
+        return self.tcp_from_tool.apply(tip.centre + tip.size / 2 * rims)
 
 
 class Abilities(DataFile):

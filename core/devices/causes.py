@@ -40,3 +40,5 @@ class DeviceCause(Cause):
     COMMAND_LATE = 665, "A command came too late"
     COMMAND_INVALID = 666, "A command was not a number, or beyond the arm's abilities"
     ARM_SILENT = 667, "The arm's readings are late or invalid"
+    TORQUE_LIMIT = 668, "The torque passed the guard's limit"
+    JOINT_LIMIT = 669, "A joint came near the end of its range"

@@ -43,6 +43,8 @@ class ArmReading:
     wrench: Array | None = None  # (6,) force and torque on the tool, in the base's axes
     fault: DeviceError | None = None
     io: IoReading | None = None
+    joint_margins: Array | None = None  # the angle from each joint to the nearer of its limits
+    flange_from_tool: Pose | None = None  # the frame that its controller has been set to report
 
 
 class ArmDriver(ABC):

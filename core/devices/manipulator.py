@@ -12,12 +12,11 @@ from typing import Any
 
 from core.arrays import Array
 from core.devices.abilities import Abilities
-from core.devices.arms.watchdog import Acknowledge, SetOutput, Stop, Target, Watchdog
+from core.devices.arms.watchdog import Acknowledge, ArmReport, SetOutput, Stop, Target, Watchdog
 from core.devices.causes import DeviceCause
-from core.devices.drivers import ArmReading, DriverContext, IoReading
-from core.devices.guard import COMMAND_LIFETIME_S
+from core.devices.drivers import DriverContext, IoReading
 from core.devices.process import HUNG_AFTER_S, DriverProcess
-from core.devices.protocols import Clock, Gripper, RobotState, Signals
+from core.devices.protocols import COMMAND_LIFETIME_S, SWITCH_TIMEOUT_S, Clock, Drive, Gripper, RobotState, Signals
 from core.devices.registry import DeviceChoice
 from core.devices.settings import ForceSensorSettings, GripperSettings, IoSettings
 from core.errors import BadInput
@@ -47,9 +46,10 @@ class Manipulator:
         self._accessories: list[tuple[DriverProcess[Any], float]] = []  # each with its reading's greatest age in a move
         self._lock, self._acknowledged = Lock(), 0
         self._expires = -inf  # of the last target, until a stop
+        self._began = -inf  # the present move
         self._resources = ExitStack()
         with self._resources:  # a process that was left open would outlive the window
-            self._arm = DriverProcess[tuple[ArmReading, int]]("arm", choice.arm.title, Watchdog(choice.arm), clock)
+            self._arm = DriverProcess[ArmReport]("arm", choice.arm.title, Watchdog(choice.arm), clock)
             self._resources.callback(self._arm.close)
             self.serial = self._arm.identify(self._address, password, progress.stretch(0, 0.1))
             approve(self.serial)
@@ -58,6 +58,8 @@ class Manipulator:
                 "force sensor", choice.force_sensor, COMMAND_LIFETIME_S, progress.stretch(0.15, 0.2)
             )
             self._arm.power_up(progress.stretch(0.2, 0.8))
+            tool = self.abilities.tool.on_arm(self._arm.report().reading.reading.flange_from_tool)
+            self.abilities = self.abilities.model_copy(update={"tool": tool})
             unreserved = self.abilities.model_copy(update={"reserved_outputs": ()})
             self.signals: Signals = _Lines(self.abilities, self._read_io, self._set_output)
             # Last, since a gripper may be reached through the arm's controller. It reads nothing while it closes.
@@ -68,17 +70,16 @@ class Manipulator:
 
     def state(self) -> RobotState:
         report = self._arm.report()
-        reading, acknowledged = report.reading
-        fault, wrench = (
-            report.failure or (reading.fault if acknowledged == self._acknowledged else None),
-            reading.wrench,
-        )
-        moving = self._clock.now() <= self._expires
+        reading, now = report.reading.reading, self._clock.now()
+        fault = report.failure or (reading.fault if report.reading.acknowledged == self._acknowledged else None)
+        wrench, moving = reading.wrench, now <= self._expires
+        started = (report.reading.following and report.time >= self._began) or now > self._began + SWITCH_TIMEOUT_S
+        drive = Drive.HOLDING if not moving else Drive.FOLLOWING if started else Drive.STARTING
         for process, max_age_s in self._accessories:
             fault = fault or process.report(max_age_s if moving else max(max_age_s, HUNG_AFTER_S)).failure
         if self._sensor:
             wrench = (self._sensor.report().reading.reshape(2, 3) @ reading.base_from_tool.rotation.T).ravel()
-        return RobotState(report.time, reading.base_from_tool, wrench, fault)
+        return RobotState(report.time, reading.base_from_tool, wrench, fault, reading.joint_margins, drive)
 
     def command(self, base_from_tool: Pose, stiffness: Array | None, expires: float) -> None:
         self._move(Target(base_from_tool, stiffness, expires))
@@ -104,6 +105,8 @@ class Manipulator:
 
     def _move(self, target: Target) -> None:
         with self._lock:
+            if (now := self._clock.now()) > self._expires:
+                self._began = now
             self._expires = target.expires
             self._arm.send(target)
 
@@ -116,7 +119,7 @@ class Manipulator:
         return process
 
     def _read_io(self) -> IoReading:
-        return self._io.report().reading if self._io else self._arm.report().reading[0].io or IoReading()
+        return self._io.report().reading if self._io else self._arm.report().reading.reading.io or IoReading()
 
     def _set_output(self, number: int, on: bool) -> None:
         if self._io:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from math import hypot, inf
 from typing import Protocol
 
@@ -11,6 +12,9 @@ from core.devices.abilities import Abilities
 from core.errors import DeviceError
 from core.geometry import Intrinsics, Pose
 from core.imaging import Frame
+
+COMMAND_LIFETIME_S = 0.06  # of a command, and of the reading that it rests on
+SWITCH_TIMEOUT_S = 0.25  # for an arm's controller to stop and to start again, during which it sends no reading
 
 
 class Clock(Protocol):
@@ -58,12 +62,30 @@ class LiveCamera(Camera, Protocol):
         """From any thread. It acts from the next `read`, as nearly as the camera allows."""
 
 
+class Drive(Enum):
+    HOLDING = auto()  # it stands still by its own controller
+    STARTING = auto()  # it has a command, but stands still until its controller has started
+    FOLLOWING = auto()
+
+
 @dataclass(frozen=True, eq=False)
 class RobotState:
     time: float
     base_from_tool: Pose
     wrench: Array | None  # (6,) force and torque on the tool, in the base's axes
     fault: DeviceError | None = None
+    joint_margins: Array | None = None  # the angle from each joint to the nearer of its limits
+    drive: Drive = Drive.FOLLOWING
+
+    @property
+    def valid_until(self) -> float:
+        """No command may rest on it after this time."""
+        return self.time + (COMMAND_LIFETIME_S if self.drive is Drive.FOLLOWING else SWITCH_TIMEOUT_S)
+
+    @property
+    def torque_nm(self) -> float:
+        """The torque's magnitude; 0 where none is sensed."""
+        return 0.0 if self.wrench is None else hypot(*self.wrench[3:])
 
     @property
     def force_n(self) -> float:

@@ -12,7 +12,6 @@ from .cell_layout import NO_WRIST_CAMERA as NO_WRIST_CAMERA
 from .cell_layout import CalibratedCell as CalibratedCell
 from .cell_layout import CellLayout as CellLayout
 from .cell_layout import pointing_down as pointing_down
-from .collision import Body as Body
 from .control_loop import ControlLoop as ControlLoop
 from .jog import GUIDE_RANGE_M as GUIDE_RANGE_M
 from .jog import Freedrive as Freedrive

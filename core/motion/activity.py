@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
 from core.arrays import Array
-from core.devices import RobotState
+from core.devices import Body, RobotState
 from core.errors import PegwrightError
 from core.geometry import Pose
 from core.imaging import Frame
@@ -45,6 +45,7 @@ class Observation:
     holding: bool
     frame_result: FrameResult | None  # the camera's newest, however old
     yields: bool = False  # the arm takes a stiffness
+    bodies: Sequence[Body] = ()  # the tool and what it carries, which the guard keeps out of the keep-out boxes
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,7 @@ class Command:
     grip: bool | None = None  # True grips and False releases, once each time that it changes
     rest: bool = False  # nothing is sent: the arm stands still, and the activity goes on
     by_hand: bool = False  # the arm goes where a hand pushes it
+    load: Body | None = None  # the shape of what is held. It counts until the gripper is empty, or another is given.
 
 
 @dataclass(frozen=True)

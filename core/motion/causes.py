@@ -14,6 +14,7 @@ class MotionCause(Cause):
     IN_CONTACT = 705, "The tool may be touching something, and must withdraw first"
     WITHDRAWAL_FAILED = 706, "The tool could not withdraw"
     LAYOUT_INVALID = 707, "A taught position cannot be right"
+    UNBALANCED = 708, "An arm that was released for guiding moved at once"
 
     NO_FRAME = 710, "No usable picture came in time"
     CAMERA_COVERED = 711, "The camera is covered, or the light is off"

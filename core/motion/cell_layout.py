@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from core.arrays import Array
 from core.calibration import Calibration, Mount
-from core.devices import Limits, Reach, Tool
+from core.devices import Body, Limits, Reach, Tool
 from core.errors import BadInput
 from core.geometry import Box, Intrinsics, Pose
 from core.motion.causes import MotionCause
-from core.motion.collision import Body, Obstacles
+from core.motion.collision import Obstacles
 
 LINE_RESOLUTION_M = 0.0005
 NO_WRIST_CAMERA = "This needs a camera on the arm's wrist, and this cell's camera is fixed."
@@ -27,7 +27,7 @@ class CellLayout:
     home: Pose  # base_from_tool, where a cycle starts and ends
     table: float  # its height
     workspace: Box  # which the TCP stays in
-    keep_out: tuple[Box, ...] = ()  # which it stays out of, and the rest of the tool too on a planned move
+    keep_out: tuple[Box, ...] = ()  # which it stays out of, with the whole tool and what that carries
     teaching_spot: Array  # (3,) the centre of a part that lies on the board
     viewing_distance: float  # from there to a wrist camera
     viewing_yaw: float = 0.0  # of a wrist camera over the board
@@ -42,17 +42,13 @@ class CellLayout:
     def limits(self) -> Limits:
         return Limits(self.workspace, self.keep_out)
 
-    @property
-    def tool_bodies(self) -> list[Body]:
-        return [Body(box, Pose.identity()) for box in self.tool.boxes]
-
-    def allow(self, pose: Pose) -> bool:
+    def allow(self, pose: Pose, bodies: Sequence[Body] = ()) -> bool:
         """Whether a move may end with the tool there."""
-        return self.limits.allow(pose.translation) and self.tool_is_clear([pose])
+        return self.limits.allow(pose.translation) and self.tool_is_clear([pose], bodies)
 
-    def tool_is_clear(self, poses: Sequence[Pose]) -> bool:
-        """Of the keep-out boxes, at all of these."""
-        return Obstacles(self).clear(poses, self.tool_bodies, 0, table=False)
+    def tool_is_clear(self, poses: Sequence[Pose], bodies: Sequence[Body] = ()) -> bool:
+        """Of the keep-out boxes, at all of these. So must `bodies` be, which move with it."""
+        return Obstacles(self).clear(poses, [*self.tool.envelope, *bodies], 0, table=False)
 
     def calibrated_by(self, calibration: Calibration) -> CalibratedCell | None:
         """None until both the lens and hand-eye are calibrated."""

@@ -8,20 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from core.arrays import Array
-from core.geometry import Box, Pose
+from core.devices import Body, OrientedBoxes
+from core.geometry import Pose
 
 if TYPE_CHECKING:
     from core.motion.cell_layout import CellLayout
     from core.motion.handling import Workpiece
-
-
-@dataclass(frozen=True, eq=False)
-class Body:
-    """A box that moves with the tool."""
-
-    box: Box
-    tool_from_box: Pose
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +23,7 @@ class Obstacles:
 
     def reachable(self, poses: Sequence[Pose]) -> bool:
         layout, reach = self.layout, self.layout.reach
-        tips, rotations = _stacked(poses)
+        tips, rotations = np.array([pose.translation for pose in poses]), np.array([pose.rotation for pose in poses])
         wrists = tips - reach.wrist_offset_m * rotations[:, :, 2]
         from_home = layout.home.rotation.T @ rotations
         rolls = np.arctan2(from_home[:, 1, 0] - from_home[:, 0, 1], from_home[:, 0, 0] + from_home[:, 1, 1])
@@ -46,31 +38,17 @@ class Obstacles:
 
     def clear(self, poses: Sequence[Pose], bodies: Sequence[Body], margin: float, table: bool = True) -> bool:
         """Whether the bodies keep `margin` from the table, the keep-out boxes and the parts at each pose."""
-        tips, rotations = _stacked(poses)
-        for body in bodies:
-            axes, half = rotations @ body.tool_from_box.rotation, body.box.size / 2 + margin
-            centres = tips + rotations @ body.tool_from_box.apply(body.box.centre)
-            if table and (centres[:, 2] - np.abs(axes[:, 2]) @ half).min() < self.layout.table:
-                return False
-            if any(_overlap(centres, axes, half, box, Pose.identity()).any() for box in self.layout.keep_out):
-                return False
-            for workpiece, base_from_part in self.parts:
-                if (near := _overlap(centres, axes, half, workpiece.frame.box, base_from_part)).any():
-                    within = (base_from_part.apply(workpiece.surface) - centres[near, None]) @ axes[near]
-                    if (np.abs(within) < half).all(axis=2).any():
-                        return False
+        if not bodies:
+            return True
+        boxes = OrientedBoxes.of(bodies, poses, margin)
+        if table and boxes.lowest < self.layout.table:
+            return False
+        if any(boxes.penetration(box, Pose.identity()).max() >= 0 for box in self.layout.keep_out):
+            return False
+        for workpiece, base_from_part in self.parts:
+            surface = base_from_part.apply(workpiece.surface)
+            for near in np.flatnonzero(boxes.penetration(workpiece.frame.box, base_from_part) >= 0):
+                within = (surface - boxes.centres[near]) @ boxes.axes[near]
+                if (np.abs(within) < boxes.half_sizes[near]).all(axis=1).any():
+                    return False
         return True
-
-
-def _stacked(poses: Sequence[Pose]) -> tuple[Array, Array]:
-    return np.array([pose.translation for pose in poses]), np.array([pose.rotation for pose in poses])
-
-
-def _overlap(centres: Array, axes: Array, half: Array, box: Box, base_from_box: Pose) -> Array:
-    """Which of the oriented boxes at `centres` (n, 3) with `axes` (n, 3, 3) meet `box`, by the separating axis test."""
-    offsets = base_from_box.inverse().apply(centres) - box.centre
-    own = (base_from_box.rotation.T @ axes).transpose(0, 2, 1)
-    others = np.broadcast_to(np.eye(3), own.shape)
-    normals = np.concatenate([own, others, np.cross(own[:, :, None], others[:, None]).reshape(-1, 9, 3)], axis=1)
-    extents = np.abs(normals) @ box.size / 2 + np.abs(normals @ own.transpose(0, 2, 1)) @ half
-    return np.all(np.abs(np.einsum("nkj,nj->nk", normals, offsets)) <= extents + 1e-12, axis=1)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import deque
 
-from core.devices import COMMAND_LIFETIME_S, Gripper, Guard, RobotState
+from core.devices import Drive, Gripper, Guard, RobotState
+from core.errors import PegwrightError
 from core.geometry import Pose
 from core.motion.activity import Activity, Command, FrameResult, Observation
 
@@ -17,6 +18,7 @@ class ControlLoop:
         self._robot, self._gripper = robot, gripper
         self._states: deque[RobotState] = deque([robot.state()], HISTORY_TICKS)
         self._grip: bool | None = None
+        self._sent: tuple[Activity, Command] | None = None
         self.moving = False  # whether the last tick commanded a move
 
     @property
@@ -24,18 +26,29 @@ class ControlLoop:
         return self._states[-1]
 
     def tick(self, activity: Activity | None, frame_result: FrameResult | None) -> bool:
-        """Whether the activity goes on. Raises `Stopped` or `Failed`; with no further command, the arm then holds."""
-        state = self._robot.state()
+        """Whether the activity goes on. Raises `Stopped` or `Failed`, and the arm then holds."""
+        robot, state = self._robot, self._robot.state()
         self._states.append(state)
-        self.moving = False
+        holding, self.moving = self._gripper.holding(), False
+        robot.load = (robot.load or robot.tool.grip_volume) if holding else None
         if activity is None:
-            self._grip = None
+            self._grip = self._sent = None
             return False
         if state.fault:
             raise state.fault
-        command = activity.step(Observation(state, self._gripper.holding(), frame_result, self._robot.abilities.yields))
+        command: Command | None
+        if state.drive is Drive.STARTING and self._sent and self._sent[0] is activity:
+            command = self._sent[1]  # the move waits for the arm, which would otherwise have to catch up
+        else:
+            try:
+                command = activity.step(Observation(state, holding, frame_result, robot.abilities.yields, robot.bodies))
+            except PegwrightError:
+                robot.hold()
+                raise
+        self._sent = (activity, command) if command and not command.rest else None
         if command:
-            self._send(command, state.time + COMMAND_LIFETIME_S)
+            robot.load = command.load or robot.load
+            self._send(command, state.valid_until)
             self.moving = not command.rest
         return command is not None
 

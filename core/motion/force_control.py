@@ -12,8 +12,8 @@ from core.devices import DeviceCause
 from core.geometry import Pose
 from core.motion.activity import PERIOD_S, Command, Failed, Observation
 
-# N/m and Nm/rad. Stiff sideways, to hold a path against friction; soft in rotation, so that the socket aligns the plug.
-SEARCH_STIFFNESS = np.array([5000.0, 5000, 3000, 10, 10, 4])
+# N/m and Nm/rad. As stiff as the Panda can be, but soft in rotation, so that the socket aligns the plug.
+SEARCH_STIFFNESS = np.array([3000.0, 3000, 3000, 10, 10, 4])
 MATING_STIFFNESS = np.array([3000.0, 3000, 3000, 3, 3, 2])
 AXIAL_STIFFNESS_N_M = SEARCH_STIFFNESS[2]
 FORCE_GAIN_HZ = 14.0  # integral gain

@@ -8,8 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from core.arrays import Array
+from core.devices import Body
 from core.geometry import Pose
-from core.motion.collision import Body, Obstacles
+from core.motion.collision import Obstacles
 
 TRANSIT_CLEARANCE_M = 0.012  # kept while crossing: more than a calibration is out
 APPROACH_CLEARANCE_M = 0.002  # kept while going straight to or from a part

@@ -21,6 +21,7 @@ PART_CENTRE_HEIGHT_M = 0.02  # above the table
 MIN_VIEWING_DISTANCE_M = 0.1
 MIN_WORKSPACE_M, MIN_BOX_M = 0.02, 0.002
 MIN_HOME_HEIGHT_M = 0.02  # above the table
+TABLE_IN_THE_AIR = "If the tip did not touch the table when that was taught, teach the table again. Otherwise teach"
 ANYWHERE = Box(np.full(3, -3.0), np.full(3, 3.0))  # beyond any arm's reach
 MAX_TCP_CHANGE_M = 0.005  # a TCP that moves further has put the table, and so the board, somewhere else
 
@@ -59,11 +60,10 @@ class TaughtLayout:
     def conflict(self) -> str:
         """How its parts contradict each other, if they do."""
         box, home = self.bounds, self.home
-        in_the_air = "If the tip did not touch the table when that was taught, teach the table again. Otherwise teach"
         if home and self.table is not None and home.translation[2] < self.table:
-            return f"The table is higher than home. {in_the_air} home."
+            return f"The table is higher than home. {TABLE_IN_THE_AIR} home."
         if box and box.size.min() < MIN_WORKSPACE_M:
-            return f"The workspace box has no room above the table. {in_the_air} a low and a high corner."
+            return f"The workspace box has no room above the table. {TABLE_IN_THE_AIR} a low and a high corner."
         if home and box and not box.contains(home.translation):
             return "Home is outside the workspace box. Teach one of them again."
         if home and any(out.contains(home.translation) for out in self.keep_out or ()):
@@ -95,7 +95,7 @@ class TaughtLayout:
             table=table,
             workspace=bounds,
             keep_out=self.keep_out,
-            tool=abilities.tool,
+            tool=abilities.tool.for_tcp(self.flange_from_tool),
             reach=abilities.reach,
             teaching_spot=under_home if self.teaching_spot is None else self.teaching_spot,
             viewing_distance=self.viewing_distance or home.translation[2] - table,
@@ -105,6 +105,15 @@ class TaughtLayout:
             crossing_height=min(max(crossing, free), bounds.high[2]),
             sweep_speed=self.sweep_speed,
         )
+
+    def with_home(self, base_from_tool: Pose) -> TaughtLayout:
+        if self.table is not None and base_from_tool.translation[2] < self.table + MIN_HOME_HEIGHT_M:
+            raise BadInput(
+                f"The table was taught at Z {1000 * self.table:z.0f} mm, and home must be "
+                f"{1000 * MIN_HOME_HEIGHT_M:.0f} mm above it. {TABLE_IN_THE_AIR} home higher up.",
+                MotionCause.LAYOUT_INVALID,
+            )
+        return replace(self, home=base_from_tool)
 
     def with_table(self, tip: Array) -> TaughtLayout:
         """The TCP touches the table. What has been taught already must bear that out."""

@@ -11,6 +11,7 @@ from core.motion.activity import PERIOD_S
 # Ruckig limits each axis. These keep the sum of three under 250 mm/s and 2 m/s², and the rotation under 1.5 rad/s.
 MAX_SPEED_M_S, MAX_ACCELERATION_M_S2, MAX_JERK_M_S3 = 0.14, 1.1, 20.0
 ANGULAR_SCALE_RAD_M = 5.5
+AXIS_SCALES = np.array([1, 1, 1] + [ANGULAR_SCALE_RAD_M] * 3)
 
 
 class Trajectory:
@@ -19,13 +20,15 @@ class Trajectory:
     def __init__(self, start: Pose, speed: float = MAX_SPEED_M_S, straight: bool = True) -> None:
         self._start = start
         self._ruckig, self._input, self._output = Ruckig(6, PERIOD_S), InputParameter(6), OutputParameter(6)
-        scale = np.array([1, 1, 1] + [ANGULAR_SCALE_RAD_M] * 3)
-        self._input.max_velocity = (speed * scale).tolist()
-        self._input.max_acceleration = (MAX_ACCELERATION_M_S2 * scale).tolist()
-        self._input.max_jerk = (MAX_JERK_M_S3 * scale).tolist()
+        self.limit_speed(speed)
+        self._input.max_acceleration = (MAX_ACCELERATION_M_S2 * AXIS_SCALES).tolist()
+        self._input.max_jerk = (MAX_JERK_M_S3 * AXIS_SCALES).tolist()
         self._input.synchronization = Synchronization.Phase if straight else Synchronization.No
         self._input.current_position = self._input.target_position = self._coordinates(start)
         self.arrived = True
+
+    def limit_speed(self, speed: float) -> None:
+        self._input.max_velocity = (speed * AXIS_SCALES).tolist()
 
     def aim(self, goal: Pose) -> None:
         self._input.target_position = self._coordinates(goal)

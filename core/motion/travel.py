@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from core.arrays import Array
+from core.devices import Body, OrientedBoxes
 from core.geometry import Pose
 from core.motion.activity import Activity, Command, Failed, Needs, Observation
 from core.motion.causes import MotionCause
@@ -33,13 +34,13 @@ class Segment:
     stiffness: Array | None = None  # for an arm that can yield
 
 
-def route(layout: CellLayout, start: Pose, goal: Pose) -> list[Segment]:
+def route(layout: CellLayout, start: Pose, goal: Pose, bodies: Sequence[Body] = ()) -> list[Segment]:
     """Withdraw gently along the tool's axis if the plug may be in a socket, then rise, cross and descend.
 
     It crosses as low as clears the table and keeps the whole tool out of the keep-out boxes, and raises `Failed` if no
-    height does.
+    height does. `bodies` move with the tool, and are kept out too.
     """
-    if not layout.allow(goal):
+    if not layout.allow(goal, bodies):
         raise Failed(
             "There the TCP is outside the workspace box, or the tool is in a keep-out box.", MotionCause.OUT_OF_BOUNDS
         )
@@ -47,12 +48,17 @@ def route(layout: CellLayout, start: Pose, goal: Pose) -> list[Segment]:
     if (below := layout.free_height - start.translation[2]) > 0:
         lifted = start @ Pose.from_translation((0, 0, -below))
         first = [Segment(lifted, GUARDED_SPEED_M_S, COMPLIANT)]
-    tops = (box.high[2] + over for box in layout.keep_out for over in BOX_CLEARANCES_M)
+    moving = [*layout.tool.envelope, *bodies]
+    hanging = max(0.0, goal.translation[2] - OrientedBoxes.of(moving, [goal]).lowest) if moving else 0.0
+    tops = (box.high[2] + hanging + over for box in layout.keep_out for over in BOX_CLEARANCES_M)
     higher = sorted(top for top in tops if layout.crossing_height < top <= layout.workspace.high[2])
     for height in (layout.crossing_height, *higher):
         rise, descent = _up_to(height, lifted), _up_to(height, goal)
         across = [*(rise or [lifted]), *descent, goal]  # boxes stand on the table, so rising enters none anew
-        if not layout.keep_out or (_tcp_is_clear(layout, [start, lifted, *across]) and _tool_is_clear(layout, across)):
+        if not layout.keep_out or (
+            _tcp_is_clear(layout, [start, lifted, *across])
+            and all(layout.tool_is_clear(interpolate(a, b), bodies) for a, b in pairwise(across))
+        ):
             return [*first, *map(Segment, (*rise, *descent, goal))]
     raise Failed("A keep-out box is in the way, with no room over it. Jog the arm round it first.", MotionCause.NO_PATH)
 
@@ -64,10 +70,6 @@ def _up_to(height: float, pose: Pose) -> list[Pose]:
 
 def _tcp_is_clear(layout: CellLayout, waypoints: Sequence[Pose]) -> bool:
     return all(np.isinf(free_distance(layout.limits, a.translation, b.translation)) for a, b in pairwise(waypoints))
-
-
-def _tool_is_clear(layout: CellLayout, waypoints: Sequence[Pose]) -> bool:
-    return all(layout.tool_is_clear(interpolate(a, b)) for a, b in pairwise(waypoints))
 
 
 class Travel(Activity):
@@ -92,7 +94,7 @@ class Travel(Activity):
         if self._trajectory is None:
             if arm.base_from_tool.near(self.goal, GOAL_TOLERANCE):
                 return None
-            self._segments.extend(self._planned or route(self.layout, arm.base_from_tool, self.goal))
+            self._segments.extend(self._planned or route(self.layout, arm.base_from_tool, self.goal, seen.bodies))
             self._trajectory = self._plan(arm.base_from_tool)
         elif self._trajectory.arrived and len(self._segments) > 1:
             self._trajectory = self._plan(self._segments.popleft().goal)

@@ -108,6 +108,7 @@ class CellSpec(DataFile):
     camera_name: str
     robot: str  # of resources/robots
     tool: str  # of resources/tools
+    end_effector: JsonPose | None = None  # the frame that the arm reports, in its flange's
     demo: str  # the job that it comes with
     camera: CameraSpec
     overview: ViewSpec
@@ -118,7 +119,7 @@ class CellSpec(DataFile):
 
     @property
     def abilities(self) -> Abilities:
-        return _abilities(self.robot, self.tool)
+        return _abilities(self.robot, self.tool, self.end_effector)
 
     @property
     def calibrated(self) -> CalibratedCell:
@@ -136,8 +137,8 @@ class CellSpec(DataFile):
 
 
 @cache
-def _abilities(robot: str, tool: str) -> Abilities:
-    added = {"signals": SIGNALS, "tool": Tool.load(RESOURCES / "tools" / f"{tool}.toml")}
+def _abilities(robot: str, tool: str, end_effector: Pose | None) -> Abilities:
+    added = {"signals": SIGNALS, "tool": Tool.load(RESOURCES / "tools" / f"{tool}.toml").on_arm(end_effector)}
     return Abilities.load(RESOURCES / "robots" / f"{robot}.toml").model_copy(update=added)
 
 

@@ -3,28 +3,34 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.devices import COMMAND_LIFETIME_S, Abilities, DeviceCause, Guard, Limits, RobotState
+from core.devices import COMMAND_LIFETIME_S, Abilities, Body, DeviceCause, Guard, Limits, RobotState, Tool
 from core.errors import DeviceError
 from core.geometry import Box, Pose
+
+HAND = Box(np.array([-0.05, -0.01, -0.1]), np.array([0.05, 0.01, -0.04]))
+BEAM = Box(np.array([0.08, -1, -0.08]), np.array([0.09, 1, -0.06]))  # which the TCP passes beneath
 
 
 class Arm:
     """Goes at once wherever it is told. It is its own clock."""
 
-    abilities = Abilities(senses_force=True, yields=True, hand_guiding=True)
+    abilities = Abilities(senses_force=True, yields=True, hand_guiding=True, tool=Tool(boxes=[HAND]))
 
     def __init__(self):
         self.time, self.pose, self.wrench, self.fault = 0.0, Pose.identity(), np.zeros(6), None
-        self.expiries, self.stops = [], 0
+        self.expiries, self.stops, self.margins = [], 0, np.ones(3)
 
     def now(self):
         return self.time
 
     def state(self):
-        return RobotState(self.time, self.pose, self.wrench, self.fault)
+        return RobotState(self.time, self.pose, self.wrench, self.fault, self.margins)
 
     def command(self, pose, stiffness, expires):
         self.pose = pose
+        self.expiries.append(expires)
+
+    def hand_guide(self, expires):
         self.expiries.append(expires)
 
     def stop(self):
@@ -104,6 +110,7 @@ def test_a_bad_command_never_reaches_the_arm(arm, guard, pose, stiffness, expire
     ("field", "value", "cause"),
     [
         ("wrench", np.array([30.0, 0, 30, 0, 0, 0]), "42 N"),
+        ("wrench", np.array([0, 0, 0, 0, 0, 7.0]), "7.0 Nm"),
         ("wrench", np.full(6, np.nan), "number"),
         ("fault", DeviceError("Reflex", DeviceCause.PROTECTIVE_STOP), "Reflex"),
     ],
@@ -118,7 +125,7 @@ def test_a_bad_reading_latches_even_after_it_has_passed(arm, guard, field, value
 
 
 def test_a_keep_out_box_cannot_be_entered_or_stepped_over_but_can_be_left(arm, guard):
-    sheet = Box(np.array([0.0505, -1, -1]), np.array([0.0515, 1, 1]))
+    sheet = Box(np.array([0.0505, -1, -0.01]), np.array([0.0515, 1, 1]))
     guard.limits = replace(guard.limits, keep_out=(sheet,))
     drive(arm, guard, 0.2, 50)
     assert "keep-out" in str(guard.latch)
@@ -157,3 +164,69 @@ def test_stop_latches_and_reset_moves_nothing(arm, guard):
     assert arm.expiries == []
     drive(arm, guard, 0.1, 10)
     assert len(arm.expiries) == 10
+
+
+def guide(arm, guard, velocity, ticks, spin=0.0):
+    for _ in range(ticks):
+        arm.time += 0.01
+        guard.hand_guide(arm.time + 1)
+        if not guard.latch:
+            arm.pose = Pose.from_translation((velocity * 0.01, 0, 0)) @ arm.pose @ Pose.from_rotvec((0, 0, spin * 0.01))
+
+
+@pytest.mark.parametrize("mode", [drive, guide])
+def test_the_whole_tool_stays_out_of_a_keep_out_box_and_may_leave_it(arm, guard, mode):
+    guard.limits = replace(guard.limits, keep_out=(BEAM,))
+    mode(arm, guard, 0.1, 100)
+    assert guard.latch.cause is DeviceCause.WORKSPACE_LIMIT
+    assert arm.pose.translation[0] == pytest.approx(BEAM.low[0] - HAND.high[0], abs=0.0021)
+    guard.reset()
+    mode(arm, guard, -0.1, 20)
+    assert guard.latch is None
+
+
+def test_what_the_tool_carries_stays_out_too(arm, guard):
+    guard.limits = replace(guard.limits, keep_out=(Box(np.array([0.08, -1, 0.02]), np.array([0.09, 1, 0.5])),))
+    guard.load = Body(Box(np.array([-0.02, -0.02, 0]), np.array([0.02, 0.02, 0.03])), Pose.identity())
+    drive(arm, guard, 0.1, 100)
+    assert arm.pose.translation[0] == pytest.approx(0.06, abs=0.0011)
+
+
+@pytest.mark.parametrize(
+    ("velocity", "spin", "cause"),
+    [(0.2, 1, DeviceCause.WORKSPACE_LIMIT), (0.5, 0, DeviceCause.SPEED_LIMIT), (0, 3, DeviceCause.SPEED_LIMIT)],
+)
+def test_a_guided_arm_is_held_to_the_speeds_and_the_workspace(arm, guard, velocity, spin, cause):
+    guide(arm, guard, velocity, 200, spin)
+    assert guard.latch.cause is cause
+    assert arm.pose.distance < (0.204 if cause is DeviceCause.WORKSPACE_LIMIT else 0.016)
+
+
+def test_an_arm_that_runs_away_from_slow_commands_is_stopped(arm, guard):
+    for tick in range(10):
+        arm.time, arm.pose = arm.time + 0.01, Pose.from_translation((0.005 * tick, 0, 0))
+        guard.command(Pose.identity(), None, arm.time + 1)
+    assert guard.latch.cause is DeviceCause.SPEED_LIMIT
+
+
+def test_a_blocked_rotation_cannot_be_wound_up(arm, guard):
+    for tick in range(100):
+        arm.time, arm.pose = arm.time + 0.01, Pose.identity()
+        guard.command(Pose.from_rotvec((0, 0, 0.005 * tick)), None, arm.time + 1)
+    assert guard.latch.cause is DeviceCause.FOLLOWING_ERROR
+    assert 0.005 * len(arm.expiries) == pytest.approx(guard.limits.following_error_rad, abs=0.006)
+
+
+@pytest.mark.parametrize("mode", [drive, guide])
+def test_a_joint_may_leave_the_end_of_its_range_but_not_go_further(arm, guard, mode):
+    def turn(by):
+        for _ in range(30):
+            mode(arm, guard, 0.01, 1)
+            arm.margins[1] += by * (not guard.latch)
+
+    arm.margins[1] = 0.05
+    turn(0.01)
+    assert guard.latch is None
+    turn(-0.01)
+    assert "Joint 2" in str(guard.latch)
+    assert arm.margins[1] == pytest.approx(guard.limits.joint_margin_rad, abs=0.011)

@@ -6,7 +6,7 @@ import pytest
 
 from app.runtime.inline import run_inline
 from core.calibration import Calibration
-from core.devices import Tool
+from core.devices import Body, Tool
 from core.errors import BadInput
 from core.geometry import Box, Pose
 from core.motion import PERIOD_S, Failed, Jog, TaughtLayout, Travel, pointing_down
@@ -16,7 +16,8 @@ from core.motion.viewing import Sweep, dome
 from core.sim import DEFAULT_CELL
 
 CELL = DEFAULT_CELL.calibrated
-START = pointing_down((0.45, -0.2, 0.15))
+FINGER = 0.043  # from the TCP to the outside of an open one
+START = pointing_down((0.45, -0.243, 0.15))
 WALL = Box(np.array([0.3, -0.1, 0.0]), np.array([0.6, -0.095, 0.2]))
 WALLED = replace(CELL, keep_out=(WALL,))
 X, Y, Z = np.eye(3)
@@ -62,7 +63,7 @@ def test_a_jog_comes_to_rest_at_a_keep_out_box_without_a_fault(cell, seconds):
     jog = Jog(Y, 0.1, WALLED.limits)
     with pytest.raises(Failed, match="edge") if seconds > 1 else nullcontext():
         hold(cell, jog, seconds, jog.let_go)
-    assert WALL.low[1] - 0.004 < tip(cell)[1] < WALL.low[1]
+    assert WALL.low[1] - 0.004 < tip(cell)[1] + FINGER < WALL.low[1]
     assert cell.robot.latch is None
 
 
@@ -70,6 +71,23 @@ def test_a_turn_keeps_the_tip_in_its_place(cell):
     way = hold(cell, Jog(Z, 0.025, WALLED.limits, rotating=True), 0.5)
     assert np.abs(way - START.translation).max() < 0.001
     assert (cell.robot.state().base_from_tool @ START.inverse()).rotvec[2] > 0.05
+
+
+def test_a_rotation_stops_before_the_hand_meets_a_box(cell):
+    post = Box(np.array([0.38, -0.135, 0]), np.array([0.52, -0.12, 0.3]))
+    cell.robot.limits = replace(CELL, keep_out=(post,)).limits
+    with pytest.raises(Failed, match="edge"):
+        hold(cell, Jog(Z, 0.1, cell.robot.limits, rotating=True), 5)
+    hand = CELL.tool.bodies[2]
+    corners = (cell.robot.state().base_from_tool @ hand.tool_from_box).apply(hand.box.corners)
+    assert post.low[1] - 0.001 < corners[:, 1].max() < post.low[1] + 0.001 and cell.robot.latch is None
+
+
+def test_a_move_lifts_what_it_carries_over_a_box():
+    rod = Body(Box(np.array([-0.01, -0.01, 0]), np.array([0.01, 0.01, 0.12])), Pose.identity())
+    goal = pointing_down((0.45, 0.05, 0.15))
+    assert route(WALLED, START, goal)[0].goal.translation[2] == pytest.approx(0.22)
+    assert route(WALLED, START, goal, [rod])[0].goal.translation[2] == pytest.approx(0.34)
 
 
 def test_travel_goes_over_a_keep_out_box(cell):
@@ -124,6 +142,14 @@ def test_a_layout_that_contradicts_itself_is_not_used():
     assert (taught.layout(DEFAULT_CELL.abilities), taught.conflict[:26]) == (None, "Home is inside a keep-out ")
     assert "table is higher than home" in replace(TaughtLayout.of(CELL), table=0.49).conflict
     assert "no room above the table" in replace(TaughtLayout.of(CELL), table=0.49, home=None).conflict
+
+
+def test_a_table_in_the_air_is_blamed_whichever_is_taught_first():
+    with pytest.raises(BadInput, match=r"table cannot be at Z 150 mm.*until the tip touches"):
+        TaughtLayout().with_home(START).with_table(START.translation)
+    with pytest.raises(BadInput, match=r"table was taught at Z 150 mm.*teach the table again"):
+        TaughtLayout().with_table(START.translation).with_home(START)
+    assert TaughtLayout().with_table(np.zeros(3)).with_home(START).home is START
 
 
 def test_the_table_is_the_floor_and_a_keep_out_box_stands_on_it():

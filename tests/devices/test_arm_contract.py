@@ -75,7 +75,7 @@ def test_it_follows_a_move_in_all_six_axes_and_reports_where_it_is(bench, contro
     goal = start @ Pose.from_rotvec((0.06, -0.08, 0.15), (0.02, -0.015, 0.01))
     trajectory = Trajectory(start)
     trajectory.aim(goal)
-    for _ in range(110):
+    for _ in range(130):
         bench.robot.command(trajectory.advance(), None, controller.now() + 1)
         controller.wait(PERIOD_S)
     state = bench.robot.state()

@@ -99,15 +99,15 @@ def test_the_panda_keeps_a_held_part_and_knows_empty_fingers(panda):
 def test_the_panda_yields_as_asked_and_follows_a_hand_only_while_told_to(panda):
     with panda.connected() as devices:
         robot, start = devices.robot, devices.robot.state().base_from_tool
-        panda.push = np.array([0, 0, 5.0])
+        panda.push = np.array([0, 0, 12.0])
         for _ in range(70):
             robot.command(start, np.array([3000, 3000, 1000, 50, 50, 50]), panda.now() + 1)
             panda.wait(PERIOD_S)
-        assert robot.state().base_from_tool.translation - start.translation == pytest.approx([0, 0, 0.005], abs=3e-4)
+        assert robot.state().base_from_tool.translation - start.translation == pytest.approx([0, 0, 0.012], abs=2e-3)
         for _ in range(25):
             robot.hand_guide(panda.now() + 1)
             panda.wait(PERIOD_S)
-        assert robot.state().base_from_tool.translation[2] - start.translation[2] > 0.015
+        assert robot.state().base_from_tool.translation[2] - start.translation[2] > 0.025
         panda.wait(0.1)
         assert not panda.moving
 

@@ -13,7 +13,7 @@ import pytest
 from core.devices import Exposure, attached_cameras, open_camera
 from core.devices.builtin import RealSenseSettings, UsbSettings
 from core.errors import DeviceError
-from tests.devices.stand_ins.cameras import COLOUR, DahengStandIn, RealSenseStandIn, UsbStandIn
+from tests.devices.stand_ins.cameras import COLOUR, PERIOD, DahengStandIn, RealSenseStandIn, SoftRealSense, UsbStandIn
 from tests.devices.stand_ins.installed import compiled, require_library
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Windows drives cameras in another way")
@@ -51,6 +51,16 @@ def test_the_realsense_gives_metres_aligned_to_its_colour_picture(plugged):
     assert (depth[24, 20], depth[24, 55]) == pytest.approx((0.5, 0.3))
     # The near wall begins 4 px right of the depth sensor's middle. That sensor is 15 mm aside, with a shorter lens.
     assert np.argmax(np.isclose(depth[24], 0.3)) == pytest.approx(32 + 60 * (4 / 40 + 0.015 / 0.3), abs=1)
+
+
+def test_the_realsense_keeps_its_own_time_when_its_counter_runs_over(plugged, monkeypatch):
+    monkeypatch.setattr(SoftRealSense, "clock_start", 2**32 / 1e6 - 4.5 * PERIOD)
+    realsense = plugged(RealSenseStandIn)
+    assert realsense.camera.global_time()
+    with closing(realsense.choice.open()) as driver:
+        times = [driver.grab().time for _ in range(6)]
+    assert np.diff(times) == pytest.approx([PERIOD] * 5)
+    assert not realsense.camera.global_time()
 
 
 def test_the_realsense_works_through_the_librarys_own_pipeline(tmp_path):
@@ -160,5 +170,5 @@ def test_a_usb_camera_with_no_serial_is_known_by_its_port(tmp_path, monkeypatch)
     (tmp_path / "1-2" / "serial").write_text("A17\n")
     listed = [SimpleNamespace(name="Webcam", vid=1, index=index) for index in range(2)]
     monkeypatch.setattr(usb, "VIDEO_DEVICES", tmp_path)
-    monkeypatch.setattr(usb, "enumerate_cameras", lambda backend: listed)
+    monkeypatch.setattr("cv2_enumerate_cameras.enumerate_cameras", lambda backend: listed)
     assert [camera.serial for camera in UsbSettings.attached()] == ["Webcam A17", "Webcam in port 1-3"]

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.devices import Body, Tool
 from core.geometry import Box, Pose
-from core.motion import Body, interpolate, pointing_down
+from core.motion import interpolate, pointing_down
 from core.motion.collision import Obstacles
 from core.motion.handling import PoseMeasurement, grasp_poses, seated_poses
 from core.motion.handling.fusion import HeldPart, RestingPart, estimate
@@ -17,7 +18,7 @@ from tests.pick.stand_ins import BOLT, NUT, OVER, drum, piece, pieces
 
 seeds = given(st.integers(0, 10**6))
 quick = settings(max_examples=25)
-TOOL = CELLS["aubo"].calibrated.tool_bodies
+TOOL = CELLS["aubo"].calibrated.tool.bodies
 START, GOAL = pointing_down((0.5, -0.2, 0.03)), pointing_down((0.5, 0.2, 0.03), 1.0)
 
 
@@ -71,7 +72,7 @@ def test_the_nearest_equal_grasp_and_seat_come_first(seed):
     rng, nut = np.random.default_rng(seed), pieces()[NUT]
     lying = Pose.from_rotvec((0, 0, rng.uniform(-4, 4)), (0.5, 0, 0)) @ nut.symmetries[rng.integers(12)]
     fingers, pad = (
-        grasp_poses(nut, lying, ["top"], CELLS["aubo"].calibrated.home, round_tool) for round_tool in (False, True)
+        grasp_poses(nut, lying, ["top"], CELLS["aubo"].calibrated.home, tool) for tool in (Tool(), Tool(round=True))
     )
     assert len(fingers) == 12 and (fingers[0].inverse() @ CELLS["aubo"].calibrated.home).angle <= np.radians(34)
     assert (pad[0].inverse() @ CELLS["aubo"].calibrated.home).angle < 1e-6

@@ -25,7 +25,7 @@ class JogPresenter(QObject):
         for key, button in pad.buttons.items():
             button.pressed.connect(partial(self._press, key))
             button.released.connect(self._let_go)
-        pad.by_hand.clicked.connect(lambda on: self._begin(Freedrive()) if on else self._let_go())
+        pad.by_hand.clicked.connect(lambda on: self._guide_by_hand() if on else self._let_go())
 
     def tick(self) -> None:
         pad = self.pad
@@ -61,6 +61,9 @@ class JogPresenter(QObject):
         axes = self._station.status().base_from_tool.rotation if pad.frame.currentIndex() else np.eye(3)
         limits = None if pad.past_limits.isChecked() else self._station.setup.taught.limits
         self._begin(Jog(sign * axes[:, axis % 3], pad.speed.currentData(), limits, rotating=axis >= 3))
+
+    def _guide_by_hand(self) -> None:
+        self._begin(Freedrive(within_limits=not self.pad.past_limits.isChecked()))
 
     def _begin(self, held: HoldToRun) -> None:
         try:

@@ -103,7 +103,7 @@ class LayoutPresenter(Presenter):
             box = Box.around(np.array([self._corner[1], tip]))
             return replace(taught, workspace=box) if name == WORKSPACE else taught.with_keep_out(box)
         if name == HOME:
-            return replace(taught, home=base_from_tool)
+            return taught.with_home(base_from_tool)
         if name == TABLE:
             return taught.with_table(tip)
         if name == CROSSING:

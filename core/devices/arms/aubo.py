@@ -52,7 +52,9 @@ class AuboSettings(ArmSettings):
     usual_gripper = "suction"
 
     kind: str = "aubo"
-    payload: float = payload_up_to(5, "All that the flange carries: the tool, a camera and their cables")
+    payload: float = payload_up_to(
+        5, "All that the flange carries: tool, camera and cables. At 0, the controller keeps its own."
+    )
     port: Port = Field(
         default=30004, title="Port", description="Leave it, unless the controller has been set to another"
     )
@@ -79,8 +81,11 @@ class Aubo(ArmDriver):
     def power_up(self) -> None:
         payload, centre = self._settings.payload, list(self._settings.payload_centre)
         with _while_connecting():
-            self._report(0.1, "Setting the payload")
-            _require_ok(self._robot.getRobotConfig().setPayload(payload, centre, [0] * 3, [0] * 6))
+            config = self._robot.getRobotConfig()
+            self._joint_limits = config.getJointMinPositions(), config.getJointMaxPositions()
+            if payload:
+                self._report(0.1, "Setting the payload")
+                _require_ok(config.setPayload(payload, centre, [0] * 3, [0] * 6))
             if self._mode() == "Running":
                 return
             if (safety := self._safety()) in (*SAFETY_STOPS, "ProtectiveStop"):
@@ -95,7 +100,9 @@ class Aubo(ArmDriver):
     def read(self) -> ArmReading:
         numbers, inputs = self._state.getTcpPose(), self._io.getStandardDigitalInputs()
         pose = Pose(Rotation.from_euler(EULER_AXES, numbers[3:]).as_matrix(), np.array(numbers[:3]))
-        return ArmReading(pose, None, self._fault(), IoReading(inputs, self._outputs))
+        joints, (low, high) = np.array(self._state.getJointPositions()), self._joint_limits
+        margins = np.minimum(joints - low, high - joints)
+        return ArmReading(pose, None, self._fault(), IoReading(inputs, self._outputs), margins)
 
     def follow(self, base_from_tool: Pose, stiffness: Array | None, now: float) -> None:
         if not self._servoing:

@@ -30,8 +30,14 @@ DAMPING_RATIO = 1.0
 FILTER_COEFFICIENT = 0.3  # the share of a step in the target that is taken each millisecond
 RATE_TIME_CONSTANT_S = 0.015  # of the commanded angular velocity's filter
 MAX_LEAD_RAD = 0.35
-REFLEX_TORQUES_NM = [40.0, 40.0, 36.0, 36.0, 32.0, 28.0, 24.0]
-REFLEX_WRENCH = [60.0] * 3 + [30.0] * 3  # N and Nm: above the guard's limit, so that the guard stops the arm first
+ELBOW_JOINT, ELBOW_STIFFNESS_NM_RAD = 2, 10.0  # the third joint swings the elbow about the line to the wrist
+GUIDING_DAMPING_NM_S_RAD = [20.0, 20.0, 20.0, 15.0, 3.0, 3.0, 1.5]
+# Friction's compensation, along three axes and about three. Rotation is overdamped, so it can bear a proportional term.
+PROPORTIONAL_GAINS, INTEGRAL_GAINS_HZ = np.repeat([0.0, 5.0], 3), np.repeat([5.0, 15.0], 3)
+MAX_COMPENSATION = np.repeat([0.0012, 0.02], 3)  # m and rad: 3.6 N and 1.5 Nm
+MAX_INTEGRATING_SPEED = np.repeat([0.01, 0.03], 3)  # m/s and rad/s of the target; any faster, and the error is lag
+REFLEX_TORQUES_NM = [40.0, 40.0, 36.0, 36.0, 11.0, 11.0, 10.0]  # the wrist's joints can exert 12
+REFLEX_WRENCH = [60.0] * 3 + [10.0] * 3  # N and Nm: above the guard's limit, so that the guard stops the arm first
 PAYLOAD_RADIUS_M = 0.03  # of the ball whose inertia the payload is given
 
 MODE_FAULTS = {
@@ -51,7 +57,9 @@ class PandaSettings(ArmSettings):
     usual_gripper = "franka-hand"
 
     kind: str = "panda"
-    payload: float = payload_up_to(3, "What the hand carries. The hand and its camera are entered in Desk.")
+    payload: float = payload_up_to(
+        3, "Only what the fingers hold. It is added to the hand and the camera, which are entered in Desk."
+    )
     desk_port: Port = 443
     needs_real_time: bool = Field(
         default=True,
@@ -95,6 +103,7 @@ class Panda(ArmDriver):
         report(0.9, "Setting the payload")
         self._configure(settings)
         self._state = self._arm.get_state()
+        self._joint_limits = self._arm.get_joint_limits_lower(), self._arm.get_joint_limits_upper()
 
     def read(self) -> ArmReading | None:
         fault = None
@@ -110,26 +119,30 @@ class Panda(ArmDriver):
         fault = fault or _mode_fault(self._state.robot_mode.name)
         if not fault and self._controller and not wrench.any():
             fault = Refused(SINGULAR, DeviceCause.NO_FORCE_READING)
-        matrix = np.reshape(self._state.O_T_EE, (4, 4), order="F")
-        return ArmReading(Pose(matrix[:3, :3].copy(), matrix[:3, 3].copy()), wrench, fault)
+        joints, (low, high) = np.array(self._state.q), self._joint_limits
+        margins = np.minimum(joints - low, high - joints)
+        return ArmReading(_pose(self._state.O_T_EE), wrench, fault, None, margins, _pose(self._state.F_T_EE))
 
     def follow(self, base_from_tool: Pose, stiffness: Array | None, now: float) -> None:
         impedance = _impedance(base_from_tool, stiffness)
         if not self._controller:
             self._require_no_fault()
-            self._controller = self._impedance_controller(impedance, DAMPING_RATIO, filter_coeff=FILTER_COEFFICIENT)
+            self._controller = self._impedance_controller(
+                impedance, DAMPING_RATIO, ELBOW_STIFFNESS_NM_RAD, FILTER_COEFFICIENT
+            )
             self._arm.start_controller(self._controller)
-            self._feedforward = _DampingFeedforward(base_from_tool, now)
+            self._lead, self._elbow = _Lead(base_from_tool, now), self._state.q[ELBOW_JOINT]
         self._controller.set_impedance(impedance)
-        lead = self._feedforward.lead(base_from_tool, now, impedance)
-        xyzw = Rotation.from_matrix((lead @ base_from_tool).rotation).as_quat()
-        # Without the present joints, the elbow would be drawn to the library's home.
-        self._controller.set_control(base_from_tool.translation, xyzw, np.array(self._state.q))
+        lead = self._lead.update(base_from_tool, _pose(self._state.O_T_EE), now, impedance, rigid=stiffness is None)
+        xyzw = (Rotation.from_rotvec(lead[3:]) * Rotation.from_matrix(base_from_tool.rotation)).as_quat()
+        posture = np.array(self._state.q)  # only the elbow has a spring, since the library's leaks into the tool's pose
+        posture[ELBOW_JOINT] = self._elbow
+        self._controller.set_control(base_from_tool.translation + lead[:3], xyzw, posture)
 
     def hand_guide(self) -> None:
         if not self._hand_guided:
             self._require_no_fault()
-            self._arm.teaching_mode(True)
+            self._arm.teaching_mode(True, np.array(GUIDING_DAMPING_NM_S_RAD))
             self._hand_guided = True
 
     def hold(self) -> None:
@@ -163,21 +176,38 @@ class Panda(ArmDriver):
             raise DeviceError(message, DeviceCause.ARM_NOT_READY) from error
 
 
-class _DampingFeedforward:
-    """The controller damps all rotation, the wanted too, so the tool would trail its commands by a third of a second.
+class _Lead:
+    """How far the spring's anchor is put ahead of the commanded pose, as a twist in the base's axes.
 
-    Leading the target by just the damper's torque cancels that.
+    The controller damps all rotation, the wanted too, so the tool would trail its commands by a third of a second. A
+    feedforward of just the damper's torque cancels that. Joint friction would leave the tool up to 0.7 mm and 0.65°
+    short, and a bounded PI term takes that out of rigid moves. In contact, where an error is wanted, it is frozen.
     """
 
-    def __init__(self, base_from_tool: Pose, time: float) -> None:
-        self._last, self._time, self._rate = base_from_tool, time, np.zeros(3)
+    def __init__(self, target: Pose, time: float) -> None:
+        self._last, self._time = target, time
+        self._velocity, self._integral = np.zeros(6), np.zeros(6)
 
-    def lead(self, base_from_tool: Pose, time: float, impedance: Array) -> Pose:
-        step = (base_from_tool @ self._last.inverse()).rotvec
-        self._rate = (RATE_TIME_CONSTANT_S * self._rate + step) / (RATE_TIME_CONSTANT_S + time - self._time)
-        self._last, self._time = base_from_tool, time
-        lead = self._rate * 4 * DAMPING_RATIO / np.sqrt(impedance.diagonal()[3:])
-        return Pose.from_rotvec(lead.clip(-MAX_LEAD_RAD, MAX_LEAD_RAD))
+    def update(self, target: Pose, present: Pose, time: float, impedance: Array, *, rigid: bool) -> Array:
+        seconds, step = time - self._time, _twist(self._last, target)
+        self._velocity = (RATE_TIME_CONSTANT_S * self._velocity + step) / (RATE_TIME_CONSTANT_S + seconds)
+        self._last, self._time = target, time
+        error = _twist(present, target) * rigid
+        self._integral += INTEGRAL_GAINS_HZ * error * seconds * (np.abs(self._velocity) < MAX_INTEGRATING_SPEED)
+        self._integral = self._integral.clip(-MAX_COMPENSATION, MAX_COMPENSATION)
+        lead = (self._integral + PROPORTIONAL_GAINS * error).clip(-MAX_COMPENSATION, MAX_COMPENSATION)
+        feedforward = self._velocity[3:] * 4 * DAMPING_RATIO / np.sqrt(impedance.diagonal()[3:])
+        lead[3:] += feedforward.clip(-MAX_LEAD_RAD, MAX_LEAD_RAD)
+        return lead
+
+
+def _twist(start: Pose, end: Pose) -> Array:
+    return np.concatenate([end.translation - start.translation, (end @ start.inverse()).rotvec])
+
+
+def _pose(column_major: list[float]) -> Pose:
+    matrix = np.reshape(column_major, (4, 4), order="F")
+    return Pose(matrix[:3, :3].copy(), matrix[:3, 3].copy())
 
 
 def _require_real_time() -> None:

@@ -46,8 +46,15 @@ class SetOutput:
 Order = Target | Stop | Acknowledge | SetOutput
 
 
+@dataclass(frozen=True, eq=False)
+class ArmReport:
+    reading: ArmReading
+    acknowledged: int  # how many of those orders have been carried out
+    following: bool  # since before this reading's time
+
+
 class Watchdog:
-    """A `Host`. Each reading comes with the number of acknowledgements that it has carried out."""
+    """A `Host`."""
 
     def __init__(self, settings: ArmSettings) -> None:
         self._settings = settings
@@ -62,8 +69,8 @@ class Watchdog:
     def power_up(self) -> None:
         self._driver.power_up()
 
-    def cycle(self, orders: list[Order], now: float) -> tuple[ArmReading, int] | None:
-        target = None
+    def cycle(self, orders: list[Order], now: float) -> ArmReport | None:
+        target, following = None, self._expires is not None
         for order in orders:
             if isinstance(order, Target):
                 target = None if self._fault else order  # an older one that was still waiting is dropped
@@ -78,7 +85,7 @@ class Watchdog:
             return None
         if reading.fault:
             self._latch(reading.fault)
-        return replace(reading, fault=self._fault), self._acknowledged
+        return ArmReport(replace(reading, fault=self._fault), self._acknowledged, following)
 
     def hold(self) -> None:
         if self._expires is not None:

@@ -27,6 +27,7 @@ rs = Library.of_extra(
 FRAME_RATE_HZ = 30
 DEPTH_SIZE_PX = 640, 480  # sees nearest, and is scaled to the colour picture
 EXPOSURE_UNIT_S = 1e-4  # on the colour sensor
+CLOCK_PERIOD_S = 2**32 * 1e-6  # the camera counts microseconds in 32 bits
 NO_NETWORK = '{"dds": false}'
 
 
@@ -66,11 +67,14 @@ class RealSense(CameraDriver):
                     "Choose 640 x 480, 848 x 480 or 1280 x 720, and use a USB 3 port.",
                     DeviceCause.CAMERA_UNSUITABLE,
                 )
+            for each in config.resolve(self._pipeline).get_device().query_sensors():
+                use_own_clock(each)  # before the first frame, or the clock would change between two
             profile = self._pipeline.start(config)
             self._device = profile.get_device()
             self.factory_lens = _lens(profile.get_stream(rs.stream.color))
         self._align = rs.align(rs.stream.color)
         self._number: int | None = None
+        self._time: float | None = None
 
     def grab(self) -> Frame:
         with _as_device_error():
@@ -82,7 +86,8 @@ class RealSense(CameraDriver):
             colour, depth = frames.get_color_frame(), frames.get_depth_frame()
             # Both are copies: the stream freezes once about 16 of its own buffers are held.
             metres = np.asarray(depth.get_data()) * np.float32(depth.get_units())
-            return Frame(np.array(colour.get_data()), colour.get_timestamp() / 1000, metres)
+            self._time = _unwrapped(colour.get_timestamp() / 1000, self._time)
+            return Frame(np.array(colour.get_data()), self._time, metres)
 
     def expose(self, exposure: Exposure) -> None:
         with _as_device_error():
@@ -100,6 +105,16 @@ class RealSense(CameraDriver):
         if not arrived or not frames.get_color_frame() or not frames.get_depth_frame():
             raise DeviceError("The RealSense sends no pictures. Check its cable.", DeviceCause.CAMERA_FAILED)
         return frames
+
+
+def use_own_clock(sensor: sensor) -> None:
+    """The library's global time is a running fit to the computer's clock, and can step back or stand still."""
+    if sensor.supports(rs.option.global_time_enabled):
+        sensor.set_option(rs.option.global_time_enabled, 0)
+
+
+def _unwrapped(stamp: float, last: float | None) -> float:
+    return stamp if last is None else stamp + CLOCK_PERIOD_S * round((last - stamp) / CLOCK_PERIOD_S)
 
 
 def expose_sensor(sensor: sensor, exposure: Exposure) -> None:

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Timer
+
 from pydantic import Field
 
 from core.devices.abilities import Tool
@@ -13,7 +17,8 @@ from core.errors import DeviceError
 from resources import RESOURCES
 
 SPEED_M_S = 0.1
-OPENING_M = 0.024  # by which the fingers part to let go
+RELEASE_GAP_M = 0.006  # at least, round a part that is let go
+STROKE_TIMEOUT_S = 2.0  # a stroke takes 0.8 s, but the hand waits 100 s before it gives up a blocked one
 MIN_WIDTH_M = 0.001  # fingers that close further hold nothing
 
 
@@ -38,7 +43,7 @@ class FrankaHandSettings(GripperSettings):
 
 class FrankaHand(GripperDriver):
     def __init__(self, settings: FrankaHandSettings, context: DriverContext) -> None:
-        self._force = settings.grip_force
+        self._force, self._opening = settings.grip_force, settings.tool.opening_m
         context.report(0.1, "Homing the gripper")
         try:
             self._hand = panda_py.libfranka.Gripper(context.arm_address)
@@ -55,10 +60,24 @@ class FrankaHand(GripperDriver):
     def grip(self, closed: bool) -> None:
         width, max_width = self._state.width, self._state.max_width
         if not closed:
-            self._hand.move(min(width + OPENING_M, max_width), SPEED_M_S)
-        elif not self._holding:
-            self._hand.grasp(0, SPEED_M_S, self._force, epsilon_inner=0, epsilon_outer=max_width)  # of any width
+            opening = min(max(self._opening, (width + RELEASE_GAP_M) * self._holding), max_width)
+            self._stroke(lambda: self._hand.move(opening, SPEED_M_S))
+        elif not self._holding:  # a part of any width
+            self._stroke(lambda: self._hand.grasp(0, SPEED_M_S, self._force, epsilon_inner=0, epsilon_outer=max_width))
         self.read()
+
+    def _stroke(self, command: Callable[[], object]) -> None:
+        """One that fails is no fault: the next reading tells what is held, and whether the link is lost."""
+        timer = Timer(STROKE_TIMEOUT_S, self._abort)
+        timer.start()
+        with suppress(RuntimeError):
+            command()
+        timer.cancel()
+        timer.join()
+
+    def _abort(self) -> None:
+        with suppress(RuntimeError):
+            self._hand.stop()
 
     @property
     def _holding(self) -> bool:

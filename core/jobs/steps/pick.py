@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
+from core.devices import Body
 from core.errors import BadInput
 from core.geometry import Pose
 from core.geometry.codec import JsonPose
@@ -16,7 +17,6 @@ from core.jobs.step import Step, part_field
 from core.motion import (
     APPROACH_CLEARANCE_M,
     TRANSIT_CLEARANCE_M,
-    Body,
     Failed,
     MotionCause,
     Ticks,
@@ -97,7 +97,7 @@ class Pick(Step):
         world, workpiece = cycle.world, cycle.program.workpieces[self.part]
         everything, others = world.obstacles(), world.obstacles(but=self.part)
         names = [self.grasp] if self.grasp else workpiece.frame.grasps
-        for grasp in grasp_poses(workpiece, base_from_part, names, cycle.here, world.calibrated.tool.round):
+        for grasp in grasp_poses(workpiece, base_from_part, names, cycle.here, world.calibrated.tool):
             back = -grasp.rotation[:, 2]
             load = Body(workpiece.frame.box, grasp.inverse() @ base_from_part)
             lifted = backed_off(others, [*world.tool, load], grasp, back)

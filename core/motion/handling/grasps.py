@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from core.devices import Tool
 from core.geometry import Pose
 from core.motion.handling.workpiece import Workpiece
 
@@ -13,17 +14,16 @@ DUPLICATE_TOLERANCE = 0.0015, np.radians(4)  # m and rad
 MAX_CANDIDATES = 24
 
 
-def grasp_poses(
-    workpiece: Workpiece, base_from_part: Pose, names: Iterable[str], now: Pose, round_tool: bool
-) -> list[Pose]:
+def grasp_poses(workpiece: Workpiece, base_from_part: Pose, names: Iterable[str], now: Pose, tool: Tool) -> list[Pose]:
     """`base_from_tool` for the named grasps and all that the part's symmetry makes equivalent to them.
 
-    A round tool, such as a suction pad, need not rotate about its own axis at all.
+    The TCP goes to the grasp's origin, and the fingers close along the grasp's x. A round tool, such as a suction pad,
+    need not rotate about its own axis at all.
     """
-    poses = [
-        base_from_part @ symmetry @ workpiece.frame.grasps[name] for name in names for symmetry in workpiece.symmetries
-    ]
-    return _nearest_first([_keeping_roll(pose, now) for pose in poses] if round_tool else poses, now)
+    grasp_from_tcp = Pose(tool.tcp_from_tool.rotation.T, np.zeros(3))
+    grasps = [workpiece.frame.grasps[name] @ grasp_from_tcp for name in names]
+    poses = [base_from_part @ symmetry @ grasp for grasp in grasps for symmetry in workpiece.symmetries]
+    return _nearest_first([_keeping_roll(pose, now) for pose in poses] if tool.round else poses, now)
 
 
 def seated_poses(workpiece: Workpiece, tool_from_part: Pose, base_from_seats: Iterable[Pose], now: Pose) -> list[Pose]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,7 +43,8 @@ class HandlingScript(Script):
             raise Failed(
                 f"The tool has dropped '{name}'. Take it away, and check the tool's grip.", MotionCause.DROPPED
             )
-        return super().step(seen)
+        command = super().step(seen)
+        return replace(command, load=load) if command and (load := self.world.load) else command
 
     @contextmanager
     def carrying(self, part: int) -> Iterator[None]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from core.devices import Body
 from core.geometry import Pose
 from core.motion.cell_layout import CalibratedCell
-from core.motion.collision import Body, Obstacles
+from core.motion.collision import Obstacles
 from core.motion.handling.fusion import HeldPart, PoseMeasurement, RestingPart, estimate
 from core.motion.handling.workpiece import Workpiece
 
@@ -16,7 +17,7 @@ class WorldModel:
     """Parts are known by their numbers in the catalog."""
 
     def __init__(self, calibrated: CalibratedCell, workpieces: Mapping[int, Workpiece]) -> None:
-        self.calibrated, self.workpieces, self.tool = calibrated, workpieces, calibrated.tool_bodies
+        self.calibrated, self.workpieces, self.tool = calibrated, workpieces, calibrated.tool.bodies
         self._resting: list[RestingPart] = []  # a measurement still tells of the calibration after its part has gone
         self._present: dict[int, int] = {}  # by part, its index in that list
         self._held: HeldPart | None = None
@@ -39,9 +40,13 @@ class WorldModel:
         return self.estimate.tool_from_part
 
     @property
+    def load(self) -> Body | None:
+        return Body(self._held.workpiece.frame.box, self.tool_from_part) if self._held else None
+
+    @property
     def bodies(self) -> list[Body]:
         """All that moves with the arm."""
-        return [*self.tool, Body(self._held.workpiece.frame.box, self.tool_from_part)] if self._held else self.tool
+        return [*self.tool, load] if (load := self.load) else self.tool
 
     def obstacles(self, but: int | None = None) -> Obstacles:
         return Obstacles(self.calibrated, [(self.workpieces[n], self.where(n)) for n in self._present if n != but])

@@ -88,7 +88,9 @@ class ImpedanceArm(SimArm):
     def publish(self) -> None:
         reading, true = self._wrench + self._bias + self._rng.normal(0, self._sigma), self._world.base_from_tool
         self._true_from_reported = Pose.from_translation(self._error.at(true.translation))
-        self._state = RobotState(self._world.time, self._true_from_reported.inverse() @ true, reading, self._fault)
+        angles, (low, high) = self._world.data.qpos[self._joints], self._world.model.jnt_range[self._joints].T
+        reported, margins = self._true_from_reported.inverse() @ true, np.minimum(angles - low, high - angles)
+        self._state = RobotState(self._world.time, reported, reading, self._fault, margins)
 
     def _jacobian(self) -> Array:
         model = self._world.model

@@ -11,6 +11,7 @@ from tests.devices.stand_ins.controller import TICK, Controller, received
 
 MAGIC = b"SOF\x01"
 SUCTION, VACUUM = 2, 5
+JOINT_RANGE = np.radians(175)
 BAD_STATE, NOT_SERVOING = 1, -13
 
 
@@ -23,7 +24,7 @@ class AuboController(Controller):
         self.mode, self.safety = "PowerOff", "Normal"
         self.servo_mode, self.target, self.servo_answer = 0, None, 0
         self.inputs, self.outputs = 0, cell.gripper.holding() << SUCTION
-        self.payload = None
+        self.payload, self.joints = 1.2, [0.0] * 6
         self.methods = set()  # all that were ever called
         self._suction, self._taken = self.outputs, None
         self._sense()
@@ -87,7 +88,10 @@ class AuboController(Controller):
             "getPedestalUniqueId": "I5-0042",
             "getRobotModeType": self.mode,
             "getSafetyModeType": self.safety,
-            "getServoModeSelect": self.servo_mode,
+            "getServoModeSelect": 0 if self.blocking else self.servo_mode,
+            "getJointPositions": self.joints,
+            "getJointMinPositions": [-JOINT_RANGE] * 6,
+            "getJointMaxPositions": [JOINT_RANGE] * 6,
             "getStandardDigitalInputs": self.inputs | self._vacuum << VACUUM,
         }
         match method:

@@ -53,7 +53,7 @@ class UsbStandIn(StandIn):
     def __init__(self, folder):
         super().__init__(folder)
         self._listed, self._films = [], count()
-        self.opened.enter_context(patch("core.devices.cameras.usb.enumerate_cameras", lambda backend: self._listed))
+        self.opened.enter_context(patch("cv2_enumerate_cameras.enumerate_cameras", lambda backend: self._listed))
         self.opened.enter_context(patch("core.devices.cameras.usb._serial", lambda camera: "A17"))
 
     def plug(self, film):
@@ -72,6 +72,7 @@ class SoftRealSense:
     """The library's software device, with a D435's two sensors. Its depth picture shows a near wall and a far one."""
 
     DEPTH_UNIT = 0.00025
+    clock_start = 0.0  # seconds; it counts microseconds in 32 bits
 
     def __init__(self, rs, serial):
         self._rs, self.device = rs, rs.software_device()
@@ -81,6 +82,10 @@ class SoftRealSense:
         colour = self._sensor(1, rs.stream.color, rs.format.bgr8, 3, focal=60)
         self._sensors, self._sent, self.colour = (depth, colour), [], colour[1]
         depth[0].add_read_only_option(rs.option.depth_units, self.DEPTH_UNIT)
+        switch = rs.option_range()
+        switch.min, switch.max, switch.step, switch.default = 0, 1, 1, 1
+        colour[0].add_option(rs.option.global_time_enabled, switch, True)
+        self.global_time = lambda: colour[0].get_option(rs.option.global_time_enabled)
         beside = rs.extrinsics()
         beside.rotation, beside.translation = np.eye(3).ravel().tolist(), [0.015, 0, 0]
         depth[1].register_extrinsics_to(colour[1], beside)
@@ -99,7 +104,8 @@ class SoftRealSense:
             frame = rs.software_video_frame()
             frame.bpp, frame.stride = pixels.strides[1], pixels.strides[0]
             frame.pixels, frame.profile = pixels, profile.as_video_stream_profile()
-            frame.timestamp, frame.domain = len(self._sent) * PERIOD * 1000, rs.timestamp_domain.hardware_clock
+            frame.timestamp = (self.clock_start + len(self._sent) * PERIOD) * 1000 % (2**32 / 1000)
+            frame.domain = rs.timestamp_domain.hardware_clock
             frame.frame_number, frame.depth_units = len(self._sent), self.DEPTH_UNIT
             sensor.on_video_frame(frame)
 
@@ -131,10 +137,10 @@ class RealSenseStandIn(StandIn):
         super().__init__(folder)
         rs = RealSenseSettings.library.load()
         self._film, self._streams = None, {}
-        self._camera, self._pairs = SoftRealSense(rs, self.choice.serial), rs.syncer(4)
-        self._camera.start(self._pairs)
-        self.opened.callback(self._camera.stop)
-        self._camera.send(0)  # the first two frames are not paired
+        self.camera, self._pairs = SoftRealSense(rs, self.choice.serial), rs.syncer(4)
+        self.camera.start(self._pairs)
+        self.opened.callback(self.camera.stop)
+        self.camera.send(0)  # the first two frames are not paired
         self._colour = rs.stream.color
         self.opened.enter_context(
             patch.multiple(rs, context=lambda _: self, config=lambda: self, pipeline=lambda _: self)
@@ -147,7 +153,7 @@ class RealSenseStandIn(StandIn):
         self._film = None
 
     def query_devices(self):
-        return [] if self._film is None else [self._camera.device]
+        return [] if self._film is None else [self.camera.device]
 
     def enable_device(self, serial):
         assert serial == self.choice.serial
@@ -158,15 +164,18 @@ class RealSenseStandIn(StandIn):
     def can_resolve(self, pipeline):
         return self._streams[self._colour] == SIZE
 
+    def resolve(self, pipeline):
+        return self.start(self)
+
     def start(self, config):
-        return SimpleNamespace(get_device=lambda: self._camera.device, get_stream=lambda _: self._camera.colour)
+        return SimpleNamespace(get_device=lambda: self.camera.device, get_stream=lambda _: self.camera.colour)
 
     def try_wait_for_frames(self, patience):
         while self._pairs.poll_for_frames():
             pass
         if not self._film:
             return False, None
-        self._camera.send(self._film.popleft())
+        self.camera.send(self._film.popleft())
         return self._pairs.try_wait_for_frames(60_000)
 
     def stop(self):

@@ -14,6 +14,7 @@ from threading import Event, Thread
 from time import sleep
 
 from core.devices import DeviceChoice, Guard, Manipulator, process
+from core.geometry import Pose
 from tests.waiting import has_ended, until
 
 TICK = 0.01
@@ -63,6 +64,8 @@ class Controller:
         self.clock.time.value = cell.now()
         self.address = "127." + ".".join(str(random.SystemRandom().randint(2, 254)) for _ in range(3))
         self.cut = False  # set it, and nothing crosses the cable
+        self.blocking = False  # it keeps the library waiting
+        self.flange_from_tool = Pose.identity()  # from the frame that it reports to the cell's TCP
         self.stopped_at = None  # when it was last told to stop
         self.on_stop = lambda: None
         self._connected = None
@@ -77,7 +80,7 @@ class Controller:
             self._tick()
             self.clock.time.value = self.cell.now()
             self._settle()
-            if self._connected and not self.cut:
+            if self._connected and not (self.cut or self.blocking):
                 self.clock.await_reading(self._connected)
 
     @property
@@ -98,7 +101,7 @@ class Controller:
         self._opened.close()
 
     def _settle(self):
-        if self.cut:
+        if self.cut or self.blocking:
             sleep(TICK)  # the library may hang
         else:
             self.clock.await_beats(3)  # the middle one has seen every order and the new time
@@ -135,6 +138,7 @@ class CellThroughLibrary:
         self._cell, self.now, self.wait = controller.cell, controller.now, controller.wait
         self.arm, self.gripper, self.signals = arm, arm.gripper, arm.signals
         self.robot = Guard(arm, controller, controller.cell.robot.limits)
+        self.robot.flange_from_tool = controller.flange_from_tool
 
     def __getattr__(self, name):
         return getattr(self._cell, name)

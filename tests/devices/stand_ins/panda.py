@@ -1,7 +1,8 @@
 """A Panda's control box for the real panda-py to talk to. It applies the library's torques to the cell's scene.
 
 Each millisecond of physics waits for the library's answer. Between ticks it repeats its state, as the library
-needs, and drops the answers. It has no dry friction and no gravity, and cannot show that a computer is quick enough.
+needs, and drops the answers. It has the Franka Hand's frame and the joints' dry friction. Of gravity it has only
+the weight by which the payload is wrong, and it cannot show that a computer is quick enough.
 """
 
 import socket
@@ -21,7 +22,10 @@ from tests.devices.stand_ins.controller import TICK, Controller
 from tests.devices.stand_ins.panda_wire import ARM_HEAD, HAND_HEAD, Mode, MoveStatus
 from tests.waiting import PATIENCE, until
 
-FLANGE_FROM_TOOL = Pose.from_rotvec((0, 0, np.pi / 4), (0, 0, 0.135))  # as it would be entered in Desk
+FLANGE_FROM_HAND = Pose.from_rotvec((0, 0, -np.pi / 4), (0, 0, 0.1034))  # Desk's own frame for the Franka Hand
+FRICTION = np.array([0.27, 0.44, 0.32, 0.64, 0.42, 0.15, 0.28])  # Nm, of each joint (Gaz et al., 2019)
+FRICTION_SENSED = 0.5  # the share of it that the arm takes for a force on the tool
+STICKING = 0.9999  # MuJoCo's impedance for friction that does not creep
 HOLDING_RATE = 80.0  # rad/s, of the controller that holds the arm between motions
 MAX_MISSED = 20  # commands
 WIDEST, PLUG_WIDTH = 0.08, 0.042
@@ -37,17 +41,24 @@ class PandaController(Controller):
         self.payload = self.reflex_force = None
         self.homings = 0
         self.push = np.zeros(3)  # of a hand on the tool
+        self.carried = 0.3  # kg in the fingers, in truth
+        self.stroke = wire.HAND_DONE  # how the fingers' next one ends; None if they are blocked
+        self.width = WIDEST
+        self.flange_from_tool = FLANGE_FROM_HAND.inverse() @ cell.spec.end_effector  # the TCP is at the plug's tip
         self.numb = False  # as near a singularity
         self._library = wire.model_library()
         self._arm, self._model, self._data = cell.arm, cell.world.model, cell.world.data
         self._arm.run_physics = self._physics  # in place of the simulated arm's own impedance control
         self._opened.callback(delattr, self._arm, "run_physics")
+        self._opened.callback(self._model.dof_frictionloss.fill, 0)
+        self._model.dof_frictionloss[:], self._model.dof_solimp[:, :2] = FRICTION, STICKING
+        self._jacobian, self._false_wrench = np.zeros((6, 7)), np.zeros(6)
         self._lock = RLock()
         self._client = self._peer = self._move = None
         self._answering, self._missed = False, 0
         self._held = self._data.qpos.copy()
         self._state = np.zeros((), wire.STATE)
-        self._state["flange_from_tool"] = FLANGE_FROM_TOOL.matrix.ravel(order="F")
+        self._state["flange_from_tool"] = FLANGE_FROM_HAND.matrix.ravel(order="F")
         self._state["other_frames"] = np.eye(4).ravel()
         self._state["controller"], self._state["success_rate"], self.mode = wire.NO_CONTROLLER, 1, Mode.IDLE
         self._sense()
@@ -74,7 +85,7 @@ class PandaController(Controller):
     def _physics(self):
         model, data = self._model, self._data
         model.actuator_biasprm[:] = 0
-        contacts, jacobian = np.empty((10, 9)), np.empty((3, 7))
+        contacts, jacobian = np.empty((10, 9)), self._jacobian
         for step in range(10):
             with self._lock:
                 if self.moving:
@@ -83,21 +94,30 @@ class PandaController(Controller):
                     wanted = HOLDING_RATE**2 * (self._held - data.qpos) - 2 * HOLDING_RATE * data.qvel
                     mujoco.mj_forward(model, data)
                     mujoco.mj_mulM(model, data, data.qfrc_applied, wanted)
-                mujoco.mj_jacSite(model, data, jacobian, None, model.site("tool").id)
-                data.qfrc_applied[:] += data.qfrc_bias + self.push @ jacobian
+                mujoco.mj_jacSite(model, data, jacobian[:3], jacobian[3:], model.site("tool").id)
+                data.qfrc_applied[:] += data.qfrc_bias + self._outside_force @ jacobian[:3]
                 mujoco.mj_step(model, data)
                 mujoco.mj_kinematics(model, data)
                 contacts[step] = data.sensordata
                 if step == 9:
                     self._arm.sense(contacts)
                     self._arm.publish()
+                    self._false_wrench = FRICTION_SENSED * np.linalg.lstsq(jacobian.T, data.efc_force[:7])[0]
                 self._sense()
                 if self.moving:
                     self._exchange()
 
+    @property
+    def _outside_force(self):
+        """The arm lifts what it is told that it carries."""
+        return self.push + np.array([0, 0, 9.81 * (0 if self.payload is None else self.payload - self.carried)])
+
     def _sense(self):
-        state, wrench = self._state, self._arm.state().wrench
-        state["base_from_tool"] = self.cell.world.base_from_tool.matrix.ravel(order="F")
+        state, wrench, tip = self._state, self._arm.state().wrench + self._false_wrench, self.cell.world.base_from_tool
+        hand = tip @ self.flange_from_tool.inverse()
+        wrench[:3] += self._outside_force
+        wrench[3:] += np.cross(tip.translation - hand.translation, wrench[:3])
+        state["base_from_tool"] = hand.matrix.ravel(order="F")
         state["joints"], state["speeds"], state["exerted"] = self._data.qpos, self._data.qvel, -wrench * (not self.numb)
         if self.moving and np.abs(wrench[:3]).max() > self.reflex_force:
             self.trip()
@@ -199,7 +219,7 @@ class PandaController(Controller):
         wire.respond(self._client, ARM_HEAD, kind, number, answer)
 
     def _serve_hand(self, client):
-        gripper, peer, width = self.cell.gripper, None, WIDEST
+        gripper, peer, blocked = self.cell.gripper, None, None
         with socket.socket(type=socket.SOCK_DGRAM) as udp:
             udp.bind((self.address, 0))
             for number in count(1):
@@ -207,19 +227,26 @@ class PandaController(Controller):
                     return
                 if select([client], [], [], 0.03)[0]:
                     kind, asked, body = wire.request(client, HAND_HEAD)
-                    answer = b"\0\0"
+                    answer = wire.HAND_DONE
                     if kind == wire.CONNECT:
                         peer = client.getpeername()[0], struct.unpack("<HH", body)[1]
                         answer += struct.pack("<H", wire.HAND_VERSION)
+                    elif kind == wire.STOP_FINGERS:
+                        wire.respond(client, HAND_HEAD, *blocked, wire.HAND_ABORTED)
+                    elif self.stroke is None:
+                        blocked, self.stroke = (kind, asked), wire.HAND_DONE
+                        continue
+                    elif self.stroke != wire.HAND_DONE:
+                        answer, self.stroke = self.stroke, wire.HAND_DONE
                     elif kind == wire.GRASP:
-                        width = 0
+                        self.width = 0
                         gripper.grip()
                     else:
                         self.homings += kind == wire.HOME_FINGERS
-                        width = struct.unpack_from("<d", body)[0] if kind == wire.MOVE_FINGERS else WIDEST
+                        self.width = struct.unpack_from("<d", body)[0] if kind == wire.MOVE_FINGERS else WIDEST
                         gripper.release()
                     wire.respond(client, HAND_HEAD, kind, asked, answer)
                 if peer and not self.cut:
                     # A grasp that closes on nothing still counts as one, if its tolerance is wide.
-                    now = (PLUG_WIDTH, WIDEST, True) if gripper.holding() else (width, WIDEST, width == 0)
+                    now = (PLUG_WIDTH, WIDEST, True) if gripper.holding() else (self.width, WIDEST, self.width == 0)
                     udp.sendto(wire.HAND_STATE.pack(number, *now, 30), peer)
