@@ -45,7 +45,7 @@ class Manipulator:
         self._clock, self._address = clock, choice.arm.address
         self._accessories: list[tuple[DriverProcess[Any], float]] = []  # each with its reading's greatest age in a move
         self._lock, self._acknowledged = Lock(), 0
-        self._expires = -inf  # of the last target, until a stop
+        self._commanded = -inf  # the time of the last target, until a stop
         self._began = -inf  # the present move
         self._resources = ExitStack()
         with self._resources:  # a process that was left open would outlive the window
@@ -72,7 +72,7 @@ class Manipulator:
         report = self._arm.report()
         reading, now = report.reading.reading, self._clock.now()
         fault = report.failure or (reading.fault if report.reading.acknowledged == self._acknowledged else None)
-        wrench, moving = reading.wrench, now <= self._expires
+        wrench, moving = reading.wrench, now <= self._commanded + COMMAND_LIFETIME_S
         started = (report.reading.following and report.time >= self._began) or now > self._began + SWITCH_TIMEOUT_S
         drive = Drive.HOLDING if not moving else Drive.FOLLOWING if started else Drive.STARTING
         for process, max_age_s in self._accessories:
@@ -90,8 +90,8 @@ class Manipulator:
     def stop(self) -> None:
         with self._lock:
             # A latched guard stops at every tick, which would fill the pipe to a process that hangs.
-            if self._expires != -inf:
-                self._expires = -inf
+            if self._commanded != -inf:
+                self._commanded = -inf
                 self._arm.send(Stop())
 
     def acknowledge(self) -> None:
@@ -105,9 +105,9 @@ class Manipulator:
 
     def _move(self, target: Target) -> None:
         with self._lock:
-            if (now := self._clock.now()) > self._expires:
+            if (now := self._clock.now()) > self._commanded + COMMAND_LIFETIME_S:
                 self._began = now
-            self._expires = target.expires
+            self._commanded = now
             self._arm.send(target)
 
     def _open(self, role: str, settings: Accessory, max_age_s: float, progress: Progress) -> DriverProcess[Any]:

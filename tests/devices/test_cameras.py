@@ -13,7 +13,7 @@ import pytest
 from core.devices import Exposure, attached_cameras, open_camera
 from core.devices.builtin import RealSenseSettings, UsbSettings
 from core.errors import DeviceError
-from tests.devices.stand_ins.cameras import COLOUR, PERIOD, DahengStandIn, RealSenseStandIn, SoftRealSense, UsbStandIn
+from tests.devices.stand_ins.cameras import COLOUR, PERIOD, DahengStandIn, RealSenseStandIn, UsbStandIn
 from tests.devices.stand_ins.installed import compiled, require_library
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Windows drives cameras in another way")
@@ -54,8 +54,9 @@ def test_the_realsense_gives_metres_aligned_to_its_colour_picture(plugged):
 
 
 def test_the_realsense_keeps_its_own_time_when_its_counter_runs_over(plugged, monkeypatch):
-    monkeypatch.setattr(SoftRealSense, "clock_start", 2**32 / 1e6 - 4.5 * PERIOD)
-    realsense = plugged(RealSenseStandIn)
+    realsense, frame = plugged(RealSenseStandIn), RealSenseSettings.library.frame
+    stamp_ms = frame.get_timestamp
+    monkeypatch.setattr(frame, "get_timestamp", lambda self: (stamp_ms(self) - 150) % (2**32 / 1000))
     assert realsense.camera.global_time()
     with closing(realsense.choice.open()) as driver:
         times = [driver.grab().time for _ in range(6)]

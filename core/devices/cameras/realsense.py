@@ -109,8 +109,8 @@ class RealSense(CameraDriver):
 
 def use_own_clock(sensor: sensor) -> None:
     """The library's global time is a running fit to the computer's clock, and can step back or stand still."""
-    if sensor.supports(rs.option.global_time_enabled):
-        sensor.set_option(rs.option.global_time_enabled, 0)
+    if sensor.supports(option := rs.option.global_time_enabled) and not sensor.is_option_read_only(option):
+        sensor.set_option(option, 0)
 
 
 def _unwrapped(stamp: float, last: float | None) -> float:

@@ -72,7 +72,6 @@ class SoftRealSense:
     """The library's software device, with a D435's two sensors. Its depth picture shows a near wall and a far one."""
 
     DEPTH_UNIT = 0.00025
-    clock_start = 0.0  # seconds; it counts microseconds in 32 bits
 
     def __init__(self, rs, serial):
         self._rs, self.device = rs, rs.software_device()
@@ -104,8 +103,7 @@ class SoftRealSense:
             frame = rs.software_video_frame()
             frame.bpp, frame.stride = pixels.strides[1], pixels.strides[0]
             frame.pixels, frame.profile = pixels, profile.as_video_stream_profile()
-            frame.timestamp = (self.clock_start + len(self._sent) * PERIOD) * 1000 % (2**32 / 1000)
-            frame.domain = rs.timestamp_domain.hardware_clock
+            frame.timestamp, frame.domain = len(self._sent) * PERIOD * 1000, rs.timestamp_domain.hardware_clock
             frame.frame_number, frame.depth_units = len(self._sent), self.DEPTH_UNIT
             sensor.on_video_frame(frame)
 
