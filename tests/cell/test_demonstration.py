@@ -56,7 +56,7 @@ def test_a_demonstration_and_a_model_make_a_job_wherever_the_socket_lies(cell, w
     assert (ready.model, ready.attempts, ready.missing) == (7, 1, "")
 
     ready = ready.model_copy(update={"model": None})
-    trial, _, _ = insertion_trial(cell, NetworkFinder(shipped_network(connector)), np.random.default_rng(1))
+    trial, _, _ = insertion_trial(cell, ready, NetworkFinder(shipped_network(connector)), np.random.default_rng(1))
     assert trial.seated
     assert trial.believed_seated
 
