@@ -9,6 +9,7 @@ from app.services.calibration.hand_eye import HandEyeProcedure
 from app.services.calibration.service import CalibrationService
 from app.services.session import Service, Session
 from core.calibration import CalibrationVerdict, Mount
+from core.devices import Tool
 from core.errors import BadInput, GeneralCause
 from core.geometry import Intrinsics, Pose
 from core.imaging import Frame
@@ -82,7 +83,7 @@ class RobotCamera(Service):
         for estimate in estimates:
             if estimate.state is PoseState.FOUND and estimate.camera_from_part:
                 base_from_part = base_from_camera @ estimate.camera_from_part
-                nearest = grasp_poses(chosen.workpiece, base_from_part, names, base_from_flange, round_tool=False)[0]
+                nearest = grasp_poses(chosen.workpiece, base_from_part, names, base_from_flange, tool=Tool())[0]
                 grasps.append(Grasp(nearest, estimate.translation_bound))
         if not grasps:
             message = f"'{chosen.part.name}' was not found. {estimates[0].explanation}"
