@@ -70,7 +70,9 @@ def run(
         try:
             api.cell.choose(choice)  # only now that nothing has been refused
             say(f"Running '{chosen.name}' on the {station.setup.name}.")
-            if not spec:
+            if spec:
+                running.activity.resume()  # nothing is wired to a simulated cell's start input
+            else:
                 Thread(target=_resume_on_enter, args=(running,), daemon=True).start()
             _report(running, events)
         except KeyboardInterrupt:

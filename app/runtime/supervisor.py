@@ -98,7 +98,7 @@ class Supervisor:
         return None
 
     def start(self, loaded: LoadedJob, options: RunOptions, unit: Unit) -> Run:
-        """Raises `BadInput`, and then nothing has moved. The first cycle is on the disk before it begins."""
+        """Raises `BadInput`, and then nothing has moved. A cycle that begins at once is first noted on the disk."""
         station, job, history, inbox = self._station, loaded.job, self._workspace.history, Inbox()
 
         def report(event: CycleBegan | CycleEnded | RunState) -> None:
@@ -114,7 +114,8 @@ class Supervisor:
             new_cycle = partial(JobCycle, loaded.program, station.signals, dry=options.dry)
             run = Run(loaded, JobRun(new_cycle, options, station.signals, job.handshake, needs_of(job), report), unit)
             number = start_run(self._workspace, job, loaded.setup)
-            history.begin_cycle(number, loaded.versions, unit, dry=options.dry)
+            if run.activity.state is RunState.RUNNING:
+                history.begin_cycle(number, loaded.versions, unit, dry=options.dry)
             try:
                 station.run(run.activity, planned_for=loaded.setup)
             except BadInput:
@@ -151,7 +152,7 @@ class Supervisor:
                     history.begin_cycle(number, run.loaded.versions, unit := event, dry=run.activity.options.dry)
                 elif unit:
                     self._save(run, number, unit, event)
-        if not unit:  # it was stopped before its first tick
+        if not unit:  # it was ended before its first cycle
             with self._saving(run):
                 history.withdraw_cycle(number)
         with self._lock:

@@ -1,4 +1,4 @@
-"""What the API offers for joining a line: who is in control, and the link's settings. `app.link` is the link."""
+"""What the API offers for joining a line: who is in control, the link's settings and the signals' names."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 from pydantic import TypeAdapter
 
 from app.services.session import Service
+from database.names import tidy
 
 if TYPE_CHECKING:
     from app.services.robot_camera import RobotCamera
+    from core.jobs import Direction
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,18 @@ class LineService(Service):
             with self._change("Set the link's addresses", old, settings) as workspace:
                 workspace.line.keep("link", asdict(settings))
 
+    def signal_names(self, direction: Direction) -> dict[int, str]:
+        """Of the present arm's cell, by their numbers."""
+        return TypeAdapter(dict[int, str]).validate_python(self._catalog.line.settings(self._signals(direction)))
+
+    def name_signal(self, direction: Direction, number: int, name: str) -> None:
+        """An empty name takes the old one away. Jobs keep a signal's number, so none of them changes."""
+        names, name = self.signal_names(direction), name.strip() and tidy(name)
+        if name != (old := names.get(number, "")):
+            with self._change(f"Named {direction} {number}", old, name) as workspace:
+                kept = {str(line): text for line, text in (names | {number: name}).items() if text}
+                workspace.line.keep(self._signals(direction), kept)
+
     def robot_camera(self) -> RobotCamera:
         """A new one, for one robot's own program."""
         from app.services.robot_camera import RobotCamera
@@ -49,3 +63,6 @@ class LineService(Service):
         if (station := self._session.station).control.line:
             with self._change("Took control from the line"):
                 station.take_from_line()
+
+    def _signals(self, direction: Direction) -> str:
+        return f"{direction}s of {self._session.station.setup.cell.arm}"

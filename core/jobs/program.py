@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from core.devices import Abilities, DeviceCause
 from core.errors import BadInput
 from core.jobs.causes import JobCause
+from core.jobs.handshake import Handshake
 from core.jobs.step import Reference, Step, walk
 
 if TYPE_CHECKING:
@@ -25,10 +26,15 @@ class Program:
     workpieces: Mapping[int, Workpiece] = field(default_factory=dict)  # by the parts' ids
     find_part: PartFinder | None = None
     landmark_finders: Mapping[Reference, LandmarkFinder | None] = field(default_factory=dict)  # None inserts blind
+    handshake: Handshake = field(default_factory=Handshake)
 
     def check(self) -> None:
-        """Raises `BadInput` for the first step that cannot work. It needs no finder."""
+        """Raises `BadInput` for the first step or wire that cannot work. It needs no finder."""
         Plan(self).check(self.steps)
+        wiring = Plan(replace(self, handshake=Handshake()))
+        wiring.require_line(self.handshake.start_input, output=False)
+        for line in self.handshake.outputs.values():
+            wiring.require_line(line, output=True)
 
     def name_of(self, part: int) -> str:
         return self.workpieces[part].name
@@ -77,3 +83,7 @@ class Plan:
     def require_line(self, number: int | None, *, output: bool) -> None:
         if number is not None and (reason := self.program.abilities.why_no_signal(number, output=output)):
             raise BadInput(reason, DeviceCause.NO_SUCH_SIGNAL)
+        for role, line in self.program.handshake.outputs.items():
+            if output and line == number:
+                message = f"Output {number} is wired as the job's {role} signal. Choose another, or change the wiring."
+                raise BadInput(message, DeviceCause.NO_SUCH_SIGNAL)

@@ -9,54 +9,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Self
-
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from typing import TYPE_CHECKING
 
 from core.devices import Signals
-from core.errors import BadInput, PegwrightError
-from core.jobs.causes import JobCause
-from core.jobs.step import MAX_LINE
+from core.errors import PegwrightError
+from core.jobs.handshake import Handshake
 from core.motion import Activity, Command, Needs, Observation, SpeedOverride
 
 if TYPE_CHECKING:
     from core.jobs.cycle import JobCycle
 
 DRY_SPEED_SCALE = 0.25
-
-
-class Handshake(BaseModel):
-    """The digital lines by which a run talks to the line's controller. None is not wired."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    start_input: int | None = Field(
-        default=None,
-        ge=0,
-        le=MAX_LINE,
-        title="Start input",
-        description="Between cycles, it begins the next as it goes from off to on",
-    )
-    done_output: int | None = Field(
-        default=None,
-        ge=0,
-        le=MAX_LINE,
-        title="Done output",
-        description="On from the end of a good cycle until the next begins",
-    )
-    fault_output: int | None = Field(
-        default=None,
-        ge=0,
-        le=MAX_LINE,
-        title="Fault output",
-        description="On from a failure or a stop until the next run begins",
-    )
-
-    @model_validator(mode="after")
-    def _apart(self) -> Self:
-        if self.done_output is not None and self.done_output == self.fault_output:
-            raise BadInput("Done and fault cannot share an output. Give each its own.", JobCause.INVALID_SETTING)
-        return self
 
 
 class RunState(StrEnum):
@@ -88,7 +51,8 @@ class CycleEnded:
 class JobRun(Activity):
     """Ends after its last cycle, or with the first that fails. Pause, resume and finish it from any thread.
 
-    `report` gets each cycle's beginning and end, and each new state. It must not block.
+    `report` gets each cycle's beginning and end, and each new state. It must not block. With a start input, even the
+    first cycle waits for it, or for `resume`.
     """
 
     def __init__(
@@ -103,7 +67,8 @@ class JobRun(Activity):
         self._new_cycle, self._signals, self._report = new_cycle, signals, report
         self._handshake = Handshake() if options.dry else handshake
         self._override: SpeedOverride | None = None  # round the cycle that is under way
-        self._requested = True  # the next cycle
+        self._requested = self._handshake.start_input is None  # the next cycle
+        self._outputs: dict[str, bool] = {}  # as this run has switched them, by their roles
         self._input_was_on = True
         self._reported: RunState | None = None
         self._ended = False
@@ -149,10 +114,10 @@ class JobRun(Activity):
             if cut_short:
                 self.cycle.end(error)
                 self._report(CycleEnded(self.cycle, error))
-            if error:
-                with suppress(PegwrightError):  # a line that cannot be switched may be the very error
-                    self._switch(self._handshake.fault_output, True)
-                    self._switch(self._handshake.done_output, False)
+            with suppress(PegwrightError):  # a line that cannot be switched may be the very error
+                if error:
+                    self._switch(fault=True, done=False)
+                self._switch(ready=False, busy=False)
         finally:
             self._report_state()
 
@@ -176,6 +141,7 @@ class JobRun(Activity):
         if self.finishing or self.good == self.options.cycles:
             return None
         self.doing, self.analysis = RunState.WAITING, None
+        self._switch(fault=False, busy=False, ready=not self._input_was_on)  # so whoever answers ready makes an edge
         return Command(seen.arm.base_from_tool, rest=True)
 
     def _start_requested(self) -> bool:
@@ -189,8 +155,7 @@ class JobRun(Activity):
         if self.good:
             self.cycle = self._new_cycle()
         self.cycle.stepwise = self.options.stepwise
-        self._switch(self._handshake.done_output, False)
-        self._switch(self._handshake.fault_output, False)
+        self._switch(ready=False, done=False, fault=False, busy=True)
         self._override = SpeedOverride(self.cycle, DRY_SPEED_SCALE if self.options.dry else 1.0)
         self._report(CycleBegan(self.cycle))
         self._report_state()
@@ -199,11 +164,15 @@ class JobRun(Activity):
         self.good += 1
         self._requested, self._input_was_on, self._override = False, True, None
         self._report(CycleEnded(self.cycle, None))
-        self._switch(self._handshake.done_output, True)
+        self._switch(done=True, busy=False)
 
-    def _switch(self, output: int | None, on: bool) -> None:
-        if self._signals and output is not None:
-            self._signals.set_output(output, on)
+    def _switch(self, **levels: bool) -> None:
+        """In the order given."""
+        for role, on in levels.items():
+            if self._outputs.get(role) != on:
+                self._outputs[role] = on
+                if self._signals and (line := self._handshake.outputs.get(role)) is not None:
+                    self._signals.set_output(line, on)
 
     def _report_state(self) -> None:
         if (state := self.state) is not self._reported:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import StrEnum
 from functools import cache
 from secrets import token_hex
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SerializeAsAny, TypeAdapter
 
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 MAX_LINE = 63  # the highest number of a digital input or output
 DELETED = 0  # no row of the catalog has this id
+
+Direction = Literal["input", "output"]
 
 
 class Referent(StrEnum):
@@ -42,6 +44,17 @@ def _new_id() -> str:
 def part_field(title: str = "Part", description: str = "One of the taught parts") -> Any:  # noqa: ANN401
     """For the id of a part. `references` and `renumbered` then cover it, and its form lists the parts."""
     return Field(title=title, description=description, json_schema_extra={"refers_to": Referent.PART})
+
+
+def line_field(direction: Direction, default: int | None, title: str, description: str) -> Any:  # noqa: ANN401
+    """For the number of a digital line. Its form then lists the cell's, by their names."""
+    extra: dict[str, Any] = {"line": direction}
+    return Field(default=default, ge=0, le=MAX_LINE, title=title, description=description, json_schema_extra=extra)
+
+
+def line_fields(model: type[BaseModel]) -> dict[str, Direction]:
+    extras: dict[str, Any] = {name: field.json_schema_extra or {} for name, field in model.model_fields.items()}
+    return {name: extra["line"] for name, extra in extras.items() if "line" in extra}
 
 
 class Step(BaseModel):

@@ -1,11 +1,13 @@
 """The run engine, on an arm that is wherever it was last sent."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pytest
 
 from core.devices import DeviceCause, RobotState, Stopped
+from core.errors import BadInput
 from core.geometry import Pose
 from core.imaging import Frame
 from core.jobs import CycleEnded, Handshake, JobCycle, JobRun, Program, RunOptions, RunState, Step
@@ -15,8 +17,8 @@ from core.jobs.steps import Signal, Wait
 from core.motion import PERIOD_S, Activity, Command, Failed, FrameResult, MotionCause, Needs, Observation
 from core.sim import DEFAULT_CELL, SimSignals
 
-START, DONE, FAULT = 0, 1, 2
-WIRED = Handshake(start_input=START, done_output=DONE, fault_output=FAULT)
+START, DONE, FAULT, READY, BUSY = 0, 1, 2, 4, 5
+WIRED = Handshake(start_input=START, ready_output=READY, busy_output=BUSY, done_output=DONE, fault_output=FAULT)
 STRIDE = 0.002
 
 
@@ -59,7 +61,7 @@ class Bench:
         self.frame_result, self.camera_works, self.sent = None, True, 0
         self.start(steps, RunOptions(**options))
 
-    def start(self, steps, options):
+    def start(self, steps, options, *, at_once=True):
         def new_cycle():
             wrapped = [step if isinstance(step, Step) else Perform(activity=step) for step in steps()]
             program = Program(wrapped, DEFAULT_CELL.calibrated, DEFAULT_CELL.abilities)
@@ -67,6 +69,8 @@ class Bench:
 
         self.events = []
         self.run = JobRun(new_cycle, options, self.signals, WIRED, Needs(), self.events.append)
+        if at_once:
+            self.run.resume()
 
     @property
     def ended(self):
@@ -122,6 +126,29 @@ def test_only_an_input_that_goes_on_during_the_wait_starts_a_cycle():
     assert (bench.play(3), bench.run.good) == (RunState.ENDED, 2)
 
 
+def test_a_wired_job_waits_from_the_first_cycle_and_says_ready_and_busy():
+    def after(seconds):
+        return bench.play(seconds), *(bench.signals.outputs[line] for line in (READY, BUSY, DONE, FAULT))
+
+    bench = Bench()
+    bench.signals.inputs[START] = bench.signals.outputs[FAULT] = True
+    bench.start(lambda: [Slide()], RunOptions(2), at_once=False)
+    for done in (False, True):
+        assert after(2) == (RunState.WAITING, False, False, done, False)  # an input that is stuck on starts nothing
+        bench.signals.inputs[START] = False
+        assert (after(PERIOD_S), bench.sent) == ((RunState.WAITING, True, False, done, False), 100 * done)
+        bench.signals.inputs[START] = True
+        assert after(PERIOD_S) == (RunState.RUNNING, False, True, False, False)
+    assert after(2) == (RunState.ENDED, False, False, True, False)
+
+
+def test_no_step_may_switch_a_line_of_the_handshake():
+    program = Program([Wait(input=BUSY), Signal(output=BUSY)], DEFAULT_CELL.calibrated, DEFAULT_CELL.abilities)
+    program.check()
+    with pytest.raises(BadInput, match="Step 2: Output 5 is wired as the job's busy signal"):
+        replace(program, handshake=WIRED).check()
+
+
 def test_a_failure_ends_the_run_with_the_fault_line_on_and_the_next_start_clears_it():
     bench = Bench(lambda: [Signal(output=3), Wait(input=3)], cycles=5)
     assert bench.play(3) is RunState.ENDED
@@ -138,6 +165,7 @@ def test_a_stop_between_cycles_signals_a_fault_but_fails_no_cycle():
     bench.play(2)
     bench.run.end(Stopped("Stop was pressed.", DeviceCause.STOP_REQUESTED))
     assert ([one.error for one in bench.ended], bench.lines) == ([None], (False, True))
+    assert not bench.signals.outputs[READY]
 
 
 def test_a_dry_run_takes_the_same_path_slowly_and_switches_no_output():

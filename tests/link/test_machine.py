@@ -6,7 +6,7 @@ import pytest
 from app.link.link import Link
 from app.services.line import LinkSettings
 from core.errors import BadInput
-from core.jobs import JobCause, RunOptions
+from core.jobs import Handshake, JobCause, RunOptions
 from core.jobs.steps import Wait
 from database import Selection, Unit
 from tests.link.clients import (
@@ -23,6 +23,7 @@ from tests.link.clients import (
     START,
     STOP,
     STOPPED,
+    SUSPENDED,
     UNHOLD,
     Plc,
 )
@@ -71,6 +72,17 @@ def test_a_failed_cycle_completes_with_its_error_and_a_job_that_cannot_load_abor
     before = plc["results"]
     plc.begin(new_job(api, "Empty"), ABORTED)
     assert (plc["error"], plc["results"]) == (JobCause.JOB_EMPTY, before)
+
+
+def test_a_wired_job_is_suspended_until_its_start_input(api, plc):
+    api.jobs.wire(job := new_job(api, "Wired", Wait(seconds=0.01)), Handshake(start_input=GATE, ready_output=0))
+    before = plc["results"]
+    plc.begin(job, SUSPENDED)
+    plc.go(STOP, STOPPED)
+    assert plc["results"] == before
+    plc.begin(job, SUSPENDED)
+    api.station.signals.inputs[GATE] = until(lambda: api.station.signals.output(0))
+    plc.reach(COMPLETED)
 
 
 def test_no_repeat_reconnection_or_other_peer_starts_anything(api, job, link, plc):

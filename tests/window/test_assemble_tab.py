@@ -91,10 +91,10 @@ def test_cycles_wait_for_continue_or_the_input_and_the_job_is_locked_meanwhile(u
     at_home(window)
     choose(window, Wait(seconds=0.1))
     user.click(tab.steps.wiring)
-    for field in user.dialog().findChild(ModelForm).fields.values():
-        field.setValue(2)
+    for name in ("start_input", "done_output", "fault_output"):
+        user.pick(user.dialog().findChild(ModelForm).fields[name], "2")
     assert "cannot share" in user.answer().refusal.label.text()
-    user.dialog().findChild(ModelForm).fields["fault_output"].setValue(3)
+    user.pick(user.dialog().findChild(ModelForm).fields["fault_output"], "3")
     user.answer()
     assert window.bench.job.handshake == Handshake(start_input=2, done_output=2, fault_output=3)
 
@@ -103,9 +103,12 @@ def test_cycles_wait_for_continue_or_the_input_and_the_job_is_locked_meanwhile(u
     user.pick(run.repeat, UNTIL_STOPPED)
     user.click(run.start)
     user.wait(says(tab, "Waiting"))
+    assert cycles(window) == []
+    user.click(tab.simulator.pulse)
+    user.wait(lambda: cycles(window) and not station.signals.input(2))
     assert station.signals.outputs[2:4] == [True, False]
     assert not any(widget.isEnabled() for widget in (tab.steps.add, tab.steps.delete, tab.steps.wiring, run.dry))
-    user.dialog().findChild(ModelForm).fields["seconds"].setValue(9)
+    user.dialog().findChild(ModelForm).fields["seconds"].set_value(9)
     assert "run is under way" in user.answer().refusal.label.text()
     for count, button in ((2, run.go_on), (3, tab.simulator.pulse)):
         user.click(button)
@@ -113,7 +116,7 @@ def test_cycles_wait_for_continue_or_the_input_and_the_job_is_locked_meanwhile(u
     user.click(run.finish)
     user.wait(says(tab, "Done"))
     assert "3 good cycles" in run.hint.text()
-    assert window.bench.job.revision == 1
+    assert window.bench.job.revision == 2
 
 
 def test_stepping_through_a_dry_run_pausing_and_a_failure(user, window, tab):
@@ -161,7 +164,7 @@ def test_steps_are_added_edited_moved_removed_and_brought_back(user, window, tab
     trigger(steps.kinds, "Place")
     fields = user.dialog().findChild(ModelForm).fields
     user.pick(fields["onto"], "bolt")
-    fields["tolerance"].setValue(2.5)
+    fields["tolerance"].set_value(2.5)
     user.answer()
     trigger(steps.kinds, "Move")
     user.click(tab.teaching.learn)

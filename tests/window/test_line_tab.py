@@ -1,12 +1,15 @@
 from dataclasses import replace
 
 import pytest
+from PySide6.QtCore import Qt
 
 from app.ui.assemble.tab import AssemblePresenter
 from app.ui.line.tab import LinePresenter
-from core.jobs.steps import Wait
+from core.jobs import Handshake
+from core.jobs.steps import Signal, Wait
 from database import Selection
 from tests.window.looks import look_over
+from widgets.common.model_form import ModelForm
 
 
 @pytest.fixture
@@ -55,3 +58,23 @@ def test_the_simulated_plc_runs_a_traced_cycle_and_stop_takes_control_back(user,
     look_over(window)
     user.click(tab.link.turn_off)
     assert (plc.running.isChecked(), bench.api.line.settings.modbus) == (False, "127.0.0.1:0")
+
+
+def test_the_monitor_shows_the_signals_and_steps_show_their_names(user, window, tab, qtbot):
+    bench = window.bench
+    job = bench.workspace.jobs.create("Job", [Signal(output=2)])
+    bench.reload(job_id=bench.workspace.jobs.wire(job.id, Handshake(start_input=0, busy_output=1)).id)
+    tab.bar.setCurrentIndex(1)
+    lamp, name, _ = tab.outputs.rows[2]
+    qtbot.keyClicks(name, "<b>Clamp")
+    qtbot.keyClick(name, Qt.Key.Key_Return)
+    bench.station.signals.set_output(2, True)
+    user.wait(lambda: lamp.label.text() == "2 on")
+    assert (tab.inputs.rows[0][2].text(), tab.outputs.rows[1][2].text()) == ("Start", "Busy")
+    look_over(window)
+
+    steps = user.open_tab(AssemblePresenter).steps
+    assert steps.lines == ["1. Switch output 2 on (<b>Clamp)"]
+    look_over(window)
+    user.click(steps.edit)
+    assert user.dialog().findChild(ModelForm).fields["output"].currentText() == "2: <b>Clamp"

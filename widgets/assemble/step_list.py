@@ -24,7 +24,7 @@ class StepList(Card):
         self.delete = Button("", "trash-can-outline", tip="Remove the chosen step (Delete)")
         self.undo = Button("", "undo", tip="Take back the last change to these steps", keys="Ctrl+Z")
         self.teach = Button("Teach", "hand-wave-outline", tip="Teach the chosen step by moving the arm")
-        self.wiring = Button("Wiring", "connection", tip="The digital lines for start, done and fault")
+        self.wiring = Button("Wiring", "connection", tip="The digital lines for start, ready, busy, done and fault")
         tools = row(self.add, self.edit, self.up, self.down, self.delete, self.undo, gap=3)
         super().__init__("Steps", self.job, self.list, tools, row(self.teach, self.wiring))
         focus_shortcut("Delete", self, "Remove the chosen step", self.delete.click)

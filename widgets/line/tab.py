@@ -1,12 +1,13 @@
-"""The Line tab: the link, its state and who is in control, beside a simulated PLC with its trace."""
+"""The Line tab: the link, its state and who is in control, beside a simulated PLC and the signals."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QStackedWidget, QTabBar, QWidget
 
-from widgets.common import Button, Card, Figures, Lamp, Listing, Text, lay_out_tab, row, stretched, tipped
+from widgets.common import GAP, Button, Card, Figures, Lamp, Listing, Text, column, lay_out_tab, row, stretched, tipped
+from widgets.line.signal_monitor import SignalList
 from widgets.line.timing_diagram import TimingDiagram
 
 MAX_LOG_LINES = 200
@@ -60,7 +61,7 @@ class PlcCard(Card):
         self.commands = {text: Button(text, tip=tip) for text, tip in commands.items()}
         self.diagram, self.log = TimingDiagram(lanes), Listing("Each request, answer and result is listed here.")
         super().__init__(
-            "Simulated PLC",
+            "",
             stretched(row(self.running, self.lamp, self.beating, self.plugged_in, gap=12), 0, 1),
             stretched(row(self.job, self.serial, self.lot), 2, 1, 1),
             row(*self.commands.values()),
@@ -79,4 +80,15 @@ class LineTab(QWidget):
     def __init__(self, plc: PlcCard) -> None:
         super().__init__()
         self.state, self.link, self.plc = StateCard(), LinkCard(), plc
-        lay_out_tab(self, plc, self.state, self.link)
+        self.inputs, self.outputs = SignalList("Inputs"), SignalList("Outputs")
+        (signals := QWidget()).setLayout(row(self.inputs, self.outputs, gap=GAP))
+        self.bar, pages = QTabBar(drawBase=False, expanding=False), QStackedWidget()
+        self.bar.setObjectName("pages")
+        for title, tip, page in (
+            ("Simulated PLC", "Rehearse the handshake", plc),
+            ("Signals", "Watch the digital lines, and name them", signals),
+        ):
+            pages.addWidget(page)
+            self.bar.setTabToolTip(self.bar.addTab(title), tip)
+        self.bar.currentChanged.connect(pages.setCurrentIndex)
+        lay_out_tab(self, column(self.bar, pages, gap=8), self.state, self.link)

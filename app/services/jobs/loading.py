@@ -12,7 +12,7 @@ from app.runtime.supervisor import LoadedJob, needs_of
 from app.services.connectors.models import finder_of, require_passed, title_of
 from core.errors import BadInput
 from core.imaging import Frame
-from core.jobs import JobCause, Plan, Program, Referent, Step, inserts_of, mapped, parts_of, references_of, walk
+from core.jobs import JobCause, Program, Referent, Step, inserts_of, mapped, parts_of, references_of, walk
 from core.jobs.steps import Insert, Pick
 from core.landmarks import LandmarkFinder, NetworkFinder, shipped_network
 from core.motion.handling import PartQuery, Workpiece
@@ -38,11 +38,10 @@ def load_job(catalog: Catalog, job: Job, setup: CellSetup) -> LoadedJob:
             message = f"'{part.name}' failed its verdict, so no job may use it. Add photos, and build it again."
             raise BadInput(message, JobCause.PART_UNUSABLE)
     workpieces = {key: Workpiece.of(parts[key].name, model) for key, model in models.items()}
-    program = Program(steps, above_sockets(setup.calibrated, inserts_of(steps)), setup.abilities, workpieces)
+    program = Program(
+        steps, above_sockets(setup.calibrated, inserts_of(steps)), setup.abilities, workpieces, handshake=job.handshake
+    )
     program.check()
-    wiring, lines = Plan(program), job.handshake
-    for line, output in (lines.start_input, False), (lines.done_output, True), (lines.fault_output, True):
-        wiring.require_line(line, output=output)
 
     finders = {step.landmark_model: landmark_finder(catalog, step) for step in inserts_of(steps)}
     program = replace(program, landmark_finders=finders)

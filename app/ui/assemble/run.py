@@ -176,7 +176,8 @@ class RunPresenter(QObject):
         match state:
             case RunState.WAITING:
                 call = "press Continue" + ("" if line is None or options.dry else f" or switch input {line} on")
-                self._say(Level.GOOD, "Waiting", f"{_progress(activity)} Reload, take your hands out, and {call}.")
+                so_far = f"{_progress(activity)} Reload" if activity.good else "Load the cell"
+                self._say(Level.GOOD, "Waiting", f"{so_far}, take your hands out, and {call}.")
             case RunState.PAUSED:
                 hint = f"Next: {activity.cycle.doing}. " if activity.cycle.doing else ""
                 self._say(Level.WARNING, "Paused", f"{hint}Move nothing: the arm goes on by what it has seen.")

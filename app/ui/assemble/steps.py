@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
+from pydantic import BaseModel
 from PySide6.QtCore import QObject
 
 from app.services.jobs.edits import belongs, replaced
 from app.ui.workbench import Workbench
 from core.errors import BadInput
-from core.jobs import Handshake, JobCause, Step, step_kinds
+from core.jobs import Direction, Handshake, JobCause, Step, line_fields, step_kinds
 from database import Job
 from widgets.assemble.step_list import StepList
 from widgets.common import Level
@@ -19,8 +20,8 @@ from widgets.common.messages import Offer
 from widgets.common.model_form import ModelForm
 
 WIRING = (
-    "Between cycles, the start input does what Continue does, as it goes from off to on. Done is on from the end of a "
-    "good cycle until the next begins. Fault is on from a failure or a stop until the next Start."
+    "With a start input, every cycle waits for it to go from off to on, or for Continue. A change is a new revision. "
+    "The Line tab shows the signals, and names them."
 )
 
 
@@ -30,6 +31,7 @@ class StepsPresenter(QObject):
         self._bench, self._card, self._teach = bench, card, teach
         self._why_locked = ""
         self._undoable: list[tuple[Job, Sequence[Step]]] = []  # each revision made here, with the steps before it
+        self._names: dict[Direction, dict[int, str]] = {"input": {}, "output": {}}
         for kind in step_kinds().values():
             card.kinds.addAction(kind.title, partial(self._add, kind)).setToolTip(kind.summary)
         card.edit.clicked.connect(self._edit)
@@ -41,11 +43,14 @@ class StepsPresenter(QObject):
         card.teach.clicked.connect(lambda: teach(self._job, self._chosen))
         card.wiring.clicked.connect(self._wire)
 
+    def refresh(self) -> None:
+        self._names = {direction: self._bench.api.line.signal_names(direction) for direction in self._names}
+
     def tick(self, job: Job | None, levels: Sequence[Level] | None, why_locked: str) -> None:
         card, steps, setup = self._card, job.steps if job else (), self._bench.station.setup
         self._why_locked = locked = why_locked or ("" if job else "There is no job. Add one, with the + beside Jobs.")
         card.job.setText(f"{job.name}, revision {job.revision}" if job else "No job")
-        card.show_steps([step.describe(self._name_of) for step in steps])
+        card.show_steps([self._described(step) for step in steps])
         card.show_levels(levels or [Level.WARNING if step.missing else Level.OFF for step in steps])
         index = card.list.currentRow()
         step, unchosen = (steps[index], locked) if steps else (None, locked or "The job has no step yet.")
@@ -73,6 +78,20 @@ class StepsPresenter(QObject):
     def _name_of(self, part_id: int) -> str:
         return next((part.name for part in self._bench.parts if part.id == part_id), "a deleted part")
 
+    def _described(self, step: Step) -> str:
+        names = (self._names[direction].get(getattr(step, name)) for name, direction in line_fields(type(step)).items())
+        return "".join([step.describe(self._name_of), *(f" ({name})" for name in names if name)])
+
+    def _line_choices(self, model: type[BaseModel], values: Mapping[str, object]) -> dict[str, dict[object, str]]:
+        """The cell's lines, and any other that a field has already."""
+        abilities, choices = self._bench.station.abilities, {}
+        for name, direction in line_fields(model).items():
+            default = model.model_fields[name].default
+            lines = dict.fromkeys([default, *range(abilities.signals if abilities else 0), values.get(name, default)])
+            named: dict[object, str] = {line: f"{line}: {text}" for line, text in self._names[direction].items()}
+            choices[name] = {line: "Not used" if line is None else named.get(line, str(line)) for line in lines}
+        return choices
+
     def _add(self, kind: type[Step]) -> None:
         bench, job, index = self._bench, self._job, self._card.list.currentRow() + 1
 
@@ -96,7 +115,7 @@ class StepsPresenter(QObject):
 
     def _ask(self, kind: type[Step], values: Mapping[str, object], verb: str, then: Callable[[Step], None]) -> None:
         form, parts = ModelForm(kind.summary), {part.id: part.name for part in self._bench.parts}
-        form.show_model(kind, values, dict.fromkeys(kind.part_fields(), parts))
+        form.show_model(kind, values, {**dict.fromkeys(kind.part_fields(), parts), **self._line_choices(kind, values)})
         ask(self._card, kind.title, form, verb, lambda: then(form.entered()))
 
     def _move(self, by: int) -> None:
@@ -125,7 +144,7 @@ class StepsPresenter(QObject):
 
     def _wire(self) -> None:
         job, form = self._job, ModelForm(WIRING)
-        form.show_model(Handshake, dict(job.handshake))
+        form.show_model(Handshake, wired := dict(job.handshake), self._line_choices(Handshake, wired))
         ask(self._card, "Wiring", form, "Save", lambda: self._bench.api.jobs.wire(job, form.entered()))
 
     def _save(self, job: Job, steps: Sequence[Step], chosen: int) -> None:

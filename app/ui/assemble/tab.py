@@ -37,6 +37,7 @@ class AssemblePresenter(Presenter):
 
     def refresh(self) -> None:
         self._simulator.refresh()
+        self._steps.refresh()
         self._demonstration.refresh()
         self.tick()
 

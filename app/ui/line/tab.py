@@ -6,6 +6,7 @@ from app.link.link import Link
 from app.link.packml import IN_CYCLE, State
 from app.services.line import LinkSettings
 from app.ui.line.plc import PlcPresenter
+from app.ui.line.signals import SignalsPresenter
 from app.ui.presenter import Presenter
 from app.ui.workbench import Workbench
 from widgets.common import Level, block
@@ -25,6 +26,7 @@ class LinePresenter(Presenter):
         super().__init__(bench)
         self._plc = PlcPresenter(bench)
         self.tab: LineTab = LineTab(self._plc.card)
+        self._signals = SignalsPresenter(bench, self.tab.inputs, self.tab.outputs)
         self._link: Link | None = None
         card, settings = self.tab.link, bench.api.line.settings
         card.modbus.setText(settings.modbus)
@@ -46,10 +48,12 @@ class LinePresenter(Presenter):
 
     def refresh(self) -> None:
         self._plc.refresh()
+        self._signals.refresh()
         self.tick()
 
     def tick(self) -> None:
         self._plc.tick()
+        self._signals.tick()
         self._show_link()
         self._show_state()
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from core.jobs.step import MAX_LINE, Step
+from core.jobs.step import Step, line_field
 
 if TYPE_CHECKING:
     from core.jobs.cycle import JobCycle
@@ -26,7 +26,7 @@ class Signal(Step):
     summary = "Switch a digital output. It stays so until another step switches it."
 
     kind: str = "signal"
-    output: int = Field(default=0, ge=0, le=MAX_LINE, title="Output", description="The number of the digital output")
+    output: int = line_field("output", 0, "Output", "The digital output to switch")
     on: bool = Field(default=True, title="Switch it on", description="Ticked is on, and unticked is off")
 
     def describe(self, name_of: Callable[[int], str]) -> str:

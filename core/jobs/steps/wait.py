@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from core.jobs.causes import JobCause
-from core.jobs.step import MAX_LINE, Step
+from core.jobs.step import Step, line_field
 from core.motion import Failed, Ticks
 
 if TYPE_CHECKING:
@@ -35,9 +35,7 @@ class Wait(Step):
         description="How long to stand still, or to wait at most for the input",
         json_schema_extra={"unit": "s"},
     )
-    input: int | None = Field(
-        default=None, ge=0, le=MAX_LINE, title="For input", description="A digital input to wait for"
-    )
+    input: int | None = line_field("input", None, "For input", "A digital input to wait for")
     on: bool = Field(default=True, title="To be on", description="Ticked is on, and unticked is off")
 
     def describe(self, name_of: Callable[[int], str]) -> str:

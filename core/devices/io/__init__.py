@@ -1,0 +1,1 @@
+"""Digital I/O apart from an arm."""
