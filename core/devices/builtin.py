@@ -7,3 +7,4 @@ from core.devices.cameras.realsense import RealSenseSettings as RealSenseSetting
 from core.devices.cameras.usb import UsbSettings as UsbSettings
 from core.devices.grippers.franka_hand import FrankaHandSettings as FrankaHandSettings
 from core.devices.grippers.suction import SuctionSettings as SuctionSettings
+from core.devices.io.modbus import ModbusIoSettings as ModbusIoSettings
