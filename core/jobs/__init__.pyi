@@ -16,6 +16,7 @@ from .step import Referent as Referent
 from .step import Step as Step
 from .step import Steps as Steps
 from .step import inserts_of as inserts_of
+from .step import line_field as line_field
 from .step import line_fields as line_fields
 from .step import mapped as mapped
 from .step import parts_of as parts_of

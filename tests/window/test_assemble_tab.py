@@ -14,7 +14,7 @@ from core.geometry import Pose
 from core.jobs import Handshake
 from core.jobs.steps import Insert, Locate, Move, Place, Signal, Wait
 from core.landmarks import Marking
-from core.motion import Activity, Needs
+from core.motion import Activity, Needs, pointing_down
 from core.motion.insertion.sequencer import Phase
 from core.sim import DEFAULT_CELL
 from database import Selection
@@ -42,6 +42,11 @@ def at_home(window):
 
 def cycles(window):
     return [stored.cycle for stored in window.bench.workspace.history.cycles(Selection())][::-1]
+
+
+def alike(steps, *others):
+    """But for their ids."""
+    return [step.model_dump(exclude={"id"}) for step in steps] == [step.model_dump(exclude={"id"}) for step in others]
 
 
 def says(tab, title):
@@ -82,7 +87,7 @@ def test_a_stop_in_contact_needs_recover_which_keeps_the_plug_and_then_a_cycle_s
     user.wait(says(tab, "Done"))
     assert [(cycle.succeeded, cycle.cause) for cycle in cycles(window)] == [(False, "Stop was pressed."), (True, "")]
     assert (station.calibrated.home.inverse() @ station.status().base_from_tool).distance < 0.001
-    assert 5 < tab.plots.force.curves["pressing"].getData()[1].max() < 20
+    assert 5 < tab.plots.force.curves["axial"].getData()[1].max() < 20
     assert len(bench.workspace.history.evidence(2).pictures) >= 3
 
 
@@ -126,16 +131,16 @@ def test_stepping_through_a_dry_run_pausing_and_a_failure(user, window, tab):
     run.stepwise.setChecked(True)
     run.dry.setChecked(True)
     user.click(run.start)
-    for switched in (False, True):
-        user.wait(lambda switched=switched: says(tab, "Paused")() and signals.outputs[1] == switched)
-        assert run.go_on.text() == "Next step"
+    for step in ("Switch output 1 on", "Wait for input 1 on"):
+        user.wait(lambda step=step: f"Next: {step}" in run.hint.text())
+        assert (run.go_on.text(), signals.outputs[1]) == ("Next step", False)
         user.click(run.go_on)
     user.wait(lambda: run.hint.text() == "Waiting for input 1")
     user.click(run.pause)
     user.wait(says(tab, "Paused"))
     signals.inputs[1] = True
     user.click(run.go_on)
-    user.wait(lambda: "Next: Waiting for input 2" in run.hint.text())
+    user.wait(lambda: "Next: Wait for input 2" in run.hint.text())
     user.click(run.go_on)
     user.wait(says(tab, "The last run failed"))
     assert "Input 2 did not go on" in run.hint.text()
@@ -164,13 +169,13 @@ def test_steps_are_added_edited_moved_removed_and_brought_back(user, window, tab
     trigger(steps.kinds, "Place")
     fields = user.dialog().findChild(ModelForm).fields
     user.pick(fields["onto"], "bolt")
-    fields["tolerance"].set_value(2.5)
+    fields["tolerance"].set_value(0.0025)
     user.answer()
     trigger(steps.kinds, "Move")
     user.click(tab.teaching.learn)
-    here = Move(waypoint=bench.station.status().base_from_tool)
-    assert bench.job.steps[:2] == (Locate(part=nut), Place(part=nut, onto=bolt, tolerance=0.0025))
-    assert bench.job.steps[2].position == pytest.approx(here.position, abs=0.001)
+    here = bench.station.status().base_from_tool
+    assert alike(bench.job.steps[:2], Locate(part=nut), Place(part=nut, onto=bolt, tolerance=0.0025))
+    assert bench.job.steps[2].waypoint.translation == pytest.approx(here.translation, abs=0.001)
     assert steps.lines[:2] == ["1. Locate <b>nut</b>", "2. Place <b>nut</b> on bolt"]
     user.wait(lambda: "<b>nut</b>" in tab.run.start.why_not or "bolt" in tab.run.start.why_not)
 
@@ -198,12 +203,12 @@ def test_delete_goes_to_the_list_that_has_the_focus(user, window, tab):
         listing.setFocus()
         user.wait(lambda listing=listing: listing.hasFocus() and tab.steps.delete.isEnabled())
         user.qtbot.keyClick(listing, Qt.Key.Key_Delete)
-        assert window.bench.job.steps == (Signal(output=1),)
+        assert alike(window.bench.job.steps, Signal(output=1))
     assert user.dialog().windowTitle() == "Delete this job?"
 
 
 def test_a_question_left_open_moves_no_arm_from_another_tab(user, window, tab):
-    choose(window, Insert(entry=(0.4, 0.3, 0.03)))
+    choose(window, Insert(entry=pointing_down((0.4, 0.3, 0.03))))
     user.click(tab.steps.teach)
     user.click(tab.teaching.learn)
     window.go_to("History")
@@ -214,13 +219,13 @@ def test_a_question_left_open_moves_no_arm_from_another_tab(user, window, tab):
 def test_a_job_from_another_cell_moves_a_real_arm_only_once_its_poses_are_shown_there(user, window, tab):
     bench, station = window.bench, window.bench.station
     there = Move(waypoint=Pose.from_translation((0, 0, 0.02)) @ station.status().base_from_tool)
-    choose(window, Wait(), there, Insert(entry=(0.4, 0.3, 0.03), attempts=5), cell="Line 2")
+    choose(window, Wait(), there, Insert(entry=pointing_down((0.4, 0.3, 0.03)), attempts=5), cell="Line 2")
     station.setup = replace(station.setup, simulated=False)
     user.wait(lambda: "another cell (Line 2)" in tab.run.start.why_not)
     user.click(tab.run.check)
     user.answer()
-    assert (bench.job.steps, bench.job.cell) == ((Wait(), Move(), Insert(attempts=5)), station.setup.name)
-    user.wait(lambda: "Step 2: This move has no pose" in tab.run.start.why_not)
+    assert alike(bench.job.steps, Wait(), Move(), Insert(attempts=5)) and bench.job.cell == station.setup.name
+    user.wait(lambda: "Step 2: This move" in tab.run.start.why_not)
 
 
 def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, tab, cell, monkeypatch):
