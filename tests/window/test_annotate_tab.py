@@ -12,6 +12,7 @@ from core.landmarks import Origin
 from core.motion.cell_layout import yaw_of
 from core.sim import CONNECTORS
 from database import NewPhoto
+from database.causes import WorkspaceCause
 from database.errors import WorkspaceError
 from tests.annotate.scenes import grain
 from widgets.annotate.forms import NamesForm
@@ -140,7 +141,7 @@ def test_each_click_and_key_is_in_the_catalog_at_once_and_can_be_undone(annotato
 
 def test_a_click_that_the_disk_refuses_is_not_shown_as_saved(annotator, monkeypatch):
     def full(*_):
-        raise WorkspaceError("The disk is full.")
+        raise WorkspaceError("The disk is full.", WorkspaceCause.DISK_FULL)
 
     monkeypatch.setattr(annotator.connectors, "mark", full)
     annotator.click((100, 80))
