@@ -24,7 +24,7 @@ from app.services.calibration.part_checks import PartChecks
 from core.calibration import Calibration, Mount
 from core.calibration.boards import board_poses
 from core.calibration.hand_eye import calibrate_hand_eye
-from core.devices import RobotState
+from core.devices import RobotState, Tool
 from core.errors import BadInput
 from core.geometry import Box, Intrinsics, Pose
 from core.imaging import Frame
@@ -58,7 +58,7 @@ def here(cell):
 def test_viewpoints_keep_the_spot_in_sight_and_the_tip_out_of_the_boxes(mount, camera):
     spot = SPOT if mount is Mount.WRIST else BESIDE.inverse().apply(START.translation + 0.1)
     free = viewpoints(DEFAULT_CELL.calibrated, START, mount, camera, Pose.from_translation(spot), Spread(30), CAMERA)
-    places = replace(DEFAULT_CELL.calibrated, tool=(), keep_out=(Box.around(free[4].translation[None], 0.005),))
+    places = replace(DEFAULT_CELL.calibrated, tool=Tool(), keep_out=(Box.around(free[4].translation[None], 0.005),))
     poses = viewpoints(places, START, mount, camera, Pose.from_translation(spot), Spread(30), CAMERA)
     carried = (mount.carrier_from_stand(START) @ camera).apply(spot)
     seen = np.array([(mount.carrier_from_stand(pose) @ camera).inverse().apply(carried) for pose in poses])
@@ -124,7 +124,7 @@ def test_a_camera_of_unknown_place_is_found_and_then_passes_the_bump_check_only_
     tool = Pose.from_translation((0, 0, 0.1))
     setup, true = (
         CellSetup(
-            places=DEFAULT_CELL.calibrated,
+            layout=DEFAULT_CELL.calibrated,
             calibration=Calibration(DEFAULT_CELL.calibrated.camera, flange_from_tool=tool),
         ),
         tool @ DEFAULT_CELL.calibrated.tool_from_camera,
@@ -148,7 +148,7 @@ def test_a_camera_of_unknown_place_is_found_and_then_passes_the_bump_check_only_
 def test_a_fixed_camera_passes_the_bump_check_by_pictures_of_the_carried_board_only_where_it_is():
     cell = Cell(CELLS["aubo"])
     calibrated, true = cell.calibrated, cell.calibrated.mount_from_camera
-    setup = CellSetup(mount=Mount.FIXED, places=calibrated, calibration=Calibration(calibrated.camera, Mount.FIXED))
+    setup = CellSetup(mount=Mount.FIXED, layout=calibrated, calibration=Calibration(calibrated.camera, Mount.FIXED))
     cell.scenario.carries_board = True
     run_inline(cell, Travel(calibrated, pointing_down((0.39, 0.02, 0.15))))
     look, start = BoardAnalyser(cell.board, calibrated.camera), here(cell)
@@ -219,7 +219,7 @@ def test_a_fixed_camera_is_found_from_a_board_that_the_arm_carries():
         np.random.default_rng(0),
         Calibration(CAMERA, flange_from_tool=Pose.from_rotvec((0, 0, 1), (0, 0, 0.1))),
     )
-    setup = CellSetup(mount=Mount.FIXED, places=DEFAULT_CELL.calibrated, calibration=calibration)
+    setup = CellSetup(mount=Mount.FIXED, layout=DEFAULT_CELL.calibrated, calibration=calibration)
     tool_from_board = START.inverse() @ Pose(BESIDE.rotation, START.translation)
     nodded = carried_through(probing(setup, START, id))
     visits = visits_round(

@@ -163,7 +163,7 @@ def test_a_sweep_that_is_cut_short_stops_the_arm_and_keeps_its_photos(window, ca
 
 def test_a_real_cell_takes_no_photo_of_a_board_until_it_is_measured(capture, until, monkeypatch):
     tab, station = capture.tab, capture.bench.station
-    monkeypatch.setattr(station.devices, "setup", replace(station.setup, simulated=False))
+    monkeypatch.setattr(station, "setup", replace(station.setup, simulated=False))
     capture.refresh()
     assert "Measure" in tab.take.why_not and "Measure" in tab.sweep.why_not
     tab.measure_board.click()
@@ -200,11 +200,11 @@ def test_the_other_side_has_its_own_photos(window, capture, until):
 def test_loose_markers_are_chosen_printed_and_photographed(capture, until, tmp_path):
     capture.tab.choose_board.click()
     form = question(capture).findChild(BoardForm)
-    form.lengths["marker_mm"].setValue(40)
+    form.lengths["marker_mm"].set_value(40)
     question(capture).yes.click()
     assert "less than square_mm" in question(capture).refusal.label.text()
     form.kind.setCurrentIndex(form.kind.findData("loose-markers"))
-    form.lengths["marker_mm"].setValue(21)  # those of the cell's sheet, with no word of where they lie
+    form.lengths["marker_mm"].set_value(21)  # those of the cell's sheet, with no word of where they lie
     question(capture).yes.click()
 
     capture.tab.print_board.click()

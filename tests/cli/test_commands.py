@@ -125,7 +125,7 @@ def test_teaching_again_from_poses_or_with_no_calibration_keeps_the_earlier_part
         ("teach cup empty --board board.json", "There are no photos in empty"),
         ("teach cup nowhere --board board.json", "The folder nowhere cannot be read"),
         ("teach cup broken --board board.json --camera camera.yml", "01.jpg: it is cut short"),
-        ("teach cup teach --board board.json --camera long.yml", "a focal length of about 700 px"),
+        ("teach cup teach --board board.json --camera long.yml", "% from its 721"),
         ("teach cup teach --poses poses.json --camera long.yml", "a focal length of about"),
         ("teach cup blank --board board.json --camera camera.yml", "No photo shows the board"),
         ("teach cup teach --board board.json --camera large.yml", "calibration is for 1280 x 960"),
