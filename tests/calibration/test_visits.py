@@ -48,6 +48,11 @@ def carton(demo_folder, tmp_path_factory):
         )
 
 
+def setup_of(spec, calibration, mount=Mount.WRIST):
+    layout = spec.calibrated
+    return CellSetup(abilities=spec.abilities, mount=mount, calibration=calibration, taught=spec.layout, layout=layout)
+
+
 def here(cell):
     return cell.robot.state().base_from_tool
 
@@ -123,10 +128,7 @@ def test_poses_that_were_planned_elsewhere_are_not_taken():
 def test_a_camera_of_unknown_place_is_found_and_then_passes_the_bump_check_only_there(cell):
     tool = Pose.from_translation((0, 0, 0.1))
     setup, true = (
-        CellSetup(
-            layout=DEFAULT_CELL.calibrated,
-            calibration=Calibration(DEFAULT_CELL.calibrated.camera, flange_from_tool=tool),
-        ),
+        setup_of(DEFAULT_CELL, Calibration(DEFAULT_CELL.calibrated.camera, flange_from_tool=tool)),
         tool @ DEFAULT_CELL.calibrated.tool_from_camera,
     )
     look, start = BoardAnalyser(cell.board, DEFAULT_CELL.calibrated.camera), here(cell)
@@ -148,7 +150,7 @@ def test_a_camera_of_unknown_place_is_found_and_then_passes_the_bump_check_only_
 def test_a_fixed_camera_passes_the_bump_check_by_pictures_of_the_carried_board_only_where_it_is():
     cell = Cell(CELLS["aubo"])
     calibrated, true = cell.calibrated, cell.calibrated.mount_from_camera
-    setup = CellSetup(mount=Mount.FIXED, layout=calibrated, calibration=Calibration(calibrated.camera, Mount.FIXED))
+    setup = setup_of(CELLS["aubo"], Calibration(calibrated.camera, Mount.FIXED), Mount.FIXED)
     cell.scenario.carries_board = True
     run_inline(cell, Travel(calibrated, pointing_down((0.39, 0.02, 0.15))))
     look, start = BoardAnalyser(cell.board, calibrated.camera), here(cell)
@@ -219,7 +221,7 @@ def test_a_fixed_camera_is_found_from_a_board_that_the_arm_carries():
         np.random.default_rng(0),
         Calibration(CAMERA, flange_from_tool=Pose.from_rotvec((0, 0, 1), (0, 0, 0.1))),
     )
-    setup = CellSetup(mount=Mount.FIXED, layout=DEFAULT_CELL.calibrated, calibration=calibration)
+    setup = setup_of(DEFAULT_CELL, calibration, Mount.FIXED)
     tool_from_board = START.inverse() @ Pose(BESIDE.rotation, START.translation)
     nodded = carried_through(probing(setup, START, id))
     visits = visits_round(

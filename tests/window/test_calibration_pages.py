@@ -9,8 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QComboBox
 
 from app.runtime.cell_setup import name_of
-from app.services.calibration import moves, part_checks
-from app.ui.calibration import checks
+from app.services.calibration import checks, moves, part_checks
 from app.ui.common.boards import with_measured_board
 from app.ui.setup.tab import SetupPresenter
 from core.calibration import HAND_EYE, LENS, TCP
