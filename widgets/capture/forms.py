@@ -101,7 +101,7 @@ class MeasureForm(QWidget):
         self.length = tipped(NumberField("The length", 1, 5000, unit="mm", decimals=2), "As your rule shows it")
         self.length.lineEdit().clear()
         why = "Printers often shrink a page, and every distance depends on the board's size. This is asked once."
-        what = f"On the print, measure {board.gauge[0]}."
+        what = f"On the print, measure {board.gauge[0]}, in millimetres."
         self.setLayout(column(Text(describe_board(board), "note"), Text(what), self.length, Text(why, "note")))
         self.setMinimumWidth(420)
 
