@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from core.errors import BadInput
 from core.imaging import PhotoFile
-from core.parts import PartCause, PartFrame, Symmetry
+from core.parts import CadModel, PartCause, PartFrame, Symmetry
 from core.progress import Progress
 from core.reconstruction.carving import MaskClick
 from database import names
@@ -81,6 +81,11 @@ class PartReader:
             ) from error
         return replace(model, frame=row.frame or model.frame, symmetry=symmetry, detector=detector)
 
+    def cad(self, part_id: int) -> CadModel | None:
+        with self._catalog.reading() as session:
+            file = numbered(session, PartRow, part_id).mesh_file
+        return CadModel.load(self._store.path(file)) if file else None
+
     def _counted(self, session: Session, row: PartRow) -> Part:
         session.flush()
         return self._part(row, session.scalar(select(func.count()).where(ViewRow.part_id == row.id)) or 0)
@@ -91,7 +96,7 @@ class PartReader:
             name=row.name,
             photos=photos,
             build=row.build,
-            good=row.good,
+            good=row.good and self._store.has(row.model_file),
             outdated=row.outdated,
             plain=row.plain,
             trained=row.detector_file is not None,
@@ -99,6 +104,7 @@ class PartReader:
             frame_edits=row.frame_edits,
             board=row.board,
             thumbnail=self._store.path(row.thumbnail_file) if row.thumbnail_file else None,
+            has_mesh=row.mesh_file is not None,
         )
 
     def _view(self, row: ViewRow) -> StoredView:
@@ -122,7 +128,7 @@ class Parts(PartReader):
         with self._catalog.writing() as session:
             row = numbered(session, PartRow, part_id)
             photos = session.scalars(select(ViewRow.file).where(ViewRow.part_id == part_id))
-            files = [row.model_file, row.detector_file, row.thumbnail_file, *photos]
+            files = [row.model_file, row.detector_file, row.thumbnail_file, row.mesh_file, *photos]
             session.delete(row)
         self._store.remove(files)
 
@@ -180,7 +186,7 @@ class Parts(PartReader):
             files = _keep_build(keep, build)
             with self._catalog.writing() as session:
                 part = numbered(session, PartRow, part_id)
-                earlier = part.model_file, part.detector_file, part.thumbnail_file
+                earlier = part.model_file, part.detector_file, part.thumbnail_file, part.mesh_file
                 _record_build(part, _views(session, part_id), build, files)
         self._store.remove(earlier)
 
@@ -215,7 +221,7 @@ def _views(session: Session, part_id: int) -> Sequence[ViewRow]:
 
 def _add_views(session: Session, part: PartRow, views: Sequence[NewView], files: Sequence[str]) -> list[ViewRow]:
     earlier = session.execute(select(ViewRow.name, ViewRow.side).where(ViewRow.part_id == part.id)).all()
-    if all(side != Side.FIRST for _, side in earlier):
+    if all(side != Side.FIRST for _, side in earlier) and not part.mesh_file:  # else they go with the mesh
         part.frame = part.symmetry = None  # measured on the part as it lay in photos that are all gone
     taken = {name for name, _ in earlier}
     calibrations = {camera: calibration_of(session, camera) for camera in {view.camera for view in views} if camera}
@@ -225,6 +231,7 @@ def _add_views(session: Session, part: PartRow, views: Sequence[NewView], files:
         row = ViewRow(part_id=part.id, name=name, file=file, side=view.side, board=view.board)
         row.calibration_id = calibrations[view.camera] if view.camera else None
         row.camera_from_board = view.camera_from_board
+        row.clicks = [list(click) for click in view.clicks] or None
         rows.append(row)
     session.add_all(rows)
     session.flush()
@@ -232,8 +239,13 @@ def _add_views(session: Session, part: PartRow, views: Sequence[NewView], files:
     return rows
 
 
-def _record_build(part: PartRow, views: Sequence[ViewRow], build: Build, files: tuple[str, str]) -> None:
-    part.model_file, part.thumbnail_file = files
+def _record_build(part: PartRow, views: Sequence[ViewRow], build: Build, files: tuple[str, str, str | None]) -> None:
+    part.model_file, part.thumbnail_file, part.mesh_file = files
+    if (moved := build.new_from_old) is None:
+        part.frame = part.symmetry = None
+    else:
+        part.frame = part.frame and replace(part.frame, board_from_part=moved @ part.frame.board_from_part)
+        part.symmetry = part.symmetry and Symmetry.from_dict(part.symmetry).moved(moved).as_dict()
     part.plain, part.detector_file = build.model.plain, None
     part.build += 1
     part.board = build.board
@@ -254,5 +266,6 @@ def _keep_photos(keep: Keep, views: Sequence[NewView], progress: Progress) -> li
     return progress.map(keep_photo, views, "Storing the photos")
 
 
-def _keep_build(keep: Keep, build: Build) -> tuple[str, str]:
-    return keep(".npz", build.model.save), keep_picture(keep, build.thumbnail)
+def _keep_build(keep: Keep, build: Build) -> tuple[str, str, str | None]:
+    mesh_file = keep(".npz", build.cad.save) if build.cad else None
+    return keep(".npz", build.model.save), keep_picture(keep, build.thumbnail), mesh_file

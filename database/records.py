@@ -19,7 +19,7 @@ from core.reconstruction.carving import Corrections, MaskClick
 from database.units import StepResult, Unit
 
 if TYPE_CHECKING:
-    from core.parts import PartModel
+    from core.parts import CadModel, PartModel
 
 
 class Side(IntEnum):
@@ -52,7 +52,6 @@ class NewView:
     board: Board | None = None  # None where a robot or a gantry gave the pose
     camera: Intrinsics | None = None  # None to calibrate from the photos at each build
     camera_from_board: Pose | None = None  # with a board, only a preview: each build measures it again
-    depth: Path | Array | None = None
     clicks: tuple[MaskClick, ...] = ()
 
 
@@ -65,7 +64,7 @@ class StoredView:
     camera: Intrinsics | None  # the views of one calibration share one object
     camera_from_board: Pose | None
     set_aside: str  # why the last build did not use it, if it did not
-    clicks: tuple[MaskClick, ...] = ()  # that correct a plain part's mask
+    clicks: tuple[MaskClick, ...] = ()  # that select the part, or correct its mask
     depth: Callable[[], Array] | None = None  # loads it, in metres
 
 
@@ -77,6 +76,8 @@ class Build:
     poses: Mapping[str, Pose]  # photo name -> camera_from_board, each side in the frame of its own board
     set_aside: Mapping[str, str]  # photo name -> why
     corrections: Corrections = field(default_factory=dict)  # that it was built with
+    cad: CadModel | None = None  # likewise
+    new_from_old: Pose | None = field(default_factory=Pose.identity)  # of the last build's frame; None if unrelated
 
 
 @dataclass(frozen=True)

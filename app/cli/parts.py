@@ -17,6 +17,13 @@ PartName = Annotated[str, typer.Argument(metavar="PART", help="The part's name."
 Photos = Annotated[Path, typer.Argument(metavar="PHOTOS", help="A folder of photos, or a video.")]
 
 
+class MeshUnit(StrEnum):
+    MM = "mm"
+    CM = "cm"
+    IN = "in"
+    M = "m"
+
+
 class LocateMethod(StrEnum):
     DEFAULT = "default"
     PAPER = "paper"
@@ -26,7 +33,9 @@ class LocateMethod(StrEnum):
 def teach(
     context: typer.Context,
     name: PartName,
-    photos: Photos,
+    photos: Annotated[
+        Path | None, typer.Argument(metavar="[PHOTOS]", help="A folder of photos, or a video. A mesh needs none.")
+    ] = None,
     board: Annotated[Path | None, typer.Option(metavar="FILE", help="The marker board in the photos.")] = None,
     poses: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Each photo's camera_from_board, in place of a board.")
@@ -34,11 +43,33 @@ def teach(
     camera: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The camera's calibration. By default the photos give it.")
     ] = None,
+    clicks: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A pixel on the part in each of three photos, as JSON.")
+    ] = None,
+    mesh: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Its CAD model: STEP, STL, OBJ, PLY or glTF.")
+    ] = None,
+    mesh_unit: Annotated[MeshUnit | None, typer.Option(help="Of an STL, OBJ or PLY file.")] = None,
+    distance_mm: Annotated[
+        float | None,
+        typer.Option(min=10, max=10_000, metavar="MM", help="With a mesh alone: the camera's distance at work."),
+    ] = None,
 ) -> None:
-    """Teach a part from photos or a video, and print its board_from_part."""
+    """Teach a part from photos, a video or a CAD model, and print its board_from_part."""
     with progress_bar() as progress:
         parts = open_api(context).parts
-        taught = parts.teach(name, photos, board=board, poses=poses, camera=camera, progress=progress)
+        taught = parts.teach(
+            name,
+            photos,
+            board=board,
+            poses=poses,
+            camera=camera,
+            clicks=clicks,
+            mesh=mesh,
+            mesh_unit=mesh_unit,
+            distance=distance_mm and distance_mm / 1000,
+            progress=progress,
+        )
     from app.services.parts.wording import findings, headline, needs, size_in_words, symmetry_in_words
 
     part, build = taught.part, taught.build
@@ -127,6 +158,19 @@ def locate(
         if estimate.rejection is Rejection.UNREADABLE:
             say(f"{photo.name} was set aside. {estimate.explanation}")
         emit({"image": photo.name, "ms": 1000 * seconds} | described(estimate))
+
+
+@commands.command()
+def surface(
+    context: typer.Context,
+    name: PartName,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Ending in .stl, .obj, .ply or .glb.")],
+    mesh_unit: Annotated[MeshUnit, typer.Option(help="Of an STL, OBJ or PLY file.")] = MeshUnit.MM,
+) -> None:
+    """Save a part's surface as a mesh, in the part's frame."""
+    api = open_api(context)
+    api.parts.export_mesh(part := api.catalog.parts.named(name), file, mesh_unit)
+    emit({"part": part.name, "file": str(file)})
 
 
 @commands.command()

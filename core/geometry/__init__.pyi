@@ -17,6 +17,7 @@ from .kernels import transform as transform
 from .kernels import unit as unit
 from .metrics import add_error as add_error
 from .metrics import pose_error as pose_error
+from .metrics import rigid_fit as rigid_fit
 from .pose import Pose as Pose
 from .sampling import evenly as evenly
 from .sampling import fibonacci_sphere as fibonacci_sphere

@@ -1,4 +1,4 @@
-"""How far one pose is from another."""
+"""How far one pose is from another, and the pose between two sets of points."""
 
 import numpy as np
 
@@ -14,3 +14,10 @@ def add_error(measured: Pose, true: Pose, points: Array) -> float:
 def pose_error(measured: Pose, true: Pose, at: Array) -> tuple[float, float]:
     """The shift of the point `at` in metres, and the turn in radians."""
     return float(np.linalg.norm(measured.apply(at) - true.apply(at))), (true.inverse() @ measured).angle
+
+
+def rigid_fit(source: Array, target: Array) -> Pose:
+    """`target_from_source` for paired points (n, 3), by Kabsch's method."""
+    left, _, right = np.linalg.svd((target - target.mean(axis=0)).T @ (source - source.mean(axis=0)))
+    rotation = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+    return Pose(rotation, target.mean(axis=0) - rotation @ source.mean(axis=0))

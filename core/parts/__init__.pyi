@@ -35,6 +35,8 @@ from .keyframes import Keyframe as Keyframe
 from .keyframes import Pyramids as Pyramids
 from .keyframes import Warp as Warp
 from .keyframes import sample as sample
+from .mesh import CadModel as CadModel
+from .mesh import Mesh as Mesh
 from .model import PartModel as PartModel
 from .symmetry import MAX_FOLDS as MAX_FOLDS
 from .symmetry import ROUND as ROUND

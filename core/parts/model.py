@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -20,11 +20,12 @@ from core.parts.edgelets import Edgelets
 from core.parts.feature_index import DIMENSIONS, PROBES, FeatureIndex
 from core.parts.frame import PartFrame
 from core.parts.keyframes import Keyframe
+from core.parts.mesh import Mesh
 from core.parts.symmetry import MAX_FOLDS, Symmetry
 from core.parts.verdict import PartVerdict
 
 FORMAT = 1
-Group = TypeVar("Group", FeatureIndex, Edgelets, DistanceField)
+Group = TypeVar("Group", FeatureIndex, Edgelets, DistanceField, Mesh)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,9 @@ class PartModel:
     proposed: Symmetry | None = None  # what its shape suggests
     symmetry: Symmetry | None = None  # once the technician has confirmed it
     detector: bytes | None = None  # YOLO6D as ONNX, once trained
+    mesh: Mesh | None = None  # its CAD model, if it was taught with one
+    confusable: Sequence[Pose] = ()  # board_from_board that lay most of that mesh on itself
+    photographed: bool = True  # if not, its camera and views are those of renders of its mesh
 
     @property
     def plain(self) -> bool:
@@ -69,12 +73,14 @@ class PartModel:
                 {"camera": asdict(keyframe.camera), "pose": keyframe.camera_from_board.matrix}
                 for keyframe in self.keyframes
             ],
+            "confusable": [pose.matrix for pose in self.confusable],
+            "photographed": self.photographed,
             "verdict": self.verdict and asdict(self.verdict),
             "proposed": self.proposed and self.proposed.as_dict(),
             "symmetry": self.symmetry and self.symmetry.as_dict(),
         }
         arrays = {name: getattr(self, name) for name in _ARRAYS}
-        for name in ("index", "edges", "solid"):
+        for name in ("index", "edges", "solid", "mesh"):
             if group := getattr(self, name):
                 arrays |= {f"{name}.{field.name}": getattr(group, field.name) for field in fields(group)}
         if self.detector:
@@ -120,6 +126,9 @@ def _from(header: dict[str, Any], arrays: Mapping[str, Array]) -> PartModel:
         index=_group(FeatureIndex, "index", arrays),
         edges=_group(Edgelets, "edges", arrays),
         solid=_group(DistanceField, "solid", arrays),
+        mesh=_group(Mesh, "mesh", arrays),
+        confusable=[Pose.from_matrix(matrix) for matrix in header.get("confusable", ())],
+        photographed=bool(header.get("photographed", True)),
         proposed=header.get("proposed") and Symmetry.from_dict(header["proposed"]),
         symmetry=header.get("symmetry") and Symmetry.from_dict(header["symmetry"]),
         detector=arrays["detector"].tobytes() if "detector" in arrays else None,
@@ -138,6 +147,7 @@ def _checked(model: PartModel) -> PartModel:
     shapes += [(model.reach, (count, len(model.keyframes))), (model.frame.box.corners, (8, 3))]
     shapes += [(keyframe.image, keyframe.camera.size[::-1]) for keyframe in model.keyframes]
     sound = bool(count and model.keyframes and (index or edges) and bool(edges) == bool(solid))
+    sound &= not model.mesh or model.mesh.sound
     if index:
         cells, entries = len(index.centres), len(index.points)
         shapes += [(index.basis, (len(index.mean), DIMENSIONS)), (index.centres, (cells, DIMENSIONS))]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -65,6 +65,12 @@ class Symmetry:
 
     def flip(self) -> Pose:
         return rotation_about(self.across, self.centre, np.pi)
+
+    def moved(self, pose: Pose) -> Symmetry:
+        axis, across, nearly = pose.rotation @ self.axis, pose.rotation @ self.across, self.nearly
+        return replace(
+            self, axis=axis, centre=pose.apply(self.centre), across=across, nearly=nearly and nearly.moved(pose)
+        )
 
     def _sides(self) -> list[Pose]:
         return [Pose.identity(), self.flip()] if self.flips else [Pose.identity()]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import cv2
 import numpy as np
@@ -15,6 +16,8 @@ from core.geometry import Intrinsics, pose_error, unit_vectors
 from core.parts import PartCause, PartModel, PartVerdict
 from core.pose import Hypothesis, Picture, locator_for, winners
 from core.progress import Progress
+from core.reconstruction.counterfactuals import on_other_background, without_part
+from core.reconstruction.isolation import which_part
 from core.reconstruction.patches.draft import Draft
 from core.reconstruction.patches.sparse_points import directions_from
 
@@ -33,16 +36,26 @@ SIDES_ALIKE = "The part looks the same from several sides, so its pose is in dou
 def assess(
     model: PartModel, held_out: Sequence[View], progress: Progress, strangers: Sequence[str] = ()
 ) -> PartVerdict:
-    """`strangers` name the photos that are known to show something else."""
+    """With their backgrounds replaced. `strangers` name the photos that are known to show something else."""
     locator = locator_for("", model)
     centre = model.frame.board_from_part.apply(model.frame.box.centre)
 
+    @cache
+    def elsewhere(view: View) -> Image:
+        return on_other_background(view.photo.load(), model, view.camera_from_board)
+
     def best(view: View, times: float = 1.0) -> Hypothesis | None:
-        picture = Picture(*_as_if_further(view.photo.load(), model.camera, times))
+        picture = Picture(*_as_if_further(elsewhere(view), model.camera, times))
         return next(iter(winners(locator.find(picture, 1))), None)
+
+    def found_without_it(view: View) -> bool:
+        picture = Picture(without_part(view.photo.load(), model, view.camera_from_board), model.camera)
+        return bool((phantom := locator.follow(picture, view.camera_from_board, 0)) and not phantom.rejection)
 
     results = progress.stretch(0, 0.4).map(best, held_out, "Testing on unseen photos")
     found = {view: each for view, each in zip(held_out, results, strict=True) if each and not each.rejection}
+    if any(map(found_without_it, held_out[:RANGE_PHOTOS])):
+        raise which_part("The scene was taken for the part, which is still found when it is painted out.")
     gaps = [
         pose_error(each.nearest_to(view.camera_from_board), view.camera_from_board, centre)
         for view, each in found.items()

@@ -13,15 +13,16 @@ from core.calibration import View
 from core.calibration.boards import Board
 from core.errors import BadInput
 from core.geometry import Intrinsics
-from core.parts import PartCause, PartModel, PartVerdict
+from core.parts import DistanceField, Mesh, PartCause, PartModel, PartVerdict
 from core.progress import Progress
 from core.reconstruction.assessment import SIDES_ALIKE, assess, coverage_advice, strangers_in
+from core.reconstruction.cad.teaching import judged, placed_in_photos
 from core.reconstruction.carving.concavities import hollowed
 from core.reconstruction.carving.correction import Corrections
-from core.reconstruction.carving.visual_hull import carve
 from core.reconstruction.edges.draft import EdgeDraft
 from core.reconstruction.edges.packing import pack_plain
 from core.reconstruction.edges.sides import joined_by_edges
+from core.reconstruction.outliner import Outliner
 from core.reconstruction.patches.draft import EXACT, ROUGH, Draft
 from core.reconstruction.patches.packing import pack
 from core.reconstruction.patches.sides import joined
@@ -45,31 +46,41 @@ def teach(
     turned_views: Sequence[View] = (),
     board: Board | None = None,
     corrections: Corrections = NO_CORRECTIONS,
+    mesh: Mesh | None = None,
 ) -> PartModel:
     """By its print if it has enough, and otherwise by its edges too. Raises `BadInput` when the photos cannot teach it.
 
-    `turned_views` show the part turned over. `board` and `corrections` help to tell a plain part from its background.
+    `turned_views` show the part turned over. `board` and `corrections` help to tell it from its background. With a
+    `mesh`, its edges are the mesh's.
     """
     spread = _spread(views)
     # The first views of the spread are the loneliest, and cannot be spared.
     held_out = spread[: len(spread) // 2 : -HELD_OUT // 2]
     turned = _spread(turned_views) if turned_views else []
-    draft = _patches([view for view in spread if view not in held_out], camera, progress.stretch(0, 0.45))
-    sides, rest = [spread, turned] if turned else [spread], progress.stretch(0.45, 0.9)
+    sides = [spread, turned] if turned else [spread]
+    outliner = Outliner([views, turned_views], camera, board, corrections)
+    cad = mesh and placed_in_photos(mesh, sides, camera, outliner.hull, progress.stretch(0, 0.5))
+    hull = cad.solid if cad else outliner.clicked_hull(spread, progress.stretch(0, 0.5))
+    progress = progress.stretch(0.5 if hull else 0, 1)
+    draft = _patches([view for view in spread if view not in held_out], camera, hull, progress.stretch(0, 0.45))
+    rest = progress.stretch(0.45, 0.9)
 
     def by_edges(progress: Progress) -> PartModel:
-        return _plain(sides, held_out, camera, draft, board, corrections, progress)
+        return judged(cad, held_out, progress) if cad else _plain(sides, held_out, camera, draft, outliner, progress)
+
+    def by_print(draft: Draft, progress: Progress) -> PartModel:
+        return replace(_printed(draft, held_out, turned, outliner, progress), mesh=cad.mesh if cad else None)
 
     if draft is None:
         model = by_edges(progress.stretch(0.45, 1))
     elif draft.firm_patches >= PRINTED:
-        model = _printed(draft, held_out, turned, rest)
+        model = by_print(draft, rest)
         alike = model.verdict and SIDES_ALIKE in model.verdict.advice  # the edges of its print would be alike too
         if not alike and _found(model) < (1 if draft.firm_patches >= RICH else len(held_out)):
             with suppress(BadInput):
                 model = max(model, by_edges(progress.stretch(0.9, 1)), key=_found)
     else:
-        model = _first_good(lambda: by_edges(rest), lambda: _printed(draft, held_out, turned, progress.stretch(0.9, 1)))
+        model = _first_good(lambda: by_edges(rest), lambda: by_print(draft, progress.stretch(0.9, 1)))
     assert model.verdict
     given = {view.photo.name: view.camera_from_board for view in views}
     verdict = _tested_enough(replace(model.verdict, advice=(*model.verdict.advice, *coverage_advice(model))))
@@ -105,16 +116,19 @@ def _first_good(usual: Callable[[], PartModel], other: Callable[[], PartModel]) 
     return outcome
 
 
-def _patches(views: Sequence[View], camera: Intrinsics, progress: Progress) -> Draft | None:
+def _patches(views: Sequence[View], camera: Intrinsics, hull: DistanceField | None, progress: Progress) -> Draft | None:
     try:
-        return Draft.grown(views, camera, progress)
+        return Draft.grown(views, camera, progress, hull)
     except BadInput:
         return None
 
 
-def _printed(draft: Draft, held_out: Sequence[View], turned: Sequence[View], progress: Progress) -> PartModel:
+def _printed(
+    draft: Draft, held_out: Sequence[View], turned: Sequence[View], outliner: Outliner, progress: Progress
+) -> PartModel:
     if turned:
-        other = Draft.grown(turned, draft.camera, progress.stretch(0, 0.4))
+        hull = outliner.clicked_hull(turned, progress.stretch(0, 0.1))
+        other = Draft.grown(turned, draft.camera, progress.stretch(0.1, 0.4), hull)
         strangers = strangers_in(draft) + strangers_in(other)
         draft, progress = joined(draft, other, progress.stretch(0.4, 0.55)), progress.stretch(0.55, 1)
     whole = draft.with_views(held_out, progress.stretch(0, 0.03)).observed(ROUGH, progress.stretch(0.03, 0.13))
@@ -130,12 +144,11 @@ def _plain(
     held_out: Sequence[View],
     camera: Intrinsics,
     patches: Draft | None,
-    board: Board | None,
-    corrections: Corrections,
+    outliner: Outliner,
     progress: Progress,
 ) -> PartModel:
     def side(views: Sequence[View], progress: Progress) -> EdgeDraft:
-        solid, masks = carve(views, camera, board, corrections, progress.stretch(0, 0.55))
+        solid, masks = outliner.outlines(views, progress.stretch(0, 0.55))
         return EdgeDraft.traced(views, camera, solid, masks, progress.stretch(0.55, 1))
 
     share = 0.6 / len(sides)

@@ -1,11 +1,15 @@
 import numpy as np
+import trimesh
 from PySide6.QtCore import QPointF, Qt
 
 from app.ui.build.tab import BuildPresenter
+from app.ui.capture.tab import CapturePresenter
 from benchmarks.pose.masks import Case, photographed
-from core.rendering import bolt
+from core.geometry import Intrinsics
+from core.rendering import Studio, bolt, dome, table
 from core.rendering.csg import GLASS
 from database import NewView
+from tests.window.dragging import drop
 
 
 def built(user, window, shape, photos):
@@ -64,3 +68,38 @@ def test_glass_gets_a_verdict_and_no_model(user, window):
     assert "cannot be taught" in tab.refusal.label.text()
     assert not window.bench.part.build
     assert tab.outlines.isVisible()
+
+
+def test_a_dropped_cad_file_builds_the_part_and_a_wrong_one_changes_nothing(user, window, tmp_path):
+    bench = window.bench
+    bench.api.parts.create("spacer")
+    bench.reload()
+    capture = user.open_tab(CapturePresenter)
+    (broken := tmp_path / "broken.stl").write_bytes(b"solid")
+    trimesh.creation.cylinder(20, 15, sections=6).export(sound := tmp_path / "spacer.stl")
+    for file in broken, sound:
+        assert not bench.part.build and not bench.part.has_mesh
+        drop(capture, file)
+        user.click(user.dialog().yes)
+        user.wait_for_tasks()
+    tab = window.presenter(BuildPresenter).tab
+    user.wait(tab.symmetry.isVisible)
+    assert tab.state.text() == "'spacer' is built from its CAD model."
+    assert tab.symmetry.state.label.text().startswith("Proposed: 6-fold either way up")
+    user.click(tab.edit_frame)
+    user.wait(lambda: window.presenter(BuildPresenter).editor.page.panes[0].canvas.image is not None)
+
+
+def test_a_build_in_doubt_opens_the_photos_for_one_click_in_each(user, window, qtbot):
+    bench, camera = window.bench, Intrinsics.pinhole((320, 240), 400)
+    part, views = bench.api.parts.create("bolt"), Studio(camera).views(dome(8, 0.3), [table(2), bolt()])
+    new = [NewView(v.photo.name, v.photo.load(), camera=camera, camera_from_board=v.camera_from_board) for v in views]
+    bench.workspace.parts.add_views(part.id, new)
+    bench.reload()
+    user.click(user.open_tab(BuildPresenter).build)
+    page = window.presenter(BuildPresenter).outlines.page
+    user.wait(lambda: page.isVisible() and page.pane.canvas.image is not None)
+    for _ in range(2):
+        qtbot.mouseClick(page.pane.canvas, Qt.MouseButton.LeftButton)
+    ((click,),) = (view.clicks for view in bench.catalog.parts.views(part.id) if view.clicks)
+    assert click.selects and click.on_part

@@ -38,7 +38,10 @@ class BuildTab(QWidget):
         self.edit_frame = Button("Origin and grasps…", "axis-arrow", tip="Set them by clicking in the photos")
         self.undo = Button("Undo", "undo", tip="Take back the last drag of the box, or Start again", keys="Ctrl+Z")
         self.propose = Button("Start again", "restore", tip="Go back to the box and origin that the build proposed")
-        self.frame = Card("Box and origin", self.box_size, self.edit_frame, row(self.undo, self.propose))
+        self.export = Button("", "export", tip="Save its surface as an STL mesh")
+        self.frame = Card(
+            "Box and origin", self.box_size, row(self.edit_frame, self.export), row(self.undo, self.propose)
+        )
 
         self.photos_used, self.set_aside = Text(), QListWidget()
         self.set_aside.setWordWrap(True)

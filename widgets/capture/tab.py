@@ -19,7 +19,9 @@ class CaptureTab(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.canvas, self.dome = ImageCanvas("Waiting for the camera"), DomeView()
-        self.strip = FilmStrip("The part's photos appear here. You can also drop photos, or a folder of them.")
+        self.strip = FilmStrip(
+            "The part's photos appear here. You can also drop photos, a folder of them, or a CAD model."
+        )
         self.lamps = {flag: Lamp() for flag in Flag}
         self.remedy, self.covered, self.board = Text(role="note"), Text(), Text(role="note")
         self.count = Text(role="heading")
@@ -30,6 +32,10 @@ class CaptureTab(QWidget):
         self.import_folder = Button(
             "Import photos…", "folder-open-outline", tip="Choose a folder of photos, or drop it here", keys="Ctrl+O"
         )
+        self.import_cad = Button(
+            "CAD model…", "cube-outline", tip="Teach from STEP, STL, OBJ, PLY or glTF, or drop it here"
+        )
+        self.remove_cad = Button("", "cube-off-outline", tip="Remove the CAD model, and build from the photos alone")
         self.first_side = Button("First side", tip="The part as it first lay on the board", checkable=True)
         self.turned_side = Button("Turned over", checkable=True, tip="Turn the part over, then photograph it again.")
         self.sides = QButtonGroup(self)
@@ -65,6 +71,7 @@ class CaptureTab(QWidget):
                 self.sweep,
                 row(self.take, self.automatic, gap=10),
                 self.import_folder,
+                row(self.import_cad, self.remove_cad),
             ),
             Card("Views", self.dome, self.covered),
             Card("Board", self.board, self.measure_board, row(self.choose_board, self.print_board)),

@@ -21,6 +21,7 @@ from core.devices.cameras import Playback
 from core.files import saved_whole
 from core.geometry import Intrinsics
 from core.imaging import Frame, drawn_on
+from core.parts import PartModel
 from database import Catalog, Part
 
 
@@ -34,8 +35,8 @@ class Footage:
     def open(self, camera: Intrinsics) -> Camera:
         return Playback(self.path, camera)
 
-    def camera(self, taught_with: Intrinsics) -> Intrinsics:
-        return camera_of(self.path, self.camera_file, taught_with)
+    def camera(self, model: PartModel) -> Intrinsics:
+        return camera_of(self.path, self.camera_file, model)
 
 
 class LiveSession:
@@ -43,7 +44,7 @@ class LiveSession:
 
     def __init__(self, catalog: Catalog, parts: Sequence[Part], source: Footage | Intrinsics, copies: int) -> None:
         followed = {part.name: Followed.load(catalog, part) for part in parts}
-        camera = source.camera(followed[parts[0].name].model.camera) if isinstance(source, Footage) else source
+        camera = source.camera(followed[parts[0].name].model) if isinstance(source, Footage) else source
         self.follower, self.log = Follower(followed, camera, copies), PoseLog()
         self.with_markers = False
         self.accuracy: Accuracy | None = None

@@ -36,17 +36,18 @@ class Outlined:
 
     def drawn(self, clicks: Sequence[MaskClick]) -> tuple[Image, list[Overlay]]:
         """What is not the part is dimmed."""
-        said = self.cutting.said_by(clicks, self.span)
+        said = self.cutting.said_by([click for click in clicks if not click.selects], self.span)
         mask = np.where(said == 0, self.mask, said > 0).astype(np.uint8)
-        picture = cv2.cvtColor(self.cutting.colours, cv2.COLOR_YCrCb2BGR)
-        picture = cv2.copyTo(picture, mask, cv2.convertScaleAbs(picture, alpha=DIMMED))
+        picture = self.cutting.bgr
+        if mask.any():
+            picture = cv2.copyTo(picture, mask, cv2.convertScaleAbs(picture, alpha=DIMMED))
         loops = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
         segments = [outlines(cv2.approxPolyDP(loop, 0.8, True).swapaxes(0, 1), YELLOW).segments for loop in loops]
         overlays: list[Overlay] = [Lines(np.concatenate(segments), YELLOW, 1.5)] if segments else []
-        for x, y, on_part in clicks:
+        for x, y, on_part, selects in clicks:
             pixel = self.cutting.from_photo(x, y)
             overlays += [
                 Dots(pixel[None], GREEN if on_part else RED, 5),
-                Label("part" if on_part else "not part", pixel, WHITE),
+                Label("this is the part" if selects else "part" if on_part else "not part", pixel, WHITE),
             ]
         return picture, overlays

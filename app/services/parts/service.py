@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from core.geometry import Intrinsics
     from core.imaging import Place
     from core.learning import OnPoint
-    from core.parts import PartFrame, Symmetry
+    from core.parts import CadModel, PartFrame, Symmetry
     from core.pose import DetectorScore
     from core.reconstruction import ViewQuality
     from core.reconstruction.carving import MaskClick
@@ -79,35 +79,69 @@ class PartService(Service):
     def teach(
         self,
         name: str,
-        photos: File,
+        photos: File | None = None,
         *,
         board: File | None = None,
         poses: File | None = None,
         camera: File | None = None,
+        clicks: File | None = None,
+        mesh: File | None = None,
+        mesh_unit: str | None = None,
+        distance: float | None = None,
         progress: Progress = _SILENT,
     ) -> Taught:
-        """From a folder of photos or a video, placed by their `board` or by a file of `poses`."""
+        """From a folder of photos or a video, placed by their `board` or by a file of `poses`; from a `mesh`; or both.
+
+        `clicks` say which thing is the part. `distance` is the camera's at work, in metres, for a mesh alone.
+        """
         from app.services.parts.sources import views_of_files
 
-        views, unread = views_of_files(
-            Path(photos), _path(board), _path(poses), _path(camera), progress.stretch(0, 0.05)
-        )
-        taught = self.teach_views(name, views, progress.stretch(0.05, 1))
+        if photos is None and (mesh is None or board or poses or clicks):
+            raise BadInput("Teaching needs photos, or else a mesh alone with --mesh FILE.", GeneralCause.WRONG_USAGE)
+        cad = None if mesh is None else _read_cad(mesh, mesh_unit, distance)
+        if photos is None:
+            return self.teach_views(name, [], progress, cad)
+        files = _path(board), _path(poses), _path(camera), _path(clicks)
+        views, unread = views_of_files(Path(photos), *files, progress.stretch(0, 0.05))
+        taught = self.teach_views(name, views, progress.stretch(0.05, 1), cad)
         return taught._replace(set_aside=unread | taught.set_aside)
 
-    def teach_views(self, name: str, views: Sequence[NewView], progress: Progress = _SILENT) -> Taught:
+    def teach_views(
+        self, name: str, views: Sequence[NewView], progress: Progress = _SILENT, cad: CadModel | None = None
+    ) -> Taught:
         """Nothing is stored unless the part can be taught."""
         from app.services.parts.teaching import teach_new_part
 
         with self._change(f"Taught the part '{name}'") as workspace:
-            return teach_new_part(workspace, name, views, progress)
+            return teach_new_part(workspace, name, views, cad, progress)
 
     def build(self, part: Part, progress: Progress = _SILENT) -> None:
-        """From the photos that it has now. If this fails or is cancelled, its last model stays."""
+        """From the photos and the mesh that it has now. If this fails or is cancelled, its last model stays."""
+        self._build(f"Built the part '{part.name}'", part, self._catalog.parts.cad(part.id), progress)
+
+    def add_mesh(
+        self, part: Part, mesh: File, unit: str | None, distance: float | None = None, progress: Progress = _SILENT
+    ) -> None:
+        """Builds the part with it, in place of any other. If that fails, nothing has changed."""
+        self._build(
+            f"Built the part '{part.name}' with {Path(mesh).name}", part, _read_cad(mesh, unit, distance), progress
+        )
+
+    def remove_mesh(self, part: Part, progress: Progress = _SILENT) -> None:
+        """Builds the part from its photos alone. If that fails, nothing has changed."""
+        self._build(f"Built the part '{part.name}' without its mesh", part, None, progress)
+
+    def export_mesh(self, part: Part, file: File, unit: str = "mm") -> None:
+        """Its surface in its own frame, as STL, OBJ, PLY or GLB."""
+        from core.reconstruction.cad import surface_of, write_mesh
+
+        write_mesh(surface_of(self._catalog.parts.model(part.id)), Path(file), unit)
+
+    def _build(self, what: str, part: Part, cad: CadModel | None, progress: Progress) -> None:
         from app.services.parts.teaching import build_part
 
-        with self._change(f"Built the part '{part.name}'") as workspace:
-            build_part(workspace, part.id, progress)
+        with self._change(what) as workspace:
+            build_part(workspace, part.id, cad, progress)
 
     def set_frame(self, part: Part, frame: PartFrame | None) -> None:
         """Its box, origin, points, grasps and seats. None goes back to what the build proposed."""
@@ -160,7 +194,7 @@ class PartService(Service):
         from app.services.parts.sources import frames_of_files
 
         model = self._catalog.parts.model(part.id)
-        frames, lens, rough = frames_of_files(Path(photos), _path(camera), _path(starts), model.camera)
+        frames, lens, rough = frames_of_files(Path(photos), _path(camera), _path(starts), model)
         from app.services.parts.locating import locate_photos
 
         return locate_photos(part.name, model, frames, lens, rough, track=track, paper=paper)
@@ -168,3 +202,10 @@ class PartService(Service):
 
 def _path(file: File | None) -> Path | None:
     return None if file is None else Path(file)
+
+
+def _read_cad(mesh: File, unit: str | None, distance: float | None) -> CadModel:
+    from core.parts import CadModel
+    from core.reconstruction.cad import read_mesh
+
+    return CadModel(read_mesh(Path(mesh), unit), distance)

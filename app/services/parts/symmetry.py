@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from core.errors import BadInput
 from core.parts import PartCause, PartModel, Symmetry
-from core.reconstruction.symmetry import confirmed, propose_symmetry
+from core.reconstruction.symmetry import confirmed, proposal_for
 from database import Part
 
 
@@ -20,6 +20,7 @@ def symmetry_of(part: Part, model: PartModel) -> Symmetry:
 
 def chosen_symmetry(part: Part, model: PartModel, folds: int | None, flips: bool | None) -> Symmetry:
     shown = symmetry_of(part, model)
-    assert model.solid and model.edges
+    proposal = proposal_for(model)
+    assert proposal and model.solid and model.edges
     choice = shown.folds if folds is None else folds, shown.flips if flips is None else flips
-    return confirmed(propose_symmetry(model.solid, model.edges), model.solid, model.edges, *choice)
+    return confirmed(proposal, model.solid, model.edges, *choice)

@@ -1,25 +1,28 @@
-"""From photos to a part in the catalog."""
+"""From photos, a CAD model or both to a part in the catalog."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from app.services.parts.cad import new_from_old, views_of
 from core.arrays import Image
 from core.calibration import View, survey_board
 from core.calibration.boards import Board, require_size_fits_depth
 from core.calibration.lens import require_lens_fits_poses
 from core.errors import BadInput
-from core.geometry import Intrinsics, evenly
+from core.geometry import Intrinsics, Pose, evenly
 from core.imaging import Photo, PhotoFile, thumbnail_round
 from core.jobs import parts_of
-from core.parts import PartCause, PartModel
+from core.parts import CadModel, PartCause, PartModel
 from core.progress import Progress
 from core.reconstruction import teach
+from core.reconstruction.cad import teach_from_mesh
 from database import Build, NewView, Part, Side, StoredView, Workspace
 from database.errors import DamagedPhoto
 from database.names import tidy
@@ -30,6 +33,13 @@ OTHER_CAMERA = "it has another camera calibration than most of the photos"
 OTHER_BOARD = "it was taken on another board than most of the photos"
 NO_POSE = "the poses file does not name it"
 CHECK_POSES = "Each pose must be camera_from_board, not its inverse, with x right, y down and z ahead."
+MAY_BE_POSES = (
+    PartCause.TOO_FEW_PHOTOS,
+    PartCause.PART_NOT_SEEN,
+    PartCause.PART_TOO_SMALL,
+    PartCause.PART_NOT_OPAQUE,
+    PartCause.WHICH_PART,
+)
 DAMAGED = "the workspace's copy of it is missing or damaged"
 UNUSED = "the part could not be made out in it"
 
@@ -42,22 +52,33 @@ class Taught(NamedTuple):
     set_aside: dict[str, str]  # why, by the name of each file or photo
 
 
-def teach_new_part(workspace: Workspace, name: str, views: Sequence[NewView], progress: Progress) -> Taught:
+def teach_new_part(
+    workspace: Workspace, name: str, views: Sequence[NewView], cad: CadModel | None, progress: Progress
+) -> Taught:
     name = tidy(name)
-    build = _build([_as_if_stored(view) for view in views], progress.stretch(0, 0.96))
+    build = _build([_as_if_stored(view) for view in views], cad, progress.stretch(0, 0.96))
     part, earlier = workspace.parts.add_built(name, views, build, progress.stretch(0.96, 1))
     replaced = workspace.parts.named(earlier).id if earlier else None
     jobs = [job.name for job in workspace.jobs.all() if replaced in parts_of(job.steps)]
     return Taught(part, build, earlier, jobs, dict(build.set_aside))
 
 
-def build_part(workspace: Workspace, part_id: int, progress: Progress) -> None:
-    build = _build(workspace.parts.views(part_id), progress)
+def build_part(workspace: Workspace, part_id: int, cad: CadModel | None, progress: Progress) -> None:
+    build, part = _build(workspace.parts.views(part_id), cad, progress), workspace.parts.get(part_id)
+    if part.build and (cad or part.has_mesh):
+        try:
+            moved = new_from_old(workspace.parts.model(part_id), build.model, part.outdated)
+        except BadInput:  # the last model is damaged, so only an unchanged part is known to lie as it did
+            moved = None if part.outdated or not (cad and part.has_mesh) else Pose.identity()
+        build = replace(build, new_from_old=moved)
     progress.report(1, "Saving")
     workspace.parts.save_build(part_id, build)
 
 
-def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
+def _build(stored: Sequence[StoredView], cad: CadModel | None, progress: Progress) -> Build:
+    if cad and not stored:
+        model = teach_from_mesh(cad, progress)
+        return Build(model, None, _thumbnail(model, []), {}, {}, cad=cad)
     if all(view.side != Side.FIRST for view in stored):
         raise BadInput("There are no photos of the part's first side. Take or import some.", PartCause.TOO_FEW_PHOTOS)
     lens = Counter(_lens_of(view) for view in stored if view.side == Side.FIRST).most_common(1)[0][0]
@@ -108,14 +129,15 @@ def _build(stored: Sequence[StoredView], progress: Progress) -> Build:
             placed[Side.TURNED],
             boards.get(Side.FIRST),
             corrections,
+            cad.mesh if cad else None,
         )
     except BadInput as error:
-        if Side.FIRST in boards:
+        if Side.FIRST in boards or error.cause not in MAY_BE_POSES:
             raise
         raise BadInput(f"{error} {CHECK_POSES}", error.cause) from None
     poses = {view.photo.name: view.camera_from_board for views in placed.values() for view in views}
     set_aside |= {name: UNUSED for name in poses if name not in model.views}
-    return Build(model, boards.get(Side.FIRST), _thumbnail(model, usable), poses, set_aside, corrections)
+    return Build(model, boards.get(Side.FIRST), _thumbnail(model, usable), poses, set_aside, corrections, cad)
 
 
 class _DecodedOnce:
@@ -168,7 +190,7 @@ def _lens_of(view: StoredView) -> tuple[float, ...]:
 def _as_if_stored(view: NewView) -> StoredView:
     source = view.source
     photo = Photo(view.name, source.load if isinstance(source, PhotoFile) else lambda: source)
-    return StoredView(0, photo, view.side, view.board, view.camera, view.camera_from_board, "")
+    return StoredView(0, photo, view.side, view.board, view.camera, view.camera_from_board, "", view.clicks)
 
 
 def _on_one_board(views: Sequence[StoredView]) -> tuple[list[StoredView], dict[str, str]]:
@@ -192,10 +214,10 @@ def _without_copies(views: Sequence[View]) -> tuple[list[View], dict[str, str]]:
 def _thumbnail(model: PartModel, views: Sequence[StoredView]) -> Image:
     """A square round the part, from the photo that looks down on it most nearly at 50 degrees."""
 
-    def steepness_off(view: StoredView) -> float:
-        return abs(model.views[view.photo.name].rotation[2, 2] - np.sin(np.radians(50)))
+    def steepness_off(view: View) -> float:
+        return abs(view.camera_from_board.rotation[2, 2] - np.sin(np.radians(50)))
 
-    view = min((view for view in views if view.photo.name in model.views), key=steepness_off)
-    pixels = model.camera.project(model.views[view.photo.name].apply(model.points))
+    view = min(views_of(model, views), key=steepness_off)
+    pixels = model.camera.project(view.camera_from_board.apply(model.points))
     low, high = pixels.min(axis=0), pixels.max(axis=0)
     return thumbnail_round(view.photo.load(), (low + high) / 2, 1.15 * (high - low).max())

@@ -22,7 +22,7 @@ def next_step(part: Part) -> tuple[str, str]:
         return "Build", "Next: see the verdict"
     if part.plain and not part.trained:
         return "Train", "Next: train the detector"
-    return "Live", f"Ready, {counted(part.photos, 'photo')}"
+    return "Live", f"Ready, {counted(part.photos, 'photo') if part.photos or not part.has_mesh else 'from CAD'}"
 
 
 def headline(verdict: PartVerdict) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from app.services.parts.cad import views_of
 from app.ui.workbench import Workbench
 from core.arrays import Array, Image
 from core.calibration import View
@@ -101,15 +102,15 @@ class FrameEditorPresenter(QObject):
         """On the chosen part, whose model this is."""
         part, middle = self._bench.part, model.frame.board_from_part.apply(model.frame.box.centre)
         stored = self._bench.catalog.parts.views(part.id) if part else []
-        stored = [view for view in stored if view.photo.name in model.views]
-        if not part or len(stored) < 2:
+        views, turned = views_of(model, stored), {view.photo.name for view in stored if view.side != Side.FIRST}
+        if not part or len(views) < 2:
             raise BadInput(
                 "The photos that this part was built from have been removed. Add photos and build again.",
                 PartCause.TOO_FEW_PHOTOS,
             )
-        ways = np.array([direction_of(model.views[view.photo.name], middle) for view in stored])
-        order = np.lexsort((np.arctan2(ways[:, 1], ways[:, 0]), [view.side != Side.FIRST for view in stored]))
-        ways, views = ways[order], [View(stored[n].photo, model.views[stored[n].photo.name]) for n in order]
+        ways = np.array([direction_of(view.camera_from_board, middle) for view in views])
+        order = np.lexsort((np.arctan2(ways[:, 1], ways[:, 0]), [view.photo.name in turned for view in views]))
+        ways, views = ways[order], [views[n] for n in order]
         first = int(np.argmin(np.abs(-ways[:, 2] - np.cos(FIRST_TILT))))
         second = int(np.argmin(np.abs(ways @ ways[first] - np.cos(PARALLAX)) + np.abs(ways[:, 2] - ways[first, 2]) / 4))
 

@@ -1,4 +1,4 @@
-"""Checking a plain part's outline in each photo, and correcting it with a few clicks."""
+"""Saying which thing is the part, and correcting its outline, with a few clicks in its photos."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class OutlinesPresenter(QObject):
         self.page.build.clicked.connect(self.close)
         bench.changed.connect(self._check_part)
 
-    def open(self, part: Part, model: PartModel | None) -> None:
+    def open(self, part: Part, model: PartModel | None, selecting: bool = False) -> None:
         """Without a `model` there are no outlines yet, only the photos to click in."""
         views = [view for view in self._bench.catalog.parts.views(part.id) if not view.set_aside]
         if model and model.solid:
@@ -57,7 +57,7 @@ class OutlinesPresenter(QObject):
         self.page.pane.canvas.clear("Loading the photo" if views else "This part has no photos to correct.")
         self.page.pane.slider.setMaximum(max(len(views) - 1, 0))
         self._session = _Session(part, model, views, {view.id: list(view.clicks) for view in views})
-        (self.page.off_part if model else self.page.on_part).setChecked(True)
+        (self.page.select if selecting else self.page.off_part if model else self.page.on_part).setChecked(True)
         self._draw()
 
     def close(self) -> None:
@@ -78,7 +78,8 @@ class OutlinesPresenter(QObject):
     def _click(self, x: float, y: float) -> None:
         if self._session and self._session.shown:
             x, y = self._session.shown[1].cutting.to_photo(x, y).tolist()
-            self._save([*self._clicks(), MaskClick(x, y, self.page.on_part.isChecked())])
+            click = MaskClick(x, y, not self.page.off_part.isChecked(), self.page.select.isChecked())
+            self._save([*(each for each in self._clicks() if not (each.selects and click.selects)), click])
 
     def _save(self, clicks: list[MaskClick]) -> None:
         if self._session and self._session.shown:
@@ -116,7 +117,7 @@ class OutlinesPresenter(QObject):
     def _show_state(self) -> None:
         counts = [len(clicks) for clicks in self._session.clicks.values() if clicks] if self._session else []
         said = f"{counted(sum(counts), 'click')} in {counted(len(counts), 'photo')}. They count from the next build."
-        self.page.state.set(Level.INFO, said if counts else "No photo has been corrected.")
+        self.page.state.set(Level.INFO, said if counts else "No photo has been clicked in.")
         self.page.undo.block("" if self._clicks() else "This photo has no clicks.")
         self.page.build.setText("Build with these clicks" if counts else "Build again")
         self.page.build.set_kind("primary" if counts else "plain")

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject
 from app.services.parts.wording import symmetry_in_words
 from app.ui.workbench import Workbench
 from core.parts import PartModel
-from core.reconstruction.symmetry import Proposal, propose_symmetry
+from core.reconstruction.symmetry import Proposal
 from database import Part
 from widgets.build.symmetry_card import SymmetryCard
 from widgets.common import Level
@@ -21,11 +21,6 @@ class _Shown:
     part: Part
     model: PartModel
     proposal: Proposal
-
-
-def proposal_for(model: PartModel) -> Proposal | None:
-    """Slow. A printed part has none: its print tells its sides apart."""
-    return propose_symmetry(model.solid, model.edges) if model.solid and model.edges else None
 
 
 class SymmetryPresenter(QObject):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from app.services.parts.wording import findings, headline, needs, next_step
 from app.services.wording import TRAINING_TAKES, counted
 from app.ui.build.frame_editor import FrameEditorPresenter
 from app.ui.build.outlines import OutlinesPresenter
-from app.ui.build.symmetry import SymmetryPresenter, proposal_for
+from app.ui.build.symmetry import SymmetryPresenter
 from app.ui.presenter import Presenter
 from app.ui.tasks import Task
 from app.ui.workbench import Workbench
@@ -22,14 +23,15 @@ from core.imaging import GREEN, ORANGE, YELLOW
 from core.parts import PartCause, PartFrame, PartModel
 from core.progress import Progress
 from core.reconstruction.edges import firm
-from core.reconstruction.symmetry import Proposal
+from core.reconstruction.symmetry import Proposal, proposal_for
 from database import Part
 from widgets.build.orbit_view import Scene
 from widgets.build.tab import BuildTab
 from widgets.common import Level
-from widgets.common.dialogs import confirm
+from widgets.common.dialogs import choose_save, confirm
 from widgets.common.messages import time_left
 
+ASKS_FOR_CLICKS = (PartCause.WHICH_PART, PartCause.CLICKS_UNUSABLE)
 Loaded = tuple[PartModel, dict[str, str], Proposal | None]
 
 
@@ -45,7 +47,7 @@ class BuildPresenter(Presenter):
         self._symmetry = SymmetryPresenter(bench, tab.symmetry)
         self._proposed: tuple[tuple[int, int], Proposal | None] | None = None  # for a part's id and build
         self._building: dict[int, Task] = {}  # by the part's id
-        self._refusals: dict[int, tuple[Part, str]] = {}  # by id: the part as it could not be built, and why
+        self._refusals: dict[int, tuple[Part, BadInput]] = {}  # by id: the part as it could not be built, and why
         self._shown: Part | None = None
         self._model: PartModel | None = None
         self._earlier: list[PartFrame | None] = []  # of the part that is shown; None is the proposed frame
@@ -57,6 +59,7 @@ class BuildPresenter(Presenter):
         tab.part_view.box_dragged.connect(self._set_box)
         tab.edit_frame.clicked.connect(self._edit_frame)
         tab.propose.clicked.connect(self._propose_frame)
+        tab.export.clicked.connect(self._ask_to_export)
         tab.train.clicked.connect(lambda: bench.go_to("Train"))
         tab.outlines.clicked.connect(self._check_outlines)
         self.outlines.page.build.clicked.connect(self._ask_to_build)
@@ -105,12 +108,15 @@ class BuildPresenter(Presenter):
         def ended() -> None:
             del self._building[part.id]
             self.bench.reload()
+            refusal = self._refusals.get(part.id)
+            if refusal and refusal[1].cause is PartCause.WHICH_PART and self._shown and self._shown.id == part.id:
+                self._check_outlines()
 
         def work(progress: Progress) -> None:
             try:
                 self.bench.api.parts.build(part, progress)
             except BadInput as error:
-                self._refusals[part.id] = part, str(error)  # the message goes when the tab is changed
+                self._refusals[part.id] = part, error  # the message goes when the tab is changed
                 raise
 
         self._refusals.pop(part.id, None)
@@ -133,8 +139,19 @@ class BuildPresenter(Presenter):
 
     def _check_outlines(self) -> None:
         if self._shown:
-            self.outlines.open(self._shown, self._model)
+            refusal = self._refusals.get(self._shown.id)
+            self.outlines.open(self._shown, self._model, bool(refusal and refusal[1].cause in ASKS_FOR_CLICKS))
             self.tab.pages.setCurrentWidget(self.outlines.page)
+
+    def _ask_to_export(self) -> None:
+        def export(part: Part, path: Path) -> None:
+            def saved(_: None) -> None:
+                self.bench.say(f"Saved {path.name}, in millimetres.", Level.GOOD)
+
+            self.bench.tasks.submit("Saving the surface", lambda _: self.bench.api.parts.export_mesh(part, path), saved)
+
+        if self._shown:
+            choose_save(self.tab, "Save the part's surface", "surface.stl", partial(export, self._shown))
 
     def _propose_frame(self) -> None:
         if part := self._shown:
@@ -170,17 +187,21 @@ class BuildPresenter(Presenter):
         tab.bar.setVisible(bool(task))
         tab.cancel.setVisible(bool(task))
         tab.build.setText("Build again" if part and part.build else "Build")
-        tab.build.block("" if part and part.photos else _state_of(part))
+        tab.build.block("" if part and (part.photos or part.has_mesh) else _state_of(part))
         ready = bool(part and part.good and not part.outdated)
         tab.build.set_kind("plain" if ready else "primary")
         tab.watch.set_kind("primary" if part and next_step(part)[0] == "Live" else "plain")
         tab.undo.block("" if self._earlier else "There is no change to take back.")
         tab.propose.block("" if part and part.own_frame else "These are the box and origin that the build proposed.")
         tab.state.setText(f"{task.doing or 'Starting'}… {time_left(task.seconds_left)}" if task else _state_of(part))
-        refusal = next((why for refused, why in self._refusals.values() if refused == part), "")
+        refused = next((error for each, error in self._refusals.values() if each == part), None)
+        refusal = str(refused or "")
         tab.refusal.set(Level.BAD, refusal)
         tab.refusal.setVisible(bool(refusal))
-        tab.outlines.setVisible(bool(refusal) or bool(part and part.plain))
+        tab.outlines.setVisible(bool(part and part.photos and (refusal or part.build)))
+        unclear = bool(refused and refused.cause in ASKS_FOR_CLICKS)
+        tab.outlines.setText("Click on the part…" if unclear else "Check the outlines…")
+        tab.outlines.set_kind("primary" if unclear else "plain")
         loading = "The part is still loading." if part and part.build and not self._model else ""
         tab.outlines.block("Wait for the build to end." if task else loading)
         tab.bar.setValue(round(1000 * task.share) if task else 0)
@@ -209,10 +230,11 @@ class BuildPresenter(Presenter):
         tab.camera_view.show_scene(
             replace(scene, cameras=[part_from_board @ v.inverse() for v in model.views.values()])
         )
-        tab.camera_view.set_caption("Where the photos were taken")
+        tab.camera_view.set_caption("Where the photos were taken" if model.photographed else "The views of its mesh")
         aside = f"{tab.set_aside.count()} set aside:" if tab.set_aside.count() else "None was set aside."
         gave = f"{len(model.edges.points):,} bits of edge" if model.edges else f"{len(model.points):,} patches of print"
-        tab.photos_used.setText(f"{counted(len(model.views), 'photo')} gave {gave} to know it by. {aside}")
+        source = "Its CAD model" if model.mesh and model.plain else counted(len(model.views), "photo")
+        tab.photos_used.setText(f"{source} gave {gave} to know it by. {aside * model.photographed}")
         untrained = model.plain and not model.detector
         tab.needs.set(Level.WARNING if untrained else Level.INFO, needs(model.plain, bool(model.detector)))
         tab.train.setVisible(untrained)
@@ -227,8 +249,11 @@ class BuildPresenter(Presenter):
 def _state_of(part: Part | None) -> str:
     if not part:
         return "There is no part yet. Press + beside Parts to add one."
-    if not part.photos:
-        return f"'{part.name}' has no photos. Take some in the Capture tab."
+    if part.has_mesh and not part.outdated:
+        photos = f" and {counted(part.photos, 'photo')}" if part.photos else ""
+        return f"'{part.name}' is built from its CAD model{photos}."
+    if not (part.photos or part.has_mesh):
+        return f"'{part.name}' has no photos. Take some in the Capture tab, or drop its CAD model there."
     if not part.build:
         return f"'{part.name}' has {counted(part.photos, 'photo')}. Press Build."
     if part.outdated:

@@ -12,6 +12,7 @@ from PySide6.QtCore import Signal
 
 from app.services.parts.capture import keep_sweep, lens_for, same_lens, why_not_camera
 from app.services.wording import counted
+from app.ui.capture.cad import CadPresenter
 from app.ui.capture.photos import PhotosPresenter, marked
 from app.ui.capture.samples import lay_out, samples_on, tidy
 from app.ui.common.boards import ask_for_board, ask_to_print, with_measured_board
@@ -73,6 +74,7 @@ class CapturePresenter(Presenter):
         self._in_sight = False
 
         tab = self.tab
+        self.cad = CadPresenter(bench, tab, self._add)
         tab.take.clicked.connect(self._take)
         tab.sweep.clicked.connect(self._sweep)
         offer_import(tab, tab.import_folder, "the part's photos", self.ask_to_import)
@@ -285,6 +287,7 @@ class CapturePresenter(Presenter):
         tab.take.block(self._why_not_take())
         tab.sweep.block(self._why_no_photos or arm_busy or all_covered)
         tab.import_folder.block(self._why_not_add())
+        self.cad.show_buttons(self._why_not_add())
         tab.look.block(arm_busy)
         tab.live.setVisible(bool(self._photos.reviewed) and not self._foreign)
         tab.look.setVisible(not self._photos.reviewed and not self._foreign and bool(self._arm_views))
@@ -296,8 +299,8 @@ class CapturePresenter(Presenter):
         tab.choose_board.block("This side's photos show this board. Remove them first." if self._side_views else adding)
         tab.measure_board.setVisible(self._unmeasured and not self._foreign)
         tab.remove_all.block(self._why_not_add() or ("" if self._views else "There are no photos."))
-        tab.next.block(adding or ("" if self._views else "Take or import photos first."))
         part = self.bench.part
+        tab.next.block(adding or ("" if self._views or (part and part.has_mesh) else "Take or import photos first."))
         due = bool(part and (part.outdated or not part.build))
         tab.next.setText("Build" if due or not part else "Go to Build")
         tab.next.set_kind("primary" if due and (all_covered or self._foreign) else "plain")

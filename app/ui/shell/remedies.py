@@ -26,7 +26,7 @@ _MENDED_IN: dict[str, tuple[Cause, ...]] = {
         PartCause.TWO_PARTS,
         PartCause.SIDES_NOT_JOINED,
     ),
-    "Build": (PartCause.NOT_BUILT, PartCause.MODEL_DAMAGED),
+    "Build": (PartCause.WHICH_PART, PartCause.CLICKS_UNUSABLE, PartCause.NOT_BUILT, PartCause.MODEL_DAMAGED),
     "Annotate": (LandmarkCause.TOO_FEW_LABELS, LandmarkCause.LABELS_INCONSISTENT),
     "Train": (
         PartCause.NOT_TRAINED,

@@ -125,7 +125,9 @@ class EdgeLocator(Locator):
             found += filter(None, (self._aligned(picture, rough, rough, THOROUGH) for rough in turned))
             if turned := [pose @ turn for turn in self._quarter_turns]:
                 found += self._tried(picture, region, NEARBY, turned)
-        standing = verified(found, self._edges, picture.camera, bool(self._look_alikes))
+            for turn in self.model.confusable:
+                found += self._tried(picture, region, NEARBY, [pose @ turn])
+        standing = verified(found, self._edges, picture.camera, bool(self._look_alikes), bool(self.model.confusable))
         return [self._best_spin(picture, each) for each in standing]
 
     def _best_spin(self, picture: Picture, candidate: Hypothesis) -> Hypothesis:

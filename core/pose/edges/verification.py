@@ -31,11 +31,12 @@ def symmetry_breaking_inliers(edges: Edgelets, candidate: Hypothesis) -> Array:
 
 
 def verified(
-    candidates: Sequence[Hypothesis], edges: Edgelets, camera: Intrinsics, look_alikes: bool
+    candidates: Sequence[Hypothesis], edges: Edgelets, camera: Intrinsics, look_alikes: bool, all_sides: bool
 ) -> list[Hypothesis]:
     """The best candidate, ambiguous unless it beats each competitor for its pixels; and those that lie elsewhere.
 
     Where the part has `look_alikes`, only symmetry-breaking features count between sound poses, not taught shadows.
+    Where it is known from `all_sides`, a blank one has few edges to miss, so a competitor with more inliers counts too.
     """
     ranked = sorted(candidates, key=lambda each: (bool(each.rejection), -each.fit.inlier_ratio))
     if not ranked:
@@ -43,6 +44,7 @@ def verified(
     first, sharp = ranked[0], edges.points[edges.sharp]
     here = [each for each in ranked if each is first or each.overlaps(first)]
     close = [each for each in here if each.fit.inlier_ratio > first.fit.inlier_ratio - FAR_BEHIND[bool(each.rejection)]]
+    close += [each for each in here if all_sides and each not in close and len(each.pixels) > len(first.pixels)]
     apart = max(APART * np.ptp(first.pixels, axis=0).max(), 2.5)
     features = cache(partial(symmetry_breaking_inliers, edges))
     centre = tuple(edges.points.mean(axis=0))

@@ -6,13 +6,14 @@ import numpy as np
 from scipy import ndimage
 
 from core.arrays import Array
-from core.geometry import unit_vectors
+from core.geometry import Intrinsics, Pose, evenly, tangents, unit_vectors
 from core.parts import DistanceField, Edgelets
 from core.reconstruction.edges.reflections import firm, off_the_table
 
 SHORT_OF = 2.0  # voxels before the edge, at which a line of sight stops
 CROSSED = 0.45  # of a voxel's surroundings: a stray edge draws too few lines to open anything
 BLUR = 1.2  # voxels
+CHECKED_VIEWS, CHECKED_PX, MIN_SILHOUETTE_KEPT = 6, 96, 0.88
 
 
 def hollowed(solid: DistanceField, edges: Edgelets) -> DistanceField:
@@ -31,7 +32,16 @@ def hollowed(solid: DistanceField, edges: Edgelets) -> DistanceField:
     sizes = np.bincount(bodies.ravel())
     sizes[0] = 0
     body = ndimage.binary_dilation(sizes[bodies] > sizes.max() / 10, iterations=2, mask=left)
-    return DistanceField.of(body, solid.origin, solid.step) if body.any() else solid
+    if not body.any():
+        return solid
+    # A hollow shows in no silhouette. If one shrinks, false edges have cut through a limb.
+    opened, before, after = DistanceField.of(body, solid.origin, solid.step), 0, 0
+    for eye in evenly(list(edges.eyes), CHECKED_VIEWS):
+        distance = float(np.linalg.norm(way := solid.box.centre - eye))
+        camera = Intrinsics.pinhole((CHECKED_PX,) * 2, CHECKED_PX * distance / solid.box.diagonal)
+        pose = Pose.looking_at(eye, solid.box.centre, tangents(tuple(way / distance))[0]).inverse()
+        before, after = before + solid.mask(camera, pose).sum(), after + opened.mask(camera, pose).sum()
+    return opened if after > MIN_SILHOUETTE_KEPT * before else solid
 
 
 def _crossed(places: Array, ways: Array, shape: tuple[int, ...]) -> Array:

@@ -18,6 +18,7 @@ class MaskClick(NamedTuple):
     x: float
     y: float
     on_part: bool
+    selects: bool = False  # it says which thing is the part, where the others correct an outline
 
 
 Corrections = Mapping[str, Sequence[MaskClick]]  # by the photo's name
@@ -30,7 +31,7 @@ def said_by(clicks: Sequence[MaskClick], colours: Image, span: float) -> Array:
     """
     height, width = colours.shape[:2]
     said = np.zeros((height, width), np.int8)
-    for x, y, on_part in clicks:
+    for x, y, on_part, _ in clicks:
         seed = round(x), round(y)
         if 0 <= seed[0] < width and 0 <= seed[1] < height:
             reached = np.full((height + 2, width + 2), 2, np.uint8)

@@ -55,6 +55,10 @@ class PhotoCrop:
     def shape(self) -> tuple[int, int]:
         return self.camera.size[::-1]
 
+    @property
+    def bgr(self) -> Image:
+        return cv2.cvtColor(self.colours, cv2.COLOR_YCrCb2BGR)
+
     @cached_property
     def eye(self) -> Array:
         return self.camera_from_board.inverse().translation
@@ -75,7 +79,7 @@ class PhotoCrop:
 
     def said_by(self, clicks: Sequence[MaskClick], span: float | None) -> Array:
         """`correction.said_by` for clicks in the photo. `span` is the part's in the cutting's pixels, if known."""
-        own = [MaskClick._make((*self.from_photo(x, y), on_part)) for x, y, on_part in clicks]
+        own = [MaskClick._make((*self.from_photo(x, y), *kind)) for x, y, *kind in clicks]
         return said_by(own, self.colours, span or min(self.shape) / 4)
 
     def mask(self, odds: Array, size: tuple[int, int]) -> Mask:

@@ -89,7 +89,7 @@ class Witnesses:
             on = tuple(a & (b > FAINT) | c for a, b, c in zip(on, contrasts, deep, strict=True))
         part, others = self._density(on, [s > 0 for s in self.said]), self._density(off, [s < 0 for s in self.said])
         if not table:
-            part += self.in_the_dark * (_density(self.cuttings, [each < BLANK for each in contrasts]) - part)
+            part += self.in_the_dark * (colour_density(self.cuttings, [each < BLANK for each in contrasts]) - part)
             others *= NOT_SO_PLAIN
         pairs = list(zip(self.cuttings, backdrops, strict=True))
         every = [_odds(cutting.colours, backdrop.colours, backdrop.noise, part, others) for cutting, backdrop in pairs]
@@ -101,9 +101,9 @@ class Witnesses:
 
     def _density(self, masks: Sequence[Array], clicked: Sequence[Array]) -> Array:
         """A click teaches its colour to all the photos."""
-        density = _density(self.cuttings, masks)
+        density = colour_density(self.cuttings, masks)
         if any(each.any() for each in clicked):
-            density += CLICKED_SHARE * (_density(self.cuttings, clicked) - density)
+            density += CLICKED_SHARE * (colour_density(self.cuttings, clicked) - density)
         return density
 
 
@@ -126,7 +126,7 @@ def grown(mask: Array, pixels: int) -> Array:
     return cv2.dilate(mask.view(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)).view(bool)
 
 
-def _density(cuttings: Sequence[PhotoCrop], masks: Sequence[Array]) -> Array:
+def colour_density(cuttings: Sequence[PhotoCrop], masks: Sequence[Array]) -> Array:
     """How common each colour is under the masks: (BINS, BINS, BINS), for each cube of levels."""
     counts = np.zeros((BINS,) * 3, np.float32)
     for cutting, mask in zip(cuttings, masks, strict=True):

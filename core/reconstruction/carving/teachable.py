@@ -21,7 +21,8 @@ MAX_FLICKERING = 0.2  # of the surface
 DULL_IT = "If it is glass or polished, dull it with matt spray, as each such part on the line must then be."
 NOTHING_STANDS_OUT = (
     "This part cannot be taught: nothing stands out from the background in the same place in all the photos. "
-    f"Keep it still, large and in the middle of the picture, on a background of another colour. {DULL_IT}"
+    f"Keep it still, large and in the middle of the picture, on a background of another colour, or click "
+    f"on it in three photos. {DULL_IT}"
 )
 
 

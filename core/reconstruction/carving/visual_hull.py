@@ -22,12 +22,14 @@ from core.errors import BadInput
 from core.geometry import Box, Intrinsics
 from core.parts import DistanceField, PartCause, window_round
 from core.progress import Progress
+from core.reconstruction.carving.contact_shadows import contact_shadows
 from core.reconstruction.carving.correction import Corrections
 from core.reconstruction.carving.crops import Mask, PhotoCrop, whole_of
-from core.reconstruction.carving.evidence import Witnesses, grown
+from core.reconstruction.carving.evidence import SUREST, Witnesses, grown
 from core.reconstruction.carving.table import table_of
 from core.reconstruction.carving.teachable import NOTHING_STANDS_OUT, require_large_enough, require_opaque
 from core.reconstruction.carving.votes import Grid, body_near, tally, votes_of
+from core.reconstruction.isolation import require_isolated
 from core.reconstruction.patches.sparse_points import aim_of
 
 SEARCH_PIXELS, CLOSE_PIXELS = 80_000, 200_000
@@ -54,26 +56,35 @@ def carve(
 ) -> tuple[DistanceField, dict[str, Mask]]:
     """Without a `board` the background must be plain. Raises `BadInput` for a part that cannot be taught."""
     solid, in_the_dark = _searched(views, camera, board, corrections, progress.stretch(0, 0.35))
-    room = _room(solid.box, board)
+    if not board:
+        require_isolated(solid.points()[0], views, camera)
+    room = room_round(solid.box, bool(board))
     side = float(room.size[:2].max() + 2 * TABLE_ROOM * room.size[2])
     around = Box(np.array([*(room.centre[:2] - side / 2), 0]), np.array([*(room.centre[:2] + side / 2), 0]))
     close, wide = _cuttings(views, camera, [room, around if board else room], CLOSE_PIXELS, progress.stretch(0.35, 0.4))
     witnesses = Witnesses.of(close, corrections, solid, in_the_dark)
 
     def weighed(solid: DistanceField, margin: int, progress: Progress) -> list[Array]:
-        hidden = (grown(solid.mask(each.camera, each.camera_from_board), margin) for each in wide)
-        table = table_of(wide, list(hidden), board, room.centre, side, CLOSE_TEXELS) if board else None
-        return witnesses.odds(table, witnesses.outlines(solid), progress)
+        outlines = witnesses.outlines(solid)
+        if not board:
+            return witnesses.odds(None, outlines, progress)
+        hidden = [grown(solid.mask(each.camera, each.camera_from_board), margin) for each in wide]
+        table = table_of(wide, hidden, board, room.centre, side, CLOSE_TEXELS)
+        shadows = contact_shadows(solid, close)
+        odds = witnesses.odds(table, [a & ~b for a, b in zip(outlines, shadows, strict=True)], progress)
+        for each, shadow, said in zip(odds, shadows, witnesses.said, strict=True):
+            each[shadow & (said == 0)] = -SUREST
+        return odds
 
     odds = weighed(solid, 1, progress.stretch(0.4, 0.55))
     solid = _voted(witnesses, odds, Grid.over(room, ROUGH_VOXELS), room.centre, room.diagonal)
     odds = weighed(solid, 2, progress.stretch(0.55, 0.7))
-    grid = Grid.over(_room(solid.box, board, ROOM / 3), FINE_VOXELS)
+    grid = Grid.over(room_round(solid.box, bool(board), ROOM / 3), FINE_VOXELS)
     solid = _voted(witnesses, odds, grid, room.centre, room.diagonal)
 
     rows = list(zip(witnesses.outlines(solid), odds, witnesses.said, strict=True))
     snapped = progress.stretch(0.8, 0.9).map(lambda row: _snapped(*row, plain=not board), rows, DOING)
-    solid = _solid(_within(close, snapped, grid), grid, room.centre, room.diagonal)
+    solid = solid_near(_within(close, snapped, grid), grid, room.centre, room.diagonal)
     require_large_enough(solid, camera, [view.camera_from_board for view in views])
     require_opaque(solid, close)
     return solid, {each.name: each.mask(inside, camera.size) for each, inside in zip(close, snapped, strict=True)}
@@ -106,7 +117,7 @@ def _searched(
         outlines = [_convex_round(points, each) for each in whole]
         table = table_of(whole, outlines, board, aim, 3 * reach, SEARCH_TEXELS)
     odds = replace(witnesses, in_the_dark=WELL_LIT).odds(table, outlines, progress.stretch(0.7, 1), cores)
-    room = _room(Box.around(solid.box.corners, 2 * solid.step), board, 4 * ROOM)
+    room = room_round(Box.around(solid.box.corners, 2 * solid.step), bool(board), 4 * ROOM)
     with nullcontext() if board else suppress(BadInput):
         closer = _voted(witnesses, odds, Grid.over(room, 2 * ROUGH_VOXELS), solid.box.centre, room.diagonal / 3)
         if board or np.sum(witnesses.outlines(closer)) > COLLAPSED * np.sum(outlines):
@@ -135,9 +146,9 @@ def _cuttings(
     return [list(each) for each in zip(*filter(None, progress.map(cut, views, DOING)), strict=True)]
 
 
-def _room(box: Box, board: Board | None, share: float = ROOM) -> Box:
+def room_round(box: Box, on_board: bool, share: float = ROOM) -> Box:
     room = Box.around(box.corners, share * box.diagonal)
-    return replace(room, high=np.array([*room.high[:2], 0])) if board else room
+    return replace(room, high=np.array([*room.high[:2], 0])) if on_board else room
 
 
 def _voted(
@@ -146,10 +157,10 @@ def _voted(
     votes = [votes_of(cv2.GaussianBlur(each, (3, 3), 0.6), len(odds)) for each in odds]
     for vote, said in zip(votes, witnesses.said, strict=True):
         vote[said < 0] = VETO
-    return _solid(tally(grid, witnesses.cuttings, votes, MIN_SUPPORT * len(odds), of_best), grid, aim, reach)
+    return solid_near(tally(grid, witnesses.cuttings, votes, MIN_SUPPORT * len(odds), of_best), grid, aim, reach)
 
 
-def _solid(filled: Array, grid: Grid, aim: Array, reach: float) -> DistanceField:
+def solid_near(filled: Array, grid: Grid, aim: Array, reach: float) -> DistanceField:
     if filled.any():
         solid = DistanceField.of(body_near(filled, grid, aim, reach), grid.origin, grid.step)
         if len(solid.points()[0]):

@@ -19,6 +19,7 @@ STEPS = 4
 SEED_SIGMA = 0.15  # pixels of the shrunken photo
 MAX_SEEDS = 4000
 GANTRY_SIGMA = 0.3  # pixels: how far a robot's pose may be out, at the corners of the part's box
+NEAREST_ANCHOR = 0.2  # of the box's diagonal, in front of the camera
 MIN_MARKER_SIGMA = 0.02  # pixels
 
 
@@ -33,7 +34,10 @@ class Anchors:
     @staticmethod
     def of(view: View, camera: Intrinsics, box: Box) -> Anchors:
         if view.markers is None:
-            return Anchors(box.corners, view.camera_from_board.apply(box.corners), GANTRY_SIGMA / camera.focal)
+            rays = view.camera_from_board.apply(box.corners)
+            if rays[:, 2].min() < NEAREST_ANCHOR * box.diagonal:  # a box round a whole room reaches behind the camera
+                rays = Box.around(np.array([[0, 0, box.diagonal]]), box.diagonal / 4).corners
+            return Anchors(view.camera_from_board.inverse().apply(rays), rays, GANTRY_SIGMA / camera.focal)
         points, pixels = view.markers.points, view.markers.pixels
         misses = camera.project(view.camera_from_board.apply(points)) - pixels
         sigma = max(np.sqrt(np.sum(misses**2) / max(misses.size - 6, 1)), MIN_MARKER_SIGMA)
@@ -67,7 +71,18 @@ def steadied(views: Sequence[View], camera: Intrinsics, seeds: Seeds) -> list[Vi
 def adjust(
     keyframes: Sequence[Keyframe], anchors: Sequence[Anchors], points: Array, matches: Array
 ) -> tuple[list[Keyframe], Array]:
-    """Gauss-Newton with the points eliminated (Schur's complement). `matches` is (points, shots, 6)."""
+    """`matches` is (points, shots, 6). Where false matches make it diverge, the poses stay as they were given."""
+    try:
+        with np.errstate(invalid="raise", over="raise"):
+            return _gauss_newton(keyframes, anchors, points, matches)
+    except (ValueError, FloatingPointError):  # also a singular system, and a pose that is no longer one
+        return list(keyframes), points
+
+
+def _gauss_newton(
+    keyframes: Sequence[Keyframe], anchors: Sequence[Anchors], points: Array, matches: Array
+) -> tuple[list[Keyframe], Array]:
+    """With the points eliminated by Schur's complement."""
     points, centre = points.copy(), tuple(points.mean(axis=0))
     poses = np.array([keyframe.camera_from_board.matrix for keyframe in keyframes])
     lenses = [packed_intrinsics(keyframe.camera) for keyframe in keyframes]

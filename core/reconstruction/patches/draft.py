@@ -11,8 +11,9 @@ from core.arrays import Array
 from core.calibration import View
 from core.errors import BadInput
 from core.geometry import Box, Intrinsics
-from core.parts import Keyframe, PartCause
+from core.parts import DistanceField, Keyframe, PartCause
 from core.progress import Progress
+from core.reconstruction.isolation import require_isolated
 from core.reconstruction.patches.bundle_adjustment import Anchors, adjust, steadied
 from core.reconstruction.patches.segmentation import Table, find_table, on_part, room_for
 from core.reconstruction.patches.sparse_points import find_seeds
@@ -43,25 +44,35 @@ class Draft:
     table: Table | None
 
     @staticmethod
-    def grown(views: Sequence[View], camera: Intrinsics, progress: Progress) -> Draft:
-        """From photos of a part that lies one way up."""
+    def grown(
+        views: Sequence[View], camera: Intrinsics, progress: Progress, hull: DistanceField | None = None
+    ) -> Draft:
+        """From photos of a part that lies one way up. Without its `hull`, the part is what the cameras go round."""
         scene = find_seeds(views, camera, progress.stretch(0, 0.3))
-        if scene.miss > ROUGH_POSES and len(scene.points) >= MIN_SEEDS:
+        if not hull and scene.miss > ROUGH_POSES and len(scene.points) >= MIN_SEEDS:
             views = steadied(views, camera, scene)
             scene = find_seeds(views, camera, progress.stretch(0.3, 0.4))
         table = find_table(views, camera, scene.points)
-        seeds = scene.where(on_part(scene.points, scene.points, views, camera, table))
+
+        def belong(points: Array) -> Array:
+            if not hull:
+                return on_part(points, scene.points, views, camera, table)
+            return (hull.distance(points) < hull.step) & (table.clears(points) if table else True)
+
+        seeds = scene.where(belong(scene.points))
         if len(seeds.points) < MIN_SEEDS:
             raise BadInput(NO_PART, PartCause.PART_NOT_SEEN)
+        if not (hull or table):
+            require_isolated(seeds.points, views, camera)
         known = seeds.points
-        for _ in range(MAX_WIDENINGS if table else 1):
-            box, room = Box.around(known), room_for(known, views, table)
+        for _ in range(MAX_WIDENINGS if table and not hull else 1):
+            box, room = (hull.box,) * 2 if hull else (Box.around(known), room_for(known, views, table))
             keyframes = _cut(views, camera, box, room, progress.stretch(0.4, 0.45))
             sown = [seeds.found_in(number) for number in keyframes]
             surface = grow_surface(list(keyframes.values()), sown, room, table, progress.stretch(0.45, 0.8))
             draft = Draft(camera, [], [], [], surface, np.zeros(0), table)._with(views, keyframes, box)
             draft = draft.observed(ROUGH, progress.stretch(0.8, 0.85))
-            draft = draft._keeping(on_part(draft.surface.points, scene.points, views, camera, table))
+            draft = draft._keeping(belong(draft.surface.points))
             known = draft.surface.points
             if room.contains(known, -0.02 * room.diagonal).all():  # else the part may go on beyond the room
                 break

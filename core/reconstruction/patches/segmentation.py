@@ -40,7 +40,7 @@ class Table:
 
 def find_table(views: Sequence[View], camera: Intrinsics, seeds: Array) -> Table | None:
     """The board's plane or, for photos posed without one, the plane that the part stands on, if any shows."""
-    pixel = _viewing_distance(views) / camera.focal
+    pixel = viewing_distance(views) / camera.focal
     misses = [
         np.linalg.norm(camera.project(view.camera_from_board.apply(markers.points)) - markers.pixels, axis=1).mean()
         for view in views
@@ -75,7 +75,7 @@ def _spread(points: Array) -> float:
     return float(np.quantile(np.linalg.norm(points - np.median(points, axis=0), axis=1), 0.75))
 
 
-def _viewing_distance(views: Sequence[View]) -> float:
+def viewing_distance(views: Sequence[View]) -> float:
     poses = [view.camera_from_board for view in views]
     aim = aim_of(poses)
     return float(np.median([np.linalg.norm(pose.apply(aim)) for pose in poses]))
@@ -83,7 +83,7 @@ def _viewing_distance(views: Sequence[View]) -> float:
 
 def on_part(points: Array, seeds: Array, views: Sequence[View], camera: Intrinsics, table: Table | None) -> Array:
     """Which points lie on the thing that the cameras go round. `seeds` show where the table is bare."""
-    distance = _viewing_distance(views)
+    distance = viewing_distance(views)
     bare = seeds[np.abs(table.height(seeds)) < table.clearance] if table else np.zeros((0, 3))
     kept = np.mean([_in_picture(points, view, camera) for view in views], axis=0) > MIN_IN_PICTURE
     kept &= table.clears(points) if table else True
@@ -121,4 +121,4 @@ def room_for(points: Array, views: Sequence[View], table: Table | None) -> Box:
     """Where to look for more of the part: beyond the points found so far, and down to the table."""
     if table:
         points = np.vstack([points, points - np.outer(table.height(points), table.up)])
-    return Box.around(points, max(0.2 * Box.around(points).diagonal, MIN_ROOM * _viewing_distance(views)))
+    return Box.around(points, max(0.2 * Box.around(points).diagonal, MIN_ROOM * viewing_distance(views)))

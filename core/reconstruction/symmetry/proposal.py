@@ -41,18 +41,18 @@ def propose_symmetry(solid: DistanceField, edges: Edgelets) -> Proposal:
     counterparts = Counterparts(edges, solid)
     outer = _polished(outer, counterparts)
     folds, flips, telling = counterparts.exact_part(outer)
-    return Proposal(_within(outer, folds, flips), telling)
+    return Proposal(within(outer, folds, flips), telling)
 
 
 def confirmed(proposal: Proposal, solid: DistanceField, edges: Edgelets, folds: int, flips: bool) -> Symmetry:
     """What the technician says it is, about the proposed axis. Any more that the shape shows is `nearly` so."""
     outer = proposal.symmetry.nearly or proposal.symmetry
     if (outer.folds == ROUND or (folds != ROUND and outer.folds % folds == 0)) and flips <= outer.flips:
-        return _within(outer, folds, flips)
+        return within(outer, folds, flips)
     return _polished(replace(outer, folds=folds, flips=flips), Counterparts(edges, solid))
 
 
-def _within(outer: Symmetry, folds: int, flips: bool) -> Symmetry:
+def within(outer: Symmetry, folds: int, flips: bool) -> Symmetry:
     same = (folds, flips) == (outer.folds, outer.flips)
     return replace(outer, folds=folds, flips=flips, nearly=None if same else outer)
 
@@ -85,11 +85,11 @@ def _outer(solid: DistanceField, edges: Edgelets) -> Symmetry:
         for prime in 2, 3, 5, 7:
             if misfit(_tried(each := settled(replace(start, folds=prime)))).max() < 1:
                 spun.append(replace(each, folds=_folds(misfit([each.spin(angle) for angle in ANGLES]))))
-        best = max(spun, key=_rank)
+        best = max(spun, key=order_of)
         flips = [replace(best, flips=True, across=best.spin(angle).rotation @ best.across) for angle in FLIP_ANGLES]
         flipped = settled(flips[np.argmin(outside([each.flip() for each in flips]).clip(0).mean(axis=1))])
         candidates.append(flipped if misfit(_tried(flipped)).max() < 1 else replace(best, across=flipped.across))
-    return max(candidates, key=_rank)
+    return max(candidates, key=order_of)
 
 
 def _axes(solid: DistanceField, points: Array) -> Iterator[Symmetry]:
@@ -103,7 +103,7 @@ def _axes(solid: DistanceField, points: Array) -> Iterator[Symmetry]:
         yield Symmetry(axis, middle + along * axis, 1, across=np.array(tangents(tuple(axis))[0]))
 
 
-def _rank(symmetry: Symmetry) -> int:
+def order_of(symmetry: Symmetry) -> int:
     return (symmetry.folds or 2 * MAX_FOLDS) * (1 + symmetry.flips)
 
 

@@ -1,0 +1,5 @@
+"""Telling the part from a cluttered scene, by a few clicks on it."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
