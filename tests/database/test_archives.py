@@ -145,14 +145,15 @@ def test_a_zeroed_model_is_refused_and_a_missing_one_is_named(sample, workspace,
         with pytest.raises(BadInput, match=f"damaged, in store/{model.name}"):
             use(zeroed, SILENT)
 
-    lacking = edited(tmp_path, {f"store/{model.name}": None}, source=whole)
+    lacking = edited(tmp_path, {f"store/{model.name}": None, "catalog/parts.jsonl": {"good": 1}}, source=whole)
     owner = "part 'Carton'" if suffix == ".npz" else "connector 'Socket'"
     assert f"lacks 1 model of the {owner}" in ArchiveInfo.read(lacking).warning
     api_of(workspace).archives.import_from(lacking, SILENT)
     restore(tmp_path / "other", lacking)
     with Catalog(tmp_path / "other") as restored:
         for catalog in (workspace, restored):
-            assert catalog.parts.named("Carton").photos == 12
+            part, connector = catalog.parts.named("Carton"), catalog.connectors.named("Socket")
+            assert (part.photos, part.good, connector.trained_at is None) == (12, suffix != ".npz", suffix == ".onnx")
 
 
 def test_an_import_and_a_restore_say_who_made_them(workspace):
