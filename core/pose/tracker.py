@@ -20,7 +20,7 @@ from core.pose.locator import NO_PRIOR, Locator, Picture, ScenePrior
 from core.pose.patches.locator import PatchLocator
 from core.pose.patches.matcher import Matcher
 from core.pose.pnp import apply_twist
-from core.pose.validation import bounds_of
+from core.pose.validation import stated_bounds
 
 NO_STARTS: Mapping[str, Pose] = MappingProxyType({})
 UPRIGHT = Pose.from_rotvec((np.pi, 0, 0))  # a part whose top faces the camera, with x to the right
@@ -213,7 +213,7 @@ class Tracker:
                 _steadied(model, candidate.fit.camera_from_board, earlier[identity]),
                 identity,
                 candidate.rejection,
-                *bounds_of(candidate.fit),
+                *stated_bounds(candidate.fit, model.verdict),
                 candidate.fit.inlier_ratio,
                 candidate.start @ model.frame.board_from_part,
                 candidate.pixels,

@@ -6,12 +6,15 @@ import cv2
 import numpy as np
 
 from core.arrays import Array
+from core.parts import PartVerdict
 from core.pose.estimate import Rejection
 from core.pose.patches.refinement import Fit
 
 MAX_ERROR = 0.013  # of the part's diagonal, by the bounds, at a corner of its box
 # From the fit's standard deviations to bounds that hold in 95 % of frames; `benchmarks/pose/textured.py` measures that.
 TRANSLATION_SIGMAS, ROTATION_SIGMAS = 2.3, 1.8
+# The 95th percentile of a Gaussian error's length, in medians: 2.9 if it lies along one axis, and 1.8 along three.
+HELD_OUT_MEDIANS = 2.5
 
 
 def bounds_of(fit: Fit) -> tuple[float, float]:
@@ -19,6 +22,16 @@ def bounds_of(fit: Fit) -> tuple[float, float]:
     variances = fit.covariance.diagonal()
     return TRANSLATION_SIGMAS * float(np.sqrt(variances[3:].sum())), ROTATION_SIGMAS * float(
         np.sqrt(variances[:3].sum())
+    )
+
+
+def stated_bounds(fit: Fit, verdict: PartVerdict | None) -> tuple[float, float]:
+    """No tighter than the part's held-out photos bore out: a fit cannot see the errors that all its matches share."""
+    translation, rotation = bounds_of(fit)
+    if verdict is None or verdict.shift_error is None or verdict.turn_error is None:
+        return translation, rotation
+    return max(translation, HELD_OUT_MEDIANS * verdict.shift_error), max(
+        rotation, HELD_OUT_MEDIANS * verdict.turn_error
     )
 
 

@@ -57,6 +57,23 @@ def test_the_stated_bounds_hold_in_90_to_99_percent_of_frames(bench, block, tin)
     assert np.mean(held, axis=0) == pytest.approx([0.945, 0.945], abs=0.045)
 
 
+def test_the_bounds_cover_an_error_of_the_lens_that_the_fit_cannot_see(bench, block):
+    camera = replace(bench.camera, matrix=bench.camera.matrix @ np.diag([1.003, 1.003, 1]))
+    frame, poses = block.model.frame, bench.poses(8, seed=3)
+    images = [bench.photo(pose, block.solid).image for pose in poses]
+
+    def errors_and_bounds(model):
+        tracker = Tracker({"part": model}, camera)
+        for pose, [seen] in zip(poses, map(tracker.locate, images), strict=True):
+            error = pose_error(seen.camera_from_part, pose @ frame.board_from_part, frame.box.centre)[0]
+            yield error, seen.translation_bound
+
+    errors, bounds = np.transpose(list(errors_and_bounds(block.model)))
+    assert np.all(errors > bounds)
+    verdict = replace(block.model.verdict, shift_error=np.median(errors[:3]))  # as its held-out photos would show
+    assert all(error < bound for error, bound in errors_and_bounds(replace(block.model, verdict=verdict)))
+
+
 def test_m_r_net_closes_a_gap_that_alignment_cannot(bench, block):
     plain, bridged = PatchLocator("part", block.model, None), PatchLocator("part", block.model, Matcher())
     rng, found = np.random.default_rng(4), np.zeros(2)

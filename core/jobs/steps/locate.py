@@ -43,7 +43,7 @@ class Locate(Step):
             raise Failed(f"'{name}' was not found. {best} Put it in the camera's view.", MotionCause.PART_NOT_FOUND)
         for _ in range(REFITS):
             again = yield from cycle.find(self.part, world.estimate.corrected(best), frames=1)
-            if not isinstance(again, str) and again.translation_bound < best.translation_bound:
+            if not isinstance(again, str) and again.translation_bound <= best.translation_bound:
                 best = again
         world.located(self.part, best)
         return LocateResult(world.where(self.part))
