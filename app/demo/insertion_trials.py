@@ -73,6 +73,7 @@ def insertion_trial(
         socket_in_view(rng, start, disturbances.fixture, cell.spec),
         step.connector or cell.scenario.connector,
     )
+    disturbances = disturbances.with_late_camera(rng)
     cell.reset(rng, disturbances, start=start, base_from_socket=socket, connector=pair)
     program = Program([step], cell.calibrated, cell.robot.abilities, landmark_finders={step.landmark_model: finder})
     error = try_inline(cell, cycle := JobCycle(program, homing=False), each_tick)

@@ -46,6 +46,7 @@ class Observation:
     frame_result: FrameResult | None  # the camera's newest, however old
     yields: bool = False  # the arm takes a stiffness
     bodies: Sequence[Body] = ()  # the tool and what it carries, which the guard keeps out of the keep-out boxes
+    pose_before: Callable[[float], Pose] | None = None  # base_from_tool, so many seconds before that frame's stamp
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,6 +39,7 @@ class MotionCause(Cause):
     NOT_SEATED = 739, "The plug failed the seating check"
     DEMONSTRATION_FAILED = 740, "An insertion could not be learnt from its demonstration"
     MODEL_UNSUITABLE = 741, "A landmark model does not fit the demonstrated socket"
+    SOCKET_AMBIGUOUS = 742, "The socket cannot be told from identical ones"
 
     PART_NOT_FOUND = 750, "A part was not found"
     NO_FREE_GRASP = 751, "No grasp is within reach and free"

@@ -40,8 +40,10 @@ class ControlLoop:
         if state.drive is Drive.STARTING and self._sent and self._sent[0] is activity:
             command = self._sent[1]  # the move waits for the arm, which would otherwise have to catch up
         else:
+            before = (lambda seconds: self.pose_at(frame_result.frame.time - seconds)) if frame_result else None
+            seen = Observation(state, holding, frame_result, robot.abilities.yields, robot.bodies, before)
             try:
-                command = activity.step(Observation(state, holding, frame_result, robot.abilities.yields, robot.bodies))
+                command = activity.step(seen)
             except PegwrightError:
                 robot.hold()
                 raise

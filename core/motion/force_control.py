@@ -21,6 +21,7 @@ LATERAL_GAIN = 1.0  # the share of the plug's lag by which its target is put fur
 MAX_LATERAL_FORCE_N = 6.0
 FILTER_TICKS = 3
 STALL_DISTANCE_M, STALL_TICKS = 0.00005, 50
+SQUARE_TOLERANCE_RAD, SQUARE_TICKS = 0.0007, 10  # a plug that tilts no further in that time lies flush
 
 RIM_OFFSET_M = 0.0018  # how far off centre the plug lands
 HOVER_HEIGHT_M = 0.0035
@@ -51,6 +52,8 @@ class ForceController:
         self.position = base_from_entry.inverse().apply(base_from_tool.translation)
         self.target = self.position.copy()
         self._depths: deque[float] = deque(maxlen=STALL_TICKS)
+        self.tilt, self._tilt_target = np.zeros(2), np.zeros(2)  # about x and y
+        self._squaring: deque[Array] = deque(maxlen=SQUARE_TICKS)
 
     @property
     def axial_force(self) -> float:
@@ -63,8 +66,15 @@ class ForceController:
 
     def update(self, base_from_tool: Pose, force: Array) -> None:
         self.position = self.base_from_entry.inverse().apply(base_from_tool.translation)
+        self.tilt = (self.base_from_entry.inverse() @ base_from_tool).rotvec[:2]
         self._depths.append(self.position[2])
         self._forces.append((force - self._tare) @ self.base_from_entry.rotation)
+
+    def square(self) -> bool:
+        """Give way in tilt, so that a plug which is pressed home comes to lie flush. Whether it has."""
+        self._tilt_target = self.tilt
+        self._squaring.append(self.tilt)
+        return len(self._squaring) == SQUARE_TICKS and np.ptp(self._squaring, axis=0).max() < SQUARE_TOLERANCE_RAD
 
     def press(self, force: float, speed: float, stiffness: Array = SEARCH_STIFFNESS) -> Command:
         """Move the target in until the plug presses with `force`, no faster than `speed`."""
@@ -73,7 +83,7 @@ class ForceController:
         self.target[2] = min(self.target[2] + np.clip(velocity, -speed, speed) * PERIOD_S, deepest)
         lead = (self.target - self.position)[:2] * (1 + LATERAL_GAIN * (stiffness is SEARCH_STIFFNESS))
         lead /= max(1.0, float(np.linalg.norm(lead)) * stiffness[0] / MAX_LATERAL_FORCE_N)
-        setpoint = Pose.from_translation((*(self.position[:2] + lead), self.target[2]))
+        setpoint = Pose.from_rotvec((*self._tilt_target, 0), (*(self.position[:2] + lead), self.target[2]))
         return Command(self.base_from_entry @ setpoint, stiffness)
 
 

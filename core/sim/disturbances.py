@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -14,6 +14,8 @@ FIXTURE_YAW_RAD, FIXTURE_HEIGHT_M, FIXTURE_TILT_RAD = np.radians(5), 0.002, np.r
 FRICTION_RANGE = 0.2, 0.5
 GRASP_OFFSET_M, GRASP_YAW_RAD, GRASP_TILT_RAD = 0.0005, np.radians(1), np.radians(0.2)  # at limit
 HAND_EYE_ERROR_M, HAND_EYE_ERROR_RAD = 0.001, np.radians(0.3)  # always so much, in any direction
+NOMINAL_DELAY_S = 0.05  # from a camera's exposure to its delivery, as its stamps have it
+DELAY_RANGE_S, DELAY_JITTER_S = (0.03, 0.15), 0.005
 REPEATABILITY_M = 0.0001
 ERROR_WAVELENGTHS_M = np.array([0.083, 0.107, 0.131])  # of the arm's position error along its path, on each axis
 
@@ -29,6 +31,8 @@ class Disturbances:
     repeatability: float = 0.0
     noise: float = 1.0  # times the usual, in pictures and in the force reading and its bias
     untidy: bool = False  # clutter, and light that changes
+    camera_delay: float = NOMINAL_DELAY_S
+    jitter: float = 0.0  # of the frames' stamps
 
     @staticmethod
     def draw(rng: Generator, scale: float = 1.0, at_limits: bool = False) -> Disturbances:
@@ -57,10 +61,13 @@ class Disturbances:
             untidy=True,
         )
 
+    def with_late_camera(self, rng: Generator) -> Disturbances:
+        return replace(self, camera_delay=rng.uniform(*DELAY_RANGE_S), jitter=DELAY_JITTER_S)
+
     def described(self) -> dict[str, object]:
         """For a trial's report, in millimetres and degrees."""
         poses = {"fixture": self.fixture, "grasp": self.tool_from_plug, "hand_eye": self.hand_eye}
-        figures: dict[str, object] = {"friction": round(self.friction, 3)}
+        figures: dict[str, object] = {"friction": round(self.friction, 3), "delay_ms": round(1000 * self.camera_delay)}
         for name, pose in poses.items():
             figures[f"{name}_mm"] = (1000 * pose.translation).round(3).tolist()
             figures[f"{name}_deg"] = np.degrees(pose.rotvec).round(3).tolist()

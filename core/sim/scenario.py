@@ -29,6 +29,7 @@ class Scenario:
 
     connector: str = ""  # the socket on the fixture, and the plug in the fingers
     base_from_socket: Pose = field(default_factory=Pose.identity)
+    neighbour: tuple[float, float] | None = None  # x and y of an identical socket, in that one's frame
 
     lens_covered: bool = False
     socket_missing: bool = False

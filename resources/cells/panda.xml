@@ -50,6 +50,7 @@
 
     <!-- The socket's frame: origin in the middle of its face, axes as the tool's when the plug goes in. -->
     <body name="socket" mocap="true"/>
+    <body name="neighbour" mocap="true"/>
     <!-- A chip that keeps the plug 2 mm from home. -->
     <body name="chip" mocap="true">
       <geom class="obstacle" type="box" size="0.006 0.0011 0.0011" rgba="0.7 0.45 0.2 1"/>

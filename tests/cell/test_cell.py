@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -104,3 +107,10 @@ def test_the_sweep_shows_the_board_from_all_round(cell):
     ]
     assert np.ptp(eyes, axis=0)[:2].min() > 0.25
     assert cell.truth.peak_force == 0
+
+
+def test_the_manuals_sample_runs():
+    page = (Path(__file__).parents[2] / "docs/methods/cell.md").read_text(encoding="utf-8")
+    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], names := {})
+    column, row = DEFAULT_CELL.calibrated.camera.project(names["camera_from_tin"].translation)[0]
+    assert (column, row) == pytest.approx((320, 240), abs=40)

@@ -15,7 +15,7 @@ from core.landmarks import NetworkFinder, shipped_network
 from core.motion import Failed
 from core.motion.insertion import Demonstration
 from core.progress import Progress
-from core.sim import CONNECTORS, DEFAULT_CELL
+from core.sim import CONNECTORS, DEFAULT_CELL, Disturbances
 
 
 def test_the_demo_job_has_learnt_the_socket():
@@ -29,7 +29,14 @@ def test_the_demo_job_has_learnt_the_socket():
 @pytest.mark.parametrize("connector", ["rj45", "pin"])
 def test_a_demonstration_and_a_model_make_a_job_wherever_the_socket_lies(cell, workspace, monkeypatch, connector):
     socket = DEFAULT_CELL.fixture.base_from_socket @ Pose.from_rotvec((0, 0, -0.7), (0.03, 0.04, 0))
-    cell.reset(np.random.default_rng(0), start=cell.calibrated.home, base_from_socket=socket, connector=connector)
+    cell.reset(
+        np.random.default_rng(0),
+        Disturbances(camera_delay=0.15),
+        start=cell.calibrated.home,
+        base_from_socket=socket,
+        connector=connector,
+        neighbour=(0.036, 0),
+    )
     cell.scenario.guide_plug = True
     learning, commanded = Demonstration(cell.calibrated), []  # pressed too soon: the hand is still on the arm
 
@@ -55,7 +62,9 @@ def test_a_demonstration_and_a_model_make_a_job_wherever_the_socket_lies(cell, w
     ready = demonstration.with_model(workspace, step, model)
     assert (ready.model, ready.attempts, ready.missing) == (7, 1, "")
 
-    ready = ready.model_copy(update={"model": None})
+    assert np.array(ready.neighbours) == pytest.approx(np.array([(0.036, 0)]), abs=0.001)
+
+    ready = ready.model_copy(update={"model": None, "neighbours": ()})
     trial, _, _ = insertion_trial(cell, ready, NetworkFinder(shipped_network(connector)), np.random.default_rng(1))
     assert trial.seated
     assert trial.believed_seated

@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
@@ -10,15 +11,15 @@ from typer.testing import CliRunner
 from app.cli import cli
 from app.demo.insertion_job import demo_step
 from app.demo.insertion_trials import insertion_trial
-from app.runtime.inline import run_inline
+from app.runtime.inline import run_inline, try_inline
 from app.services.jobs.loading import shipped_finder
-from core.devices import Stopped
+from core.devices import DeviceCause, Stopped
 from core.geometry import Pose
 from core.landmarks import Landmarks
-from core.motion import PERIOD_S, ControlLoop, Failed, FrameResult
+from core.motion import PERIOD_S, ControlLoop, Failed, FrameResult, MotionCause
 from core.motion.insertion import Insertion, SocketDetector, in_contact, recovery
 from core.motion.insertion.sequencer import Phase
-from core.sim import DEFAULT_CELL, Disturbances
+from core.sim import CONNECTORS, DEFAULT_CELL, Cell, Disturbances
 from database import Workspace
 
 
@@ -66,7 +67,7 @@ def test_trials_seat_gently_repeat_by_seed_and_are_saved(tmp_path):
     assert len({tuple(row["socket_mm"]) for row in rows}) == 3
     for row in rows:
         assert row["seated"] is row["believed_seated"] is True
-        assert 1 < row["seconds"] < 3.5
+        assert 1 < row["seconds"] < 4
         assert 5 < row["peak_force_n"] < 15
         assert np.linalg.norm(row["disturbances"]["hand_eye_mm"]) == pytest.approx(1, abs=0.01)
     assert trials(1) == rows[:1]
@@ -122,6 +123,47 @@ def test_a_socket_that_is_moved_on_the_way_is_followed(cell):
     activity = insertion(cell, attempts=1)
     run_inline(cell, activity, in_phase(activity, Phase.SERVO, lambda: shove(cell, 0.02, 0.01, -0.004), 30))
     assert cell.truth.seated
+
+
+@pytest.mark.parametrize("delay", [0.15, 0.3])
+def test_a_late_camera_is_measured_and_allowed_for_or_else_refused(cell, delay):
+    begin(cell, Disturbances(camera_delay=delay, jitter=0.005))
+    shove(cell, 0.04, 0.03)
+    error = try_inline(cell, activity := insertion(cell, attempts=1, release=False))
+    if delay < 0.2:
+        assert (error, cell.truth.seated, activity.camera_delay) == (None, True, pytest.approx(delay - 0.05, abs=0.01))
+        assert cell.truth.peak_force < 15
+    else:
+        assert (error.cause, cell.truth.peak_force) == (DeviceCause.CAMERA_LATE, 0)
+
+
+def test_a_plug_in_a_tilted_socket_is_called_seated_only_once_it_lies_flush(cell):
+    begin(cell, base_from_socket=DEFAULT_CELL.fixture.base_from_socket @ Pose.from_rotvec((0, np.radians(2), 0)))
+    run_inline(cell, insertion(cell, attempts=1, release=False))
+    assert cell.truth.seated
+    assert np.degrees(cell.truth.socket_from_plug.angle) < 0.5
+
+
+@pytest.mark.parametrize("taught", [True, False])
+def test_a_socket_is_told_from_its_neighbour_by_their_layout_or_refused(cell, taught):
+    begin(cell, neighbour=(0.073, 0))
+    shove(cell, -0.045, 0.02)  # the neighbour is now nearer to where the socket was demonstrated
+    activity = insertion(cell, release=False, neighbours=((0.073, 0),) * taught)
+    error = try_inline(cell, activity)
+    if taught:
+        assert error is None and cell.truth.seated
+    else:
+        assert (error.cause, cell.truth.peak_force) == (MotionCause.SOCKET_AMBIGUOUS, 0)
+
+
+def test_a_plug_that_fits_its_socket_only_across_is_not_called_seated():
+    pair = CONNECTORS["db25"]
+    shell = pair.socket[0]
+    short = shell.model_copy(update={"loft": shell.loft.model_copy(update={"size": shell.loft.size - (0.002, 0)})})
+    with closing(Cell(connectors={"db25": pair.model_copy(update={"socket": (short, *pair.socket[1:])})})) as cell:
+        begin(cell)
+        with pytest.raises(Failed, match="not held"):
+            run_inline(cell, insertion(cell, attempts=1))
 
 
 def test_a_socket_out_of_view_is_found_by_rising(cell):

@@ -8,6 +8,7 @@ from core.jobs import STEPS_ADAPTER
 from core.jobs.steps import Insert
 from core.motion import PERIOD_S, Trajectory, pointing_down
 from core.motion.force_control import SPIRAL_PITCH_M, SPIRAL_SPEED_M_S, spiral
+from core.motion.insertion.neighbours import identify, neighbours_in
 from core.motion.insertion.servo import FREE_AXES, SocketFilter, image_jacobian, tool_jacobian
 from core.sim import CONNECTORS, DEFAULT_CELL
 
@@ -47,18 +48,20 @@ def test_the_servo_comes_to_the_socket_as_it_descends(place, yaw, height, count)
         eye = shown @ Pose.from_translation((*place[:2], -above)) @ DEFAULT_CELL.calibrated.tool_from_camera
         pixels = DEFAULT_CELL.calibrated.camera.project((eye.inverse() @ socket).apply(landmarks))
         estimate = estimate or SocketFilter.initialised(landmarks, DEFAULT_CELL.calibrated.camera, shown, pixels, eye)
-        assert estimate.update(pixels, eye, time)
+        assert estimate.update(pixels, lambda _, eye=eye: eye, time)
     error = socket.inverse() @ estimate.base_from_socket
     assert error.distance < 0.0001 + abs(height) * (0.85 if count == 1 else 0.125)
     assert error.angle < 0.002
     assert estimate.predicted(eye) == pytest.approx(pixels, abs=0.3)
-    assert not estimate.update(pixels + 10, eye, time + 1)
+    assert not estimate.update(pixels + 10, lambda _: eye, time + 1)
 
 
 def test_two_landmarks_on_one_spot_are_no_socket():
     shown, pixels = pointing_down((0, 0, 0)), np.full((2, 2), 100.0)
     eye = pointing_down((0, 0, 0.1)) @ DEFAULT_CELL.calibrated.tool_from_camera
-    assert not SocketFilter.initialised(PLUG, DEFAULT_CELL.calibrated.camera, shown, pixels, eye).update(pixels, eye, 0)
+    assert not SocketFilter.initialised(PLUG, DEFAULT_CELL.calibrated.camera, shown, pixels, eye).update(
+        pixels, lambda _: eye, 0
+    )
 
 
 @quick
@@ -90,3 +93,30 @@ def test_steps_survive_json_and_wrong_ones_are_refused(wrong):
     assert STEPS_ADAPTER.validate_json(STEPS_ADAPTER.dump_json(steps)) == steps
     with pytest.raises(ValueError, match="validation error"):
         STEPS_ADAPTER.validate_json("[{" + wrong + "}]")
+
+
+@pytest.mark.parametrize(
+    ("seen", "neighbours", "target"),
+    [
+        ([50], [], 0),
+        ([50, 80], [], None),
+        ([30, 2], [], 1),
+        ([80, 50], [30], 1),
+        ([0, -30], [30], 1),
+        ([80], [30], None),
+        ([2], [30], 0),
+        ([0, 30, 60], [-30, 30], 1),
+        ([20, 80], [-30, 30], None),
+    ],
+)
+def test_a_socket_is_identified_by_the_layout_and_then_by_its_place(seen, neighbours, target):
+    positions, others = (np.outer(millimetres, (0.001, 0)) for millimetres in (seen, neighbours))
+    assert identify(positions, np.zeros(len(seen)), others) == target
+
+
+def test_only_what_many_views_agree_on_is_a_neighbour():
+    rng = np.random.default_rng(0)
+    sockets = np.repeat([(0, 0), (0.03, 0)], 8, axis=0) + rng.normal(0, 0.0003, (16, 2))
+    assert neighbours_in(np.vstack([sockets, rng.uniform(-0.1, 0.1, (20, 2))])) == pytest.approx(
+        np.array([(0.03, 0)]), abs=0.0005
+    )

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from core.jobs.program import Plan, Program
     from core.motion import Ticks
 
-UNTRAINED = {"model": None, "landmarks": (), "plug": ()}
+UNTRAINED = {"model": None, "landmarks": (), "plug": (), "neighbours": ()}
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class InsertResult:
     seconds: float | None  # until it was seated; this and the rest are None if it never was
     depth: float | None = None
     mating_force: float | None = None
+    base_from_socket: JsonPose | None = None  # the seated TCP, raised to the socket's face
+    camera_delay: float | None = None  # beyond what its stamps allow for
 
 
 class Album(BaseModel):
@@ -71,7 +73,12 @@ class Insert(Step, InsertionParameters):
                 result = InsertResult(insertion.attempt, None)
             else:
                 result = InsertResult(
-                    insertion.attempt, insertion.seated_at - began, insertion.depth, insertion.mating_force
+                    insertion.attempt,
+                    insertion.seated_at - began,
+                    insertion.depth,
+                    insertion.mating_force,
+                    insertion.base_from_socket,
+                    insertion.camera_delay,
                 )
             cycle.results[self.id] = result
         return result
@@ -115,7 +122,9 @@ class Insert(Step, InsertionParameters):
 
     def learnt_from(self, demonstrated: InsertionParameters, album: Album, tcp: Point) -> Self:
         """It keeps its limits, and has no model yet."""
-        learnt = {name: getattr(demonstrated, name) for name in ("entry", "depth", "play", "seat_force")}
+        learnt = {
+            name: getattr(demonstrated, name) for name in ("entry", "depth", "play", "play_x", "tilt", "seat_force")
+        }
         return self.model_copy(update=learnt | UNTRAINED | {"album": album, "tcp": tcp})
 
     def untaught(self) -> Self:

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from core.arrays import Array
+from core.devices import DeviceCause
 from core.geometry import Pose
 from core.motion.activity import Activity, Command, Failed, FrameResult, Observation
 from core.motion.causes import MotionCause
 from core.motion.insertion.height_map import HeightMap
+from core.motion.insertion.neighbours import identify
 from core.motion.insertion.servo import SocketFilter
 from core.motion.insertion.socket_detector import SocketDetector
 from core.motion.trajectory import Trajectory
 
 MAX_FRAME_AGE_S = 0.2  # from an exposure, after which the arm does not move on it
 FRAME_TIMEOUT_S = 0.8  # without a usable frame
+MAX_DELAY_S = 0.15  # of the camera, beyond what its stamps allow for
 SERVO_TIMEOUT_S = 10.0
 MAX_OFFSET_M, MAX_YAW_RAD, HEIGHT_TOLERANCE_M = 0.15, np.radians(20), 0.008  # of the socket from where it was taught
 UPDATES_TO_MOVE, UPDATES_TO_COAST = 2, 6  # of the filter: before the arm moves, and before it goes on without more
@@ -35,6 +40,10 @@ NOT_IN_VIEW = (
     "The socket is missing or out of view. Put it under the camera, uncovered and facing as the plug does.",
     MotionCause.SOCKET_NOT_FOUND,
 )
+AMBIGUOUS = (
+    "The socket cannot be told from identical ones. Put it where it was demonstrated, or all of them in view.",
+    MotionCause.SOCKET_AMBIGUOUS,
+)
 
 
 class Retryable(Failed):
@@ -48,7 +57,7 @@ class NotSeen(Failed):
 class Alignment(Activity):
     """Servos to `hover`, a point in the entering tool's frame, descending as it aligns.
 
-    Each picture is paired with the pose that the arm had at the exposure, so the camera's delay causes no overshoot.
+    Each picture is paired with the pose that the arm had at the exposure, by the delay as it is estimated so far.
     """
 
     def __init__(self, detector: SocketDetector, hover: Array, seen: Observation) -> None:
@@ -67,10 +76,10 @@ class Alignment(Activity):
     def step(self, seen: Observation) -> Command | None:
         now, frame_result = seen.arm.time, seen.frame_result
         ours = frame_result if frame_result and frame_result.analysis is self._detector else None
-        if ours and ours.base_from_tool and ours.frame.time > self._processed_at:
+        if ours and seen.pose_before and ours.frame.time > self._processed_at:
             self._processed_at = ours.frame.time
             if now - ours.frame.time <= MAX_FRAME_AGE_S:
-                self._process(ours, ours.base_from_tool)
+                self._process(ours, seen.pose_before)
         if now - self._tracked_at > FRAME_TIMEOUT_S:
             recent = self._problem if now - self._processed_at < FRAME_TIMEOUT_S / 2 else None
             raise recent or Failed(
@@ -97,8 +106,22 @@ class Alignment(Activity):
     def _goal(self) -> Pose:
         return self.base_from_entry @ self._hover
 
-    def _process(self, frame_result: FrameResult, base_from_tool: Pose) -> None:
-        eye = self._detector.calibrated.base_from_camera(base_from_tool)
+    @property
+    def delay(self) -> float:
+        """Of the camera, beyond what its stamps allow for."""
+        return self._filter.delay if self._filter else 0.0
+
+    def _process(self, frame_result: FrameResult, pose_before: Callable[[float], Pose]) -> None:
+        def eye_before(seconds: float) -> Pose:
+            return self._detector.calibrated.base_from_camera(pose_before(seconds))
+
+        if self.delay > MAX_DELAY_S:
+            raise Failed(
+                f"The camera's pictures are {1000 * self.delay:.0f} ms older than their stamps say. Give it a USB 3 "
+                "port of its own, and shorten its exposure.",
+                DeviceCause.CAMERA_LATE,
+            )
+        base_from_tool, eye = pose_before(self.delay), eye_before(self.delay)
         self._problem = None
         if frame_result.frame.image[::8, ::8].mean() < MIN_BRIGHTNESS:
             self._problem = Failed(
@@ -107,7 +130,7 @@ class Alignment(Activity):
             return
         distance = (self._goal.inverse() @ base_from_tool).distance
         occluded = self._occluded(eye, distance)
-        if frame_result.result and self._update_filter(frame_result, eye, occluded):
+        if frame_result.result and self._update_filter(frame_result, eye_before, occluded):
             self._measure_plug(frame_result.result.plug, base_from_tool)
             self._seen_from(eye)
         elif not occluded:
@@ -134,28 +157,40 @@ class Alignment(Activity):
         pixels, size = self._filter.predicted(eye), np.array(self._detector.calibrated.camera.size)
         return bool(distance < OCCLUSION_RANGE_M or np.any((pixels < BORDER_PX) | (pixels > size - BORDER_PX)))
 
-    def _update_filter(self, frame_result: FrameResult, eye: Pose, occluded: bool) -> bool:
-        detector, time = self._detector, frame_result.frame.time
+    def _update_filter(self, frame_result: FrameResult, eye_before: Callable[[float], Pose], occluded: bool) -> bool:
+        detector, time, eye = self._detector, frame_result.frame.time, eye_before(self.delay)
+        taught, estimates = detector.parameters.base_from_entry, []
         candidates = [
             found.pixels for found in frame_result.result.sockets if len(found.pixels) == len(detector.landmarks)
         ]
-        if self._filter and any(self._filter.update(pixels, eye, time) for pixels in candidates):
+        if self._filter and any(self._filter.update(pixels, eye_before, time) for pixels in candidates):
             self._outliers = 0
             return self._acceptable(self._filter)
         self._outliers += not occluded
         if self._filter and self._filter.updates >= UPDATES_TO_MOVE and self._outliers < MAX_OUTLIERS:
             return False
-        heights = self._height_map(frame_result, eye, detector.parameters.base_from_entry)
+        heights = self._height_map(frame_result, eye, taught)
         for pixels in candidates:
             if heights and heights.height_round(pixels[0]) < -HEIGHT_TOLERANCE_M:
                 continue  # a washer on the table can look much like a hole
-            estimate = SocketFilter.initialised(
-                detector.landmarks, detector.calibrated.camera, detector.parameters.base_from_entry, pixels, eye
-            )
-            if estimate and self._acceptable(estimate, estimate.update(pixels, eye, time)):
-                self._filter, self._outliers, self._close = estimate, 0, False
-                return True
-        return False
+            if estimate := SocketFilter.initialised(
+                detector.landmarks, detector.calibrated.camera, taught, pixels, eye
+            ):
+                estimate.delay = self.delay
+                if self._acceptable(estimate, estimate.update(pixels, eye_before, time)):
+                    estimates.append(estimate)
+        if not estimates:
+            return False
+        moves = [taught.inverse() @ estimate.base_from_socket for estimate in estimates]
+        positions, yaws = (
+            np.array([move.translation[:2] for move in moves]),
+            np.array([move.rotvec[2] for move in moves]),
+        )
+        if (index := identify(positions, yaws, np.reshape(detector.parameters.neighbours, (-1, 2)))) is None:
+            self._problem = NotSeen(*AMBIGUOUS)
+            return False
+        self._filter, self._outliers, self._close = estimates[index], 0, False
+        return True
 
     def _acceptable(self, estimate: SocketFilter, fits: bool = True) -> bool:
         moved = self._detector.parameters.base_from_entry.inverse() @ estimate.base_from_socket

@@ -24,6 +24,7 @@ from core.motion.force_control import (
     ForceController,
     measured_force,
 )
+from core.motion.insertion.alignment import MAX_DELAY_S
 from core.motion.insertion.parameters import InsertionParameters
 from core.motion.insertion.sequencer import Insertion
 from core.motion.insertion.servo import displaced
@@ -95,6 +96,7 @@ class Demonstration(Script):
         insertion = Insertion(trial, self.calibrated, None, SPEED_SCALE)
         yield from self.perform(insertion, "Inserting again, slowly")
         depth, force = insertion.depth, min(insertion.mating_force + SEAT_MARGIN_N, MAX_SEAT_FORCE_N)
+        tilt = tuple(insertion.controller.tilt.round(6))
         centred, play = yield from self._probe_walls(insertion.controller)
         entry = _upright(centred) @ Pose.from_translation((0, 0, -depth))
 
@@ -103,7 +105,7 @@ class Demonstration(Script):
         yield from self.perform(Withdrawal(entry.translation[2] + HOVER_HEIGHT_M), "Backing out")
         yield from self._photograph(Sweep(self._low, column, last=Travel(self._low, column[-1])))
         self.learnt = InsertionParameters(
-            entry=entry, depth=round(depth, 6), play=round(play, 6), seat_force=round(force, 1)
+            entry=entry, depth=round(depth, 6), play_x=play[0], play=play[1], tilt=tilt, seat_force=round(force, 1)
         )
 
     def _await_hands_off(self) -> Ticks[None]:
@@ -137,14 +139,15 @@ class Demonstration(Script):
         return -float(controller.position[2])
 
     def _photograph(self, sweep: Sweep) -> Ticks[None]:
+        sweep.settling_s = MAX_DELAY_S  # the photos are posed by the arm, and a late one may show it still moving
         for command in self.perform(sweep):
             taken = len(self.photos) + len(sweep.photos)
             self.doing = f"Taking photos: {taken} of {FUNNEL_PHOTOS + len(COLUMN_HEIGHTS_M)}"
             yield command
         self.photos, self.taken_from = self.photos + sweep.photos, self.taken_from + sweep.taken_from
 
-    def _probe_walls(self, controller: ForceController) -> Ticks[tuple[Pose, float]]:
-        """`base_from_tool` in the middle of the seated plug's play, and that play in y."""
+    def _probe_walls(self, controller: ForceController) -> Ticks[tuple[Pose, Array]]:
+        """`base_from_tool` in the middle of the seated plug's play, and that play in x and y."""
         self.doing, start, reached = "Probing the socket's walls", controller.position[:2].copy(), []
         for direction in (1, 0), (-1, 0), (0, 1), (0, -1):
             for share in np.linspace(0, 3, round(PROBE_TIME_S / PERIOD_S)).clip(max=1):
@@ -155,7 +158,7 @@ class Demonstration(Script):
             reached.append(np.append(controller.position, yaw))
         right, left, near, far = reached
         middle = np.append((right + left)[0], (near + far)[1:]) / 2  # lying along a wall, the plug takes its yaw too
-        return displaced(controller.base_from_entry, middle), abs(near[1] - far[1])
+        return displaced(controller.base_from_entry, middle), np.abs([right[0] - left[0], near[1] - far[1]]).round(6)
 
 
 def _upright(base_from_tool: Pose) -> Pose:

@@ -1,4 +1,4 @@
-"""Completing a demonstration with a landmark model: where the landmarks and the plug's edges lie from the goal."""
+"""Completing a demonstration with a landmark model: where landmarks, plug's edges and neighbours lie from the goal."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from core.errors import BadInput
 from core.geometry import Intrinsics, Pose, unit_vectors
 from core.landmarks import LandmarkFinder
 from core.motion.causes import MotionCause
+from core.motion.insertion.neighbours import neighbours_in
 from core.motion.insertion.parameters import InsertionParameters
 from core.motion.insertion.plug_edges import plug_edges
 
@@ -30,15 +31,14 @@ def with_goal_view(
 ) -> Parameters:
     """`views` are the demonstration's photos, posed in the base's frame by `tool_from_camera`."""
     entry_from_base, photos = parameters.base_from_entry.inverse(), [view.photo.load() for view in views]
-    eyes, directions, proximity = [], [], []
+    eyes, directions, proximity, detections = [], [], [], []
     for view, photo in zip(views, photos, strict=True):
         entry_from_camera = entry_from_base @ view.camera_from_board.inverse()
         tool, eye = entry_from_camera @ tool_from_camera.inverse(), entry_from_camera.translation
         if found := [camera.rays(one.pixels) @ entry_from_camera.rotation.T for one in finder.find(photo)]:
             eyes.append(eye)
-            directions.append(
-                max(found, key=lambda rays: -eye @ rays[0] / np.linalg.norm(rays[0]))
-            )  # of several sockets
+            directions.append(max(found, key=lambda rays: -eye @ unit_vectors(rays).mean(axis=0)))  # of several sockets
+            detections += [(eye, rays) for rays in found]
             on_axis = np.linalg.norm(tool.translation[:2]) < ON_AXIS_TOLERANCE[0] and tool.angle < ON_AXIS_TOLERANCE[1]
             proximity.append(on_axis / (WEIGHT_SCALE_M**2 + tool.translation[2] ** 2))
     by_landmark = zip(*directions, strict=True)
@@ -51,9 +51,9 @@ def with_goal_view(
         )
     landmarks = np.array(points)
     plug = plug_edges(photos, camera, tool_from_camera, landmarks)
-    return parameters.model_validate(
-        dict(parameters) | {"landmarks": landmarks.round(6).tolist(), "plug": plug.round(6).tolist()}
-    )
+    offsets = [eye + rays * (landmarks - eye)[:, 2:] / rays[:, 2:] - landmarks for eye, rays in detections]
+    learnt = {"landmarks": landmarks, "plug": plug, "neighbours": neighbours_in(np.mean(offsets, axis=1)[:, :2])}
+    return parameters.model_validate(dict(parameters) | {name: each.round(6).tolist() for name, each in learnt.items()})
 
 
 def _triangulated(eyes: Array, directions: Array, proximity: Array) -> Array | None:

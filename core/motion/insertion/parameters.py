@@ -17,9 +17,12 @@ class InsertionParameters(BaseModel):
 
     entry: JsonPose | None = None  # base_from_tool as the plug entered; None until it is demonstrated
     depth: float = Field(default=0.006, gt=0.002, le=0.03)  # from there to seated
-    play: float = Field(default=0.0003, ge=0, le=0.003)  # of the seated plug, sideways
+    play: float = Field(default=0.0003, ge=0, le=0.003)  # of the seated plug, in y
+    play_x: float | None = Field(default=None, ge=0, le=0.005)  # None if the demonstration did not keep it
+    tilt: tuple[float, float] = 0, 0  # of the seated plug, about x and y
     landmarks: tuple[Point, ...] = ()  # in the entering tool's frame; none until a model has found them
     plug: tuple[tuple[float, float, float, float], ...] = ()  # points of its edges likewise, and each normal's angle
+    neighbours: tuple[tuple[float, float], ...] = ()  # x and y of the identical sockets round it, likewise
 
     seat_force: float = Field(
         default=9.0,

@@ -43,7 +43,9 @@ SLOWDOWN_M = 0.0005  # before the bottom, the target slows to the contact speed
 MAX_RIM_DEPTH_M = 0.003  # below where the face was seen
 ENTRY_DEPTH_M = 0.001  # below the rim, at which the plug has found the opening
 DEPTH_TOLERANCE_M = 0.0003
-CHECK_AMPLITUDE_M, CHECK_TIME_S = 0.002, 0.4  # of the target, to each side
+SEATED_FORCE_SHARE = 0.85  # of the seating force
+CHECK_AMPLITUDE_M, CHECK_PERIOD_S = 0.002, 0.4  # of the target, to each side
+CHECK_LAGS_S = np.array([0.1, 0])  # of x and y, so that the plug is pushed along one while it is free in the other
 PLAY_TOLERANCE_M = 0.0004
 
 
@@ -84,7 +86,7 @@ class Insertion(Activity):
     _landing: Array
     _face: float
     _spiral: Iterator[Array]
-    _lateral: list[float]
+    _lateral: list[Array]
     controller: ForceController
 
     def __init__(
@@ -107,6 +109,7 @@ class Insertion(Activity):
         self.doing = self.phase
         self.attempt = 1
         self.mating_force = 0.0  # the most that the plug met on its way in
+        self.camera_delay: float | None = None  # beyond what its stamps allow for, as the last alignment found it
         self.seated_at: float | None = None  # the time of the verdict
 
     @property
@@ -194,6 +197,7 @@ class Insertion(Activity):
                 self._tare.clear()
             case Phase.CONTACT:
                 entry = self._move.base_from_entry if isinstance(self._move, Alignment) else parameters.base_from_entry
+                self.camera_delay = self._move.delay if isinstance(self._move, Alignment) else None
                 self.controller = ForceController(entry, pose, np.mean(self._tare, axis=0))
                 self.controller.target[:2] = self._landing
             case Phase.SPIRAL:
@@ -203,7 +207,7 @@ class Insertion(Activity):
             case Phase.INSERT:
                 self.mating_force = 0.0
             case Phase.CONFIRM:
-                self._lateral = [self.controller.position[1]]
+                self._lateral = [self.controller.position[:2]]
             case Phase.LEAVE:
                 above = np.append(pose.translation[:2], parameters.base_from_start.translation[2])
                 self._move = Travel(self._calibrated, Pose(pose.rotation, above), phase)
@@ -268,9 +272,11 @@ class Insertion(Activity):
                 "The plug went down further than the socket is deep. Check that the socket is firmly fixed.",
                 MotionCause.NOT_SEATED,
             )
-        if controller.axial_force > 0.85 * parameters.seat_force and self._at_depth:
-            return None
-        if controller.axial_force > 0.85 * parameters.seat_force and controller.stalled:
+        pressed = controller.axial_force > SEATED_FORCE_SHARE * parameters.seat_force
+        if pressed and self._at_depth:
+            if controller.square():
+                return None
+        elif pressed and controller.stalled:
             short = (parameters.depth - self.depth) * 1000
             raise Retryable(
                 f"The socket is blocked: the plug stopped {short:.1f} mm short of seated. Clear it.", MotionCause.JAMMED
@@ -289,17 +295,22 @@ class Insertion(Activity):
         )
 
     def _check_seating(self, seen: Observation) -> Command | None:
-        """A plug that has dropped beside its socket can be as deep as a seated one, but it slides."""
-        self._lateral.append(self.controller.position[1])
-        if np.ptp(self._lateral) > self._parameters.play + PLAY_TOLERANCE_M or not self._at_depth:
+        """A plug that has dropped beside its socket can be as deep as a seated one, but it slides.
+
+        So does one that is narrower than the socket.
+        """
+        self._lateral.append(self.controller.position[:2])
+        play = np.array([np.inf if self._parameters.play_x is None else self._parameters.play_x, self._parameters.play])
+        if np.any(np.ptp(self._lateral, axis=0) > play + PLAY_TOLERANCE_M) or not self._at_depth:
             raise Retryable(
                 "The plug is not held by the socket. Check that they are a pair, and the camera's mount.",
                 MotionCause.NOT_SEATED,
             )
-        if (seconds := self._seconds(seen)) >= CHECK_TIME_S:
+        if (seconds := self._seconds(seen)) >= CHECK_PERIOD_S + CHECK_LAGS_S.max():
             self.seated_at = seen.arm.time
             return None
-        self.controller.target[1] = self._lateral[0] + CHECK_AMPLITUDE_M * np.sin(2 * np.pi * seconds / CHECK_TIME_S)
+        angles = 2 * np.pi * ((seconds - CHECK_LAGS_S) / CHECK_PERIOD_S).clip(0, 1)
+        self.controller.target[:2] = self._lateral[0] + CHECK_AMPLITUDE_M * np.sin(angles)
         return self.controller.press(self._parameters.search_force, INSERT_SPEED_M_S, MATING_STIFFNESS)
 
     def _release(self, seen: Observation) -> Command | None:
@@ -319,8 +330,21 @@ class Insertion(Activity):
 
     @property
     def depth(self) -> float:
-        """Of the plug below the rim, once it has touched that."""
-        return float(self.controller.position[2] - self._face)
+        """Of the plug below the rim, once it has touched that.
+
+        On a tilted socket it touches the rim early, at the highest point. The landmarks tell how wide the rim is.
+        """
+        rim = np.reshape(self._parameters.landmarks, (-1, 3))
+        now, demonstrated = (
+            np.abs(np.cross((*tilt, 0), rim)[:, 2]).max(initial=0)
+            for tilt in (self.controller.tilt, self._parameters.tilt)
+        )
+        return float(self.controller.position[2] - self._face - now + demonstrated)
+
+    @property
+    def base_from_socket(self) -> Pose:
+        """Of the TCP on the socket's face, straight above where it is seated."""
+        return self.controller.base_from_entry @ Pose.from_translation((*self.controller.position[:2], self._face))
 
     @property
     def _at_depth(self) -> bool:

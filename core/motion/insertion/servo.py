@@ -3,9 +3,13 @@
 The residual is in the picture: from where the landmarks are to where they would be if the goal were right. The image
 Jacobian turns it into a correction of the goal, and an iterated Kalman filter weighs that against the earlier pictures.
 The landmarks' spacing and the parallax of the descent both tell the height, so one landmark serves a round hole.
+
+A camera's stamps cannot tell its delay, so the filter estimates that too: the picture moves later than the arm does.
 """
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,12 +17,12 @@ from core.arrays import Array
 from core.geometry import Intrinsics, Pose
 
 FREE_AXES = [0, 1, 2, 5]  # of the tool's twist: x, y, z and yaw
-ITERATIONS = 3  # of the update, each linearised where the last one led
-PRIOR_SIGMA = np.array([1.0, 1.0, 0.0015, 1.0])  # m and rad
-NOISE_PX, NOISE_PX_PER_M_S = 0.35, 5.0  # blur and the jitter of the exposure's time grow with the speed
-PROCESS_NOISE_PER_M = np.array(
-    [0.03, 0.03, 0.005, 0.1]
-)  # for each metre of travel, since a camera is never aimed as calibrated
+ITERATIONS = 4  # of the update, each linearised where the last one led
+# The state is a correction of those axes, then the delay beyond what the stamps allow for, and one frame's jitter.
+PRIOR_SIGMA = np.array([1.0, 1.0, 0.0015, 1.0, 0.06, 0.005])  # m, rad and s
+VELOCITY_STEP_S = 0.01  # of the difference that gives the camera's velocity
+NOISE_PX, NOISE_PX_PER_M_S = 0.35, 5.0  # blur grows with the speed
+PROCESS_NOISE_PER_M = np.array([0.03, 0.03, 0.005, 0.1, 0, 0])  # of travel: a camera is never aimed as calibrated
 MAX_MAHALANOBIS_SQUARED = 30.0  # the gate on a measurement
 
 
@@ -55,7 +59,7 @@ class SocketFilter:
         if len(landmarks) == 1:
             self._covariance[3, 3] = 1e-12  # it shows no yaw, so the taught one stays
         self._last: tuple[float, Pose] | None = None
-        self.updates = 0
+        self.updates, self.delay = 0, 0.0
 
     @staticmethod
     def initialised(
@@ -76,29 +80,46 @@ class SocketFilter:
         """The landmarks' pixels."""
         return self._camera.project((base_from_camera.inverse() @ self.base_from_socket).apply(self._landmarks))
 
-    def update(self, pixels: Array, base_from_camera: Pose, time: float) -> bool:
-        """False, and nothing changes, if the pixels cannot be this socket's."""
+    def update(self, pixels: Array, eye_before: Callable[[float], Pose], time: float) -> bool:
+        """`eye_before` gives `base_from_camera` so many seconds before the frame's stamp, which is `time`.
+
+        False, and nothing changes, if the pixels cannot be this socket's.
+        """
         travel, speed = 0.0, 0.0
         if self._last:
-            travel = float(np.linalg.norm(base_from_camera.translation - self._last[1].translation))
+            travel = float(np.linalg.norm(eye_before(self.delay).translation - self._last[1].translation))
             speed = travel / (time - self._last[0])
-        information = np.linalg.inv(self._covariance + np.diag((PROCESS_NOISE_PER_M * travel * self._observable) ** 2))
-        noise = (NOISE_PX + NOISE_PX_PER_M_S * speed) / self._camera.focal
-        seen, correction = self._camera.rays(pixels)[:, :2], np.zeros(4)
+        prior = self._covariance + np.diag((PROCESS_NOISE_PER_M * travel * self._observable) ** 2)
+        prior[5, :] = prior[:, 5] = 0  # each frame has a jitter of its own
+        prior[5, 5] = PRIOR_SIGMA[5] ** 2
+        information, noise = np.linalg.inv(prior), (NOISE_PX + NOISE_PX_PER_M_S * speed) / self._camera.focal
+        seen, correction = self._camera.rays(pixels)[:, :2].ravel(), np.zeros(6)
         for _ in range(ITERATIONS):
-            camera_from_socket = base_from_camera.inverse() @ displaced(self.base_from_socket, correction)
+            socket, delay = displaced(self.base_from_socket, correction), self.delay + correction[4:].sum()
+            camera_from_socket = eye_before(delay).inverse() @ socket
             points = camera_from_socket.apply(self._landmarks)
-            residual = (seen - points[:, :2] / points[:, 2:]).ravel() / noise
-            jacobian = -tool_jacobian(points, camera_from_socket) / noise  # the socket moves, and not the camera
+            earlier = (eye_before(delay + VELOCITY_STEP_S).inverse() @ socket).apply(self._landmarks)
+            by_delay = (_normalised(earlier) - _normalised(points)) / VELOCITY_STEP_S
+            by_pose = -tool_jacobian(points, camera_from_socket)  # the socket moves, and not the camera
+            jacobian, residual = (
+                np.column_stack([by_pose, by_delay, by_delay]) / noise,
+                (seen - _normalised(points)) / noise,
+            )
             covariance = np.linalg.inv(information + jacobian.T @ jacobian)
             mahalanobis_squared = residual @ residual + correction @ information @ correction
             correction = correction + covariance @ (jacobian.T @ residual - information @ correction)
         if not mahalanobis_squared < MAX_MAHALANOBIS_SQUARED:
             return False
         self.base_from_socket, self._covariance = displaced(self.base_from_socket, correction), covariance
-        self._last, self.updates = (time, base_from_camera), self.updates + 1
+        self.delay, self.updates = self.delay + float(correction[4]), self.updates + 1
+        self._last = time, eye_before(self.delay)
         return True
 
     @property
     def _observable(self) -> Array:
-        return np.array([1, 1, 1, len(self._landmarks) > 1])
+        return np.array([1, 1, 1, len(self._landmarks) > 1, 1, 1])
+
+
+def _normalised(points: Array) -> Array:
+    """(2n,): their images at a focal length of 1."""
+    return (points[:, :2] / points[:, 2:]).ravel()

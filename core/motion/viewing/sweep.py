@@ -53,14 +53,15 @@ class Sweep(Activity):
         self._travels.append(last or look_at_board(calibrated))
         for travel in self._travels:
             travel.speed = calibrated.sweep_speed
-        self._at_rest_since = np.inf
+        self._at_rest_since, self._settled = np.inf, False
+        self.settling_s = 0.0  # between coming to rest and a photo's stamp
         self.count = len(self._poses)
         self.photos: list[Image] = []
         self.taken_from: list[Pose] = []  # base_from_tool at each exposure
 
     @property
     def wants_frames(self) -> bool:
-        return self._at_rest_since < np.inf
+        return self._settled
 
     @property
     def stops(self) -> Array:
@@ -81,13 +82,15 @@ class Sweep(Activity):
             self.doing = travel.doing
             return travel.step(seen)
         self.doing = f"Taking photo {taken + 1} of {self.count}"
-        if not self.wants_frames and (command := travel.step(seen)):
+        if self._at_rest_since == np.inf and (command := travel.step(seen)):
             return command
         self._at_rest_since = min(self._at_rest_since, seen.arm.time)
-        if (newest := seen.frame_result) and newest.base_from_tool and newest.frame.time >= self._at_rest_since:
+        due = self._at_rest_since + self.settling_s
+        self._settled = seen.arm.time >= due
+        if (newest := seen.frame_result) and newest.base_from_tool and newest.frame.time >= due:
             self.taken_from.append(newest.base_from_tool)
             self.photos.append(newest.frame.image)
-            self._at_rest_since = np.inf
+            self._at_rest_since, self._settled = np.inf, False
         elif seen.arm.time - self._at_rest_since > FRAME_TIMEOUT_S:
             raise Failed("The camera sends no pictures. Check its cable.", MotionCause.NO_FRAME)
         return Command(self._poses[taken])

@@ -13,12 +13,11 @@ from core.arrays import Image
 from core.devices import CameraIdentity, Exposure
 from core.geometry import Pose
 from core.imaging import Frame
-from core.sim.disturbances import Disturbances
+from core.sim.disturbances import NOMINAL_DELAY_S, Disturbances
 from core.sim.scenario import Scenario
 from core.sim.world import TICK_S, Component, Snapshot, World
 
 FRAME_RATE_HZ = 30
-LATENCY_S = 0.05  # from exposure to delivery
 EXPOSURE_S = 0.008  # unless another is asked for
 MAX_GAIN = 8.0
 BLUR_PX = 0.6
@@ -81,7 +80,7 @@ class SimCamera(Component):
             depth += (
                 self._noise * DEPTH_NOISE_M * depth * depth * self._grain[start:][: depth.size].reshape(depth.shape)
             )
-        return Frame(image, clean.time, depth)
+        return Frame(image, self._stamp(clean.time), depth)
 
     def draw(self, time: float) -> Frame:
         """As it reaches the sensor."""
@@ -93,6 +92,11 @@ class SimCamera(Component):
     def close(self) -> None:
         pass
 
+    def _stamp(self, exposure: float) -> float:
+        """A driver knows only when a frame came, and what its camera's delay should be."""
+        late, jitter = self._disturbances.camera_delay - NOMINAL_DELAY_S, self._disturbances.jitter
+        return min(exposure + late + (self._rng.normal(0, jitter) if jitter else 0), self._world.time)
+
     def _brightness(self, time: float) -> float:
         light, (frequency, phase) = 1.0, self._drift
         if self._disturbances.untidy:
@@ -100,4 +104,4 @@ class SimCamera(Component):
         return float(light * self._gain * self._exposure_s / EXPOSURE_S)
 
     def _newest(self) -> int:
-        return floor((self._world.time - LATENCY_S) * FRAME_RATE_HZ + 1e-6)
+        return floor((self._world.time - self._disturbances.camera_delay) * FRAME_RATE_HZ + 1e-6)

@@ -46,6 +46,9 @@ class Fixture(Component):
                 primitive.add_to(draft, socket, "conaffinity")
             block = (*-spec.size / 2, pair.height), (*spec.size / 2, spec.position[2])
             add_box(socket, *block, name=f"{name} fixture", material="fixture", conaffinity=1)
+            neighbour = draft.body("neighbour").add_body(name=f"{name} neighbour")
+            for primitive in pair.socket:
+                primitive.add_to(draft, neighbour, "conaffinity")
             for body in (held, loose, stuck):
                 for primitive in pair.plug:
                     primitive.add_to(draft, body, "contype" if body is held else None)
@@ -59,15 +62,17 @@ class Fixture(Component):
 
     def tick(self, scenario: Scenario) -> None:
         connector, socket = scenario.connector, None if scenario.socket_missing else scenario.base_from_socket
-        if (wanted := (connector, socket, scenario.socket_blocked, scenario.socket_occupied)) == self._shown:
+        wanted = connector, socket, scenario.socket_blocked, scenario.socket_occupied, (beside := scenario.neighbour)
+        if wanted == self._shown:
             return
         world, pair = self._world, self._connectors[connector]
         if connector != self._shown[0]:
             for name in self._connectors:
-                for place in ("socket", "loose plug", "stuck plug"):
+                for place in ("socket", "neighbour", "loose plug", "stuck plug"):
                     world.enable(f"{name} {place}", name == connector)
         self._shown, seated = wanted, socket and socket @ Pose.from_translation((0, 0, pair.depth))
         world.put("socket", socket or OFF_STAGE)
+        world.put("neighbour", socket @ Pose.from_translation((*beside, 0)) if socket and beside else OFF_STAGE)
         world.put("chip", seated @ Pose.from_translation(pair.obstruction) if seated and wanted[2] else OFF_STAGE)
         world.put("stuck plug", seated if seated and wanted[3] else OFF_STAGE)
 
