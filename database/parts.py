@@ -98,7 +98,7 @@ class PartReader:
             build=row.build,
             good=row.good and self._store.has(row.model_file),
             outdated=row.outdated,
-            plain=row.plain,
+            textureless=row.plain,
             trained=row.detector_file is not None,
             own_frame=row.frame is not None,
             frame_edits=row.frame_edits,
@@ -246,7 +246,7 @@ def _record_build(part: PartRow, views: Sequence[ViewRow], build: Build, files: 
     else:
         part.frame = part.frame and replace(part.frame, board_from_part=moved @ part.frame.board_from_part)
         part.symmetry = part.symmetry and Symmetry.from_dict(part.symmetry).moved(moved).as_dict()
-    part.plain, part.detector_file = build.model.plain, None
+    part.plain, part.detector_file = build.model.textureless, None
     part.build += 1
     part.board = build.board
     part.good = bool(build.model.verdict and build.model.verdict.good)

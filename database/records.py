@@ -35,7 +35,7 @@ class Part:
     build: int  # 0 until it is built; each build counts one more
     good: bool  # the last build's verdict
     outdated: bool  # photos were added, removed or corrected since the last build
-    plain: bool  # the last build found too little texture to find it by
+    textureless: bool  # the last build found too little texture to find it by
     trained: bool  # the last build has its detector
     own_frame: bool  # the technician has changed the proposed frame
     frame_edits: int  # also of symmetry and detector, so that whoever holds its model can tell when to load it again

@@ -13,7 +13,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, t
 
 CATALOG = "catalog.sqlite"
 REVISION = "0005"
-PATIENCE = 60  # seconds that a writer waits for its turn
+BUSY_TIMEOUT_S = 60  # seconds that a writer waits for its turn
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 # All that hold work, and last SQLite's counters, without which a deleted part's number could be given out again.
@@ -26,7 +26,7 @@ _ALEMBIC = Lock()  # it keeps the connection in a global, and several archives m
 
 
 def connect(path: Path) -> Engine:
-    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": PATIENCE})
+    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": BUSY_TIMEOUT_S})
 
     @event.listens_for(engine, "connect")
     def configure(sqlite: Sqlite, _: object) -> None:

@@ -84,7 +84,7 @@ def teach(
         figures = {"Size": size_in_words(build.model.frame.box)} | findings(verdict)
         for line in (*(f"{figure}: {value}" for figure, value in figures.items()), *verdict.advice):
             say(f"  {line}")
-    say(f"  {needs(build.model.plain, trained=False)}" + " Run: pegwright train PART" * build.model.plain)
+    say(f"  {needs(build.model.textureless, trained=False)}" + " Run: pegwright train PART" * build.model.textureless)
     if (proposed := build.model.proposed) and proposed.matters:
         say(f"  Its symmetry seems to be {symmetry_in_words(proposed)} Run: pegwright symmetry PART --confirm")
     frame = build.model.frame
@@ -122,9 +122,15 @@ def train(context: typer.Context, name: PartName) -> None:
     part = api.catalog.parts.named(name)
     with progress_bar() as progress:
         score = api.parts.train(part, progress)
-    turn = None if score.turn is None else degrees(score.turn)
+    rotation = None if score.rotation_error is None else degrees(score.rotation_error)
     emit(
-        {"part": part.name, "pasted": score.pasted, "found": score.found, "error_px": score.error_px, "turn_deg": turn}
+        {
+            "part": part.name,
+            "pasted": score.pasted,
+            "found": score.found,
+            "error_px": score.error_px,
+            "turn_deg": rotation,
+        }
     )
 
 

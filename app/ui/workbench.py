@@ -39,7 +39,6 @@ class Workbench(QObject):
     def __init__(self, api: Pegwright) -> None:
         super().__init__()
         self.api, self.catalog, self.station, self.tasks = api, api.catalog, api.station, Tasks()
-        self.workspace = api.session._workspace
         self.parts: list[Part] = []
         self.connectors: list[Connector] = []
         self.jobs: list[Job] = []

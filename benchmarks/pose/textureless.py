@@ -90,7 +90,7 @@ def rapid(python: Path, part: CsgShape, images: list[Image], starts: list[Pose])
             starts=[start.matrix for start in starts],
             matrix=CAMERA.matrix,
             # It follows only the outer outline, which holes and hollows do not change.
-            triangles=np.vstack([triangles_of(piece) for piece in part.pieces if not piece.cuts]),
+            triangles=np.vstack([triangles_of(primitive) for primitive in part.primitives if not primitive.cuts]),
         )
         subprocess.run([python, "-I", Path(__file__).with_name("rapid_peer.py"), task, result], check=True)
         with np.load(result) as answer:
@@ -98,13 +98,13 @@ def rapid(python: Path, part: CsgShape, images: list[Image], starts: list[Pose])
             return list(zip(poses, answer["seconds"], strict=True))
 
 
-def triangles_of(piece: ConvexPrimitive) -> Array:
+def triangles_of(primitive: ConvexPrimitive) -> Array:
     """Corners (m, 3, 3), all wound the same way. A curved face becomes the planes that touch it."""
-    inside, planes = np.append(piece.corners.mean(axis=0), 1), piece.planes
-    if piece.quadric.any():
+    inside, planes = np.append(primitive.corners.mean(axis=0), 1), primitive.planes
+    if primitive.quadric.any():
         ways = np.pad(np.random.default_rng(0).normal(size=(FACETS, 3)), ((0, 0), (0, 1)))
-        lengths = np.sqrt(-(inside @ piece.quadric @ inside) / np.sum(ways @ piece.quadric * ways, axis=1))
-        planes = np.vstack([planes, (inside + lengths[:, None] * ways) @ piece.quadric])
+        lengths = np.sqrt(-(inside @ primitive.quadric @ inside) / np.sum(ways @ primitive.quadric * ways, axis=1))
+        planes = np.vstack([planes, (inside + lengths[:, None] * ways) @ primitive.quadric])
     hull = ConvexHull(HalfspaceIntersection(planes, inside[:3]).intersections)
     triangles = hull.points[hull.simplices]
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])

@@ -83,7 +83,7 @@ def soak_window(folder: Path, minutes: float) -> None:
         begin(window)
         watch_live(window, minutes / 2)
         assemble(window, minutes / 2)
-        report_cycles(window.bench.workspace)
+        report_cycles(window.bench.catalog)
 
 
 def watch_live(window: MainWindow, minutes: float) -> None:

@@ -263,8 +263,8 @@ class _Ratchet:
         self.reset()
 
     def reset(self) -> None:
-        self._least = np.empty(0)
+        self._min_excess = np.empty(0)
 
     def worse(self, excess: Array) -> Array:
-        self._least = np.minimum(self._least, excess) if self._least.shape == excess.shape else excess
-        return excess > self._least + self._tolerance
+        self._min_excess = np.minimum(self._min_excess, excess) if self._min_excess.shape == excess.shape else excess
+        return excess > self._min_excess + self._tolerance

@@ -26,9 +26,9 @@ PictureSize = Annotated[
 Offset = Annotated[float, Field(ge=-0.5, le=0.5)]
 
 
-def payload_up_to(most_kg: float, description: str) -> Any:  # noqa: ANN401
+def payload_up_to(max_kg: float, description: str) -> Any:  # noqa: ANN401
     return Field(
-        default=0.0, ge=0, le=most_kg, title="Payload", description=description, json_schema_extra={"unit": "kg"}
+        default=0.0, ge=0, le=max_kg, title="Payload", description=description, json_schema_extra={"unit": "kg"}
     )
 
 

@@ -12,7 +12,7 @@ def add_error(measured: Pose, true: Pose, points: Array) -> float:
 
 
 def pose_error(measured: Pose, true: Pose, at: Array) -> tuple[float, float]:
-    """The shift of the point `at` in metres, and the turn in radians."""
+    """The translation of the point `at` in metres, and the rotation in radians."""
     return float(np.linalg.norm(measured.apply(at) - true.apply(at))), (true.inverse() @ measured).angle
 
 

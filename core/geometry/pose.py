@@ -34,14 +34,14 @@ class Pose:
 
     @staticmethod
     def from_matrix(matrix: ArrayLike) -> Pose:
-        """Raises `ValueError` unless the 4 x 4 matrix is a rotation and a shift."""
+        """Raises `ValueError` unless the 4 x 4 matrix is a rotation and a translation."""
         matrix = np.array(matrix, float)
         if matrix.shape != (4, 4) or not np.isfinite(matrix).all():
             raise ValueError("a pose must be 4 x 4 finite numbers")
         left, _, right = np.linalg.svd(matrix[:3, :3])
         pose = Pose(left @ right, matrix[:3, 3].copy())
         if np.linalg.det(pose.rotation) < 0 or np.abs(pose.matrix - matrix).max() > RIGID_TOLERANCE:
-            raise ValueError("a pose must be a rotation and a shift, with 0 0 0 1 as its last row")
+            raise ValueError("a pose must be a rotation and a translation, with 0 0 0 1 as its last row")
         return pose
 
     @staticmethod

@@ -21,13 +21,13 @@ def suppression_order(points: Array, quality: Array) -> Array:
 def fibonacci_sphere(apart: float) -> Array:
     """Unit vectors (n, 3) all round, about an angle `apart`: Fibonacci's lattice."""
     steps = np.arange(int(4 * np.pi / apart**2)) + 0.5
-    up, turn = 1 - 2 * steps / len(steps), np.pi * (3 - np.sqrt(5)) * steps
-    return np.column_stack([np.sqrt(1 - up * up) * np.cos(turn), np.sqrt(1 - up * up) * np.sin(turn), up])
+    up, angle = 1 - 2 * steps / len(steps), np.pi * (3 - np.sqrt(5)) * steps
+    return np.column_stack([np.sqrt(1 - up * up) * np.cos(angle), np.sqrt(1 - up * up) * np.sin(angle), up])
 
 
 Item = TypeVar("Item")
 
 
-def evenly(items: Sequence[Item], most: int) -> list[Item]:
-    """At most `most` of the items, from all along the sequence."""
-    return [items[n] for n in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
+def evenly(items: Sequence[Item], max_count: int) -> list[Item]:
+    """At most `max_count` of the items, from all along the sequence."""
+    return [items[n] for n in np.linspace(0, len(items) - 1, min(max_count, len(items))).round().astype(int)]

@@ -148,8 +148,8 @@ def _too_large(name: str) -> BadInput:
 
 def _header(picture: Pillow.Image) -> Header:
     if picture.format not in ("JPEG", "MPO", "HEIF"):  # MPO: a JPEG with a preview or a depth map after it
-        turns = picture.format != "TIFF" and picture.info.get("exif") and _orientation(picture) >= 5
-        return Header(picture.size[::-1] if turns else picture.size, 1)
+        transposed = picture.format != "TIFF" and picture.info.get("exif") and _orientation(picture) >= 5
+        return Header(picture.size[::-1] if transposed else picture.size, 1)
     orientation = _orientation(picture)
     return Header(picture.size[::-1] if picture.format == "HEIF" and orientation >= 5 else picture.size, orientation)
 

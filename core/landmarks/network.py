@@ -35,7 +35,7 @@ MIN_PEAK = 0.05
 MIN_COARSE_SCORE = 0.12  # the mean of an instance's peaks that earns a fine crop
 TURNED_ROUND = 0.3  # and that earns looks the other way round, if the first finds nothing
 OTHER_EDGES = 0, 0.3, -0.3  # spans to the side
-SECOND_LOOK = 0.25  # the confidence that earns another
+SECOND_PASS = 0.25  # the confidence that earns another
 ASIDE = 2 + 2j  # pixels, so that the landmark falls elsewhere in the network's grid
 OFF_CENTRE = 0.05  # spans
 MIN_CONFIDENCE = 0.5
@@ -43,7 +43,7 @@ MAX_INSTANCES = 64
 PAIRING = 0.4  # spans between where a landmark is expected and the peak that is taken for it
 SPAN_TRUST = 0.35  # the weight of a residual along the instance, against one across it
 SAME_PLACE = 0.07  # spans
-RIVAL = 0.35  # spans between the middles of two readings of one connector
+SAME_INSTANCE_SPANS = 0.35  # spans between the middles of two readings of one connector
 SURE = 0.8  # the confidence from which the poorer of them is taken for a neighbour
 REACH = 2  # cells round a peak that count towards its place
 
@@ -118,7 +118,7 @@ class NetworkFinder:
     def _examined(self, image: Image, guess: _Guess) -> _Guess:
         """Two fine crops, if the first shows anything. Where both were well aimed, their mean is the better."""
         first = self._looked_at(image, guess, 0)
-        if first.confidence < SECOND_LOOK:
+        if first.confidence < SECOND_PASS:
             return first
         second = self._looked_at(image, first, ASIDE)
         if np.abs(first.points - guess.points).max() > OFF_CENTRE * abs(guess.similarity):
@@ -129,8 +129,8 @@ class NetworkFinder:
         step = guess.similarity / self._layout.fine_span_px
         centres = guess.points + step * aside
         maps = self._maps(np.stack([crop(image, centre, step) for centre in centres]))[:, FINE]
-        shifts, heights = zip(*(placed(*maps[n, :, n]) for n in range(len(maps))), strict=True)
-        points = centres + step * np.array(shifts)
+        offsets, heights = zip(*(placed(*maps[n, :, n]) for n in range(len(maps))), strict=True)
+        points = centres + step * np.array(offsets)
         return _Guess(points, self._similarity(points, guess.similarity), min(heights))
 
     def _similarity(self, points: Array, otherwise: complex) -> complex:
@@ -234,8 +234,8 @@ def _displaces(surer: _Guess, other: _Guess) -> bool:
     span = abs(surer.similarity)
     if np.abs(surer.points - other.points).min() < SAME_PLACE * span:
         return True
-    turned_round = len(surer.points) > 1 and abs(surer.similarity + other.similarity) < RIVAL * span
-    on_top = abs(surer.points.mean() - other.points.mean()) < RIVAL * span
+    turned_round = len(surer.points) > 1 and abs(surer.similarity + other.similarity) < SAME_INSTANCE_SPANS * span
+    on_top = abs(surer.points.mean() - other.points.mean()) < SAME_INSTANCE_SPANS * span
     return turned_round and on_top and other.confidence < SURE
 
 

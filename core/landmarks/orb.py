@@ -50,21 +50,24 @@ class OrbFinder:
 
     def find(self, image: Image) -> list[Landmarks]:
         pixels, descriptors = _features(image)
-        matcher, most, found = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True), MIN_INLIERS - 1, []
+        matcher, best_count, found = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True), MIN_INLIERS - 1, []
         for reference in self._references:
-            if min(len(pixels), len(reference.pixels)) <= most:
+            if min(len(pixels), len(reference.pixels)) <= best_count:
                 continue
             matches = matcher.match(reference.descriptors, descriptors)
-            if len(matches) <= most:
+            if len(matches) <= best_count:
                 continue
             there, here = np.transpose([(match.queryIdx, match.trainIdx) for match in matches])
             homography, inliers = cv2.findHomography(
                 reference.pixels[there], pixels[here], cv2.USAC_MAGSAC, MAX_REPROJECTION_ERROR_PX
             )
-            if homography is not None and inliers.sum() > most and np.linalg.det(homography[:2, :2]) > 0:
-                most, landmarks = int(inliers.sum()), cv2.perspectiveTransform(reference.landmarks[None], homography)[0]
+            if homography is not None and inliers.sum() > best_count and np.linalg.det(homography[:2, :2]) > 0:
+                best_count, landmarks = (
+                    int(inliers.sum()),
+                    cv2.perspectiveTransform(reference.landmarks[None], homography)[0],
+                )
                 inside = np.all((landmarks >= 0) & (landmarks < image.shape[1::-1]))
-                found = [Landmarks(landmarks, min(most / SURE_INLIERS, 1.0))] if inside else []
+                found = [Landmarks(landmarks, min(best_count / SURE_INLIERS, 1.0))] if inside else []
         return found
 
 

@@ -79,8 +79,8 @@ def _corrected(
     """Each camera is turned a little, until its photo agrees with its neighbours."""
     if patches and _typical(_residuals(patches, points, poses, 1)) > MAX_POSE_RESIDUAL_PX:
         for level in progress.over(LEVELS, "Matching patches"):
-            shifts = DAMPING * _residuals(patches, points, poses, level).filled(0) / camera.focal
-            poses = [Pose.from_rotvec((-y, x, 0)) @ pose for (x, y), pose in zip(shifts, poses, strict=True)]
+            offsets = DAMPING * _residuals(patches, points, poses, level).filled(0) / camera.focal
+            poses = [Pose.from_rotvec((-y, x, 0)) @ pose for (x, y), pose in zip(offsets, poses, strict=True)]
     return poses
 
 

@@ -53,12 +53,12 @@ class DistanceField:
         filled = self.filled
         voxels = np.argwhere(filled & ~ndimage.binary_erosion(filled))
         smooth = ndimage.gaussian_filter(self.distances.astype(np.float32), 1.0)
-        slopes = np.column_stack(
+        gradients = np.column_stack(
             [smooth[*(voxels + way).T] - smooth[*(voxels - way).T] for way in np.eye(3, dtype=int)]
         )
-        lengths = np.linalg.norm(slopes, axis=1, keepdims=True).astype(float)
+        lengths = np.linalg.norm(gradients, axis=1, keepdims=True).astype(float)
         sloped = lengths[:, 0] > 1e-3
-        voxels, normals = voxels[sloped], slopes[sloped] / lengths[sloped]
+        voxels, normals = voxels[sloped], gradients[sloped] / lengths[sloped]
         return self.origin + self.step * (voxels - normals * self.distances[*voxels.T][:, None] / PER_VOXEL), normals
 
     def distance(self, points: Array) -> Array:

@@ -52,7 +52,9 @@ class FeatureIndex:
         for _ in range(4):
             np.add.at(centres, _cells_of(sample, centres), sample)
             centres = _unit(centres)
-        vectors = (_shortened(each.descriptors, mean, basis) for each in described)  # a shot at a time, to save memory
+        vectors = (
+            _shortened(each.descriptors, mean, basis) for each in described
+        )  # a keyframe at a time, to save memory
         cells, codes = map(np.concatenate, zip(*((_cells_of(v, centres), _coded(v)) for v in vectors), strict=True))
         order = np.argsort(cells, kind="stable")
         return FeatureIndex(

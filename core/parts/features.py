@@ -153,8 +153,8 @@ def _vote(strengths: Array, angles: Array, x: int, y: int, votes: Array, smooth:
     for i in range(2 * HEADING_REACH + 1):
         for j in range(2 * HEADING_REACH + 1):
             v, u = np.uint32(y + i - HEADING_REACH), np.uint32(x + j - HEADING_REACH)
-            turn = np.uint32(angles[v, u] * np.float32(HEADING_BINS / (2 * np.pi)))
-            votes[turn & np.uint32(HEADING_BINS - 1)] += strengths[v, u] * _HEADING_WEIGHTS[i, j]
+            angle = np.uint32(angles[v, u] * np.float32(HEADING_BINS / (2 * np.pi)))
+            votes[angle & np.uint32(HEADING_BINS - 1)] += strengths[v, u] * _HEADING_WEIGHTS[i, j]
     smooth[:] = 0
     for k in range(HEADING_BINS):
         for offset in range(-3, 4):
@@ -172,9 +172,9 @@ def _histograms(
         for j in range(GRID):
             u = np.uint32(x + 0.5 + cos * _OFFSETS[j] - sin * _OFFSETS[i])
             v = np.uint32(y + 0.5 + sin * _OFFSETS[j] + cos * _OFFSETS[i])
-            turn = (angles[v, u] - heading) * per_radian + 2 * BINS
-            lower = np.int32(turn)
-            share = np.float32(turn - lower) * strengths[v, u]
+            angle = (angles[v, u] - heading) * per_radian + 2 * BINS
+            lower = np.int32(angle)
+            share = np.float32(angle - lower) * strengths[v, u]
             samples[i, np.uint32(j * BINS + (lower & (BINS - 1)))] = strengths[v, u] - share
             samples[i, np.uint32(j * BINS + ((lower + 1) & (BINS - 1)))] = share
     out[:] = 0

@@ -14,7 +14,7 @@ from core.parts.causes import PartCause
 from core.parts.frame import PartFrame
 
 MIN_PARALLAX = np.radians(8)
-MAX_MISS = 0.005  # in focal lengths: 3 pixels of a 640 x 480 camera, 8 of an industrial one
+MAX_RAY_GAP = 0.005  # in focal lengths: 3 pixels of a 640 x 480 camera, 8 of an industrial one
 SHORTEST_AXIS = 0.03  # as a share of the box's diagonal
 LONGEST_NAME = 60
 
@@ -40,7 +40,7 @@ def clicked_point(first: ViewClick, second: ViewClick, camera: Intrinsics) -> Ar
         )
     near, other_near = np.linalg.lstsq(np.column_stack([way, -other_way]), other_eye - eye, rcond=None)[0]
     ends = eye + near * way, other_eye + other_near * other_way
-    if min(near, other_near) <= 0 or np.linalg.norm(ends[0] - ends[1]) > MAX_MISS * (near + other_near):
+    if min(near, other_near) <= 0 or np.linalg.norm(ends[0] - ends[1]) > MAX_RAY_GAP * (near + other_near):
         raise BadInput(
             "The two clicks are not on the same spot of the part. Click again, on the line.", PartCause.POINT_UNUSABLE
         )
@@ -77,9 +77,9 @@ def _in_sight(points: Array, camera: Intrinsics) -> Array:
 
 
 def with_origin(frame: PartFrame, point: Array) -> PartFrame:
-    shift = frame.board_from_part.inverse().apply(point)
-    box = Box(frame.box.low - shift, frame.box.high - shift)
-    return _reframed(frame, Pose.from_translation(shift), box)
+    translation = frame.board_from_part.inverse().apply(point)
+    box = Box(frame.box.low - translation, frame.box.high - translation)
+    return _reframed(frame, Pose.from_translation(translation), box)
 
 
 def with_axis(frame: PartFrame, axis: int, point: Array, surface: Array, about: int | None = None) -> PartFrame:

@@ -109,7 +109,7 @@ def with_seat(frame: PartFrame, name: str, site: Pose) -> PartFrame:
 def _depths_in(model: PartModel, points: Array) -> Array:
     """How far points (n, 3) lie behind the nearest surface, and inside the convex hull of what was measured on it.
 
-    Either alone overstates: the first beside a face with no print, and the second in a hollow. A plain part's surface
+    Either alone overstates: the first beside a face with no print, the second in a hollow. A textureless part's surface
     comes from outlines and may bulge, so its hull is that of its edges.
     """
     nearest = KDTree(model.points).query(points, NEIGHBOURS)[1]

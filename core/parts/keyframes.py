@@ -20,7 +20,7 @@ Warp = tuple[float, float, float, float]  # a 2 x 2 matrix, row by row
 
 @dataclass(frozen=True, eq=False)
 class Keyframe:
-    """The piece of one photo that shows the part."""
+    """The crop of one photo that shows the part."""
 
     image: Image  # grey for patches; edges may show in colour alone
     camera: Intrinsics
@@ -30,16 +30,16 @@ class Keyframe:
     def cut(
         image: Image, camera: Intrinsics, camera_from_board: Pose, corners: Array, margin: int, colour: bool = False
     ) -> Keyframe | None:
-        """The piece round `corners` (n, 3), or None when they are out of the picture."""
+        """The crop round `corners` (n, 3), or None when they are out of the picture."""
         lens, pose = packed_intrinsics(camera), camera_from_board.matrix
         left, top, right, bottom = _bounds(lens, pose, corners, margin, *camera.size)
         if right <= left or bottom <= top:
             return None
         matrix = camera.matrix.copy()
         matrix[:2, 2] -= left, top
-        piece = replace(camera, size=(right - left, bottom - top), matrix=matrix)
+        crop = replace(camera, size=(right - left, bottom - top), matrix=matrix)
         window = image[top:bottom, left:right]
-        return Keyframe(window if colour else grey(window), piece, camera_from_board)
+        return Keyframe(window if colour else grey(window), crop, camera_from_board)
 
     def halved(self) -> Keyframe:
         image = _halved_as_light(self.image)
@@ -67,12 +67,12 @@ class Keyframe:
 
 
 class Pyramids(NamedTuple):
-    """Shots as the compiled loops take them."""
+    """Keyframes as the compiled loops take them."""
 
-    pixels: Array  # every level of every shot, end to end
-    layout: Array  # (shots, LEVELS, 3): start in `pixels`, width, height
-    lenses: Array  # (shots, 12)
-    poses: Array  # (shots, 4, 4) camera_from_board
+    pixels: Array  # every level of every keyframe, end to end
+    layout: Array  # (keyframes, LEVELS, 3): start in `pixels`, width, height
+    lenses: Array  # (keyframes, 12)
+    poses: Array  # (keyframes, 4, 4) camera_from_board
 
     @staticmethod
     def of(keyframes: Sequence[Keyframe], exact: bool = True) -> Pyramids:

@@ -25,6 +25,7 @@ from core.parts.symmetry import MAX_FOLDS, Symmetry
 from core.parts.verdict import PartVerdict
 
 FORMAT = 1
+STORED_AS = {"translation_error": "shift_error", "rotation_error": "turn_error", "symmetry_breaking": "telling"}
 Group = TypeVar("Group", FeatureIndex, Edgelets, DistanceField, Mesh)
 
 
@@ -35,14 +36,16 @@ class PartModel:
     frame: PartFrame
     camera: Intrinsics  # that taught it
     views: dict[str, Pose]  # camera_from_board, by the photo's name
-    points: Array  # (n, 3) patch centres, any first few spread over the part; then a plain part's bare surface
+    points: Array  # (n, 3) patch centres, any first few spread over the part; then a textureless part's bare surface
     normals: Array  # (n, 3)
     shades: Array  # (n,) uint8, for drawing
     keyframes: list[Keyframe]  # the real patches, with everything round the part painted out
-    reach: Array  # (n, shots) uint8: pixels from a patch to the part's outline; 0 where that shot does not show it
-    index: FeatureIndex | None  # None for a plain part without patches
+    reach: (
+        Array  # (n, keyframes) uint8: pixels from a patch to the part's outline; 0 where that keyframe does not show it
+    )
+    index: FeatureIndex | None  # None for a textureless part without patches
     verdict: PartVerdict | None = None
-    edges: Edgelets | None = None  # these two only for a plain part
+    edges: Edgelets | None = None  # these two only for a textureless part
     solid: DistanceField | None = None
     proposed: Symmetry | None = None  # what its shape suggests
     symmetry: Symmetry | None = None  # once the technician has confirmed it
@@ -52,11 +55,11 @@ class PartModel:
     photographed: bool = True  # if not, its camera and views are those of renders of its mesh
 
     @property
-    def plain(self) -> bool:
+    def textureless(self) -> bool:
         return self.edges is not None
 
     def look_alikes(self) -> list[Pose]:
-        """The turns of `camera_from_board` that hardly change what is seen, and are not confirmed to change nothing."""
+        """Rotations of `camera_from_board` that hardly change what is seen, and are no confirmed symmetry."""
         if self.symmetry or not self.proposed:
             return self.symmetry.look_alikes() if self.symmetry else []
         return replace(self.proposed, folds=1, flips=False, nearly=self.proposed.nearly or self.proposed).look_alikes()
@@ -75,14 +78,14 @@ class PartModel:
             ],
             "confusable": [pose.matrix for pose in self.confusable],
             "photographed": self.photographed,
-            "verdict": self.verdict and asdict(self.verdict),
+            "verdict": self.verdict and _entries(self.verdict),
             "proposed": self.proposed and self.proposed.as_dict(),
             "symmetry": self.symmetry and self.symmetry.as_dict(),
         }
         arrays = {name: getattr(self, name) for name in _ARRAYS}
         for name in ("index", "edges", "solid", "mesh"):
             if group := getattr(self, name):
-                arrays |= {f"{name}.{field.name}": getattr(group, field.name) for field in fields(group)}
+                arrays |= {f"{name}.{key}": value for key, value in _entries(group).items()}
         if self.detector:
             arrays["detector"] = np.frombuffer(self.detector, np.uint8)
         arrays |= {f"shot.{number}": keyframe.image for number, keyframe in enumerate(self.keyframes)}
@@ -132,7 +135,7 @@ def _from(header: dict[str, Any], arrays: Mapping[str, Array]) -> PartModel:
         proposed=header.get("proposed") and Symmetry.from_dict(header["proposed"]),
         symmetry=header.get("symmetry") and Symmetry.from_dict(header["symmetry"]),
         detector=arrays["detector"].tobytes() if "detector" in arrays else None,
-        verdict=verdict and PartVerdict(**verdict | {"advice": tuple(verdict["advice"])}),
+        verdict=verdict and _verdict(verdict),
         points=arrays["points"],
         normals=arrays["normals"],
         shades=arrays["shades"],
@@ -156,9 +159,13 @@ def _checked(model: PartModel) -> PartModel:
         sound &= cells >= PROBES and index.starts[0] == 0 and index.starts[-1] == entries
         sound &= bool(np.all(index.starts[1:] >= index.starts[:-1]))
     if edges and solid:
-        pieces, views = edges.seen.shape
-        shapes += [(array, (pieces, 3)) for array in (edges.points, edges.tangents, edges.bulges)]
-        shapes += [(edges.eyes, (views, 3)), (edges.telling, (len(edges.telling), 3)), (solid.origin, (3,))]
+        edgelets, views = edges.seen.shape
+        shapes += [(array, (edgelets, 3)) for array in (edges.points, edges.tangents, edges.bulges)]
+        shapes += [
+            (edges.eyes, (views, 3)),
+            (edges.symmetry_breaking, (len(edges.symmetry_breaking), 3)),
+            (solid.origin, (3,)),
+        ]
         sound &= solid.distances.ndim == 3 and min(solid.distances.shape) > 1 and solid.step > 0
     for symmetry in filter(None, (model.symmetry, model.proposed, model.proposed and model.proposed.nearly)):
         shapes += [(vector, (3,)) for vector in (symmetry.axis, symmetry.centre, symmetry.across)]
@@ -169,8 +176,21 @@ def _checked(model: PartModel) -> PartModel:
     return model
 
 
+def _keys(kind: type) -> list[str]:
+    return [STORED_AS.get(field.name, field.name) for field in fields(kind)]
+
+
+def _entries(group: Group | PartVerdict) -> dict[str, Any]:
+    return {key: getattr(group, field.name) for key, field in zip(_keys(type(group)), fields(group), strict=True)}
+
+
+def _verdict(stored: Mapping[str, Any]) -> PartVerdict:
+    verdict = PartVerdict(*(stored[key] for key in _keys(PartVerdict)))
+    return replace(verdict, advice=tuple(verdict.advice))
+
+
 def _group(kind: type[Group], name: str, arrays: Mapping[str, Any]) -> Group | None:
-    keys = [f"{name}.{field.name}" for field in fields(kind)]
+    keys = [f"{name}.{key}" for key in _keys(kind)]
     return kind(*(arrays[key][()] for key in keys)) if keys[0] in arrays else None
 
 

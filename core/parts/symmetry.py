@@ -1,4 +1,4 @@
-"""The turns that leave a part as it was."""
+"""The rotations that leave a part as it was."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from core.geometry import Pose
 ROUND = 0
 MAX_FOLDS = 36
 ROUND_STEPS = 72  # stand in for all the turns of a round part
-SAME_TURN = np.radians(3)
+SAME_ROTATION_RAD = np.radians(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,32 +32,34 @@ class Symmetry:
         """Whether any two poses are equal."""
         return self.folds != 1 or self.flips
 
-    def turns(self) -> list[Pose]:
+    def rotations(self) -> list[Pose]:
         """`board_from_board` for each equal pose, the identity first."""
         steps = self.folds or ROUND_STEPS
-        return [self.spin(2 * np.pi * step / steps) @ side for side in self._sides() for step in range(steps)]
+        return [self.about_axis(2 * np.pi * step / steps) @ side for side in self._sides() for step in range(steps)]
 
     def look_alikes(self) -> list[Pose]:
-        """The turns to poses that differ only by the telling feature, one of each set of equal ones."""
+        """The rotations to poses that differ only by a symmetry-breaking feature, one of each set of equal ones."""
         found = [Pose.identity()]
-        for turn in self.nearly.turns() if self.nearly else ():
-            if all((known.inverse() @ self.nearest(turn, known)).angle > SAME_TURN for known in found):
-                found.append(turn)
+        for relative in self.nearly.rotations() if self.nearly else ():
+            if all((known.inverse() @ self.nearest(relative, known)).angle > SAME_ROTATION_RAD for known in found):
+                found.append(relative)
         return found[1:]
 
     def nearest(self, camera_from_board: Pose, wanted: Pose) -> Pose:
         """Of the poses equal to `camera_from_board`, the one turned least from `wanted`. Any frame serves as camera."""
         equals = []
         for side in self._sides():
-            turn = (camera_from_board @ side).rotation.T @ wanted.rotation
-            twist = np.array([turn[2, 1] - turn[1, 2], turn[0, 2] - turn[2, 0], turn[1, 0] - turn[0, 1]])
-            angle = np.arctan2(twist @ self.axis, np.trace(turn) - self.axis @ turn @ self.axis)
+            relative = (camera_from_board @ side).rotation.T @ wanted.rotation
+            twist = np.array(
+                [relative[2, 1] - relative[1, 2], relative[0, 2] - relative[2, 0], relative[1, 0] - relative[0, 1]]
+            )
+            angle = np.arctan2(twist @ self.axis, np.trace(relative) - self.axis @ relative @ self.axis)
             if self.folds != ROUND:
                 angle = np.round(angle * self.folds / (2 * np.pi)) * 2 * np.pi / self.folds
-            equals.append(camera_from_board @ side @ self.spin(angle))
+            equals.append(camera_from_board @ side @ self.about_axis(angle))
         return max(equals, key=lambda pose: float(np.sum(pose.rotation * wanted.rotation)))
 
-    def spin(self, angle: float) -> Pose:
+    def about_axis(self, angle: float) -> Pose:
         return rotation_about(self.axis, self.centre, angle)
 
     def onto_axis(self, point: Array) -> Array:

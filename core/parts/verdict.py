@@ -11,8 +11,8 @@ class PartVerdict:
 
     tested: int
     found: int
-    shift_error: float | None  # metres at the box's centre: the median, or None if nothing was found
-    turn_error: float | None  # radians
+    translation_error: float | None  # metres at the box's centre: the median, or None if nothing was found
+    rotation_error: float | None  # radians
     nearest: float  # metres from the camera that taught it
     farthest: float
     advice: tuple[str, ...]

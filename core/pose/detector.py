@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Annotated
 
 import cv2
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from scipy.special import expit, softmax
 
 from core.arrays import Array, Image
@@ -29,19 +30,19 @@ MIN_CONFIDENCE = 0.02  # that is worth checking
 LIKELY = 0.5  # and that is worth showing unchecked
 MAX_DETECTIONS = 6
 SAME_PLACE = 0.25  # spans between two cells' centres
-SAME_TURN = 0.17  # spans between two aspects' corners, as a root mean square
-MAX_TURNS = 3  # for one place
+SAME_ASPECT_SPANS = 0.17  # spans between two aspects' corners, as a root mean square
+MAX_ASPECTS = 3  # for one place
 MIN_SHARE = 0.02  # of the classes' probability, for a turn to be named
 
 
-class DetectorScore(BaseModel, frozen=True):
+class DetectorScore(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=True):
     """On photos that the network did not learn from, pasted on other backgrounds."""
 
     photos: list[str]
     pasted: int
     found: int
     error_px: float | None  # the median over the nine points of those found, at the size of the photos
-    turn: float | None  # radians, likewise
+    rotation_error: Annotated[float | None, Field(alias="turn")]  # radians, likewise
 
 
 class Subject(BaseModel, frozen=True):
@@ -66,7 +67,7 @@ class Detection:
     confidence: float
     aspect: int  # the class
     camera_from_board: Pose
-    rivals: tuple[Pose, ...]  # other ways that the part may be turned in this place, the likelier first
+    competing: tuple[Pose, ...]  # other ways that the part may be turned in this place, the likelier first
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,7 @@ class Vote:
     confidence: float
     centre: Array  # (2,)
     span: float
-    turns: list[tuple[int, Array]]  # aspects with their corners (8, 2), the likeliest first
+    aspects: list[tuple[int, Array]]  # aspects with their corners (8, 2), the likeliest first
 
 
 class Detector:
@@ -104,32 +105,32 @@ def _shrunk(image: Image, shrink: float) -> tuple[Image, float]:
     return cv2.copyMakeBorder(small, 0, below, 0, beside, cv2.BORDER_REPLICATE), factor / scale
 
 
-def votes(cells: Array, most: int = MAX_DETECTIONS) -> Iterator[Vote]:
+def votes(cells: Array, max_count: int = MAX_DETECTIONS) -> Iterator[Vote]:
     """From the network's (rows, columns, channels), surest first."""
     confidences = expit(cells[..., CONFIDENCE])
     rows, columns = np.nonzero(confidences > MIN_CONFIDENCE)
     cells, confidences = cells[rows, columns], confidences[rows, columns]
     centres = CELL * (np.column_stack([columns, rows]) + 0.5 + cells[:, CENTRE]) - 0.5
     spans = SPAN * np.exp(cells[:, SIZE].clip(-2, 2))
-    for _ in range(most):
+    for _ in range(max_count):
         if not confidences.any():
             return
         best = confidences.argmax()
         gaps = np.linalg.norm(centres - centres[best], axis=1) / spans[best]
         group = np.flatnonzero((gaps < SAME_PLACE) & (confidences > 0))
         weights = confidences[group] ** 2 / np.sum(confidences[group] ** 2)
-        turns = list(_turns(cells[group], weights))
-        yield Vote(float(confidences[best]), weights @ centres[group], float(weights @ spans[group]), turns)
+        aspects = list(_likeliest_aspects(cells[group], weights))
+        yield Vote(float(confidences[best]), weights @ centres[group], float(weights @ spans[group]), aspects)
         confidences[gaps < 1.5 * SAME_PLACE] = 0
 
 
-def _turns(cells: Array, weights: Array) -> Iterator[tuple[int, Array]]:
+def _likeliest_aspects(cells: Array, weights: Array) -> Iterator[tuple[int, Array]]:
     """Neighbouring aspects give nearly the same corners, and are merged."""
     shares = weights @ softmax(cells[:, CLASSES], axis=1)
     corners = (weights @ cells[:, CORNERS]).reshape(ASPECTS, 8, 2)
-    for _ in range(MAX_TURNS):
+    for _ in range(MAX_ASPECTS):
         aspect = int(shares.argmax())
-        alike = shares * (np.square(corners - corners[aspect]).sum(axis=2).mean(axis=1) < SAME_TURN**2)
+        alike = shares * (np.square(corners - corners[aspect]).sum(axis=2).mean(axis=1) < SAME_ASPECT_SPANS**2)
         yield aspect, np.tensordot(alike, corners, 1) / alike.sum()
         shares -= alike
         if shares.max() < MIN_SHARE:
@@ -139,7 +140,7 @@ def _turns(cells: Array, weights: Array) -> Iterator[tuple[int, Array]]:
 def as_detection(vote: Vote, shrink: float, subject: Subject, camera: Intrinsics) -> Detection | None:
     """PnP gives the turn. A doubtful network draws the corners inwards, so the distance comes from the span."""
     points, centre = np.array(subject.points), shrink * (vote.centre + 0.5) - 0.5
-    nines = [centre + shrink * vote.span * np.vstack([[0, 0], corners]) for _, corners in vote.turns]
+    nines = [centre + shrink * vote.span * np.vstack([[0, 0], corners]) for _, corners in vote.aspects]
     place = camera.rays(centre)[0] * camera.focal * subject.diagonal / (shrink * vote.span)
     poses = []
     for pixels in nines:
@@ -150,4 +151,4 @@ def as_detection(vote: Vote, shrink: float, subject: Subject, camera: Intrinsics
         if not solved:
             break
         poses.append(Pose.from_rotvec(rotvec, place) @ Pose.from_translation(-points[0]))
-    return Detection(nines[0], vote.confidence, vote.turns[0][0], poses[0], tuple(poses[1:])) if poses else None
+    return Detection(nines[0], vote.confidence, vote.aspects[0][0], poses[0], tuple(poses[1:])) if poses else None

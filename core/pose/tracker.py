@@ -225,7 +225,7 @@ class Tracker:
 
 
 def locator_for(part: str, model: PartModel, matcher: Matcher | None = None) -> Locator:
-    return EdgeLocator(part, model) if model.plain else PatchLocator(part, model, matcher)
+    return EdgeLocator(part, model) if model.textureless else PatchLocator(part, model, matcher)
 
 
 def _steadied(model: PartModel, camera_from_board: Pose, earlier: Pose | None) -> Pose:

@@ -28,16 +28,17 @@ def bounds_of(fit: Fit) -> tuple[float, float]:
 def stated_bounds(fit: Fit, verdict: PartVerdict | None) -> tuple[float, float]:
     """No tighter than the part's held-out photos bore out: a fit cannot see the errors that all its matches share."""
     translation, rotation = bounds_of(fit)
-    if verdict is None or verdict.shift_error is None or verdict.turn_error is None:
+    if verdict is None or verdict.translation_error is None or verdict.rotation_error is None:
         return translation, rotation
-    return max(translation, HELD_OUT_MEDIANS * verdict.shift_error), max(
-        rotation, HELD_OUT_MEDIANS * verdict.turn_error
+    return (
+        max(translation, HELD_OUT_MEDIANS * verdict.translation_error),
+        max(rotation, HELD_OUT_MEDIANS * verdict.rotation_error),
     )
 
 
-def rejection_of_bounds(fit: Fit, diagonal: float, most: float = MAX_ERROR) -> Rejection | None:
+def rejection_of_bounds(fit: Fit, diagonal: float, max_error: float = MAX_ERROR) -> Rejection | None:
     translation, rotation = bounds_of(fit)
-    if not translation / diagonal + rotation / 2 < most:
+    if not translation / diagonal + rotation / 2 < max_error:
         return Rejection.IMPRECISE
     return None
 

@@ -24,19 +24,19 @@ from core.reconstruction.patches.sparse_points import directions_from
 NEARER, FURTHER = (1 / 1.4, 1 / 2), (1.4, 2.0, 2.8)  # times the taught distance
 RANGE_PHOTOS = 3
 GOOD_SHARE = 0.8  # found, of the photos tested
-GOOD_SHIFT = 0.01  # of the part's diagonal
+MAX_TRANSLATION_ERROR = 0.01  # of the part's diagonal
 WIDEST_GAP = np.radians(50)  # round the part, between photos
 SIDE_ON, FROM_ABOVE = np.radians(65), np.radians(55)  # elevations below and above which a photo shows that
 MIN_SHOWN = 30  # patches in one photo
 MAX_NAMED = 3
-STRANGERS = "the part there is another one, or was moved, covered or blurred. Remove those photos."
+INCONSISTENT = "the part there is another one, or was moved, covered or blurred. Remove those photos."
 SIDES_ALIKE = "The part looks the same from several sides, so its pose is in doubt. Mark one side."
 
 
 def assess(
-    model: PartModel, held_out: Sequence[View], progress: Progress, strangers: Sequence[str] = ()
+    model: PartModel, held_out: Sequence[View], progress: Progress, inconsistent: Sequence[str] = ()
 ) -> PartVerdict:
-    """With their backgrounds replaced. `strangers` name the photos that are known to show something else."""
+    """With their backgrounds replaced. `inconsistent` name the photos that are known to show something else."""
     locator = locator_for("", model)
     centre = model.frame.board_from_part.apply(model.frame.box.centre)
 
@@ -60,7 +60,7 @@ def assess(
         pose_error(each.nearest_to(view.camera_from_board), view.camera_from_board, centre)
         for view, each in found.items()
     ]
-    shift, turn = np.median(gaps, axis=0).tolist() if gaps else (None, None)
+    translation_error, rotation_error = np.median(gaps, axis=0).tolist() if gaps else (None, None)
 
     def limit(steps: Sequence[float]) -> float:
         reached = 1.0
@@ -72,13 +72,13 @@ def assess(
         return reached * locator.taught_distance
 
     nearest, farthest = progress.stretch(0.4, 1).map(limit, (NEARER, FURTHER), "Testing other distances")
-    exact = shift is not None and shift < GOOD_SHIFT * model.frame.box.diagonal
+    exact = translation_error is not None and translation_error < MAX_TRANSLATION_ERROR * model.frame.box.diagonal
     advice = []
-    if strangers:
-        advice.append(f"The other photos do not match {listed(strangers)}: {STRANGERS}")
+    if inconsistent:
+        advice.append(f"The other photos do not match {listed(inconsistent)}: {INCONSISTENT}")
     if any(each and each.ambiguous for each in results):
         advice.append(SIDES_ALIKE)
-    elif missed := [view.photo.name for view in held_out if view not in found and view.photo.name not in strangers]:
+    elif missed := [view.photo.name for view in held_out if view not in found and view.photo.name not in inconsistent]:
         advice.append(
             f"The part was not found in {listed(missed)}. If all the photos show one part, unmoved on the board, take "
             "more from round there."
@@ -86,7 +86,9 @@ def assess(
     if found and not exact:
         advice.append("The markers and the part disagree. Lay the board flat, and check the camera's calibration.")
     good = exact and len(found) >= GOOD_SHARE * len(held_out)
-    return PartVerdict(len(held_out), len(found), shift, turn, nearest, farthest, tuple(advice), good)
+    return PartVerdict(
+        len(held_out), len(found), translation_error, rotation_error, nearest, farthest, tuple(advice), good
+    )
 
 
 def _as_if_further(image: Image, camera: Intrinsics, times: float) -> tuple[Image, Intrinsics]:
@@ -110,12 +112,12 @@ def coverage_advice(model: PartModel) -> Iterator[str]:
         yield "The photos hardly show the part's sides. Add some from lower down, all round."
     else:
         order = side_on[np.argsort(np.arctan2(y, x)[side_on])]
-        turns = np.arctan2(y, x)[order]
-        for place in np.flatnonzero(np.diff(turns, append=turns[0] + 2 * np.pi) > WIDEST_GAP)[:MAX_NAMED]:
+        angles = np.arctan2(y, x)[order]
+        for place in np.flatnonzero(np.diff(angles, append=angles[0] + 2 * np.pi) > WIDEST_GAP)[:MAX_NAMED]:
             yield f"There is a gap between {names[order[place]]} and {names[order[(place + 1) % len(order)]]}. Fill it."
     if z.max() < np.sin(FROM_ABOVE):
         yield "No photo looks down on the part. Add a few from above, if it will be seen from there."
-    if model.verdict and any(line.endswith(STRANGERS) for line in model.verdict.advice):
+    if model.verdict and any(line.endswith(INCONSISTENT) for line in model.verdict.advice):
         return  # those gave little, and taking them again is no remedy
     eyes, shown = (
         (model.edges.eyes, model.edges.seen) if model.edges else ([s.eye for s in model.keyframes], model.reach)
@@ -138,12 +140,12 @@ MIN_GROUP = 3  # photos, since fewer grow no patches of their own
 MIN_PAIRS = 10  # of neighbours that disagree. Two arcs round one part may meet in a few poor ones
 
 
-def strangers_in(draft: Draft) -> list[str]:
+def inconsistent_views(draft: Draft) -> list[str]:
     """The names of stray photos. Raises `BadInput` if they are enough to have taught a second part into the first."""
     shares = _shares(draft)
     groups = connected_components(shares > ALIKE)[1]
     sizes, names = np.bincount(groups), np.array(draft.names)
-    usual, strangers = groups == sizes.argmax(), []
+    usual, inconsistent = groups == sizes.argmax(), []
     directions = directions_from(draft.box.centre, [keyframe.camera_from_board for keyframe in draft.keyframes])
     compared = (directions @ directions.T > np.cos(NEIGHBOURS)) & np.isfinite(shares)
     for group in np.flatnonzero(np.arange(len(sizes)) != sizes.argmax()):
@@ -156,12 +158,12 @@ def strangers_in(draft: Draft) -> list[str]:
                     f"match {listed(sorted(names[usual]))}. Remove one set, and teach it as a part of its own.",
                     PartCause.TWO_PARTS,
                 )
-            strangers += own
-    return sorted(map(str, strangers))
+            inconsistent += own
+    return sorted(map(str, inconsistent))
 
 
 def _shares(draft: Draft) -> Array:
-    """(shots, shots): of the patches that one shows and the other faces, those that both show. NaN if too few."""
+    """(keyframes, keyframes): of the patches that one shows and the other faces, those both show. NaN if too few."""
     shown = (draft.matches[..., 5] > 0).astype(np.float32)
     faced = np.column_stack([draft.surface.facing(keyframe) > FRONTAL for keyframe in draft.keyframes]).astype(
         np.float32

@@ -85,7 +85,7 @@ def _with_codes_in(shades: Image, board: LooseBoard, camera: Intrinsics) -> tupl
 
 
 def _flaws(shades: Image, markers: Markers | None) -> tuple[Flag, ...]:
-    """Blur is judged on the markers, whose edges are known to be sharp, so a plain part does not pass for it."""
+    """Blur is judged on the markers, whose edges are known to be sharp, so a textureless part does not pass for it."""
     outlines = markers.outlines if markers else np.zeros((0, 4, 2))
     if (scale := JUDGED_SIDE / max(shades.shape)) < 1:
         shades, outlines = cv2.resize(shades, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), outlines * scale

@@ -15,12 +15,12 @@ from core.errors import BadInput
 from core.geometry import Intrinsics
 from core.parts import DistanceField, Mesh, PartCause, PartModel, PartVerdict
 from core.progress import Progress
-from core.reconstruction.assessment import SIDES_ALIKE, assess, coverage_advice, strangers_in
+from core.reconstruction.assessment import SIDES_ALIKE, assess, coverage_advice, inconsistent_views
 from core.reconstruction.cad.teaching import judged, placed_in_photos
 from core.reconstruction.carving.concavities import hollowed
 from core.reconstruction.carving.correction import Corrections
 from core.reconstruction.edges.draft import EdgeDraft
-from core.reconstruction.edges.packing import pack_plain
+from core.reconstruction.edges.packing import pack_textureless
 from core.reconstruction.edges.sides import joined_by_edges
 from core.reconstruction.outliner import Outliner
 from core.reconstruction.patches.draft import EXACT, ROUGH, Draft
@@ -35,7 +35,7 @@ MIN_APART = np.radians(3)  # a photo nearer to another adds nothing, and would b
 HELD_OUT = 8  # one photo in this many
 MIN_TESTED = 3  # of those, for a good verdict. It takes 19 photos.
 # Firm patches in the usual photo. The corners and shadows of a bare part give some, which other light would undo.
-MARKED, PRINTED, RICH = 55, 70, 200
+MARKED, TEXTURED, RICH = 55, 70, 200
 NO_CORRECTIONS: Corrections = MappingProxyType({})
 
 
@@ -66,14 +66,16 @@ def teach(
     rest = progress.stretch(0.45, 0.9)
 
     def by_edges(progress: Progress) -> PartModel:
-        return judged(cad, held_out, progress) if cad else _plain(sides, held_out, camera, draft, outliner, progress)
+        return (
+            judged(cad, held_out, progress) if cad else _textureless(sides, held_out, camera, draft, outliner, progress)
+        )
 
     def by_print(draft: Draft, progress: Progress) -> PartModel:
-        return replace(_printed(draft, held_out, turned, outliner, progress), mesh=cad.mesh if cad else None)
+        return replace(_textured(draft, held_out, turned, outliner, progress), mesh=cad.mesh if cad else None)
 
     if draft is None:
         model = by_edges(progress.stretch(0.45, 1))
-    elif draft.firm_patches >= PRINTED:
+    elif draft.firm_patches >= TEXTURED:
         model = by_print(draft, rest)
         alike = model.verdict and SIDES_ALIKE in model.verdict.advice  # the edges of its print would be alike too
         if not alike and _found(model) < (1 if draft.firm_patches >= RICH else len(held_out)):
@@ -123,23 +125,23 @@ def _patches(views: Sequence[View], camera: Intrinsics, hull: DistanceField | No
         return None
 
 
-def _printed(
+def _textured(
     draft: Draft, held_out: Sequence[View], turned: Sequence[View], outliner: Outliner, progress: Progress
 ) -> PartModel:
     if turned:
         hull = outliner.clicked_hull(turned, progress.stretch(0, 0.1))
         other = Draft.grown(turned, draft.camera, progress.stretch(0.1, 0.4), hull)
-        strangers = strangers_in(draft) + strangers_in(other)
+        inconsistent = inconsistent_views(draft) + inconsistent_views(other)
         draft, progress = joined(draft, other, progress.stretch(0.4, 0.55)), progress.stretch(0.55, 1)
     whole = draft.with_views(held_out, progress.stretch(0, 0.03)).observed(ROUGH, progress.stretch(0.03, 0.13))
     if not turned:  # else each side was judged alone, since its photos face patches that the table hides from them
-        strangers = strangers_in(whole)
-    verdict = assess(pack(draft, progress.stretch(0.13, 0.38)), held_out, progress.stretch(0.38, 0.68), strangers)
+        inconsistent = inconsistent_views(whole)
+    verdict = assess(pack(draft, progress.stretch(0.13, 0.38)), held_out, progress.stretch(0.38, 0.68), inconsistent)
     model = pack(whole.adjusted().observed(EXACT, progress.stretch(0.68, 0.75)), progress.stretch(0.75, 1))
     return replace(model, verdict=verdict)
 
 
-def _plain(
+def _textureless(
     sides: Sequence[Sequence[View]],
     held_out: Sequence[View],
     camera: Intrinsics,
@@ -154,7 +156,7 @@ def _plain(
     share = 0.6 / len(sides)
     draft = side(sides[0], progress.stretch(0, share))
     patched = pack(patches, progress.stretch(share, share)) if patches and patches.firm_patches >= MARKED else None
-    trial = pack_plain(*draft.without(held_out).settled(progress.stretch(share, share + 0.05)), patched)
+    trial = pack_textureless(*draft.without(held_out).settled(progress.stretch(share, share + 0.05)), patched)
     draft, edges = draft.settled(progress.stretch(share + 0.05, share + 0.1))
     if len(sides) > 1:
         turned, other = side(sides[1], progress.stretch(0.4, 0.62)).settled(progress.stretch(0.62, 0.67))
@@ -163,7 +165,7 @@ def _plain(
     # Judged as if its sides that look alike were alike: that is no fault of the photos.
     proposal = propose_symmetry(draft.solid, edges)
     trial = replace(trial, symmetry=proposal.symmetry.nearly or proposal.symmetry)
-    model = pack_plain(draft, replace(edges, telling=proposal.telling), patched)
+    model = pack_textureless(draft, replace(edges, symmetry_breaking=proposal.symmetry_breaking), patched)
     return replace(model, proposed=proposal.symmetry, verdict=assess(trial, held_out, progress.stretch(0.7, 1)))
 
 

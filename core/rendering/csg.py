@@ -1,6 +1,6 @@
-"""Things with no print for the studio: convex pieces, each added to or cut out of those before it.
+"""Things with no print for the studio: convex primitives, each added to or cut out of those before it.
 
-As with printed solids, the board's z points into the table, so a piece rises from its `foot` towards -z.
+As with printed solids, the board's z points into the table, so a primitive rises from its `foot` towards -z.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ class ConvexPrimitive:
     """The points p = (x, y, z, 1) for which all of `planes @ p`, and `p @ quadric @ p`, are at most zero."""
 
     planes: Array  # (k, 4)
-    quadric: Array  # (4, 4), all zero for a piece with flat faces only
+    quadric: Array  # (4, 4), all zero for a primitive with flat faces only
     corners: Array  # (n, 3) whose hull holds it
     cuts: bool = False
 
@@ -50,27 +50,27 @@ class ConvexPrimitive:
         return replace(self, cuts=True)
 
     def __and__(self, curved: ConvexPrimitive) -> ConvexPrimitive:
-        """What this flat-faced piece shares with a curved one."""
+        """What this flat-faced primitive shares with a curved one."""
         return replace(self, planes=np.vstack([self.planes, curved.planes]), quadric=curved.quadric)
 
 
 @dataclass(frozen=True, eq=False)
 class CsgShape:
-    pieces: tuple[ConvexPrimitive, ...]
+    primitives: tuple[ConvexPrimitive, ...]
     finish: Finish
-    fillet: float = 0.0  # over this distance, curved pieces are shaded as if they ran into each other
+    fillet: float = 0.0  # over this distance, curved primitives are shaded as if they ran into each other
     shadow: bool = True  # whether it casts one
 
     @property
     def corners(self) -> Array:
-        return np.concatenate([piece.corners for piece in self.pieces if not piece.cuts])
+        return np.concatenate([primitive.corners for primitive in self.primitives if not primitive.cuts])
 
     @property
     def box(self) -> Box:
         return Box.around(self.corners)
 
     def moved(self, pose: Pose) -> CsgShape:
-        return replace(self, pieces=tuple(piece.moved(pose) for piece in self.pieces))
+        return replace(self, primitives=tuple(primitive.moved(pose) for primitive in self.primitives))
 
 
 def block(size: ArrayLike, foot: ArrayLike = (0, 0, 0)) -> ConvexPrimitive:
@@ -80,8 +80,8 @@ def block(size: ArrayLike, foot: ArrayLike = (0, 0, 0)) -> ConvexPrimitive:
 
 def polygon(across_flats: float, sides: int, height: float, foot: ArrayLike = (0, 0, 0)) -> ConvexPrimitive:
     """A corner points along x."""
-    turns, radius = np.arange(sides) * 2 * np.pi / sides, across_flats / 2 / np.cos(np.pi / sides)
-    return raised(radius * np.column_stack([np.cos(turns), np.sin(turns)]), height, foot)
+    angles, radius = np.arange(sides) * 2 * np.pi / sides, across_flats / 2 / np.cos(np.pi / sides)
+    return raised(radius * np.column_stack([np.cos(angles), np.sin(angles)]), height, foot)
 
 
 def raised(outline: Array, height: float, foot: ArrayLike = (0, 0, 0)) -> ConvexPrimitive:

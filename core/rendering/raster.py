@@ -63,8 +63,8 @@ def paint(rays: Array, pixel: float, mapping: Array, texels: Array, layout: Arra
             u, v = (ux * x + uy * y + u1) * depth, (vx * x + vy * y + v1) * depth
             if column >= stale:
                 stale, reach = column + FILTER_KEPT, depth * pixel
-                slopes = (ux - u * nx) * reach, (uy - u * ny) * reach, (vx - v * nx) * reach, (vy - v * ny) * reach
-                taps, step_u, step_v, level, coarse = _filter(*slopes, len(layout))
+                gradients = (ux - u * nx) * reach, (uy - u * ny) * reach, (vx - v * nx) * reach, (vy - v * ny) * reach
+                taps, step_u, step_v, level, coarse = _filter(*gradients, len(layout))
                 shrink = 0.5**level
             u, v = (u - (taps - 1) / 2 * step_u) * shrink, (v - (taps - 1) / 2 * step_v) * shrink
             blue = green = red = 0.0

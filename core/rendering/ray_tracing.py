@@ -35,7 +35,7 @@ class _Scene(NamedTuple):
 
 # One array of records, since each array that a kernel hands to another costs as much as the sums do.
 MAX_PLANES = 16
-_PIECE = np.dtype(
+_PRIMITIVE = np.dtype(
     [
         ("planes", float, (MAX_PLANES, 4)),
         ("count", np.int64),
@@ -59,23 +59,23 @@ def draw(
     """Into `light` (h, w, 3) and `nearness` (h, w), which hold what lies behind the part at `rays` (h, w, 2)."""
     if not light.size:
         return
-    pieces = np.zeros(len(part.pieces), _PIECE)
-    for record, piece in zip(pieces, part.moved(camera_from_board).pieces, strict=True):
-        middle = piece.corners.mean(axis=0)
-        record["planes"][: len(piece.planes)], record["count"] = piece.planes, len(piece.planes)
-        record["quadric"], record["cuts"] = piece.quadric, piece.cuts
-        record["ball"] = (*middle, np.linalg.norm(piece.corners - middle, axis=1).max())
+    primitives = np.zeros(len(part.primitives), _PRIMITIVE)
+    for record, primitive in zip(primitives, part.moved(camera_from_board).primitives, strict=True):
+        middle = primitive.corners.mean(axis=0)
+        record["planes"][: len(primitive.planes)], record["count"] = primitive.planes, len(primitive.planes)
+        record["quadric"], record["cuts"] = primitive.quadric, primitive.cuts
+        record["ball"] = (*middle, np.linalg.norm(primitive.corners - middle, axis=1).max())
     scene = _Scene(tuple(camera_from_board.inverse().matrix[2]), float(part.fillet))
     lighting = lighting._replace(towards_lamp=tuple(camera_from_board.rotation @ lighting.towards_lamp))
     blue, green, red = map(float, part.finish.colour)
     finish = Finish((blue, green, red), *map(float, part.finish[1:]))
     behind, behind_nearness = light.copy(), nearness.copy()
-    light[:], nearness[:] = _draw(pieces, scene, finish, lighting, rays.copy(), 1 / focal, behind, behind_nearness)
+    light[:], nearness[:] = _draw(primitives, scene, finish, lighting, rays.copy(), 1 / focal, behind, behind_nearness)
 
 
 @kernel
 def _draw(
-    pieces: Array,
+    primitives: Array,
     scene: _Scene,
     finish: Finish,
     lighting: Lighting,
@@ -96,7 +96,7 @@ def _draw(
                     x = rays[row, column, 0] + pixel * ((sample + 0.5) / count - 0.5)
                     y = rays[row, column, 1] + pixel * ((sample * 3 % count + 0.5) / count - 0.5)
                     colour, depth, kind = _seen(
-                        pieces,
+                        primitives,
                         scene,
                         finish,
                         lighting,
@@ -125,7 +125,7 @@ def _on_edge(kinds: Array, row: int, column: int) -> bool:
 
 @kernel
 def _seen(
-    pieces: Array,
+    primitives: Array,
     scene: _Scene,
     finish: Finish,
     lighting: Lighting,
@@ -138,17 +138,17 @@ def _seen(
 ) -> tuple[Vector, float, int]:
     """The colour and the depth on one ray, and a number that changes at every edge."""
     origin, lamp = (0.0, 0.0, 0.0), (lighting.towards_lamp[0], lighting.towards_lamp[1], lighting.towards_lamp[2])
-    depth, piece, plane = _first_hit(pieces, origin, ray)
+    depth, primitive, plane = _first_hit(primitives, origin, ray)
     if depth >= farthest:
         shaded = lighting.shadows and farthest < np.inf
-        shaded = shaded and _first_hit(pieces, along(along(origin, ray, farthest), lamp, 1e-4), lamp)[0] < np.inf
+        shaded = shaded and _first_hit(primitives, along(along(origin, ray, farthest), lamp, 1e-4), lamp)[0] < np.inf
         full = lighting.ambient + lighting.lamp * max(-dot(_of(scene.table), lamp), 0.0)
         return along(origin, _of(behind[row, column]), lighting.ambient / full if shaded else 1.0), farthest, shaded
     point, way = along(origin, ray, depth), unit(ray)
-    normal = _normal(pieces, scene.fillet, piece, plane, point)
+    normal = _normal(primitives, scene.fillet, primitive, plane, point)
     facing = dot(normal, lamp)
     lit = facing > 0 and not (
-        lighting.shadows and _first_hit(pieces, along(point, normal, 10 * SKIN), lamp)[0] < np.inf
+        lighting.shadows and _first_hit(primitives, along(point, normal, 10 * SKIN), lamp)[0] < np.inf
     )
     matt = (1 - finish.mirrors - finish.clear) * (lighting.ambient + lighting.lamp * facing * lit)
     glint = finish.gloss * max(dot(normal, unit(along(lamp, way, -1.0))), 0.0) ** finish.sharpness if lit else 0.0
@@ -159,7 +159,7 @@ def _seen(
     if finish.clear:
         bent = along(way, normal, cosine - np.sqrt(REFRACTION**2 - 1 + cosine**2))
         colour = along(colour, _table(scene.table, point, bent, rays, behind), finish.clear)
-    return colour, depth, 2 * (1 + piece + len(pieces) * (plane + 1)) + lit
+    return colour, depth, 2 * (1 + primitive + len(primitives) * (plane + 1)) + lit
 
 
 @kernel
@@ -176,38 +176,38 @@ def _table(table: tuple[float, ...], start: Vector, way: Vector, rays: Array, be
 
 
 @kernel
-def _first_hit(pieces: Array, start: Vector, way: Vector) -> tuple[float, int, int]:
-    """How far along the ray it first enters the part, through which piece and plane; or infinity."""
-    for number in range(len(pieces)):
-        span = pieces[number]["span"]
-        span[0], span[1], span[2], span[3] = _span(pieces[number], start, way)
-    best, best_piece, best_plane = np.inf, 0, 0
-    for number in range(len(pieces)):
-        span, side = pieces[number]["span"], pieces[number]["cuts"]
+def _first_hit(primitives: Array, start: Vector, way: Vector) -> tuple[float, int, int]:
+    """How far along the ray it first enters the part, through which primitive and plane; or infinity."""
+    for number in range(len(primitives)):
+        span = primitives[number]["span"]
+        span[0], span[1], span[2], span[3] = _span(primitives[number], start, way)
+    best, best_primitive, best_plane = np.inf, 0, 0
+    for number in range(len(primitives)):
+        span, side = primitives[number]["span"], primitives[number]["cuts"]
         if span[0] < span[1] and 0 < span[side] < best:
-            for last in range(len(pieces) - 1, -1, -1):
-                if pieces[last]["span"][0] < span[side] + SKIN < pieces[last]["span"][1]:
-                    if not pieces[last]["cuts"]:
-                        best, best_piece, best_plane = span[side], number, int(span[2 + side])
+            for last in range(len(primitives) - 1, -1, -1):
+                if primitives[last]["span"][0] < span[side] + SKIN < primitives[last]["span"][1]:
+                    if not primitives[last]["cuts"]:
+                        best, best_primitive, best_plane = span[side], number, int(span[2 + side])
                     break
-    return best, best_piece, best_plane
+    return best, best_primitive, best_plane
 
 
 @kernel
-def _span(piece: np.void, start: Vector, way: Vector) -> tuple[float, float, float, float]:
-    ball, planes, q = piece["ball"], piece["planes"], piece["quadric"]
+def _span(primitive: np.void, start: Vector, way: Vector) -> tuple[float, float, float, float]:
+    ball, planes, q = primitive["ball"], primitive["planes"], primitive["quadric"]
     off = ball[0] - start[0], ball[1] - start[1], ball[2] - start[2]
     if (dot(off, off) - ball[3] ** 2) * dot(way, way) > dot(off, way) ** 2:
         return 0.0, 0.0, 0.0, 0.0
     enter, leave, entered, left = -np.inf, np.inf, CURVED, CURVED
     if q[0, 0] + q[1, 1] + q[2, 2] > 0:
-        slope, value = _quadric(piece, start, 1.0)
-        a, b = _quadric(piece, way, 0.0)[1] + 1e-18, dot(slope, way)
+        slope, value = _quadric(primitive, start, 1.0)
+        a, b = _quadric(primitive, way, 0.0)[1] + 1e-18, dot(slope, way)
         if b * b <= a * value:
             return 0.0, 0.0, 0.0, 0.0
         root = np.sqrt(b * b - a * value)
         enter, leave = (-b - root) / a, (-b + root) / a
-    for plane in range(piece["count"]):
+    for plane in range(primitive["count"]):
         normal = planes[plane, 0], planes[plane, 1], planes[plane, 2]
         outwards = dot(normal, way) + 1e-18
         at = -(dot(normal, start) + planes[plane, 3]) / outwards
@@ -219,22 +219,22 @@ def _span(piece: np.void, start: Vector, way: Vector) -> tuple[float, float, flo
 
 
 @kernel
-def _normal(pieces: Array, fillet: float, number: int, plane: int, point: Vector) -> Vector:
-    piece = pieces[number]
-    normal = _quadric(piece, point, 1.0)[0] if plane == CURVED else _of(piece["planes"][plane])
+def _normal(primitives: Array, fillet: float, number: int, plane: int, point: Vector) -> Vector:
+    primitive = primitives[number]
+    normal = _quadric(primitive, point, 1.0)[0] if plane == CURVED else _of(primitive["planes"][plane])
     if fillet:
         normal = (0.0, 0.0, 0.0)
-        for other in range(len(pieces)):
-            slope, value = _quadric(pieces[other], point, 1.0)
+        for other in range(len(primitives)):
+            slope, value = _quadric(primitives[other], point, 1.0)
             steepness = np.sqrt(dot(slope, slope))
             normal = along(normal, slope, np.exp(-value / (2 * steepness * fillet)) / steepness)
-    return along((0.0, 0.0, 0.0), unit(normal), -1.0 if piece["cuts"] else 1.0)
+    return along((0.0, 0.0, 0.0), unit(normal), -1.0 if primitive["cuts"] else 1.0)
 
 
 @kernel
-def _quadric(piece: np.void, point: Vector, w: float) -> tuple[Vector, float]:
+def _quadric(primitive: np.void, point: Vector, w: float) -> tuple[Vector, float]:
     """Half the gradient, and the value."""
-    q, (x, y, z) = piece["quadric"], point
+    q, (x, y, z) = primitive["quadric"], point
     slope = (
         q[0, 0] * x + q[0, 1] * y + q[0, 2] * z + q[0, 3] * w,
         q[1, 0] * x + q[1, 1] * y + q[1, 2] * z + q[1, 3] * w,

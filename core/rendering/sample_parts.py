@@ -27,7 +27,7 @@ HEAD_HEIGHT, SHANK_DIAMETER, SHANK_LENGTH = 15 * MM, 24 * MM, 30 * MM
 HOUSING_SIZE = (80 * MM, 50 * MM, 28 * MM)
 HOUSING_FINISH = plastic((150, 95, 45))
 CHAMFER = 1.6 * MM  # how far down the corners of a hexagon it reaches
-ALONG_X = (0, -np.pi / 2, 0)  # turns an upright piece to point that way
+ALONG_X = (0, -np.pi / 2, 0)  # turns an upright primitive to point that way
 
 
 def nut(finish: Finish = STEEL) -> CsgShape:
@@ -46,7 +46,7 @@ def housing(finish: Finish = HOUSING_FINISH) -> CsgShape:
     inside = -block((length - 7 * MM, width - 7 * MM, height), (0, 0, -4 * MM))
     partition = block((3 * MM, width - MM, 18 * MM), (14 * MM, 0, -MM))
     feet = np.array([(-31, -16, -1), (31, 16, -1)]) * MM
-    bosses = [piece for foot in feet for piece in (rod(11 * MM, 23 * MM, foot), -rod(4.5 * MM, height, foot))]
+    bosses = [primitive for foot in feet for primitive in (rod(11 * MM, 23 * MM, foot), -rod(4.5 * MM, height, foot))]
     cable = -rod(12 * MM, 8 * MM).moved(Pose.from_rotvec(ALONG_X, (length / 2 - 6 * MM, -5 * MM, -15 * MM)))
     notch = -block((22 * MM, 10 * MM, height), (-12 * MM, width / 2, -16 * MM))
     return CsgShape((block(HOUSING_SIZE), inside, partition, *bosses, cable, notch), finish)
@@ -77,11 +77,11 @@ def figure(seed: int = 0, finish: Finish = PLASTER) -> CsgShape:
         *(((6.5, 6, 17), (x, y, -17), (0, 0, 0)) for x in (-15, 14) for y in (-10, 10)),
         *(((5.5, 2.5, 8), (x, x % 3 - 1, x * x / 90 - 49), (0, -x / 40, 0)) for x in (-20, -9, 2, 12)),
     ]
-    pieces = (
-        ellipsoid(rng.uniform(0.9, 1.1, 3) * radii * MM, np.multiply(middle, MM), rng.normal(turn, 0.1))
-        for radii, middle, turn in shapes
+    primitives = (
+        ellipsoid(rng.uniform(0.9, 1.1, 3) * radii * MM, np.multiply(middle, MM), rng.normal(rotvec, 0.1))
+        for radii, middle, rotvec in shapes
     )
-    return CsgShape(tuple(pieces), finish, fillet=1.5 * MM)
+    return CsgShape(tuple(primitives), finish, fillet=1.5 * MM)
 
 
 def _hexagon(height: float) -> ConvexPrimitive:

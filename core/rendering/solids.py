@@ -70,10 +70,10 @@ class TexturedSolid:
 
     def mirrored(self) -> TexturedSolid:
         """Shape and print reflected left to right, in the same box."""
-        flip, shift = np.array([-1, 1, 1]), np.array([2 * self.box.centre[0], 0, 0])
+        flip, offset = np.array([-1, 1, 1]), np.array([2 * self.box.centre[0], 0, 0])
         return TexturedSolid(
             tuple(
-                Face(face.corners[::-1] * flip + shift, face.origin * flip + shift, face.steps * flip, face.print)
+                Face(face.corners[::-1] * flip + offset, face.origin * flip + offset, face.steps * flip, face.print)
                 for face in self.faces
             )
         )
@@ -104,8 +104,8 @@ def stepped_box(size: ArrayLike, seed: int) -> TexturedSolid:
 
 def prism(radius: float, height: float, seed: int, sides: int = 36) -> TexturedSolid:
     """With many sides, a can."""
-    turns = np.arange(sides) * 2 * np.pi / sides
-    return _upright(radius * np.column_stack([np.cos(turns), np.sin(turns)]), height, default_rng(seed))
+    angles = np.arange(sides) * 2 * np.pi / sides
+    return _upright(radius * np.column_stack([np.cos(angles), np.sin(angles)]), height, default_rng(seed))
 
 
 def sheet(picture: Image, px_per_m: float, top_left: ArrayLike = (0, 0, 0)) -> TexturedSolid:

@@ -61,7 +61,7 @@ class Studio:
         self,
         camera_from_board: Pose,
         solids: Sequence[TexturedSolid | CsgShape],
-        look: RenderSettings = USUAL,
+        settings: RenderSettings = USUAL,
         seed: int = 0,
         depth: bool = False,
     ) -> Frame:
@@ -88,41 +88,41 @@ class Studio:
             band = slice(*np.searchsorted(rows, (down.start, down.stop)))
             cover(samples[band], *geometry[number], number, sampled[band], sampled_nearness[band])
 
-        lamp = camera_from_board.rotation @ look.towards_lamp / np.linalg.norm(look.towards_lamp)
+        lamp = camera_from_board.rotation @ settings.towards_lamp / np.linalg.norm(settings.towards_lamp)
         light = np.zeros((*seen.shape, 3), np.float32)
         for number, (face, (down, across)) in enumerate(zip(faces, windows, strict=True)):
             weights = (seen[down, across] == number).astype(np.float32)
             inside = (down.start <= rows) & (rows < down.stop) & (across.start <= columns) & (columns < across.stop)
             weights[rows[inside] - down.start, columns[inside] - across.start] = (sampled[inside] == number).mean(1)
-            weights *= look.ambient + look.lamp * max(float(face.normal @ lamp), 0)
+            weights *= settings.ambient + settings.lamp * max(float(face.normal @ lamp), 0)
             _, mapping = geometry[number]
             pixel = 1 / self.camera.focal
             paint(self._rays[down, across], pixel, mapping, *face.print.levels, weights, light[down, across])
         for solid in solids:
             if isinstance(solid, CsgShape):
-                self._draw(solid, camera_from_board, look, light, nearness)
+                self._draw(solid, camera_from_board, settings, light, nearness)
         depths = np.divide(1, nearness, out=nearness, where=nearness > 0) if depth else None
-        return Frame(self._sensed(light, look, seed), 0.0, depths)
+        return Frame(self._sensed(light, settings, seed), 0.0, depths)
 
     def views(
-        self, poses: Sequence[Pose], solids: Sequence[TexturedSolid | CsgShape], look: RenderSettings = USUAL
+        self, poses: Sequence[Pose], solids: Sequence[TexturedSolid | CsgShape], settings: RenderSettings = USUAL
     ) -> list[View]:
         """A view for each `camera_from_board`, drawn when it is first loaded and then kept."""
 
         def draw(number: int) -> Image:
-            return self.photo(poses[number], solids, look, seed=number).image
+            return self.photo(poses[number], solids, settings, seed=number).image
 
         return [View(Photo(f"{n:04}.png", cache(partial(draw, n))), pose) for n, pose in enumerate(poses)]
 
     def _draw(
-        self, part: CsgShape, camera_from_board: Pose, look: RenderSettings, light: Array, nearness: Array
+        self, part: CsgShape, camera_from_board: Pose, settings: RenderSettings, light: Array, nearness: Array
     ) -> None:
-        lamp, corners = np.divide(look.towards_lamp, np.linalg.norm(look.towards_lamp)), part.corners
-        shadows = look.shadows and part.shadow
+        lamp, corners = np.divide(settings.towards_lamp, np.linalg.norm(settings.towards_lamp)), part.corners
+        shadows = settings.shadows and part.shadow
         if shadows and lamp[2] < 0:
             corners = np.vstack([corners, corners - np.outer(corners[:, 2] / lamp[2], lamp)])
         window = self._window(camera_from_board.apply(corners))
-        lighting = Lighting(tuple(lamp), float(look.ambient), float(look.lamp), shadows)
+        lighting = Lighting(tuple(lamp), float(settings.ambient), float(settings.lamp), shadows)
         draw(part, camera_from_board, lighting, self._rays[window], self.camera.focal, light[window], nearness[window])
 
     def _window(self, corners: Array) -> tuple[slice, slice]:
@@ -130,18 +130,18 @@ class Studio:
         if corners[:, 2].min() <= 0:
             return slice(0, self.camera.size[1]), slice(0, self.camera.size[0])
         margin, window = 2 / self.camera.focal, []
-        for (least, most), reach in zip(self._spans, (corners[:, :2] / corners[:, 2:]).T, strict=True):
-            (touched,) = np.nonzero((most >= reach.min() - margin) & (least <= reach.max() + margin))
+        for (low, high), reach in zip(self._spans, (corners[:, :2] / corners[:, 2:]).T, strict=True):
+            (touched,) = np.nonzero((high >= reach.min() - margin) & (low <= reach.max() + margin))
             window.append(slice(touched[0], touched[-1] + 1) if len(touched) else slice(0, 0))
         return window[1], window[0]
 
-    def _sensed(self, light: Array, look: RenderSettings, seed: int) -> Image:
-        if look.blur:
-            light = cv2.GaussianBlur(light, (2 * int(2 * look.blur + 0.99) + 1,) * 2, look.blur)
-        if look.noise:
+    def _sensed(self, light: Array, settings: RenderSettings, seed: int) -> Image:
+        if settings.blur:
+            light = cv2.GaussianBlur(light, (2 * int(2 * settings.blur + 0.99) + 1,) * 2, settings.blur)
+        if settings.noise:
             top, left = default_rng(seed).integers(NOISE_SLACK, size=2)
             noise = self._noise[top : top + light.shape[0], left : left + light.shape[1]]
-            cv2.scaleAdd(noise, look.noise, light, light).clip(0, 255, out=light)
+            cv2.scaleAdd(noise, settings.noise, light, light).clip(0, 255, out=light)
         return cv2.convertScaleAbs(light)
 
 
@@ -150,13 +150,18 @@ def dome(
 ) -> list[Pose]:
     """`camera_from_board` for upright cameras spread evenly over a band of the dome round `target`."""
     heights = np.linspace(np.sin(elevations[0]), np.sin(elevations[1]), count)
-    turns = np.arange(count) * GOLDEN_ANGLE
-    return [camera_at(turn, np.arcsin(height), distance, target) for turn, height in zip(turns, heights, strict=True)]
+    azimuths = np.arange(count) * GOLDEN_ANGLE
+    return [
+        camera_at(azimuth, np.arcsin(height), distance, target)
+        for azimuth, height in zip(azimuths, heights, strict=True)
+    ]
 
 
-def camera_at(turn: float, elevation: float, distance: float, target: ArrayLike = (0, 0, 0), roll: float = 0) -> Pose:
+def camera_at(
+    azimuth: float, elevation: float, distance: float, target: ArrayLike = (0, 0, 0), roll: float = 0
+) -> Pose:
     """`camera_from_board` for a camera that looks at `target` from above the table."""
-    outwards, down = np.array([np.cos(turn), np.sin(turn), 0]), np.array([0, 0, 1])
+    outwards, down = np.array([np.cos(azimuth), np.sin(azimuth), 0]), np.array([0, 0, 1])
     eye = np.asarray(target) + distance * (np.cos(elevation) * outwards - np.sin(elevation) * down)
     upright = Pose.looking_at(eye, target, np.sin(elevation) * outwards + np.cos(elevation) * down)
     return Pose.from_rotvec((0, 0, roll)) @ upright.inverse()

@@ -100,8 +100,10 @@ def _heap(rng: Generator, size: tuple[int, int]) -> Image:
     picture = np.full((size[1], size[0], 3), inks[0], np.uint8)
     least = rng.uniform(3, 14)
     for radius in np.minimum(least / np.sqrt(rng.uniform(1e-4, 1, int(size[0] * size[1] / 14 / least**2))), 90):
-        turns = np.sort(rng.uniform(0, 2 * np.pi, rng.choice([3, 4, 6, 30])))
-        outline = np.column_stack([np.cos(turns), np.sin(turns)]) @ (radius * (np.eye(2) + rng.normal(0, 0.3, (2, 2))))
+        angles = np.sort(rng.uniform(0, 2 * np.pi, rng.choice([3, 4, 6, 30])))
+        outline = np.column_stack([np.cos(angles), np.sin(angles)]) @ (
+            radius * (np.eye(2) + rng.normal(0, 0.3, (2, 2)))
+        )
         corners = (outline + rng.uniform(0, size)).astype(np.int32)
         cv2.fillPoly(picture, [corners], inks[rng.integers(len(inks))].tolist(), cv2.LINE_AA)
     return picture

@@ -115,8 +115,8 @@ def test_a_chessboard_that_is_read_the_wrong_way_round_is_put_right_by_the_arm(s
     board, rng, made = Chessboard(squares=squares, square_mm=24), np.random.default_rng(3), []
     middle = Pose.from_translation(middle_of(board))
     for number, pose in enumerate(facing_poses(12, rng, board=board)):
-        turn = Pose.from_rotvec((0, 0, number * np.pi / (2 if squares[0] == squares[1] else 1)))
-        markers = markers_at(pose @ middle @ turn @ middle.inverse(), points_of(board), rng)
+        rotation = Pose.from_rotvec((0, 0, number * np.pi / (2 if squares[0] == squares[1] else 1)))
+        markers = markers_at(pose @ middle @ rotation @ middle.inverse(), points_of(board), rng)
         made.append(
             HandEyeSample(str(number), flange_for(pose, ON_WRIST, Mount.WRIST), board_poses(markers, CAMERA, board))
         )
@@ -172,8 +172,8 @@ TIP, SPOT = np.array([0.01, -0.02, 0.15]), np.array([0.5, 0.1, 0.02])
 def touches(leans):
     rng, turns = np.random.default_rng(0), [Pose.from_rotvec(lean) for lean in leans]
     return {
-        f"touch {n}": Pose(turn.rotation, SPOT - turn.apply(TIP) + rng.normal(0, 1e-4, 3))
-        for n, turn in enumerate(turns)
+        f"touch {n}": Pose(rotation.rotation, SPOT - rotation.apply(TIP) + rng.normal(0, 1e-4, 3))
+        for n, rotation in enumerate(turns)
     }
 
 

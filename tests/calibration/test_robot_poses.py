@@ -16,13 +16,13 @@ from tests.calibration.samples import samples
 CLEAN = f"{USUAL_HEADER}\na.png,0.5,-0.25,1.125,3,0,-0.5\nb.png,0.25,0,1,0.5,2,0\n"
 NUMBERS = [[0.5, -0.25, 1.125, 3, 0, -0.5], [0.25, 0, 1, 0.5, 2, 0]]
 WRITERS = {
-    RotationForm.VECTOR: lambda turn: turn.as_rotvec(degrees=True),
-    RotationForm.WXYZ: lambda turn: turn.as_quat(scalar_first=True),
-    RotationForm.XYZW: lambda turn: turn.as_quat(),
-    RotationForm.FIXED_XYZ: lambda turn: turn.as_euler("xyz", degrees=True),
-    RotationForm.ZYX: lambda turn: turn.as_euler("ZYX", degrees=True),
-    RotationForm.XYZ: lambda turn: turn.as_euler("XYZ", degrees=True),
-    RotationForm.ZYZ: lambda turn: turn.as_euler("ZYZ", degrees=True),
+    RotationForm.VECTOR: lambda rotation: rotation.as_rotvec(degrees=True),
+    RotationForm.WXYZ: lambda rotation: rotation.as_quat(scalar_first=True),
+    RotationForm.XYZW: lambda rotation: rotation.as_quat(),
+    RotationForm.FIXED_XYZ: lambda rotation: rotation.as_euler("xyz", degrees=True),
+    RotationForm.ZYX: lambda rotation: rotation.as_euler("ZYX", degrees=True),
+    RotationForm.XYZ: lambda rotation: rotation.as_euler("XYZ", degrees=True),
+    RotationForm.ZYZ: lambda rotation: rotation.as_euler("ZYZ", degrees=True),
 }
 made = cache(lambda: samples(count=8))
 
@@ -32,12 +32,12 @@ def table(tmp_path, text, encoding="utf-8", stated=None):
     return read_robot_poses(tmp_path / "robot.csv", stated)
 
 
-def read_back(tmp_path, header, turn, stated=None, mount=Mount.WRIST, roll=0):
+def read_back(tmp_path, header, rotation, stated=None, mount=Mount.WRIST, roll=0):
     """The samples written in mm and degrees, and read with the photos' help."""
     lines = [header]
     for sample in made():
         pose = sample.base_from_flange
-        numbers = np.roll([*1000 * pose.translation, *WRITERS[turn](Rotation.from_matrix(pose.rotation))], roll)
+        numbers = np.roll([*1000 * pose.translation, *WRITERS[rotation](Rotation.from_matrix(pose.rotation))], roll)
         lines.append(",".join([sample.name, *(f"{number:.5f}" for number in numbers)]))
     read, photos = table(tmp_path, "\n".join(lines), stated=stated), {each.name: each.poses for each in made()}
     return samples_from(read, read.rows_for(list(photos)), photos, mount)
@@ -52,16 +52,18 @@ def read_back(tmp_path, header, turn, stated=None, mount=Mount.WRIST, roll=0):
         (RotationForm.ZYZ, [(2, 10), (1, 20), (2, 30)]),
     ],
 )
-def test_each_euler_order_is_the_product_that_its_pendants_mean(turn, steps):
+def test_each_euler_order_is_the_product_that_its_pendants_mean(rotation, steps):
     first, second, third = (Pose.from_rotvec(np.radians(degrees) * np.eye(3)[axis]) for axis, degrees in steps)
-    (pose,) = Convention(turn, "mm", "deg").poses(np.array([[100.0, 0, 0, 10, 20, 30]]))
+    (pose,) = Convention(rotation, "mm", "deg").poses(np.array([[100.0, 0, 0, 10, 20, 30]]))
     assert pose.rotation == pytest.approx((first @ second @ third).rotation) and pose.translation[0] == 0.1
 
 
 @pytest.mark.parametrize("turn", WRITERS)
-def test_the_photos_settle_what_the_header_leaves_open(tmp_path, turn):
-    read, convention = read_back(tmp_path, "image,x,y,z," + ("q1,q2,q3,q4" if turn.numbers == 4 else "a,b,c"), turn)
-    assert (convention.rotation, convention.length) == (turn, "mm")
+def test_the_photos_settle_what_the_header_leaves_open(tmp_path, rotation):
+    read, convention = read_back(
+        tmp_path, "image,x,y,z," + ("q1,q2,q3,q4" if rotation.numbers == 4 else "a,b,c"), rotation
+    )
+    assert (convention.rotation, convention.length) == (rotation, "mm")
     assert read[3].base_from_flange.matrix == pytest.approx(made()[3].base_from_flange.matrix, abs=1e-4)
 
 
@@ -78,15 +80,15 @@ def test_the_photos_settle_what_the_header_leaves_open(tmp_path, turn):
         ("image,x,y,z,a,b,c", RotationForm.ZYZ, Stated(RotationForm.WXYZ), "3 numbers"),
     ],
 )
-def test_what_is_stated_wrongly_is_refused_with_what_fits(tmp_path, header, turn, stated, named):
+def test_what_is_stated_wrongly_is_refused_with_what_fits(tmp_path, header, rotation, stated, named):
     with pytest.raises(BadInput, match=named):
-        read_back(tmp_path, header, turn, stated)
+        read_back(tmp_path, header, rotation, stated)
 
 
 @pytest.mark.parametrize(("turn", "roll"), [(RotationForm.VECTOR, 3), (RotationForm.XYZW, 4)])
-def test_a_rotation_that_stands_before_the_position_is_named(tmp_path, turn, roll):
+def test_a_rotation_that_stands_before_the_position_is_named(tmp_path, rotation, roll):
     with pytest.raises(BadInput, match="rotation before the position"):
-        read_back(tmp_path, "", turn, roll=roll)
+        read_back(tmp_path, "", rotation, roll=roll)
 
 
 def printed(pose):

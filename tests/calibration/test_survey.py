@@ -41,7 +41,9 @@ def scene(kind):
 @cache
 def loose_scene(kind):
     prefix = "Q" if kind == "loose-qr" else ""
-    places = {f"{prefix}{n}": Pose.from_rotvec((0, 0, turn), (x, y, 0)) for n, (x, y, turn) in enumerate(LOOSE_PLACES)}
+    places = {
+        f"{prefix}{n}": Pose.from_rotvec((0, 0, rotation), (x, y, 0)) for n, (x, y, rotation) in enumerate(LOOSE_PLACES)
+    }
     solids = [bare_table(), *(loose_code(STOCK_BOARDS[kind], name, place) for name, place in places.items())]
     poses = dome(10, 0.4, (0.11, 0.11, 0), np.radians([45, 80]))
     return [shot(pose, solids, seed) for seed, pose in enumerate(poses)], poses, places, solids
@@ -104,7 +106,7 @@ def test_the_photos_calibrate_the_camera():
 
 def test_photos_that_cannot_fix_the_lens_are_refused():
     solids, middle = [board_sheet(CHARUCO)], middle_of(CHARUCO)
-    overhead = [shot(camera_at(turn, np.radians(89), DISTANCE, middle), solids) for turn in range(5)]
+    overhead = [shot(camera_at(rotation, np.radians(89), DISTANCE, middle), solids) for rotation in range(5)]
     with pytest.raises(BadInput, match="camera file"):
         survey_board(photos_of(overhead), CHARUCO, None, Progress())
     with pytest.raises(BadInput, match="takes 5 photos"):

@@ -21,7 +21,7 @@ from widgets.common.dialogs import Question
 
 @pytest.fixture
 def capture(window):
-    window.bench.reload(part_id=window.bench.workspace.parts.create("Bracket").id)
+    window.bench.reload(part_id=window.bench.catalog.parts.create("Bracket").id)
     window.go_to("Capture")
     return window.presenter(CapturePresenter)
 
@@ -46,7 +46,7 @@ def photographed(tmp_path_factory):
 
 
 def views(capture):
-    return capture.bench.workspace.parts.views(capture.bench.part.id)
+    return capture.bench.catalog.parts.views(capture.bench.part.id)
 
 
 def question(capture):

@@ -10,7 +10,7 @@ from widgets.common import Level
 class Technician:
     def __init__(self, window, qtbot, until):
         self.window, self.qtbot, self.until, self.part = window, qtbot, until, window.bench.part
-        self.model = window.bench.workspace.parts.model(self.part.id)
+        self.model = window.bench.catalog.parts.model(self.part.id)
         window.go_to("Build")
         self.build = window.presenter(BuildPresenter)
         self.page, self.proposed = self.build.editor.page, self.model.frame
@@ -18,7 +18,7 @@ class Technician:
 
     @property
     def saved(self):
-        return self.window.bench.workspace.parts.model(self.part.id).frame
+        return self.window.bench.catalog.parts.model(self.part.id).frame
 
     def settle(self):
         self.until(lambda: not self.window.bench.tasks.running)
@@ -106,7 +106,7 @@ def test_edits_outlast_closing_and_opening_again(technician):
 def test_choosing_another_part_closes_the_editor(technician):
     bench = technician.window.bench
     assert technician.page.isVisible()
-    bench.reload(part_id=bench.workspace.parts.create("Other").id)
+    bench.reload(part_id=bench.catalog.parts.create("Other").id)
     assert not technician.page.isVisible()
 
 

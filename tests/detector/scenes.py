@@ -28,10 +28,12 @@ def photo(pose, *solids):
 
 @cache
 def angle():
-    """The model of a red angle piece, and its photos on a green board."""
+    """The model of a red angle primitive, and its photos on a green board."""
     origin = ANGLE.box.low + VOXEL / 2
     places = origin + VOXEL * np.moveaxis(np.indices(np.rint(ANGLE.box.size / VOXEL).astype(int)), 0, -1)
-    filled = np.any([CsgShape((piece,), ANGLE.finish).box.contains(places) for piece in ANGLE.pieces], axis=0)
+    filled = np.any(
+        [CsgShape((primitive,), ANGLE.finish).box.contains(places) for primitive in ANGLE.primitives], axis=0
+    )
     solid = DistanceField.of(filled, origin, VOXEL)
     points, normals = solid.points()
     views = {f"{number}.png": pose for number, pose in enumerate(dome(24, DISTANCE, ANGLE.box.centre))}

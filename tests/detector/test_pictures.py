@@ -72,13 +72,13 @@ def test_what_the_network_is_taught_to_say_is_read_back_as_the_pose(cutouts):
     assert detection.camera_from_board.apply(subject.points[0]) == pytest.approx([0, 0, subject.distance], abs=1e-4)
     assert np.abs(detection.camera_from_board.rotation - rotation).max() < 0.005
     assert detection.pixels == pytest.approx(CAMERA.project(detection.camera_from_board.apply(subject.points)), abs=0.5)
-    assert not detection.rivals
+    assert not detection.competing
 
 
 @pytest.mark.parametrize(("folds", "flips"), [(3, False), (6, True), (0, False)])
 def test_equal_poses_of_a_symmetric_part_get_one_answer(folds, flips):
     symmetry = Symmetry(np.array([0, 0, 1.0]), np.array([0.004, 0, -0.02]), folds, flips)
-    subject, turns = subject_of(replace(angle()[0], symmetry=symmetry)), symmetry.turns()
+    subject, turns = subject_of(replace(angle()[0], symmetry=symmetry)), symmetry.rotations()
     assert np.allclose(turns[1].apply(subject.points[0]), subject.points[0])
     seen = Rotation.random(8, rng=1).as_matrix()
     truth = Truth(subject, np.array([turn.rotation for turn in turns]), seen)

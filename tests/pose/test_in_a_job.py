@@ -54,5 +54,5 @@ def test_locate_finds_no_nut_where_there_is_only_the_bolt(taught):
 
 
 def test_locate_does_not_take_a_solid_hexagon_for_the_nut(taught, monkeypatch):
-    monkeypatch.setitem(SOLIDS, "nut", replace(nut(), pieces=nut().pieces[:1]))
+    monkeypatch.setitem(SOLIDS, "nut", replace(nut(), primitives=nut().primitives[:1]))
     assert seeds_that_find_a_nut(*taught, missing=False) == []

@@ -70,7 +70,7 @@ def test_the_bounds_cover_an_error_of_the_lens_that_the_fit_cannot_see(bench, bl
 
     errors, bounds = np.transpose(list(errors_and_bounds(block.model)))
     assert np.all(errors > bounds)
-    verdict = replace(block.model.verdict, shift_error=np.median(errors[:3]))  # as its held-out photos would show
+    verdict = replace(block.model.verdict, translation_error=np.median(errors[:3]))  # as its held-out photos would show
     assert all(error < bound for error, bound in errors_and_bounds(replace(block.model, verdict=verdict)))
 
 

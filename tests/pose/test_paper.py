@@ -62,7 +62,7 @@ def test_the_chain_needs_a_detector(bench, block):
 def test_add_s_forgives_a_turn_that_changes_nothing_and_no_other_error(tin):
     symmetry, points = Symmetry(np.array([0, 0, 1.0]), np.array([0, 0, -0.04]), ROUND), tin.model.points
     true = Pose.from_rotvec((0.4, 0.2, 1), (0, 0, 0.5))
-    turned = true @ symmetry.spin(1.234)
+    turned = true @ symmetry.about_axis(1.234)
     assert add_error(turned, true, points) > 0.02
     assert add_s(turned, true, points, symmetry) < 1e-9
     assert add_s(Pose.from_translation((0, 0, 0.0002)) @ turned, true, points, symmetry) == pytest.approx(

@@ -78,7 +78,7 @@ def knob(bench):
 
 
 def test_a_bare_part_is_taught_by_its_edges_and_a_printed_one_is_not(steel, block):
-    assert (steel.plain, block.model.plain) == (True, False)
+    assert (steel.textureless, block.model.textureless) == (True, False)
     assert steel.verdict.good
     assert steel.frame.box.size == pytest.approx(BRACKET.box.size, abs=0.006)
 
@@ -204,7 +204,7 @@ def test_the_command_line_confirms_a_symmetry(knob, block, tmp_path):
 
 def test_the_window_and_not_the_taught_shadow_tells_the_knobs_sides_apart(knob):
     assert (knob.symmetry, knob.proposed.folds, knob.proposed.nearly.folds) == (None, 1, ROUND)
-    x, y, _ = ON_BOARD.inverse().apply(knob.edges.telling).T
+    x, y, _ = ON_BOARD.inverse().apply(knob.edges.symmetry_breaking).T
     assert len(x) > 15
     assert np.all((x > 0.028) & (np.abs(y) < 0.01))
 

@@ -41,8 +41,8 @@ def test_the_verdict_comes_from_photos_held_out(block):
     verdict = block.model.verdict
     assert verdict.good
     assert verdict.found == verdict.tested == 4
-    assert verdict.shift_error < 0.0002
-    assert verdict.turn_error < np.radians(0.1)
+    assert verdict.translation_error < 0.0002
+    assert verdict.rotation_error < np.radians(0.1)
     assert verdict.nearest < 0.25 and verdict.farthest > 0.85
     assert verdict.advice == ()
 

@@ -67,7 +67,7 @@ def test_small_holes_leave_a_part_only_nearly_symmetric_and_are_pointed_out(hole
     proposal = propose_symmetry(*prism(polygon(6, 0.025), *map(hole, holes)))
     assert (proposal.symmetry.folds, proposal.symmetry.flips, proposal.symmetry.nearly.folds) == (folds, False, 6)
     assert len(proposal.symmetry.look_alikes()) == 12 // folds - 1
-    off = np.linalg.norm(proposal.telling[:, None, :2] - MIDDLE[:2] - holes, axis=2).min(axis=1)
+    off = np.linalg.norm(proposal.symmetry_breaking[:, None, :2] - MIDDLE[:2] - holes, axis=2).min(axis=1)
     assert len(off) >= 15 * len(holes)
     assert off.max() < 0.004
 
@@ -81,7 +81,7 @@ def test_what_the_technician_does_not_confirm_stays_a_look_alike():
     solid, edges = prism(polygon(6, 0.025))
     proposal = propose_symmetry(solid, edges)
     fewer, same = confirmed(proposal, solid, edges, 3, False), confirmed(proposal, solid, edges, 6, True)
-    assert (len(fewer.turns()), len(fewer.look_alikes()), same.look_alikes()) == (3, 3, [])
+    assert (len(fewer.rotations()), len(fewer.look_alikes()), same.look_alikes()) == (3, 3, [])
     assert Symmetry.from_dict(json.loads(json.dumps(fewer.as_dict()))).as_dict() == fewer.as_dict()
 
 
@@ -94,7 +94,7 @@ def test_the_nearest_equal_pose_keeps_the_axis_and_no_equal_one_is_nearer(frame,
     nearest = symmetry.nearest(pose, wanted)
     assert nearest.apply(MIDDLE) == pytest.approx(pose.apply(MIDDLE))
     assert abs((nearest.rotation @ axis) @ (pose.rotation @ axis)) == pytest.approx(1)
-    least = min((wanted.inverse() @ pose @ turn).angle for turn in symmetry.turns())
+    least = min((wanted.inverse() @ pose @ turn).angle for turn in symmetry.rotations())
     assert (wanted.inverse() @ nearest).angle == pytest.approx(least, abs=0.05 if folds == ROUND else 1e-6)
 
 

@@ -29,7 +29,7 @@ def tab(user):
 
 
 def choose(window, *steps, name="Job", cell=None):
-    job = window.bench.workspace.jobs.create(name, steps, cell or window.bench.station.setup.name)
+    job = window.bench.catalog.jobs.create(name, steps, cell or window.bench.station.setup.name)
     window.bench.reload(job_id=job.id)
     return job
 
@@ -41,7 +41,7 @@ def at_home(window):
 
 
 def cycles(window):
-    return [stored.cycle for stored in window.bench.workspace.history.cycles(Selection())][::-1]
+    return [stored.cycle for stored in window.bench.catalog.history.cycles(Selection())][::-1]
 
 
 def alike(steps, *others):
@@ -59,7 +59,7 @@ def trigger(menu, text):
 
 def test_a_stop_in_contact_needs_recover_which_keeps_the_plug_and_then_a_cycle_seats_it(user, window, tab):
     bench, run, station = window.bench, tab.run, window.bench.station
-    bench.reload(job_id=demo_job(bench.workspace).id)
+    bench.reload(job_id=demo_job(bench.catalog).id)
     trigger(tab.simulator.mishaps, "Block the socket with a chip")
     user.click(run.start)
     user.wait(lambda: station.status().doing == Phase.INSERT)
@@ -88,7 +88,7 @@ def test_a_stop_in_contact_needs_recover_which_keeps_the_plug_and_then_a_cycle_s
     assert [(cycle.succeeded, cycle.cause) for cycle in cycles(window)] == [(False, "Stop was pressed."), (True, "")]
     assert (station.calibrated.home.inverse() @ station.status().base_from_tool).distance < 0.001
     assert 5 < tab.plots.force.curves["axial"].getData()[1].max() < 20
-    assert len(bench.workspace.history.evidence(2).pictures) >= 3
+    assert len(bench.catalog.history.evidence(2).pictures) >= 3
 
 
 def test_cycles_wait_for_continue_or_the_input_and_the_job_is_locked_meanwhile(user, window, tab):
@@ -144,7 +144,7 @@ def test_stepping_through_a_dry_run_pausing_and_a_failure(user, window, tab):
     user.click(run.go_on)
     user.wait(says(tab, "The last run failed"))
     assert "Input 2 did not go on" in run.hint.text()
-    assert ([cycle.dry for cycle in cycles(window)], window.bench.workspace.history.tally(job.id)) == ([True], (0, 0))
+    assert ([cycle.dry for cycle in cycles(window)], window.bench.catalog.history.tally(job.id)) == ([True], (0, 0))
 
 
 def test_closing_the_window_saves_the_cycle_that_it_cuts_short(user, window, tab):
@@ -162,7 +162,7 @@ def test_steps_are_added_edited_moved_removed_and_brought_back(user, window, tab
     assert "no job" in steps.add.why_not
     choose(window)
     user.wait(lambda: "no steps" in tab.run.start.why_not)
-    nut, bolt = (bench.workspace.parts.create(name).id for name in ("<b>nut</b>", "bolt"))
+    nut, bolt = (bench.catalog.parts.create(name).id for name in ("<b>nut</b>", "bolt"))
     bench.reload(part_id=nut)
     trigger(steps.kinds, "Locate")
     user.answer()
@@ -254,12 +254,12 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
     assert "Annotate" in bench.job.steps[0].missing
 
     landmarks = taught.base_from_entry.apply(taught.landmarks)
-    stored = bench.workspace.connectors.album(bench.connector.id)[1]
+    stored = bench.catalog.connectors.album(bench.connector.id)[1]
     clicks = {
         one.id: Marking.of(DEFAULT_CELL.calibrated.camera.project(one.camera_from_board.apply(landmarks))[None])
         for one in stored
     }
-    bench.workspace.connectors.mark(bench.connector.id, clicks)
+    bench.catalog.connectors.mark(bench.connector.id, clicks)
     bench.reload()
     user.click(user.open_tab(AssemblePresenter).run.to_labels)
     onward = window.presenter(AnnotatePresenter).tab.next
@@ -276,10 +276,10 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
     user.click(tab.teaching.learn)
     assert user.dialog().windowTitle() == "Replace the step?"
     user.click(user.dialog().no)
-    assert bench.workspace.jobs.history(first.id)[0] == first
+    assert bench.catalog.jobs.history(first.id)[0] == first
 
     # A connector that was trained before its job is not labelled or trained again.
-    bench.workspace.jobs.delete(first.id)
+    bench.catalog.jobs.delete(first.id)
     bench.reload()
     user.open_tab(TrainPresenter)
     user.click(train.next)
@@ -289,7 +289,7 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
 
 
 def test_a_workspace_made_on_the_command_line_gets_the_demo_job_too(user, window):
-    window.bench.workspace.parts.create("Taught there")
+    window.bench.catalog.parts.create("Taught there")
     window.bench.reload()
     begin(window)
     user.wait_for_tasks()

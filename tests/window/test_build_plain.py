@@ -15,9 +15,9 @@ from tests.window.dragging import drop
 def built(user, window, shape, photos):
     bench, case = window.bench, Case(shape, photos=photos)
     views, camera, _ = photographed(case)
-    part = bench.workspace.parts.create("bolt")
+    part = bench.catalog.parts.create("bolt")
     new = [NewView(view.photo.name, view.photo.load(), board=case.board, camera=camera) for view in views]
-    bench.workspace.parts.add_views(part.id, new)
+    bench.catalog.parts.add_views(part.id, new)
     bench.reload()
     tab = user.open_tab(BuildPresenter)
     user.click(tab.build)
@@ -27,16 +27,16 @@ def built(user, window, shape, photos):
 
 def test_a_bare_bolt_asks_for_its_detector_and_symmetry_and_takes_corrections(user, window, qtbot):
     tab, bench = built(user, window, bolt(), 36), window.bench
-    parts = bench.workspace.parts
+    parts = bench.catalog.parts
     user.wait(tab.symmetry.isVisible)
     assert tab.needs.label.text().startswith("Little texture: train the detector, about")
     assert tab.symmetry.state.label.text().startswith("Proposed:")
     assert parts.model(bench.part.id).symmetry is None
-    assert (bench.part.plain, bench.part.trained) == (True, False)
+    assert (bench.part.textureless, bench.part.trained) == (True, False)
     user.pick(tab.symmetry.folds, "6-fold")
     user.click(tab.symmetry.confirm)
     user.wait(lambda: tab.symmetry.state.label.text() == "Confirmed: 6-fold.")
-    assert len(parts.model(bench.part.id).symmetry.turns()) == 6
+    assert len(parts.model(bench.part.id).symmetry.rotations()) == 6
 
     parts.set_detector(bench.part.id, bench.part.build, b"network")
     bench.reload()
@@ -94,7 +94,7 @@ def test_a_build_in_doubt_opens_the_photos_for_one_click_in_each(user, window, q
     bench, camera = window.bench, Intrinsics.pinhole((320, 240), 400)
     part, views = bench.api.parts.create("bolt"), Studio(camera).views(dome(8, 0.3), [table(2), bolt()])
     new = [NewView(v.photo.name, v.photo.load(), camera=camera, camera_from_board=v.camera_from_board) for v in views]
-    bench.workspace.parts.add_views(part.id, new)
+    bench.catalog.parts.add_views(part.id, new)
     bench.reload()
     user.click(user.open_tab(BuildPresenter).build)
     page = window.presenter(BuildPresenter).outlines.page

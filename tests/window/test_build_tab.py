@@ -24,7 +24,7 @@ def tab(with_demo, user):
 
 
 def test_dragging_a_handle_moves_that_face_alone_and_can_be_taken_back(tab, user, window, qtbot):
-    view, parts, part = tab.part_view, window.bench.workspace.parts, window.bench.part
+    view, parts, part = tab.part_view, window.bench.catalog.parts, window.bench.part
     before, top = view.box, view.handles[5]
     drag(qtbot, view, view.to_widget(top), view.to_widget(top + np.array([0, 0, 0.01])))
     saved = parts.model(part.id).frame.box
@@ -48,7 +48,7 @@ def test_dragging_elsewhere_turns_the_view_and_changes_nothing(tab, window, qtbo
     before = view.to_widget(view.box.corners)
     drag(qtbot, view, (20, 100), (90, 120))
     assert np.abs(view.to_widget(view.box.corners) - before).max() > 20
-    assert not window.bench.workspace.parts.get(window.bench.part.id).own_frame
+    assert not window.bench.catalog.parts.get(window.bench.part.id).own_frame
 
 
 def test_a_cancelled_build_keeps_the_last_one_and_a_finished_one_lists_what_it_set_aside(tab, user, window):
@@ -56,7 +56,7 @@ def test_a_cancelled_build_keeps_the_last_one_and_a_finished_one_lists_what_it_s
     blank = NewView(
         "<b>blank</b>", np.zeros((480, 640, 3), np.uint8), board=station.board, camera=station.calibrated.camera
     )
-    bench.workspace.parts.add_views(bench.part.id, [blank])
+    bench.catalog.parts.add_views(bench.part.id, [blank])
     bench.reload()
     user.click(tab.build)
     tab.cancel.click()
@@ -73,12 +73,12 @@ def test_a_cancelled_build_keeps_the_last_one_and_a_finished_one_lists_what_it_s
 
 def test_a_build_that_cannot_work_says_why(user, window):
     bench, station = window.bench, window.bench.station
-    part = bench.workspace.parts.create("cup")
+    part = bench.catalog.parts.create("cup")
     bench.reload()
     tab = user.open_tab(BuildPresenter)
     assert "has no photos" in tab.build.why_not
     blank = NewView("blank", np.zeros((480, 640, 3), np.uint8), board=station.board, camera=station.calibrated.camera)
-    bench.workspace.parts.add_views(part.id, [blank])
+    bench.catalog.parts.add_views(part.id, [blank])
     bench.reload()
     user.click(tab.build)
     user.wait_for_tasks()
@@ -89,6 +89,6 @@ def test_a_build_that_cannot_work_says_why(user, window):
     window.go_to("Build")
     assert tab.refusal.isVisible()
     assert tab.refusal.label.text().startswith("No photo shows the board.")
-    bench.workspace.parts.add_views(part.id, [blank])
+    bench.catalog.parts.add_views(part.id, [blank])
     bench.reload()
     assert not tab.refusal.isVisible()

@@ -29,7 +29,7 @@ def test_the_simulated_plc_runs_a_traced_cycle_and_stop_takes_control_back(user,
 
     bench, plc = window.bench, tab.plc
     bench.api.cell.teach_layout(replace(bench.station.setup.taught, home=bench.station.status().base_from_tool))
-    bench.reload(job_id=bench.workspace.jobs.create("Job", [Wait(seconds=600, input=1)]).id)
+    bench.reload(job_id=bench.catalog.jobs.create("Job", [Wait(seconds=600, input=1)]).id)
     assert (tab.state.state.label.text(), window.line_lamp.isVisible()) == ("Link off", False)
     look_over(window)
     tab.link.modbus.setText("127.0.0.1:0")
@@ -62,8 +62,8 @@ def test_the_simulated_plc_runs_a_traced_cycle_and_stop_takes_control_back(user,
 
 def test_the_monitor_shows_the_signals_and_steps_show_their_names(user, window, tab, qtbot):
     bench = window.bench
-    job = bench.workspace.jobs.create("Job", [Signal(output=2)])
-    bench.reload(job_id=bench.workspace.jobs.wire(job.id, Handshake(start_input=0, busy_output=1)).id)
+    job = bench.catalog.jobs.create("Job", [Signal(output=2)])
+    bench.reload(job_id=bench.catalog.jobs.wire(job.id, Handshake(start_input=0, busy_output=1)).id)
     tab.bar.setCurrentIndex(1)
     lamp, name, _ = tab.outputs.rows[2]
     qtbot.keyClicks(name, "<b>Clamp")

@@ -49,7 +49,7 @@ def test_the_pose_is_in_millimetres_and_a_lost_part_is_found_again(tab, user):
     user.pick(tab.on_board, "The carton")
     user.click(tab.slide)
     user.wait(lambda: state_of(tab) == "Found" and np.linalg.norm(position_of(tab) - 1000 * true) > 20)
-    assert np.nanmax(np.abs(tab.shift_plot.curves["x"].yData)) > 1
+    assert np.nanmax(np.abs(tab.translation_plot.curves["x"].yData)) > 1
 
 
 def test_a_blind_camera_shows_no_pose(tab, user, window):
@@ -95,7 +95,7 @@ def test_inspection_shows_the_stages_and_the_report_measures_against_the_markers
 
 def test_teaching_photos_are_left_out_of_the_report(tab, user, window, tmp_path):
     (tmp_path / "again").mkdir()
-    for number, view in enumerate(window.bench.workspace.parts.views(window.bench.part.id)[::8]):
+    for number, view in enumerate(window.bench.catalog.parts.views(window.bench.part.id)[::8]):
         cv2.imwrite(str(tmp_path / "again" / f"copy {number}.jpg"), view.photo.load())
     user.pick(tab.source, "Folder…")
     user.choose(tmp_path / "again")
@@ -107,12 +107,12 @@ def test_teaching_photos_are_left_out_of_the_report(tab, user, window, tmp_path)
 
 def test_a_recording_replays_and_its_poses_export_with_names_as_text(tab, user, window, tmp_path):
     bench = window.bench
-    bench.workspace.parts.rename(bench.part.id, "=1+1")
+    bench.catalog.parts.rename(bench.part.id, "=1+1")
     bench.reload()
     user.wait(lambda: tab.pose.reason.text().startswith("=1+1"))
     live = position_of(tab)
     user.click(tab.record)
-    user.wait(lambda: len(list(bench.workspace.folder.glob("recordings/*/*.jpg"))) >= 5)
+    user.wait(lambda: len(list(bench.catalog.folder.glob("recordings/*/*.jpg"))) >= 5)
     user.click(tab.record)
     user.click(tab.replay)
     user.wait(lambda: "the end" in tab.canvas.caption)
@@ -120,7 +120,7 @@ def test_a_recording_replays_and_its_poses_export_with_names_as_text(tab, user, 
     user.choose(tmp_path / "poses.csv")
     user.wait(lambda: "Saved" in user.message)
     rows = list(csv.DictReader((tmp_path / "poses.csv").read_text("utf-8-sig").splitlines()))
-    assert [row["image"] for row in rows] == sorted(p.name for p in bench.workspace.folder.glob("recordings/*/*.jpg"))
+    assert [row["image"] for row in rows] == sorted(p.name for p in bench.catalog.folder.glob("recordings/*/*.jpg"))
     assert {(row["part"], row["state"]) for row in rows} == {("'=1+1", "found")}
     assert [float(rows[-1][axis]) for axis in ("x_mm", "y_mm", "z_mm")] == pytest.approx(live, abs=0.5)
 
@@ -132,7 +132,7 @@ def test_a_recording_replays_and_its_poses_export_with_names_as_text(tab, user, 
     from_camera = list(csv.DictReader((tmp_path / "poses.csv").read_text("utf-8-sig").splitlines()))
     assert len(from_camera) >= len(rows)
     assert {row["image"] for row in from_camera} == {""}
-    kept = sorted((bench.workspace.folder / "poses").iterdir())  # unasked, as the part's name and the source changed
+    kept = sorted((bench.catalog.folder / "poses").iterdir())  # unasked, as the part's name and the source changed
     assert len(kept[-1].read_text("utf-8").splitlines()) > len(rows)
 
     user.pick(tab.source, "Cell camera")
@@ -148,7 +148,7 @@ def test_freeze_holds_the_picture_which_a_snapshot_saves_exactly(tab, user, wind
     held = tab.canvas.image
     user.click(tab.snapshot)
     user.wait(lambda: "snapshot" in user.message)
-    (folder,) = (window.bench.workspace.folder / "snapshots").iterdir()
+    (folder,) = (window.bench.catalog.folder / "snapshots").iterdir()
     assert tab.canvas.image is held
     assert np.array_equal(cv2.imread(str(folder / "photos" / "photo.png")), held)
     assert json.loads((folder / "poses.json").read_text())[0]["state"] == "found"

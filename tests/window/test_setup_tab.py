@@ -131,13 +131,13 @@ def test_the_fixed_camera_cell_is_ready_at_once_and_is_remembered(user, window):
     with pytest.raises(BadInput, match="senses force"):
         station.run(feeling)
 
-    window.bench.reload(part_id=window.bench.workspace.parts.create("Nut").id)
+    window.bench.reload(part_id=window.bench.catalog.parts.create("Nut").id)
     capture = user.open_tab(CapturePresenter)
     user.click(capture.take)
     user.wait(lambda: capture.strip.count() == 1)
-    assert window.bench.workspace.parts.views(window.bench.part.id)[0].camera.size == (1292, 964)
+    assert window.bench.catalog.parts.views(window.bench.part.id)[0].camera.size == (1292, 964)
     assert "camera is fixed" in capture.sweep.why_not
-    assert window.bench.workspace.cells.choice()["kind"] == "aubo"
+    assert window.bench.catalog.cells.choice()["kind"] == "aubo"
 
 
 def test_an_earlier_version_can_be_used_again(user, window):

@@ -14,7 +14,7 @@ def test_a_scanned_serial_serves_one_cycle_and_the_scanner_starts_nothing(user, 
 
     bench, tab = window.bench, user.open_tab(AssemblePresenter)
     bench.api.cell.teach_layout(replace(bench.station.setup.taught, home=bench.station.status().base_from_tool))
-    bench.reload(job_id=bench.workspace.jobs.create("Job", [Wait(seconds=0.05)]).id)
+    bench.reload(job_id=bench.catalog.jobs.create("Job", [Wait(seconds=0.05)]).id)
     tab.simulator.by_itself.setChecked(False)
     user.pick(tab.run.repeat, "5 cycles")
     tab.unit.lot.setText("A")

@@ -32,8 +32,8 @@ def test_a_newcomer_captures_builds_watches_and_assembles(user, window):
     offer_job(bench)
 
     user.click(user.open_tab(AssemblePresenter).run.start)
-    user.wait(lambda: bench.workspace.history.tally(bench.job.id)[1])
-    assert bench.workspace.history.tally(bench.job.id) == (1, 1)
+    user.wait(lambda: bench.catalog.history.tally(bench.job.id)[1])
+    assert bench.catalog.history.tally(bench.job.id) == (1, 1)
 
     # The arm is at home now, and Live does not bring it back unasked.
     user.wait(lambda: bench.station.status().doing is None)

@@ -124,8 +124,10 @@ class OrbitView(PictureArea):
 
     @property
     def _eye(self) -> Pose:
-        turn, rise = self._angles
-        outwards = np.array([np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.sin(rise)])
+        azimuth, elevation = self._angles
+        outwards = np.array(
+            [np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)]
+        )
         return Pose.looking_at(self._middle + _EYE_DISTANCE * self._radius * outwards, self._middle, (0, 0, -1))
 
     def _handle_at(self, position: Array) -> int | None:
@@ -139,10 +141,10 @@ class OrbitView(PictureArea):
         step = 0.01 * self._radius
         start, end = self.to_widget(self.handles[handle] + np.outer([0, step], np.eye(3)[axis]))
         # A face seen square on hardly moves on the screen, so the floor under the divisor keeps it from leaping.
-        shift = step * (pixels @ (end - start)) / max((end - start) @ (end - start), 0.2)
+        offset = step * (pixels @ (end - start)) / max((end - start) @ (end - start), 0.2)
         bounds = np.array([self.box.low, self.box.high])
         reach = (bounds[0, axis] + THINNEST, np.inf) if side else (-np.inf, bounds[1, axis] - THINNEST)
-        bounds[side, axis] = np.clip(bounds[side, axis] + shift, *reach)
+        bounds[side, axis] = np.clip(bounds[side, axis] + offset, *reach)
         self.box = Box(*bounds)
 
     def _paint_floor(self, painter: QPainter) -> None:

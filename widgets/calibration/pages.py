@@ -128,7 +128,7 @@ class FolderForm(QWidget):
         folder = photos[0].parent
         self.board = FileField("Choose the board file", BOARD_FILES, board)
         self.poses = FileField("Choose the robot's poses", POSES_FILES, "The flange's, for each photo")
-        self.turn, self.length, self.angle = QComboBox(), QComboBox(), QComboBox()
+        self.rotation, self.length, self.angle = QComboBox(), QComboBox(), QComboBox()
         form = QFormLayout()
         form.addRow("Board file", self.board)
         self.board.fill_from(folder, "board.json")
@@ -136,7 +136,11 @@ class FolderForm(QWidget):
             form.addRow("Robot's poses", self.poses)
             self.poses.fill_from(folder, "robot.csv")
             for label, box, choices in (
-                ("Rotation", self.turn, {turn.value: f"{turn}: {title}" for turn, title in ROTATION_TITLES.items()}),
+                (
+                    "Rotation",
+                    self.rotation,
+                    {rotation.value: f"{rotation}: {title}" for rotation, title in ROTATION_TITLES.items()},
+                ),
                 ("Lengths", self.length, {unit: unit for unit in LENGTHS}),
                 ("Angles", self.angle, {unit: unit for unit in ANGLES}),
             ):
@@ -151,5 +155,5 @@ class FolderForm(QWidget):
 
     @property
     def stated(self) -> Stated:
-        turn = self.turn.currentData()
-        return Stated(RotationForm(turn) if turn else None, self.length.currentData(), self.angle.currentData())
+        rotation = self.rotation.currentData()
+        return Stated(RotationForm(rotation) if rotation else None, self.length.currentData(), self.angle.currentData())

@@ -56,7 +56,7 @@ _ROWS = {
 
 
 class PoseCard(Card):
-    """One sighting, in the camera's frame."""
+    """One pose estimate, in the camera's frame."""
 
     def __init__(self) -> None:
         self.rate = tipped(Text(role="note"), "Pictures a second, and the time taken for each")
@@ -83,7 +83,7 @@ class PoseCard(Card):
         )
 
     def show_pose(self, level: Level, state: str, reason: str, figures: Array | None = None) -> None:
-        """`figures` are three shifts in mm, three turns in degrees, and the bound of each kind."""
+        """`figures` are three translations in mm, three rotations in degrees, and the bound of each kind."""
         self.state.set(level, state)
         self.reason.setText(reason)
         forms = ["{:.2f} mm"] * 3 + ["{:.2f}°"] * 3 + ["± {:.2f} mm", "± {:.2f}°"]
@@ -116,16 +116,16 @@ class LiveTab(QWidget):
         self.legend = QWidget()
         self.legend.setLayout(row(None, legend(_STAGES, gap=18), None))
         axes = dict(zip("xyz", AXIS_COLOURS, strict=True))
-        self.shift_plot, self.turn_plot = Plot("POSITION, mm", axes), Plot("ROTATION, degrees", axes)
+        self.translation_plot, self.rotation_plot = Plot("POSITION, mm", axes), Plot("ROTATION, degrees", axes)
         self.bound_plot = Plot("UNCERTAINTY", {"mm": BLUE, "deg": ORANGE})
-        plots = self.shift_plot, self.turn_plot, self.bound_plot
+        plots = self.translation_plot, self.rotation_plot, self.bound_plot
         for plot, meaning in zip(plots, _PLOTS, strict=True):
             tipped(plot, meaning).say_while_empty("Drawn while a part is followed")
             plot.setFixedHeight(132)
             plot.graph.setXRange(-PLOTTED_SECONDS, 0, padding=0.03)
             plot.graph.getAxis("bottom").setTicks([[(-10, "-10 s"), (-5, "-5 s"), (0, "now")]])
-        self.shift_plot.graph.setLimits(minYRange=0.2)
-        self.turn_plot.graph.setLimits(minYRange=0.2)
+        self.translation_plot.graph.setLimits(minYRange=0.2)
+        self.rotation_plot.graph.setLimits(minYRange=0.2)
         self.bound_plot.graph.setLimits(yMin=0, minYRange=0.1)
         main = column(row(self.source, self.calibration, None, *tools), self.canvas, self.legend, row(*plots, gap=GAP))
 
@@ -180,14 +180,14 @@ class LiveTab(QWidget):
         return {item.data(PART_ID) for item in items if item.checkState() == Qt.CheckState.Checked}
 
     def show_history(self, seconds: Array, figures: Array) -> None:
-        """Shift and turn are drawn as changes from their medians, so that a tremor shows as well as a move."""
+        """Both are drawn as changes from their medians, so that a tremor shows as well as a move."""
         known = np.isfinite(figures[:, 0])
         changes = figures[:, :6].copy()
         if known.any():
             changes[known, 3:] = np.unwrap(changes[known, 3:], period=360, axis=0)
             changes -= np.median(changes[known], axis=0)
         for axis, letter in enumerate("xyz"):
-            self.shift_plot.show_curve(letter, seconds, changes[:, axis])
-            self.turn_plot.show_curve(letter, seconds, changes[:, 3 + axis])
+            self.translation_plot.show_curve(letter, seconds, changes[:, axis])
+            self.rotation_plot.show_curve(letter, seconds, changes[:, 3 + axis])
         self.bound_plot.show_curve("mm", seconds, figures[:, 6])
         self.bound_plot.show_curve("deg", seconds, figures[:, 7])

@@ -12,7 +12,7 @@ from core.parts import Symmetry
 from core.pose import PoseState
 
 THRESHOLDS = (0.1, 0.01, 0.005, 0.0025)  # shares of d
-SAME_PLACE, SAME_TURN = 0.001, np.radians(0.2)
+SAME_POSITION_M, SAME_ROTATION_RAD = 0.001, np.radians(0.2)
 MAX_POINTS = 1500  # for ADD-S, which is worked out for every frame
 
 
@@ -68,5 +68,5 @@ class Accuracy:
     def _is_teaching_view(self, camera_from_board: Pose) -> bool:
         """Told by where it was taken from, which also catches a teaching photo that was renamed or saved again."""
         gaps = self._taught_from - camera_from_board.matrix
-        near = np.linalg.norm(gaps[:, :3, 3], axis=1) < SAME_PLACE
-        return bool(np.any(near & (np.linalg.norm(gaps[:, :3, :3], axis=(1, 2)) < np.sqrt(2) * SAME_TURN)))
+        near = np.linalg.norm(gaps[:, :3, 3], axis=1) < SAME_POSITION_M
+        return bool(np.any(near & (np.linalg.norm(gaps[:, :3, :3], axis=(1, 2)) < np.sqrt(2) * SAME_ROTATION_RAD)))

@@ -30,5 +30,5 @@ def figures_of(score: DetectorScore) -> dict[str, str]:
     return {
         "Found": f"{score.found} of {score.pasted}",
         "Corner error": "not measured" if score.error_px is None else f"{score.error_px:.0f} px",
-        "Rotation error": "not measured" if score.turn is None else f"{degrees(score.turn):.0f}°",
+        "Rotation error": "not measured" if score.rotation_error is None else f"{degrees(score.rotation_error):.0f}°",
     }

@@ -40,7 +40,7 @@ class Follower:
         self._tracker = Tracker({name: part.model for name, part in parts.items()}, camera, copies)
 
     def follow(self, frame: Frame, *, with_markers: bool = False) -> Seen:
-        """The markers are only for comparison: the sightings owe them nothing."""
+        """The markers are only for comparison: the estimates owe them nothing."""
         self.camera.require_size(frame.image, frame.name or "The picture")
         return Seen(self._tracker.track(frame.image, frame.depth), self._boards_in(frame) if with_markers else {})
 

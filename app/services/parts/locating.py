@@ -37,7 +37,7 @@ def locate_photos(
 ) -> Iterator[Located]:
     """Raises `BadInput` if the photos contradict a camera other than that of teaching."""
     locate = PaperChain(part, model, camera).locate if paper else _default_way(part, model, camera, track)
-    check = None if model.plain or lenses_agree(camera, model.camera) else LensCheck(model, camera)
+    check = None if model.textureless or lenses_agree(camera, model.camera) else LensCheck(model, camera)
 
     def located(photo: Photo) -> Located:
         began = perf_counter()

@@ -20,7 +20,7 @@ DIMMED = 0.55
 
 @dataclass(frozen=True, eq=False)
 class Outlined:
-    cutting: PhotoCrop
+    crop: PhotoCrop
     mask: Array  # from the last build; empty if there was none
     span: float | None
 
@@ -28,24 +28,24 @@ class Outlined:
     def of(photo: Photo, model: PartModel | None) -> Outlined:
         image = photo.load()
         if model and model.solid and (pose := model.views.get(photo.name)):
-            cutting = PhotoCrop.of(photo.name, image, model.camera, pose, whole_of(model.camera), MAX_PIXELS)
-            return Outlined(cutting, model.solid.mask(cutting.camera, pose), model.solid.span(cutting.camera, pose))
+            crop = PhotoCrop.of(photo.name, image, model.camera, pose, whole_of(model.camera), MAX_PIXELS)
+            return Outlined(crop, model.solid.mask(crop.camera, pose), model.solid.span(crop.camera, pose))
         camera = Intrinsics.pinhole(image.shape[1::-1], 1)
-        cutting = PhotoCrop.of(photo.name, image, camera, Pose.identity(), whole_of(camera), MAX_PIXELS)
-        return Outlined(cutting, np.zeros(cutting.shape, bool), None)
+        crop = PhotoCrop.of(photo.name, image, camera, Pose.identity(), whole_of(camera), MAX_PIXELS)
+        return Outlined(crop, np.zeros(crop.shape, bool), None)
 
     def drawn(self, clicks: Sequence[MaskClick]) -> tuple[Image, list[Overlay]]:
         """What is not the part is dimmed."""
-        said = self.cutting.said_by([click for click in clicks if not click.selects], self.span)
+        said = self.crop.said_by([click for click in clicks if not click.selects], self.span)
         mask = np.where(said == 0, self.mask, said > 0).astype(np.uint8)
-        picture = self.cutting.bgr
+        picture = self.crop.bgr
         if mask.any():
             picture = cv2.copyTo(picture, mask, cv2.convertScaleAbs(picture, alpha=DIMMED))
         loops = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
         segments = [outlines(cv2.approxPolyDP(loop, 0.8, True).swapaxes(0, 1), YELLOW).segments for loop in loops]
         overlays: list[Overlay] = [Lines(np.concatenate(segments), YELLOW, 1.5)] if segments else []
         for x, y, on_part, selects in clicks:
-            pixel = self.cutting.from_photo(x, y)
+            pixel = self.crop.from_photo(x, y)
             overlays += [
                 Dots(pixel[None], GREEN if on_part else RED, 5),
                 Label("this is the part" if selects else "part" if on_part else "not part", pixel, WHITE),

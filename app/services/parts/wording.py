@@ -20,7 +20,7 @@ def next_step(part: Part) -> tuple[str, str]:
         return "Build", "Next: build again"
     if not part.good:
         return "Build", "Next: see the verdict"
-    if part.plain and not part.trained:
+    if part.textureless and not part.trained:
         return "Train", "Next: train the detector"
     return "Live", f"Ready, {counted(part.photos, 'photo') if part.photos or not part.has_mesh else 'from CAD'}"
 
@@ -29,9 +29,9 @@ def headline(verdict: PartVerdict) -> str:
     return "Ready to use" if verdict.good else "Not ready yet"
 
 
-def needs(plain: bool, trained: bool) -> str:
+def needs(textureless: bool, trained: bool) -> str:
     """What the build has chosen for the part, and what is left to do."""
-    if not plain:
+    if not textureless:
         return "Enough texture: it is found by its print, and needs no training."
     if trained:
         return "Little texture: it is found by its edges and its trained detector."
@@ -54,8 +54,8 @@ def size_in_words(box: Box) -> str:
 def findings(verdict: PartVerdict) -> dict[str, str]:
     """What the verdict measured, by a short name for each figure."""
     error = "not measured"
-    if verdict.shift_error is not None and verdict.turn_error is not None:
-        error = f"{1000 * verdict.shift_error:.3f} mm, {degrees(verdict.turn_error):.3f}°"
+    if verdict.translation_error is not None and verdict.rotation_error is not None:
+        error = f"{1000 * verdict.translation_error:.3f} mm, {degrees(verdict.rotation_error):.3f}°"
     return {
         "Found in": f"{verdict.found} of {counted(verdict.tested, 'test photo')}",
         "Error": error,

@@ -77,7 +77,7 @@ class OutlinesPresenter(QObject):
 
     def _click(self, x: float, y: float) -> None:
         if self._session and self._session.shown:
-            x, y = self._session.shown[1].cutting.to_photo(x, y).tolist()
+            x, y = self._session.shown[1].crop.to_photo(x, y).tolist()
             click = MaskClick(x, y, not self.page.off_part.isChecked(), self.page.select.isChecked())
             self._save([*(each for each in self._clicks() if not (each.selects and click.selects)), click])
 

@@ -39,7 +39,7 @@ class SymmetryPresenter(QObject):
             return
         symmetry = shown.model.symmetry or shown.proposal.symmetry
         words = symmetry_in_words(symmetry)
-        if symmetry.nearly and len(shown.proposal.telling):
+        if symmetry.nearly and len(shown.proposal.symmetry_breaking):
             words += " The orange edges tell its sides apart."
         if shown.model.symmetry:
             self._card.state.set(Level.GOOD, f"Confirmed: {words}")

@@ -233,10 +233,10 @@ class BuildPresenter(Presenter):
         tab.camera_view.set_caption("Where the photos were taken" if model.photographed else "The views of its mesh")
         aside = f"{tab.set_aside.count()} set aside:" if tab.set_aside.count() else "None was set aside."
         gave = f"{len(model.edges.points):,} bits of edge" if model.edges else f"{len(model.points):,} patches of print"
-        source = "Its CAD model" if model.mesh and model.plain else counted(len(model.views), "photo")
+        source = "Its CAD model" if model.mesh and model.textureless else counted(len(model.views), "photo")
         tab.photos_used.setText(f"{source} gave {gave} to know it by. {aside * model.photographed}")
-        untrained = model.plain and not model.detector
-        tab.needs.set(Level.WARNING if untrained else Level.INFO, needs(model.plain, bool(model.detector)))
+        untrained = model.textureless and not model.detector
+        tab.needs.set(Level.WARNING if untrained else Level.INFO, needs(model.textureless, bool(model.detector)))
         tab.train.setVisible(untrained)
         tab.box_size.show_values({"Box": " x ".join(f"{1000 * side:.1f}" for side in frame.box.size) + " mm"})
         if verdict := model.verdict:
@@ -262,7 +262,7 @@ def _state_of(part: Part | None) -> str:
 
 
 LAMP = np.array([15, -30, 55])  # in the part's frame, in grey levels
-PIECE = 0.008  # of the part's diagonal: half the length at which a piece of edge is drawn
+SEGMENT = 0.008  # of the part's diagonal: half the length at which an edgelet is drawn
 
 
 def scene_of(model: PartModel, proposal: Proposal | None) -> Scene:
@@ -275,11 +275,11 @@ def scene_of(model: PartModel, proposal: Proposal | None) -> Scene:
     lines, shades, normals = [], model.shades, model.normals @ part_from_board.rotation.T
     if model.solid and model.edges and proposal:
         edges, symmetry = firm(model.edges, model.solid), model.symmetry or proposal.symmetry
-        pieces = segments(edges.points, PIECE * size * edges.tangents)
-        lines.append((pieces, GREEN, 2.0))
+        edge_lines = segments(edges.points, SEGMENT * size * edges.tangents)
+        lines.append((edge_lines, GREEN, 2.0))
         shades = np.clip(normals @ LAMP + 35, 0, 255).astype(np.uint8)  # dim and even, so that the edges stand out
         if symmetry.nearly:
-            lines.append((pieces[np.isin(edges.points, proposal.telling).all(axis=1)], ORANGE, 3.0))
+            lines.append((edge_lines[np.isin(edges.points, proposal.symmetry_breaking).all(axis=1)], ORANGE, 3.0))
         if symmetry.matters or symmetry.nearly:
             lines.append(
                 (

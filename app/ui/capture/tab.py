@@ -69,7 +69,7 @@ class CapturePresenter(Presenter):
         self._middle, self._taken = middle_of(self._board), np.zeros((0, 3))
         self._board_from_base: Pose | None = None  # as the wrist camera last saw it
         self._analysis: Analyser | None = None
-        self._sight: FrameResult | None = None
+        self._frame_result: FrameResult | None = None
         self._adding: Task | None = None
         self._in_sight = False
 
@@ -135,11 +135,11 @@ class CapturePresenter(Presenter):
         frame_result = self._station.vision.latest
         if (
             frame_result
-            and frame_result is not self._sight
+            and frame_result is not self._frame_result
             and self._analysis
             and frame_result.analysis is self._analysis
         ):
-            self._sight = frame_result
+            self._frame_result = frame_result
             self._see(frame_result)
         elif (trouble := self._station.setup.why_no_lens or self._station.vision.fault) and not self._photos.reviewed:
             self.tab.canvas.clear(trouble)
@@ -208,7 +208,10 @@ class CapturePresenter(Presenter):
     def _watch(self) -> None:
         """With a new analysis, so that a frame that was judged by an earlier board is not taken for this one's."""
         lens = self._lens
-        self._sight, self._analysis = None, (lambda frame: judge_view(frame.image, self._board, lens)) if lens else None
+        self._frame_result, self._analysis = (
+            None,
+            (lambda frame: judge_view(frame.image, self._board, lens)) if lens else None,
+        )
         if lens:
             self._station.vision.watch(self._analysis)
 
@@ -258,7 +261,7 @@ class CapturePresenter(Presenter):
 
     def _show_dome(self) -> None:
         reviewed, view = self._photos.reviewed, self.tab.dome
-        live = self._sight.result.camera_from_board if self._sight and not self._foreign else None
+        live = self._frame_result.result.camera_from_board if self._frame_result and not self._foreign else None
         pose = reviewed.camera_from_board if reviewed else live
         view.show_dome(Dome(self._targets(), self._taken), direction_of(pose, self._middle) if pose else None)
         text = f"{view.dome.covered.sum()} of {len(view.dome.targets)} covered."
@@ -276,7 +279,7 @@ class CapturePresenter(Presenter):
             return "Go back to the live picture first."
         if reason := self._why_no_photos or fault:
             return reason
-        if not self._sight or Flag.MARKERS in self._sight.result.flags:
+        if not self._frame_result or Flag.MARKERS in self._frame_result.result.flags:
             return "Too little of the board is in sight. Bring it into view, and check that it is the right board."
         return ""
 
@@ -325,7 +328,7 @@ class CapturePresenter(Presenter):
         self._adding = self.bench.tasks.submit(title, work, done, ended, uses=self.bench.part)
 
     def _take(self) -> None:
-        if (frame_result := self._sight) and (lens := self._lens) and not self._why_not_take():
+        if (frame_result := self._frame_result) and (lens := self._lens) and not self._why_not_take():
             part, side, seen = self._require_part(), self._side, frame_result.result
             self._board = seen.board
             add, frame = self.bench.api.parts.add_photo, frame_result.frame

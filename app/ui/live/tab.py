@@ -61,7 +61,7 @@ class LivePresenter(Presenter):
         self._chosen_id: int | None = None  # the catalog's choice, when it was last followed
         self._pointed_at: tuple[str, int] | None = None  # the part and copy whose pose is shown
         self.frame_result: FrameResult | None = None  # that is on the screen
-        self._sight_at = self._figures_at = 0.0
+        self._result_at = self._figures_at = 0.0
 
         tab.source.activated.connect(self._choose_source)
         tab.calibration.clicked.connect(lambda: choose_file(tab, "Open a camera file", CAMERA_FILES, self._calibrate))
@@ -95,13 +95,13 @@ class LivePresenter(Presenter):
 
     def tick(self) -> None:
         frame_result = self._vision.latest
-        plain_will_do = not (self._footage or self.tab.freeze.isChecked())
+        any_frame_will_do = not (self._footage or self.tab.freeze.isChecked())
         if (
             frame_result
             and frame_result is not self.frame_result
-            and (plain_will_do or (self._session and frame_result.analysis is self._session))
+            and (any_frame_will_do or (self._session and frame_result.analysis is self._session))
         ):
-            self.frame_result, self._sight_at = frame_result, monotonic()
+            self.frame_result, self._result_at = frame_result, monotonic()
             self._draw()
         if monotonic() - self._figures_at > FIGURES_EVERY:
             self._show_figures()
@@ -170,7 +170,7 @@ class LivePresenter(Presenter):
         self._watch()
 
     def _watch(self) -> None:
-        frozen, self._sight_at = self.tab.freeze.isChecked(), monotonic()
+        frozen, self._result_at = self.tab.freeze.isChecked(), monotonic()
         if self._session:
             self._session.after_frame = self._vision.rest if frozen else None
         if frozen or (self._footage and not self._session):
@@ -249,10 +249,12 @@ class LivePresenter(Presenter):
     def _untrained(self) -> Part | None:
         """A plain part that is being looked for without its detector."""
         return (
-            next((part for part in self._wish.parts if part.plain and not part.trained), None) if self._wish else None
+            next((part for part in self._wish.parts if part.textureless and not part.trained), None)
+            if self._wish
+            else None
         )
 
-    def _sighting_shown(self) -> PoseEstimate | None:
+    def _estimate_shown(self) -> PoseEstimate | None:
         if not (seen := self._seen):
             return None
         pointed_at = (one for one in seen.estimates if (one.part, one.identity) == self._pointed_at)
@@ -261,7 +263,7 @@ class LivePresenter(Presenter):
     def _part_shown(self) -> str | None:
         if not self._session:
             return None
-        if estimate := self._sighting_shown():
+        if estimate := self._estimate_shown():
             return estimate.part
         names = list(self._session.follower.parts)
         return self._pointed_at[0] if self._pointed_at and self._pointed_at[0] in names else names[0]
@@ -273,10 +275,10 @@ class LivePresenter(Presenter):
             self.tab.canvas.show_image(self.frame_result.frame.image, overlays)
 
     def _show_figures(self) -> None:
-        tab, session, estimate, footage = self.tab, self._session, self._sighting_shown(), self._footage
+        tab, session, estimate, footage = self.tab, self._session, self._estimate_shown(), self._footage
         self._figures_at = monotonic()
         frozen, ended = tab.freeze.isChecked(), bool(footage and session and self._vision.ended)
-        stale = estimate and not (frozen or ended) and monotonic() - self._sight_at > STALE_AFTER
+        stale = estimate and not (frozen or ended) and monotonic() - self._result_at > STALE_AFTER
         if self._vision.fault or stale:
             tab.pose.show_pose(Level.BAD, "No picture", self._vision.fault or "No new frame is coming.")
         elif session and estimate:

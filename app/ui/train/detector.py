@@ -28,7 +28,7 @@ from widgets.train.tab import DetectorPage
 
 @dataclass(frozen=True, eq=False)
 class _Loaded:
-    plain: bool
+    textureless: bool
     detector: Detector | None
     held_out: dict[int, HeldOut]  # by the view's id
 
@@ -62,18 +62,20 @@ class DetectorPresenter(QObject):
     def _state(self) -> tuple[Level, str]:
         if not (loaded := self._loaded):
             return Level.INFO, self._why_not() or "Waiting for the part's model."
-        level = Level.GOOD if loaded.detector else Level.WARNING if loaded.plain else Level.INFO
-        return level, needs(loaded.plain, trained=loaded.detector is not None)
+        level = Level.GOOD if loaded.detector else Level.WARNING if loaded.textureless else Level.INFO
+        return level, needs(loaded.textureless, trained=loaded.detector is not None)
 
     def _load(self, part: Part) -> _Loaded:
         parts = self._bench.catalog.parts
         model = parts.model(part.id)
         if not model.detector:
-            return _Loaded(model.plain, None, {})
+            return _Loaded(model.textureless, None, {})
         detector = Detector(model.detector)
         names, answer = score.photos if (score := _score_of(detector)) else [], partial(_answer, detector, model.camera)
         views = (view for view in parts.views(part.id) if view.photo.name in names)
-        return _Loaded(model.plain, detector, {view.id: HeldOut(view.photo, view.photo.name, answer) for view in views})
+        return _Loaded(
+            model.textureless, detector, {view.id: HeldOut(view.photo, view.photo.name, answer) for view in views}
+        )
 
     def _use(self, part: Part | None, loaded: _Loaded | None) -> None:
         if part != self._part:
@@ -82,7 +84,7 @@ class DetectorPresenter(QObject):
         score = _score_of(detector)
         self._page.figures.show_values(figures_of(score) if score else {"None yet": ""})
         self._page.note.setVisible(score is not None)
-        self._page.train.set_kind("primary" if loaded and loaded.plain and not detector else "plain")
+        self._page.train.set_kind("primary" if loaded and loaded.textureless and not detector else "plain")
         answer_live = partial(_answer, detector, calibrated.camera) if detector and calibrated else None
         self._preview.use(answer_live, loaded.held_out if loaded else {})
         self.tick()

@@ -43,7 +43,7 @@ class Preview(QObject):
         self._thumbnails = Thumbnails(bench.tasks, page.strip, _thumbnail)
         self._photos: Mapping[int, HeldOut] = {}
         self._analysis: Analyser | None = None
-        self._sight: FrameResult | None = None
+        self._frame_result: FrameResult | None = None
         page.strip.itemSelectionChanged.connect(self.show_chosen)
 
     @property
@@ -70,10 +70,10 @@ class Preview(QObject):
             page.canvas.clear("No camera is connected, so there is no live picture. Training needs none.")
         elif (
             (frame_result := vision.latest)
-            and frame_result is not self._sight
+            and frame_result is not self._frame_result
             and frame_result.analysis is self._analysis
         ):
-            self._sight = frame_result
+            self._frame_result = frame_result
             self._draw(frame_result.result or Answer(frame_result.frame.image, [], "not trained yet"), "Live")
 
     def show_chosen(self) -> None:

@@ -238,6 +238,6 @@ def _upright(pixels: Array, entry: PhotoLabels, size: tuple[int, int], orientati
             f"{entry.source} was drawn on a photo of another size than {entry.picture.name}, which is {size[0]} x "
             f"{size[1]} pixels. Use the photo that was labelled."
         )
-    telling = sideways and entry.size and size[0] != size[1]
-    upright = entry.size == size if telling else entry.follows_exif
+    decisive = sideways and entry.size and size[0] != size[1]
+    upright = entry.size == size if decisive else entry.follows_exif
     return pixels if upright else upright_pixels(pixels, size, orientation)

@@ -35,15 +35,15 @@ class MRNet(nn.Module):
         )
         side = FEATURES + REACH
         starts = torch.arange(len(TAPS) ** 2) * side**2 + _square(TAPS, side)
-        self.pieces = nn.Buffer(_square(TAPS, FEATURES))
+        self.templates_features = nn.Buffer(_square(TAPS, FEATURES))
         self.aligned = nn.Buffer((starts[:, None] + _square(torch.arange(PLACES), side)).flatten())
 
     def forward(self, windows: Tensor, templates: Tensor) -> Tensor:
         """Logits (n, 34, 34) at `OFFSETS`, from grey levels (n, 64, 64) and (n, 32, 32)."""
-        pieces = self._features(templates).index_select(2, self.pieces)
-        likeness = pieces.transpose(1, 2) @ self._features(windows)
+        templates_features = self._features(templates).index_select(2, self.templates_features)
+        correlation = templates_features.transpose(1, 2) @ self._features(windows)
         # Shift each piece's map by the piece's place in the template, so that all speak of the template's centre.
-        maps = likeness.flatten(1).index_select(1, self.aligned).unflatten(1, (-1, PLACES, PLACES))
+        maps = correlation.flatten(1).index_select(1, self.aligned).unflatten(1, (-1, PLACES, PLACES))
         return self.head(maps)[:, 0]
 
     def _features(self, patches: Tensor) -> Tensor:

@@ -50,17 +50,17 @@ def _pairs(tiles: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 def _warped(grid: Tensor) -> Tensor:
     """Turned, scaled, stretched and tilted about the centre: each only in some pairs."""
     n = len(grid)
-    turn = _uniform(-0.6, 0.6, n, 1, 1) * _mostly_mild(n, 1, 1)
+    angle = _uniform(-0.6, 0.6, n, 1, 1) * _mostly_mild(n, 1, 1)
     zoom = _uniform(-0.28, 0.28, n, 1, 1) * _mostly_mild(n, 1, 1)
     point = torch.view_as_complex(grid.contiguous())
     stretch, tilt = (torch.view_as_complex(_uniform(-1, 1, n, 1, 1, 2) * _mostly_mild(n, 1, 1, 1)) for _ in range(2))
     point = (point + 0.13 * stretch * point.conj()) / (1 + 0.006 * (tilt * point).real)
-    return torch.view_as_real(point * torch.polar(zoom.exp(), turn))
+    return torch.view_as_real(point * torch.polar(zoom.exp(), angle))
 
 
 def _beyond_a_line(n: int, share: float) -> Tensor:
-    turn, grid = _uniform(0, 2 * torch.pi, n, 1, 1), _grid(TEMPLATE)
-    distance = grid[..., 0] * turn.cos() + grid[..., 1] * turn.sin() - _uniform(3, 14, n, 1, 1)
+    angle, grid = _uniform(0, 2 * torch.pi, n, 1, 1), _grid(TEMPLATE)
+    distance = grid[..., 0] * angle.cos() + grid[..., 1] * angle.sin() - _uniform(3, 14, n, 1, 1)
     return distance.clamp(0, 1) * _chance(share, n, 1, 1)
 
 

@@ -38,8 +38,8 @@ def _parts(rng: Generator) -> Image:
     px_per_m = rng.choice([1000, 100])  # the second is all but blank
     ground = sheet(any_surface(rng, (2 * SIDE, 2 * SIDE)), px_per_m, (-SIDE / px_per_m, -SIDE / px_per_m, 0))
     pose = camera_at(0, rng.uniform(0.4, 1.4), rng.uniform(0.25, 1.0), part.box.centre, rng.uniform(0, 7))
-    look = RenderSettings(ambient=rng.uniform(0.3, 0.7), blur=rng.uniform(0, 0.6), noise=0)
-    return _STUDIO.photo(pose, [ground, part], look).image
+    settings = RenderSettings(ambient=rng.uniform(0.3, 0.7), blur=rng.uniform(0, 0.6), noise=0)
+    return _STUDIO.photo(pose, [ground, part], settings).image
 
 
 def _slanted(rng: Generator, surface: Image) -> Image:

@@ -66,7 +66,7 @@ class Crops:
         self._lights = Lights(rng)
         # For each look, pictures of nothing with the point that was taken for a landmark.
         self.hard_negatives: dict[int, deque[tuple[Image, complex]]] = {
-            look: deque(maxlen=MAX_HARD_NEGATIVES) for look in (COARSE, FINE)
+            stage: deque(maxlen=MAX_HARD_NEGATIVES) for stage in (COARSE, FINE)
         }
         self._lone = len(layout.names) == 1
 
@@ -104,8 +104,8 @@ class Crops:
         if kind < 0.7:
             scene = self._nearly_upright(source, self._landmark_of(source.instances[0]), 0, 0.14 * CROP_PX)
         elif kind < 0.9:  # many connectors look much the same after a half or a quarter turn
-            turn = self._random.choice([pi, pi, pi, pi / 2, -pi / 2, self._random.uniform(1, 2 * pi - 1)])
-            scene = self._nearly_upright(source, self._landmark_of(source.instances[0]), turn, 0.45 * CROP_PX)
+            roll = self._random.choice([pi, pi, pi, pi / 2, -pi / 2, self._random.uniform(1, 2 * pi - 1)])
+            scene = self._nearly_upright(source, self._landmark_of(source.instances[0]), roll, 0.45 * CROP_PX)
         else:
             scene = self._anywhere(source if chance() < 0.5 else self._random.choice(self._coarse))
         if chance() < SWAP:
@@ -133,16 +133,16 @@ class Crops:
             return None
         return crop(source.image, np.nanmean(source.instances[0]), step, side=side)
 
-    def _hard_negative(self, look: int) -> tuple[Image, Array]:
-        (image, point), gauss = self._random.choice(self.hard_negatives[look]), self._random.gauss
+    def _hard_negative(self, stage: int) -> tuple[Image, Array]:
+        (image, point), gauss = self._random.choice(self.hard_negatives[stage]), self._random.gauss
         picture = crop(image, point + self._within(0.15 * CROP_PX), cmath.rect(exp(gauss(0, 0.05)), gauss(0, 0.05)))
         return self._lights.relit(picture) if self._random.random() < 0.5 else picture, self._no_truth()
 
-    def _nearly_upright(self, source: LandmarkCrop, point: complex, turn: float, reach: float) -> _Scene:
+    def _nearly_upright(self, source: LandmarkCrop, point: complex, roll: float, reach: float) -> _Scene:
         if self._lone:
             return self._any_way_up(source, ZOOM, reach)
         gauss = self._random.gauss
-        return self._view(source, point, cmath.rect(exp(gauss(0, 0.07)), turn + gauss(0, 0.09)), reach)
+        return self._view(source, point, cmath.rect(exp(gauss(0, 0.07)), roll + gauss(0, 0.09)), reach)
 
     def _any_way_up(self, source: LandmarkCrop, zoom: float, reach: float) -> _Scene:
         points = self._random.choice(source.instances)

@@ -63,10 +63,10 @@ class P2HNet(nn.Module):
             features = up(functional.interpolate(narrow(features), scale_factor=2.0) + levels.pop())
         return functional.pixel_shuffle(self.head(features), 2)
 
-    def move_landmarks(self, shifts: Array) -> None:
+    def move_landmarks(self, offsets: Array) -> None:
         """Add a point for each landmark to all of the fine crop's vectors."""
         vectors = self.head.get_parameter("bias").data.view(2, 3, -1, CELLS)[FINE, 1:]
-        vectors += torch.from_numpy(np.stack([shifts.real, shifts.imag]))[..., None].to(vectors)
+        vectors += torch.from_numpy(np.stack([offsets.real, offsets.imag]))[..., None].to(vectors)
 
     def weights(self) -> bytes:
         """As NumPy's archive of plain arrays, in half precision."""
@@ -81,6 +81,6 @@ class P2HNet(nn.Module):
             state = {name: torch.from_numpy(archive[name]) for name in archive}
         for name in ("head.weight", "head.bias"):
             heads = state[name].unflatten(0, (2 * 3, -1, CELLS))
-            turns = torch.arange(self.head.out_channels // (2 * 3 * CELLS)) % heads.shape[1]
-            state[name] = heads[:, turns].flatten(0, 2)
+            assigned = torch.arange(self.head.out_channels // (2 * 3 * CELLS)) % heads.shape[1]
+            state[name] = heads[:, assigned].flatten(0, 2)
         self.load_state_dict(self.state_dict() | state)

@@ -86,13 +86,13 @@ def exported(network: P2HNet, layout: LandmarkLayout) -> bytes:
 def p2hnet_loss(maps: Tensor, truth: Tensor) -> Tensor:
     """The batch's first half is coarse crops and its second is fine crops. Each is judged on its own set of maps."""
     total = torch.zeros((), device=maps.device)
-    for look, drawn, true in zip((COARSE, FINE), maps.chunk(2), truth.chunk(2), strict=True):
-        drawn, heat = drawn.unflatten(1, (2, 3, -1))[:, look], true[:, 0]
+    for stage, drawn, true in zip((COARSE, FINE), maps.chunk(2), truth.chunk(2), strict=True):
+        drawn, heat = drawn.unflatten(1, (2, 3, -1))[:, stage], true[:, 0]
         heat_errors = functional.binary_cross_entropy_with_logits(drawn[:, 0], heat, reduction="none")
         heat_errors = heat_errors.sum() - functional.binary_cross_entropy(heat, heat, reduction="sum")  # 0 if perfect
         vector_errors = functional.smooth_l1_loss(drawn[:, 1:], true[:, 1:].nan_to_num(), reduction="none", beta=0.1)
         vector_errors = vector_errors.sum(1) * heat * true[:, 1].isfinite()
-        total += (heat_errors + VECTOR_WEIGHTS[look] * vector_errors.sum()) / (heat.sum() + 1)
+        total += (heat_errors + VECTOR_WEIGHTS[stage] * vector_errors.sum()) / (heat.sum() + 1)
     return total
 
 
@@ -110,17 +110,17 @@ def _mine_hard_negatives(network: P2HNet, crops: Crops, rng: Generator) -> None:
     """A few photos show few things that are not the connector. So show it new ones, and keep those that fool it."""
     blanks = [board_view(rng, (BLANK_SIDE, BLANK_SIDE)) for _ in range(BOARDS)]
     for _ in range(BLANKS):
-        turn = cv2.getRotationMatrix2D((BLANK_SIDE / 2,) * 2, rng.uniform(0, 360), np.exp(rng.uniform(-0.8, 0.8)))
+        warp = cv2.getRotationMatrix2D((BLANK_SIDE / 2,) * 2, rng.uniform(0, 360), np.exp(rng.uniform(-0.8, 0.8)))
         upright = cv2.GaussianBlur(backdrop(rng, (BLANK_SIDE,) * 2), (3, 3), 0.6)
-        blanks.append(cv2.warpAffine(upright, turn, (BLANK_SIDE,) * 2, borderMode=cv2.BORDER_REFLECT))
+        blanks.append(cv2.warpAffine(upright, warp, (BLANK_SIDE,) * 2, borderMode=cv2.BORDER_REFLECT))
     pictures = [(blank, (COARSE, FINE)) for blank in blanks]
     turned = (crops.wrong_way_up(BLANK_SIDE, rng) for _ in range(TURNED))
     searched = [*pictures, *((picture, (FINE,)) for picture in turned if picture is not None)]
-    for (picture, looks), maps in zip(searched, _maps(network, [picture for picture, _ in searched]), strict=True):
-        for look in looks:
-            _, height, _, cell = cv2.minMaxLoc(maps[look, 0].max(axis=0))
+    for (picture, stages), maps in zip(searched, _maps(network, [picture for picture, _ in searched]), strict=True):
+        for stage in stages:
+            _, height, _, cell = cv2.minMaxLoc(maps[stage, 0].max(axis=0))
             if height > MIN_HARD_NEGATIVE_LOGIT:
-                crops.hard_negatives[look].append((picture, STRIDE * complex(*cell)))
+                crops.hard_negatives[stage].append((picture, STRIDE * complex(*cell)))
 
 
 def _maps(network: P2HNet, images: Sequence[Image]) -> Array:
@@ -177,7 +177,7 @@ class _Marks:
 
     def _residuals(self, network: P2HNet) -> Array:
         centres = self._clicks + self._steps * as_points(self._rng.uniform(-3, 3, (len(self._clicks), 2)))
-        looks = [crop(source.image, at, source.step) for (source, _), at in zip(self._marks, centres, strict=True)]
-        maps = _maps(network, looks)[:, FINE]
-        shifts = [placed(*own[:, n])[0] for own, (_, n) in zip(maps, self._marks, strict=True)]
-        return centres + self._steps * shifts - self._clicks
+        stages = [crop(source.image, at, source.step) for (source, _), at in zip(self._marks, centres, strict=True)]
+        maps = _maps(network, stages)[:, FINE]
+        offsets = [placed(*own[:, n])[0] for own, (_, n) in zip(maps, self._marks, strict=True)]
+        return centres + self._steps * offsets - self._clicks

@@ -1,4 +1,4 @@
-"""All that is not the part in YOLO6D's training pictures: grounds, and strangers that lie beside it or on it."""
+"""All that is not the part in YOLO6D's training pictures: grounds, and distractors that lie beside it or on it."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from core.arrays import Array, Image
 from core.rendering import any_surface, backdrop, clouds, fractal
 
 GROUND = 192  # pixels a side
-STRANGER = 64
+DISTRACTOR_PX = 64
 
 
 def ground(rng: Generator) -> Image:
@@ -27,9 +27,9 @@ def ground(rng: Generator) -> Image:
     return cv2.resize(picture, (GROUND, GROUND), interpolation=cv2.INTER_AREA)
 
 
-def stranger(rng: Generator, skin: Image, colours: Array) -> Image:
+def distractor(rng: Generator, skin: Image, colours: Array) -> Image:
     """BGRA: a thing that is wrapped in `skin`, or has plain faces and holes in the part's own `colours` (n, 3)."""
-    side = 2 * STRANGER
+    side = 2 * DISTRACTOR_PX
     mask = np.zeros((side, side), np.uint8)
     picture = cv2.resize(skin[: (reach := rng.integers(30, 150)), :reach], (side, side))
     plain = rng.random() < 0.5
@@ -43,14 +43,14 @@ def stranger(rng: Generator, skin: Image, colours: Array) -> Image:
     for _ in range(rng.integers(4) * plain):
         hole = (rng.uniform(0.25, 0.75, 2) * side).tolist(), rng.uniform(4, 22, 2).tolist(), rng.uniform(0, 180)
         cv2.ellipse(picture, hole, (rng.choice(colours) * rng.uniform(0.1, 0.9)).tolist(), cv2.FILLED)
-    return cv2.resize(np.dstack([picture, mask]), (STRANGER, STRANGER), interpolation=cv2.INTER_AREA)
+    return cv2.resize(np.dstack([picture, mask]), (DISTRACTOR_PX, DISTRACTOR_PX), interpolation=cv2.INTER_AREA)
 
 
 def _faces(rng: Generator) -> list[Array]:
     """The outlines of a ball, or of the sides of a block, within 1 of the origin."""
     if rng.random() < 0.35:
-        turns = np.linspace(0, 2 * np.pi, 32)
-        return [np.column_stack([np.cos(turns), np.sin(turns)]) * rng.uniform(0.6, 1, 2)]
+        angles = np.linspace(0, 2 * np.pi, 32)
+        return [np.column_stack([np.cos(angles), np.sin(angles)]) * rng.uniform(0.6, 1, 2)]
     edges = np.linalg.qr(rng.normal(size=(3, 3)))[0][:, :2] * rng.uniform(0.15, 0.75, (3, 1))
     square = np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]])
     return [(edges[n] + square @ edges[[n - 1, n - 2]]).clip(-1, 1) for n in range(3)]

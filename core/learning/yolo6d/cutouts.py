@@ -37,7 +37,7 @@ def subject_of(model: PartModel) -> Subject:
     points = model.solid.points()[0] if model.solid else model.points
     centre = board_from_part.apply(Box.around(board_from_part.inverse().apply(points)).centre)
     if model.symmetry:
-        centre = np.mean([turn.apply(centre) for turn in model.symmetry.turns()], axis=0)
+        centre = np.mean([rotation.apply(centre) for rotation in model.symmetry.rotations()], axis=0)
     reach = np.abs((points - centre) @ board_from_part.rotation).max(axis=0)
     corners = centre + Box(-reach, reach).corners @ board_from_part.rotation.T
     distance = np.median([np.linalg.norm(pose.apply(centre)) for pose in model.views.values()])
@@ -77,17 +77,17 @@ def cut_out(source: Photo, model: PartModel, subject: Subject) -> Cutout | None:
 
 def tilted(cutout: Cutout, tilt: Array) -> tuple[Image, Array]:
     """The part turned a little about the picture's x and y, by its relief: BGRA, and the new rotation."""
-    turn = Pose.from_rotvec((*tilt, 0)).rotation
+    rotation = Pose.from_rotvec((*tilt, 0)).rotation
     grid = np.dstack(np.meshgrid(*[np.arange(SIDE, dtype=np.float32)] * 2)) - _MIDDLE
-    back = np.linalg.inv(turn[:2, :2])
-    flat, parallax = cv2.transform(grid, back) + _MIDDLE, (back @ turn[:2, 2]).astype(np.float32)
+    back = np.linalg.inv(rotation[:2, :2])
+    flat, parallax = cv2.transform(grid, back) + _MIDDLE, (back @ rotation[:2, 2]).astype(np.float32)
     relief = cv2.GaussianBlur(cutout.relief, (0, 0), 1.5)
     sources = flat
     for _ in range(3):
         behind = cv2.remap(relief, sources, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         sources = flat - behind[..., None] * parallax
     both = np.dstack([cutout.image, cutout.mask])
-    return cv2.remap(both, sources, None, cv2.INTER_LINEAR), turn @ cutout.rotation
+    return cv2.remap(both, sources, None, cv2.INTER_LINEAR), rotation @ cutout.rotation
 
 
 def _depth(model: PartModel, camera: Intrinsics, camera_from_board: Pose) -> Array:

@@ -39,18 +39,20 @@ def learn_detector(
             PartCause.TOO_FEW_PHOTOS,
         )
     held_out = cutouts[HELD_OUT]
-    turns = np.array([turn.rotation for turn in model.symmetry.turns()]) if model.symmetry else np.eye(3)[None]
+    symmetries = np.array([each.rotation for each in model.symmetry.rotations()]) if model.symmetry else np.eye(3)[None]
     with TrainingProcess(_job) as process:
         process.give(cutout for cutout in cutouts if cutout not in held_out)
         process.give(held_out)
-        process.give([(subject, turns, subject.span(model.camera), steps)])
+        process.give([(subject, symmetries, subject.span(model.camera), steps)])
         return process.result(progress.stretch(0.01, 1), on_point)
 
 
 def _job(take: Taker, progress: Progress, on_point: OnPoint) -> bytes:
-    cutouts, held_out, [(subject, turns, span, steps)] = take(), take(), take()
+    cutouts, held_out, [(subject, symmetries, span, steps)] = take(), take(), take()
     from core.learning.yolo6d.training import exported, train_yolo6d
 
-    network, score = train_yolo6d(cutouts, held_out, subject, turns, span, steps, progress.stretch(0, 0.97), on_point)
+    network, score = train_yolo6d(
+        cutouts, held_out, subject, symmetries, span, steps, progress.stretch(0, 0.97), on_point
+    )
     progress.report(0.97, "Saving the network")
     return exported(network, subject.model_copy(update={"score": score}))

@@ -37,7 +37,7 @@ class Clutter:
         colours = np.vstack([rng.choice(cutout.image[cutout.mask > 0], 50) for cutout in cutouts])
         self.drawn = [yolo6d_clutter.ground(rng) for _ in range(grounds)]
         self.photographed = [cutout.ground for cutout in cutouts]
-        self.strangers = [yolo6d_clutter.stranger(rng, skin, colours) for skin in 3 * self.drawn]
+        self.distractors = [yolo6d_clutter.distractor(rng, skin, colours) for skin in 3 * self.drawn]
         self.lights = Lights(rng, SIDE, grounds // 2)
         self.tones = [_tone(rng, float(colours.mean()) + 1) for _ in range(TONES)]
 
@@ -65,7 +65,7 @@ class Pictures:
             x, y = (SIDE / SLOTS * (place + random.uniform(0.3, 0.7)) for place in divmod(slot, SLOTS))
             if parts and random.random() > FILLED:
                 if random.random() < 0.6:
-                    self._paste_stranger(picture, x, y, random.uniform(25, 75))
+                    self._paste_distractor(picture, x, y, random.uniform(25, 75))
                 continue
             number, roll = random.randrange(len(self._sizes)), random.uniform(0, 2 * pi)
             span = exp(random.uniform(*map(log, SPANS)))
@@ -77,7 +77,7 @@ class Pictures:
                 way, off = random.uniform(0, 2 * pi), span * random.uniform(0.08, 0.4)
                 covers.append((x + off * cos(way), y + off * sin(way), span * random.uniform(0.3, 0.5) + off / 2))
         for cover in covers:
-            self._paste_stranger(picture, *cover)
+            self._paste_distractor(picture, *cover)
         table = np.array(parts)
         rotations = rolls(table[:, 3]) @ self.rotations[table[:, 4].astype(int)]
         return self._clutter.lights.relit(picture), Pasted(table[:, :2], table[:, 2], rotations)
@@ -106,10 +106,10 @@ class Pictures:
         mix = colourful * np.eye(3)[random.sample(range(3), 3)] + (1 - colourful) / 3
         return cv2.transform(surface, mix * [[exp(random.gauss(0, 0.03 + 0.2 * colourful))] for _ in range(3)])
 
-    def _paste_stranger(self, picture: Image, x: float, y: float, size: float) -> None:
+    def _paste_distractor(self, picture: Image, x: float, y: float, size: float) -> None:
         random, clutter = self._random, self._clutter
-        scale, roll = size / yolo6d_clutter.STRANGER, random.uniform(0, 2 * pi)
-        self._paste(picture, random.choice(clutter.strangers), x, y, scale, roll, random.choice(clutter.tones))
+        scale, roll = size / yolo6d_clutter.DISTRACTOR_PX, random.uniform(0, 2 * pi)
+        self._paste(picture, random.choice(clutter.distractors), x, y, scale, roll, random.choice(clutter.tones))
 
     def _paste(self, picture: Image, thing: Image, x: float, y: float, scale: float, roll: float, tone: Array) -> None:
         random, half = self._random, int(scale * len(thing) / 2) + 1
@@ -120,8 +120,8 @@ class Pictures:
         warp = np.array([[a, b, x - left - (a + b) * middle], [c, d, y - top - (c + d) * middle]])
         layer = cv2.warpAffine(thing, warp, (2 * half + 1,) * 2)
         if random.random() < SELF_SHADOWED:  # as when one bit of it stands between the lamp and another
-            place = (random.randint(-yolo6d_clutter.STRANGER * 2 // 3, 2 * half - 10) for _ in "xy")
-            _shade(layer, random.choice(self._clutter.strangers), next(place), next(place), random.uniform(0.2, 0.6))
+            place = (random.randint(-yolo6d_clutter.DISTRACTOR_PX * 2 // 3, 2 * half - 10) for _ in "xy")
+            _shade(layer, random.choice(self._clutter.distractors), next(place), next(place), random.uniform(0.2, 0.6))
         if random.random() < SHADOWED:
             away = (round(random.gauss(0, 0.15 * half)) for _ in "xy")
             _shade(picture, layer, left + next(away), top + next(away), random.uniform(0.1, 0.6))

@@ -27,9 +27,9 @@ class Pasted:
 
 
 class Truth:
-    def __init__(self, subject: Subject, turns: Array, seen: Array) -> None:
-        """`turns` (t, 3, 3) leave the part as it was. The aspects are spread over `seen` (n, 3, 3) at every roll."""
-        self._subject, self._turns = subject, turns
+    def __init__(self, subject: Subject, symmetries: Array, seen: Array) -> None:
+        """`symmetries` are rotations (t, 3, 3). The aspects are spread over `seen` (n, 3, 3) at every roll."""
+        self._subject, self._symmetries = subject, symmetries
         rolled = rolls(np.arange(ROLLS) * 2 * np.pi / ROLLS)[:, None] @ seen[:: len(seen) // 100 + 1]
         self.aspects = self._spread(rolled.reshape(-1, 3, 3))
 
@@ -57,31 +57,31 @@ class Truth:
         return np.vstack(rows).astype(np.float32)
 
     def _of_parts(self, pasted: Pasted) -> Array:
-        angles, turns = self._angles(pasted.rotations, self.aspects)
+        angles, symmetries = self._angles(pasted.rotations, self.aspects)
         nearest = np.argsort(angles, axis=1)[:, :NEAREST]
-        angles, turns = (np.take_along_axis(each, nearest, 1) for each in (angles, turns))
+        angles, symmetries = (np.take_along_axis(each, nearest, 1) for each in (angles, symmetries))
         shares = np.exp((angles[:, :1] ** 2 - angles**2) / (2 * SHARING**2))
-        corners = self.corners(pasted.rotations[:, None] @ self._turns[turns]).reshape(len(shares), -1)
+        corners = self.corners(pasted.rotations[:, None] @ self._symmetries[symmetries]).reshape(len(shares), -1)
         return np.column_stack([np.log(pasted.spans / SPAN), nearest, shares / shares.sum(axis=1)[:, None], corners])
 
     def _angles(self, rotations: Array, aspects: Array) -> tuple[Array, Array]:
         """(rotations, aspects): the least angle between them, and the turn of the rotation that gives it."""
-        equals = (rotations[:, None] @ self._turns).reshape(len(rotations), -1, 9)
+        equals = (rotations[:, None] @ self._symmetries).reshape(len(rotations), -1, 9)
         traces = equals @ aspects.reshape(-1, 9).T
         return np.arccos(np.clip((traces.max(axis=1) - 1) / 2, -1, 1)), traces.argmax(axis=1)
 
     def _spread(self, rotations: Array) -> Array:
         """k-means, from the rotations that lie furthest apart."""
         aspects, gaps = rotations[:0], np.full(len(rotations), np.inf)
-        equals = (rotations[:, None] @ self._turns).reshape(-1, 9)
+        equals = (rotations[:, None] @ self._symmetries).reshape(-1, 9)
         for _ in range(ASPECTS):
             aspects = np.concatenate([aspects, rotations[None, gaps.argmax()]])
             gaps = np.minimum(gaps, -(equals @ aspects[-1].ravel()).reshape(len(rotations), -1).max(axis=1))
         for _ in range(4):
-            pieces = [self._angles(some, aspects) for some in np.array_split(rotations, ROLLS)]  # to save memory
-            angles, turns = np.concatenate(pieces, axis=1)
+            chunks = [self._angles(some, aspects) for some in np.array_split(rotations, ROLLS)]  # to save memory
+            angles, symmetries = np.concatenate(chunks, axis=1)
             nearest = angles.argmin(axis=1)
-            members = rotations @ self._turns[turns[np.arange(len(rotations)), nearest].astype(int)]
+            members = rotations @ self._symmetries[symmetries[np.arange(len(rotations)), nearest].astype(int)]
             for aspect in np.unique(nearest):
                 aspects[aspect] = Rotation.from_matrix(members[nearest == aspect]).mean().as_matrix()
         return aspects

@@ -32,21 +32,21 @@ def train_yolo6d(
     cutouts: Sequence[Cutout],
     held_out: Sequence[Cutout],
     subject: Subject,
-    turns: Array,
+    symmetries: Array,
     span: float,
     steps: int,
     progress: Progress,
     on_point: OnPoint,
 ) -> tuple[Yolo6D, DetectorScore]:
-    """`turns` (t, 3, 3) leave the part as it was. `span` is its size in the photos, for errors in their pixels."""
+    """`symmetries` (t, 3, 3) leave the part as it was. `span` is its size in the photos, for errors in their pixels."""
     torch.manual_seed(0)
     torch.set_num_threads(1)  # the other core draws the pictures
     rng = np.random.default_rng(0)
     progress.report(0, "Drawing backgrounds")
     clutter = Clutter(cutouts, min(GROUNDS, steps // 5 + 4), rng)
     pictures = Pictures(cutouts, min(VIEWS, steps) // len(cutouts), clutter, rng)
-    truth = Truth(subject, turns, pictures.rotations)
-    test = _Test(held_out, Clutter(cutouts, 12, rng), subject, truth, turns, span, rng)
+    truth = Truth(subject, symmetries, pictures.rotations)
+    test = _Test(held_out, Clutter(cutouts, 12, rng), subject, truth, symmetries, span, rng)
     network, losses = Yolo6D(truth.corners(truth.aspects)), []
 
     def batch() -> tuple[Tensor, Tensor]:
@@ -78,14 +78,14 @@ class _Test:
         clutter: Clutter,
         subject: Subject,
         truth: Truth,
-        turns: Array,
+        symmetries: Array,
         span: float,
         rng: np.random.Generator,
     ) -> None:
         pictures = Pictures(cutouts, 0, clutter, rng)
         self._images, self._pasted = zip(*(pictures.draw() for _ in range(HELD_OUT_PICTURES)), strict=True)
         self._names = [cutout.name for cutout in cutouts]
-        self._subject, self._truth, self._turns, self._span = subject, truth, turns, span
+        self._subject, self._truth, self._symmetries, self._span = subject, truth, symmetries, span
 
     def score(self, network: Yolo6D) -> DetectorScore:
         with torch.no_grad():
@@ -97,9 +97,11 @@ class _Test:
                 near = (vote for vote in sure if np.linalg.norm(vote.centre - centre) < NEAR_ENOUGH * span)
                 if (vote := next(near, None)) and (error := self._error(vote, centre, span, rotation)):
                     errors.append(error)
-        error_px, turn = np.median(errors, axis=0).tolist() if errors else (None, None)
+        error_px, rotation_error = np.median(errors, axis=0).tolist() if errors else (None, None)
         pasted_count = sum(len(pasted.spans) for pasted in self._pasted)
-        return DetectorScore(photos=self._names, pasted=pasted_count, found=len(errors), error_px=error_px, turn=turn)
+        return DetectorScore(
+            photos=self._names, pasted=pasted_count, found=len(errors), error_px=error_px, rotation_error=rotation_error
+        )
 
     def _error(self, vote: Vote, centre: Array, span: float, rotation: Array) -> tuple[float, float] | None:
         """Of the nine points and of the turn, from the nearest equal pose."""
@@ -107,8 +109,8 @@ class _Test:
         aimed = Intrinsics((SIDE, SIDE), np.array([[focal, 0, centre[0]], [0, focal, centre[1]], [0, 0, 1]]))
         if not (detection := as_detection(vote, 1, self._subject, aimed)):
             return None
-        equals = rotation @ self._turns
+        equals = rotation @ self._symmetries
         nearest = equals[np.sum(equals * detection.camera_from_board.rotation, axis=(1, 2)).argmax()]
         pixels = centre + span * np.vstack([[0, 0], self._truth.corners(nearest)])
-        miss = np.linalg.norm(detection.pixels - pixels, axis=1).mean() * self._span / span
-        return miss, Pose(nearest.T @ detection.camera_from_board.rotation, np.zeros(3)).angle
+        error_px = np.linalg.norm(detection.pixels - pixels, axis=1).mean() * self._span / span
+        return error_px, Pose(nearest.T @ detection.camera_from_board.rotation, np.zeros(3)).angle

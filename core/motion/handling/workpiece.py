@@ -36,7 +36,7 @@ class Workpiece:
     def symmetries(self) -> list[Pose]:
         """`part_from_part` for each pose that cannot be told from the taught one."""
         board_from_part = self.frame.board_from_part
-        rotations = self.symmetry.turns() if self.symmetry else [Pose.identity()]
+        rotations = self.symmetry.rotations() if self.symmetry else [Pose.identity()]
         return [board_from_part.inverse() @ rotation @ board_from_part for rotation in rotations]
 
     @cached_property

@@ -96,7 +96,7 @@ class Demonstration(Script):
         insertion = Insertion(trial, self.calibrated, None, SPEED_SCALE)
         yield from self.perform(insertion, "Inserting again, slowly")
         depth, force = insertion.depth, min(insertion.mating_force + SEAT_MARGIN_N, MAX_SEAT_FORCE_N)
-        tilt = tuple(insertion.controller.tilt.round(6))
+        tilt_x, tilt_y = insertion.controller.tilt.round(6)
         centred, play = yield from self._probe_walls(insertion.controller)
         entry = _upright(centred) @ Pose.from_translation((0, 0, -depth))
 
@@ -105,7 +105,12 @@ class Demonstration(Script):
         yield from self.perform(Withdrawal(entry.translation[2] + HOVER_HEIGHT_M), "Backing out")
         yield from self._photograph(Sweep(self._low, column, last=Travel(self._low, column[-1])))
         self.learnt = InsertionParameters(
-            entry=entry, depth=round(depth, 6), play_x=play[0], play=play[1], tilt=tilt, seat_force=round(force, 1)
+            entry=entry,
+            depth=round(depth, 6),
+            play_x=play[0],
+            play=play[1],
+            tilt=(tilt_x, tilt_y),
+            seat_force=round(force, 1),
         )
 
     def _await_hands_off(self) -> Ticks[None]:

@@ -30,7 +30,7 @@ REGIONS = 3  # a scale, and one more for each copy
 GUESSES = 4  # a region
 MIN_SCORE = 0.2
 COMPETING_SCORE_GAP = 0.15  # below the best guess's, for another to be worth checking once the part is found
-FINE_SPINS = np.radians(np.arange(-8, 8.1, 0.8))
+FINE_ROTATIONS_RAD = np.radians(np.arange(-8, 8.1, 0.8))
 LOST_INLIER_RATIO = 0.3  # below this, edges agree by chance
 
 
@@ -46,8 +46,8 @@ class EdgeLocator(Locator):
         self._look_alikes = model.look_alikes()
         # Many parts are much alike when turned about, though nobody has said that they are nearly symmetric.
         up, symmetry = model.frame.board_from_part.rotation[:, 2], model.symmetry
-        turns = [rotation_about(up, model.solid.box.centre, quarters * np.pi / 2) for quarters in (2, 1, 3)]
-        self._quarter_turns = [t for t in turns if not symmetry or symmetry.nearest(t, Pose.identity()).angle > 0.1]
+        rotations = [rotation_about(up, model.solid.box.centre, quarters * np.pi / 2) for quarters in (2, 1, 3)]
+        self._right_angles = [t for t in rotations if not symmetry or symmetry.nearest(t, Pose.identity()).angle > 0.1]
 
     def search_scales(self, camera: Intrinsics) -> list[float]:
         """How many pixels the part may span."""
@@ -62,7 +62,7 @@ class EdgeLocator(Locator):
             detections = self._detector.detect(image, camera)
             efforts = [(EASY, REGIONS + copies)] if scale == DETECT else [(HARD, 2 + copies), (UTMOST, 1 + copies)]
             tries = [
-                (region, effort, [each.camera_from_board, *each.rivals])
+                (region, effort, [each.camera_from_board, *each.competing])
                 for effort, count in efforts
                 for each in detections[:count]
                 if (region := self._region_of(camera, each.camera_from_board))
@@ -121,21 +121,21 @@ class EdgeLocator(Locator):
             if effort is EASY and best.fit.inlier_ratio < UNOCCLUDED_RATIO:  # it may be a near miss of a better one
                 found += self._tried(picture, region, HARD, [pose, *hints])
                 pose = (better(*found) or best).fit.camera_from_board
-            turned = [pose @ turn for turn in self._look_alikes]
-            found += filter(None, (self._aligned(picture, rough, rough, THOROUGH) for rough in turned))
-            if turned := [pose @ turn for turn in self._quarter_turns]:
-                found += self._tried(picture, region, NEARBY, turned)
-            for turn in self.model.confusable:
-                found += self._tried(picture, region, NEARBY, [pose @ turn])
+            rotated = [pose @ rotation for rotation in self._look_alikes]
+            found += filter(None, (self._aligned(picture, rough, rough, THOROUGH) for rough in rotated))
+            if rotated := [pose @ rotation for rotation in self._right_angles]:
+                found += self._tried(picture, region, NEARBY, rotated)
+            for rotation in self.model.confusable:
+                found += self._tried(picture, region, NEARBY, [pose @ rotation])
         standing = verified(found, self._edges, picture.camera, bool(self._look_alikes), bool(self.model.confusable))
-        return [self._best_spin(picture, each) for each in standing]
+        return [self._best_axial_rotation(picture, each) for each in standing]
 
-    def _best_spin(self, picture: Picture, candidate: Hypothesis) -> Hypothesis:
-        """To the fit, a nearly round part's few symmetry-breaking edges are outliers until its spin is almost right."""
+    def _best_axial_rotation(self, picture: Picture, candidate: Hypothesis) -> Hypothesis:
+        """A nearly round part's few symmetry-breaking edges are outliers until this rotation is almost right."""
         axis = self._refiner.round_about
         if candidate.rejection or axis is None or not self._look_alikes:
             return candidate
-        roughs = (candidate.fit.camera_from_board @ axis.spin(angle) for angle in FINE_SPINS)
+        roughs = (candidate.fit.camera_from_board @ axis.about_axis(angle) for angle in FINE_ROTATIONS_RAD)
         spun = (
             each for rough in roughs if (each := self._aligned(picture, rough, rough, THOROUGH)) and not each.rejection
         )

@@ -16,10 +16,10 @@ UNEVEN = 0.35  # of the step across an edge: how much its plainer side may vary 
 _NORMALS = np.column_stack([f(np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS) for f in (np.cos, np.sin)])
 
 
-def orientation_map_of(image: Image, least_step: float) -> Array:
+def orientation_map_of(image: Image, min_step: float) -> Array:
     """uint8: the direction across the edge at each pixel, or `NONE`. Colour counts, by its strongest channel."""
     across, down = (cv2.Sobel(image, cv2.CV_16S, *order) for order in ((1, 0), (0, 1)))
-    edges = cv2.Canny(across, down, SOBEL_GAIN * least_step, 1.6 * SOBEL_GAIN * least_step, L2gradient=True)
+    edges = cv2.Canny(across, down, SOBEL_GAIN * min_step, 1.6 * SOBEL_GAIN * min_step, L2gradient=True)
     return _directions(edges, np.atleast_3d(across), np.atleast_3d(down))
 
 

@@ -58,7 +58,7 @@ class EdgeRefiner:
         pixels, lens, pose = channels_of(keyframe.image), packed_intrinsics(keyframe.camera), camera_from_board.matrix
         for number, sweep in enumerate(sweeps, 1):
             last = number == len(sweeps)
-            points, directions, showing = self._edges.in_sight(pose, self.centre, sweep.edgelets, 1 if last else 2)
+            points, directions, view_counts = self._edges.in_sight(pose, self.centre, sweep.edgelets, 1 if last else 2)
             lines = lines_across(lens, pose, points, directions)
             crossings = measure(pixels, self._edges.bend, lines, sweep.reach)
             inliers = crossings[:, 2] > 0
@@ -72,16 +72,16 @@ class EdgeRefiner:
             if last and self._patches:
                 evidence.append(self._patches.matched(keyframe.image, keyframe.camera, _pose_of(pose), MAX_PATCHES))
             if self.round_about:
-                evidence.append(self._holding_spin(keyframe.camera, _pose_of(pose), self.round_about.axis))
+                evidence.append(self._axial_prior(keyframe.camera, _pose_of(pose), self.round_about.axis))
             places, matches = map(np.vstack, zip(*evidence, strict=True))
             covariance, residuals, _ = fit_pose(lens, pose, self.centre, places, matches)
         inliers[inliers] = residuals[:matched] < MAX_RESIDUAL_PX
-        counted = showing > 1
+        counted = view_counts > 1
         if np.count_nonzero(inliers[counted]) < MIN_MATCHES:
             return None
-        if self._round and self.round_about:  # its spin is no error
-            spin = np.r_[pose[:3, :3] @ self.round_about.axis, 0, 0, 0]
-            without = np.eye(6) - np.outer(spin, spin)
+        if self._round and self.round_about:  # its rotation about the axis is no error
+            axial = np.r_[pose[:3, :3] @ self.round_about.axis, 0, 0, 0]
+            without = np.eye(6) - np.outer(axial, axial)
             covariance = without @ covariance @ without
         outlier_ratio = 1 - np.count_nonzero(inliers) / matched
         orientations = (
@@ -106,7 +106,7 @@ class EdgeRefiner:
             keyframe, span = crop and crop.halved(), span / 2
         return keyframe
 
-    def _holding_spin(self, camera: Intrinsics, camera_from_board: Pose, axis: Array) -> tuple[Array, Array]:
+    def _axial_prior(self, camera: Intrinsics, camera_from_board: Pose, axis: Array) -> tuple[Array, Array]:
         """Weak matches that keep a round part from spinning, which no edge can."""
         spokes = np.array(tangents(tuple(axis))) * self._box.diagonal / 2
         points = self.centre + np.vstack([spokes, -spokes])

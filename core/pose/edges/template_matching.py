@@ -140,9 +140,9 @@ def best_of_each_template(
         for roll in range(ROLLS):
             _starts(responses, templates, number, roll, span, first, starts)
             _add_up(responses.layers, starts, 0, sums)
-            most = np.int64(0)
+            peak = np.int64(0)
             for down in range(side):
                 for at in range(down * responses.columns, down * responses.columns + side):
-                    most = max(most, np.int64(sums[at]) << 16 | at)
-            best[number, roll], places[number, roll] = most >> 16, first + (most & 0xFFFF)
+                    peak = max(peak, np.int64(sums[at]) << 16 | at)
+            best[number, roll], places[number, roll] = peak >> 16, first + (peak & 0xFFFF)
     return best, places

@@ -38,13 +38,13 @@ class Templates(NamedTuple):
             right, down = tangents(tuple(-direction))
             rotation = np.array([right, down, -direction])
             pose = Pose(rotation, np.array([0, 0, distance]) - rotation @ centre)
-            points, along, showing = edges.in_sight(pose.matrix, tuple(centre), 2000)
+            points, along, view_counts = edges.in_sight(pose.matrix, tuple(centre), 2000)
             if len(points) < FEATURES / 4:
                 continue
             scale = distance / diagonal
             places, ahead = (_flat(pose, each, scale) for each in (points, points + 1e-5 * along))
             angles = np.arctan2(*(ahead - places).T * [[1], [-1]]) % np.pi * (ORIENTATIONS / np.pi)
-            features = np.resize(np.argsort(showing < 2, kind="stable")[:FEATURES], FEATURES)
+            features = np.resize(np.argsort(view_counts < 2, kind="stable")[:FEATURES], FEATURES)
             front = surface[few][normals[few] @ direction > 0.3]
             bare = front[KDTree(places).query(_flat(pose, front, scale))[0] > CLEAR][:BLANKS]
             spots = np.vstack([points[features], np.resize(bare, (BLANKS, 3)) if len(bare) else [centre] * BLANKS])
@@ -63,7 +63,7 @@ def _directions(taught: Array, symmetry: Symmetry | None) -> Array:
     directions = fibonacci_sphere(APART_RAD)
     nearness = np.max(directions @ taught.T, axis=1)
     order = np.argsort(-nearness)
-    rotations = np.array([each.rotation for each in symmetry.turns()]) if symmetry else np.eye(3)[None]
+    rotations = np.array([each.rotation for each in symmetry.rotations()]) if symmetry else np.eye(3)[None]
     kept = np.zeros((0, 3))
     for direction in directions[order[nearness[order] > np.cos(BEYOND_TAUGHT_RAD)]]:
         if np.max(rotations @ direction @ kept.T, initial=-1) < np.cos(0.65 * APART_RAD):

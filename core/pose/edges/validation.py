@@ -29,12 +29,12 @@ def rejection_of(fit: Fit, pixels: Array, diagonal: float, placed: bool) -> Reje
     whole = placed or fit.inlier_ratio >= UNOCCLUDED_RATIO
     oblique = _oblique(fit)
     tight = oblique >= 2 * MIN_OBLIQUE and not rejection_of_bounds(fit, diagonal, TIGHT_ERROR)
-    least, least_clear = TIGHT if tight else USUAL
-    if fit.inlier_ratio < least or np.count_nonzero(fit.inliers) < MIN_EDGELETS:
+    min_ratio, min_clear_ratio = TIGHT if tight else USUAL
+    if fit.inlier_ratio < min_ratio or np.count_nonzero(fit.inliers) < MIN_EDGELETS:
         return Rejection.LOW_CONFIDENCE
     if oblique < MIN_OBLIQUE:
         return Rejection.LOW_CONFIDENCE
-    if not whole and _clearest(fit, pixels) < least_clear:
+    if not whole and _clearest(fit, pixels) < min_clear_ratio:
         return Rejection.MISMATCH
     imprecise = rejection_of_bounds(fit, diagonal, MAX_ERROR if whole else MAX_ERROR_OCCLUDED)
     return imprecise or (Rejection.MISMATCH if lacks_feature(pixels, fit.inliers) else None)

@@ -26,7 +26,7 @@ APART = 1 / 60  # of the part's width: a little more than the gap between edgele
 
 def symmetry_breaking_inliers(edges: Edgelets, candidate: Hypothesis) -> Array:
     """The pixels at which the part's symmetry-breaking features are inliers."""
-    apart = KDTree(edges.telling).query(candidate.fit.points[candidate.fit.inliers])[0]
+    apart = KDTree(edges.symmetry_breaking).query(candidate.fit.points[candidate.fit.inliers])[0]
     return candidate.pixels[apart < APART / 2 * candidate.diagonal]
 
 
@@ -63,8 +63,8 @@ def verified(
         mine, theirs = distinct(one, other), distinct(other, one)
         gap = add_error(one.nearest_to(other.fit.camera_from_board), other.fit.camera_from_board, one.fit.points)
         # A pose just beside another shares most of its edges, even the symmetry-breaking ones.
-        least = MIN_DISTINCT_EDGELETS * min(gap / (BESIDE * one.diagonal), 1)
-        return mine - theirs >= least and (bool(other.rejection) or mine >= OUTWEIGHS * theirs)
+        min_count = MIN_DISTINCT_EDGELETS * min(gap / (BESIDE * one.diagonal), 1)
+        return mine - theirs >= min_count and (bool(other.rejection) or mine >= OUTWEIGHS * theirs)
 
     best = max((each for each in close if beats(each, first)), key=lambda each: distinct(each, first), default=first)
     competitors = (each for each in close if not best.lies_at(each.part, each.fit.camera_from_board))

@@ -28,7 +28,9 @@ class Guess:
     support: int
 
 
-def guesses(features: Features, index: FeatureIndex, camera: Intrinsics, diagonal: float, most: int) -> Iterator[Guess]:
+def guesses(
+    features: Features, index: FeatureIndex, camera: Intrinsics, diagonal: float, max_count: int
+) -> Iterator[Guess]:
     """Poses that groups of matches agree on, the largest group first.
 
     Most matches are wrong. But each says how the part is turned and how large it is, and so where its neighbours
@@ -44,7 +46,7 @@ def guesses(features: Features, index: FeatureIndex, camera: Intrinsics, diagona
         _columns(points), _columns(pixels), _columns(axes.reshape(-1, 6)), diagonal, 2 * features.shrink
     )
     votes = consistent.view(np.uint8).sum(axis=1, dtype=np.int16)
-    for _ in range(most):
+    for _ in range(max_count):
         if votes.max(initial=0) < MIN_SUPPORT:
             return
         group = np.flatnonzero(consistent[np.argmax(votes)])
@@ -82,7 +84,7 @@ def _agreements(points: Array, pixels: Array, axes: Array, diagonal: float, slac
     consistent, scales = np.empty((count, count), np.bool_), np.empty(count, np.float32)
     for i in range(count):
         scales[i] = np.sqrt(axes[0, i] ** 2 + axes[1, i] ** 2 + axes[2, i] ** 2)
-    least_alike, leeway, stretch = (
+    min_similarity, leeway, stretch = (
         np.float32(2 * np.cos(MAX_ROTATION_RAD)),
         np.float32(slack**2),
         np.float32(MAX_STRETCH),
@@ -102,7 +104,7 @@ def _agreements(points: Array, pixels: Array, axes: Array, diagonal: float, slac
                     residual_u * residual_u + residual_v * residual_v
                     < leeway + np.float32(MAX_RELATIVE_RESIDUAL**2) * apart
                 )
-                & (alike > least_alike * scale * scales[j])
+                & (alike > min_similarity * scale * scales[j])
                 & (scale < stretch * scales[j])
                 & (scales[j] < stretch * scale)
             )

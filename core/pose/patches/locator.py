@@ -69,10 +69,10 @@ class PatchLocator(Locator):
         self, picture: Picture, features: Features, copies: int, known: Sequence[Hypothesis]
     ) -> list[Hypothesis]:
         found: list[Hypothesis] = []
-        most_support, enough = 0, False
+        max_support, enough = 0, False
         for guess in guesses(features, self._index, picture.camera, self._diagonal, GUESSES + 2 * copies):
-            most_support, rough = max(most_support, guess.support), guess.camera_from_board
-            if enough and guess.support < max(COMPETING_SUPPORT * most_support, 5):
+            max_support, rough = max(max_support, guess.support), guess.camera_from_board
+            if enough and guess.support < max(COMPETING_SUPPORT * max_support, 5):
                 break
             if any(each.lies_at(self.part, rough) and not each.rejection for each in (*known, *found)):
                 continue

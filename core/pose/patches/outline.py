@@ -22,7 +22,7 @@ STEP_PX = 4  # between the points that are reported
 SMOOTHING_PX = 5.0
 BAND_PX = np.arange(-5, 13)  # from the envelope, outwards
 SEGMENT_PX = 31
-SLOPES = (-0.3, -0.15, 0.0, 0.15, 0.3)  # of the outline against the envelope
+GRADIENTS = (-0.3, -0.15, 0.0, 0.15, 0.3)  # of the outline against the envelope
 MAX_ASKEW = np.tan(np.radians(17))
 MIN_STEP = 4.0  # grey levels over two pixels
 MIN_SUPPORT = 0.7  # of a segment's length
@@ -81,7 +81,7 @@ def _edge_support(strip: Image) -> Array:
         for order in ((1, 0), (0, 1))
     )
     best = np.zeros(padded.shape[:2], np.float32)
-    for slope in SLOPES:
+    for slope in GRADIENTS:
         step, askew = np.abs(across - slope * along), np.abs(along + slope * across)
         aligned = np.any((step > MIN_STEP) & (askew < MAX_ASKEW * step), axis=0).astype(np.float32)
         segment = np.zeros((SEGMENT_PX, 11), np.float32)

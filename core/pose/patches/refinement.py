@@ -78,7 +78,7 @@ class Refiner:
         self._pixels_per_metre = (
             float(np.median([keyframe.span(self.box) for keyframe in model.keyframes])) / self.box.diagonal
         )
-        self._least_distance = self.box.diagonal / 2
+        self._min_distance = self.box.diagonal / 2
         self._outermost = _outermost(model.points)
         self._views = ViewIndex(np.array([_aimed(pose, self.centre) for pose in self.taught.poses]))
 
@@ -144,7 +144,7 @@ class Refiner:
     def cut(self, image: Image, camera: Intrinsics, camera_from_board: Pose, margin: int) -> Pyramids | None:
         """The crop of the picture that should show the part, not much finer than it was taught."""
         distance = float(np.linalg.norm(camera_from_board.apply(self.centre)))
-        if not distance > self._least_distance:
+        if not distance > self._min_distance:
             return None
         magnified = camera.focal / distance / self._pixels_per_metre
         halvings = max(0, int(np.ceil(np.log2(magnified / MAX_MAGNIFIED))))

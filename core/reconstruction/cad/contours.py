@@ -51,15 +51,15 @@ def edgelets_of(mesh: Mesh, rasters: Sequence[Raster], progress: Progress) -> Ed
         shown.append(unhidden & (outline | (facing.min(axis=1) > MIN_FACING)))
 
         points, normals = _contour(raster, smooth, eye, diagonal)
-        sight = unit_vectors(eye - points)
+        rays = unit_vectors(eye - points)
         near = tree.query(points, NEIGHBOURS, distance_upper_bound=CURVATURE_REACH * diagonal)[1]
         known, near = near < len(surface), near % len(surface)
         known &= np.einsum("nki,ni->nk", surface_normals[near], normals) > 0.5
-        along, tilt = (np.einsum("nki,ni->nk", each, sight) for each in (surface[near], surface_normals[near]))
-        bulges = normals * np.minimum(_slopes(tilt, along, known), MAX_RADIUS * diagonal)[:, None]
+        along, tilt = (np.einsum("nki,ni->nk", each, rays) for each in (surface[near], surface_normals[near]))
+        bulges = normals * np.minimum(_gradients(tilt, along, known), MAX_RADIUS * diagonal)[:, None]
         seen = np.zeros((len(points), len(rasters)), bool)
         seen[:, np.argsort(-ways @ ways[number])[:VIEWS_PER_CONTOUR]] = True
-        groups.append((points - bulges, np.cross(sight, normals), bulges, seen))
+        groups.append((points - bulges, np.cross(rays, normals), bulges, seen))
     groups.append((creases.points, creases.directions, np.zeros_like(creases.points), np.column_stack(shown)))
     points, tangents, bulges, seen = map(np.concatenate, zip(*groups, strict=True))
     edges = Edgelets(points, tangents, bulges, seen, eyes).where(seen.sum(axis=1) > 0)
@@ -88,12 +88,12 @@ def _contour(raster: Raster, smooth: _EdgeSamples, eye: Array, diagonal: float) 
     """Points where the surface turns away from the eye, and their normals, square to the line of sight."""
     facing = np.einsum("nki,ni->nk", smooth.normals, eye - smooth.points)
     points, _, normals = smooth.where(facing[:, 0] * facing[:, 1] < 0)
-    sight = unit_vectors(eye - points)
+    rays = unit_vectors(eye - points)
     # The contour zigzags over the edges, so its direction comes from the normal.
-    tangents = unit_vectors(np.cross(sight, normals.sum(axis=1)))
+    tangents = unit_vectors(np.cross(rays, normals.sum(axis=1)))
     kept = np.flatnonzero(np.all(_visibility(raster, points, tangents, diagonal), axis=0))
     kept = kept[_thinned(raster.project(points[kept])[0], CONTOUR_SPACING * raster.camera.size[0])]
-    return points[kept], np.cross(tangents[kept], sight[kept])
+    return points[kept], np.cross(tangents[kept], rays[kept])
 
 
 def _visibility(raster: Raster, points: Array, tangents: Array, diagonal: float) -> tuple[Array, Array]:
@@ -106,7 +106,7 @@ def _visibility(raster: Raster, points: Array, tangents: Array, diagonal: float)
     ) > -HIDDEN_DEPTH * diagonal
 
 
-def _slopes(x: Array, y: Array, known: Array) -> Array:
+def _gradients(x: Array, y: Array, known: Array) -> Array:
     """Of y against x in each row. With x the normal's tilt and y the arc, it is the radius of curvature."""
     counts = np.maximum(known.sum(axis=1, keepdims=True), 1)
     x, y = ((each - np.sum(each * known, axis=1, keepdims=True) / counts) * known for each in (x, y))

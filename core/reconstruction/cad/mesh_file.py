@@ -73,8 +73,8 @@ def _parsed(path: Path, content: bytes) -> Mesh:
     options = {"tol_linear": STEP_DEFLECTION_MM, "tol_angular": STEP_ANGLE_RAD} if kind in ("step", "stp") else {}
     beside = trimesh.resolvers.FilePathResolver(str(path)) if kind == "gltf" else None  # for its buffers
     scene = trimesh.load_scene(BytesIO(content), kind, beside, skip_materials=True, process=False, **options)
-    pieces = [scene.geometry[scene.graph[node][1]] for node in scene.graph.nodes_geometry]
-    if (count := sum(len(getattr(each, "faces", ())) for each in pieces)) > MAX_FACES:
+    bodies = [scene.geometry[scene.graph[node][1]] for node in scene.graph.nodes_geometry]
+    if (count := sum(len(getattr(each, "faces", ())) for each in bodies)) > MAX_FACES:
         raise BadInput(
             f"{path.name} has {count:,} triangles, and {MAX_FACES:,} are the most. Export it more coarsely.",
             GeneralCause.FILE_TOO_LARGE,

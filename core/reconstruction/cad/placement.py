@@ -93,20 +93,20 @@ def confusable_poses(mesh: Mesh, symmetry: Symmetry, progress: Progress) -> list
     points = mesh.samples(MESH_POINTS)[0]
     fits = _alignments(points, points[-HULL_POINTS:], progress)
     alike = [pose for residual, pose in fits if residual < CONFUSABLE_RESIDUAL * mesh.box.diagonal]
-    return _distinct([Pose.identity(), *alike], mesh, symmetry.turns())[1 : MAX_CONFUSABLE + 1]
+    return _distinct([Pose.identity(), *alike], mesh, symmetry.rotations())[1 : MAX_CONFUSABLE + 1]
 
 
 def _alignments(source: Array, target: Array, progress: Progress) -> list[tuple[float, Pose]]:
     """ICP from the icosahedron's 60 rotations: each mean residual and `target_from_source`, the best first."""
-    tree, turns = KDTree(source), progress.over(Rotation.create_group("I").as_matrix(), "Aligning the mesh")
-    starts = (Pose(turn, target.mean(axis=0) - turn @ source.mean(axis=0)) for turn in turns)
+    tree, rotations = KDTree(source), progress.over(Rotation.create_group("I").as_matrix(), "Aligning the mesh")
+    starts = (Pose(rotation, target.mean(axis=0) - rotation @ source.mean(axis=0)) for rotation in rotations)
     return sorted((_icp(tree, target, start) for start in starts), key=lambda fit: fit[0])
 
 
 def _distinct(poses: Sequence[Pose], mesh: Mesh, equal: Sequence[Pose]) -> list[Pose]:
     kept, (points, _) = list[Pose](), mesh.samples(30)
     for pose in poses:
-        gaps = (add_error(pose @ turn, other, points) for other in kept for turn in equal)
+        gaps = (add_error(pose @ rotation, other, points) for other in kept for rotation in equal)
         if all(gap > DISTINCT_POSE * mesh.box.diagonal for gap in gaps):
             kept.append(pose)
     return kept

@@ -87,6 +87,8 @@ def judged(model: PartModel, held_out: Sequence[View], progress: Progress) -> Pa
     progress.report(0, "Reading its symmetry")
     proposal = symmetry_of_mesh(model.mesh, model.edges)
     confusable = confusable_poses(model.mesh, proposal.symmetry.nearly or proposal.symmetry, progress.stretch(0, 0.1))
-    model = replace(model, edges=replace(model.edges, telling=proposal.telling), confusable=confusable)
+    model = replace(
+        model, edges=replace(model.edges, symmetry_breaking=proposal.symmetry_breaking), confusable=confusable
+    )
     trial = replace(model, symmetry=proposal.symmetry.nearly or proposal.symmetry)
     return replace(model, proposed=proposal.symmetry, verdict=assess(trial, held_out, progress.stretch(0.1, 1)))

@@ -19,9 +19,9 @@ CHECKED_VIEWS, CHECKED_PX, MIN_SILHOUETTE_KEPT = 6, 96, 0.88
 def hollowed(solid: DistanceField, edges: Edgelets) -> DistanceField:
     """It opens a hollow as far as edges lie in it or beyond it. A bare floor keeps some of its roof."""
     edges = firm(edges, solid)
-    pieces, views = np.nonzero(edges.seen & off_the_table(edges.points, solid)[:, None])
-    places = (edges.points[pieces] - solid.origin) / solid.step
-    ways = unit_vectors(edges.eyes[views] - edges.points[pieces])
+    components, views = np.nonzero(edges.seen & off_the_table(edges.points, solid)[:, None])
+    places = (edges.points[components] - solid.origin) / solid.step
+    ways = unit_vectors(edges.eyes[views] - edges.points[components])
     filled = solid.filled
     crossed = _crossed(places + SHORT_OF * ways, ways, filled.shape)
     # Blurred within the solid alone, or the air round it would round its corners off.

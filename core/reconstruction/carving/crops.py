@@ -1,4 +1,4 @@
-"""The pieces of the photos that carving works on, and the masks that come of them."""
+"""The crops of the photos that carving works on, and the masks that come of them."""
 
 from __future__ import annotations
 
@@ -42,12 +42,12 @@ class PhotoCrop:
     camera_from_board: Pose
 
     @staticmethod
-    def of(name: str, image: Image, camera: Intrinsics, pose: Pose, window: Window, most_pixels: int) -> PhotoCrop:
-        piece = image[window]
-        full = np.array(piece.shape[1::-1])
-        width, height = np.ceil(full * min(1, np.sqrt(most_pixels / full.prod()))).astype(int).tolist()
-        piece = cv2.resize(piece, (width, height), interpolation=cv2.INTER_AREA)
-        colours = cv2.cvtColor(piece if piece.ndim == 3 else np.dstack([piece] * 3), cv2.COLOR_BGR2YCrCb)
+    def of(name: str, image: Image, camera: Intrinsics, pose: Pose, window: Window, max_pixels: int) -> PhotoCrop:
+        crop = image[window]
+        full = np.array(crop.shape[1::-1])
+        width, height = np.ceil(full * min(1, np.sqrt(max_pixels / full.prod()))).astype(int).tolist()
+        crop = cv2.resize(crop, (width, height), interpolation=cv2.INTER_AREA)
+        colours = cv2.cvtColor(crop if crop.ndim == 3 else np.dstack([crop] * 3), cv2.COLOR_BGR2YCrCb)
         shrunk = camera.resampled((width, height), _shrinking(window, (width, height)))
         return PhotoCrop(name, window, colours, shrunk, pose)
 

@@ -33,7 +33,7 @@ CLICKED_SHARE = 0.25  # of the part's colours, or of the others
 NOT_SO_PLAIN = 10  # so many times oftener than a table, it is something else
 BLANK = 0.03  # of the part's contrast with it
 FAINT = 0.3  # of the part's contrast with it
-FAINT_DOUBT = 2.0  # log-odds
+FAINT_DISCOUNT = 2.0  # log-odds
 GLOW = 0.3  # of the contrast beside it: so faint a pixel is the blur of an edge
 HUE_WEIGHT = 1.5
 DEEP = 0.12  # of the part's width: so far inside its outline, a pixel is the part's whatever it looks like
@@ -52,14 +52,14 @@ class Witnesses:
     def of(
         cuttings: Sequence[PhotoCrop], corrections: Corrections, solid: DistanceField | None, in_the_dark: float
     ) -> Witnesses:
-        def said(cutting: PhotoCrop) -> Array:
-            span = solid.span(cutting.camera, cutting.camera_from_board) if solid else None
-            return cutting.said_by(corrections.get(cutting.name, ()), span)
+        def said(crop: PhotoCrop) -> Array:
+            span = solid.span(crop.camera, crop.camera_from_board) if solid else None
+            return crop.said_by(corrections.get(crop.name, ()), span)
 
-        return Witnesses(cuttings, [said(cutting) for cutting in cuttings], in_the_dark)
+        return Witnesses(cuttings, [said(crop) for crop in cuttings], in_the_dark)
 
     def outlines(self, solid: DistanceField) -> list[Array]:
-        return [solid.mask(cutting.camera, cutting.camera_from_board) for cutting in self.cuttings]
+        return [solid.mask(crop.camera, crop.camera_from_board) for crop in self.cuttings]
 
     def odds(
         self, table: Table | None, outlines: Sequence[Array] | None, progress: Progress, cores: Sequence[Array] = ()
@@ -70,12 +70,12 @@ class Witnesses:
         """
 
         def expected(number: int) -> tuple[Backdrop, Array, Array]:
-            cutting = self.cuttings[number]
-            within = outlines[number] if outlines else ~rim_of(cutting, MIDDLE)
-            beside = ~grown(within, 3) if outlines or table else rim_of(cutting, RIM)
-            backdrop = backdrop_of(cutting, table, beside)
+            crop = self.cuttings[number]
+            within = outlines[number] if outlines else ~rim_of(crop, MIDDLE)
+            beside = ~grown(within, 3) if outlines or table else rim_of(crop, RIM)
+            backdrop = backdrop_of(crop, table, beside)
             # An outline that is too wide must not teach the part the table's colours.
-            differs = _odds(cutting.colours, backdrop.colours, backdrop.noise, _ANY, _ANY) > DISAGREES
+            differs = _odds(crop.colours, backdrop.colours, backdrop.noise, _ANY, _ANY) > DISAGREES
             return backdrop, within & ~grown(~differs, 1), beside
 
         numbers = range(len(self.cuttings))
@@ -92,9 +92,9 @@ class Witnesses:
             part += self.in_the_dark * (colour_density(self.cuttings, [each < BLANK for each in contrasts]) - part)
             others *= NOT_SO_PLAIN
         pairs = list(zip(self.cuttings, backdrops, strict=True))
-        every = [_odds(cutting.colours, backdrop.colours, backdrop.noise, part, others) for cutting, backdrop in pairs]
+        every = [_odds(crop.colours, backdrop.colours, backdrop.noise, part, others) for crop, backdrop in pairs]
         for odds, contrast in zip(every, contrasts, strict=False):
-            _doubt_the_faint(odds, contrast, FAINT_DOUBT if outlines else SUREST)
+            _discount_the_faint(odds, contrast, FAINT_DISCOUNT if outlines else SUREST)
         for odds, said in zip(every, self.said, strict=True):
             odds[said > 0] = SUREST
         return every
@@ -117,8 +117,8 @@ def _contrasts(cuttings: Sequence[PhotoCrop], backdrops: Sequence[Backdrop], on:
     return [each / np.float32(usual) for each in levels]
 
 
-def _doubt_the_faint(odds: Array, contrast: Array, doubt: float) -> None:
-    odds -= np.clip(odds, 0, doubt) * (contrast < FAINT)
+def _discount_the_faint(odds: Array, contrast: Array, discount: float) -> None:
+    odds -= np.clip(odds, 0, discount) * (contrast < FAINT)
     np.minimum(odds, -SUREST / 2, out=odds, where=contrast < GLOW * cv2.dilate(contrast, np.ones((5, 5), np.uint8)))
 
 
@@ -129,8 +129,8 @@ def grown(mask: Array, pixels: int) -> Array:
 def colour_density(cuttings: Sequence[PhotoCrop], masks: Sequence[Array]) -> Array:
     """How common each colour is under the masks: (BINS, BINS, BINS), for each cube of levels."""
     counts = np.zeros((BINS,) * 3, np.float32)
-    for cutting, mask in zip(cuttings, masks, strict=True):
-        _count(cutting.colours, mask, counts)
+    for crop, mask in zip(cuttings, masks, strict=True):
+        _count(crop.colours, mask, counts)
     density = ndimage.gaussian_filter(counts, (1.0, 0.5, 0.5)) / (max(counts.sum(), 1) * BIN**3)
     return density + np.float32(0.01 * ANY_COLOUR)
 

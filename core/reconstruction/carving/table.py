@@ -29,11 +29,11 @@ class Table:
     texel: float
     colours: Image  # YCrCb
 
-    def behind(self, cutting: PhotoCrop) -> tuple[Image, Array]:
+    def behind(self, crop: PhotoCrop) -> tuple[Image, Array]:
         """The cutting as it would be without the part, and at which pixels that is known."""
-        ways = cutting.ways()
-        reach = -np.float32(cutting.eye[2] / self.texel) / np.maximum(ways[..., 2], 1e-6)
-        x, y = (ways[..., n] * reach + np.float32((cutting.eye[n] - self.low[n]) / self.texel - 0.5) for n in (0, 1))
+        ways = crop.ways()
+        reach = -np.float32(crop.eye[2] / self.texel) / np.maximum(ways[..., 2], 1e-6)
+        x, y = (ways[..., n] * reach + np.float32((crop.eye[n] - self.low[n]) / self.texel - 0.5) for n in (0, 1))
         known = (np.minimum(x, y) > 0) & (np.maximum(x, y) < len(self.colours) - 1)
         return cv2.remap(self.colours, x, y, cv2.INTER_LINEAR), known
 
@@ -53,10 +53,10 @@ def table_of(
     drawn = ink + white[..., None] * (paper - ink)
     if hidden is None:  # a shadow counts as the part at first: an outline that is too wide mends, a narrow one does not
         tolerance = SAME_SHADE * (paper[0] - ink[0])
-        agrees = _alike(seen, drawn, tolerance)
+        inliers = _alike(seen, drawn, tolerance)
         if not chequered:  # markers may be left out, and QR codes encoded otherwise
-            agrees |= _alike(seen, paper, tolerance) | _alike(seen, ink, tolerance)
-        trusted &= agrees | ~printed
+            inliers |= _alike(seen, paper, tolerance) | _alike(seen, ink, tolerance)
+        trusted &= inliers | ~printed
     elif (bare := trusted & printed & (ndimage.minimum_filter(white, 3) > 0.9)).any():
         # A shadow goes on under the outline. On blank paper nothing else tells it from the part, however far it goes.
         apart, nearest = ndimage.distance_transform_edt(~bare, return_indices=True)
@@ -71,12 +71,10 @@ def _median(
 ) -> tuple[Image, Array]:
     """For each texel the colour of median brightness, and how many photos show it."""
     stack = np.empty((texels, texels, len(cuttings)), np.int32)
-    for number, cutting in enumerate(cuttings):
-        places = _places(
-            packed_intrinsics(cutting.camera), cutting.camera_from_board.matrix, low + texel / 2, texel, texels
-        )
-        free = np.full(cutting.shape, 255, np.uint8) if hidden is None else np.uint8(255) * ~hidden[number]
-        y, cr, cb = cv2.split(cutting.colours)
+    for number, crop in enumerate(cuttings):
+        places = _places(packed_intrinsics(crop.camera), crop.camera_from_board.matrix, low + texel / 2, texel, texels)
+        free = np.full(crop.shape, 255, np.uint8) if hidden is None else np.uint8(255) * ~hidden[number]
+        y, cr, cb = cv2.split(crop.colours)
         laid = cv2.remap(cv2.merge([cb, cr, y, free]), places, None, cv2.INTER_LINEAR)
         # Read as one number, a colour sorts by its brightness.
         stack[..., number] = np.where(laid[..., 3] == 255, laid.view("<i4")[..., 0] & 0xFFFFFF, UNSEEN)

@@ -52,17 +52,17 @@ def flickering(solid: DistanceField, cuttings: Sequence[PhotoCrop]) -> float:
     """
     points, normals = (each[:: len(each) // SPOTS + 1] for each in solid.points())
 
-    def shades(cutting: PhotoCrop) -> Array:
-        ways = cutting.eye - points
-        columns, rows = np.round(cutting.project(points)).astype(int).T
+    def shades(crop: PhotoCrop) -> Array:
+        ways = crop.eye - points
+        columns, rows = np.round(crop.project(points)).astype(int).T
         shown = (np.sum(ways * normals, axis=1) > FACING * np.linalg.norm(ways, axis=1)) & ~solid.hides(
-            points, cutting.eye
+            points, crop.eye
         )
-        shown &= (columns >= 0) & (columns < cutting.shape[1]) & (rows >= 0) & (rows < cutting.shape[0])
-        return np.where(shown, cutting.colours[rows * shown, columns * shown, 0], np.nan)
+        shown &= (columns >= 0) & (columns < crop.shape[1]) & (rows >= 0) & (rows < crop.shape[0])
+        return np.where(shown, crop.colours[rows * shown, columns * shown, 0], np.nan)
 
-    seen = np.array([shades(cutting) for cutting in cuttings])
-    directions = directions_from(solid.box.centre, [cutting.camera_from_board for cutting in cuttings])
+    seen = np.array([shades(crop) for crop in cuttings])
+    directions = directions_from(solid.box.centre, [crop.camera_from_board for crop in cuttings])
     changes = np.abs(seen - seen[np.argmax(directions @ directions.T - 2 * np.eye(len(seen)), axis=1)])
     contrast = np.median([np.ptp(np.quantile(each.colours[::4, ::4, 0], (0.02, 0.98))) for each in cuttings])
     return int(np.sum(changes > FLICKER * contrast)) / max(int(np.sum(changes >= 0)), 1)

@@ -83,7 +83,7 @@ def carve(
     solid = _voted(witnesses, odds, grid, room.centre, room.diagonal)
 
     rows = list(zip(witnesses.outlines(solid), odds, witnesses.said, strict=True))
-    snapped = progress.stretch(0.8, 0.9).map(lambda row: _snapped(*row, plain=not board), rows, DOING)
+    snapped = progress.stretch(0.8, 0.9).map(lambda row: _snapped(*row, bare_table=not board), rows, DOING)
     solid = solid_near(_within(close, snapped, grid), grid, room.centre, room.diagonal)
     require_large_enough(solid, camera, [view.camera_from_board for view in views])
     require_opaque(solid, close)
@@ -125,13 +125,13 @@ def _searched(
     return solid, DARK
 
 
-def _convex_round(points: Array, cutting: PhotoCrop) -> Array:
-    corners = cv2.convexHull(np.round(cutting.project(points)).astype(np.int32))
-    return cv2.fillConvexPoly(np.zeros(cutting.shape, np.uint8), corners, 1).view(bool)
+def _convex_round(points: Array, crop: PhotoCrop) -> Array:
+    corners = cv2.convexHull(np.round(crop.project(points)).astype(np.int32))
+    return cv2.fillConvexPoly(np.zeros(crop.shape, np.uint8), corners, 1).view(bool)
 
 
 def _cuttings(
-    views: Sequence[View], camera: Intrinsics, boxes: Sequence[Box | None], most_pixels: int, progress: Progress
+    views: Sequence[View], camera: Intrinsics, boxes: Sequence[Box | None], max_pixels: int, progress: Progress
 ) -> list[list[PhotoCrop]]:
     """For each box, a cutting of every photo that shows the first. None stands for the whole photo."""
 
@@ -141,7 +141,7 @@ def _cuttings(
         if any(span.stop - span.start < 8 for window in windows for span in window):
             return []
         image = view.photo.load()
-        return [PhotoCrop.of(view.photo.name, image, camera, pose, window, most_pixels) for window in windows]
+        return [PhotoCrop.of(view.photo.name, image, camera, pose, window, max_pixels) for window in windows]
 
     return [list(each) for each in zip(*filter(None, progress.map(cut, views, DOING)), strict=True)]
 
@@ -168,9 +168,9 @@ def solid_near(filled: Array, grid: Grid, aim: Array, reach: float) -> DistanceF
     raise BadInput(NOTHING_STANDS_OUT, PartCause.PART_NOT_SEEN)
 
 
-def _snapped(outline: Array, odds: Array, said: Array, plain: bool) -> Array:
+def _snapped(outline: Array, odds: Array, said: Array, bare_table: bool) -> Array:
     """(h, w), above zero on the part: the solid's outline, moved to where the pixels beside it say."""
-    if plain:  # a limb that is lost in shadow in some photos is carved away, but the others show it clearly
+    if bare_table:  # a limb that is lost in shadow in some photos is carved away, but the others show it clearly
         patches, _ = ndimage.label(odds > CLEAR)
         outline = outline | (np.bincount(patches[outline], minlength=patches.max() + 1) > 0)[patches] & (patches > 0)
     inside, outside = (cv2.distanceTransform(each.view(np.uint8), cv2.DIST_L2, 3) for each in (outline, ~outline))
@@ -184,5 +184,5 @@ def _snapped(outline: Array, odds: Array, said: Array, plain: bool) -> Array:
 
 def _within(cuttings: Sequence[PhotoCrop], snapped: Sequence[Array], grid: Grid) -> Array:
     """The voxels that lie inside the masks, give or take a pixel in a photo or two."""
-    misses = [cv2.distanceTransform((each <= 0).view(np.uint8), cv2.DIST_L2, 3) for each in snapped]
-    return tally(grid, cuttings, [-np.minimum(miss, 2) for miss in misses], -2.5)
+    residuals = [cv2.distanceTransform((each <= 0).view(np.uint8), cv2.DIST_L2, 3) for each in snapped]
+    return tally(grid, cuttings, [-np.minimum(residual, 2) for residual in residuals], -2.5)

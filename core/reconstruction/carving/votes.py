@@ -48,8 +48,8 @@ def tally(
     """Which voxels get more than `needed` from the `votes` (h, w) of the cuttings, and a share of the best."""
     sums, unseen = np.zeros(grid.shape, np.float32), np.zeros(grid.shape, np.uint8)
     to_come = np.cumsum([max(float(each.max()), 0) for each in votes][::-1])[::-1]
-    for cutting, each, most in zip(cuttings, votes, to_come, strict=True):
-        lens, pose = packed_intrinsics(cutting.camera), cutting.camera_from_board.matrix
+    for crop, each, most in zip(cuttings, votes, to_come, strict=True):
+        lens, pose = packed_intrinsics(crop.camera), crop.camera_from_board.matrix
         _add(grid.origin, grid.step, lens, pose, each, needed - most, sums, unseen)
     seen = unseen <= (1 - MIN_SEEN) * len(cuttings)
     return seen & (sums > needed) & (sums >= of_best * sums.max(where=seen, initial=0) if of_best else True)

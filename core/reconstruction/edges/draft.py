@@ -1,4 +1,4 @@
-"""A plain part under construction: its surface, the edges traced in its photos, and the pieces grown from them."""
+"""A textureless part under construction: its surface, its photos' edges, and the edgelets grown from them."""
 
 from __future__ import annotations
 
@@ -22,10 +22,10 @@ from core.reconstruction.patches.segmentation import BOARD_UP, Table
 
 MARGIN = 16  # pixels round the part
 CLEARLY_LESS = 0.97
-MIN_SHOWN = 40  # pieces in the usual photo
+MIN_SHOWN = 40  # edgelets in the usual photo
 AIMINGS = 4
 WELL_AIMED = 0.04  # pixels
-EAGER = 1.4  # the pieces have followed a photo's own error part of the way, and so understate it
+EAGER = 1.4  # the edgelets have followed a photo's own error part of the way, and so understate it
 NO_EDGES = (
     "Too few of the part's edges hold still from one photo to the next. Glass and mirrors cannot be taught. "
     "Otherwise check that the part did not move, that the photos are sharp, and that the calibration is this camera's."
@@ -56,24 +56,26 @@ class EdgeDraft:
             return (view, keyframe, mask.image > 180) if keyframe and mask else None
 
         masked = [view for view in views if view.photo.name in masks]
-        pieces = list(filter(None, progress.stretch(0, 0.2).map(cuts, masked, "Tracing its edges")))
+        edgelets = list(filter(None, progress.stretch(0, 0.2).map(cuts, masked, "Tracing its edges")))
         table = Table(BOARD_UP, 0.0, solid.step) if any(view.markers for view in views) else None
 
         def with_bend(bend: float, progress: Progress) -> EdgeDraft:
-            tracings = progress.map(lambda piece: Tracing.of(piece[1], piece[2], bend), pieces, "Tracing its edges")
-            usable = [view for (view, _, _), tracing in zip(pieces, tracings, strict=True) if tracing]
+            tracings = progress.map(
+                lambda edgelet: Tracing.of(edgelet[1], edgelet[2], bend), edgelets, "Tracing its edges"
+            )
+            usable = [view for (view, _, _), tracing in zip(edgelets, tracings, strict=True) if tracing]
             return EdgeDraft(camera, solid, table, bend, usable, list(filter(None, tracings)))
 
         # Taken wrongly, the camera's tone curve moves an outline one way on a dark ground and the other on a light one.
         usual, linear = with_bend(1.0, progress.stretch(0.2, 0.35)), with_bend(0.0, progress.stretch(0.35, 0.5))
-        usual_miss = usual._miss(progress.stretch(0.5, 0.75))
-        return linear if linear._miss(progress.stretch(0.75, 1)) < CLEARLY_LESS * usual_miss else usual
+        usual_residual = usual._residual(progress.stretch(0.5, 0.75))
+        return linear if linear._residual(progress.stretch(0.75, 1)) < CLEARLY_LESS * usual_residual else usual
 
-    def _miss(self, progress: Progress) -> float:
-        """By how much the photos' edges disagree with the pieces grown from them."""
+    def _residual(self, progress: Progress) -> float:
+        """By how much the photos' edges disagree with the edgelets grown from them."""
         edges = self.edges(progress)
-        misses = np.concatenate([_crossings(tracing.keyframe, edges, self.solid)[1] for tracing in self.tracings])
-        return float(np.minimum(np.abs(misses), 0.5).sum() / max(len(misses), 1))
+        residuals = np.concatenate([_crossings(tracing.keyframe, edges, self.solid)[1] for tracing in self.tracings])
+        return float(np.minimum(np.abs(residuals), 0.5).sum() / max(len(residuals), 1))
 
     def without(self, views: Sequence[View]) -> EdgeDraft:
         kept = [number for number, view in enumerate(self.views) if view not in views]
@@ -100,13 +102,13 @@ class EdgeDraft:
         """With its edges, and each camera turned to agree on them where a gantry or a bent board had it off."""
         draft, edges = self, self.edges(progress.stretch(0, 1 / (AIMINGS + 1)))
         for done in range(1, AIMINGS + 1):
-            turns = np.array([_aim(tracing.keyframe, edges, self.solid) for tracing in draft.tracings])
+            rotvecs = np.array([_aim(tracing.keyframe, edges, self.solid) for tracing in draft.tracings])
             focal = draft.tracings[0].keyframe.camera.focal
-            if focal * np.median(np.linalg.norm(turns[:, :2], axis=1)) < WELL_AIMED:
+            if focal * np.median(np.linalg.norm(rotvecs[:, :2], axis=1)) < WELL_AIMED:
                 break
             keyframes = (
-                replace(each.keyframe, camera_from_board=Pose.from_rotvec(turn) @ each.keyframe.camera_from_board)
-                for each, turn in zip(draft.tracings, turns, strict=True)
+                replace(each.keyframe, camera_from_board=Pose.from_rotvec(rotvec) @ each.keyframe.camera_from_board)
+                for each, rotvec in zip(draft.tracings, rotvecs, strict=True)
             )
             draft = replace(
                 draft, tracings=[replace(t, keyframe=s) for t, s in zip(draft.tracings, keyframes, strict=True)]
@@ -120,7 +122,7 @@ class EdgeDraft:
 
 
 def _crossings(keyframe: Keyframe, edges: Edgelets, solid: DistanceField) -> tuple[Array, Array]:
-    """Lines across the pieces that a shot shows, and the offset of its edge along each."""
+    """Lines across the edgelets that a keyframe shows, and the offset of its edge along each."""
     pose = keyframe.camera_from_board.matrix
     points, tangents, _ = edges.in_sight(pose, tuple(solid.box.centre), len(edges.points), 2)
     lines = lines_across(packed_intrinsics(keyframe.camera), pose, points, tangents)
@@ -129,10 +131,10 @@ def _crossings(keyframe: Keyframe, edges: Edgelets, solid: DistanceField) -> tup
 
 
 def _aim(keyframe: Keyframe, edges: Edgelets, solid: DistanceField) -> Array:
-    """The turn of a camera about its own x and y, as a rotation vector, that best lays the pieces on its edges."""
+    """The rotation vector of a camera about its own x and y that best lays the edgelets on its edges."""
     lines, offsets = _crossings(keyframe, edges, solid)
-    normals, shift = lines[:, 2:], np.zeros(2)
+    normals, offset = lines[:, 2:], np.zeros(2)
     for scale in (1.0, 0.5, 0.25, 0.25):  # Cauchy's weights, in pixels
-        weighted = normals / (1 + ((offsets - normals @ shift) / scale) ** 2)[:, None]
-        shift[:] = np.linalg.solve(weighted.T @ normals + np.eye(2), weighted.T @ offsets)
-    return EAGER * np.array([-shift[1], shift[0], 0]) / keyframe.camera.focal
+        weighted = normals / (1 + ((offsets - normals @ offset) / scale) ** 2)[:, None]
+        offset[:] = np.linalg.solve(weighted.T @ normals + np.eye(2), weighted.T @ offsets)
+    return EAGER * np.array([-offset[1], offset[0], 0]) / keyframe.camera.focal

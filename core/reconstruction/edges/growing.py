@@ -20,9 +20,9 @@ NEIGHBOURS = 8
 MIN_AGREEING = 2.6  # of the neighbours, by the sweep's count
 MIN_SEEN = 4  # of a photo and its neighbours
 MIN_STEP = 10.0  # grey levels, on average; fainter edges are grain, which the next part will not share
-CURVED_PHOTOS = 5  # that a piece of outline serves
-KIN = 9  # nearest pieces, among which one must carry on the same edge
-PIECES_ACROSS = 90  # the part's diagonal
+CURVED_PHOTOS = 5  # that an edgelet of the outline serves
+KIN = 9  # nearest edgelets, among which one must carry on the same edge
+EDGELETS_ACROSS = 90  # the part's diagonal
 DEPTH_STEP = 1.5  # pixels' worth
 BEYOND_SOLID = 2.5  # voxels
 
@@ -32,11 +32,11 @@ def grow_edges(tracings: Sequence[Tracing], solid: DistanceField, progress: Prog
     directions = directions_from(box.centre, [each.keyframe.camera_from_board for each in tracings])
     by_nearness = np.argsort(-directions @ directions.T, axis=1)
     explained = np.zeros(len(traced.pixels), bool)
-    steps, pieces, seen = np.concatenate([each.steps for each in tracings]), [], []
+    steps, edgelets, seen = np.concatenate([each.steps for each in tracings]), [], []
     for home in progress.over(range(len(tracings)), "Finding its edges"):
         tracing, first = tracings[home], traced.layout[home, 3]
         keyframe, span = tracing.keyframe, tracing.keyframe.span(box)
-        spacing = max(span / PIECES_ACROSS, 2.0)
+        spacing = max(span / EDGELETS_ACROSS, 2.0)
         taken = explained[first : first + len(tracing.lines)]
         numbers = _spaced(tracing.lines, np.argsort(tracing.variances), taken, spacing, keyframe.camera.size)
         rays = keyframe.rays(tracing.lines[numbers, :2])
@@ -51,15 +51,15 @@ def grow_edges(tracings: Sequence[Tracing], solid: DistanceField, progress: Prog
         explained[shown[(shown >= 0) & ~curved[:, None]]] = True  # each photo adds its own outlines
         shown[curved, CURVED_PHOTOS:] = -1
         clear = np.mean(steps[shown], axis=1, where=shown >= 0) > MIN_STEP
-        pieces.append(own[clear])
+        edgelets.append(own[clear])
         seen.append(shown[clear][:, np.argsort(by_nearness[home])] >= 0)
-    points, tangents, bulges = (np.ascontiguousarray(each) for each in np.concatenate(pieces).transpose(1, 0, 2))
+    points, tangents, bulges = (np.ascontiguousarray(each) for each in np.concatenate(edgelets).transpose(1, 0, 2))
     edges = Edgelets(points, tangents, bulges, np.concatenate(seen), traced.eyes)
-    return _ordered(edges, box.diagonal / PIECES_ACROSS) if len(points) > KIN else edges.where(slice(0))
+    return _ordered(edges, box.diagonal / EDGELETS_ACROSS) if len(points) > KIN else edges.where(slice(0))
 
 
 def _ordered(edges: Edgelets, spacing: float) -> Edgelets:
-    """Without sharp pieces that stand alone, which are false matches, and spread over the part."""
+    """Without sharp edgelets that stand alone, which are false matches, and spread over the part."""
     places = edges.on_surface
     apart, near = KDTree(places).query(places, range(2, KIN + 1))
     ways = (places[near] - places[:, None]) / np.maximum(apart, 1e-9)[..., None]
@@ -90,20 +90,20 @@ def _spaced(lines: Array, order: Array, taken: Array, spacing: float, size: tupl
 def _grown(
     traced: Tracings, views: Array, numbers: Array, rays: Array, depths: Array, costs: Array
 ) -> tuple[Array, Array]:
-    """Pieces (n, 3, 3) for edge points of the first of `views`, and their edge points (n, views) in each."""
-    pieces, shown, count = np.empty((len(numbers), 3, 3)), np.empty((len(numbers), len(views)), np.int64), 0
+    """Edgelets (n, 3, 3) for edge points of the first of `views`, and their edge points (n, views) in each."""
+    edgelets, shown, count = np.empty((len(numbers), 3, 3)), np.empty((len(numbers), len(views)), np.int64), 0
     for slot, number in enumerate(numbers):
         rough, agreeing = sweep(
             traced, views[0], number, row(rays, slot), depths, costs[slot], views[1 : NEIGHBOURS + 1]
         )
         if agreeing < MIN_AGREEING:
             continue
-        piece, found = settle(traced, rough, views, NEIGHBOURS)
+        edgelet, found = settle(traced, rough, views, NEIGHBOURS)
         if found[0] >= 0 and np.count_nonzero(found[: NEIGHBOURS + 1] >= 0) >= MIN_SEEN:
             for axis in range(3):
                 for kind in range(3):
-                    pieces[count, kind, axis] = piece[kind][axis]
+                    edgelets[count, kind, axis] = edgelet[kind][axis]
             for view in range(len(views)):
                 shown[count, view] = found[view]
             count += 1
-    return pieces[:count], shown[:count]
+    return edgelets[:count], shown[:count]

@@ -1,4 +1,4 @@
-"""Turning a plain part's draft into the model that is stored and tracked."""
+"""Turning a textureless part's draft into the model that is stored and tracked."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from core.reconstruction.patches.packing import propose_frame
 SURFACE_POINTS = 3000  # to draw it by
 
 
-def pack_plain(draft: EdgeDraft, edges: Edgelets, patched: PartModel | None) -> PartModel:
+def pack_textureless(draft: EdgeDraft, edges: Edgelets, patched: PartModel | None) -> PartModel:
     """`patched` is the same part as its patches know it, if it has any."""
     surface, normals = draft.solid.points()
     few = np.random.default_rng(0).permutation(len(surface))[:SURFACE_POINTS]

@@ -29,17 +29,17 @@ class Tracing:
 
     @staticmethod
     def of(keyframe: Keyframe, mask: Array, bend: float) -> Tracing | None:
-        chart = orientation_map_of(cv2.GaussianBlur(keyframe.image, (0, 0), 0.6), MIN_STEP)
+        orientation_map = orientation_map_of(cv2.GaussianBlur(keyframe.image, (0, 0), 0.6), MIN_STEP)
         near = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 3) <= BEYOND_MASK
-        rows, columns = np.nonzero((chart != NONE) & near)
-        turns = chart[rows, columns] * (np.pi / ORIENTATIONS)
-        lines = np.column_stack([columns, rows, np.cos(turns), np.sin(turns)])
+        rows, columns = np.nonzero((orientation_map != NONE) & near)
+        angles = orientation_map[rows, columns] * (np.pi / ORIENTATIONS)
+        lines = np.column_stack([columns, rows, np.cos(angles), np.sin(angles)])
         offsets, variances, steps = measure(channels_of(keyframe.image), bend, lines, 1).T
         lines[:, :2] += offsets[:, None] * lines[:, 2:]
         kept = (steps > 0) & abrupt(channels_of(keyframe.image), lines)
         if not kept.any():
             return None
-        numbers = np.full(chart.shape, -1, np.int32)
+        numbers = np.full(orientation_map.shape, -1, np.int32)
         numbers[rows[kept], columns[kept]] = np.arange(np.count_nonzero(kept))
         nearest = numbers[*ndimage.distance_transform_edt(numbers < 0, return_distances=False, return_indices=True)]
         return Tracing(keyframe, lines[kept], variances[kept], steps[kept], nearest)

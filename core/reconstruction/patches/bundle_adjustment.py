@@ -1,4 +1,4 @@
-"""Bundle adjustment: the shots' poses and the patches' points, moved together to explain all matches."""
+"""Bundle adjustment: the keyframes' poses and the patches' points, moved together to explain all matches."""
 
 from __future__ import annotations
 
@@ -39,8 +39,8 @@ class Anchors:
                 rays = Box.around(np.array([[0, 0, box.diagonal]]), box.diagonal / 4).corners
             return Anchors(view.camera_from_board.inverse().apply(rays), rays, GANTRY_SIGMA / camera.focal)
         points, pixels = view.markers.points, view.markers.pixels
-        misses = camera.project(view.camera_from_board.apply(points)) - pixels
-        sigma = max(np.sqrt(np.sum(misses**2) / max(misses.size - 6, 1)), MIN_MARKER_SIGMA)
+        residuals = camera.project(view.camera_from_board.apply(points)) - pixels
+        sigma = max(np.sqrt(np.sum(residuals**2) / max(residuals.size - 6, 1)), MIN_MARKER_SIGMA)
         return Anchors(points, camera.rays(pixels), sigma / camera.focal)
 
     def matches_in(self, keyframe: Keyframe) -> Array:
@@ -53,14 +53,14 @@ class Anchors:
 def steadied(views: Sequence[View], camera: Intrinsics, seeds: Seeds) -> list[View]:
     """Views that agree on their seeds, where a rough hand-eye or a bent board had them pixels apart."""
     seeds = seeds.where(np.random.default_rng(0).permutation(len(seeds.points))[:MAX_SEEDS])
-    numbers, slots = np.nonzero(np.isfinite(seeds.frame_results[..., 0]))
-    frame_results, weight = seeds.frame_results[numbers, slots], (SEED_SIGMA * seeds.shrink) ** -2
+    numbers, slots = np.nonzero(np.isfinite(seeds.observations[..., 0]))
+    frame_results, weight = seeds.observations[numbers, slots], (SEED_SIGMA * seeds.shrink) ** -2
     matches = np.zeros((len(seeds.points), len(views), 6))
     matches[numbers, frame_results[:, 0].astype(int)] = np.c_[
         frame_results[:, 1:], np.tile([weight, 0, weight, 1], (len(frame_results), 1))
     ]
     middle = Box(*np.quantile(seeds.points, [0.1, 0.9], axis=0))
-    sigma = 3 * seeds.miss * seeds.shrink / camera.focal
+    sigma = 3 * seeds.residual * seeds.shrink / camera.focal
     anchors = [replace(Anchors.of(view, camera, middle), sigma=sigma) for view in views]
     keyframes, points = [Keyframe(np.zeros((0, 0)), camera, view.camera_from_board) for view in views], seeds.points
     for _ in range(2):
@@ -71,7 +71,7 @@ def steadied(views: Sequence[View], camera: Intrinsics, seeds: Seeds) -> list[Vi
 def adjust(
     keyframes: Sequence[Keyframe], anchors: Sequence[Anchors], points: Array, matches: Array
 ) -> tuple[list[Keyframe], Array]:
-    """`matches` is (points, shots, 6). Where false matches make it diverge, the poses stay as they were given."""
+    """`matches` is (points, keyframes, 6). Where false matches make it diverge, the poses stay as they were given."""
     try:
         with np.errstate(invalid="raise", over="raise"):
             return _gauss_newton(keyframes, anchors, points, matches)
@@ -90,25 +90,25 @@ def _gauss_newton(
     fixed = [own.matches_in(keyframe) for own, keyframe in zip(anchors, keyframes, strict=True)]
     for _ in range(STEPS):
         # Normal equations: [views, links; links^T, spots] [view steps; point steps] = [view slopes; point slopes]
-        views, view_slopes = np.zeros((len(keyframes), 6, len(keyframes), 6)), np.zeros((len(keyframes), 6))
-        spots, point_slopes = np.tile(np.eye(3), (len(points), 1, 1)), np.zeros((len(points), 3))
+        views, view_gradients = np.zeros((len(keyframes), 6, len(keyframes), 6)), np.zeros((len(keyframes), 6))
+        point_blocks, point_gradients = np.tile(np.eye(3), (len(points), 1, 1)), np.zeros((len(points), 3))
         links = np.zeros((len(points), 3, len(keyframes), 6))
         for view, (lens, pose, own) in enumerate(zip(lenses, poses, shown, strict=True)):
-            blocks, slopes = _blocks(lens, pose, centre, anchors[view].points, fixed[view], False)
-            views[view, :, view], view_slopes[view] = blocks.sum(axis=0), slopes.sum(axis=0)
-            blocks, slopes = _blocks(lens, pose, centre, points[own], matches[own, view], True)
+            blocks, gradients = _blocks(lens, pose, centre, anchors[view].points, fixed[view], False)
+            views[view, :, view], view_gradients[view] = blocks.sum(axis=0), gradients.sum(axis=0)
+            blocks, gradients = _blocks(lens, pose, centre, points[own], matches[own, view], True)
             views[view, :, view] += blocks.sum(axis=0)
-            view_slopes[view] += slopes.sum(axis=0)
+            view_gradients[view] += gradients.sum(axis=0)
             # Moving a point does to its pixel what the same shift of the whole part does.
-            turn = pose[:3, :3]
-            links[own, :, view] = turn.T @ blocks[:, 3:]
-            spots[own] += turn.T @ blocks[:, 3:, 3:] @ turn
-            point_slopes[own] += slopes[:, 3:] @ turn
-        roots = np.linalg.inv(np.linalg.cholesky(spots))
+            rotation = pose[:3, :3]
+            links[own, :, view] = rotation.T @ blocks[:, 3:]
+            point_blocks[own] += rotation.T @ blocks[:, 3:, 3:] @ rotation
+            point_gradients[own] += gradients[:, 3:] @ rotation
+        roots = np.linalg.inv(np.linalg.cholesky(point_blocks))
         whitened = (roots @ links.reshape(len(points), 3, -1)).reshape(3 * len(points), -1)
-        pulls = (roots @ point_slopes[..., None]).ravel()
+        pulls = (roots @ point_gradients[..., None]).ravel()
         reduced = views.reshape(6 * len(keyframes), -1) - whitened.T @ whitened
-        steps = np.linalg.solve(reduced, view_slopes.ravel() - pulls @ whitened)
+        steps = np.linalg.solve(reduced, view_gradients.ravel() - pulls @ whitened)
         points += (roots.transpose(0, 2, 1) @ (pulls - whitened @ steps).reshape(-1, 3, 1))[..., 0]
         for pose, step in zip(poses, steps.reshape(-1, 6), strict=True):
             apply_twist(pose, transform(pose, centre), step)
@@ -122,11 +122,13 @@ def _blocks(
     lens: Array, pose: Array, centre: Vector, points: Array, matches: Array, robust: bool
 ) -> tuple[Array, Array]:
     """Each match's share of one view's normal equations."""
-    blocks, slopes = np.zeros((len(points), 6, 6)), np.zeros((len(points), 6))
-    misses, rates = np.empty((len(points), 3)), np.empty((2, 6))
-    typical = residuals_of(lens, pose, points, matches, misses)
+    blocks, gradients = np.zeros((len(points), 6, 6)), np.zeros((len(points), 6))
+    residuals, jacobian = np.empty((len(points), 3)), np.empty((2, 6))
+    typical = residuals_of(lens, pose, points, matches, residuals)
     for index in range(len(points)):
-        weight = 1 / (1 + misses[index, 2] / (TOLERANCE * typical)) / (SHARED_ERROR * max(typical, 1)) if robust else 1
-        pixel_jacobian(lens[0], transform(pose, row(points, index)), transform(pose, centre), rates)
-        add_match(rates, matches[index], misses[index], weight, blocks[index], slopes[index])
-    return blocks, slopes
+        weight = (
+            1 / (1 + residuals[index, 2] / (TOLERANCE * typical)) / (SHARED_ERROR * max(typical, 1)) if robust else 1
+        )
+        pixel_jacobian(lens[0], transform(pose, row(points, index)), transform(pose, centre), jacobian)
+        add_match(jacobian, matches[index], residuals[index], weight, blocks[index], gradients[index])
+    return blocks, gradients

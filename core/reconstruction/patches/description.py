@@ -15,7 +15,7 @@ TILE = 6
 
 
 def describe(keyframe: Keyframe, span: float, shown: Surface, inside: Array) -> Described:
-    """The features of one shot. Each lies on the plane of the nearest patch."""
+    """The features of one keyframe. Each lies on the plane of the nearest patch."""
     space = ScaleSpace(keyframe.image)
     shrinks = [span / wanted for wanted in SPANS if span / wanted > 0.75] or [1.0]
     found = [space.features(shrink, TILE, inside, second_heading=0.75) for shrink in shrinks]

@@ -1,4 +1,4 @@
-"""A part under construction: its shots, its patches and the matches between them."""
+"""A part under construction: its keyframes, its patches and the matches between them."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class Draft:
     keyframes: list[Keyframe]
     anchors: list[Anchors]
     surface: Surface
-    matches: Array  # (patches, shots, 6)
+    matches: Array  # (patches, keyframes, 6)
     table: Table | None
 
     @staticmethod
@@ -49,7 +49,7 @@ class Draft:
     ) -> Draft:
         """From photos of a part that lies one way up. Without its `hull`, the part is what the cameras go round."""
         scene = find_seeds(views, camera, progress.stretch(0, 0.3))
-        if not hull and scene.miss > ROUGH_POSES and len(scene.points) >= MIN_SEEDS:
+        if not hull and scene.residual > ROUGH_POSES and len(scene.points) >= MIN_SEEDS:
             views = steadied(views, camera, scene)
             scene = find_seeds(views, camera, progress.stretch(0.3, 0.4))
         table = find_table(views, camera, scene.points)
@@ -87,9 +87,9 @@ class Draft:
     @property
     def firm_patches(self) -> float:
         """How many that hold both ways, as print does and a lone edge does not, the usual photo shows."""
-        xx, xy, yy, likeness = np.moveaxis(self.matches[..., 2:], 2, 0)
+        xx, xy, yy, ncc = np.moveaxis(self.matches[..., 2:], 2, 0)
         weaker = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
-        return float(np.median(np.sum((likeness > 0) & (weaker > FIRM**-2), axis=0)))
+        return float(np.median(np.sum((ncc > 0) & (weaker > FIRM**-2), axis=0)))
 
     def with_views(self, views: Sequence[View], progress: Progress) -> Draft:
         """More photos of the same patches. Their matches are still to be observed."""
@@ -125,7 +125,7 @@ def within_span(keyframe: Keyframe | None, box: Box) -> Keyframe | None:
 
 
 def _cut(views: Sequence[View], camera: Intrinsics, box: Box, room: Box, progress: Progress) -> dict[int, Keyframe]:
-    """The shot of each view that has the room in its picture, by the view's number."""
+    """The keyframe of each view that has the room in its picture, by the view's number."""
 
     def cut(view: View) -> Keyframe | None:
         keyframe = within_span(

@@ -17,7 +17,7 @@ from core.reconstruction.patches.segmentation import BOARD_UP, Table
 from core.reconstruction.patches.surface import outline_of
 
 RIM, FADE = 4, 6  # pixels beyond the outline that are kept, and over which they then fade to flat grey
-MIN_SHOWN = 8  # patches, for a shot to be worth keeping
+MIN_SHOWN = 8  # patches, for a keyframe to be worth keeping
 
 
 def pack(draft: Draft, progress: Progress) -> PartModel:
@@ -52,7 +52,7 @@ def pack(draft: Draft, progress: Progress) -> PartModel:
 
 
 def _sharpness(matches: Array) -> Array:
-    """How exactly each patch is placed, summed over the shots."""
+    """How exactly each patch is placed, summed over the keyframes."""
     xx, xy, yy = np.moveaxis(matches[:, :, 2:5], 2, 0)
     return np.sum(np.sqrt(np.maximum(xx * yy - xy * xy, 0)), axis=1)
 
@@ -64,8 +64,8 @@ def _painted_out(keyframe: Keyframe, outline: Array) -> Keyframe:
 
 
 def _trimmed(keyframe: Keyframe, points: Array) -> Keyframe:
-    piece = Keyframe.cut(keyframe.image, keyframe.camera, keyframe.camera_from_board, points, 32)
-    return replace(piece, image=piece.image.copy()) if piece else keyframe
+    crop = Keyframe.cut(keyframe.image, keyframe.camera, keyframe.camera_from_board, points, 32)
+    return replace(crop, image=crop.image.copy()) if crop else keyframe
 
 
 def propose_frame(points: Array, table: Table | None) -> PartFrame:

@@ -41,13 +41,13 @@ class Table:
 def find_table(views: Sequence[View], camera: Intrinsics, seeds: Array) -> Table | None:
     """The board's plane or, for photos posed without one, the plane that the part stands on, if any shows."""
     pixel = viewing_distance(views) / camera.focal
-    misses = [
+    residuals = [
         np.linalg.norm(camera.project(view.camera_from_board.apply(markers.points)) - markers.pixels, axis=1).mean()
         for view in views
         if (markers := view.markers)
     ]
-    if misses:  # a board that fits badly is bent, or seen through a poorly known lens
-        return Table(BOARD_UP, 0.0, pixel * max(MIN_CLEARANCE, 12 * float(np.median(misses))))
+    if residuals:  # a board that fits badly is bent, or seen through a poorly known lens
+        return Table(BOARD_UP, 0.0, pixel * max(MIN_CLEARANCE, 12 * float(np.median(residuals))))
     return _supporting_plane(seeds, np.array([v.camera_from_board.inverse().translation for v in views]), pixel)
 
 

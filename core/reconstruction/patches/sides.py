@@ -22,7 +22,7 @@ LOOSENED = 30  # the turned side's markers hold its photos this much less firmly
 
 def joined(first: Draft, turned: Draft, progress: Progress) -> Draft:
     """One draft in the first side's frame. The faces that both sides show say how the part was turned."""
-    first_from_turned = _turn_between(first, turned, progress.stretch(0, 0.6))
+    first_from_turned = _pose_between(first, turned, progress.stretch(0, 0.6))
     keyframes = [
         replace(s, camera_from_board=s.camera_from_board @ first_from_turned.inverse()) for s in turned.keyframes
     ]
@@ -38,7 +38,7 @@ def joined(first: Draft, turned: Draft, progress: Progress) -> Draft:
     return both.observed(EXACT, progress.stretch(0.8, 1)).adjusted()
 
 
-def _turn_between(first: Draft, turned: Draft, progress: Progress) -> Pose:
+def _pose_between(first: Draft, turned: Draft, progress: Progress) -> Pose:
     locator = PatchLocator("", pack(first, progress.stretch(0, 0.3)), None)
 
     def suggested(keyframe: Keyframe) -> list[tuple[float, Pose]]:

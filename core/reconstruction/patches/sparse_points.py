@@ -14,11 +14,11 @@ from core.geometry import Intrinsics, Pose, unit_vectors
 from core.imaging import grey
 from core.progress import Progress
 
-LOOK_PIXELS = 330_000  # photos are shrunk to this: seeds only show where the part is
+SEARCH_PIXELS = 330_000  # photos are shrunk to this: seeds only show where the part is
 MAX_FEATURES = 3000
 RATIO = 0.8
 PARTNERS = 3
-MIN_TOLERANCE, WORST_MISS = 1.5, 15  # pixels of the shrunken photo; the rougher the poses, the more is allowed
+MIN_TOLERANCE, MAX_RESIDUAL_PX = 1.5, 15  # pixels of the shrunken photo; the rougher the poses, the more is allowed
 MIN_PARALLAX = np.radians(4)
 BEST_PARALLAX = np.radians(12)
 
@@ -26,17 +26,17 @@ BEST_PARALLAX = np.radians(12)
 @dataclass(frozen=True, eq=False)
 class Seeds:
     points: Array  # (n, 3)
-    frame_results: (
+    observations: (
         Array  # (n, 1 + PARTNERS, 3): a view's number and the pixel there, or NaN. The first is where it was found
     )
     shrink: float
-    miss: float  # the median by which matched rays pass each other, in pixels of the shrunken photo
+    residual: float  # the median by which matched rays pass each other, in pixels of the shrunken photo
 
     def where(self, kept: Array) -> Seeds:
-        return replace(self, points=self.points[kept], frame_results=self.frame_results[kept])
+        return replace(self, points=self.points[kept], observations=self.observations[kept])
 
     def found_in(self, view: int) -> Array:
-        return self.points[self.frame_results[:, 0, 0] == view]
+        return self.points[self.observations[:, 0, 0] == view]
 
 
 def aim_of(poses: Sequence[Pose]) -> Array:
@@ -60,7 +60,7 @@ def partners_of(directions: Array, count: int) -> list[Array]:
 
 def find_seeds(views: Sequence[View], camera: Intrinsics, progress: Progress) -> Seeds:
     """Points that three views agree on: on the part, but also on the board and all else in sight."""
-    shrink = max(1.0, np.sqrt(np.prod(camera.size) / LOOK_PIXELS))
+    shrink = max(1.0, np.sqrt(np.prod(camera.size) / SEARCH_PIXELS))
     size = np.round(np.array(camera.size) / shrink).astype(int)
     poses = [view.camera_from_board for view in views]
     eyes = [pose.inverse().translation for pose in poses]
@@ -78,7 +78,7 @@ def find_seeds(views: Sequence[View], camera: Intrinsics, progress: Progress) ->
     rays = [camera.rays(own) @ pose.rotation for own, pose in zip(pixels, poses, strict=True)]
 
     def matched(own: int) -> Array:
-        """(features, PARTNERS, 5): the partner's number and pixel, the depth, and the miss in pixels. NaN for none."""
+        """(features, PARTNERS, 5): the partner's number and pixel, the depth and the pixel residual. NaN for none."""
         table = np.full((len(rays[own]), PARTNERS, 5), np.nan)
         if len(table) < 2:
             return table
@@ -92,24 +92,24 @@ def find_seeds(views: Sequence[View], camera: Intrinsics, progress: Progress) ->
             rows = np.column_stack(
                 [np.full(len(mine), other), pixels[other][theirs], depth, gap / depth * camera.focal]
             )
-            plausible = (depth > 0) & (rows[:, 4] < WORST_MISS * shrink)
+            plausible = (depth > 0) & (rows[:, 4] < MAX_RESIDUAL_PX * shrink)
             table[mine[plausible], slot] = rows[plausible]
         return table
 
     tables = progress.stretch(0.7, 1).map(matched, range(len(views)), "Matching photos")
     owners, table = np.repeat(np.arange(len(views)), [len(each) for each in tables]), np.concatenate(tables)
-    misses = table[..., 4][np.isfinite(table[..., 4])]
-    miss = float(np.median(misses)) / shrink if len(misses) else 0.0
-    tolerance = max(MIN_TOLERANCE, 4 * miss) * shrink
+    residuals = table[..., 4][np.isfinite(table[..., 4])]
+    residual = float(np.median(residuals)) / shrink if len(residuals) else 0.0
+    tolerance = max(MIN_TOLERANCE, 4 * residual) * shrink
     depths = np.where(table[..., 4] < tolerance, table[..., 3], np.nan)
     apart = np.abs(depths[:, :, None] / depths[:, None] - 1)
-    agrees = np.sum(apart < tolerance / camera.focal / BEST_PARALLAX, axis=2) >= 2
-    kept = agrees.any(axis=1)
-    depth = np.mean(depths[kept], axis=1, where=agrees[kept])
+    inliers = np.sum(apart < tolerance / camera.focal / BEST_PARALLAX, axis=2) >= 2
+    kept = inliers.any(axis=1)
+    depth = np.mean(depths[kept], axis=1, where=inliers[kept])
     own = np.column_stack([owners, np.vstack(pixels)])[:, None]
-    frame_results = np.concatenate([own, np.where(agrees[..., None], table[..., :3], np.nan)], axis=1)[kept]
+    observations = np.concatenate([own, np.where(inliers[..., None], table[..., :3], np.nan)], axis=1)[kept]
     points = np.array(eyes)[owners[kept]] + np.vstack(rays)[kept] * depth[:, None]
-    return Seeds(points, frame_results, shrink, miss)
+    return Seeds(points, observations, shrink, residual)
 
 
 def _meet(eye: Array, rays: Array, other_eye: Array, other_rays: Array) -> tuple[Array, Array]:

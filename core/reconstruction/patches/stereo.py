@@ -1,4 +1,4 @@
-"""The depth and normal of a patch, from how it looks in neighbouring shots."""
+"""The depth and normal of a patch, from how it looks in neighbouring keyframes."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from core.parts import Pyramids, sample
 from core.pose.patches import MIN_FACING, Scratch, match, scratch, warp_template
 
 SWEEP_SIDE = 8  # at level 1, so that it covers as much as a patch
-SWEEP_LIKENESS = 0.55
+MIN_SWEEP_NCC = 0.55
 
 
 @kernel
@@ -29,7 +29,7 @@ def _correlation(first: Array, second: Array) -> float:
 def _sweep(
     keyframes: Pyramids, own: int, partners: Array, eye: Vector, ray: Vector, near: float, far: float, normal: Vector
 ) -> tuple[float, float]:
-    """The depth at which the two most alike partners best repeat the patch, and their likeness there."""
+    """The depth at which the two most alike partners best repeat the patch, and their NCC score there."""
     templates = np.empty((len(partners), SWEEP_SIDE, SWEEP_SIDE), np.float32)
     window, offsets = np.empty((SWEEP_SIDE, SWEEP_SIDE), np.float32), np.full((len(partners), 2), np.nan)
     longest, half = 1.0, (SWEEP_SIDE - 1) / 2
@@ -48,8 +48,8 @@ def _sweep(
             x, y = project(keyframes.lenses[other], keyframes.poses[other], along(eye, ray, depth))
             x, y = x / 2 + offsets[slot, 0], y / 2 + offsets[slot, 1]
             if sample(keyframes.pixels, keyframes.layout[other, 1], x, y, (1.0, 0.0, 0.0, 1.0), window):
-                likeness = _correlation(templates[slot], window)
-                first, second = max(first, likeness), max(second, min(first, likeness))
+                ncc = _correlation(templates[slot], window)
+                first, second = max(first, ncc), max(second, min(first, ncc))
         if first + second > 2 * best:
             best_depth, best = depth, (first + second) / 2
     return best_depth, best
@@ -86,12 +86,12 @@ def _settle(
     ray: Vector,
     normal: Vector,
     tilt: float,
-    least_tilt: float,
+    min_tilt: float,
     work: Scratch,
 ) -> tuple[Vector, Vector, float]:
     """Tilt the patch, in ever smaller steps, for as long as its partners agree with it better."""
     best, move = _agreement(keyframes, own, partners, point, ray, normal, work)
-    while tilt >= least_tilt and best > 0:
+    while tilt >= min_tilt and best > 0:
         for axis in tangents(normal):
             for sense in (1.0, -1.0):
                 improved = False
@@ -112,7 +112,7 @@ def _settle(
 def place_patches(
     keyframes: Pyramids, own: int, partners: Array, eye: Vector, rays: Array, depths: Array, up: Vector
 ) -> Array:
-    """For each ray of shot `own`, a row of point, normal and agreement (0 where the ray meets no part).
+    """For each ray of keyframe `own`, a row of point, normal and agreement (0 where the ray meets no part).
 
     A row of `depths` has the nearest and farthest to try, and that of the table or NaN.
     """
@@ -125,8 +125,8 @@ def place_patches(
             if on_table > 0.55 * len(partners) and abs(move) < table - far:
                 continue
         normal = unit(along((0.0, 0.0, 0.0), ray, -1.0))
-        depth, likeness = _sweep(keyframes, own, partners, eye, ray, near, far, normal)
-        if likeness < SWEEP_LIKENESS:
+        depth, ncc = _sweep(keyframes, own, partners, eye, ray, near, far, normal)
+        if ncc < MIN_SWEEP_NCC:
             continue
         point, normal, score = _settle(keyframes, own, partners, along(eye, ray, depth), ray, normal, 0.4, 0.2, work)
         for axis in range(3):

@@ -1,4 +1,4 @@
-"""Covering a part with small flat patches, and seeing which shots show each."""
+"""Covering a part with small flat patches, and seeing which keyframes show each."""
 
 from __future__ import annotations
 
@@ -19,10 +19,10 @@ from core.reconstruction.patches.sparse_points import directions_from, partners_
 from core.reconstruction.patches.stereo import place_patches, polish_normals
 
 SPACING = 7  # pixels between patches
-MAX_CORNERS = 1200  # in one shot, the board's included
+MAX_CORNERS = 1200  # in one keyframe, the board's included
 PARTNERS = 4
-MIN_AGREEMENT = 1.3  # about three partners with a likeness of 0.8
-MIN_LIKENESS = 0.72
+MIN_AGREEMENT = 1.3  # about three partners with an NCC score of 0.8
+MIN_NCC = 0.72
 MIN_VIEWS = 3
 WIDE_PARTNERS = 6
 
@@ -31,7 +31,7 @@ WIDE_PARTNERS = 6
 class Surface:
     points: Array  # (n, 3)
     normals: Array  # (n, 3)
-    sources: Array  # (n,) the shot that each patch was first cut from
+    sources: Array  # (n,) the keyframe that each patch was first cut from
 
     def where(self, kept: Array) -> Surface:
         return Surface(self.points[kept], self.normals[kept], self.sources[kept])
@@ -53,7 +53,7 @@ class Surface:
 def grow_surface(
     keyframes: Sequence[Keyframe], seeds: Sequence[Array], room: Box, table: Table | None, progress: Progress
 ) -> Surface:
-    """Try a patch at each shot's seeds and corners, wherever no earlier patch covers."""
+    """Try a patch at each keyframe's seeds and corners, wherever no earlier patch covers."""
     pyramids = Pyramids.of(keyframes)
     partners = partners_of(
         directions_from(room.centre, [keyframe.camera_from_board for keyframe in keyframes]), PARTNERS
@@ -78,7 +78,7 @@ def grow_surface(
         grown = Surface(placed[:, :3], placed[:, 3:6], np.full(len(placed), own))
         return grown.where(room.contains(grown.points) & (table.clears(grown.points) if table else True))
 
-    # Two shots at a time, for two cores. Shots come in an order that keeps neighbours apart.
+    # Two keyframes at a time, for two cores. Keyframes come in an order that keeps neighbours apart.
     for pair in progress.stretch(0.1, 1).over(range(0, len(keyframes), 2), "Placing patches"):
         surface = sum(Progress().map(grow, range(len(keyframes))[pair : pair + 2], ""), surface)
     return surface
@@ -111,24 +111,24 @@ def _observe(pyramids: Pyramids, keyframe: Keyframe, target: int, surface: Surfa
 
 
 def _shown(matches: Array, keyframe: Keyframe, surface: Surface, tolerance: float) -> Array:
-    shown = matches[:, 5] > MIN_LIKENESS
+    shown = matches[:, 5] > MIN_NCC
     shown[shown] = np.linalg.norm(matches[shown, :2] - keyframe.project(surface.points[shown]), axis=1) < tolerance
     return shown
 
 
 def observe(keyframes: Sequence[Keyframe], surface: Surface, tolerance: float, progress: Progress) -> Array:
-    """(points, shots, 6): each patch's `Match` in each shot, all zero unless within `tolerance` pixels of its place."""
+    """(points, keyframes, 6): each `Match`, all zero unless within `tolerance` pixels of its prediction."""
     pyramids = Pyramids.of(keyframes)
 
-    def in_shot(target: int) -> Array:
+    def in_keyframe(target: int) -> Array:
         matches = _observe(pyramids, keyframes[target], target, surface)
         return matches * _shown(matches, keyframes[target], surface, tolerance)[:, None]
 
-    return np.stack(progress.map(in_shot, range(len(keyframes)), "Matching patches"), axis=1)
+    return np.stack(progress.map(in_keyframe, range(len(keyframes)), "Matching patches"), axis=1)
 
 
 def well_seen(keyframes: Sequence[Keyframe], surface: Surface, matches: Array) -> Array:
-    """Which patches show in enough of the shots that face them. A chance match shows in few."""
+    """Which patches show in enough of the keyframes that face them. A chance match shows in few."""
     shown = matches[:, :, 5] > 0
     frontal = np.column_stack([surface.facing(keyframe) > 0.6 for keyframe in keyframes])
     return (shown.sum(axis=1) >= MIN_VIEWS + (len(keyframes) > 30)) & (
@@ -139,7 +139,7 @@ def well_seen(keyframes: Sequence[Keyframe], surface: Surface, matches: Array) -
 def with_polished_normals(
     keyframes: Sequence[Keyframe], surface: Surface, matches: Array, progress: Progress
 ) -> Surface:
-    """Cut each patch from the shot that faces it best, and settle its normal against shots from all round it."""
+    """Cut each patch from the keyframe that faces it best, and settle its normal against others all round it."""
     shown = matches[:, :, 5] > 0
     sources = np.argmax(
         np.column_stack([surface.facing(keyframe) for keyframe in keyframes]) * matches[:, :, 5] ** 4, axis=1
@@ -158,7 +158,7 @@ def with_polished_normals(
 
 
 def outline_of(keyframe: Keyframe, points: Array) -> Array:
-    """For each pixel, how far inside the part it lies, as far as the patches that the shot shows can tell."""
+    """For each pixel, how far inside the part it lies, as far as the patches that the keyframe shows can tell."""
     gap = 2 * SIDE
     marks = np.ones_like(keyframe.image)
     marks[keyframe.places_of(points)] = 0

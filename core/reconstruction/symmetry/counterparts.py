@@ -1,4 +1,4 @@
-"""Whether a turn lays a part's edges on its edges, and which edges it does not."""
+"""Whether a rotation lays a part's edges on its edges, and which edges it does not."""
 
 from __future__ import annotations
 
@@ -35,53 +35,58 @@ class Counterparts:
         self._eyes = unit_vectors(edges.eyes - solid.box.centre)
         self._seen_from = unit_vectors(sharp.seen @ self._eyes)
 
-    def misses(self, turns: Sequence[Pose], closely: bool) -> Callable[[Sequence[Pose]], Array]:
-        """Pairs the edges under these turns. The function gives how far across each pair lies under like turns."""
-        pairs = [(np.flatnonzero(partners >= 0), partners[partners >= 0]) for partners in map(self._partners, turns)]
+    def residuals(self, rotations: Sequence[Pose], closely: bool) -> Callable[[Sequence[Pose]], Array]:
+        """Pairs the edges under these rotations. The function gives the pairs' residuals under similar ones."""
+        pairs = [
+            (np.flatnonzero(partners >= 0), partners[partners >= 0]) for partners in map(self._partners, rotations)
+        ]
 
-        def under(turns: Sequence[Pose]) -> Array:
+        def under(rotations: Sequence[Pose]) -> Array:
             across = [
-                np.cross(turn.apply(self._points[own]) - self._points[other], self._tangents[other])
-                for turn, (own, other) in zip(turns, pairs, strict=True)
+                np.cross(rotation.apply(self._points[own]) - self._points[other], self._tangents[other])
+                for rotation, (own, other) in zip(rotations, pairs, strict=True)
             ]
             return np.concatenate(across) / (EXACT * self.size)
 
-        kept = np.linalg.norm(under(turns), axis=1) < (CLOSE if closely else NEAR) / EXACT
-        return lambda turns: under(turns)[kept].ravel()
+        kept = np.linalg.norm(under(rotations), axis=1) < (CLOSE if closely else NEAR) / EXACT
+        return lambda rotations: under(rotations)[kept].ravel()
 
     def exact_part(self, outer: Symmetry) -> tuple[int, bool, Array]:
         """The folds and the flip that the edges bear out, and the points (n, 3) of the features that break the rest."""
         folds = outer.folds or ROUND_FOLDS
-        spins = [outer.spin(2 * np.pi * step / folds) for step in range(folds)]
-        found = np.array([self._partners(turn) >= 0 for turn in spins])
+        about_axis = [outer.about_axis(2 * np.pi * step / folds) for step in range(folds)]
+        found = np.array([self._partners(rotation) >= 0 for rotation in about_axis])
         shown = np.array(
-            [np.max(self._seen_from @ turn.rotation.T @ self._eyes.T, axis=1) > SEEN_FROM for turn in spins]
+            [
+                np.max(self._seen_from @ rotation.rotation.T @ self._eyes.T, axis=1) > SEEN_FROM
+                for rotation in about_axis
+            ]
         )
         shown |= folds == 2  # a half turn may show only the underside, and what no photo shows is not the same
         # An edge that most turns find again is missing from the others only for want of contrast.
         odd = self._not_shadows(2 * found[1:].sum(axis=0) < shown[1:].sum(axis=0))
-        telling = [self._features(odd & ~found[step] & shown[step]) for step in range(folds)]
-        period = min(n for n in range(1, folds + 1) if folds % n == 0 and not np.any(telling[::n]))
-        breaks, flips = np.any(telling, axis=0), outer.flips
+        symmetry_breaking = [self._features(odd & ~found[step] & shown[step]) for step in range(folds)]
+        period = min(n for n in range(1, folds + 1) if folds % n == 0 and not np.any(symmetry_breaking[::n]))
+        breaks, flips = np.any(symmetry_breaking, axis=0), outer.flips
         if flips:
-            unmatched = np.all([self._apart(spin @ outer.flip()) for spin in spins], axis=0)
+            unmatched = np.all([self._apart(each @ outer.flip()) for each in about_axis], axis=0)
             sided = self._features(self._not_shadows(unmatched))
             breaks, flips = breaks | sided, not sided.any() and period == 1
         return ROUND if outer.folds == ROUND and period == 1 else folds // period, flips, self._points[breaks]
 
-    def _partners(self, turn: Pose) -> Array:
+    def _partners(self, rotation: Pose) -> Array:
         """For each edge, the nearest that runs its way once it is turned, or -1."""
         if not len(self._points):
             return np.zeros(0, int)
-        apart, near = self._tree.query(turn.apply(self._points), NEIGHBOURS, distance_upper_bound=NEAR * self.size)
+        apart, near = self._tree.query(rotation.apply(self._points), NEIGHBOURS, distance_upper_bound=NEAR * self.size)
         near %= len(self._points)
-        along = np.abs(np.einsum("nki,ni->nk", self._tangents[near], self._tangents @ turn.rotation.T))
+        along = np.abs(np.einsum("nki,ni->nk", self._tangents[near], self._tangents @ rotation.rotation.T))
         fits = np.isfinite(apart) & (along > PARALLEL)
         return np.where(fits.any(axis=1), near[np.arange(len(near)), fits.argmax(axis=1)], -1)
 
-    def _apart(self, turn: Pose) -> Array:
-        """Which edges a turn takes far from any, firm or not: few photos show the lower end of a hole."""
-        return np.isinf(self._all.query(turn.apply(self._points), distance_upper_bound=NEAR * self.size)[0])
+    def _apart(self, rotation: Pose) -> Array:
+        """Which edges a rotation takes far from any, firm or not: few photos show the lower end of a hole."""
+        return np.isinf(self._all.query(rotation.apply(self._points), distance_upper_bound=NEAR * self.size)[0])
 
     def _not_shadows(self, chosen: Array) -> Array:
         """Or the lamp would seem to tell the part's sides apart."""

@@ -16,7 +16,7 @@ from core.reconstruction.symmetry.proposal import Proposal, order_of, within
 SURFACE_POINTS, QUICK_POINTS, EXACT_POINTS = 80_000, 400, 8000
 # The share of the surface that a rotation must lay on the surface, and within how much of the diagonal:
 NEARLY, EXACTLY = (0.95, 0.015), (0.999, 0.008)
-ANY_ANGLES = (1.0, 2.0)  # radians, and no fraction of a turn: only a round part fits itself there
+ANY_ANGLES = (1.0, 2.0)  # radians, and no fraction of a rotation: only a round part fits itself there
 FLIP_STEP = np.radians(3)
 
 
@@ -31,13 +31,15 @@ def symmetry_of_mesh(mesh: Mesh, edges: Edgelets) -> Proposal:
     )
     flips = outer.flips and surface.fits([outer.flip()], EXACTLY)
     symmetry, creases = within(outer, folds, flips), edges.points[edges.sharp]
-    gaps = [surface.gaps(turn.apply(creases)) for turn in symmetry.look_alikes()]
+    gaps = [surface.gaps(rotation.apply(creases)) for rotation in symmetry.look_alikes()]
     return Proposal(symmetry, creases[np.max(gaps, axis=0) > EXACTLY[1]] if gaps else creases[:0])
 
 
 def _spins(symmetry: Symmetry, folds: int) -> list[Pose]:
-    """The least turn and the greatest, since a small one moves nothing far."""
-    return [symmetry.spin(angle) for angle in (2 * np.pi / folds * np.array([1, folds // 2]) if folds else ANY_ANGLES)]
+    """The least rotation and the greatest, since a small one moves nothing far."""
+    return [
+        symmetry.about_axis(angle) for angle in (2 * np.pi / folds * np.array([1, folds // 2]) if folds else ANY_ANGLES)
+    ]
 
 
 class _Surface:
@@ -52,10 +54,10 @@ class _Surface:
         across = np.abs(np.sum((points - self.points[nearest]) * self._normals[nearest], axis=1))
         return np.minimum(np.maximum(across, apart / 2) / self._diagonal, 0.1)
 
-    def fits(self, turns: list[Pose], tolerance: tuple[float, float]) -> bool:
+    def fits(self, rotations: list[Pose], tolerance: tuple[float, float]) -> bool:
         share, gap = tolerance
         points = self.points[: QUICK_POINTS if tolerance is NEARLY else EXACT_POINTS]
-        return all(np.quantile(self.gaps(turn.apply(points)), share) < gap for turn in turns)
+        return all(np.quantile(self.gaps(rotation.apply(points)), share) < gap for rotation in rotations)
 
     def about(self, axis: Array) -> Symmetry:
         """The greatest symmetry that it nearly has about that axis."""
@@ -63,7 +65,7 @@ class _Surface:
         folds = next((n for n in (ROUND, *range(MAX_FOLDS, 1, -1)) if self.fits(_spins(plain, n), NEARLY)), 1)
 
         def flipped(angle: float) -> Symmetry:
-            return replace(plain, folds=folds, flips=True, across=plain.spin(angle).rotation @ plain.across)
+            return replace(plain, folds=folds, flips=True, across=plain.about_axis(angle).rotation @ plain.across)
 
         def misfit(angle: float) -> float:
             return float(self.gaps(flipped(angle).flip().apply(self.points[:QUICK_POINTS])).mean())

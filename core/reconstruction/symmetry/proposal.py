@@ -1,6 +1,6 @@
 """Proposing a part's symmetry from its shape.
 
-The solid holds all of the part, so a turn is a candidate if it keeps the part's edges inside the solid: that holds
+The solid holds all of the part, so a rotation is a candidate if it keeps the part's edges inside the solid: that holds
 whatever the solid roofs over. The edges then make the axis exact, and show whether a small feature breaks it.
 """
 
@@ -33,15 +33,15 @@ LEVEL = np.radians(0.4)  # an axis so near to upright is upright: the table is f
 @dataclass(frozen=True, eq=False)
 class Proposal:
     symmetry: Symmetry
-    telling: Array  # (n, 3) on the edges that break `symmetry.nearly`
+    symmetry_breaking: Array  # (n, 3) on the edges that break `symmetry.nearly`
 
 
 def propose_symmetry(solid: DistanceField, edges: Edgelets) -> Proposal:
     outer = _outer(solid, edges)
     counterparts = Counterparts(edges, solid)
     outer = _polished(outer, counterparts)
-    folds, flips, telling = counterparts.exact_part(outer)
-    return Proposal(within(outer, folds, flips), telling)
+    folds, flips, symmetry_breaking = counterparts.exact_part(outer)
+    return Proposal(within(outer, folds, flips), symmetry_breaking)
 
 
 def confirmed(proposal: Proposal, solid: DistanceField, edges: Edgelets, folds: int, flips: bool) -> Symmetry:
@@ -65,14 +65,14 @@ def _outer(solid: DistanceField, edges: Edgelets) -> Symmetry:
     if len(points) < MIN_POINTS:
         return Symmetry(UPRIGHT, solid.box.centre, 1)
 
-    def outside(turns: list[Pose]) -> Array:
-        turned = np.vstack([turn.apply(points) for turn in turns])
+    def outside(rotations: list[Pose]) -> Array:
+        turned = np.vstack([rotation.apply(points) for rotation in rotations])
         if on_the_table(solid):  # false edges lie on a roof, and a flip takes them under the table
             turned[:, 2] -= turned[:, 2].clip(0, 2 * slack)
-        return solid.distance(turned).reshape(len(turns), -1)
+        return solid.distance(turned).reshape(len(rotations), -1)
 
-    def misfit(turns: list[Pose]) -> Array:
-        return np.quantile(outside(turns), FITTING, axis=1) / slack
+    def misfit(rotations: list[Pose]) -> Array:
+        return np.quantile(outside(rotations), FITTING, axis=1) / slack
 
     def settled(symmetry: Symmetry) -> Symmetry:
         return _adjusted(
@@ -81,12 +81,14 @@ def _outer(solid: DistanceField, edges: Edgelets) -> Symmetry:
 
     candidates = []
     for start in _axes(solid, own if len(own := firm(edges, solid).points) > MIN_FIRM else near):
-        spun = [start]
+        axial = [start]
         for prime in 2, 3, 5, 7:
             if misfit(_tried(each := settled(replace(start, folds=prime)))).max() < 1:
-                spun.append(replace(each, folds=_folds(misfit([each.spin(angle) for angle in ANGLES]))))
-        best = max(spun, key=order_of)
-        flips = [replace(best, flips=True, across=best.spin(angle).rotation @ best.across) for angle in FLIP_ANGLES]
+                axial.append(replace(each, folds=_folds(misfit([each.about_axis(angle) for angle in ANGLES]))))
+        best = max(axial, key=order_of)
+        flips = [
+            replace(best, flips=True, across=best.about_axis(angle).rotation @ best.across) for angle in FLIP_ANGLES
+        ]
         flipped = settled(flips[np.argmin(outside([each.flip() for each in flips]).clip(0).mean(axis=1))])
         candidates.append(flipped if misfit(_tried(flipped)).max() < 1 else replace(best, across=flipped.across))
     return max(candidates, key=order_of)
@@ -111,23 +113,25 @@ def _folds(misfits: Array) -> int:
     """From the misfit at each of `ANGLES`."""
     if misfits.max() < 1:
         return ROUND
-    turns = {folds: np.arange(folds) * 2 * np.pi / folds for folds in range(1, MAX_FOLDS + 1)}
-    return max(n for n, at in turns.items() if n == 1 or np.interp(at, ANGLES, misfits, period=2 * np.pi).max() < 1)
+    rotations = {folds: np.arange(folds) * 2 * np.pi / folds for folds in range(1, MAX_FOLDS + 1)}
+    return max(n for n, at in rotations.items() if n == 1 or np.interp(at, ANGLES, misfits, period=2 * np.pi).max() < 1)
 
 
 def _tried(symmetry: Symmetry) -> list[Pose]:
-    """A few turns that stand for them all."""
+    """A few rotations that stand for them all."""
     folds = symmetry.folds or 7
     steps = sorted({1, folds // 3, folds // 2, folds - 1} - {0, folds})
-    return [symmetry.spin(2 * np.pi * step / folds) for step in steps] + ([symmetry.flip()] if symmetry.flips else [])
+    return [symmetry.about_axis(2 * np.pi * step / folds) for step in steps] + (
+        [symmetry.flip()] if symmetry.flips else []
+    )
 
 
 def _polished(symmetry: Symmetry, counterparts: Counterparts) -> Symmetry:
     """With the axis moved until the turned edges lie on their counterparts."""
 
     def step(symmetry: Symmetry, free: Array, closely: bool) -> Symmetry:
-        misses = counterparts.misses(_tried(symmetry), closely)
-        return _adjusted(symmetry, lambda each: misses(_tried(each)), counterparts.size, free)
+        residuals = counterparts.residuals(_tried(symmetry), closely)
+        return _adjusted(symmetry, lambda each: residuals(_tried(each)), counterparts.size, free)
 
     if not symmetry.matters:
         return symmetry
@@ -138,18 +142,18 @@ def _polished(symmetry: Symmetry, counterparts: Counterparts) -> Symmetry:
     return step(replace(symmetry, axis=UPRIGHT, across=level / np.linalg.norm(level)), UNTILTED, True)
 
 
-def _adjusted(symmetry: Symmetry, misses: Callable[[Symmetry], Array], size: float, free: Array) -> Symmetry:
-    """Shifted and turned to make the `misses` least. One of more than 1 counts for little."""
+def _adjusted(symmetry: Symmetry, residuals: Callable[[Symmetry], Array], size: float, free: Array) -> Symmetry:
+    """Shifted and turned to make the `residuals` least. One of more than 1 counts for little."""
     axes = np.array([symmetry.across, np.cross(symmetry.axis, symmetry.across), symmetry.axis])
 
     def moved(steps: Array) -> Symmetry:
-        turn = Pose.from_rotvec((steps * free)[3:] @ axes).rotation
+        rotation = Pose.from_rotvec((steps * free)[3:] @ axes).rotation
         centre = symmetry.centre + size * (steps * free)[:3] @ axes
-        return replace(symmetry, axis=turn @ symmetry.axis, centre=centre, across=turn @ symmetry.across)
+        return replace(symmetry, axis=rotation @ symmetry.axis, centre=centre, across=rotation @ symmetry.across)
 
     def costs(steps: Array) -> Array:
         # What the turns leave free, such as the place along the axis, stays where it was.
-        return np.concatenate([misses(moved(steps - 1)), steps - 1])
+        return np.concatenate([residuals(moved(steps - 1)), steps - 1])
 
     # The steps count from 1, since `diff_step` is relative, and a solid's distances are too coarse for the usual.
     fit = least_squares(costs, np.ones(6), loss="cauchy", diff_step=1e-4, max_nfev=12, ftol=1e-3, x_scale=0.02)

@@ -14,7 +14,7 @@ LAMPS_APART = np.radians(5)
 AMONG_CAMERAS = np.cos(np.radians(25))  # lamps stand where cameras can
 # Shares of the part's diagonal:
 NEAR, JOINED, MIN_THROW = 0.01, 0.025, 0.03
-MOSTLY = 0.5  # of a feature's pieces
+MOSTLY = 0.5  # of a feature's edgelets
 FACING = 0.3  # the cosine between a lamp and the normal of a surface that it lights
 
 

@@ -96,7 +96,7 @@ def _nut_contact(model: mujoco.MjSpec, body: mujoco.MjsBody) -> None:
 
 
 def _bolt_contact(model: mujoco.MjSpec, body: mujoco.MjsBody) -> None:
-    add_hull(model, body, bolt().pieces[0].corners, conaffinity=PART_BIT | TOOL_BIT)
+    add_hull(model, body, bolt().primitives[0].corners, conaffinity=PART_BIT | TOOL_BIT)
     shank = {"fromto": (0, 0, 0, 0, 0, -HEAD_HEIGHT - SHANK_LENGTH), "size": (SHANK_DIAMETER / 2, 0, 0)}
     body.add_geom(type=mujoco.mjtGeom.mjGEOM_CYLINDER, conaffinity=WEDGE_BIT | TOOL_BIT, **shank)
 
