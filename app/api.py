@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from app.demo.service import DemoService
     from app.runtime.station import Station
     from app.services.archives import ArchiveService
+    from app.services.audit import AuditService
     from app.services.calibration.checks import CheckService
     from app.services.calibration.service import CalibrationService
     from app.services.cell import CellService
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from app.services.line import LineService
     from app.services.parts.service import PartService
     from app.services.restoring import Restorer
+    from app.services.revisions import RevisionService
     from app.services.runs import RunService
     from app.services.support import SupportService
 
@@ -97,6 +99,18 @@ class Pegwright:
         from app.services.history import HistoryService
 
         return HistoryService(self.session)
+
+    @cached_property
+    def revisions(self) -> RevisionService:
+        from app.services.revisions import RevisionService
+
+        return RevisionService(self.session)
+
+    @cached_property
+    def audit(self) -> AuditService:
+        from app.services.audit import AuditService
+
+        return AuditService(self.session)
 
     @cached_property
     def archives(self) -> ArchiveService:

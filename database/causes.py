@@ -24,3 +24,4 @@ class WorkspaceCause(Cause):
     NOT_A_BACKUP = 932, "The archive is an export, and cannot be restored"
     ARCHIVE_KEPT = 933, "An existing archive was not replaced"
     NOTHING_TO_UNDO = 934, "No restore has set work aside"
+    AUDIT_BROKEN = 940, "A row of the audit trail has been changed, moved or removed"

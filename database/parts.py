@@ -81,6 +81,11 @@ class PartReader:
             ) from error
         return replace(model, frame=row.frame or model.frame, symmetry=symmetry, detector=detector)
 
+    def own_frame(self, part_id: int) -> PartFrame | None:
+        """The technician's, if the proposed one has been changed."""
+        with self._catalog.reading() as session:
+            return numbered(session, PartRow, part_id).frame
+
     def cad(self, part_id: int) -> CadModel | None:
         with self._catalog.reading() as session:
             file = numbered(session, PartRow, part_id).mesh_file

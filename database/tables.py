@@ -5,7 +5,19 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, MetaData, UniqueConstraint, false
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    UniqueConstraint,
+    false,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from core.calibration import Calibration, CalibrationVerdict
@@ -263,3 +275,13 @@ class PictureCapRow(Row):
     __tablename__ = "picture_caps"
 
     size: Mapped[int] = mapped_column(BigInteger)
+
+
+# Never changed. It is all text, since a row must be read exactly as it was hashed: see `database/audit.py`.
+AUDIT = Table(
+    "audit",
+    Row.metadata,
+    Column("id", Integer, primary_key=True),
+    *(Column(name, String, nullable=False) for name in ("who", "when", "what", "old", "new", "digest")),
+    sqlite_autoincrement=True,
+)

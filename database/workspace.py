@@ -19,6 +19,7 @@ from database import schema
 from database.archives.file import SUFFIX
 from database.archives.packing import pack
 from database.archives.repository import ArchiveReader, Archives
+from database.audit import Audit, AuditReader
 from database.boards import BoardReader, Boards
 from database.causes import WorkspaceCause
 from database.cells import CellReader, Cells
@@ -48,7 +49,7 @@ class Catalog:
         self.parts, self.connectors = PartReader(catalog, store), ConnectorReader(catalog, store)
         self.boards, self.cells, self.jobs = BoardReader(catalog), CellReader(catalog), JobReader(catalog)
         self.history, self.archives = HistoryReader(catalog, store), ArchiveReader(catalog, store)
-        self.line = LineReader(catalog)
+        self.line, self.audit = LineReader(catalog), AuditReader(catalog)
         self.just_restored = False
         self.notice = ""  # of what opening it has set aside
         self._opened = ExitStack()
@@ -84,6 +85,7 @@ class Workspace(Catalog):
         self.cells: Cells = Cells(catalog)
         self.jobs: Jobs = Jobs(catalog)
         self.line: Line = Line(catalog)
+        self.audit: Audit = Audit(catalog)
         self.history: History = History(catalog, store)
         self.archives: Archives = Archives(catalog, store)
         with ExitStack() as opened, disk_trouble_explained(self.folder):

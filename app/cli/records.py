@@ -1,4 +1,4 @@
-"""`pegwright jobs` and `pegwright history`. They only read, so they work beside a running station."""
+"""`pegwright jobs`, `history` and `audit`. They only read, so they work beside a running station."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.common import emit, open_api
+from app.cli.common import emit, open_api, say
 
 commands = typer.Typer()
 
@@ -39,3 +39,23 @@ def history(
     which = Selection(catalog.jobs.named(job).id if job else None, marking=find)
     for stored in islice(catalog.history.every(which), last):
         emit(details_of(stored) | ({"trace": trace_of(catalog.history.evidence(stored.id))} if trace else {}))
+
+
+@commands.command()
+def audit(
+    context: typer.Context,
+    find: Annotated[str, typer.Option(metavar="WORDS", help="Only the rows that hold all of these.")] = "",
+    last: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the newest N.")] = None,
+    expect: Annotated[str, typer.Option(metavar="DIGEST", help="One noted earlier, which must still be there.")] = "",
+) -> None:
+    """List the audit trail, oldest first. It ends with status 2 if the chain of digests is broken."""
+    from app.services.audit import require_whole, verdict_on
+
+    trail = open_api(context, read_only=True).catalog.audit
+    chain = trail.check(expect.strip().lower())
+    try:
+        for entry in reversed(trail.newest(find, last)) if last else trail.every(find):
+            emit(entry._asdict())
+    finally:
+        require_whole(chain)  # even if the reader has gone
+    say(verdict_on(chain))

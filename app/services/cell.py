@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from app.runtime.cell_devices import TITLES, CellChoice, remembered_choice
+from app.runtime.cell_devices import CellChoice, remembered_choice
 from app.runtime.cell_setup import NO_ARM
+from app.services.differences import compared
 from app.services.session import Service
 from core.devices import DeviceCause, Manipulator, WallClock, open_camera
 from core.errors import BadInput
@@ -27,7 +28,7 @@ class CellService(Service):
     def choose(self, choice: CellChoice) -> None:
         """For the next start, and the next `connect`. A real cell's board changes at once."""
         if choice.model_dump() != (before := self.choice).model_dump():
-            with self._change("Chose the cell's devices", TITLES.get(before.kind), TITLES[choice.kind]) as workspace:
+            with self._change("Chose the cell's devices", *compared(before, choice)) as workspace:
                 workspace.cells.choose(choice.model_dump(mode="json"))
         self._session.station.choose(choice)
 
@@ -38,7 +39,10 @@ class CellService(Service):
         self._session.station.connect(choice, password, progress)
 
     def teach_layout(self, layout: TaughtLayout) -> None:
-        with self._session.station.reconfiguring() as setup, self._change("Taught the cell's layout") as workspace:
+        with (
+            self._session.station.reconfiguring() as setup,
+            self._change("Taught the cell's layout", *compared(setup.taught, layout)) as workspace,
+        ):
             workspace.cells.teach(setup.cell.arm, layout)
 
     @property

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
+from app.services.differences import compared
 from app.services.session import Service
 from database.names import tidy
 
@@ -32,7 +33,7 @@ class LineService(Service):
 
     def remember(self, settings: LinkSettings) -> None:
         if settings != (old := self.settings):
-            with self._change("Set the link's addresses", old, settings) as workspace:
+            with self._change("Set the link's addresses", *compared(old, settings)) as workspace:
                 workspace.line.keep("link", asdict(settings))
 
     def signal_names(self, direction: Direction) -> dict[int, str]:

@@ -14,13 +14,24 @@ from app.runtime.cell_setup import SIMULATED
 from app.runtime.log_file import logging_to
 from app.services.archives import ArchiveInfo
 from app.services.session import Session
+from app.services.wording import counted
 from core.errors import BadInput
 from core.progress import Progress
-from database import Workspace
+from database import Catalog, Workspace
 from database.archives.file import Archive
+from database.archives.soundness import UNSOUND
 from database.archives.unpacking import unpack
 from database.causes import WorkspaceCause
-from database.folder import clear_scratch, commit_restore, earlier_work, finish_restore, locked, scratch_folder
+from database.errors import WorkspaceError
+from database.folder import (
+    clear_scratch,
+    commit_restore,
+    earlier_work,
+    finish_restore,
+    holds_work,
+    locked,
+    scratch_folder,
+)
 
 CHECK_THE_CELL = (
     "A real arm makes no automatic move until it has been shown home and the table, and has passed the bump check."
@@ -86,12 +97,29 @@ class Restorer:
     @contextmanager
     def _taking_up(self, folder: Path, what: str, source: Path) -> Iterator[Workspace]:
         """Opening it refuses one that is damaged or newer. A real camera may have been moved since it was in use."""
-        with Workspace(folder) as opened, Session(opened, self._who, ExitStack()).change(what, new=source.absolute()):
+        with (
+            Workspace(folder) as opened,
+            Session(opened, self._who, ExitStack()).change(what, self._carry_over(opened), source.absolute()),
+        ):
             yield opened
             in_use = {stored.cell: stored for stored in reversed(opened.cells.calibrations())}
             for cell, stored in in_use.items():
                 if cell not in SIMULATED:
                     opened.cells.mark_restored(stored.id)
+
+    def _carry_over(self, incoming: Workspace) -> str:
+        """Going back to a backup must not take back the audit trail. Says what is left behind, if anything."""
+        if not holds_work(self._folder):
+            return ""
+        try:
+            with Catalog(self._folder) as present:
+                if incoming.audit.catch_up(present.audit) or not (chain := present.audit.check()).digest:
+                    return ""
+        except (WorkspaceError, *UNSOUND):
+            return "A catalog that could not be read"
+        return (
+            f"Another audit trail, of {counted(chain.count, 'row')} that end in {chain.digest}. {chain.fault}".strip()
+        )
 
 
 def _forget_layouts(workspace: Workspace) -> None:

@@ -11,6 +11,8 @@ from functools import cached_property
 from getpass import getuser
 from typing import TYPE_CHECKING
 
+from core.errors import PegwrightError
+
 if TYPE_CHECKING:
     from app.runtime.station import Station
     from database import Catalog, Workspace
@@ -48,13 +50,32 @@ class Session:
 
     @contextmanager
     def change(self, what: str, old: object = "", new: object = "") -> Iterator[Workspace]:
-        """`what` says it in the past tense, for a person to read. It is announced only if the block succeeds."""
-        who = self.who
-        yield self._workspace
+        """`what` says it in the past tense, for a person to read. It is announced only if the block succeeds.
+
+        Its row of the audit trail is committed with the block's first write. If it fails later, another row says so.
+        """
+        who, workspace = self.who, self._workspace
+        with workspace.audit.with_next_write(who, what, str(old), str(new)) as row:
+            try:
+                yield workspace
+            except BaseException as error:
+                if row.committed:
+                    reason = error.numbered if isinstance(error, PegwrightError) else type(error).__name__
+                    self._note(who, f"Not finished: {what}", new=reason)
+                raise
+        if not row.committed:
+            self._note(who, what, str(old), str(new))
         change = Change(who, datetime.now(UTC), what, str(old), str(new))
         log.info("%s: %s%s", who, what, f" ({old} -> {new})" if old or new else "")
         for listener in self.listeners:
             listener(change)
+
+    def _note(self, who: str, what: str, old: str = "", new: str = "") -> None:
+        """For what stores nothing else. A full disk must not keep anyone from taking control, or from logging in."""
+        try:
+            self._workspace.audit.add(who, what, old, new)
+        except PegwrightError as error:
+            log.warning("Not in the audit trail: %s: %s. %s", who, what, error)
 
 
 class Service:

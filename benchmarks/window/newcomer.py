@@ -122,7 +122,7 @@ def export(hand: Hand) -> str:
     hand.open(hand.window.tabs, "History")
     with TemporaryDirectory() as folder:
         hand.window.setProperty("last_folder", folder)
-        hand.press(hand.window.presenter(HistoryPresenter).tab.export)
+        hand.press(hand.window.presenter(HistoryPresenter).cycles.tab.export)
         hand.save()
         hand.wait_for_rest()
         (path,) = Path(folder).iterdir()

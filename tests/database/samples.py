@@ -23,10 +23,11 @@ def copy_of_sample(folder, revision="0004"):
 
 
 def contents(folder):
-    """Every row and every stored file."""
+    """Every row and every stored file, but for the audit trail, which only ever grows."""
     with closing(sqlite3.connect(folder / schema.CATALOG)) as catalog:
         tables = [table for (table,) in catalog.execute(schema.TABLE_NAMES)]
-        rows = {table: sorted(catalog.execute(f"SELECT * FROM {table}")) for table in tables}
+        rows = {table: sorted(catalog.execute(f"SELECT * FROM {table}")) for table in tables if table != "audit"}
+    rows["sqlite_sequence"] = [row for row in rows["sqlite_sequence"] if row[0] != "audit"]
     return rows, {path.name: path.read_bytes() for path in (folder / "store").iterdir()}
 
 

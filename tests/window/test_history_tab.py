@@ -4,19 +4,25 @@ from zipfile import ZipFile
 import numpy as np
 
 from app.runtime.cycle_records import start_run
-from app.ui.history.tab import HistoryPresenter, Scope
+from app.ui.history.cycles import Scope
+from app.ui.history.tab import HistoryPresenter
 from core.jobs.steps import Wait
 from database import Cycle, StepResult, Unit
 from database.history import PAGE
 from database.records import Evidence, KeyPicture
 from database.store import as_png
 from tests.window.looks import look_over
-from widgets.history.tab import CapForm
+from widgets.history.cycles import CapForm
 
 GOOD = Cycle(True, "", 3.0, 11.0, {"socket": "version 1"})
 TRACE = np.column_stack([np.arange(50) / 100, np.zeros((50, 5)), np.arange(50.0)])
 PICTURES = [KeyPicture(when, f"At {when}", as_png(np.full((9, 9, 3), 100 * when, np.uint8))) for when in (0.1, 0.3)]
 JAMMED = Cycle(False, "It <b>jammed</b>. Clear it.", 0.49, 49, evidence=Evidence(TRACE, [(0, "Aligning")], PICTURES))
+
+
+def opened(user):
+    user.open_tab(HistoryPresenter)
+    return user.window.presenter(HistoryPresenter)
 
 
 def ran(window, name, *cycles):
@@ -30,7 +36,7 @@ def ran(window, name, *cycles):
 
 
 def test_the_list_grows_at_both_ends_and_the_figures_follow_the_choice(user, window, tmp_path):
-    tab = user.open_tab(HistoryPresenter)
+    tab = opened(user).cycles.tab
     user.wait(lambda: tab.export.why_not)
     assert tab.rate.label.text() == "No cycles to count"
     ran(window, "Other", JAMMED)
@@ -62,7 +68,7 @@ def test_the_list_grows_at_both_ends_and_the_figures_follow_the_choice(user, win
 def test_a_few_cycles_raise_no_alarm_and_a_long_cause_is_shown_whole(user, window):
     cause = "The plug did not find the socket's opening after three attempts, and the force rose to 21 N."
     ran(window, "Plug", GOOD, GOOD, GOOD, Cycle(False, f"{cause} Clear it.", 4, 21, error=712))
-    tab = user.open_tab(HistoryPresenter)
+    tab = opened(user).cycles.tab
     user.wait(lambda: tab.table.lines)
     assert "at least" not in tab.bound.text()
     assert tab.table.lines[0].cells[-1] == f"NG, error 712: {cause}"
@@ -73,7 +79,7 @@ def test_a_few_cycles_raise_no_alarm_and_a_long_cause_is_shown_whole(user, windo
 
 def test_a_failure_is_replayed_and_bundled_and_outlives_its_pictures(user, window, tmp_path):
     ran(window, "Plug", JAMMED)
-    tab = user.open_tab(HistoryPresenter)
+    tab = opened(user).cycles.tab
     user.wait(lambda: tab.picture.image is not None)
     assert (tab.picture.image.max(), tab.details.text().splitlines()[0]) == (30, "Job: Plug, revision 1")
     tab.slider.setValue(20)
@@ -102,10 +108,38 @@ def test_a_scanned_serial_is_found_in_any_job_even_a_deleted_one(user, window, q
     ran(window, "Old", replace(GOOD, unit=Unit("<b>SN 1", "A", "Night shift"), steps=steps))
     window.bench.api.jobs.delete(window.bench.job)
     ran(window, "Plug", GOOD, GOOD)
-    tab = user.open_tab(HistoryPresenter)
+    tab = opened(user).cycles.tab
     qtbot.keyClicks(tab.search, "<b>SN 1")
     user.wait(lambda: [line.cells[-1] for line in tab.table.lines] == ["OK · <b>SN 1"])
     details = tab.details.text().splitlines()
     assert details[:4] == ["Job: Old, revision 1", "Serial: <b>SN 1", "Lot: A", "Operator: Night shift"]
     assert details[-2:] == ["Step 1, insert: done, 5.50 mm deep, 1 attempt", "Step 2, wait: not run"]
     look_over(window)
+
+
+def test_a_revision_is_compared_and_brought_back_and_the_audit_trail_tells_of_it(user, window, qtbot, tmp_path):
+    jobs = window.bench.api.jobs
+    first = window.bench.catalog.jobs.create("Plug", [Wait(seconds=1)])
+    jobs.revise(first, [first.steps[0].model_copy(update={"seconds": 2.5})])
+    history = opened(user)
+    history.turn_to(history.revisions)
+    page = history.revisions.tab
+    user.wait(lambda: page.table.lines)
+    assert [line.cells[1:] for line in page.table.lines] == [("1 s", "2.5 s")]
+    look_over(window)
+    user.click(page.bring_back)
+    user.answer()
+    assert (window.bench.job.revision, window.bench.job.steps) == (3, first.steps)
+
+    history.turn_to(history.audit)
+    page = history.audit.tab
+    user.wait(lambda: page.table.lines and "is whole, with 2 rows" in page.verdict.label.text())
+    assert page.table.lines[0].cells[3] == "Brought back revision 1 of 'Plug'"
+    assert ": 2.5 s" in page.old.toPlainText() and ": 1 s" in page.new.toPlainText()
+    look_over(window)
+    qtbot.keyClicks(page.search, "changed PLUG")
+    user.wait(lambda: len(page.table.lines) == 1)
+    user.click(page.export)
+    user.choose(tmp_path / "audit.csv")
+    user.wait(lambda: "Saved 1 row" in user.message)
+    assert (tmp_path / "audit.csv").read_text("utf-8-sig").startswith("number,who,when,what,old,new,digest\n1,")

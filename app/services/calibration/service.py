@@ -103,14 +103,20 @@ class CalibrationService(Service):
         """As a new version, which is used from now on."""
         from app.runtime.cell_setup import add_version
 
-        with self._session.station.reconfiguring() as setup, self._change(f"Calibrated: {note}") as workspace:
+        with (
+            self._session.station.reconfiguring() as setup,
+            self._change(f"Calibrated: {note}", *_old_and_new(setup.calibration, calibration)) as workspace,
+        ):
             add_version(workspace, setup, calibration, note)
 
     def use(self, stored: StoredCalibration) -> None:
         from app.runtime.cell_setup import take_up
 
-        what = "Took up another version of the calibration"
-        with self._session.station.reconfiguring() as setup, self._change(what, setup.version, stored.id) as workspace:
+        what = f"Took up version {stored.id} of the calibration"
+        with (
+            self._session.station.reconfiguring() as setup,
+            self._change(what, *_old_and_new(setup.calibration, stored.calibration)) as workspace,
+        ):
             take_up(workspace, setup, stored)
 
     def save_report(self, kind: str, verdict: CalibrationVerdict, details: Mapping[str, Any]) -> None:
@@ -121,3 +127,11 @@ class CalibrationService(Service):
         with self._change(f"Saved a report: {kind}", new="pass" if verdict.passed else "fail") as workspace:
             workspace.cells.add_report(version, kind, verdict, details)
         station.reload_setup()
+
+
+def _old_and_new(*both: Calibration) -> tuple[str, str]:
+    """Of a verdict, only whether it passed."""
+    from app.services.differences import compared
+
+    passed = ({name: verdict.passed for name, verdict in one.verdicts.items()} for one in both)
+    return compared(*(vars(one) | {"verdicts": {}, "passed": its} for one, its in zip(both, passed, strict=True)))

@@ -34,7 +34,8 @@ class ConnectorService(Service):
             workspace.connectors.rename(connector.id, name)
 
     def delete(self, connector: Connector) -> None:
-        with self._change(f"Deleted the connector '{connector.name}'") as workspace:
+        held = f"{counted(connector.photos, 'photo')}, {counted(connector.versions, 'model')}"
+        with self._change(f"Deleted the connector '{connector.name}'", held) as workspace:
             workspace.connectors.delete(connector.id)
 
     def set_landmarks(self, connector: Connector, names: Sequence[str], earlier: Sequence[int | None]) -> None:
@@ -66,17 +67,27 @@ class ConnectorService(Service):
         return ArmScene(self._session, connector_id, calibrated)
 
     def remove_photos(self, connector: Connector, photo_ids: Collection[int]) -> None:
-        with self._change(f"Removed {counted(len(photo_ids), 'photo')} from '{connector.name}'") as workspace:
+        names = ", ".join(
+            one.photo.name for one in self._catalog.connectors.album(connector.id)[1] if one.id in photo_ids
+        )
+        with self._change(f"Removed {counted(len(photo_ids), 'photo')} from '{connector.name}'", names) as workspace:
             workspace.connectors.remove_photos(connector.id, photo_ids)
 
     def labelling(self, connector_id: int) -> Labelling:
         from app.services.connectors.labelling import Labelling
+        from app.services.differences import compared
 
         def save(markings: Mapping[int, Marking | None]) -> int:
-            with self._change(f"Labelled {counted(len(markings), 'photo')} of '{connector.name}'") as workspace:
-                return workspace.connectors.mark(connector_id, markings)
+            values = compared(*({names[key]: _pixels_of(each[key]) for key in markings} for each in (saved, markings)))
+            with self._change(
+                f"Labelled {counted(len(markings), 'photo')} of '{connector.name}'", *values
+            ) as workspace:
+                edits = workspace.connectors.mark(connector_id, markings)
+            saved.update(markings)
+            return edits
 
         connector, photos = self._catalog.connectors.album(connector_id)
+        names, saved = {one.id: one.photo.name for one in photos}, {one.id: one.marking for one in photos}
         return Labelling(save, connector, photos)
 
     def propose_labels(self, connector: Connector, progress: Progress) -> Proposals:
@@ -100,14 +111,18 @@ class ConnectorService(Service):
         """The connector's next version. However this ends, its labels and earlier versions stay as they were."""
         from app.services.connectors.models import train_network
 
-        with self._change(f"Trained '{self._catalog.connectors.get(connector_id).name}'") as workspace:
+        connector = self._catalog.connectors.get(connector_id)
+        with self._change(f"Trained '{connector.name}'", new=f"version {connector.versions + 1}") as workspace:
             return train_network(workspace, connector_id, progress, on_point, steps)
 
     def train_baseline(self, connector_id: int, progress: Progress) -> LandmarkModel:
         """The same with ORB, in seconds."""
         from app.services.connectors.models import freeze_baseline
 
-        with self._change(f"Made an ORB model of '{self._catalog.connectors.get(connector_id).name}'") as workspace:
+        connector = self._catalog.connectors.get(connector_id)
+        with self._change(
+            f"Made an ORB model of '{connector.name}'", new=f"version {connector.versions + 1}"
+        ) as workspace:
             return freeze_baseline(workspace, connector_id, progress)
 
     def finder(self, connector: Connector, method: Method = Method.P2HNET) -> tuple[LandmarkFinder, Sequence[str]]:
@@ -117,3 +132,7 @@ class ConnectorService(Service):
         if method is Method.ORB:
             return baseline_of(self._catalog, connector.id), connector.landmarks
         return finder_of(model := newest_network(self._catalog, connector)), model.landmarks
+
+
+def _pixels_of(marking: Marking | None) -> object:
+    return marking and {"pixels": marking.pixels.round(1), "origin": marking.origin}

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from app.services.cell import CellService
 from app.services.jobs.edits import awaiting_model, free_name, replaced
+from app.services.revisions import old_and_new
 from app.services.session import Service, Session
 from core.errors import BadInput
 from core.jobs import Handshake, JobCause, Step, mapped, walk
@@ -51,7 +52,7 @@ class JobService(Service):
             workspace.jobs.rename(job.id, name)
 
     def delete(self, job: Job) -> None:
-        with self._change(f"Deleted the job '{job.name}'") as workspace:
+        with self._change(f"Deleted the job '{job.name}'", *old_and_new(job, None)) as workspace:
             workspace.jobs.delete(job.id)
 
     def revise(
@@ -67,8 +68,9 @@ class JobService(Service):
 
     def wire(self, job: Job, handshake: Handshake) -> None:
         self._session.station.supervisor.require_no_run()
-        with self._change(f"Wired '{job.name}'", job.handshake, handshake) as workspace:
-            workspace.jobs.wire(job.id, handshake)
+        if handshake != (job := self._catalog.jobs.newest(job.id)).handshake:
+            with self._change(f"Wired '{job.name}'", *old_and_new(job, replace(job, handshake=handshake))) as workspace:
+                workspace.jobs.wire(job.id, handshake)
 
     def adopt(self, job: Job) -> Job:
         """For the present cell. A pose from another means nothing here, so each must be taught again."""
@@ -144,7 +146,6 @@ class JobService(Service):
         return self.revise(job, with_model_of(self._catalog, job, other), "Changed the landmark model of")
 
     def _revise(self, job: Job, steps: Sequence[Step], what: str, cell: str | None = None) -> Job:
-        with self._change(
-            f"{what} '{job.name}'", f"revision {job.revision}", f"revision {job.revision + 1}"
-        ) as workspace:
+        revised = replace(job, steps=tuple(steps), cell=job.cell if cell is None else cell)
+        with self._change(f"{what} '{job.name}'", *old_and_new(job, revised)) as workspace:
             return workspace.jobs.revise(job.id, steps, cell, after=job.revision)

@@ -40,7 +40,9 @@ class PartService(Service):
             workspace.parts.rename(part.id, name)
 
     def delete(self, part: Part) -> None:
-        with self._change(f"Deleted the part '{part.name}'") as workspace:
+        with self._change(
+            f"Deleted the part '{part.name}'", f"{counted(part.photos, 'photo')}, build {part.build}"
+        ) as workspace:
             workspace.parts.delete(part.id)
 
     def add_photo(
@@ -68,12 +70,17 @@ class PartService(Service):
             return Capture(workspace, part.id, side).import_photos(place, placed_by, camera, progress)
 
     def remove_photos(self, part: Part, view_ids: Collection[int]) -> None:
-        with self._change(f"Removed {counted(len(view_ids), 'photo')} from '{part.name}'") as workspace:
+        names = ", ".join(view.photo.name for view in self._catalog.parts.views(part.id) if view.id in view_ids)
+        with self._change(f"Removed {counted(len(view_ids), 'photo')} from '{part.name}'", names) as workspace:
             workspace.parts.remove_views(part.id, view_ids)
 
     def set_clicks(self, part: Part, view: StoredView, clicks: Sequence[MaskClick]) -> None:
         """They count from the next build."""
-        with self._change(f"Marked '{part.name}' in {view.photo.name}", new=counted(len(clicks), "click")) as workspace:
+        from app.services.differences import compared
+
+        old = next((one.clicks for one in self._catalog.parts.views(part.id) if one.id == view.id), ())
+        values = compared(*({"clicks": [click._asdict() for click in each]} for each in (old, clicks)))
+        with self._change(f"Marked '{part.name}' in {view.photo.name}", *values) as workspace:
             workspace.parts.set_clicks(view.id, clicks)
 
     def teach(
@@ -112,7 +119,9 @@ class PartService(Service):
         """Nothing is stored unless the part can be taught."""
         from app.services.parts.teaching import teach_new_part
 
-        with self._change(f"Taught the part '{name}'") as workspace:
+        with self._change(
+            f"Taught the part '{name}'", new=counted(len(views), "photo") + ", and a mesh" * bool(cad)
+        ) as workspace:
             return teach_new_part(workspace, name, views, cad, progress)
 
     def build(self, part: Part, progress: Progress = _SILENT) -> None:
@@ -140,12 +149,17 @@ class PartService(Service):
     def _build(self, what: str, part: Part, cad: CadModel | None, progress: Progress) -> None:
         from app.services.parts.teaching import build_part
 
-        with self._change(what) as workspace:
+        build = self._catalog.parts.get(part.id).build
+        with self._change(what, f"build {build}" if build else "", f"build {build + 1}") as workspace:
             build_part(workspace, part.id, cad, progress)
 
     def set_frame(self, part: Part, frame: PartFrame | None) -> None:
         """Its box, origin, points, grasps and seats. None goes back to what the build proposed."""
-        with self._change(f"Changed the frame of '{part.name}'") as workspace:
+        from app.services.differences import compared
+
+        old = self._catalog.parts.own_frame(part.id)
+        values = compared(*({"frame": each or "as proposed"} for each in (old, frame)))
+        with self._change(f"Changed the frame of '{part.name}'", *values) as workspace:
             workspace.parts.set_frame(part.id, frame)
 
     def symmetry(self, part: Part) -> tuple[Symmetry, bool]:
@@ -160,8 +174,9 @@ class PartService(Service):
         from app.services.parts.symmetry import chosen_symmetry
         from app.services.parts.wording import symmetry_in_words
 
-        symmetry = chosen_symmetry(part, self._catalog.parts.model(part.id), folds, flips)
-        with self._change(f"Confirmed the symmetry of '{part.name}'", new=symmetry_in_words(symmetry)) as workspace:
+        symmetry = chosen_symmetry(part, model := self._catalog.parts.model(part.id), folds, flips)
+        old = symmetry_in_words(model.symmetry) if model.symmetry else "not confirmed"
+        with self._change(f"Confirmed the symmetry of '{part.name}'", old, symmetry_in_words(symmetry)) as workspace:
             workspace.parts.set_symmetry(part.id, symmetry)
         return symmetry
 

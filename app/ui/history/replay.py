@@ -18,7 +18,7 @@ from database.records import Evidence
 from widgets.common import Level, block
 from widgets.common.dialogs import choose_save
 from widgets.common.trace_plots import NO_TRACE
-from widgets.history.tab import HistoryTab
+from widgets.history.cycles import CyclesPage
 
 SLIDER_STEP_S = 0.01
 NONE_CHOSEN = "Choose a cycle in the list."
@@ -34,7 +34,7 @@ def outcome_of(cycle: Cycle) -> str:
 
 
 class ReplayPresenter(QObject):
-    def __init__(self, bench: Workbench, tab: HistoryTab) -> None:
+    def __init__(self, bench: Workbench, tab: CyclesPage) -> None:
         super().__init__()
         self._bench, self._tab = bench, tab
         self._stored: StoredCycle | None = None

@@ -1,6 +1,7 @@
 """The record of each unit, and what else joining a line needs.
 
 - A cycle gains its error number, serial number, lot, operator and the result of each step.
+- New is the audit trail.
 - A deleted job keeps its row, so that its cycles keep theirs.
 - Wiring moves from a job to its revisions. Every earlier revision takes the job's last wiring, as no other was kept.
 - Steps, layouts and the choice of devices take their new JSON form (`steps_0005`).
@@ -38,3 +39,11 @@ def upgrade() -> None:
     table("measured_boards", sa.Column("board", sa.JSON, nullable=False))
     op.add_column("parts", sa.Column("mesh_file", sa.String))
     op.add_column("views", sa.Column("depth_file", sa.String))
+
+    op.create_table(
+        "audit",
+        sa.Column("id", sa.Integer, nullable=False),
+        *(sa.Column(name, sa.String, nullable=False) for name in ("who", "when", "what", "old", "new", "digest")),
+        sa.PrimaryKeyConstraint("id", name="pk_audit"),
+        sqlite_autoincrement=True,
+    )

@@ -1,18 +1,19 @@
-"""A list of cycles that asks for more as it is scrolled, so that its length costs nothing."""
+"""A list that asks for more as it is scrolled, so that its length costs nothing."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from widgets.common import Level, plain_tip
+from widgets.common import Card, Level, plain_tip
 from widgets.common.theme import icon
 
-HEADINGS = {"Cycle": 76, "Ended": 112, "Time": 54, "Outcome": 0}  # with their widths; the last takes the rest
 ROW_HEIGHT_PX = 24
+MIN_WRAPPED_PX = 200  # a narrower column of a fixed width holds a number, a time or a name
 _CELL_PADDING_PX = 18  # with room for a scroll bar
 
 Index = QModelIndex | QPersistentModelIndex
@@ -20,36 +21,37 @@ _ROOT = QModelIndex()
 
 
 @dataclass(frozen=True)
-class CycleLine:
-    level: Level
-    cells: tuple[str, str, str, str]
-    tip: str
+class Line:
+    level: Level | None
+    cells: tuple[str, ...]
+    tip: str = ""
 
 
 class _Lines(QAbstractTableModel):
     ran_out = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, headings: Sequence[str]) -> None:
         super().__init__()
-        self.lines: list[CycleLine] = []
+        self._headings = headings
+        self.lines: list[Line] = []
         self.more = False
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.lines)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return len(HEADINGS)
+        return len(self._headings)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> object:
         across = orientation == Qt.Orientation.Horizontal
-        return list(HEADINGS)[section] if across and role == Qt.ItemDataRole.DisplayRole else None
+        return self._headings[section] if across and role == Qt.ItemDataRole.DisplayRole else None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
         line = self.lines[index.row()]
         match role:
             case Qt.ItemDataRole.DisplayRole:
                 return line.cells[index.column()]
-            case Qt.ItemDataRole.DecorationRole if index.column() == 0:
+            case Qt.ItemDataRole.DecorationRole if line.level and index.column() == 0:
                 return icon(*line.level.value)
             case Qt.ItemDataRole.ToolTipRole:
                 return plain_tip(line.tip)
@@ -63,12 +65,15 @@ class _Lines(QAbstractTableModel):
         self.ran_out.emit()
 
 
-class CycleTable(QTableView):
+class Table(QTableView):
+    """No text is cut short: a line is as high as its longest cell needs."""
+
     chosen = Signal(int)  # a line's place
 
-    def __init__(self) -> None:
+    def __init__(self, widths: Mapping[str, int]) -> None:
+        """By their headings. Those of width 0 share the rest."""
         super().__init__()
-        self._lines = _Lines()
+        self._lines = _Lines(list(widths))
         self.ran_out = self._lines.ran_out
         self.setModel(self._lines)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -83,13 +88,16 @@ class CycleTable(QTableView):
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setHighlightSections(False)
-        header.setStretchLastSection(True)
-        for place, width in enumerate(HEADINGS.values()):
-            header.resizeSection(place, width)
+        self._wrapped = [place for place, width in enumerate(widths.values()) if not 0 < width < MIN_WRAPPED_PX]
+        for place, width in enumerate(widths.values()):
+            if width:
+                header.resizeSection(place, width)
+            else:
+                header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
         self.selectionModel().currentRowChanged.connect(lambda at: self.chosen.emit(at.row()) if at.isValid() else None)
 
     @property
-    def lines(self) -> Sequence[CycleLine]:
+    def lines(self) -> Sequence[Line]:
         return self._lines.lines
 
     def clear(self) -> None:
@@ -97,16 +105,32 @@ class CycleTable(QTableView):
         self._lines.lines, self._lines.more = [], False
         self._lines.endResetModel()
 
-    def insert(self, place: int, lines: Sequence[CycleLine]) -> None:
+    def insert(self, place: int, lines: Sequence[Line]) -> None:
         """What is chosen stays chosen."""
         if lines:
             self._lines.beginInsertRows(_ROOT, place, place + len(lines) - 1)
             self._lines.lines[place:place] = lines
             self._lines.endInsertRows()
-        width = self.columnWidth(len(HEADINGS) - 1) - _CELL_PADDING_PX
-        for row, line in enumerate(lines, place):  # a cause takes as many lines as it needs
-            needed = self.fontMetrics().boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, line.cells[-1]).height()
-            self.setRowHeight(row, max(ROW_HEIGHT_PX, needed + 8))
+        self._fit(range(place, place + len(lines)))
 
     def expect_more(self, more: bool) -> None:
         self._lines.more = more
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._fit(range(len(self.lines)))
+
+    def _fit(self, rows: range) -> None:
+        measure, widths = self.fontMetrics().boundingRect, {one: self.columnWidth(one) for one in self._wrapped}
+        for row in rows:
+            boxes = (
+                measure(0, 0, width - _CELL_PADDING_PX, 0, Qt.TextFlag.TextWordWrap, self.lines[row].cells[place])
+                for place, width in widths.items()
+            )
+            self.setRowHeight(row, max(ROW_HEIGHT_PX, *(box.height() + 8 for box in boxes)))
+
+
+def framed(table: Table) -> Card:
+    (card := Card("", table)).body.setContentsMargins(4, 4, 4, 4)
+    return card
