@@ -102,7 +102,7 @@ def _in_words(value: object, unit: str = "") -> str:
         case bool():
             return "yes" if value else "no"
         case float() | int():
-            return f"{value * (1000 if unit == 'mm' else 1):z.7g} {unit}".strip()
+            return f"{round(value * (1000 if unit == 'mm' else 1), 12):z.7g} {unit}".strip()
         case Step():
             return value.title
         case Pose():

@@ -15,6 +15,7 @@ from core.reconstruction.patches import aim_of, directions_from
 from database import Connector, StoredPhoto
 
 Change = Mapping[int, Marking | None]  # by the photos' ids
+Save = Callable[[Change, Mapping[int, StoredPhoto]], int]
 
 MAX_WEIGHED = 100  # photos, in choosing the next to click
 GOOD_PARALLAX_RAD = np.radians(25)
@@ -22,8 +23,8 @@ DEPTHS_M = np.geomspace(0.02, 20, 150)  # along a line of sight
 
 
 class Labelling:
-    def __init__(self, save: Callable[[Change], int], connector: Connector, photos: Sequence[StoredPhoto]) -> None:
-        """`save` gives the connector's new count of edits."""
+    def __init__(self, save: Save, connector: Connector, photos: Sequence[StoredPhoto]) -> None:
+        """`save` takes a change and the photos as they were. It gives the connector's new count of edits."""
         self._save = save
         self.connector, self.photos = connector, {stored.id: stored for stored in photos}
         self._undone: list[Change] = []
@@ -120,7 +121,7 @@ class Labelling:
 
     def _saved(self, change: Change) -> Change:
         """Gives what it replaced. If the disk refuses it, nothing changes here either."""
-        self._written = self._save(change)
+        self._written = self._save(change, self.photos)
         self.connector = replace(self.connector, edits=self.connector.edits + 1)
         replaced = {key: self.photos[key].marking for key in change}
         self.photos |= {key: replace(self.photos[key], marking=marking) for key, marking in change.items()}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from app.services.session import Service
 from app.services.wording import counted
-from database import Connector, LandmarkModel, Method
+from database import Connector, LandmarkModel, Method, StoredPhoto
 
 if TYPE_CHECKING:
     from app.services.connectors.label_export import Format
@@ -77,17 +77,15 @@ class ConnectorService(Service):
         from app.services.connectors.labelling import Labelling
         from app.services.differences import compared
 
-        def save(markings: Mapping[int, Marking | None]) -> int:
-            values = compared(*({names[key]: _pixels_of(each[key]) for key in markings} for each in (saved, markings)))
+        def save(markings: Mapping[int, Marking | None], before: Mapping[int, StoredPhoto]) -> int:
+            old = {before[key].photo.name: _pixels_of(before[key].marking) for key in markings}
+            values = compared(old, dict(zip(old, map(_pixels_of, markings.values()), strict=True)))
             with self._change(
                 f"Labelled {counted(len(markings), 'photo')} of '{connector.name}'", *values
             ) as workspace:
-                edits = workspace.connectors.mark(connector_id, markings)
-            saved.update(markings)
-            return edits
+                return workspace.connectors.mark(connector_id, markings)
 
         connector, photos = self._catalog.connectors.album(connector_id)
-        names, saved = {one.id: one.photo.name for one in photos}, {one.id: one.marking for one in photos}
         return Labelling(save, connector, photos)
 
     def propose_labels(self, connector: Connector, progress: Progress) -> Proposals:
