@@ -213,13 +213,12 @@ class Guard:
         return max(step.distance / self.limits.speed_m_s, step.angle / self.limits.angular_speed_rad_s)
 
     def _box_breach(self, start: Pose, end: Pose) -> Breach | None:
-        """An arm that finds itself where it should not be may still come back."""
+        """An arm that finds itself where it should not be may still come back, or slide along."""
         before, after = self.limits.excess([start, end], self.bodies)
-        worse = after > before + 1e-9
         if self.limits.keep_out:  # all the way, or a thin box could be stepped over
-            worse[1] = (
-                self.limits.penetration(np.linspace(start.translation, end.translation, 16)).max() > before[1] + 1e-9
-            )
+            after[1] = self.limits.penetration(np.linspace(start.translation, end.translation, 16)).max()
+        self._boxes.worse(before)
+        worse = (after > before + 1e-9) & ((before == 0) | self._boxes.worse(after))
         if worse[0]:
             return "A move would have left the arm's workspace. Bring the work nearer.", DeviceCause.WORKSPACE_LIMIT
         if worse.any():

@@ -87,6 +87,15 @@ def test_an_arm_outside_the_workspace_may_come_back_but_go_no_further(arm, guard
     assert arm.pose.translation[0] < 0.2
 
 
+@pytest.mark.parametrize(("sinks_m", "stopped"), [(0.0003, False), (0.003, True)])
+def test_a_tool_that_overlaps_a_box_may_slide_along_it_but_not_sink_in(arm, guard, sinks_m, stopped):
+    guard.limits = replace(guard.limits, keep_out=(Box(np.array([-1, -1, -0.045]), np.array([1, 1, -0.02])),))
+    for share in np.linspace(0, 1, 50):
+        arm.time += 0.01
+        guard.command(Pose.from_translation((0.05 * share, 0, sinks_m * share)), None, arm.time + 1)
+    assert (guard.latch is not None) == stopped
+
+
 @pytest.mark.parametrize(
     ("pose", "stiffness", "expires"),
     [

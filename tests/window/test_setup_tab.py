@@ -76,11 +76,13 @@ def test_a_keep_out_box_is_shown_by_jogging_and_then_fences_the_arm(user, window
     (box,) = station.calibrated.keep_out
     assert (box.low[:2], box.high[:2]) == (pytest.approx(first[:2], abs=1e-3), pytest.approx(tip(user)[:2], abs=1e-3))
 
-    jog(user, places.pad, 0, 1, until=0.005)
-    jog(user, places.pad, 1, -1, until=0.003)
-    jog(user, places.pad, 2, -1, until=0.005)
-    jog(user, places.pad, 0, -1, until=1)
-    assert (tip(user)[0], station.status().stopped) == (pytest.approx(box.high[0], abs=0.004), None)
+    jog(user, places.pad, 0, 1, until=0.005)  # the tool touches the box, and may slide off it
+    jog(user, places.pad, 2, 1, until=0.015)
+    jog(user, places.pad, 0, -1, until=tip(user)[0] - box.high[0] + 0.003)
+    jog(user, places.pad, 1, -1, until=0.01)
+    jog(user, places.pad, 2, -1, until=1)
+    assert 0 < tip(user)[2] - box.high[2] < 0.004
+    assert station.status().stopped is None
     user.click(places.tab.undo)
     assert station.calibrated.keep_out == ()
 
@@ -199,7 +201,7 @@ def test_a_real_arm_waits_to_be_connected_and_shown_and_its_password_is_not_kept
                 # On a busy computer the arm's readings go stale, which latches.
                 user.wait(lambda button=button: station.reset() or button.isEnabled())
                 button.click()
-            assert station.setup.taught.missing == ["the workspace box", "the keep-out boxes"]
+            assert station.setup.taught.missing == ["the table", "the workspace box", "the keep-out boxes"]  # mid-air
             assert places.rows[WORKSPACE].lamp.sign.level is Level.OFF
         window.deleteLater()
         assert not controller.moving
