@@ -96,6 +96,12 @@ class Workbench(QObject):
                 return f"{task.title} is not finished. Wait for it, or press Cancel at the bottom right."
         return ""
 
+    def close(self) -> None:
+        """News that is still queued must not reach the tabs, whose widgets are about to go."""
+        self.tasks.close()
+        self.tasks.blockSignals(True)
+        self.blockSignals(True)
+
     def _note_change(self, _: Change) -> None:
         self._stale = True
         self._outdated.emit()

@@ -102,7 +102,7 @@ class MainWindow(Shell):
             for presenter in self._presenters:
                 with self.bench.station.net.catching():
                     presenter.close()
-            self.bench.tasks.close()
+            self.bench.close()
         super().closeEvent(event)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
