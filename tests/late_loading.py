@@ -67,7 +67,7 @@ def _with_stand_ins():
 
     (bench := Bench()).reset(0)
     at_start = loaded()
-    assert pick_trial(bench.cell, bench.handler, bench.disturbances)[0].seated
+    assert pick_trial(bench.cell, bench.program, bench.disturbances)[0].seated
     return loaded() - at_start
 
 

@@ -44,7 +44,7 @@ def read_back(tmp_path, header, rotation, stated=None, mount=Mount.WRIST, roll=0
 
 
 @pytest.mark.parametrize(
-    ("turn", "steps"),
+    ("rotation", "steps"),
     [
         (RotationForm.FIXED_XYZ, [(2, 30), (1, 20), (0, 10)]),
         (RotationForm.ZYX, [(2, 10), (1, 20), (0, 30)]),
@@ -58,7 +58,7 @@ def test_each_euler_order_is_the_product_that_its_pendants_mean(rotation, steps)
     assert pose.rotation == pytest.approx((first @ second @ third).rotation) and pose.translation[0] == 0.1
 
 
-@pytest.mark.parametrize("turn", WRITERS)
+@pytest.mark.parametrize("rotation", WRITERS)
 def test_the_photos_settle_what_the_header_leaves_open(tmp_path, rotation):
     read, convention = read_back(
         tmp_path, "image,x,y,z," + ("q1,q2,q3,q4" if rotation.numbers == 4 else "a,b,c"), rotation
@@ -68,7 +68,7 @@ def test_the_photos_settle_what_the_header_leaves_open(tmp_path, rotation):
 
 
 @pytest.mark.parametrize(
-    ("header", "turn", "stated", "named"),
+    ("header", "rotation", "stated", "named"),
     [
         (USUAL_HEADER, RotationForm.VECTOR, None, "'rotvec' with mm and deg"),
         ("image,x_mm,y_mm,z_mm,rx_rad,ry_rad,rz_rad", RotationForm.ZYX, None, "KUKA"),
@@ -85,7 +85,7 @@ def test_what_is_stated_wrongly_is_refused_with_what_fits(tmp_path, header, rota
         read_back(tmp_path, header, rotation, stated)
 
 
-@pytest.mark.parametrize(("turn", "roll"), [(RotationForm.VECTOR, 3), (RotationForm.XYZW, 4)])
+@pytest.mark.parametrize(("rotation", "roll"), [(RotationForm.VECTOR, 3), (RotationForm.XYZW, 4)])
 def test_a_rotation_that_stands_before_the_position_is_named(tmp_path, rotation, roll):
     with pytest.raises(BadInput, match="rotation before the position"):
         read_back(tmp_path, "", rotation, roll=roll)

@@ -117,10 +117,10 @@ def test_a_grasp_and_a_seat_are_taught_by_clicking(technician):
     technician.use(technician.spot(1, 0, 1), page.another)
     technician.use(technician.spot(1, 1, 1), page.add_seat)
     page.name.setText("lid")
-    technician.use(technician.spot(0.3, 0.5, 1), page.add_grasp)
+    technician.use(technician.spot(0.5, 0.4, 1), page.add_grasp)
     seat, grasp = technician.saved.seats["seat"], technician.saved.grasps["lid"]
     assert np.linalg.norm(seat.translation - box.low - box.size * (0.5, 0.5, 1)) < 0.001
-    assert np.linalg.norm(grasp.translation - box.low - box.size * (0.3, 0.5, 1)) < 0.001
+    assert np.linalg.norm(grasp.translation - box.low - box.size * (0.5, 0.4, 1)) < 0.001
     assert seat.rotation[2, 2] > 0.999 and grasp.rotation[2, 2] < -0.999
     page.remove_point.click()
     assert not technician.saved.seats and technician.saved.grasps

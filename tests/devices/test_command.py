@@ -23,7 +23,7 @@ def test_a_missing_library_is_shown_with_its_remedy_and_the_rest_works(tmp_path,
     monkeypatch.setattr(library, "find_spec", lambda name: name == "pyaubo_sdk" and find_spec(name))
     require_library(AuboSettings)
     rows = {row["driver"]: row for row in devices(tmp_path)[0]}
-    assert {name for name, row in rows.items() if row["ready"]} == {"aubo", "suction"}
+    assert {name for name, row in rows.items() if row["ready"]} == {"aubo", "modbus-io", "suction"}
     assert "pip install .[realsense]" in rows["realsense"]["remedy"]
     with pytest.raises(DeviceError, match=r"Linux on x86-64.*\[panda\]"):
         Manipulator(DeviceChoice(arm=PandaSettings(address="127.0.0.9"), gripper=FrankaHandSettings()), None)

@@ -11,7 +11,7 @@ from pymodbus.simulator import DataType, SimData, SimDevice
 from core.devices import DeviceCause, DeviceChoice, DriverContext, IoReading, Manipulator
 from core.devices.builtin import ModbusIoSettings
 from core.errors import DeviceError
-from tests.waiting import PATIENCE, until
+from tests.waiting import until
 
 READ_COILS, FIRST_OUTPUT = 1, 16
 
@@ -54,8 +54,7 @@ class Module:
 
 
 @pytest.fixture
-def module(monkeypatch):
-    monkeypatch.setattr("core.devices.io.modbus.TIMEOUT_S", PATIENCE)
+def module():
     with closing(Module()) as module:
         yield module
 

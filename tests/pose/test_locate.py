@@ -45,10 +45,10 @@ def test_a_picture_of_another_size_is_refused(bench, block):
         bench.tracker(part=block).locate(np.zeros((480, 640, 3), np.uint8))
 
 
-def test_the_stated_bounds_hold_in_90_to_99_percent_of_frames(bench, block, tin):
+def test_the_fits_own_bounds_hold_in_90_to_99_percent_of_frames(bench, block, tin):
     held = []
     for taught in (block, tin):
-        tracker, frame = bench.tracker(part=taught), taught.model.frame
+        tracker, frame = Tracker({"part": replace(taught.model, verdict=None)}, bench.camera), taught.model.frame
         for distance in (0.35, 0.45, 0.6, 0.75):
             for seed, pose in enumerate(bench.poses(25, seed=int(distance * 100), distance=distance)):
                 [seen] = tracker.locate(bench.photo(pose, taught.solid, seed=seed).image)

@@ -166,7 +166,7 @@ def test_a_part_that_is_mostly_hidden_needs_a_tight_fit(sigma, sure):
     assert (not rejection_of(fit, pixels, 0.1, placed=False)) == sure
 
 
-@pytest.mark.parametrize(("misplaced", "sure"), [(0.1, True), (0.23, False)])
+@pytest.mark.parametrize(("outlier_ratio", "sure"), [(0.1, True), (0.23, False)])
 def test_a_loose_fit_with_edges_beside_their_places_is_a_near_miss(outlier_ratio, sure):
     pixels = np.column_stack([np.arange(300.0), np.zeros(300)])
     fit = Fit(
@@ -175,7 +175,7 @@ def test_a_loose_fit_with_edges_beside_their_places_is_a_near_miss(outlier_ratio
     assert (not rejection_of_search(fit, pixels[fit.inliers], 0.1, symmetric=False)) == sure
 
 
-def test_a_round_part_is_reported_with_a_steady_spin(bench, knob):
+def test_a_round_part_is_reported_with_a_steady_rotation_about_its_axis(bench, knob):
     model = replace(knob, symmetry=Symmetry(UP, ON_BOARD.apply(KNOB.box.centre), ROUND))
     tracker, pose, reported = Tracker({"knob": model}, bench.camera), camera_at(2.0, 0.8, DISTANCE), []
     for frame in range(6):

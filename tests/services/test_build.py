@@ -37,7 +37,7 @@ def test_a_rebuild_keeps_the_frame_and_sets_strays_aside(part, workspace):
     files = len(list((workspace.folder / "store").iterdir()))
     assert parts.get(part.id).outdated
 
-    build_part(workspace, part.id, Progress())
+    build_part(workspace, part.id, None, Progress())
     model = parts.model(part.id)
     assert np.allclose(model.frame.board_from_part.matrix, FRAME.board_from_part.matrix)
     assert np.array_equal(model.frame.points["tip"], np.ones(3))
@@ -60,5 +60,5 @@ def test_if_all_photos_are_damaged_the_last_model_stays(part, workspace):
     for path in (workspace.folder / "store").glob("*.png"):
         path.write_bytes(b"")
     with pytest.raises(BadInput, match=r"stored photo Photo \d+ is missing or damaged"):
-        build_part(workspace, part.id, Progress())
+        build_part(workspace, part.id, None, Progress())
     assert len(workspace.parts.model(part.id).views) == 48

@@ -8,12 +8,11 @@ from app.services.calibration.pendant import as_on_pendant
 from core.calibration import BUMP, LENS, Calibration, CalibrationVerdict, Mount
 from core.calibration.hand_eye import Convention, RotationForm
 from core.calibration.verdict import Figure
-from core.devices.builtin import AuboSettings, PandaSettings
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
-from core.motion import Needs, TaughtLayout
+from core.motion import Needs
 from core.motion.viewing import dome
-from core.sim import DEFAULT_CELL
+from core.sim import CELLS, DEFAULT_CELL
 from database import NewView
 from database.cells import CellName
 
@@ -28,7 +27,7 @@ MEASURED = Calibration(
 )
 
 
-def connected(workspace, arm="Panda 1", camera="D435 A", abilities=PandaSettings.abilities, mount=Mount.WRIST):
+def connected(workspace, arm="Panda 1", camera="D435 A", abilities=DEFAULT_CELL.abilities, mount=Mount.WRIST):
     return real_setup(
         workspace, CellSetup(CellName(arm, camera), False, abilities, DEFAULT_CELL.calibrated.camera.size, mount)
     )
@@ -36,18 +35,18 @@ def connected(workspace, arm="Panda 1", camera="D435 A", abilities=PandaSettings
 
 @pytest.fixture
 def simulated(workspace):
-    return simulated_setup(workspace, name_of(DEFAULT_CELL), DEFAULT_CELL.calibrated, PandaSettings.abilities)
+    return simulated_setup(workspace, DEFAULT_CELL)
 
 
 @pytest.fixture
 def ready(workspace):
-    workspace.cells.teach("Panda 1", TaughtLayout.of(DEFAULT_CELL.calibrated))
+    workspace.cells.teach("Panda 1", DEFAULT_CELL.layout)
     add_version(workspace, connected(workspace), MEASURED, "Measured")
     return connected(workspace)
 
 
-def test_a_simulated_cell_needs_no_setting_up_and_has_its_rig_from_the_catalog(workspace, simulated):
-    assert simulated.why_not(Needs(force=True, cell="elsewhere")) == ""
+def test_a_simulated_cell_needs_no_setting_up_and_has_its_layout_from_the_catalog(workspace, simulated):
+    assert simulated.why_not(Needs(force_control=True, cell="elsewhere")) == ""
     assert np.array([pose.matrix for pose in dome(simulated.calibrated)]) == pytest.approx(
         np.array([pose.matrix for pose in dome(DEFAULT_CELL.calibrated)])
     )
@@ -56,17 +55,14 @@ def test_a_simulated_cell_needs_no_setting_up_and_has_its_rig_from_the_catalog(w
         DEFAULT_CELL.calibrated.free_height,
         DEFAULT_CELL.calibrated.crossing_height,
     )
-    assert (
-        simulated_setup(workspace, name_of(DEFAULT_CELL), DEFAULT_CELL.calibrated, PandaSettings.abilities).version
-        == simulated.version
-    )
+    assert simulated_setup(workspace, DEFAULT_CELL).version == simulated.version
 
 
 def test_a_real_cell_is_told_each_thing_that_it_lacks_in_turn(workspace, simulated):
     setup = connected(workspace)
-    assert setup.why_not(Needs(places=False, calibration=False)) == ""
+    assert setup.why_not(Needs(layout=False, calibration=False)) == ""
     assert "home, the table, the workspace box and the keep-out boxes" in setup.why_not(Needs(calibration=False))
-    workspace.cells.teach("Panda 1", replace(TaughtLayout.of(DEFAULT_CELL.calibrated), teaching_spot=None))
+    workspace.cells.teach("Panda 1", replace(DEFAULT_CELL.layout, teaching_spot=None))
     assert connected(workspace).why_not(Needs(calibration=False)) == ""
     for calibration, lacking in ((Calibration(), "lens"), (Calibration(DEFAULT_CELL.calibrated.camera), "hand-eye")):
         add_version(workspace, setup, calibration, "")
@@ -78,9 +74,11 @@ def test_a_real_cell_is_told_each_thing_that_it_lacks_in_turn(workspace, simulat
 
 
 def test_a_job_from_elsewhere_and_one_that_needs_force_are_refused(workspace, ready):
-    assert ready.why_not(Needs(force=True, cell=ready.name)) == ""
+    assert ready.why_not(Needs(force_control=True, cell=ready.name)) == ""
     assert "another cell" in ready.why_not(Needs(cell=str(name_of(DEFAULT_CELL))))
-    assert "feels force" in connected(workspace, abilities=AuboSettings.abilities).why_not(Needs(force=True))
+    assert "does not sense it" in connected(workspace, abilities=CELLS["aubo"].abilities).why_not(
+        Needs(force_control=True)
+    )
 
 
 def test_a_borrowed_calibration_moves_nothing_until_it_passes_a_check(workspace, simulated, ready):
@@ -128,9 +126,9 @@ def test_only_a_hand_eye_measured_after_a_failed_check_sheds_it(workspace, ready
 def test_another_serial_number_keeps_only_what_does_not_depend_on_it(workspace, ready):
     new_camera, new_arm = connected(workspace, camera="D435 B"), connected(workspace, arm="Panda 2")
     assert (new_camera.calibration.camera, new_camera.calibration.hand_eye) == (None, None)
-    assert new_camera.places
+    assert new_camera.layout
     assert new_camera.calibration.flange_from_tool.distance == pytest.approx(0.001)
-    assert (new_arm.places, new_arm.calibration.hand_eye, new_arm.calibration.flange_from_tool.distance) == (
+    assert (new_arm.layout, new_arm.calibration.hand_eye, new_arm.calibration.flange_from_tool.distance) == (
         None,
         None,
         0,
@@ -170,5 +168,5 @@ def test_a_view_keeps_the_calibration_that_it_was_taken_with(workspace, ready):
 )
 def test_a_pose_is_shown_as_the_arm_writes_it(arm, convention):
     pose = Pose.from_rotvec((2.1, -0.7, 0.4), (0.4, -0.1, 0.25))
-    numbers = np.array(" ".join(as_on_pendant(pose, arm)[0].values()).split(), float)
+    numbers = np.array(" ".join(as_on_pendant(pose, CELLS[arm].abilities)[0].values()).split(), float)
     assert convention.poses(numbers[None])[0].matrix == pytest.approx(pose.matrix, abs=0.002)

@@ -235,7 +235,7 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
     class Learnt(Activity):
         """In place of a minute in real time."""
 
-        needs, views, learnt = Needs(force=True), photos, taught
+        needs, views, learnt = Needs(force_control=True), photos, taught
 
         def __init__(self, calibrated):
             self.calibrated = calibrated

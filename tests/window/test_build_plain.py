@@ -10,6 +10,7 @@ from core.rendering import Studio, bolt, dome, table
 from core.rendering.csg import GLASS
 from database import NewView
 from tests.window.dragging import drop
+from widgets.common.dialogs import Question
 
 
 def built(user, window, shape, photos):
@@ -80,6 +81,7 @@ def test_a_dropped_cad_file_builds_the_part_and_a_wrong_one_changes_nothing(user
     for file in broken, sound:
         assert not bench.part.build and not bench.part.has_mesh
         drop(capture, file)
+        user.wait(lambda: any(question.isVisible() for question in window.findChildren(Question)))
         user.click(user.dialog().yes)
         user.wait_for_tasks()
     tab = window.presenter(BuildPresenter).tab

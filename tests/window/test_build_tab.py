@@ -68,7 +68,7 @@ def test_a_cancelled_build_keeps_the_last_one_and_a_finished_one_lists_what_it_s
     user.click(window.presenter(CapturePresenter).tab.next)
     user.wait(tab.set_aside.count)
     assert (bench.part.build, bench.part.outdated) == (2, False)
-    assert tab.set_aside.item(0).text().startswith("<b>blank</b>: no marker")
+    assert tab.set_aside.item(0).text().startswith("<b>blank</b>: the board could not be made out")
 
 
 def test_a_build_that_cannot_work_says_why(user, window):

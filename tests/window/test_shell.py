@@ -250,7 +250,7 @@ def test_help_is_a_key_away_and_a_grey_button_answers_a_click(user, window, qtbo
     user.answer()
 
     everywhere, here = (figures.values for figures in press("Ctrl+K").findChildren(Figures))
-    assert (everywhere["Stop the arm"].text(), everywhere["Go to a tab"].text()) == ("Esc, F12", "Ctrl+1 to Ctrl+8")
+    assert (everywhere["Stop the arm"].text(), everywhere["Go to a tab"].text()) == ("Esc, F12", "Ctrl+1 to Ctrl+9")
     assert here["Take photo"].text() == "Ctrl+T"
     assert "Take photo" not in everywhere
 

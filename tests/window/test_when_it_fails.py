@@ -53,7 +53,7 @@ def test_an_error_anywhere_stops_the_arm_and_one_click_saves_the_bundle(user, wi
         "thread": lambda fail: Thread(target=fail).start(),
         "analysis": lambda fail: setattr(standing, "analysis", fail),
         "step": lambda fail: setattr(standing, "step", fail),
-        "physics": lambda fail: monkeypatch.setattr(station.scenario, "tick", fail),
+        "physics": lambda fail: monkeypatch.setattr(station.scenario, "advance", fail),
     }
     for where, cause in causes.items():
         outcome = station.run(standing := Standing())
