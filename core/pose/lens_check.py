@@ -6,10 +6,11 @@ import numpy as np
 
 from core.arrays import Image
 from core.calibration import Markers
-from core.calibration.lens import require_lens_fits_placed
+from core.calibration.lens import lenses_agree, require_lens_fits_placed
 from core.geometry import Intrinsics, Pose, unit_vectors
 from core.imaging import grey
 from core.parts import PartModel
+from core.pose.estimate import PoseEstimate, PoseState
 from core.pose.patches.refinement import Refiner
 
 MAX_VIEWS, PATCHES = 12, 300
@@ -26,9 +27,16 @@ class LensCheck:
         self._placed: list[tuple[Pose, Markers]] = []
         self._directions = np.zeros((0, 3))
 
-    def add(self, image: Image, camera_from_part: Pose) -> None:
-        """A photo in which the part was found. Raises `BadInput` once those so far contradict the lens."""
-        pose = camera_from_part @ self._part_from_board
+    @staticmethod
+    def of(model: PartModel, camera: Intrinsics) -> LensCheck | None:
+        """None if the part is no evidence, or if teaching has checked that lens."""
+        return None if model.textureless or lenses_agree(camera, model.camera) else LensCheck(model, camera)
+
+    def add(self, image: Image, estimate: PoseEstimate) -> None:
+        """Raises `BadInput` once the photos in which the part was found contradict the lens."""
+        if estimate.state is not PoseState.FOUND or not estimate.camera_from_part:
+            return
+        pose = estimate.camera_from_part @ self._part_from_board
         direction = unit_vectors(pose.inverse().translation[None] - self._refiner.box.centre)
         if len(self._placed) == MAX_VIEWS or np.any(self._directions @ direction[0] > np.cos(MIN_APART_RAD)):
             return

@@ -1,5 +1,6 @@
 import csv
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ from PySide6.QtCore import QPointF, Qt
 
 from app.ui.live import tab as presenter
 from app.ui.live.tab import LivePresenter
+from core.calibration.lens import save_camera
 from core.imaging import BLUE, GREEN, ORANGE, Dots, Lines
 from core.motion.viewing import looking_at_board
 from core.sim import DEFAULT_CELL
@@ -103,6 +105,20 @@ def test_teaching_photos_are_left_out_of_the_report(tab, user, window, tmp_path)
     user.click(tab.measure)
     user.wait(lambda: tab.report.isVisible() and "the end" in tab.canvas.caption)
     assert [tab.accuracy.values[name].text() for name in ("Frames scored", "Left out: teaching views")] == ["0", "6"]
+
+
+def test_a_folder_whose_photos_contradict_its_camera_file_is_not_followed(tab, user, window, tmp_path):
+    (folder := tmp_path / "long lens").mkdir()
+    views = window.bench.catalog.parts.views(window.bench.part.id)[::4]
+    for number, view in enumerate(views):
+        cv2.imwrite(str(folder / f"{number}.png"), view.photo.load())
+    lens = views[0].camera
+    save_camera(folder / "camera.yml", replace(lens, matrix=lens.matrix * [[1.03, 1, 1], [1, 1.03, 1], [1, 1, 1]]))
+    user.pick(tab.source, "Folder…")
+    user.choose(folder)
+    user.wait(lambda: state_of(tab) == "Cannot follow" or "the end" in tab.canvas.caption)
+    assert "focal length of about" in tab.pose.reason.text()
+    assert not boxes(tab)
 
 
 def test_a_recording_replays_and_its_poses_export_with_names_as_text(tab, user, window, tmp_path):

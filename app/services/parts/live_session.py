@@ -18,10 +18,12 @@ from core.arrays import Image
 from core.calibration.lens import save_camera
 from core.devices import Camera
 from core.devices.cameras import Playback
+from core.errors import BadInput
 from core.files import saved_whole
 from core.geometry import Intrinsics
 from core.imaging import Frame, drawn_on
 from core.parts import PartModel
+from core.pose import LensCheck
 from database import Catalog, Part
 
 
@@ -46,6 +48,9 @@ class LiveSession:
         followed = {part.name: Followed.load(catalog, part) for part in parts}
         camera = source.camera(followed[parts[0].name].model) if isinstance(source, Footage) else source
         self.follower, self.log = Follower(followed, camera, copies), PoseLog()
+        unchecked = followed if isinstance(source, Footage) else {}  # a cell's lens has a verdict of its own
+        self._lens_checks = {name: LensCheck.of(part.model, camera) for name, part in unchecked.items()}
+        self.refusal: BadInput | None = None  # of the footage's calibration, after which nothing is followed
         self.with_markers = False
         self.accuracy: Accuracy | None = None
         self.recording: Recording | None = None
@@ -54,6 +59,14 @@ class LiveSession:
     def __call__(self, frame: Frame) -> Seen:
         accuracy, recording, after_frame = self.accuracy, self.recording, self.after_frame
         seen = self.follower.follow(frame, with_markers=self.with_markers or accuracy is not None)
+        try:
+            for estimate in seen.estimates:
+                if check := self._lens_checks.get(estimate.part):
+                    check.add(frame.image, estimate)
+        except BadInput as refusal:
+            self.refusal = refusal
+        if self.refusal:
+            return Seen([], {})
         self.log.add(frame, seen.estimates)
         if accuracy:
             accuracy.score(seen)

@@ -9,12 +9,11 @@ from time import perf_counter
 from typing import NamedTuple
 
 from core.arrays import Image
-from core.calibration.lens import lenses_agree
 from core.errors import BadInput
 from core.geometry import Intrinsics, Pose
 from core.imaging import Photo
 from core.parts import PartModel
-from core.pose import LensCheck, PaperChain, PoseEstimate, PoseState, Rejection, Tracker
+from core.pose import LensCheck, PaperChain, PoseEstimate, Rejection, Tracker
 
 HELD_BACK = 12  # results, until their photos have had their say on the lens
 
@@ -37,7 +36,7 @@ def locate_photos(
 ) -> Iterator[Located]:
     """Raises `BadInput` if the photos contradict a camera other than that of teaching."""
     locate = PaperChain(part, model, camera).locate if paper else _default_way(part, model, camera, track)
-    check = None if model.textureless or lenses_agree(camera, model.camera) else LensCheck(model, camera)
+    check = LensCheck.of(model, camera)
 
     def located(photo: Photo) -> Located:
         began = perf_counter()
@@ -48,8 +47,8 @@ def locate_photos(
         began = perf_counter()
         estimate = locate(image, starts.get(photo.name))
         seconds = perf_counter() - began
-        if check and estimate.state is PoseState.FOUND and estimate.camera_from_part:
-            check.add(image, estimate.camera_from_part)
+        if check:
+            check.add(image, estimate)
         return Located(photo, estimate, seconds)
 
     results = map(located, photos)

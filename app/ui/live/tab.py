@@ -94,6 +94,12 @@ class LivePresenter(Presenter):
         self._follow()
 
     def tick(self) -> None:
+        if self._session and (refusal := self._session.refusal):
+            self._session, self._trouble = None, str(refusal)
+            self._results.use(None)
+            self._watch()
+            self._draw()
+            self.bench.complain(refusal)
         frame_result = self._vision.latest
         any_frame_will_do = not (self._footage or self.tab.freeze.isChecked())
         if (
@@ -255,7 +261,7 @@ class LivePresenter(Presenter):
         )
 
     def _estimate_shown(self) -> PoseEstimate | None:
-        if not (seen := self._seen):
+        if not (seen := self._seen) or not seen.estimates:
             return None
         pointed_at = (one for one in seen.estimates if (one.part, one.identity) == self._pointed_at)
         return next(pointed_at, None) or max(seen.estimates, key=lambda one: one.state == PoseState.FOUND)
