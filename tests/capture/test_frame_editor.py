@@ -118,6 +118,10 @@ def test_a_grasp_and_a_seat_are_taught_by_clicking(technician):
     technician.use(technician.spot(1, 1, 1), page.add_seat)
     page.name.setText("lid")
     technician.use(technician.spot(0.5, 0.4, 1), page.add_grasp)
+    assert "mm into the part" in page.step.label.text()  # it is wider than the Panda's fingers open
+    station = technician.window.bench.station
+    station.connect(station.choice.model_copy(update={"kind": "aubo"}))
+    page.add_grasp.click()
     seat, grasp = technician.saved.seats["seat"], technician.saved.grasps["lid"]
     assert np.linalg.norm(seat.translation - box.low - box.size * (0.5, 0.5, 1)) < 0.001
     assert np.linalg.norm(grasp.translation - box.low - box.size * (0.5, 0.4, 1)) < 0.001

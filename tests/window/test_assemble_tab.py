@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt
 
 from app.demo.insertion_job import demo_job, demonstrated, insertion_job_name
 from app.ui.annotate.tab import AnnotatePresenter
-from app.ui.assemble import demonstration
 from app.ui.assemble.tab import AssemblePresenter
 from app.ui.desktop import begin
 from app.ui.train.tab import TrainPresenter
@@ -243,7 +242,7 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
         def step(self, seen):
             return None
 
-    monkeypatch.setattr(demonstration, "Demonstration", Learnt)
+    monkeypatch.setattr("app.services.jobs.service.Demonstration", Learnt)
     learning_at_once(monkeypatch)
     bench = window.bench
     user.click(window.jobs.new)
@@ -251,7 +250,7 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
     user.click(tab.teaching.learn)
     user.wait(lambda: "once its socket is labelled" in user.message)
     assert (window.tabs.tabText(window.tabs.currentIndex()), bench.connector.photos) == ("Annotate", len(photos))
-    assert "Annotate" in bench.job.steps[0].missing
+    assert "Label the socket" in bench.job.steps[0].missing
 
     landmarks = taught.base_from_entry.apply(taught.landmarks)
     stored = bench.catalog.connectors.album(bench.connector.id)[1]
