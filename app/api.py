@@ -14,6 +14,7 @@ from app.services.session import Session
 if TYPE_CHECKING:
     from app.demo.service import DemoService
     from app.runtime.station import Station
+    from app.services.access import AccessService
     from app.services.archives import ArchiveService
     from app.services.audit import AuditService
     from app.services.calibration.checks import CheckService
@@ -39,6 +40,12 @@ class Pegwright:
     @property
     def station(self) -> Station:
         return self.session.station
+
+    @cached_property
+    def access(self) -> AccessService:
+        from app.services.access import AccessService
+
+        return AccessService(self.session)
 
     @cached_property
     def parts(self) -> PartService:
@@ -128,16 +135,23 @@ class Pegwright:
     def restorer(self) -> Restorer:
         from app.services.restoring import Restorer
 
-        return Restorer(self.catalog.folder, self.session.who)
+        return Restorer(self.catalog.folder, session=self.session)
 
 
 @contextmanager
-def open_workspace(folder: str | PathLike[str], who: str = "", *, read_only: bool = False) -> Iterator[Pegwright]:
+def open_workspace(
+    folder: str | PathLike[str], who: str = "", *, read_only: bool = False, user: str = "", password: str = ""
+) -> Iterator[Pegwright]:
     """It is created if it is new. Changes are made in the name of `who`: by default, the system's user.
+
+    Once it has users, they are made in the name of `user`, who is logged in for the block. With none, as an operator.
 
     One process at a time may change it. Any number may open it `read_only`, even on a full or read-only disk.
     """
     from database import Catalog, Workspace
 
     with (Catalog if read_only else Workspace)(Path(folder)) as catalog, ExitStack() as resources:
-        yield Pegwright(Session(catalog, who, resources))
+        api = Pegwright(Session(catalog, who, resources))
+        if user:
+            api.access.log_in(user, password, lapses=False)
+        yield api

@@ -143,7 +143,6 @@ class ViewRow(Row):
     part_id: Mapped[int] = mapped_column(ForeignKey("parts.id", ondelete="CASCADE"))
     name: Mapped[str]
     file: Mapped[str]
-    depth_file: Mapped[str | None]
     side: Mapped[int]
     board: Mapped[Board | None] = mapped_column(BOARD)
     calibration_id: Mapped[int | None] = mapped_column(ForeignKey("calibrations.id"))
@@ -275,6 +274,15 @@ class PictureCapRow(Row):
     __tablename__ = "picture_caps"
 
     size: Mapped[int] = mapped_column(BigInteger)
+
+
+class UserRow(Row):
+    __tablename__ = "users"
+
+    name: Mapped[str]
+    role: Mapped[str]
+    idle_minutes: Mapped[int]
+    password_hash: Mapped[str]
 
 
 # Never changed. It is all text, since a row must be read exactly as it was hashed: see `database/audit.py`.

@@ -34,6 +34,7 @@ from database.parts import PartReader, Parts
 from database.read_only import ReadOnlyDatabase
 from database.store import Store, named_files, stored_in
 from database.transactions import Transactions
+from database.users import UserReader, Users
 
 
 class Catalog:
@@ -49,7 +50,7 @@ class Catalog:
         self.parts, self.connectors = PartReader(catalog, store), ConnectorReader(catalog, store)
         self.boards, self.cells, self.jobs = BoardReader(catalog), CellReader(catalog), JobReader(catalog)
         self.history, self.archives = HistoryReader(catalog, store), ArchiveReader(catalog, store)
-        self.line, self.audit = LineReader(catalog), AuditReader(catalog)
+        self.line, self.audit, self.users = LineReader(catalog), AuditReader(catalog), UserReader(catalog)
         self.just_restored = False
         self.notice = ""  # of what opening it has set aside
         self._opened = ExitStack()
@@ -86,6 +87,7 @@ class Workspace(Catalog):
         self.jobs: Jobs = Jobs(catalog)
         self.line: Line = Line(catalog)
         self.audit: Audit = Audit(catalog)
+        self.users: Users = Users(catalog)
         self.history: History = History(catalog, store)
         self.archives: Archives = Archives(catalog, store)
         with ExitStack() as opened, disk_trouble_explained(self.folder):

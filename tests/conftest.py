@@ -47,6 +47,23 @@ def workspace(tmp_path):
         yield opened
 
 
+@pytest.fixture
+def staffed(monkeypatch):
+    """Gives an API the users Ada, Tom and Ola, one of each role. Each one's password is the name three times."""
+    from argon2 import PasswordHasher, profiles
+
+    from app.services.roles import Role
+
+    def staff(api):
+        for name, role in (("Ada", Role.ADMINISTRATOR), ("Tom", Role.TECHNICIAN), ("Ola", Role.OPERATOR)):
+            api.access.add(name, role, 3 * name)
+        api.access.log_out()
+        return api
+
+    monkeypatch.setattr("app.services.access.HASHER", PasswordHasher.from_parameters(profiles.CHEAPEST))
+    return staff
+
+
 class Ended(NamedTuple):
     status: int
     rows: list  # of standard output

@@ -21,6 +21,8 @@ from app.cli.networks import networks
 from app.cli.run import run
 from app.cli.serve import serve
 from app.cli.trials import trials
+from app.cli.users import users
+from core.errors import BadInput, GeneralCause
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 cli.command()(install)
@@ -34,6 +36,7 @@ cli.command()(run)
 cli.command()(serve)
 cli.add_typer(records.commands)
 cli.add_typer(archives.commands)
+cli.add_typer(users, name="users")
 cli.add_typer(trials, name="trials")
 cli.add_typer(networks, name="networks")
 
@@ -44,9 +47,15 @@ def pegwright(
     workspace: Annotated[
         Path, typer.Option(metavar="FOLDER", help="Holds the parts and jobs. It is created if it is new.")
     ] = USUAL_WORKSPACE,
+    user: Annotated[str, typer.Option(metavar="NAME", help="Log in for this command. It asks for the password.")] = "",
+    operator_screen: Annotated[
+        bool, typer.Option("--operator-screen", help="Open the window at the operator's screen, filling the display.")
+    ] = False,
 ) -> None:
     """A workstation for vision-guided robot assembly. With no command, it opens the window."""
-    context.obj = workspace
+    context.obj, context.meta["user"] = workspace, user
+    if operator_screen if context.invoked_subcommand else user:
+        raise BadInput("--user goes with a command, and --operator-screen with none.", GeneralCause.WRONG_USAGE)
     if context.invoked_subcommand:
         return
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
@@ -55,4 +64,4 @@ def pegwright(
         return
     from app.ui.desktop import run_window
 
-    run_window(workspace)
+    run_window(workspace, operator_screen)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.common import emit, open_api, progress_bar, say
+from app.cli.common import emit, given_login, open_api, progress_bar, say
 from core.errors import BadInput
 
 if TYPE_CHECKING:
@@ -38,9 +38,9 @@ def restore(context: typer.Context, file: Source) -> None:
     from app.services.archives import ArchiveInfo
     from app.services.restoring import CHECK_THE_CELL, Restorer
 
-    backup = ArchiveInfo.read(file)
+    backup, restorer = ArchiveInfo.read(file), Restorer(context.obj, *given_login(context) or ())
     with progress_bar() as progress:
-        set_aside = Restorer(context.obj).restore(file, progress)
+        set_aside = restorer.restore(file, progress)
     say(f"Restored {backup.contents}. {backup.warning}".strip())
     say(CHECK_THE_CELL)
     _report_swap(context.obj, set_aside)
@@ -51,7 +51,7 @@ def undo_restore(context: typer.Context) -> None:
     """Go back to the work that the last restore set aside. The present work is set aside in turn."""
     from app.services.restoring import Restorer
 
-    _report_swap(context.obj, Restorer(context.obj).undo())
+    _report_swap(context.obj, Restorer(context.obj, *given_login(context) or ()).undo())
 
 
 @commands.command()
@@ -78,9 +78,9 @@ def import_(context: typer.Context, file: Source) -> None:
     """Add the parts, connectors and jobs of a file. A name that is taken gets a number."""
     from app.services.archives import ArchiveInfo
 
-    warning = ArchiveInfo.read(file).warning
+    warning, api = ArchiveInfo.read(file).warning, open_api(context)
     with progress_bar() as progress:
-        imported = open_api(context).archives.import_from(file, progress)
+        imported = api.archives.import_from(file, progress)
     if warning:
         say(f"{file.name} has been imported. {warning}")
     for one in imported:

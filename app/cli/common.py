@@ -55,7 +55,21 @@ def open_api(context: typer.Context, *, read_only: bool = False) -> Pegwright:
         say("Pegwright crashed the last time that it ran here. The command `pegwright support` packs up its log.")
     if notice := api.catalog.notice:
         say(notice)
+    if not read_only and (login := given_login(context)):
+        api.access.log_in(*login, lapses=False)
     return api
+
+
+def given_login(context: typer.Context) -> tuple[str, str] | None:
+    """The name of `--user`, and the password, which is asked for now."""
+    return (name, read_password(f"Password of {name}")) if (name := context.meta.get("user")) else None
+
+
+def read_password(prompt: str, *, twice: bool = False) -> str:
+    """On a terminal it is typed unseen. From a pipe or a file, it is the next line."""
+    if sys.stdin.isatty():
+        return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
+    return sys.stdin.readline().rstrip("\r\n")
 
 
 @contextmanager

@@ -39,7 +39,9 @@ def run(
     cell: CellOption = None,
     serial: Annotated[str, typer.Option(metavar="TEXT", help="The first unit's serial number.")] = "",
     lot: Annotated[str, typer.Option(metavar="TEXT", help="The lot of all its units.")] = "",
-    operator: Annotated[str, typer.Option(metavar="NAME", help="By default, this computer's user.")] = "",
+    operator: Annotated[
+        str, typer.Option(metavar="NAME", help="By default, the login's or this computer's user.")
+    ] = "",
 ) -> None:
     """Run a job. Prints one JSON line for each cycle, and ends with status 1 if one fails. Ctrl+C stops the arm."""
     from app.runtime.log_file import unexpected

@@ -30,7 +30,10 @@ def serve(
 
     api, signals = open_api(context), list[int]()
     choice, station = api.cell.choice.of_kind(cell) if cell else api.cell.choice, api.station
-    with closing(Link(api, LinkSettings(modbus, text, tuple(peer or ())))) as link:  # before any brake opens
+    settings = LinkSettings(modbus, text, tuple(peer or ()))
+    with closing(Link(api, settings)) as link:  # before any brake opens
+        if api.session.has_users:  # from now on, these addresses need no login
+            api.line.remember(settings)
         if not (choice.simulated and choice.kind == station.choice.kind):
             password = password_for(choice)
             with progress_bar() as progress:

@@ -30,6 +30,7 @@ class Link:
         if not wanted:
             raise BadInput("Give the link an address to listen on, such as 127.0.0.1:5020.", GeneralCause.WRONG_USAGE)
         self._api, self._closing, peers = api, False, Peers(settings.peers)
+        api.line.require_may_listen(settings)
         self._camera_work = ThreadPoolExecutor(1, "robot's camera")
         dialogues: dict[str, Callable[[str], Dialogue]] = {
             "modbus": lambda peer: ModbusPeer(Caller(self.machine, peer)),

@@ -12,6 +12,10 @@ from core.jobs import JobCause
 _FOR_LINE = ContextVar("for_line", default=False)
 
 
+def asked_by_line() -> bool:
+    return _FOR_LINE.get()
+
+
 class Control:
     def __init__(self) -> None:
         self.line = False  # whether the line is in control

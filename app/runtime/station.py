@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -73,8 +73,9 @@ class Station:
     `vision` gives frames and results, whatever the cell. All else changes with it: read it anew, and keep none.
     """
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, admit: Callable[[Activity], object] = lambda activity: None) -> None:
+        """`admit` raises `BadInput` if whoever asks for an activity may not."""
+        self._workspace, self._admit = workspace, admit
         self._lock = RLock()  # over the gate, so that nothing begins while the cell or its setup changes
         self._arm: ArmWorker | None = None
         self._connecting: Progress | None = None
@@ -162,6 +163,7 @@ class Station:
                 raise refusal
             if planned_for not in (None, self.setup):
                 raise BadInput("The cell has changed since this was planned. Try again.", MotionCause.PLAN_OUTDATED)
+            self._admit(activity)
             assert self._arm
             return self._arm.begin(activity)
 

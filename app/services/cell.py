@@ -53,6 +53,8 @@ class CellService(Service):
     def grip(self, closed: bool) -> None:
         if refusal := self._hand_refusal():
             raise refusal
+        if not self._session.station.supervisor.run:  # between cycles, it is how an operator reloads
+            self._session.require("Worked the gripper by hand")
         gripper = self._session.station.gripper
         assert gripper
         (gripper.grip if closed else gripper.release)()
@@ -65,6 +67,7 @@ class CellService(Service):
 
     def try_devices(self, password: str, progress: Progress) -> Iterator[dict[str, Any]]:
         """What the chosen real camera and arm say of themselves. It opens the brakes, and commands no move."""
+        self._session.require("Tried the devices")
         choice = self.choice
         if not (choice.camera or choice.arm):
             raise choice.forgotten or BadInput(

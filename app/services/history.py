@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from app.services.exports import write_csv
+from app.services.roles import Role
 from app.services.session import Service
 from app.services.support import bundle_at, described
 from core.errors import BadInput
@@ -126,5 +127,5 @@ class HistoryService(Service):
     def cap_pictures(self, max_bytes: int) -> None:
         """Pictures past the new cap are deleted at once."""
         old, new = (f"{size / MB:g} MB" for size in (self._catalog.history.picture_use()[1], max_bytes))
-        with self._change("Capped the pictures of cycles", old, new) as workspace:
+        with self._change("Capped the pictures of cycles", old, new, Role.ADMINISTRATOR) as workspace:
             workspace.history.cap_pictures(max_bytes)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from pydantic import TypeAdapter
 
 from app.services.differences import compared
+from app.services.roles import Role
 from app.services.session import Service
 from database.names import tidy
 
@@ -30,6 +31,11 @@ class LineService(Service):
     def settings(self) -> LinkSettings:
         """As they were last remembered. That turns nothing on."""
         return TypeAdapter(LinkSettings).validate_python(self._catalog.line.settings("link"))
+
+    def require_may_listen(self, settings: LinkSettings) -> None:
+        """An operator may turn the link on, but only as it has been remembered."""
+        if settings != (old := self.settings):
+            self._session.require("Turned the link on at other addresses", Role.TECHNICIAN, *compared(old, settings))
 
     def remember(self, settings: LinkSettings) -> None:
         if settings != (old := self.settings):
@@ -56,13 +62,13 @@ class LineService(Service):
 
     def hand_over(self) -> None:
         """From now on only the line may move the arm, which must be idle."""
-        with self._change("Gave control to the line"):
+        with self._change("Gave control to the line", role=Role.OPERATOR):
             self._session.station.hand_to_line()
 
     def take_back(self) -> None:
         """The arm must be idle, or nothing would watch over the line's cycle. A stop at the station also takes it."""
         if (station := self._session.station).control.line:
-            with self._change("Took control from the line"):
+            with self._change("Took control from the line", role=Role.OPERATOR):
                 station.take_from_line()
 
     def _signals(self, direction: Direction) -> str:

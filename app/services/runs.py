@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from concurrent.futures import Future
+from contextlib import nullcontext
 from dataclasses import replace
 from threading import Lock
 
-from app.runtime.cell_devices import CellChoice, Devices
+from app.runtime.cell_devices import CellChoice, Devices, remembered_choice
 from app.runtime.cell_setup import CellSetup
 from app.runtime.supervisor import LoadedJob, Run
 from app.services.jobs.loading import load_job
+from app.services.roles import Role
 from app.services.session import Service, Session
 from core.errors import BadInput
 from core.jobs import JobCause, RunOptions, parts_of
@@ -43,6 +45,8 @@ class RunService(Service):
                 raise BadInput(str(error), error.cause)
             self.load(job, devices.setup)
 
+        if choice.model_dump() != remembered_choice(self._catalog).model_dump():
+            self._session.require("Connected other devices")
         station = self._session.station
         if choice.simulated and station.setup.simulated and choice.kind == station.choice.kind:
             self.load(job)
@@ -54,7 +58,10 @@ class RunService(Service):
         """Raises `BadInput`, and then nothing has moved. `unit` is that of the first cycle."""
         if job != self._catalog.jobs.newest(job.id):
             raise BadInput(f"'{job.name}' has changed meanwhile. Look at it, and try again.", JobCause.JOB_CHANGED)
-        with self._change(f"Started {'a dry run of ' * options.dry}'{job.name}', revision {job.revision}"):
+        what = f"Started {'a dry run of ' * options.dry}'{job.name}', revision {job.revision}"
+        role = Role.TECHNICIAN if options.dry or options.stepwise else Role.OPERATOR
+        # The line starts every single cycle, and the history has each of those.
+        with nullcontext() if self._session.for_line else self._session.production(what, role):
             return self._session.station.supervisor.start(self.load(job), options, self._attributed(unit or Unit()))
 
     def identify(self, run: Run, unit: Unit) -> None:
@@ -63,7 +70,7 @@ class RunService(Service):
 
     def recover(self) -> Future[None]:
         """Withdraw the tool slowly along its axis. It keeps what it holds."""
-        with self._change("Began to withdraw the tool"):
+        with self._session.production("Began to withdraw the tool"):
             return self._session.station.supervisor.recover()
 
     def _attributed(self, unit: Unit) -> Unit:

@@ -8,3 +8,9 @@ NO_CONNECTOR = "Add a connector first, with the + beside Connectors."
 
 def counted(count: int, thing: str) -> str:
     return f"{count} {thing}" + "s" * (count != 1)
+
+
+def cause_and_remedy(message: str) -> tuple[str, str]:
+    """An error's first sentence, and the rest."""
+    cause, _, remedy = message.partition(". ")
+    return cause.rstrip(".") + ".", remedy

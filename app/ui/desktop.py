@@ -31,10 +31,10 @@ from widgets.common.dialogs import refuse_start
 COLLECT_EVERY_MS = 100
 
 
-def run_window(folder: Path) -> None:
+def run_window(folder: Path, operator_screen: bool = False) -> None:
     application = QApplication(["Pegwright", "-style", "Fusion"])
     try:
-        while _work_in(application, folder):
+        while _work_in(application, folder, operator_screen):
             pass
     except PegwrightError as error:
         if not isinstance(error, DamagedCatalog):  # that has had its dialog
@@ -42,11 +42,14 @@ def run_window(folder: Path) -> None:
         raise
 
 
-def _work_in(application: QApplication, folder: Path) -> bool:
+def _work_in(application: QApplication, folder: Path, operator_screen: bool) -> bool:
     """Until the window closes. Gives whether a backup has been restored, so that it must open again."""
     try:
         with opened_window(application, folder) as window:
             signal.signal(signal.SIGINT, lambda *_: window.close())
+            if operator_screen:
+                window.operate(True)
+                window.showFullScreen()
             begin(window)
             application.exec()
     except DamagedCatalog as damage:
@@ -61,7 +64,9 @@ def begin(window: MainWindow) -> None:
     """Go to where the work goes on."""
     offer_job(window.bench)
     window.bench.cell_changed.connect(lambda: offer_job(window.bench))
-    if not window.bench.station.setup.simulated:
+    if window.operating:
+        pass  # it was left there, or nobody has logged in
+    elif not window.bench.station.setup.simulated:
         window.go_to("Setup")  # real devices wait to be connected
     elif window.last_tab and window.bench.catalog.parts.ever_had_one():
         window.go_to(window.last_tab)

@@ -118,3 +118,22 @@ class Tasks(QObject):
             self.changed.emit()
             if task.title and not self._closed:  # its own `done` may have closed the window
                 self.long_one_ended.emit()
+
+
+class Reading:
+    """Keeps a view up to date. One reading is under way at a time, and of those that wait only the newest follows."""
+
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks, self._busy = tasks, False
+        self._next: tuple[Callable[[], Any], Callable[[Any], object]] | None = None
+
+    def ask(self, work: Callable[[], Result], show: Callable[[Result], object]) -> None:
+        self._next = (work, show) if self._busy else None
+        if not self._busy:
+            self._busy = True
+            self._tasks.submit("", lambda _: work(), show, self._go_on)
+
+    def _go_on(self) -> None:
+        self._busy = False
+        if self._next:
+            self.ask(*self._next)

@@ -35,6 +35,7 @@ class RunOptions:
     cycles: int | None = 1  # None goes on until it is stopped
     stepwise: bool = False  # pause before each step
     dry: bool = False  # slowly, and with no output switched
+    wait_first: bool = False  # before the first cycle too, so that the cell can be loaded
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ class JobRun(Activity):
         self._new_cycle, self._signals, self._report = new_cycle, signals, report
         self._handshake = Handshake() if options.dry else handshake
         self._override: SpeedOverride | None = None  # round the cycle that is under way
-        self._requested = self._handshake.start_input is None  # the next cycle
+        self._requested = self._handshake.start_input is None and not options.wait_first  # the next cycle
         self._outputs: dict[str, bool] = {}  # as this run has switched them, by their roles
         self._input_was_on = True
         self._reported: RunState | None = None

@@ -62,7 +62,7 @@ class UnitCard(Card):
     def __init__(self) -> None:
         self.serial = tipped(QLineEdit(placeholderText="Next serial number"), "Scan or type it. It serves one cycle.")
         self.lot = tipped(QLineEdit(placeholderText="Lot"), "It is kept with every cycle until you change it")
-        self.operator = tipped(QLineEdit(placeholderText="Operator"), "If it is empty, this computer's user is kept")
+        self.operator = tipped(QLineEdit(placeholderText="Operator"), "If it is empty, the login's name is kept")
         self.fields = self.serial, self.lot, self.operator
         for field in self.fields:
             field.returnPressed.connect(field.selectAll)  # so that a second scan replaces the first

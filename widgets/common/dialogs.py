@@ -25,6 +25,7 @@ _TOOL_ICONS = {  # Qt's own are black, even in the dark
     "listModeButton": "view-grid-outline",
     "detailModeButton": "view-list-outline",
 }
+PENDING = object()  # what a question's `then` gives if it will `settle` it later
 
 
 class Question(QDialog):
@@ -44,15 +45,23 @@ class Question(QDialog):
         yes.clicked.connect(self._answer)
         self.no.clicked.connect(self.reject)
 
-    def _answer(self) -> None:
-        try:
-            self._then()
-        except PegwrightError as error:
+    def settle(self, error: PegwrightError | None) -> None:
+        if error:
+            self.yes.block("")
             self.refusal.set(Level.BAD, error.numbered)
             self.refusal.show()
             self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))  # Qt would cut it off
         else:
             self.accept()
+
+    def _answer(self) -> None:
+        try:
+            if self._then() is PENDING:
+                self.yes.block("One moment.")
+            else:
+                self.settle(None)
+        except PegwrightError as error:
+            self.settle(error)
 
 
 def ask(parent: QWidget, title: str, form: QWidget, verb: str, then: Callable[[], object]) -> Question:

@@ -26,6 +26,7 @@ from widgets.common.film_strip import FilmStrip
 
 NEWS_STAYS_MS = 8000
 PLACE_EVERY_MS = 200
+KEEP_CLEAR = "keep_clear"  # a property of what is no control, and must not be covered either
 _CONTROLS = QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QSlider, QTabBar, FilmStrip
 
 
@@ -94,7 +95,7 @@ class Banner(QFrame):
         width = page.width() - PANEL_WIDTH - GAP
         area = QRect(0, 0, width, self.heightForWidth(width))
         area.moveBottom(page.height() - 1)
-        controls = (one for one in page.findChildren(QWidget) if isinstance(one, _CONTROLS) and one.isVisible())
+        controls = (one for one in page.findChildren(QWidget) if _must_show(one) and one.isVisible())
         taken = [QRect(one.mapTo(page, QPoint()), one.size()) for one in controls if one.window() is page.window()]
         free = QRect(area)
         for control in sorted(taken, key=QRect.bottom, reverse=True):
@@ -107,6 +108,10 @@ class Banner(QFrame):
         self.hide()
         if self._offer:
             self._offer.then()
+
+
+def _must_show(widget: QWidget) -> bool:
+    return isinstance(widget, _CONTROLS) or bool(widget.property(KEEP_CLEAR))
 
 
 class TaskLine(QWidget):

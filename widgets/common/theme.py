@@ -26,6 +26,7 @@ _LIGHT_AND_DARK = {
     "warning": ("#a35c00", "#f5b041"),
     "bad": ("#c92a2a", "#ff6b6b"),
     "alarm": ("#d01f1f", "#d92626"),
+    "passed": ("#12804a", "#12804a"),  # behind white letters
     "stage": ("#1b2028", "#0b0d10"),  # behind pictures: dark in both, so that overlays keep their colours
     "on_stage": ("#aab4c2", "#9ba6b6"),
     "white": ("#ffffff", "#ffffff"),

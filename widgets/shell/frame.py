@@ -5,13 +5,14 @@ from __future__ import annotations
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QIcon, QShortcut
 from PySide6.QtSvgWidgets import QSvgWidget
 from PySide6.QtWidgets import (
     QFrame,
     QLayout,
     QLineEdit,
     QMainWindow,
+    QSizePolicy,
     QSplitter,
     QStackedWidget,
     QTabBar,
@@ -29,6 +30,13 @@ from widgets.shell.menu import Menu
 LOGO = RESOURCES / "icons" / "pegwright.svg"
 HEADER_HEIGHT_PX = 59
 SIDEBAR_WIDTH_PX, MIN_SIDEBAR_PX, MAX_SIDEBAR_PX = 224, 200, 480
+
+
+def stop_button() -> Button:
+    stop = Button("STOP", "hand-back-right", "danger", "Stop the arm (Esc or F12). This is not a safety-rated stop.")
+    stop.setObjectName("stop")
+    stop.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # its key is Esc: Space on it would only pause a run
+    return stop
 
 
 class Shell(QMainWindow):
@@ -52,26 +60,24 @@ class Shell(QMainWindow):
         self.simulated = Text("SIMULATED", "badge")
         self.simulated.setToolTip("The camera and the arm are a simulation. Nothing real moves.")
         self.camera_lamp, self.robot_lamp, self.line_lamp = Lamp("Camera"), Lamp("Robot"), Lamp("Line")
-        self.stop = Button(
-            "STOP", "hand-back-right", "danger", "Stop the arm (Esc or F12). This is not a safety-rated stop."
-        )
-        self.stop.setObjectName("stop")
-        self.stop.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # its key is Esc: Space on it would only pause a run
+        self.who, self.stop = Text(role="note"), stop_button()
+        self.who.setWordWrap(False)
         self.reset = Button("Reset", "restore", tip="Clear the stop. Nothing moves until you ask for it.")
         self.banner, self.task_line = Banner(self.pages), TaskLine()
         self.menu = Menu(self, "menu", "Back up, import, shortcuts and help")
         add = partial(self.menu.add, below=True)
         self.theme = add("Light or dark", "theme-light-dark", "Switch the colours", self.theme_wanted.emit, "Ctrl+D")
-        add("Full screen", "fullscreen", "Fill the screen, or go back", self._fill_screen, "F11")
+        self.full_screen = add("Full screen", "fullscreen", "Fill the screen, or go back", self._fill_screen, "F11")
         add("Guide", "help-circle-outline", "How to do each task", lambda: show_guide(self, self.tab_title), "F1")
         add("Shortcuts", "keyboard-outline", "The keys of the window and of this tab", self._list_keys, "Ctrl+K")
         add("About", "information-outline", "The version, and the workspace's folder", lambda: show_about(self))
 
         page = column(self.pages)
         page.setContentsMargins(GAP, GAP, GAP, GAP)
-        (work := QWidget()).setLayout(column(self._header(), page, self._footer(), gap=0))
         self.shelves = _divided("shelves", Qt.Orientation.Vertical, {self.parts: 4, self.connectors: 3, self.jobs: 3})
-        self.beside = _divided("beside", Qt.Orientation.Horizontal, {self._sidebar(): 0, work: 1})
+        self._round_tabs = header, sidebar = self._header(), self._sidebar()
+        (work := QWidget()).setLayout(column(header, page, self._footer(), gap=0))
+        self.beside = _divided("beside", Qt.Orientation.Horizontal, {sidebar: 0, work: 1})
         self.beside.setSizes([SIDEBAR_WIDTH_PX, 1])
         self.setCentralWidget(self.beside)
         work.setFocus()
@@ -79,6 +85,30 @@ class Shell(QMainWindow):
     @property
     def tab_title(self) -> str:
         return self.tabs.tabText(self.tabs.currentIndex())
+
+    @property
+    def operating(self) -> bool:
+        """Whether the operator's screen is in sight. It is the page after the tabs' own."""
+        return self.pages.currentIndex() >= self.tabs.count()
+
+    def add_operator_screen(self, screen: QWidget) -> None:
+        """After the last tab."""
+        self._operator_screen = screen
+        self.pages.addWidget(screen)
+        self.show_operator_screen(False)
+
+    def show_operator_screen(self, shown: bool) -> None:
+        """It takes the whole window. Of the window's keys, only Stop's and that for the full screen still work."""
+        self.pages.setCurrentIndex(self.tabs.count() if shown else self.tabs.currentIndex())
+        room = QSizePolicy.Policy.Preferred if shown else QSizePolicy.Policy.Ignored  # it asks for none under the tabs
+        self._operator_screen.setSizePolicy(room, room)
+        for strip in self._round_tabs:
+            strip.setVisible(not shown)
+        for key in self.findChildren(QShortcut, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            key.setEnabled(not shown or key.context() == Qt.ShortcutContext.ApplicationShortcut)
+        for action in self.actions():
+            action.setEnabled(not shown or action is self.full_screen)
+        self.setAcceptDrops(not shown)
 
     def add_tab(self, title: str, icon_name: str, page: QWidget) -> None:
         self.pages.addWidget(page)
@@ -108,7 +138,9 @@ class Shell(QMainWindow):
         return header
 
     def _footer(self) -> QFrame:
-        layout = row(self.simulated, self.camera_lamp, self.robot_lamp, self.line_lamp, self.task_line, gap=18)
+        layout = row(
+            self.simulated, self.camera_lamp, self.robot_lamp, self.line_lamp, self.task_line, self.who, gap=18
+        )
         layout.setAlignment(self.simulated, Qt.AlignmentFlag.AlignVCenter)
         layout.setStretch(4, 1)
         keeps_its_room = self.task_line.sizePolicy()

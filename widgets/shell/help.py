@@ -27,8 +27,10 @@ PAGES = (
     "teach-a-job",
     "pick-and-place",
     "run-a-job",
+    "operate",
     "history",
     "join-a-line",
+    "users",
     "back-up",
     "when-it-fails",
 )

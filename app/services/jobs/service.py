@@ -114,7 +114,7 @@ class JobService(Service):
     def newly_completable(self, jobs: Iterable[Job], connectors: Iterable[Connector]) -> list[tuple[Job, Connector]]:
         """The jobs that await a model which has been trained. Each is given once for each new model."""
         trained, found = {connector.id: connector for connector in connectors if connector.versions}, []
-        for job in jobs:
+        for job in jobs if self._session.may() else ():  # the rest wait for a technician
             for connector in [trained[key] for _, key in awaiting_model(job) if key in trained][:1]:
                 if (attempt := (job.id, job.revision, connector.versions)) not in self._tried:
                     self._tried.add(attempt)

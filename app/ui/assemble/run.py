@@ -81,6 +81,9 @@ class RunPresenter(QObject):
             for step in run.loaded.job.steps
         ]
 
+    def enter(self) -> None:
+        self._unit.take_up()
+
     def tick(self) -> None:
         card, status = self._card, self._bench.station.status()
         self._unit.tick()

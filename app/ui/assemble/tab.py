@@ -35,6 +35,9 @@ class AssemblePresenter(Presenter):
         self.tab.tool.grip.clicked.connect(lambda: bench.api.cell.grip(True))
         self.tab.tool.release.clicked.connect(lambda: bench.api.cell.grip(False))
 
+    def enter(self) -> None:
+        self._run.enter()
+
     def refresh(self) -> None:
         self._simulator.refresh()
         self._steps.refresh()

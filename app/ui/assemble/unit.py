@@ -26,6 +26,14 @@ class UnitPresenter(QObject):
     def follow(self, run: Run, first: Unit) -> None:
         self._given = run, first.serial
 
+    def take_up(self) -> None:
+        """A run may have been started, or given its lot, on the other screen that has these fields."""
+        station = self._bench.station
+        if (run := station.supervisor.run) and not station.control.line:
+            self._card.serial.setText(run.next_unit.serial)
+            self._card.lot.setText(run.next_unit.lot)
+            self.follow(run, run.next_unit)
+
     def hand_over(self) -> None:
         if self._given and (run := self._given[0]) is self._bench.station.supervisor.run:
             self._bench.api.runs.identify(run, unit := self.entered)

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from app.services.history import CONFIDENCE, percent, success_rate_lower_bound
-from app.services.wording import counted
+from app.services.wording import cause_and_remedy, counted
 from app.ui.history.replay import ReplayPresenter, level_of, outcome_of
 from app.ui.presenter import Presenter
+from app.ui.tasks import Reading
 from app.ui.workbench import Workbench
 from core.files import MB
 from database import Selection, StoredCycle
@@ -46,7 +47,7 @@ class CyclesPresenter(Presenter):
         self._which = Selection()
         self._listed: list[StoredCycle] = []
         self._jobs: list[tuple[int, str]] = []
-        self._reading = self._outdated = False
+        self._reading = Reading(bench.tasks)
         self._cap = 0
 
         tab = self.tab
@@ -71,21 +72,12 @@ class CyclesPresenter(Presenter):
         if (which, jobs) != (self._which, self._jobs):
             self._which, self._jobs = which, jobs
             self._clear()
-        self._outdated = self._reading
-        if self._reading:
-            return
 
         def read() -> tuple[list[StoredCycle], Summary, tuple[int, int]]:
             history = self._history
             return history.cycles(which), history.summary(replace(which, failures_only=False)), history.picture_use()
 
-        def ended() -> None:
-            self._reading = False
-            if self._outdated:
-                self.refresh()
-
-        self._reading = True
-        self._read(read, lambda result: self._show(*result), ended)
+        self._reading.ask(read, self._unless_cleared(lambda result: self._show(*result)))
 
     def tick(self) -> None:
         self._replay.tick()
@@ -107,12 +99,10 @@ class CyclesPresenter(Presenter):
             failures_only=tab.failures_only.isChecked(),
         )
 
-    def _read(
-        self, work: Callable[[], Result], show: Callable[[Result], None], ended: Callable[[], None] | None = None
-    ) -> None:
+    def _unless_cleared(self, show: Callable[[Result], None]) -> Callable[[Result], None]:
         """What comes back after the list has been cleared is dropped."""
         listed = self._listed
-        self.bench.tasks.submit("", lambda _: work(), lambda got: show(got) if listed is self._listed else None, ended)
+        return lambda got: show(got) if listed is self._listed else None
 
     def _clear(self) -> None:
         self._listed = []
@@ -153,14 +143,15 @@ class CyclesPresenter(Presenter):
             lines.append(f"Long-run yield: at least {bound} ({percent(CONFIDENCE)} confidence).")
         tab.bound.setText("\n".join(lines))
         for cause, times in summary.causes[:1]:
-            tab.cause.setText(f"Commonest failure ({counted(times, 'time')}): {_without_remedy(cause)}")
+            tab.cause.setText(f"Commonest failure ({counted(times, 'time')}): {cause_and_remedy(cause)[0]}")
 
     def _list_more(self) -> None:
         def show(older: list[StoredCycle]) -> None:
             self._insert(len(self._listed), older)
             self.tab.table.expect_more(len(older) == PAGE)
 
-        self._read(partial(self._history.cycles, self._which, before=self._listed[-1].id), show)
+        read = partial(self._history.cycles, self._which, before=self._listed[-1].id)
+        self.bench.tasks.submit("", lambda _: read(), self._unless_cleared(show))
 
     def _insert(self, place: int, cycles: list[StoredCycle]) -> None:
         self._listed[place:place] = cycles
@@ -182,13 +173,9 @@ class CyclesPresenter(Presenter):
         ask(self.tab, "How much disk may pictures take?", form, "Set the cap", apply)
 
 
-def _without_remedy(failure: str) -> str:
-    return failure.partition(". ")[0].rstrip(".") + "."
-
-
 def _line(stored: StoredCycle) -> Line:
     cycle = stored.cycle
-    outcome = outcome_of(cycle if cycle.succeeded else replace(cycle, cause=_without_remedy(cycle.cause)))
+    outcome = outcome_of(cycle if cycle.succeeded else replace(cycle, cause=cause_and_remedy(cycle.cause)[0]))
     outcome += f" · {cycle.unit.serial}" if cycle.unit.serial else ""
     cells = str(stored.id), f"{stored.ended.astimezone():%d %b %H:%M:%S}", f"{cycle.seconds:.1f} s", outcome
     return Line(level_of(cycle), cells, f"{stored.job}: {outcome_of(cycle)}")

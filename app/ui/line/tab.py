@@ -46,6 +46,17 @@ class LinePresenter(Presenter):
         state = self._link.machine.state
         return Level.BAD if LEVELS.get(state) is Level.BAD else level, f"{state.name.title()} · {who}"
 
+    @property
+    def has_addresses(self) -> bool:
+        settings = self.bench.api.line.settings
+        return bool(settings.modbus or settings.text)
+
+    def hand_over(self) -> None:
+        """If the link is off, it is turned on as it was last."""
+        if not self._link:
+            self._listen(self.bench.api.line.settings)
+        self.bench.api.line.hand_over()
+
     def refresh(self) -> None:
         self._plc.refresh()
         self._signals.refresh()
@@ -75,10 +86,13 @@ class LinePresenter(Presenter):
         card = self.tab.link
         peers = tuple(card.peers.text().replace(",", " ").split())
         settings = LinkSettings(card.modbus.text().strip(), card.text.text().strip(), peers)
-        self._link = Link(self.bench.api, settings)
-        self._plc.aim_at(self._link.addresses.get("modbus", ""))
+        self._listen(settings)
         self.bench.api.line.remember(settings)
         self.tick()
+
+    def _listen(self, settings: LinkSettings) -> None:
+        self._link = Link(self.bench.api, settings)
+        self._plc.aim_at(self._link.addresses.get("modbus", ""))
 
     def _show_link(self) -> None:
         card, link = self.tab.link, self._link

@@ -55,7 +55,7 @@ def offer_job(bench: Workbench) -> None:
     if own := [job for job in bench.jobs if job.cell == setup.name]:
         if bench.job not in own:
             bench.choose(job_id=own[0].id)
-    elif scenario := bench.station.scenario:
+    elif bench.api.session.may() and (scenario := bench.station.scenario):
         title = f"Teaching '{bench.api.demo.job_name(scenario.spec)}'"
         if all(task.title != title for task in bench.tasks.running):
             bench.tasks.submit(title, partial(bench.api.demo.job, scenario.spec), chosen)

@@ -16,8 +16,10 @@ from app.ui.capture.tab import CapturePresenter
 from app.ui.history.tab import HistoryPresenter
 from app.ui.line.tab import LinePresenter
 from app.ui.live.tab import LivePresenter
+from app.ui.operator.screen import OperatorPresenter
 from app.ui.presenter import Presenter
 from app.ui.setup.tab import SetupPresenter
+from app.ui.shell.access import AccessPresenter
 from app.ui.shell.archives import ArchivesPresenter
 from app.ui.shell.catalog import CatalogPresenter
 from app.ui.shell.remedies import outlasts_a_good_cycle, tab_that_mends
@@ -43,6 +45,7 @@ TABS: list[type[Presenter]] = [
 ]
 WORKS_ON = {"Capture": Part, "Build": Part, "Live": Part, "Annotate": Connector, "Assemble": Job, "History": Job}
 TICK_MS = 15
+OPERATE_TIP = "Only what running a job needs, large enough for the shop floor"
 CONNECT = "Connect one under Devices in the Setup tab."
 
 Wanted = TypeVar("Wanted", bound=Presenter)
@@ -52,6 +55,7 @@ class MainWindow(Shell):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.bench = bench
+        self.menu.add("Operator's screen", OperatorPresenter.icon, OPERATE_TIP, partial(self.operate, True), "Ctrl+0")
         CatalogPresenter(bench, self)
         ArchivesPresenter(bench, self, self._loss_on_closing)
         self._presenters = [kind(bench) for kind in TABS]
@@ -62,11 +66,20 @@ class MainWindow(Shell):
         for number, presenter in enumerate(self._presenters, 1):
             self.add_tab(presenter.title, presenter.icon, presenter.tab)
             shortcut(f"Ctrl+{number}", self, "Go to a tab", partial(self.go_to, presenter.title))
+        self.operator = OperatorPresenter(bench, self.presenter(LinePresenter))
+        self._presenters.append(self.operator)
+        self.add_operator_screen(screen := self.operator.tab)
+        self.access = AccessPresenter(bench, self, screen)
         self.setWindowTitle(f"Pegwright - {bench.catalog.folder}")
         self.setWindowFilePath(str(bench.catalog.folder))
 
         # On the way down, not on release: the click need not be finished, nor even end on the button.
-        self.stop.pressed.connect(self._stop)
+        self._stop_buttons = self.stop, screen.stop
+        for stop in self._stop_buttons:
+            stop.pressed.connect(self._stop)
+        screen.to_tabs.clicked.connect(lambda: self.operate(False))
+        screen.fill.clicked.connect(self.full_screen.trigger)
+        self.access.role_changed.connect(self._follow_role)
         self.reset.clicked.connect(lambda: bench.station.reset())
         self.task_line.cancel.clicked.connect(self._cancel_task)
         self.tabs.setCurrentIndex(TABS.index(CapturePresenter))
@@ -82,12 +95,21 @@ class MainWindow(Shell):
         self._show_task()
         self._show_status()
         self._enter()
+        self.access.tick()
 
     def presenter(self, kind: type[Wanted]) -> Wanted:
         return next(presenter for presenter in self._presenters if isinstance(presenter, kind))
 
     def go_to(self, title: str) -> None:
-        self.tabs.setCurrentIndex([presenter.title for presenter in self._presenters].index(title))
+        """Nothing but `operate` leaves the operator's screen."""
+        if not self.operating:
+            self.tabs.setCurrentIndex([presenter.title for presenter in self._presenters].index(title))
+
+    def operate(self, wanted: bool) -> None:
+        """Turn to the operator's screen, or back to the tabs. Those are for a technician."""
+        if wanted != self.operating and (wanted or self.bench.api.session.may()):
+            self.show_operator_screen(wanted)
+            self._turn_to()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if event.spontaneous() and self.bench.station.status().doing is None and (loss := self._loss_on_closing()):
@@ -113,8 +135,8 @@ class MainWindow(Shell):
             event.accept()  # or the window's own Esc would follow, once the list has closed
             self._stop_unless_only_closing()
         elif isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonPress:
-            spot = self.stop.mapFromGlobal(event.globalPosition().toPoint())
-            if self.stop.rect().contains(spot):
+            spot = event.globalPosition().toPoint()
+            if any(stop.isVisible() and stop.rect().contains(stop.mapFromGlobal(spot)) for stop in self._stop_buttons):
                 self._stop()
         return False
 
@@ -122,6 +144,16 @@ class MainWindow(Shell):
         task = self.bench.tasks.in_front
         unfinished = f"{task.title} is not finished." if task else ""
         return " ".join(filter(None, (unfinished, *(presenter.unsaved() for presenter in self._presenters))))
+
+    def _follow_role(self) -> None:
+        """Nothing that a technician has left open stays for the operator."""
+        self.operator.follow_login()
+        if not self.bench.api.session.may():
+            while popup := QApplication.activePopupWidget():
+                popup.close()
+            for dialog in filter(QDialog.isVisible, self.findChildren(QDialog)):
+                dialog.reject()
+            self.operate(True)
 
     def _stop(self) -> None:
         self.bench.station.stop()
@@ -145,6 +177,12 @@ class MainWindow(Shell):
             self.go_to(tab)
             self.banner.say(level, text, cause=cause)  # its remedy is still needed there
 
+        if self.operating:
+            if cause and level is Level.BAD:
+                self.operator.tell(text, cause)
+            elif level in (Level.WARNING, Level.BAD):  # other news, and every offer, is a technician's
+                self.banner.say(level, text, cause=cause)
+            return
         if cause and not offer and (tab := tab_that_mends(cause)) and tab != self.tab_title:
             offer = Offer(f"Go to {tab}", "Open the tab in which this is mended", go)
         self.banner.say(level, text, offer, cause)
@@ -157,7 +195,7 @@ class MainWindow(Shell):
 
     def _enter(self) -> None:
         self._leave()
-        self._in_sight = self._presenters[self.tabs.currentIndex()]
+        self._in_sight = self._presenters[self.pages.currentIndex()]
         self._in_sight.enter()
         self._refresh()
 
@@ -181,6 +219,7 @@ class MainWindow(Shell):
             self._in_sight.refresh()
 
     def _tick(self) -> None:
+        self.access.tick()
         self._show_status()
         if popup := QApplication.activePopupWidget() or QApplication.activeModalWidget():
             for widget in (popup, popup.focusWidget() or popup):

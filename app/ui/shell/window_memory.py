@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, Qt
@@ -34,12 +36,19 @@ class WindowMemory:
         for divider in _dividers(window):
             divider.restoreState(self._bytes(divider.objectName()))
         window.bench.choose(part_id=self._id("part"), connector_id=self._id("connector"), job_id=self._id("job"))
+        with suppress(ValueError):
+            window.operator.counts.since = datetime.fromisoformat(str(self._settings.value("counted_since")))
+        if self._settings.value("operating", False, type=bool):
+            window.operate(True)
+        window.operator.counts.begun.connect(lambda: self.save(window))  # so that it outlasts a power cut
 
     def save(self, window: MainWindow) -> None:
         bench, settings = window.bench, self._settings
         settings.setValue("geometry", window.saveGeometry())
         settings.setValue("tab", window.tab_title)
-        for divider in _dividers(window):
+        settings.setValue("operating", window.operating)
+        settings.setValue("counted_since", str(window.operator.counts.since or ""))
+        for divider in () if window.operating else _dividers(window):  # a hidden one has no size
             settings.setValue(divider.objectName(), divider.saveState())
         for kind, chosen in (("part", bench.part), ("connector", bench.connector), ("job", bench.job)):
             settings.setValue(kind, chosen.id if chosen else 0)

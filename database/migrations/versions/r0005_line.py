@@ -1,11 +1,11 @@
 """The record of each unit, and what else joining a line needs.
 
 - A cycle gains its error number, serial number, lot, operator and the result of each step.
-- New is the audit trail.
+- New are the users and the audit trail.
 - A deleted job keeps its row, so that its cycles keep theirs.
 - Wiring moves from a job to its revisions. Every earlier revision takes the job's last wiring, as no other was kept.
 - Steps, layouts and the choice of devices take their new JSON form (`steps_0005`).
-- New are the line's settings, the measured boards, a part's mesh and a view's depth.
+- New are the line's settings, the measured boards and a part's mesh.
 """
 
 import sqlalchemy as sa
@@ -38,8 +38,9 @@ def upgrade() -> None:
     table("line_settings", sa.Column("settings", sa.JSON, nullable=False))
     table("measured_boards", sa.Column("board", sa.JSON, nullable=False))
     op.add_column("parts", sa.Column("mesh_file", sa.String))
-    op.add_column("views", sa.Column("depth_file", sa.String))
 
+    texts = (sa.Column(name, sa.String, nullable=False) for name in ("name", "role", "password_hash"))
+    table("users", *texts, sa.Column("idle_minutes", sa.Integer, nullable=False))
     op.create_table(
         "audit",
         sa.Column("id", sa.Integer, nullable=False),
