@@ -116,6 +116,21 @@ class Locator(ABC):
             found += self.search(picture, scale, copies, [*known, *found])
         return found
 
+    def find_others(self, picture: Picture, known: Sequence[Hypothesis], most: int) -> list[Hypothesis]:
+        """The `known` copies and all the others, one candidate a place.
+
+        Copies lie at about one distance, so it ends with the first scale that shows the part and adds no copy.
+        """
+        found = list(known)
+        for scale in self.search_scales(picture.camera):
+            before, shown = self._count_sure(found), self._count_sure(self.search(picture, scale, 1, ()))
+            count = -1
+            while shown and count < (count := self._count_sure(found)) < most:
+                found += self.search(picture, scale, min(2 * count + 1, most), found)
+            if shown and count == before:
+                break
+        return winners(found)
+
     def _count_sure(self, candidates: Sequence[Hypothesis]) -> int:
         return sum(each.part == self.part and not each.rejection for each in winners(candidates))
 

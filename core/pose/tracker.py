@@ -20,11 +20,13 @@ from core.pose.locator import NO_PRIOR, Locator, Picture, ScenePrior
 from core.pose.patches.locator import PatchLocator
 from core.pose.patches.matcher import Matcher
 from core.pose.pnp import apply_twist
-from core.pose.validation import stated_bounds
+from core.pose.validation import stated_bounds, within_hull
 
 NO_STARTS: Mapping[str, Pose] = MappingProxyType({})
 UPRIGHT = Pose.from_rotvec((np.pi, 0, 0))  # a part whose top faces the camera, with x to the right
 UNMISTAKABLE = 0.65  # an inlier ratio that no other part would give
+MAX_COPIES = 32  # that a job's search reports
+LIKELY = 0.5  # an inlier ratio from which a candidate that fails validation is still worth keeping clear of
 FAR = 1e3  # metres: where a copy that was never seen counts as being
 
 
@@ -117,6 +119,25 @@ class Tracker:
         if mistakes and (not best or best[0].rejection):
             return PoseEstimate.lost(part, Rejection.OTHER_PART)
         return self._estimates(part, best, [None])[0]
+
+    def find_all(
+        self, part: str, image: Image, depth: Array | None = None, prior: ScenePrior = NO_PRIOR
+    ) -> list[PoseEstimate]:
+        """What `find` gives, and if that is found, the other copies: those that are found, then any likely ones."""
+        if (first := self.find(part, image, depth, prior=prior)).state is not PoseState.FOUND:
+            return [first]
+        locator, picture = self._locators[part], Picture(image, self._camera, depth, prior)
+        assert first.camera_from_part
+        known = locator.from_rough(picture, first.camera_from_part @ locator.model.frame.board_from_part.inverse())
+        others = [
+            each
+            for each in locator.find_others(picture, [known] if known else [], MAX_COPIES)
+            if not within_hull(each.pixels.mean(axis=0)[None], first.patches)[0]
+            and (not each.rejection or (each.rejection is not Rejection.IMPLAUSIBLE and each.fit.inlier_ratio > LIKELY))
+        ]
+        others = [each.ambiguous_with("") if self._mistaken(picture, each) else each for each in others]
+        others = sorted(others, key=lambda each: bool(each.rejection))[: MAX_COPIES - 1]
+        return [first, *(self._estimates(part, [each], [None])[0] for each in others)]
 
     def _mistaken(self, picture: Picture, claim: Hypothesis) -> bool:
         """Whether another part explains the same place in the picture better."""
