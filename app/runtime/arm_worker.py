@@ -54,7 +54,9 @@ class ArmWorker:
         outcome.set_running_or_notify_cancel()
         with self._lock:
             boxes = (self._taught if activity.needs.within_limits else TaughtLayout()).limits
-            self._robot.limits = replace(self._robot.limits, workspace=boxes.workspace, keep_out=boxes.keep_out)
+            self._robot.limits = replace(
+                self._robot.limits, workspace=boxes.workspace, keep_out=boxes.keep_out, guarded=boxes.guarded
+            )
             self._running = activity, outcome
             self._vision.serve(activity)
         log.info("Began %s", type(activity).__name__)

@@ -142,6 +142,7 @@ def loaded(workspace: Workspace, devices: CellSetup) -> CellSetup:
         verdicts = {key: verdict for key, verdict in calibration.verdicts.items() if key != HAND_EYE}
         calibration = replace(calibration, mount=devices.mount, hand_eye=None, board_pose=None, verdicts=verdicts)
     taught = (workspace.cells.taught(devices.cell.arm) or TaughtLayout()).for_tool(calibration.flange_from_tool)
+    taught = replace(taught, guarded=True) if devices.simulated else taught
     layout = taught.layout(devices.abilities or Abilities())
     borrowed, failed = (stored.unchecked, stored.failed) if stored and calibration.hand_eye else (False, "")
     return replace(

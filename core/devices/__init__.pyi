@@ -1,5 +1,6 @@
 from .abilities import Abilities as Abilities
 from .abilities import DataFile as DataFile
+from .abilities import Links as Links
 from .abilities import Reach as Reach
 from .abilities import Tool as Tool
 from .bodies import Body as Body

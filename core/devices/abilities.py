@@ -28,6 +28,19 @@ class DataFile(BaseModel):
         return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8")))
 
 
+class Links(DataFile):
+    """The lengths of an arm with a shoulder, an elbow and a wrist, and the radii of capsules that hold its links."""
+
+    shoulder_height_m: float
+    upper_arm_m: float
+    forearm_m: float
+    side_offset_m: float = 0.0  # of the wrist from the arm's plane; with none, the forearm rolls
+    wrist_link_m: float  # square to the tool's axis
+    upper_arm_radius_m: float
+    forearm_radius_m: float
+    wrist_radius_m: float
+
+
 class Reach(DataFile):
     """Where the planner may take the tool. The default sets no limit."""
 
@@ -36,6 +49,8 @@ class Reach(DataFile):
     max_distance_m: float = inf  # of the wrist, from the base
     max_tilt_deg: float = 180.0  # of the tool, from straight down
     max_roll_deg: float = 180.0  # about the tool's axis from home, so that the last joint never winds up
+    max_speed_m_s: float = inf  # at which the arm still keeps up with its commands
+    links: Links | None = None  # with none, paths are checked for the tool alone
 
 
 class Tool(DataFile):

@@ -37,7 +37,9 @@ class Limits:
 
     workspace: Box
     keep_out: tuple[Box, ...] = ()
+    guarded: bool = False  # nobody can reach the moving arm
     speed_m_s: float = 0.25
+    guarded_speeds: tuple[float, float] = 0.5, 2.0  # m/s and rad/s, for a planned move through free space
     angular_speed_rad_s: float = 1.5
     force_n: float = 40.0
     torque_nm: float = 6.0
@@ -77,6 +79,7 @@ class Guard:
         self.limits = limits  # may be replaced at any time
         self.flange_from_tool = Pose.identity()
         self.load: Body | None = None  # what the tool carries, in the TCP's frame
+        self.in_free_space = False  # the present command is of a path that keeps well clear of everything
         self._lock = RLock()  # so that no command can slip in after a stop from another thread
         self._latch: Breach | None = None
         self._last: tuple[float, Pose] | None = None
@@ -197,20 +200,27 @@ class Guard:
         since, previous = last if last and now - last[0] <= COMMAND_LIFETIME_S else (now - MAX_JITTER_S, present)
         if breach := self._box_breach(previous, target):
             return breach
-        if not present.near(target, (limits.following_error_m, limits.following_error_rad)):
+        lag = self._speeds[0] / limits.speed_m_s  # an arm that is as late is further behind at a higher speed
+        if not present.near(target, (lag * limits.following_error_m, lag * limits.following_error_rad)):
             message = "The arm fell behind its commands. Check that the goal is within reach and nothing is in the way."
             return message, DeviceCause.FOLLOWING_ERROR
         needed_s = self._seconds_between(previous, target)
         self._slack_s = min(self._slack_s + now - since, max(MAX_JITTER_S, now - since)) - needed_s
         if self._slack_s < 0:
             self._slack_s = 0
-            return f"A move was faster than the limit of {limits.speed_m_s * 1000:.0f} mm/s.", DeviceCause.SPEED_LIMIT
+            return f"A move was faster than the limit of {self._speeds[0] * 1000:.0f} mm/s.", DeviceCause.SPEED_LIMIT
         return None
+
+    @property
+    def _speeds(self) -> tuple[float, float]:
+        limits = self.limits
+        fast = limits.guarded and self.in_free_space
+        return limits.guarded_speeds if fast else (limits.speed_m_s, limits.angular_speed_rad_s)
 
     def _seconds_between(self, start: Pose, end: Pose) -> float:
         """At the speed limit."""
         step = start.inverse() @ end
-        return max(step.distance / self.limits.speed_m_s, step.angle / self.limits.angular_speed_rad_s)
+        return max(step.distance / self._speeds[0], step.angle / self._speeds[1])
 
     def _box_breach(self, start: Pose, end: Pose) -> Breach | None:
         """An arm that finds itself where it should not be may still come back, or slide along."""

@@ -8,7 +8,7 @@ from core.devices import Signals
 from core.jobs.program import Program
 from core.jobs.recording import CycleRecording
 from core.jobs.step import Step
-from core.motion import Command, Observation, Ticks, Travel
+from core.motion import Command, Observation, Ticks
 from core.motion.handling import HandlingScript, WorldModel
 
 
@@ -70,4 +70,5 @@ class JobCycle(HandlingScript):
             yield self.rest()
 
     def _go_home(self) -> Ticks[None]:
-        yield from self.perform(Travel(self.program.calibrated, self.program.calibrated.home, "Going home"))
+        self.doing = "Going home"
+        yield from self.travel(self.program.calibrated.home)

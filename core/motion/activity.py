@@ -56,6 +56,7 @@ class Command:
     grip: bool | None = None  # True grips and False releases, once each time that it changes
     rest: bool = False  # nothing is sent: the arm stands still, and the activity goes on
     by_hand: bool = False  # the arm goes where a hand pushes it
+    free_space: bool = False  # its path keeps well clear of everything, so a guarded cell allows it more speed
     load: Body | None = None  # the shape of what is held. It counts until the gripper is empty, or another is given.
 
 

@@ -35,12 +35,13 @@ class CellLayout:
     free_height: float  # a plug's tip below this may be in a socket
     crossing_height: float  # a TCP above this clears everything on the table but the keep-out boxes
     sweep_speed: float = 0.14  # along each axis, for going round a part or a socket
+    guarded: bool = False  # a technician has confirmed that nobody can reach the moving arm
     tool: Tool = field(default_factory=Tool)
     reach: Reach = field(default_factory=Reach)
 
     @property
     def limits(self) -> Limits:
-        return Limits(self.workspace, self.keep_out)
+        return Limits(self.workspace, self.keep_out, self.guarded)
 
     def allow(self, pose: Pose, bodies: Sequence[Body] = ()) -> bool:
         """Whether a move may end with the tool there."""

@@ -49,7 +49,7 @@ class ControlLoop:
                 raise
         self._sent = (activity, command) if command and not command.rest else None
         if command:
-            robot.load = command.load or robot.load
+            robot.load, robot.in_free_space = command.load or robot.load, command.free_space
             self._send(command, state.valid_until)
             self.moving = not command.rest
         return command is not None

@@ -25,8 +25,7 @@ def paths(obstacles: Obstacles, bodies: Sequence[Body], start: Pose, goal: Pose)
 
     None crosses below the taught crossing height, since things that nobody has taught may stand there.
     """
-    hanging = max(0.0, *(body.tool_from_box.apply(body.box.corners)[:, 2].max() for body in bodies))
-    lowest = max(obstacles.layout.crossing_height + hanging, min(start.translation[2], goal.translation[2]))
+    lowest = max(lowest_crossing(obstacles, bodies), min(start.translation[2], goal.translation[2]))
     candidates = [
         _over(obstacles, start, goal, lowest + higher, detour) for higher in EXTRA_HEIGHTS_M for detour in DETOURS_M
     ]
@@ -35,6 +34,12 @@ def paths(obstacles: Obstacles, bodies: Sequence[Body], start: Pose, goal: Pose)
         segments = zip(pairwise(path), margins, strict=True)
         free = all(is_free(obstacles, bodies, *ends, margin) for ends, margin in segments)
         yield [end for begin, end in pairwise(path) if end is not begin] if free else None
+
+
+def lowest_crossing(obstacles: Obstacles, bodies: Sequence[Body]) -> float:
+    """The TCP's height at which all that hangs from it is above the crossing height."""
+    hanging = max([0.0, *(body.tool_from_box.apply(body.box.corners)[:, 2].max() for body in bodies)])
+    return obstacles.layout.crossing_height + hanging
 
 
 def is_free(obstacles: Obstacles, bodies: Sequence[Body], start: Pose, goal: Pose, margin: float) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Sequence
+from math import inf
 from typing import TypeVar
 
 from core.errors import PegwrightError
@@ -29,6 +30,7 @@ class Script(Activity):
         self._layout = layout
         self._ticks = self.run()
         self._capturing = False
+        self._moved_at: float | None = None  # for all that it knows, until its first tick
         self._performing: Activity | None = None
 
     def run(self) -> Ticks[None]:
@@ -44,7 +46,10 @@ class Script(Activity):
 
     def step(self, seen: Observation) -> Command | None:
         self.seen = seen
-        return next(self._ticks, None)
+        self._moved_at = seen.arm.time if self._moved_at is None else self._moved_at
+        if (command := next(self._ticks, None)) and (not command.rest or command.grip is not None):
+            self._moved_at = seen.arm.time
+        return command
 
     def end(self, error: PegwrightError | None) -> None:
         self._ticks.close()
@@ -66,12 +71,27 @@ class Script(Activity):
         return self.seen.holding == closed
 
     def move(self, waypoints: Sequence[Pose]) -> Ticks[None]:
-        """In straight lines."""
-        yield from self._follow([Segment(waypoint) for waypoint in waypoints])
+        """Along a path that was planned through free space."""
+        yield from self.follow([Segment(waypoint, free=True) for waypoint in waypoints])
 
-    def guarded_move(self, goal: Pose) -> Ticks[None]:
-        """Slowly, and yielding if the arm can: for where the tool may touch something."""
-        yield from self._follow([Segment(goal, GUARDED_SPEED_M_S, COMPLIANT)])
+    def move_in(self, path: Sequence[Pose], goal: Pose, guarded_m: float) -> Ticks[None]:
+        """Along the path, and straight on to the goal. Over the last `guarded_m` it is slow, and yields if it can."""
+        near = _short_of(goal, path[-1], guarded_m)
+        segments = [Segment(waypoint, free=True) for waypoint in (*path, near)]
+        yield from self.follow([*segments, Segment(goal, GUARDED_SPEED_M_S, COMPLIANT)])
+
+    def move_out(self, goal: Pose, guarded_m: float) -> Ticks[None]:
+        """Straight back along a way in. Over the first `guarded_m` it is slow, and yields if it can."""
+        loose = Segment(_short_of(self.here, goal, guarded_m), GUARDED_SPEED_M_S, COMPLIANT)
+        yield from self.follow([loose, Segment(goal, free=True)])
+
+    def follow(self, segments: Sequence[Segment]) -> Ticks[None]:
+        travel = Travel(self._layout, segments[-1].goal, speed=inf, segments=segments, room=self.has_room)
+        yield from self.perform(travel, self.doing)
+
+    def has_room(self, poses: Sequence[Pose]) -> bool:
+        """Whether a corner may be cut through these."""
+        return False
 
     def perform(self, activity: Activity, doing: str = "") -> Ticks[None]:
         """It has the arm and the camera until it ends. Without `doing`, it also says what is being done."""
@@ -93,7 +113,8 @@ class Script(Activity):
 
     def capture(self, analyser: Analyser) -> Ticks[FrameResult]:
         """A frame exposed after the arm has come to rest, and what the analyser makes of it."""
-        yield from self.wait(SETTLING_TIME_S)
+        assert self._moved_at is not None
+        yield from self.wait(self._moved_at + SETTLING_TIME_S - self.seen.arm.time)
         since, self.analysis, self._capturing = self.seen.arm.time, analyser, True
         try:
             while self.seen.arm.time - since <= CAPTURE_TIMEOUT_S:
@@ -106,5 +127,6 @@ class Script(Activity):
         message = "No picture came, or its search took too long. Check the camera's cable, and close other programs."
         raise Failed(message, MotionCause.NO_FRAME)
 
-    def _follow(self, segments: Sequence[Segment]) -> Ticks[None]:
-        yield from self.perform(Travel(self._layout, segments[-1].goal, segments=segments), self.doing)
+
+def _short_of(end: Pose, towards: Pose, distance: float) -> Pose:
+    return end.towards(towards, min(distance / max((end.inverse() @ towards).distance, 1e-9), 1.0))

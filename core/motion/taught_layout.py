@@ -41,6 +41,7 @@ class TaughtLayout:
     free_height: float | None = None
     crossing_height: float | None = None
     sweep_speed: float = SWEEP_SPEED_M_S
+    guarded: bool = False
     flange_from_tool: JsonPose = field(default_factory=Pose.identity)  # the TCP that they were taught with
 
     @staticmethod
@@ -80,7 +81,7 @@ class TaughtLayout:
     @property
     def limits(self) -> Limits:
         """As far as they have been taught."""
-        return Limits(self.bounds or ANYWHERE, keep_out=self.keep_out or ())
+        return Limits(self.bounds or ANYWHERE, self.keep_out or (), self.guarded)
 
     def layout(self, abilities: Abilities) -> CellLayout | None:
         """None while something is missing. The board and the socket count as under home until they are taught."""
@@ -104,6 +105,7 @@ class TaughtLayout:
             free_height=free,
             crossing_height=min(max(crossing, free), bounds.high[2]),
             sweep_speed=self.sweep_speed,
+            guarded=self.guarded,
         )
 
     def with_home(self, base_from_tool: Pose) -> TaughtLayout:

@@ -13,8 +13,10 @@ from core.arrays import Array
 from core.devices import Body, OrientedBoxes
 from core.geometry import Pose
 from core.motion.activity import Activity, Command, Failed, Needs, Observation
+from core.motion.blending import BlendedPath, RoomFor
 from core.motion.causes import MotionCause
 from core.motion.cell_layout import CellLayout, free_distance
+from core.motion.collision import Obstacles
 from core.motion.paths import interpolate
 from core.motion.trajectory import MAX_SPEED_M_S, Trajectory
 
@@ -32,13 +34,14 @@ class Segment:
     goal: Pose
     speed: float = MAX_SPEED_M_S
     stiffness: Array | None = None  # for an arm that can yield
+    free: bool = False  # it keeps well clear of everything, so it may be as fast as the cell allows, and be blended
 
 
 def route(layout: CellLayout, start: Pose, goal: Pose, bodies: Sequence[Body] = ()) -> list[Segment]:
     """Withdraw gently along the tool's axis if the plug may be in a socket, then rise, cross and descend.
 
-    It crosses as low as clears the table and keeps the whole tool out of the keep-out boxes, and raises `Failed` if no
-    height does. `bodies` move with the tool, and are kept out too.
+    It crosses as low as clears the table and keeps the tool and the arm out of the keep-out boxes, and raises `Failed`
+    if no height does. `bodies` move with the tool, and are kept out too.
     """
     if not layout.allow(goal, bodies):
         raise Failed(
@@ -57,10 +60,12 @@ def route(layout: CellLayout, start: Pose, goal: Pose, bodies: Sequence[Body] = 
         across = [*(rise or [lifted]), *descent, goal]  # boxes stand on the table, so rising enters none anew
         if not layout.keep_out or (
             _tcp_is_clear(layout, [start, lifted, *across])
-            and all(layout.tool_is_clear(interpolate(a, b), bodies) for a, b in pairwise(across))
+            and layout.tool_is_clear(poses := [pose for leg in pairwise(across) for pose in interpolate(*leg)], bodies)
+            and Obstacles(layout).arm_is_clear(poses[1:])
         ):
             return [*first, *map(Segment, (*rise, *descent, goal))]
-    raise Failed("A keep-out box is in the way, with no room over it. Jog the arm round it first.", MotionCause.NO_PATH)
+    message = "A keep-out box is in the way of the tool or the arm, with no room over it. Jog the arm round it first."
+    raise Failed(message, MotionCause.NO_PATH)
 
 
 def _up_to(height: float, pose: Pose) -> list[Pose]:
@@ -82,11 +87,12 @@ class Travel(Activity):
         doing: str = "Moving",
         speed: float = MAX_SPEED_M_S,
         segments: Sequence[Segment] = (),
+        room: RoomFor | None = None,
     ) -> None:
-        self.layout, self.goal, self.speed, self._planned = layout, goal, speed, segments
+        self.layout, self.goal, self.speed, self._planned, self._room = layout, goal, speed, segments, room
         self._purpose = self.doing = doing
         self._segments: deque[Segment] = deque()
-        self._trajectory: Trajectory | None = None
+        self._trajectory: Trajectory | BlendedPath | None = None
         self._arrived_at = np.inf
 
     def step(self, seen: Observation) -> Command | None:
@@ -112,11 +118,19 @@ class Travel(Activity):
             raise Failed(
                 "The tool is caught on something, so the arm has stopped. Free it by hand.", MotionCause.COLLISION
             )
-        return Command(self._trajectory.advance(), self._segments[0].stiffness if seen.yields else None)
+        segment = self._segments[0]
+        return Command(self._trajectory.advance(), segment.stiffness if seen.yields else None, free_space=segment.free)
 
-    def _plan(self, start: Pose) -> Trajectory:
+    def _plan(self, start: Pose) -> Trajectory | BlendedPath:
         segment = self._segments[0]
         self.doing = self._purpose if segment.stiffness is None else "Withdrawing"
+        if segment.free:
+            poses = [start, segment.goal]
+            while len(self._segments) > 1 and self._segments[1].free:
+                self._segments.popleft()
+                poses.append(self._segments[0].goal)
+            speed = min(self.speed, self.layout.reach.max_speed_m_s)
+            return BlendedPath(poses, speed, fast=self.layout.guarded, room=self._room)
         trajectory = Trajectory(start, min(self.speed, segment.speed))
         trajectory.aim(segment.goal)
         return trajectory

@@ -6,7 +6,7 @@ import pytest
 
 from app.runtime.inline import run_inline
 from core.calibration import Calibration
-from core.devices import Body, Tool
+from core.devices import Body, Reach, Tool
 from core.errors import BadInput
 from core.geometry import Box, Pose
 from core.motion import PERIOD_S, Failed, Jog, TaughtLayout, Travel, pointing_down
@@ -98,7 +98,7 @@ def test_travel_goes_over_a_keep_out_box(cell):
 
 def test_the_hand_is_kept_out_of_a_box_that_the_tip_would_pass():
     post = Box(np.array([0.5, -0.05, 0]), np.array([0.52, 0.05, 0.3]))
-    layout, beside = replace(CELL, keep_out=(post,)), pointing_down((0.45, 0, 0.15), np.pi / 2)
+    layout, beside = replace(CELL, keep_out=(post,), reach=Reach()), pointing_down((0.45, 0, 0.15), np.pi / 2)
     start, goal = (Pose.from_translation((0, y, 0)) @ beside for y in (-0.2, 0.2))
     assert len(route(replace(layout, tool=Tool()), start, goal)) == 1
     assert route(layout, start, goal)[0].goal.translation == pytest.approx((0.45, -0.2, 0.32))

@@ -73,6 +73,6 @@ class Bench:
         piece = self.program.workpieces[search.part]
         base_from_part = self.cell.truth.base_from(piece.name) @ OVER
         if np.abs(base_from_part.translation).max() > 1:
-            return PoseEstimate.lost(piece.name)
+            return [PoseEstimate.lost(piece.name)]
         base_from_camera = self.cell.calibrated.mount_from_camera @ self.disturbances.hand_eye
-        return seen_as(base_from_camera.inverse() @ base_from_part, piece, self.rng)
+        return [seen_as(base_from_camera.inverse() @ base_from_part, piece, self.rng)]

@@ -22,7 +22,7 @@ def look(nuts, without_slack=()):
     def find(frame, search):
         seen = nuts if search.prior.distance_slack_m else without_slack
         possible = search.prior.admits or (lambda pose: True)
-        return next((each for each in seen if possible(each.camera_from_part)), PoseEstimate("", PoseState.LOST))
+        return [each for each in seen if possible(each.camera_from_part)] or [PoseEstimate("", PoseState.LOST)]
 
     return GlobalSearch(
         find,

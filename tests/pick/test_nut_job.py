@@ -11,13 +11,17 @@ from core.calibration import Mount
 from core.devices.builtin import AuboSettings
 from core.errors import BadInput
 from core.geometry import Box, Pose
-from core.jobs.steps import Locate, MeasureInHand, Pick, Place
+from core.jobs.steps import Locate, MeasureInHand, Move, Pick, Place
+from core.motion import pointing_down
+from core.pose import PoseState
+from core.rendering import HEAD_HEIGHT, SHANK_LENGTH
 from core.sim import CELLS
 from tests.devices.stand_ins.aubo import AuboController
 from tests.devices.stand_ins.installed import require_library
 from tests.pick.stand_ins import BOLT, NUT, STEPS
 
 LAYOUT = {"nut": (0.48, -0.14, 0.3), "bolt": (0.48, 0.05, 1.0), "housing": (0.4, 0.17, 0)}
+BOLT_TOP = HEAD_HEIGHT + SHANK_LENGTH
 (FENCE,) = CELLS["aubo"].table.obstacles
 
 
@@ -36,12 +40,12 @@ def test_the_nut_is_placed_with_every_disturbance_at_its_limit(bench, seed):
 @pytest.mark.parametrize("poor", [{1, 2}, {4, 5}])
 def test_a_loose_fit_of_the_bolt_gives_way_to_a_tighter_one(bench, poor):
     def find(frame, search):
-        estimate = bench.find(frame, search)
+        (estimate,) = bench.find(frame, search)
         looks.append(search.part)
         if search.part != BOLT or looks.count(BOLT) not in poor:
-            return estimate
+            return [estimate]
         askew = estimate.camera_from_part @ Pose.from_rotvec((np.radians(4), 0, 0), (0, 0, 0.0025))
-        return replace(estimate, camera_from_part=askew, translation_bound=2 * estimate.translation_bound)
+        return [replace(estimate, camera_from_part=askew, translation_bound=2 * estimate.translation_bound)]
 
     looks = []
     bench.reset(0, layout=LAYOUT)
@@ -69,6 +73,23 @@ def test_it_keeps_clear_of_a_taught_fixture_and_hits_one_that_was_not_taught(ben
     bench.reset(0, layout=LAYOUT, keep_out=())
     trial = run(bench)
     assert not trial.seated and not trial.believed_seated
+
+
+@pytest.mark.parametrize("state", [PoseState.FOUND, PoseState.UNCERTAIN, None])
+def test_a_move_keeps_clear_of_another_copy_even_of_a_doubtful_one(bench, state):
+    def find(frame, search):
+        (bolt,) = bench.find(frame, search)
+        copy = replace(bolt, state=state, camera_from_part=beside @ bolt.camera_from_part)
+        return [bolt, copy] if state and not search.start else [bolt]
+
+    low = [Move(waypoint=pointing_down((0.56, y, 0.03))) for y in (0, 0.1)]
+    bench.reset(0, [Locate(part=BOLT), *low], LAYOUT, crossing_height=0.03, free_height=0.02)
+    base_from_camera, tips = bench.cell.calibrated.mount_from_camera, []
+    beside = base_from_camera.inverse() @ Pose.from_translation((0.08, 0, 0)) @ base_from_camera
+    bench.program = replace(bench.program, find_part=find)
+    assert not run(bench, lambda _: tips.append(bench.cell.robot.state().base_from_tool.translation)).cause
+    gap = np.linalg.norm(np.array(tips)[:, None] - np.linspace((0.56, 0.05, 0), (0.56, 0.05, BOLT_TOP)), axis=2).min()
+    assert gap > 0.012 if state else gap < 0.002
 
 
 def test_a_nut_with_no_room_round_it_is_left_alone(bench):
@@ -130,7 +151,20 @@ def test_a_wrist_camera_cannot_measure_in_hand(bench):
 def test_the_same_job_runs_through_the_vendors_library(bench):
     require_library(AuboSettings)
     bench.reset(0, layout=LAYOUT)
+    bench.cell.robot.in_free_space = True  # the cell's own guard stands for the controller's limits here
     with closing(AuboController(bench.cell)) as controller, controller.connected() as cell:
         trial = pick_trial(cell, bench.program, bench.disturbances)[0]
     assert (trial.seated, trial.believed_seated, trial.cause) == (True, True, "")
     assert {"servoCartesian", "setStandardDigitalOutput"} <= controller.methods
+
+
+def test_only_a_guarded_cell_lets_the_arm_pass_250_mm_s(bench):
+    def fastest(*, planned, guard):
+        bench.reset(0, STEPS[:3], LAYOUT, guarded=planned)
+        bench.cell.robot.limits, tips = replace(bench.cell.robot.limits, guarded=guard), []
+        trial = run(bench, lambda _: tips.append(bench.cell.robot.state().base_from_tool.translation))
+        return np.linalg.norm(np.diff(tips, axis=0), axis=1).max() / 0.01, trial.cause
+
+    assert fastest(planned=True, guard=True) == (pytest.approx(0.49, abs=0.01), "")
+    assert fastest(planned=False, guard=False)[0] < 0.25
+    assert "faster than the limit of 250" in fastest(planned=True, guard=False)[1]

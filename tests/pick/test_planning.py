@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.devices import Body, Tool
+from core.devices import Body, Reach, Tool
 from core.geometry import Box, Pose
 from core.motion import interpolate, pointing_down
 from core.motion.collision import Obstacles
@@ -27,7 +27,8 @@ def filling(box):
 
 
 def way_round(*keep_out, parts=()):
-    around = Obstacles(replace(CELLS["aubo"].calibrated, keep_out=keep_out), parts)
+    """For the tool alone."""
+    around = Obstacles(replace(CELLS["aubo"].calibrated, keep_out=keep_out, reach=Reach()), parts)
     route = next(filter(None, paths(around, TOOL, START, GOAL)), None)
     return route and [pose for leg in pairwise([START, *route]) for pose in interpolate(*leg)]
 

@@ -25,20 +25,23 @@ def test_reloading_for_a_job_that_picks_leaves_the_fingers_empty_and_the_plug_wi
     assert cell.calibrated.limits.allow(cell.gripper.loose.translation)
 
 
-def test_a_plug_is_picked_by_the_fingers_and_then_inserted(cell):
+def test_a_plug_is_picked_by_the_fingers_carried_round_another_and_inserted(cell):
     rng, insert = np.random.default_rng(0), demo_step()
     plug = piece("plug", np.random.default_rng(0).uniform(HOOD.low, HOOD.high, (500, 3)), grasps={"hood": OVER})
-    standing, disturbances = pointing_down((0.45, 0.15, 0.02), 0.4), Disturbances.draw(rng)
-    calibrated = cell.calibrated
+    standing, disturbances = pointing_down((0.45, 0.05, 0.02), 0.4), Disturbances.draw(rng)
+    calibrated, in_the_way, tips = cell.calibrated, pointing_down((0.44, 0.21, 0.08)), []
 
     def find(frame, search):
         base_from_camera = calibrated.base_from_camera(cell.robot.state().base_from_tool) @ disturbances.hand_eye
-        return seen_as(base_from_camera.inverse() @ standing @ OVER, plug, rng)
+        return [seen_as(base_from_camera.inverse() @ each @ OVER, plug, rng) for each in (standing, in_the_way)]
 
     cell.reset(rng, disturbances, start=calibrated.home, parts="nothing", stand_plug=standing)
     cell.wait(0.1)
     assert not cell.gripper.holding()
-    steps = Move(waypoint=pointing_down((0.46, 0.15, 0.12))), Locate(part=1), Pick(part=1), insert
+    steps = Move(waypoint=pointing_down((0.46, 0.05, 0.12))), Locate(part=1), Pick(part=1), insert
     finders = {insert.landmark_model: shipped_finder(insert.connector)}
-    run_inline(cell, JobCycle(Program(steps, calibrated, cell.robot.abilities, {1: plug}, find, finders), homing=False))
+    cycle = JobCycle(Program(steps, calibrated, cell.robot.abilities, {1: plug}, find, finders), homing=False)
+    run_inline(cell, cycle, lambda _: cell.gripper.holding() and tips.append(cycle.here.translation))
+    tips = (in_the_way @ OVER).inverse().apply(np.array(tips))
+    assert np.linalg.norm(tips - tips.clip(HOOD.low, HOOD.high), axis=1).min() > 0.012
     assert cell.truth.seated and cell.truth.peak_force < 20

@@ -56,3 +56,25 @@ def test_locate_finds_no_nut_where_there_is_only_the_bolt(taught):
 def test_locate_does_not_take_a_solid_hexagon_for_the_nut(taught, monkeypatch):
     monkeypatch.setitem(SOLIDS, "nut", replace(nut(), primitives=nut().primitives[:1]))
     assert seeds_that_find_a_nut(*taught, missing=False) == []
+
+
+def test_locate_finds_every_copy_and_not_the_bolt(taught):
+    workspace, job = taught
+    cell, part, picture = Cell(NUT_CELL), job.steps[0].part, None
+    program, calibrated = load_job(workspace, job, simulated_setup(workspace, NUT_CELL)).program, cell.calibrated
+    camera_from_base = calibrated.mount_from_camera.inverse()
+    spots = np.array([(0.40, -0.13), (0.47, -0.14), (0.54, -0.125), (0.56, 0.1), (0.49, 0.14)])
+    for yaw, spot in enumerate(spots):  # the cell has one nut, so each is cut from a picture of its own
+        layout = {"nut": (*spot, yaw), "bolt": (0.48, 0.04, 1.0), "housing": (0.38, 0.12, 0)}
+        cell.reset(np.random.default_rng(0), layout=layout)
+        cell.wait(0.3)
+        frame = cell.camera.read()
+        x, y = calibrated.camera.project(camera_from_base.apply([*spot, 0.01]))[0].astype(int)
+        picture, round_it = frame.image if picture is None else picture, np.s_[y - 90 : y + 90, x - 90 : x + 90]
+        picture[round_it] = frame.image[round_it]
+    subject = program.find_part, part, program.workpieces[part], calibrated.camera
+    seen = GlobalSearch(*subject, calibrated.mount_from_camera, calibrated.table)(replace(frame, image=picture))
+    centre = program.workpieces[part].frame.box.centre
+    found = [each.camera_from_part.apply(centre) for each in seen.estimates if each.state == "found"]
+    gaps = np.linalg.norm(calibrated.mount_from_camera.apply(found)[:, None, :2] - spots, axis=2)
+    assert len(found) == len(spots) and gaps.min(axis=0).max() < 0.003

@@ -203,6 +203,12 @@ def test_a_real_arm_waits_to_be_connected_and_shown_and_its_password_is_not_kept
                 button.click()
             assert station.setup.taught.missing == ["the table", "the workspace box", "the keep-out boxes"]  # mid-air
             assert places.rows[WORKSPACE].lamp.sign.level is Level.OFF
+            for confirmed in (False, True):
+                user.wait(lambda: station.reset() or places.guarded.isEnabled())
+                places.guarded.click()
+                user.click(user.dialog().yes if confirmed else user.dialog().no)
+                user.wait(lambda confirmed=confirmed: places.guarded.isChecked() == confirmed)
+                assert station.setup.taught.limits.guarded == confirmed
         window.deleteLater()
         assert not controller.moving
 

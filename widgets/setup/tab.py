@@ -152,6 +152,7 @@ class LayoutPage(QWidget):
         self.no_boxes = Button("There are none", tip="Say that nothing needs to be avoided, or remove the last box")
         self.undo = Button("Undo", "undo", "quiet", "Take back the last change to the layout", keys="Ctrl+Z")
         self.restore = Button("Restore", "restore", "quiet", "Go back to the layout that the simulated cell came with")
+        self.guarded = tipped(QCheckBox("Guarded cell"), "Nobody can reach the moving arm, so jobs may move it faster")
         self.state = Lamp()
         self.grid = QGridLayout()
         self.grid.setHorizontalSpacing(GAP)
@@ -161,7 +162,7 @@ class LayoutPage(QWidget):
             entry.set_here.setFixedWidth(160)
             for side, widget in ((0, entry.lamp), (1, entry.text), (3, entry.set_here)):
                 self.grid.addWidget(widget, number, side)
-        heading = stretched(row(self.state, self.restore, self.undo), 1)
+        heading = stretched(row(self.state, self.guarded, self.restore, self.undo), 1)
         pictures = stretched(row(self.canvas, self.map, gap=GAP), 2, 3)
         main = stretched(column(pictures, Card("", heading, self.grid)), 1)
         lay_out_tab(self, main, Card("Jog", jog_pad))

@@ -55,8 +55,11 @@ def load_job(catalog: Catalog, job: Job, setup: CellSetup) -> LoadedJob:
                 require_room_for_tool(model, model.frame, grasp, setup.calibrated.tool.boxes)
         tracker = Tracker({parts[key].name: model for key, model in models.items()}, setup.calibrated.camera)
 
-        def find(frame: Frame, query: PartQuery) -> PoseEstimate:
-            return tracker.find(parts[query.part].name, frame.image, frame.depth, query.start, query.prior)
+        def find(frame: Frame, query: PartQuery) -> list[PoseEstimate]:
+            subject = parts[query.part].name, frame.image, frame.depth
+            if query.start:
+                return [tracker.find(*subject, query.start, query.prior)]
+            return tracker.find_all(*subject, query.prior)
 
         program = replace(program, find_part=find)
     builds = {part.name: f"build {part.build}, edit {part.frame_edits}" for part in parts.values()}

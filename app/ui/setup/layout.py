@@ -16,14 +16,18 @@ from core.calibration import Mount
 from core.geometry import Box, Pose
 from core.imaging import YELLOW, Dots
 from core.motion import NO_NEEDS, FrameResult, Needs, TaughtLayout, go_home
-from widgets.common import Level, Text
+from widgets.common import Level, Text, block
 from widgets.common.cell_map import Drawing
-from widgets.common.dialogs import ask
+from widgets.common.dialogs import ask, confirm
 from widgets.setup.tab import LayoutPage
 
 HOME, TABLE, WORKSPACE, KEEP_OUT = "Home", "Table", "Workspace box", "Keep-out boxes"
 CROSSING, BOARD, SOCKET = "Crossing height", "Board", "Socket"
 MIN_TABLE_FORCE_N = 6.0  # above the bias of a force reading
+GUARDING = (
+    "Jobs will cross free space at up to 500 mm/s instead of 250. Confirm it only if a fence or a safety-rated device "
+    "keeps everybody from the moving arm. This program is no such device."
+)
 HOW = {
     HOME: "Jog to where each cycle starts and ends.",
     TABLE: "Touch the table with the tool's tip.",
@@ -54,6 +58,7 @@ class LayoutPresenter(Presenter):
             entry.set_here.clicked.connect(partial(self._set_here, name))
         tab.go_home.clicked.connect(self._go_home)
         tab.no_boxes.clicked.connect(self._one_box_fewer)
+        tab.guarded.clicked.connect(self._set_guarded)
         tab.undo.clicked.connect(self._undo)
         tab.restore.clicked.connect(self._restore)
         bench.cell_changed.connect(lambda: self._earlier.clear())
@@ -116,6 +121,15 @@ class LayoutPresenter(Presenter):
         taught = self._station.setup.taught
         self._teach(replace(taught, keep_out=(taught.keep_out or ())[:-1]))
 
+    def _set_guarded(self, on: bool) -> None:
+        def teach() -> None:
+            self._teach(replace(self._station.setup.taught, guarded=on))
+
+        if on:
+            confirm(self.tab, "Is the cell guarded?", GUARDING, "It is guarded", teach)
+        else:
+            teach()
+
     def _restore(self) -> None:
         if scenario := self._station.scenario:
             self._teach(scenario.spec.layout)
@@ -156,6 +170,8 @@ class LayoutPresenter(Presenter):
         tab.no_boxes.setText("Remove the last" if taught.keep_out else "There are none")
         tab.no_boxes.block(why_not or unfinished or ("There is none to remove." if taught.keep_out == () else ""))
         tab.undo.block(why_not or ("" if begun or self._earlier else "Nothing has been changed."))
+        tab.guarded.setChecked(taught.guarded)
+        block(tab.guarded, "A simulated cell counts as guarded." if setup.simulated else why_not)
         tab.restore.setVisible(setup.simulated)
         tab.restore.block(why_not or unfinished)
         if setup.layout:

@@ -65,6 +65,8 @@ class Insert(Step, InsertionParameters):
 
     def run(self, cycle: JobCycle) -> Ticks[InsertResult]:
         insertion = Insertion(self, cycle.program.calibrated, self.detector(cycle.program))
+        cycle.doing = "Moving to the socket"
+        yield from cycle.clear_way_to(self.base_from_start)
         began = cycle.seen.arm.time
         try:
             yield from cycle.perform(insertion)

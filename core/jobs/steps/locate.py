@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from core.jobs.cycle import JobCycle
     from core.jobs.program import Plan
 
-REFITS = 4  # now and then a fit settles on neighbouring edges, and is then looser and millimetres out
-
 
 @dataclass(frozen=True)
 class LocateResult:
@@ -38,12 +36,11 @@ class Locate(Step):
     def run(self, cycle: JobCycle) -> Ticks[LocateResult]:
         world, name = cycle.world, cycle.program.name_of(self.part)
         cycle.doing = f"Looking for '{name}'"
-        best = yield from cycle.find(self.part)
-        if isinstance(best, str):
-            raise Failed(f"'{name}' was not found. {best} Put it in the camera's view.", MotionCause.PART_NOT_FOUND)
-        for _ in range(REFITS):
-            again = yield from cycle.find(self.part, world.estimate.corrected(best), frames=1)
-            if not isinstance(again, str) and again.translation_bound <= best.translation_bound:
-                best = again
-        world.located(self.part, best)
+        sighting = yield from cycle.look(self.part)
+        if not sighting.found:
+            message = f"'{name}' was not found. {sighting.reason} Put it in the camera's view."
+            raise Failed(message, MotionCause.PART_NOT_FOUND)
+        seen = [*map(world.estimate.corrected, sighting.found), *sighting.doubtful]
+        world.searched(self.part, sighting.found[0].base_from_camera, seen)
+        world.located(self.part, (yield from cycle.refine(self.part, sighting.found[0])))
         return LocateResult(world.where(self.part))

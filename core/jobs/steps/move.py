@@ -12,7 +12,7 @@ from core.errors import BadInput
 from core.geometry import Pose
 from core.geometry.codec import JsonPose
 from core.jobs.step import Step
-from core.motion import MotionCause, Ticks, Travel
+from core.motion import MotionCause, Ticks
 from core.motion.insertion import Point
 
 if TYPE_CHECKING:
@@ -46,7 +46,8 @@ class Move(Step):
 
     def run(self, cycle: JobCycle) -> Ticks[MoveResult]:
         assert self.waypoint, "the steps were checked"
-        yield from cycle.perform(Travel(cycle.program.calibrated, self.waypoint))
+        cycle.doing = "Moving"
+        yield from cycle.travel(self.waypoint)
         return MoveResult(cycle.here)
 
     @property

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import inf
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from core.motion.handling import Approach
 
 PAD_COMPRESSION_M = 0.004  # so that a suction pad seals on a part that is lower than it seemed
+HEIGHT_ERROR_M = 0.005  # by which a part may be higher than it seemed
+LIFT_OFF_M = 0.002
 
 
 @dataclass(frozen=True)
@@ -74,23 +77,24 @@ class Pick(Step):
         if cycle.seen.holding:
             message = f"The tool already holds something. Take it out before '{name}' is picked."
             raise Failed(message, MotionCause.GRIPPER_OCCUPIED)
-        world.released()  # whatever another kind of step has put down
         base_from_part = world.where(self.part)
         if not (approach := (yield from cycle.first(self._approaches(cycle, base_from_part)))):
             message = f"No grasp of '{name}' is within reach and free. Move it into the open, or teach another grasp."
             raise Failed(message, MotionCause.NO_FREE_GRASP)
         yield from cycle.grip(False)
-        yield from cycle.move(approach.path)
-        yield from cycle.guarded_move(approach.goal @ Pose.from_translation((0, 0, PAD_COMPRESSION_M * suction)))
+        pressed = approach.goal @ Pose.from_translation((0, 0, PAD_COMPRESSION_M * suction))
+        # Fingers slide along the part, where a pad meets it only at the end.
+        guarded_m = PAD_COMPRESSION_M + HEIGHT_ERROR_M if suction else inf
+        yield from cycle.move_in(approach.path, pressed, guarded_m)
         closed_at = approach.goal if suction else cycle.here
         if not (yield from cycle.grip(True)):
             yield from cycle.grip(False)
-            yield from cycle.guarded_move(approach.above)
+            yield from cycle.move_out(approach.above, guarded_m)
             message = f"The tool did not take hold of '{name}'. Check the tool, the grasp and the calibration."
             raise Failed(message, MotionCause.GRIP_FAILED)
         world.picked(self.part, closed_at.inverse() @ base_from_part)
         with cycle.carrying(self.part):
-            yield from cycle.guarded_move(approach.above)
+            yield from cycle.move_out(approach.above, PAD_COMPRESSION_M + LIFT_OFF_M)
         return PickResult(world.tool_from_part)
 
     def _approaches(self, cycle: JobCycle, base_from_part: Pose) -> Iterator[Approach | None]:

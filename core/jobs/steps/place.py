@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from core.motion.handling import Approach, WorldModel
 
 FALL_TIME_S = 0.3
+NEAR_M = 0.004  # within which an error of height could bring contact
 RELEASE_HEIGHTS_M = np.arange(0.003, 0.026, 0.001)  # above its seat, at which a part may be let go
 
 
@@ -64,6 +66,7 @@ class Place(Step):
     def run(self, cycle: JobCycle) -> Ticks[PlaceResult]:
         world, name, lower = cycle.world, cycle.program.name_of(self.part), cycle.program.workpieces[self.onto]
         cycle.doing = f"Placing '{name}' on '{lower.name}'"
+        suction = world.calibrated.tool.holds_by == "suction"
         seat = lower.frame.seats[self.seat or next(iter(lower.frame.seats))]
         seats = [world.where(self.onto) @ symmetry @ seat for symmetry in lower.symmetries]
         seats = [each for each in seats if each.rotation[2, 2] > 0]  # a part that is let go stays only on top
@@ -74,13 +77,12 @@ class Place(Step):
                     MotionCause.NO_PATH,
                 )
             approach, base_from_part = planned
-            yield from cycle.move(approach.path)
-            yield from cycle.guarded_move(approach.goal)
+            yield from cycle.move_in(approach.path, approach.goal, _guarded_length(world, approach))
         if not (yield from cycle.grip(False)):
             raise Failed(f"The tool did not let go of '{name}'. Check the tool.", MotionCause.RELEASE_FAILED)
-        world.released()
+        world.fell_to(base_from_part)
         yield from cycle.wait(FALL_TIME_S)
-        yield from cycle.guarded_move(approach.above)
+        yield from cycle.move_out(approach.above, APPROACH_CLEARANCE_M if suction else inf)
         return (yield from self._verify(cycle, base_from_part))
 
     def _verify(self, cycle: JobCycle, base_from_part: Pose) -> Ticks[PlaceResult]:
@@ -125,6 +127,13 @@ class Place(Step):
         line_of_sight /= np.linalg.norm(line_of_sight)
         forgiven = np.clip(error @ line_of_sight, -RANGE_TOLERANCE_M, RANGE_TOLERANCE_M)
         return float(np.linalg.norm(error - forgiven * line_of_sight))
+
+
+def _guarded_length(world: WorldModel, approach: Approach) -> float:
+    """How much of the way in comes so near to something that an error of height could bring contact."""
+    obstacles, bodies = world.obstacles(), world.bodies
+    near = (pose for pose in interpolate(approach.above, approach.goal) if not obstacles.clear([pose], bodies, NEAR_M))
+    return (next(near, approach.goal).inverse() @ approach.goal).distance + NEAR_M
 
 
 def _release_pose(world: WorldModel, seated: Pose, up: Array) -> Pose | None:

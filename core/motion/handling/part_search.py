@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import cv2
@@ -21,28 +21,35 @@ MAX_BELOW_TABLE_M = 0.01  # more than errors of calibration explain
 
 @dataclass(frozen=True, eq=False)
 class PartQuery:
-    """With a `start`, which is a rough `camera_from_part`, only near that."""
+    """With a `start`, which is a rough `camera_from_part`, only near that. Otherwise for every copy."""
 
     part: int
     start: Pose | None = None
     prior: ScenePrior = field(default_factory=ScenePrior)
 
 
-PartFinder = Callable[[Frame, PartQuery], PoseEstimate]
+PartFinder = Callable[[Frame, PartQuery], Sequence[PoseEstimate]]  # one at least, and the surest first
 
 
 @dataclass(frozen=True, eq=False)
 class PartDetection:
     workpiece: Workpiece
     camera: Intrinsics
-    estimate: PoseEstimate
+    estimates: Sequence[PoseEstimate]
     blank: bool
 
     @property
+    def estimate(self) -> PoseEstimate:
+        return self.estimates[0]
+
+    @property
     def overlays(self) -> list[Overlay]:
-        if not (pose := self.estimate.camera_from_part):
+        return [overlay for estimate in self.estimates for overlay in self._overlays(estimate)]
+
+    def _overlays(self, estimate: PoseEstimate) -> list[Overlay]:
+        if not (pose := estimate.camera_from_part):
             return []
-        found, name, box = self.estimate.state == PoseState.FOUND, self.workpiece.name, self.workpiece.frame.box
+        found, name, box = estimate.state == PoseState.FOUND, self.workpiece.name, self.workpiece.frame.box
         edges = box_lines(self.camera, pose, box, BLUE if found else YELLOW, 2.5, dashed=not found)
         highest = sorted(edges.segments.reshape(-1, 2), key=lambda pixel: pixel[1])[:1]
         return [edges, *(Label(name if found else f"{name}: uncertain", pixel) for pixel in highest)]
@@ -59,9 +66,9 @@ class _Search:
 
     def __call__(self, frame: Frame) -> PartDetection:
         blank = bool(frame.image[::8, ::8].std() < MIN_CONTRAST)
-        return PartDetection(self.workpiece, self.camera, self._estimate(frame), blank)
+        return PartDetection(self.workpiece, self.camera, self._estimates(frame), blank)
 
-    def _estimate(self, frame: Frame) -> PoseEstimate:
+    def _estimates(self, frame: Frame) -> Sequence[PoseEstimate]:
         raise NotImplementedError
 
 
@@ -72,7 +79,7 @@ class LocalSearch(_Search):
     start: Pose  # camera_from_part
     occluder: Array  # points (n, 3) in the camera's frame, whose convex hull hides some of it
 
-    def _estimate(self, frame: Frame) -> PoseEstimate:
+    def _estimates(self, frame: Frame) -> Sequence[PoseEstimate]:
         mask = np.zeros(self.camera.size[::-1], np.uint8)
         if len(self.occluder):
             cv2.fillConvexPoly(mask, cv2.convexHull(self.camera.project(self.occluder).round().astype(np.int32)), 1)
@@ -87,12 +94,12 @@ class GlobalSearch(_Search):
     base_from_camera: Pose
     table: float
 
-    def _estimate(self, frame: Frame) -> PoseEstimate:
+    def _estimates(self, frame: Frame) -> Sequence[PoseEstimate]:
         # Off the table, the picture alone must fix its distance.
         for prior in ScenePrior(None, RANGE_TOLERANCE_M, self._stands), ScenePrior(admits=self._above_table):
-            if (estimate := self.find(frame, PartQuery(self.part, prior=prior))).state == PoseState.FOUND:
+            if (estimates := self.find(frame, PartQuery(self.part, prior=prior)))[0].state == PoseState.FOUND:
                 break
-        return estimate
+        return estimates
 
     def _stands(self, camera_from_part: Pose) -> bool:
         return self.workpiece.stands_on(self.workpiece.upright(self.base_from_camera @ camera_from_part), self.table)
