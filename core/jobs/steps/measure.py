@@ -63,7 +63,8 @@ class MeasureInHand(Step):
                     reason = "There is no room to hold it up to the camera."
                     continue
                 yield from cycle.move(path)
-                measurement = yield from cycle.find(self.part, cycle.here @ world.tool_from_part, frames=1)
+                tip = cycle.here.apply(world.calibrated.tool.occluder)
+                measurement = yield from cycle.find(self.part, cycle.here @ world.tool_from_part, 1, tip)
                 reason = measurement if isinstance(measurement, str) else DISAGREE
                 if not isinstance(measurement, str):
                     world.measured(measurement)

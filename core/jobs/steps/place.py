@@ -91,7 +91,9 @@ class Place(Step):
         if not (path := (yield from cycle.first(cycle.paths_to([world.seen_from(self.onto)], APPROACH_CLEARANCE_M)))):
             raise Failed(f"There is no free way back to look at '{name}'. Clear the cell.", MotionCause.NO_PATH)
         yield from cycle.move(path)
-        measurement = yield from cycle.find(self.part, base_from_part)
+        measurement = yield from cycle.find(
+            self.part, base_from_part, occluder=self._sticking_out(world, base_from_part)
+        )
         if isinstance(measurement, str):
             message = f"'{name}' was let go, but is not seen on '{onto}'. {measurement} Check it by eye."
             raise Failed(message, MotionCause.PART_MISPLACED)
@@ -100,6 +102,14 @@ class Place(Step):
             raise Failed(message, MotionCause.PART_MISPLACED)
         world.located(self.part, measurement)
         return PlaceResult(offset)
+
+    def _sticking_out(self, world: WorldModel, base_from_part: Pose) -> Array:
+        """The lower part's points that come up through this one and hide its bore, as a bolt's do a nut's."""
+        workpiece = world.workpieces[self.part]
+        points = world.where(self.onto).apply(world.workpieces[self.onto].surface)
+        box, local = workpiece.frame.box, workpiece.upright(base_from_part).inverse().apply(points)
+        over = np.all((local[:, :2] > box.low[:2]) & (local[:, :2] < box.high[:2]), axis=1)
+        return points[over & (local[:, 2] > box.high[2])]
 
     def _approaches(self, cycle: JobCycle, seats: Sequence[Pose]) -> Iterator[tuple[Approach, Pose] | None]:
         """Each with the `base_from_part` at which the part should come to rest."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from core.arrays import Array
 from core.geometry import Pose
 from core.motion.activity import Analyser, Command, Failed, Observation
 from core.motion.causes import MotionCause
@@ -20,6 +21,7 @@ from core.motion.script import Script, Ticks
 from core.motion.travel import GOAL_TOLERANCE
 from core.pose import PoseState
 
+NO_POINTS = np.empty((0, 3))
 MAX_FRAMES = 6  # before a part counts as not there
 REFITS = 4  # now and then a fit settles on neighbouring edges, and is then looser and millimetres out
 
@@ -68,15 +70,22 @@ class HandlingScript(Script):
         finally:
             self._carried = outer
 
-    def find(self, part: int, expected: Pose, frames: int = MAX_FRAMES) -> Ticks[PoseMeasurement | str]:
-        """A validated measurement of the part near that `base_from_part`, or why there is none."""
-        sighting = yield from self.look(part, expected, frames)
+    def find(
+        self, part: int, expected: Pose, frames: int = MAX_FRAMES, occluder: Array = NO_POINTS
+    ) -> Ticks[PoseMeasurement | str]:
+        """A validated measurement of the part near that `base_from_part`, or why there is none.
+
+        `occluder` is points (n, 3) in the base's frame, whose convex hull hides some of it.
+        """
+        sighting = yield from self.look(part, expected, frames, occluder)
         return sighting.found[0] if sighting.found else sighting.reason
 
-    def look(self, part: int, expected: Pose | None = None, frames: int = MAX_FRAMES) -> Ticks[Sighting]:
+    def look(
+        self, part: int, expected: Pose | None = None, frames: int = MAX_FRAMES, occluder: Array = NO_POINTS
+    ) -> Ticks[Sighting]:
         """In the first of so many frames that shows it. With nothing `expected`, for every copy in the picture."""
         for _ in range(frames):
-            captured = yield from self.capture(self._search(part, expected))
+            captured = yield from self.capture(self._search(part, expected, occluder))
             detection: PartDetection = captured.result
             if detection.blank:
                 message = "The camera sees nothing. Uncover its lens, and check the light."
@@ -140,7 +149,7 @@ class HandlingScript(Script):
         name = self.world.workpieces[part].name
         return Failed(f"The tool has dropped '{name}'. Take it away, and check the tool's grip.", MotionCause.DROPPED)
 
-    def _search(self, part: int, expected: Pose | None) -> Analyser:
+    def _search(self, part: int, expected: Pose | None, occluder: Array) -> Analyser:
         assert self._finder, "a job that names a part is given one"
         world, cell = self.world, self.world.calibrated
         base_from_camera = cell.base_from_camera(self.here) @ world.estimate.camera_error
@@ -148,5 +157,4 @@ class HandlingScript(Script):
         if not expected:
             return GlobalSearch(*subject, base_from_camera, cell.table)
         camera_from_base = base_from_camera.inverse()
-        occluder = cell.tool.occluder if self._carried is not None else np.empty((0, 3))
-        return LocalSearch(*subject, camera_from_base @ expected, (camera_from_base @ self.here).apply(occluder))
+        return LocalSearch(*subject, camera_from_base @ expected, camera_from_base.apply(occluder))
