@@ -7,6 +7,7 @@ from functools import partial
 
 from pydantic import BaseModel
 from PySide6.QtCore import QObject
+from shiboken6 import isValid
 
 from app.services.jobs.edits import belongs, replaced
 from app.ui.workbench import Workbench
@@ -15,7 +16,7 @@ from core.jobs import Direction, Handshake, JobCause, Step, line_fields, step_ki
 from database import Job
 from widgets.assemble.step_list import StepList
 from widgets.common import Level
-from widgets.common.dialogs import ask
+from widgets.common.dialogs import Question, ask
 from widgets.common.messages import Offer
 from widgets.common.model_form import ModelForm
 
@@ -30,6 +31,7 @@ class StepsPresenter(QObject):
         super().__init__()
         self._bench, self._card, self._teach = bench, card, teach
         self._why_locked = ""
+        self._question: Question | None = None
         self._undoable: list[tuple[Job, Sequence[Step]]] = []  # each revision made here, with the steps before it
         self._names: dict[Direction, dict[int, str]] = {"input": {}, "output": {}}
         for kind in step_kinds().values():
@@ -116,7 +118,13 @@ class StepsPresenter(QObject):
     def _ask(self, kind: type[Step], values: Mapping[str, object], verb: str, then: Callable[[Step], None]) -> None:
         form, parts = ModelForm(kind.summary), {part.id: part.name for part in self._bench.parts}
         form.show_model(kind, values, {**dict.fromkeys(kind.part_fields(), parts), **self._line_choices(kind, values)})
-        ask(self._card, kind.title, form, verb, lambda: then(form.entered()))
+        self._open(kind.title, form, verb, lambda: then(form.entered()))
+
+    def _open(self, title: str, form: ModelForm, verb: str, then: Callable[[], object]) -> None:
+        """In place of any other: each is of the job as it was, so only one of them could be saved."""
+        if self._question and isValid(self._question):
+            self._question.reject()
+        self._question = ask(self._card, title, form, verb, then)
 
     def _move(self, by: int) -> None:
         steps, index = list(self._job.steps), self._card.list.currentRow()
@@ -145,7 +153,7 @@ class StepsPresenter(QObject):
     def _wire(self) -> None:
         job, form = self._job, ModelForm(WIRING)
         form.show_model(Handshake, wired := dict(job.handshake), self._line_choices(Handshake, wired))
-        ask(self._card, "Wiring", form, "Save", lambda: self._bench.api.jobs.wire(job, form.entered()))
+        self._open("Wiring", form, "Save", lambda: self._bench.api.jobs.wire(job, form.entered()))
 
     def _save(self, job: Job, steps: Sequence[Step], chosen: int) -> None:
         if (new := self._revise(job, steps)) is not job:
