@@ -24,7 +24,7 @@ from database.units import StepResult, Unit
 DEFAULT_PICTURE_CAP_BYTES = 500_000_000
 PAGE = 200
 TREND_BINS = 120
-MAX_CAUSES = 3
+MAX_CAUSES = 10
 MAX_TRACE_ROWS = 2000
 TRACE_RESOLUTION = np.array([1e-3, 1e-5, 1e-5, 1e-5, 0.01, 0.01, 0.01])  # of its columns: s, m and N
 NO_READING = -(2**30)
@@ -55,15 +55,19 @@ class HistoryReader:
 
     def cycles(self, which: Selection, limit: int = PAGE, before: int | None = None) -> list[StoredCycle]:
         """The newest first, from just before the cycle with that number."""
-        name = func.coalesce(JobRow.deleted_name, JobRow.name).label("name")
-        columns = *CycleRow.__table__.c, RunRow.calibration_id, RunRow.simulated, RevisionRow.number, name
-        query = (
-            _of(which, *columns).join(JobRow, JobRow.id == CycleRow.job_id).order_by(CycleRow.id.desc()).limit(limit)
-        )
+        query = _whole(which).order_by(CycleRow.id.desc()).limit(limit)
         if before is not None:
             query = query.where(CycleRow.id < before)
         with self._catalog.reading() as session:
             return [_stored(row) for row in session.execute(query)]
+
+    def good_cycles(self, which: Selection, limit: int, *, newest: bool) -> list[StoredCycle]:
+        """The `newest` or the first, oldest first. None is dry, or from before the steps' results were kept."""
+        measured = func.json_array_length(CycleRow.step_results) > 0
+        query = _whole(which).where(CycleRow.succeeded, ~CycleRow.dry, measured).limit(limit)
+        with self._catalog.reading() as session:
+            rows = session.execute(query.order_by(CycleRow.id.desc() if newest else CycleRow.id))
+            return sorted(map(_stored, rows), key=lambda stored: stored.id)
 
     def every(self, which: Selection) -> Iterator[StoredCycle]:
         """The newest first, in many short transactions, so that a run is never kept from saving."""
@@ -77,7 +81,8 @@ class HistoryReader:
         counted, seconds = ~CycleRow.dry, case((CycleRow.succeeded, CycleRow.seconds))
         figures = func.count(), func.count(seconds), func.min(seconds), func.avg(seconds), func.max(seconds)
         kind = case((CycleRow.error == 0, CycleRow.cause), else_=CycleRow.error)  # the words may differ by a figure
-        causes = _of(which, func.max(CycleRow.cause), func.count()).where(counted, ~CycleRow.succeeded).group_by(kind)
+        causes = _of(which, func.max(CycleRow.error), func.max(CycleRow.cause), func.count())
+        causes = causes.where(counted, ~CycleRow.succeeded).group_by(kind)
         with self._catalog.reading() as session:
             ends = _of(which, CycleRow.id).limit(1)
             first, last = (session.scalar(ends.order_by(way)) or 0 for way in (CycleRow.id, CycleRow.id.desc()))
@@ -187,6 +192,12 @@ def _of(which: Selection, *columns: Any) -> Select[Any]:  # noqa: ANN401
     if which.since:
         conditions.append(CycleRow.created >= which.since)
     return select(*columns).select_from(CycleRow).join(RunRow).join(RevisionRow).where(*conditions)
+
+
+def _whole(which: Selection) -> Select[Any]:
+    name = func.coalesce(JobRow.deleted_name, JobRow.name).label("name")
+    columns = *CycleRow.__table__.c, RunRow.calibration_id, RunRow.simulated, RevisionRow.number, name
+    return _of(which, *columns).join(JobRow, JobRow.id == CycleRow.job_id)
 
 
 def _stored(row: Row[Any]) -> StoredCycle:

@@ -204,5 +204,5 @@ class Summary:
     good: int
     count: int
     mean_seconds: float | None  # of the good ones
-    causes: Sequence[tuple[str, int]]  # the commonest first
+    causes: Sequence[tuple[int, str, int]]  # each error's number, words and count, the commonest first
     trend: Array  # (n, 5) by stretch: cycles so far, share good, and the good ones' least, mean and most seconds

@@ -79,6 +79,11 @@ def depth_mm(cycle: Cycle) -> float | None:
     return round(1000 * depths[-1], 2) if depths and depths[-1] is not None else None
 
 
+def mating_force_n(cycle: Cycle) -> float | None:
+    """Likewise."""
+    return forces[-1] if (forces := _measured(cycle, "mating_force")) else None
+
+
 def attempts(cycle: Cycle) -> int | None:
     """Of all its insertions."""
     return sum(counts) if (counts := _measured(cycle, "attempts")) else None

@@ -92,7 +92,7 @@ def test_the_summary_leaves_dry_runs_out_and_follows_a_drift(workspace, job, mon
 
     summary = history.summary(Selection(job.id))
     assert (summary.good, summary.count) == history.tally(job.id) == (6, 8)
-    assert (summary.mean_seconds, summary.causes) == (5.5, [("It jammed.", 2)])
+    assert (summary.mean_seconds, summary.causes) == (5.5, [(0, "It jammed.", 2)])
     np.testing.assert_equal(summary.trend, [[3, 1, 3, 4, 5], [6, 1, 6, 7, 8], [8, 0, np.nan, np.nan, np.nan]])
 
 
@@ -100,7 +100,7 @@ def test_failures_are_counted_by_their_number_whatever_their_words(workspace, jo
     run = run_of(workspace, job)
     for cause, error in (("Lost.", 0), ("Lost.", 0), *((f"It jammed at {n} mm.", 712) for n in range(3))):
         workspace.history.record(run, replace(JAMMED, cause=cause, error=error))
-    assert workspace.history.summary(Selection()).causes == [("It jammed at 2 mm.", 3), ("Lost.", 2)]
+    assert workspace.history.summary(Selection()).causes == [(712, "It jammed at 2 mm.", 3), (0, "Lost.", 2)]
 
 
 def test_it_takes_299_in_a_row_to_show_99_percent():

@@ -143,3 +143,38 @@ def test_a_revision_is_compared_and_brought_back_and_the_audit_trail_tells_of_it
     user.choose(tmp_path / "audit.csv")
     user.wait(lambda: "Saved 1 row" in user.message)
     assert (tmp_path / "audit.csv").read_text("utf-8-sig").startswith("number,who,when,what,old,new,digest\n1,")
+
+
+def test_causes_are_ranked_and_a_drifting_force_is_flagged_while_every_cycle_is_still_good(user, window):
+    def seated(force):
+        return replace(GOOD, steps=(StepResult("1", "insert", "done", {"depth": 0.006, "mating_force": force}),))
+
+    lost = replace(JAMMED, cause="The socket is missing. Load one.", error=730, evidence=None)
+    run = ran(window, "Plug", replace(lost, cause=JAMMED.cause, error=737), lost, lost, lost, GOOD, *[seated(8.0)] * 70)
+    history = opened(user)
+    page, flag = history.trends.tab, lambda: history.tab.bar.tabIcon(1)
+    user.wait(lambda: "steady" in page.plots[0].verdict.label.text())
+    assert flag().isNull()
+    for _ in range(11):
+        window.bench.catalog.history.record(run, seated(10.5))
+    window.bench.reload()
+    user.wait(lambda: not flag().isNull())
+
+    history.turn_to(history.trends)
+    user.wait(lambda: page.pareto.bars)
+    assert page.pareto.bars == [("Error 730: The socket is missing.", 3, 0.75), ("Error 737: It <b>jammed</b>.", 1, 1)]
+    force, depth = (plot.verdict.label.text() for plot in page.plots)
+    assert force.startswith("Mating force has risen from 8.0 N to 10.5 N.") and depth.startswith("Depth is steady")
+    look_over(window)
+
+
+def test_the_tab_opens_at_the_newest_cycle_whatever_was_chosen_before(user, window):
+    run = ran(window, "Plug", JAMMED, GOOD)
+    tab = opened(user).cycles.tab
+    tab.failures_only.click()
+    user.wait(lambda: len(tab.table.lines) == 1)
+    window.go_to("Assemble")
+    window.bench.catalog.history.record(run, GOOD)
+    window.go_to("History")
+    user.wait(lambda: len(tab.table.lines) == 3)
+    assert (tab.table.currentIndex().row(), tab.outcome.label.text()) == (0, "OK")

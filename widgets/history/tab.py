@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
-from widgets.common import column
+from widgets.common import Level, column
+from widgets.common.theme import icon
 
 
 class HistoryTab(QWidget):
@@ -19,3 +21,6 @@ class HistoryTab(QWidget):
             stack.addWidget(page)
         self.bar.currentChanged.connect(stack.setCurrentIndex)
         self.setLayout(column(self.bar, stack, gap=8))
+
+    def flag(self, place: int, warning: bool) -> None:
+        self.bar.setTabIcon(place, icon(*Level.WARNING.value) if warning else QIcon())

@@ -104,7 +104,7 @@ class OperatorScreen(QWidget):
         # No key sets the arm going: a stray one could do so while somebody's hands are in the cell.
         self.start = Button("Start", "play", "primary", "Run the job until Finish")
         self.go_on = Button("Continue", "play", "primary", "The arm moves at once")
-        self.recover = Button("Recover", "arrow-up", "primary", "Withdraw the tool slowly. The grip stays.")
+        self.recover = Button("Recover", "arrow-up", "primary", "Withdraw the tool slowly, along its axis")
         self.connect_ = Button("Connect", "power-plug-outline", tip="Open the camera and the arm afresh")
         self.grip, self.release = Button("Grip", tip="Take hold"), Button("Let go", tip="What the tool holds will fall")
         self.finish = Button("Finish", "flag-checkered", tip="End the run once this cycle is done")

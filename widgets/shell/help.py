@@ -29,6 +29,7 @@ PAGES = (
     "run-a-job",
     "operate",
     "history",
+    "causes-and-wear",
     "join-a-line",
     "users",
     "back-up",

@@ -36,6 +36,11 @@ class Scope(StrEnum):
     ALL = "All jobs"
 
 
+def start_of(period: str) -> datetime | None:
+    days, midnight = PERIODS[period], datetime.combine(datetime.now().date(), time())
+    return None if days is None else (midnight - timedelta(days)).astimezone()
+
+
 class CyclesPresenter(Presenter):
     title = "Cycles"
 
@@ -61,8 +66,12 @@ class CyclesPresenter(Presenter):
         tab.export.clicked.connect(lambda: choose_save(tab, "Export the cycles", "cycles.csv", self._export))
         tab.cap.clicked.connect(self._ask_cap)
 
-    def follow_cell(self) -> None:
+    def go_to_newest(self) -> None:
+        """Of the present kind of cell, whatever was sought or chosen before. `refresh` must follow."""
         self.tab.cell.setCurrentIndex(self.bench.station.setup.simulated)
+        self.tab.failures_only.setChecked(False)
+        self.tab.search.clear()
+        self._clear()
 
     def refresh(self) -> None:
         """A run asks for this after each cycle. Only one reading is under way at a time."""
@@ -89,12 +98,11 @@ class CyclesPresenter(Presenter):
         tab, job = self.tab, self.bench.job
         if marking := tab.search.text().strip():
             return Selection(marking=marking, failures_only=tab.failures_only.isChecked())
-        scope, days = Scope(tab.scope.currentText()), PERIODS[tab.period.currentText()]
-        midnight = datetime.combine(datetime.now().date(), time())
+        scope = Scope(tab.scope.currentText())
         return Selection(
             job_id=job.id if job and scope is not Scope.ALL else None,
             revision=job.revision if job and scope is Scope.REVISION else None,
-            since=None if days is None else (midnight - timedelta(days)).astimezone(),
+            since=start_of(tab.period.currentText()),
             simulated=bool(tab.cell.currentIndex()),
             failures_only=tab.failures_only.isChecked(),
         )
@@ -142,7 +150,7 @@ class CyclesPresenter(Presenter):
             bound = percent(success_rate_lower_bound(good, count))
             lines.append(f"Long-run yield: at least {bound} ({percent(CONFIDENCE)} confidence).")
         tab.bound.setText("\n".join(lines))
-        for cause, times in summary.causes[:1]:
+        for _, cause, times in summary.causes[:1]:
             tab.cause.setText(f"Commonest failure ({counted(times, 'time')}): {cause_and_remedy(cause)[0]}")
 
     def _list_more(self) -> None:
