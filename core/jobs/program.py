@@ -50,7 +50,10 @@ class Plan:
 
     program: Program
     located: set[int] = field(default_factory=set)
-    held: int | None = None
+    held: int | None = None  # a taught part
+    # Neither at the start, when the operator loads or empties the tool as the job needs.
+    may_hold: bool = False
+    may_be_empty: bool = False
 
     def check(self, steps: Iterable[Step]) -> None:
         for step in steps:
@@ -63,6 +66,22 @@ class Plan:
             except BadInput as error:
                 number = [each.id for each in walk(self.program.steps)].index(step.id) + 1
                 raise _Numbered(f"Step {number}: {error}", error.cause) from None
+
+    def take(self, part: int | None = None) -> None:
+        """The tool, which must be empty, takes a taught part or something else."""
+        if self.may_hold:
+            what = "something" if self.held is None else f"'{self.program.name_of(self.held)}'"
+            raise BadInput(f"The tool still holds {what}. Let go of it first.", JobCause.STEP_IMPOSSIBLE)
+        self.held, self.may_hold, self.may_be_empty = part, True, False
+
+    def let_go(self) -> None:
+        self.held, self.may_hold, self.may_be_empty = None, False, True
+
+    def require_loaded(self) -> None:
+        if self.may_be_empty:
+            message = "The tool is empty by then. Add a step before it that takes the next part."
+            raise BadInput(message, JobCause.STEP_IMPOSSIBLE)
+        self.may_hold = True
 
     def require_located(self, part: int) -> None:
         if part not in self.located:

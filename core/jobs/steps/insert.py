@@ -61,7 +61,9 @@ class Insert(Step, InsertionParameters):
 
     def check(self, plan: Plan) -> None:
         plan.program.calibrated.tool_from_camera  # noqa: B018 (a fixed camera has none, and says so)
-        plan.held = None
+        plan.require_loaded()
+        if self.release:
+            plan.let_go()
 
     def run(self, cycle: JobCycle) -> Ticks[InsertResult]:
         insertion = Insertion(self, cycle.program.calibrated, self.detector(cycle.program))

@@ -13,6 +13,7 @@ from core.geometry import Pose
 from core.geometry.codec import JsonPose
 from core.jobs.step import Step
 from core.motion import MotionCause, Ticks
+from core.motion.collision import Obstacles
 from core.motion.insertion import Point
 
 if TYPE_CHECKING:
@@ -42,6 +43,9 @@ class Move(Step):
     def check(self, plan: Plan) -> None:
         if self.waypoint and not plan.program.calibrated.allow(self.waypoint):
             message = "It goes outside the workspace box, or into a keep-out box. Teach it another waypoint."
+            raise BadInput(message, MotionCause.OUT_OF_BOUNDS)
+        if self.waypoint and not Obstacles(plan.program.calibrated).arm_is_clear([self.waypoint]):
+            message = "There the arm behind the tool is in a keep-out box. Teach it another waypoint."
             raise BadInput(message, MotionCause.OUT_OF_BOUNDS)
 
     def run(self, cycle: JobCycle) -> Ticks[MoveResult]:

@@ -10,10 +10,8 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from core.devices import Body
-from core.errors import BadInput
 from core.geometry import Pose
 from core.geometry.codec import JsonPose
-from core.jobs.causes import JobCause
 from core.jobs.step import Step, part_field
 from core.motion import (
     APPROACH_CLEARANCE_M,
@@ -60,15 +58,10 @@ class Pick(Step):
         return f"Pick {name_of(self.part)}"
 
     def check(self, plan: Plan) -> None:
-        if plan.held is not None:
-            raise BadInput(
-                f"The tool still holds '{plan.program.name_of(plan.held)}'. Place or insert it first.",
-                JobCause.STEP_IMPOSSIBLE,
-            )
+        plan.take(self.part)
         plan.require_located(self.part)
         plan.require_site(self.part, "grasp", plan.program.workpieces[self.part].frame.grasps, self.grasp)
         plan.located.remove(self.part)
-        plan.held = self.part
 
     def run(self, cycle: JobCycle) -> Ticks[PickResult]:
         world, name = cycle.world, cycle.program.name_of(self.part)

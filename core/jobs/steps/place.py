@@ -61,7 +61,7 @@ class Place(Step):
         plan.require_located(self.onto)
         plan.require_site(self.onto, "seat", plan.program.workpieces[self.onto].frame.seats, self.seat)
         plan.located.add(self.part)
-        plan.held = None
+        plan.let_go()
 
     def run(self, cycle: JobCycle) -> Ticks[PlaceResult]:
         world, name, lower = cycle.world, cycle.program.name_of(self.part), cycle.program.workpieces[self.onto]
