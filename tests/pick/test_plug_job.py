@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.demo.insertion_job import demo_step
-from app.runtime.inline import run_inline
+from app.runtime.inline import run_inline, try_inline
 from app.runtime.simulated_operator import reload_cell
 from app.services.jobs.loading import shipped_finder
 from core.geometry import Box
@@ -15,6 +15,12 @@ from database import Job
 from tests.pick.stand_ins import OVER, piece, seen_as
 
 HOOD = Box(np.array([-0.021, -0.008, 0]), np.array([0.021, 0.008, 0.05]))
+
+
+def test_a_move_that_drops_a_plug_fails_though_no_step_has_picked_it(cell):
+    program = Program([Move(waypoint=pointing_down((0.46, 0.05, 0.12)))], cell.calibrated, cell.robot.abilities)
+    error = try_inline(cell, JobCycle(program, homing=False), lambda _: setattr(cell.scenario, "drop_plug", True))
+    assert "has dropped what it held" in str(error)
 
 
 def test_reloading_for_a_job_that_picks_leaves_the_fingers_empty_and_the_plug_within_reach(cell):

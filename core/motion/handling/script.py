@@ -49,26 +49,26 @@ class HandlingScript(Script):
     def __init__(self, world: WorldModel, finder: PartFinder | None) -> None:
         super().__init__(world.calibrated)
         self.world, self._finder = world, finder
-        self._carried: int | None = None
+        self._carrying = False
 
     def step(self, seen: Observation) -> Command | None:
         if not seen.holding:
-            if self._carried is not None:
-                raise self._dropped(self._carried)
+            if self._carrying:
+                raise self._dropped(self.world.held)
             self.world.released(seen.arm.base_from_tool)
         command = super().step(seen)
         return replace(command, load=load) if command and (load := self.world.load) else command
 
     @contextmanager
-    def carrying(self, part: int | None) -> Iterator[None]:
-        """Meanwhile, an empty gripper ends the cycle."""
+    def carrying(self, part: int | None = None) -> Iterator[None]:
+        """Meanwhile, a drop ends the cycle. With no `part`, that is of whatever the tool holds, if anything."""
         if part is not None and part != self.world.held:
             raise self._dropped(part)
-        outer, self._carried = self._carried, part
+        outer, self._carrying = self._carrying, self.seen.holding
         try:
             yield
         finally:
-            self._carried = outer
+            self._carrying = outer
 
     def find(
         self, part: int, expected: Pose, frames: int = MAX_FRAMES, occluder: Array = NO_POINTS
@@ -117,7 +117,7 @@ class HandlingScript(Script):
         """From anywhere, round all that is known."""
         if self.here.near(goal, GOAL_TOLERANCE):
             return
-        with self.carrying(self.world.held):
+        with self.carrying():
             if not (way := (yield from self.first(ways(self.world, self.seen, goal)))):
                 message = "A part or a keep-out box is in the way of the tool or the arm, with no way round. Clear it."
                 raise Failed(message, MotionCause.NO_PATH)
@@ -145,9 +145,9 @@ class HandlingScript(Script):
         for path in self.paths_to([above] if above else []):
             yield Approach(path, goal) if path else None
 
-    def _dropped(self, part: int) -> Failed:
-        name = self.world.workpieces[part].name
-        return Failed(f"The tool has dropped '{name}'. Take it away, and check the tool's grip.", MotionCause.DROPPED)
+    def _dropped(self, part: int | None) -> Failed:
+        what = "what it held" if part is None else f"'{self.world.workpieces[part].name}'"
+        return Failed(f"The tool has dropped {what}. Take it away, and check the tool's grip.", MotionCause.DROPPED)
 
     def _search(self, part: int, expected: Pose | None, occluder: Array) -> Analyser:
         assert self._finder, "a job that names a part is given one"
