@@ -11,7 +11,7 @@ from app.ui.desktop import begin
 from app.ui.train.tab import TrainPresenter
 from core.geometry import Pose
 from core.jobs import Handshake
-from core.jobs.steps import Insert, Locate, Move, Place, Signal, Wait
+from core.jobs.steps import Grip, Insert, Locate, Move, Place, Release, Signal, Wait
 from core.landmarks import Marking
 from core.motion import Activity, Needs, pointing_down
 from core.motion.insertion.sequencer import Phase
@@ -193,6 +193,14 @@ def test_steps_are_added_edited_moved_removed_and_brought_back(user, window, tab
     user.click(window.banner.offered)  # it must not take back the later change instead
     assert bench.job.steps == (whole[1], whole[0])
     assert "changed since" in user.message
+
+
+def test_steps_with_no_settings_are_added_at_once(user, window, tab):
+    choose(window)
+    for kind in ("Release", "Grip"):
+        trigger(tab.steps.kinds, kind)
+    assert alike(window.bench.job.steps, Release(), Grip())
+    user.wait(lambda: tab.steps.edit.why_not == "This step has nothing to type.")
 
 
 def test_delete_goes_to_the_list_that_has_the_focus(user, window, tab):

@@ -59,8 +59,8 @@ class StepsPresenter(QObject):
         for button in (card.add, card.wiring):
             button.block(locked)
         card.delete.block(unchosen)
-        editable = step and any(field.title for field in type(step).model_fields.values())
-        card.edit.block(unchosen or ("" if editable else "This step has nothing to type. Press Teach."))
+        formless = "This step has nothing to type." + " Press Teach." * bool(step and step.demonstrated)
+        card.edit.block(unchosen or ("" if step and _has_form(type(step)) else formless))
         card.up.block(unchosen or ("It is the first step." if index == 0 else ""))
         card.down.block(unchosen or ("It is the last step." if index == len(steps) - 1 else ""))
         undoable = self._undoable and self._undoable[-1][0] == job
@@ -100,9 +100,9 @@ class StepsPresenter(QObject):
         def add(step: Step) -> None:
             self._save(job, [*job.steps[:index], step, *job.steps[index:]], index)
 
-        if kind.demonstrated:
+        if kind.demonstrated or not _has_form(kind):
             add(step := kind.model_validate({}))
-            if belongs(job, bench.station.setup):
+            if kind.demonstrated and belongs(job, bench.station.setup):
                 self._teach(self._job, step)
             return
         if kind.part_fields() and not bench.part:
@@ -166,3 +166,7 @@ class StepsPresenter(QObject):
         new = self._bench.api.jobs.revise(job, steps)
         self._bench.choose()  # at once, so that the list has the row that is then chosen
         return new
+
+
+def _has_form(kind: type[Step]) -> bool:
+    return any(field.title for field in kind.model_fields.values())
