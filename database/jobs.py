@@ -54,12 +54,13 @@ class JobReader:
 
 
 class Jobs(JobReader):
-    def create(self, name: str, steps: Sequence[Step], cell: str = "") -> Job:
+    def create(self, name: str, steps: Sequence[Step], cell: str = "", handshake: Handshake | None = None) -> Job:
         """With no cell, it runs only in a simulated one until it is checked."""
         with self._catalog.writing() as session:
             session.add(row := JobRow(name=free_name(session, JobRow, name)))
             session.flush()
-            session.add(RevisionRow(job_id=row.id, number=1, steps=with_unique_ids(steps), cell=cell))
+            steps, handshake = with_unique_ids(steps), handshake or Handshake()
+            session.add(RevisionRow(job_id=row.id, number=1, steps=steps, cell=cell, handshake=handshake))
             return _newest(session, row)
 
     def revise(

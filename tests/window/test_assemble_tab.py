@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit
 
 from app.demo.insertion_job import demo_job, demonstrated, insertion_job_name
 from app.ui.annotate.tab import AnnotatePresenter
@@ -201,6 +202,22 @@ def test_steps_with_no_settings_are_added_at_once(user, window, tab):
         trigger(tab.steps.kinds, kind)
     assert alike(window.bench.job.steps, Release(), Grip())
     user.wait(lambda: tab.steps.edit.why_not == "This step has nothing to type.")
+
+
+def test_a_copy_of_a_job_shares_its_parts_and_is_changed_by_itself(user, window, tab):
+    bench = window.bench
+    job = choose(window, Locate(part=bench.catalog.parts.create("Nut").id), Wait())
+    job = bench.catalog.jobs.wire(job.id, Handshake(done_output=2))
+    bench.reload()
+    trigger(window.jobs.menu, "Copy…")
+    assert "already a job named 'Job'" in user.answer("Job").refusal.label.text()
+    user.dialog().findChild(QLineEdit).selectAll()
+    user.answer("Line 2")
+    copy = bench.job
+    assert (copy.name, copy.revision, len(bench.parts)) == ("Line 2", 1, 1)
+    assert (copy.steps, copy.handshake, copy.cell) == (job.steps, job.handshake, job.cell)
+    user.click(tab.steps.delete)
+    assert (len(bench.job.steps), bench.catalog.jobs.newest(job.id)) == (1, job)
 
 
 def test_delete_goes_to_the_list_that_has_the_focus(user, window, tab):

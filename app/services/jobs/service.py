@@ -47,6 +47,11 @@ class JobService(Service):
         with self._change(f"Created the job '{name}'") as workspace:
             return workspace.jobs.create(name, steps, setup.name)
 
+    def copy(self, job: Job, name: str) -> Job:
+        """Its steps, wiring and cell, with no history. The two share their parts, connectors and models."""
+        with self._change(f"Copied the job '{job.name}', revision {job.revision}, to '{name}'") as workspace:
+            return workspace.jobs.create(name, job.steps, job.cell, job.handshake)
+
     def rename(self, job: Job, name: str) -> None:
         with self._change("Renamed a job", job.name, name) as workspace:
             workspace.jobs.rename(job.id, name)

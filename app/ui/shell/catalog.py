@@ -1,4 +1,4 @@
-"""Searching, choosing, adding, renaming and deleting parts, connectors and jobs."""
+"""Searching, choosing, adding, copying, renaming and deleting parts, connectors and jobs."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any, Generic, Protocol
 from PySide6.QtCore import QObject
 
 from app.services.connectors.wording import next_step_for
-from app.services.jobs.edits import next_step_of
+from app.services.jobs.edits import free_name, next_step_of
 from app.services.parts.wording import next_step
 from app.services.wording import counted
 from app.ui.workbench import Listed, Workbench
@@ -69,6 +69,8 @@ class CatalogPresenter(QObject):
             kind.shelf.new.clicked.connect(lambda _=False, kind=kind: self._ask_for_new(kind))
             kind.shelf.rename_wanted.connect(partial(self._ask_to_rename, kind))
             kind.shelf.delete_wanted.connect(partial(self._ask_to_delete, kind))
+        tip = "A new job with the same steps and wiring, which shares its parts and connectors"
+        shell.jobs.menu.add("Copy…", "content-copy", tip, partial(self._ask_to_copy, self._kinds[-1]))
         shell.search.textChanged.connect(self._show)
         bench.changed.connect(self._show)
         bench.picked.connect(self._mark)
@@ -95,13 +97,24 @@ class CatalogPresenter(QObject):
             self._bench.go_to(kind.entry(chosen).tab)
 
     def _ask_for_new(self, kind: _Kind[Listed]) -> None:
-        def create(name: str) -> None:
-            self._pick(kind, kind.service.create(name).id)
-            self._search.clear()
-            self._open(kind)
-
         suggested = unused(f"New {kind.shelf.kind}", {one.name for one in kind.listed()[0]})
-        ask_name(kind.shelf, f"Name the new {kind.shelf.kind}", suggested, "Create", create)
+        ask_name(
+            kind.shelf,
+            f"Name the new {kind.shelf.kind}",
+            suggested,
+            "Create",
+            partial(self._make, kind, kind.service.create),
+        )
+
+    def _ask_to_copy(self, kind: _Kind[Job]) -> None:
+        if job := self._bench.job:
+            copy = partial(self._make, kind, partial(self._bench.api.jobs.copy, job))
+            ask_name(kind.shelf, "Name the copy", free_name(job.name, self._bench.jobs), "Copy", copy)
+
+    def _make(self, kind: _Kind[Listed], make: Callable[[str], Listed], name: str) -> None:
+        self._pick(kind, make(name).id)
+        self._search.clear()
+        self._open(kind)
 
     def _ask_to_rename(self, kind: _Kind[Listed]) -> None:
         if chosen := kind.listed()[1]:
