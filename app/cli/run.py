@@ -84,6 +84,7 @@ def run(
         raise unexpected(errors[0], api.catalog.folder)
     if running.error:
         say(running.error.numbered)
+    if running.error or running.activity.bad:
         raise typer.Exit(FAILED)
 
 

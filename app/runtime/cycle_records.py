@@ -56,7 +56,7 @@ def _result_of(step: Step, cycle: JobCycle) -> StepResult:
     fields = {} if result is None else json.loads(_adapter_of(type(result)).dump_json(result))  # NaN becomes null
     if step.id in cycle.completed:
         return StepResult(step.id, step.kind, "done", fields)
-    begun = any(each is cycle.current for each in walk([step]))
+    begun = step.id in cycle.failed or any(each is cycle.current for each in walk([step]))
     return StepResult(step.id, step.kind, "failed" if begun else "not run", fields)
 
 

@@ -23,7 +23,7 @@ HANDS_OUT_S = 0.03  # between reloading and the next cycle
 
 
 class SimulatedOperator:
-    """While `automatic`, it reloads after each good cycle and lets the run go on. In a real cell it does nothing."""
+    """While `automatic`, it reloads after each cycle and lets the run go on. In a real cell it does nothing."""
 
     def __init__(self, station: Station) -> None:
         self._station, self._automatic = station, False
@@ -36,16 +36,16 @@ class SimulatedOperator:
             self._serve(run)
 
     def _hear(self, event: RunEvent) -> None:
-        if isinstance(event, CycleSaved) and event.cycle.succeeded:
+        if isinstance(event, CycleSaved) and not event.run.error:
             self._serve(event.run)
 
     def _serve(self, run: Run) -> None:
         if self._automatic and (scenario := self._station.scenario):
-            scenario.after(self.delay_s, partial(self._reload, scenario, run, run.activity.good))
+            scenario.after(self.delay_s, partial(self._reload, scenario, run, run.activity.count))
 
-    def _reload(self, scenario: Scenario, run: Run, good: int) -> None:
+    def _reload(self, scenario: Scenario, run: Run, count: int) -> None:
         """Unless the start input has begun another cycle meanwhile."""
-        if run.activity.good == good and run.activity.state in (RunState.WAITING, RunState.ENDED) and not run.error:
+        if run.activity.count == count and run.activity.state in (RunState.WAITING, RunState.ENDED) and not run.error:
             reload_cell(scenario, run.loaded.job)
             scenario.after(HANDS_OUT_S, run.activity.resume)
 

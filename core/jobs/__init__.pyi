@@ -1,6 +1,7 @@
 from .causes import JobCause as JobCause
 from .cycle import JobCycle as JobCycle
 from .handshake import Handshake as Handshake
+from .on_failure import OnFailure as OnFailure
 from .program import Plan as Plan
 from .program import Program as Program
 from .recording import CycleRecording as CycleRecording

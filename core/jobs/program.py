@@ -60,6 +60,9 @@ class Plan:
             try:
                 if step.missing:
                     raise BadInput(step.missing, JobCause.STEP_UNTAUGHT)
+                if (step.policy.retries and not step.repeatable) or (step.policy.skip and not step.skippable):
+                    message = "It cannot be retried or skipped as it says. Change what follows its failure."
+                    raise BadInput(message, JobCause.STEP_IMPOSSIBLE)
                 step.check(self)
             except _Numbered:
                 raise
@@ -85,7 +88,7 @@ class Plan:
 
     def require_located(self, part: int) -> None:
         if part not in self.located:
-            message = f"'{self.program.name_of(part)}' has not been located. Add a Locate step for it first."
+            message = f"'{self.program.name_of(part)}' has not been located. Locate it first, and do not skip that."
             raise BadInput(message, JobCause.STEP_IMPOSSIBLE)
 
     def require_held(self, part: int) -> None:

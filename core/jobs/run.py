@@ -50,7 +50,7 @@ class CycleEnded:
 
 
 class JobRun(Activity):
-    """Ends after its last cycle, or with the first that fails. Pause, resume and finish it from any thread.
+    """Ends after its last cycle, or with a failure that its step does not allow. Steer it from any thread.
 
     `report` gets each cycle's beginning and end, and each new state. It must not block. With a start input, even the
     first cycle waits for it, or for `resume`.
@@ -75,7 +75,7 @@ class JobRun(Activity):
         self._ended = False
         self.options, self.needs = options, needs
         self.cycle = new_cycle()  # the one under way, or else the last
-        self.good = 0  # cycles so far
+        self.good = self.bad = self.bad_in_a_row = 0  # cycles so far
         self.finishing = False
         self.error: PegwrightError | None = None
 
@@ -88,6 +88,11 @@ class JobRun(Activity):
         if override.pausing:
             return RunState.PAUSED if override.at_rest else RunState.PAUSING
         return RunState.RUNNING
+
+    @property
+    def count(self) -> int:
+        """Of the cycles that have ended."""
+        return self.good + self.bad
 
     @property
     def wants_frames(self) -> bool:
@@ -114,6 +119,7 @@ class JobRun(Activity):
         try:
             if cut_short:
                 self.cycle.end(error)
+                self._count(error)
                 self._report(CycleEnded(self.cycle, error))
             with suppress(PegwrightError):  # a line that cannot be switched may be the very error
                 if error:
@@ -139,10 +145,11 @@ class JobRun(Activity):
             if command:
                 return command
             self._end_cycle()
-        if self.finishing or self.good == self.options.cycles:
+        if self.finishing or self.count == self.options.cycles:
             return None
         self.doing, self.analysis = RunState.WAITING, None
-        self._switch(fault=False, busy=False, ready=not self._input_was_on)  # so whoever answers ready makes an edge
+        # Ready waits for the input to go off, so that whoever answers it makes an edge.
+        self._switch(fault=bool(self.bad_in_a_row), busy=False, ready=not self._input_was_on)
         return Command(seen.arm.base_from_tool, rest=True)
 
     def _start_requested(self) -> bool:
@@ -153,19 +160,27 @@ class JobRun(Activity):
         return self._requested or (on and not was_on)
 
     def _begin_cycle(self) -> None:
-        if self.good:
+        if self.count:
             self.cycle = self._new_cycle()
         self.cycle.stepwise = self.options.stepwise
+        if self.count + 1 != self.options.cycles:
+            self.cycle.bad_before = self.bad_in_a_row
         self._switch(ready=False, done=False, fault=False, busy=True)
         self._override = SpeedOverride(self.cycle, DRY_SPEED_SCALE if self.options.dry else 1.0)
         self._report(CycleBegan(self.cycle))
         self._report_state()
 
     def _end_cycle(self) -> None:
-        self.good += 1
+        self._count(failure := self.cycle.failure)
         self._requested, self._input_was_on, self._override = False, True, None
-        self._report(CycleEnded(self.cycle, None))
-        self._switch(done=True, busy=False)
+        self._report(CycleEnded(self.cycle, failure))
+        self._switch(done=not failure, fault=bool(failure), busy=False)
+
+    def _count(self, error: PegwrightError | None) -> None:
+        if error:
+            self.bad, self.bad_in_a_row = self.bad + 1, self.bad_in_a_row + 1
+        else:
+            self.good, self.bad_in_a_row = self.good + 1, 0
 
     def _switch(self, **levels: bool) -> None:
         """In the order given."""

@@ -11,7 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple,
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SerializeAsAny, TypeAdapter
 
+from core.jobs.on_failure import OnFailure
+
 if TYPE_CHECKING:
+    from core.errors import Cause
     from core.geometry import Pose
     from core.jobs.cycle import JobCycle
     from core.jobs.program import Plan
@@ -66,9 +69,16 @@ class Step(BaseModel):
     summary: ClassVar[str]  # what it does, for its menu and its form
     demonstrated: ClassVar[bool] = False  # it is taught by moving the arm
     needs_empty_gripper: ClassVar[bool] = False
+    recoverable: ClassVar[
+        tuple[Cause, ...]
+    ] = ()  # failures that leave the arm free to go on; `on_failure` is for these
+    repeatable: ClassVar[bool] = False
+    skippable: ClassVar[bool] = False  # its `check` must then allow for either outcome
+    assembles: ClassVar[bool] = False  # a cycle that skips it is bad
 
     kind: str  # a subclass gives it a default, under which it is stored
     id: str = Field(default_factory=_new_id, max_length=40)  # outlasts edits, and moves within the job
+    on_failure: OnFailure | None = None
 
     @abstractmethod
     def describe(self, name_of: Callable[[int], str]) -> str:
@@ -81,6 +91,14 @@ class Step(BaseModel):
     @abstractmethod
     def run(self, cycle: JobCycle) -> Ticks[object]:
         """Yield a command for each tick, and return the result. Raise `Failed` to end the cycle."""
+
+    def run_again(self, cycle: JobCycle) -> Ticks[object]:
+        """After a recoverable failure."""
+        return self.run(cycle)
+
+    @property
+    def policy(self) -> OnFailure:
+        return self.on_failure or OnFailure()
 
     def references(self) -> list[Reference]:
         """What it needs from the workspace, leaving out nested steps."""

@@ -8,14 +8,16 @@ import pytest
 from app.demo.insertion_job import demo_step
 from core.errors import BadInput
 from core.geometry import Box
-from core.jobs import Program, with_unique_ids
-from core.jobs.steps import Locate, Move, Pick
+from core.jobs import OnFailure, Program, with_unique_ids
+from core.jobs.steps import Locate, Move, Pick, Release
 from core.motion import pointing_down
 from core.sim import DEFAULT_CELL
 from tests.pick.stand_ins import NUT, pieces
 
 INSERT = demo_step()
 TRY_IT = INSERT.model_copy(update={"release": False})
+SKIP = OnFailure(skip=True)
+OR_SKIP = INSERT.model_copy(update={"on_failure": SKIP})
 FETCH = Locate(part=NUT), Pick(part=NUT)
 
 
@@ -31,6 +33,9 @@ def check(steps, **layout):
         ([INSERT, INSERT], "Step 2: The tool is empty by then", [INSERT, *FETCH, INSERT]),
         ([*FETCH, INSERT, INSERT], "Step 4: The tool is empty by then", [*FETCH, TRY_IT, INSERT]),
         ([TRY_IT, *FETCH], "Step 3: The tool still holds something", [INSERT, *FETCH]),
+        ([OR_SKIP, *FETCH], "Step 3: The tool still holds something", [OR_SKIP, Release(), *FETCH]),
+        ([Locate(part=NUT, on_failure=SKIP), FETCH[1]], "Step 2: 'nut' has not been located", FETCH),
+        ([FETCH[0], Pick(part=NUT, on_failure=SKIP)], "Step 2: It cannot be retried or skipped", FETCH),
     ],
 )
 def test_what_the_tool_holds_is_followed_through_the_job(steps, message, mended):

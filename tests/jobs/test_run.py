@@ -1,16 +1,17 @@
 """The run engine, on an arm that is wherever it was last sent."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
 import pytest
 
+from app.runtime.cycle_records import step_results
 from core.devices import DeviceCause, RobotState, Stopped
 from core.errors import BadInput
 from core.geometry import Pose
 from core.imaging import Frame
-from core.jobs import CycleEnded, Handshake, JobCycle, JobRun, Program, RunOptions, RunState, Step
+from core.jobs import CycleEnded, Handshake, JobCause, JobCycle, JobRun, OnFailure, Program, RunOptions, RunState, Step
 from core.jobs.recording import MAX_KEY_FRAMES
 from core.jobs.run import DRY_SPEED_SCALE
 from core.jobs.steps import Signal, Wait
@@ -233,3 +234,26 @@ def test_a_long_cycle_keeps_its_first_and_last_frames_and_few_between():
     frames = recording.key_frames
     assert (len(frames), frames[0].doing, frames[-1].doing) == (MAX_KEY_FRAMES, "Slide 0", "Slide 14")
     assert [when for when, _ in recording.marks] == pytest.approx(range(15), abs=0.02)
+
+
+def test_a_run_goes_on_after_a_bad_cycle_until_enough_come_in_a_row():
+    bench = Bench(lambda: [Wait(input=3, on_failure=OnFailure(bad_cycles=3)), Slide()], cycles=None)
+    for good in (False, False, True, False, False):
+        bench.signals.inputs[3], sent = good, bench.sent
+        assert (bench.play(3), bench.lines, bench.sent - sent) == (RunState.WAITING, (good, not good), 100 * good)
+        bench.run.resume()
+    assert (bench.play(3), bench.run.error.cause) == (RunState.ENDED, JobCause.INPUT_TIMEOUT)
+    assert [one.error is None for one in bench.ended] == [False, False, True, False, False, False]
+
+
+def test_the_last_cycle_of_a_run_ends_it_with_its_failure():
+    bench = Bench(lambda: [Wait(input=3, on_failure=OnFailure(bad_cycles=9))], cycles=2)
+    assert bench.play(3) is RunState.WAITING
+    bench.run.resume()
+    assert (bench.play(3), bench.run.bad, bench.run.error.cause) == (RunState.ENDED, 2, JobCause.INPUT_TIMEOUT)
+
+
+def test_a_skipped_wait_is_recorded_as_failed_in_a_good_cycle():
+    bench = Bench(lambda: [Wait(input=3, on_failure=OnFailure(skip=True)), Signal(output=3)])
+    assert (bench.play(3), bench.run.error, bench.run.good) == (RunState.ENDED, None, 1)
+    assert [astuple(result)[2] for result in step_results(bench.run.cycle)] == ["failed", "done"]

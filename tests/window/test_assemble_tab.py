@@ -147,6 +147,26 @@ def test_stepping_through_a_dry_run_pausing_and_a_failure(user, window, tab):
     assert ([cycle.dry for cycle in cycles(window)], window.bench.catalog.history.tally(job.id)) == ([True], (0, 0))
 
 
+def test_a_run_goes_on_after_bad_cycles_until_the_number_that_its_step_gives(user, window, tab):
+    run = tab.run
+    at_home(window)
+    choose(window, Wait(seconds=0.1, input=1))
+    user.click(tab.steps.on_failure)
+    fields = user.dialog().findChild(ModelForm).fields
+    assert not fields["retries"].isVisible()
+    fields["bad_cycles"].set_value(3)
+    user.answer()
+    user.wait(lambda: tab.steps.lines == ["1. Wait for input 1 on. If it fails: stop after 3 bad cycles in a row"])
+    tab.simulator.by_itself.setChecked(False)
+    user.pick(run.repeat, UNTIL_STOPPED)
+    user.click(run.start)
+    user.wait(says(tab, "A bad cycle"))
+    assert "Input 1 did not go on" in run.hint.text()
+    tab.simulator.by_itself.setChecked(True)
+    user.wait(says(tab, "3 bad cycles in a row"))
+    assert [cycle.succeeded for cycle in cycles(window)] == [False] * 3
+
+
 def test_closing_the_window_saves_the_cycle_that_it_cuts_short(user, window, tab):
     at_home(window)
     choose(window, Wait(seconds=600))

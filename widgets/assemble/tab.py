@@ -24,7 +24,9 @@ class RunCard(Card):
         self.state, self.hint = Lamp("Ready", large=True), Text()
         self.hint.setMinimumHeight(72)  # so that the buttons do not move with its words
         self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.repeat = tipped(QComboBox(), "How many cycles to run. One that fails ends the run.")
+        self.repeat = tipped(
+            QComboBox(), "How many cycles to run. A bad one ends the run, unless its step says otherwise."
+        )
         self.repeat.addItems(list(REPEATS))
         self.count = tipped(NumberField("The number of cycles", 2, MAX_CYCLES, value=10), "The number of cycles")
         self.stepwise = tipped(QCheckBox("Step through"), "Pause before each step")

@@ -75,7 +75,12 @@ class RunPresenter(QObject):
         if not (run := self._run or self._last):
             return None
         cycle = run.activity.cycle
-        levels = {cycle.current.id: Level.BAD if run.error else Level.INFO} if cycle.current else {}
+        levels = {
+            step.id: Level.WARNING if step.policy.skip and not step.assembles else Level.BAD
+            for step in run.loaded.job.steps
+            if step.id in cycle.failed
+        }
+        levels |= {cycle.current.id: Level.BAD if run.error else Level.INFO} if cycle.current else {}
         return [
             Level.GOOD if step.id in cycle.completed else levels.get(step.id, Level.OFF)
             for step in run.loaded.job.steps
@@ -144,9 +149,11 @@ class RunPresenter(QObject):
         elif stuck:
             self._say(Level.WARNING, "Recover first", f"{error or ''} {why_not}".strip())
         elif error:
-            self._say(Level.BAD, "The last run failed", error.numbered)
+            bad = last.activity.bad_in_a_row if last else 0
+            self._say(Level.BAD, f"{bad} bad cycles in a row" if bad > 1 else "The last run failed", error.numbered)
         elif last:
-            self._say(Level.GOOD, "Done", f"{_progress(last.activity)} {why_not}".strip())
+            level = Level.WARNING if last.activity.bad else Level.GOOD
+            self._say(level, "Done", f"{_progress(last.activity)} {why_not}".strip())
         elif not job and (task := bench.tasks.in_front):
             self._say(Level.OFF, "No job yet", f"{task.title} is under way.")
         elif why_not:
@@ -174,13 +181,15 @@ class RunPresenter(QObject):
         at_rest, locked_out = state in (RunState.WAITING, RunState.PAUSED), self._bench.station.control.refusal
         card.go_on.block(str(locked_out or reloading) if at_rest else "The arm is at work.")
         card.pause.block("" if state is RunState.RUNNING else "The arm is not running.")
-        last = activity.finishing or (activity.good + 1 == options.cycles and state is not RunState.WAITING)
+        last = activity.finishing or (activity.count + 1 == options.cycles and state is not RunState.WAITING)
         card.finish.block("This cycle is the last." if last else "")
         match state:
             case RunState.WAITING:
                 call = "press Continue" + ("" if line is None or options.dry else f" or switch input {line} on")
-                so_far = f"{_progress(activity)} Reload" if activity.good else "Load the cell"
-                self._say(Level.GOOD, "Waiting", f"{so_far}, take your hands out, and {call}.")
+                failure = activity.cycle.failure
+                so_far = f"{failure or _progress(activity)} Reload" if activity.count else "Load the cell"
+                level, title = (Level.WARNING, "A bad cycle") if failure else (Level.GOOD, "Waiting")
+                self._say(level, title, f"{so_far}, take your hands out, and {call}.")
             case RunState.PAUSED:
                 hint = f"Next: {activity.cycle.doing}. " if activity.cycle.doing else ""
                 self._say(Level.WARNING, "Paused", f"{hint}Move nothing: the arm goes on by what it has seen.")
@@ -188,7 +197,7 @@ class RunPresenter(QObject):
                 self._say(Level.WARNING, "Pausing", "The arm comes to rest once its tool touches nothing.")
             case RunState.RUNNING:
                 count = f" of {options.cycles}" if options.cycles else ""
-                self._say(Level.INFO, f"Cycle {activity.good + 1}{count}{', dry' * options.dry}", activity.doing)
+                self._say(Level.INFO, f"Cycle {activity.count + 1}{count}{', dry' * options.dry}", activity.doing)
 
     def _say(self, level: Level, title: str, hint: str) -> None:
         self._card.state.set(level, title)
@@ -282,8 +291,10 @@ class _Loader:
 
 
 def _progress(activity: JobRun) -> str:
-    if not activity.good:
+    if not activity.count:
         return "No cycle was run."
+    if activity.bad:
+        return f"{counted(activity.count, 'cycle')}: {activity.good} good and {activity.bad} bad."
     kind = "dry cycle" if activity.options.dry else "good cycle"
     took = "" if activity.options.dry else f", the last in {activity.cycle.recording.seconds:.1f} s"
     return f"{counted(activity.good, kind)}{took}."

@@ -12,7 +12,7 @@ from shiboken6 import isValid
 from app.services.jobs.edits import belongs, replaced
 from app.ui.workbench import Workbench
 from core.errors import BadInput
-from core.jobs import Direction, Handshake, JobCause, Step, line_fields, step_kinds
+from core.jobs import Direction, Handshake, JobCause, OnFailure, Step, line_fields, step_kinds
 from database import Job
 from widgets.assemble.step_list import StepList
 from widgets.common import Level
@@ -24,6 +24,8 @@ WIRING = (
     "With a start input, every cycle waits for it to go from off to on, or for Continue. A change is a new revision. "
     "The Line tab shows the signals, and names them."
 )
+ON_FAILURE = "A collision, a dropped part, a device's fault or Stop always ends the run at once."
+SKIPPING = {True: "A cycle that skips this step is bad.", False: "A cycle that skips this step can still be good."}
 
 
 class StepsPresenter(QObject):
@@ -43,6 +45,7 @@ class StepsPresenter(QObject):
         card.delete.clicked.connect(self._delete)
         card.undo.clicked.connect(self._undo)
         card.teach.clicked.connect(lambda: teach(self._job, self._chosen))
+        card.on_failure.clicked.connect(self._ask_what_follows_failure)
         card.wiring.clicked.connect(self._wire)
 
     def refresh(self) -> None:
@@ -61,6 +64,9 @@ class StepsPresenter(QObject):
         card.delete.block(unchosen)
         formless = "This step has nothing to type." + " Press Teach." * bool(step and step.demonstrated)
         card.edit.block(unchosen or ("" if step and _has_form(type(step)) else formless))
+        card.on_failure.block(
+            unchosen or ("" if step and step.recoverable else "Any failure of this step ends the run.")
+        )
         card.up.block(unchosen or ("It is the first step." if index == 0 else ""))
         card.down.block(unchosen or ("It is the last step." if index == len(steps) - 1 else ""))
         undoable = self._undoable and self._undoable[-1][0] == job
@@ -82,7 +88,8 @@ class StepsPresenter(QObject):
 
     def _described(self, step: Step) -> str:
         names = (self._names[direction].get(getattr(step, name)) for name, direction in line_fields(type(step)).items())
-        return "".join([step.describe(self._name_of), *(f" ({name})" for name in names if name)])
+        failing = f". If it fails: {step.on_failure.describe()}" if step.on_failure else ""
+        return "".join([step.describe(self._name_of), *(f" ({name})" for name in names if name), failing])
 
     def _line_choices(self, model: type[BaseModel], values: Mapping[str, object]) -> dict[str, dict[object, str]]:
         """The cell's lines, and any other that a field has already."""
@@ -125,6 +132,19 @@ class StepsPresenter(QObject):
         if self._question and isValid(self._question):
             self._question.reject()
         self._question = ask(self._card, title, form, verb, then)
+
+    def _ask_what_follows_failure(self) -> None:
+        def save() -> None:
+            policy = form.entered()
+            new = step.model_copy(update={"on_failure": None if policy == OnFailure() else policy})
+            self._save(job, replaced(job.steps, new), index)
+
+        job, step, index = self._job, self._chosen, self._card.list.currentRow()
+        form = ModelForm(f"{SKIPPING[step.assembles]} {ON_FAILURE}" if step.skippable else ON_FAILURE)
+        form.show_model(OnFailure, values := dict(step.policy))
+        for name, offered in (("retries", step.repeatable), ("skip", step.skippable)):
+            form.form.setRowVisible(form.fields[name], offered or bool(values[name]))
+        ask(self._card, f"If step {index + 1} fails", form, "Save", save)
 
     def _move(self, by: int) -> None:
         steps, index = list(self._job.steps), self._card.list.currentRow()

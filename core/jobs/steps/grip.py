@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 class Grip(Step):
     title = "Grip"
     summary = "Take hold of what lies at the tool, such as a part in a feeder. It fails if nothing is held."
+    recoverable = (MotionCause.GRIP_FAILED,)
+    repeatable = True
 
     kind: str = "grip"
 

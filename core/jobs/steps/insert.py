@@ -12,12 +12,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from core.geometry import Pose
 from core.geometry.codec import JsonPose
 from core.jobs.step import Reference, Referent, Step
+from core.motion import MotionCause, Ticks
 from core.motion.insertion import Insertion, InsertionParameters, Point, SocketDetector
 
 if TYPE_CHECKING:
     from core.jobs.cycle import JobCycle
     from core.jobs.program import Plan, Program
-    from core.motion import Ticks
 
 UNTRAINED = {"model": None, "landmarks": (), "plug": (), "neighbours": ()}
 
@@ -46,6 +46,17 @@ class Insert(Step, InsertionParameters):
     title = "Insert"
     summary = "Seat the held plug in its socket."
     demonstrated = True
+    recoverable = (  # after which it has backed away. It is not repeated, since it has attempts of its own.
+        MotionCause.SOCKET_NOT_FOUND,
+        MotionCause.SOCKET_OCCUPIED,
+        MotionCause.SOCKET_MISPLACED,
+        MotionCause.SOCKET_AMBIGUOUS,
+        MotionCause.WRONG_PLUG,
+        MotionCause.SEARCH_FAILED,
+        MotionCause.JAMMED,
+        MotionCause.NOT_SEATED,
+    )
+    skippable = assembles = True
 
     kind: str = "insert"
     model: int | None = None  # of the workspace's landmark models
@@ -64,6 +75,7 @@ class Insert(Step, InsertionParameters):
         plan.require_loaded()
         if self.release:
             plan.let_go()
+            plan.may_hold = self.policy.skip  # a plug that did not go in is still held
 
     def run(self, cycle: JobCycle) -> Ticks[InsertResult]:
         insertion = Insertion(self, cycle.program.calibrated, self.detector(cycle.program))

@@ -23,6 +23,8 @@ class LocateResult:
 class Locate(Step):
     title = "Locate"
     summary = "Find a part with the camera, from where the arm stands. Paths avoid it from then on."
+    recoverable = (MotionCause.PART_NOT_FOUND,)
+    repeatable = skippable = True
 
     kind: str = "locate"
     part: int = part_field()
@@ -31,7 +33,7 @@ class Locate(Step):
         return f"Locate {name_of(self.part)}"
 
     def check(self, plan: Plan) -> None:
-        plan.located.add(self.part)
+        (plan.located.discard if self.policy.skip else plan.located.add)(self.part)
 
     def run(self, cycle: JobCycle) -> Ticks[LocateResult]:
         world, name = cycle.world, cycle.program.name_of(self.part)

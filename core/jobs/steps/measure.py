@@ -33,6 +33,7 @@ class MeasureResult:
 class MeasureInHand(Step):
     title = "Measure in hand"
     summary = "Hold the part up to the fixed camera, near where it is going, to learn how it sits on the tool."
+    recoverable = (MotionCause.MEASUREMENT_FAILED,)
 
     kind: str = "measure"
     part: int = part_field()

@@ -13,6 +13,7 @@ from core.devices import Body
 from core.geometry import Pose
 from core.geometry.codec import JsonPose
 from core.jobs.step import Step, part_field
+from core.jobs.steps.locate import Locate
 from core.motion import (
     APPROACH_CLEARANCE_M,
     TRANSIT_CLEARANCE_M,
@@ -44,6 +45,8 @@ class Pick(Step):
     title = "Pick"
     summary = "Lift a located part by the nearest of its grasps that is within reach and free."
     needs_empty_gripper = True
+    recoverable = MotionCause.NO_FREE_GRASP, MotionCause.GRIP_FAILED, MotionCause.PART_NOT_FOUND
+    repeatable = True
 
     kind: str = "pick"
     part: int = part_field()
@@ -89,6 +92,12 @@ class Pick(Step):
         with cycle.carrying(self.part):
             yield from cycle.move_out(approach.above, PAD_COMPRESSION_M + LIFT_OFF_M)
         return PickResult(world.tool_from_part)
+
+    def run_again(self, cycle: JobCycle) -> Ticks[PickResult]:
+        """The tool may have pushed the part, so its pose is measured again."""
+        yield from cycle.travel(cycle.world.seen_from(self.part))
+        yield from Locate(part=self.part).run(cycle)
+        return (yield from self.run(cycle))
 
     def _approaches(self, cycle: JobCycle, base_from_part: Pose) -> Iterator[Approach | None]:
         world, workpiece = cycle.world, cycle.program.workpieces[self.part]

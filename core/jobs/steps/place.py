@@ -34,6 +34,7 @@ class PlaceResult:
 class Place(Step):
     title = "Place"
     summary = "Stand the held part on a seat of a located one, let go, and check that it is there."
+    recoverable = (MotionCause.PART_MISPLACED,)
 
     kind: str = "place"
     part: int = part_field()

@@ -25,6 +25,8 @@ class WaitResult:
 class Wait(Step):
     title = "Wait"
     summary = "Stand still for a time. With an input, go on once it is as wanted, and fail when the time is up."
+    recoverable = (JobCause.INPUT_TIMEOUT,)
+    skippable = True
 
     kind: str = "wait"
     seconds: float = Field(
