@@ -92,6 +92,17 @@ def test_a_move_keeps_clear_of_another_copy_even_of_a_doubtful_one(bench, state)
     assert gap > 0.012 if state else gap < 0.002
 
 
+def test_a_doubtful_copy_in_mid_air_is_no_obstacle(bench):
+    def find(frame, search):
+        (found,) = bench.find(frame, search)
+        nearer = Pose(found.camera_from_part.rotation, 0.8 * found.camera_from_part.translation)
+        return [found, replace(found, state=PoseState.UNCERTAIN, camera_from_part=nearer)]
+
+    bench.reset(0, STEPS[:3], LAYOUT)
+    bench.program = replace(bench.program, find_part=find)
+    assert not run(bench).cause and bench.cell.gripper.holding()
+
+
 def test_a_nut_with_no_room_round_it_is_left_alone(bench):
     bench.reset(0, layout=LAYOUT, keep_out=(Box(np.array([0.4, -0.2, 0.08]), np.array([0.6, -0.1, 0.1])),))
     assert "No grasp of 'nut'" in run(bench).cause

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from core.geometry import Box, Pose
 from core.geometry.codec import JsonPose
 from core.jobs.step import Step, part_field
 from core.motion import Failed, MotionCause, Ticks
@@ -42,7 +45,14 @@ class Locate(Step):
         if not sighting.found:
             message = f"'{name}' was not found. {sighting.reason} Put it in the camera's view."
             raise Failed(message, MotionCause.PART_NOT_FOUND)
-        seen = [*map(world.estimate.corrected, sighting.found), *sighting.doubtful]
+        seen = [*map(world.estimate.corrected, sighting.found)]
+        seen += _level_with(seen, sighting.doubtful, world.workpieces[self.part].frame.box)
         world.searched(self.part, sighting.found[0].base_from_camera, seen)
         world.located(self.part, (yield from cycle.refine(self.part, sighting.found[0])))
         return LocateResult(world.where(self.part))
+
+
+def _level_with(found: Sequence[Pose], doubtful: Sequence[Pose], box: Box) -> list[Pose]:
+    """Copies rest on one table or tray. A false fit to some other thing is at whatever distance suits its size."""
+    heights = np.array([pose.apply(box.centre)[2] for pose in found])
+    return [pose for pose in doubtful if np.abs(heights - pose.apply(box.centre)[2]).min() < box.diagonal / 4]
