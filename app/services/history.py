@@ -17,7 +17,8 @@ from app.services.session import Service
 from app.services.support import bundle_at, described
 from core.errors import BadInput
 from core.files import MB
-from core.jobs import STEPS_ADAPTER
+from core.jobs import FAILED, STEPS_ADAPTER
+from core.motion.insertion.sequencer import Phase
 from core.progress import Progress
 from database import Cycle, Selection, StoredCycle
 from database.causes import WorkspaceCause
@@ -87,6 +88,18 @@ def mating_force_n(cycle: Cycle) -> float | None:
 def attempts(cycle: Cycle) -> int | None:
     """Of all its insertions."""
     return sum(counts) if (counts := _measured(cycle, "attempts")) else None
+
+
+def failing_moment(evidence: Evidence) -> tuple[float, str]:
+    """When a failed cycle first went wrong, and doing what. An insertion backs away before it gives up."""
+    marks = [*evidence.marks, (float(evidence.trace[-1, 0]), FAILED)]
+    place = [doing for _, doing in marks].index(FAILED)
+    seconds = marks[place][0]
+    for began, doing in reversed(marks[:place]):
+        if doing != Phase.RETREAT:
+            return seconds, doing
+        seconds = began
+    return seconds, ""
 
 
 def _measured(cycle: Cycle, name: str) -> list[Any]:

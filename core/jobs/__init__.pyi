@@ -4,6 +4,7 @@ from .handshake import Handshake as Handshake
 from .on_failure import OnFailure as OnFailure
 from .program import Plan as Plan
 from .program import Program as Program
+from .recording import FAILED as FAILED
 from .recording import CycleRecording as CycleRecording
 from .run import CycleBegan as CycleBegan
 from .run import CycleEnded as CycleEnded

@@ -102,7 +102,9 @@ class JobCycle(HandlingScript):
         return (yield from attempt(self))
 
     def _spoil(self, step: Step, failure: Failed) -> None:
-        self.failure = self.failure or failure
+        if not self.failure:
+            self.failure = failure
+            self.recording.note_failure()
         self._ends_run |= self.bad_before + 1 >= step.policy.bad_cycles
 
     def _pause_before(self, doing: str) -> Ticks[None]:

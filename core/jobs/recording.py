@@ -11,6 +11,7 @@ from core.motion import Command, FrameResult, Observation
 
 MAX_KEY_FRAMES = 12
 MAX_MARKS = 200
+FAILED = "Failed"  # the mark of a failure after which the cycle may go on
 RESTING_PERIOD_S = 0.25  # between the trace's rows while the arm stands still
 
 
@@ -65,6 +66,9 @@ class CycleRecording:
             self.marks.append((self.seconds, str(doing)))
             self._keep_newest()
             self._awaiting_detection = True
+
+    def note_failure(self) -> None:
+        self.marks.append((self.seconds, FAILED))
 
     def _keep_newest(self) -> None:
         if self._newest:

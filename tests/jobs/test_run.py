@@ -12,7 +12,7 @@ from core.errors import BadInput
 from core.geometry import Pose
 from core.imaging import Frame
 from core.jobs import CycleEnded, Handshake, JobCause, JobCycle, JobRun, OnFailure, Program, RunOptions, RunState, Step
-from core.jobs.recording import MAX_KEY_FRAMES
+from core.jobs.recording import FAILED, MAX_KEY_FRAMES
 from core.jobs.run import DRY_SPEED_SCALE
 from core.jobs.steps import Signal, Wait
 from core.motion import PERIOD_S, Activity, Command, Failed, FrameResult, MotionCause, Needs, Observation
@@ -249,6 +249,7 @@ def test_a_run_goes_on_after_a_bad_cycle_until_enough_come_in_a_row():
 def test_the_last_cycle_of_a_run_ends_it_with_its_failure():
     bench = Bench(lambda: [Wait(input=3, on_failure=OnFailure(bad_cycles=9))], cycles=2)
     assert bench.play(3) is RunState.WAITING
+    assert [doing for _, doing in bench.run.cycle.recording.marks].count(FAILED) == 1
     bench.run.resume()
     assert (bench.play(3), bench.run.bad, bench.run.error.cause) == (RunState.ENDED, 2, JobCause.INPUT_TIMEOUT)
 

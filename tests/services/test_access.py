@@ -13,13 +13,12 @@ from app.services.causes import AccessCause
 from app.services.line import LinkSettings
 from app.services.roles import Role
 from core.errors import BadInput
-from core.jobs import Handshake, RunOptions
+from core.jobs import Handshake, RunOptions, RunState
 from core.jobs.steps import Wait
 from core.motion.viewing import Sweep
 from core.progress import Progress
 from database import Catalog
 from tests.database.samples import contents
-from tests.waiting import until
 
 
 @pytest.fixture
@@ -83,9 +82,9 @@ def test_an_operator_runs_and_stops_a_job_and_changes_nothing(api):
     assert contents(api.catalog.folder) == before and station.status().doing is None
 
     run = api.runs.start(job, RunOptions(wait_first=True))
-    api.cell.grip(False)  # which is refused unless the run waits
+    assert run.activity.state is RunState.WAITING
+    api.cell.grip(False)
     run.activity.resume()
-    until(lambda: run.activity.cycle.current)
     api.access.log_out()
     station.stop()
     station.supervisor.wait()

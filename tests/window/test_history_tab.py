@@ -6,7 +6,9 @@ import numpy as np
 from app.runtime.cycle_records import start_run
 from app.ui.history.cycles import Scope
 from app.ui.history.tab import HistoryPresenter
+from core.jobs import FAILED
 from core.jobs.steps import Wait
+from core.motion.insertion.sequencer import Phase
 from database import Cycle, StepResult, Unit
 from database.history import PAGE
 from database.records import Evidence, KeyPicture
@@ -81,7 +83,7 @@ def test_a_failure_is_replayed_and_bundled_and_outlives_its_pictures(user, windo
     ran(window, "Plug", JAMMED)
     tab = opened(user).cycles.tab
     user.wait(lambda: tab.picture.image is not None)
-    assert (tab.picture.image.max(), tab.details.text().splitlines()[0]) == (30, "Job: Plug, revision 1")
+    assert (tab.picture.image.max(), tab.details.text().splitlines()[1]) == (30, "Job: Plug, revision 1")
     tab.slider.setValue(20)
     assert (tab.picture.image.max(), tab.moment.text().split("  ·  ")) == (10, ["0.20 s", "20.0 N", "Aligning"])
     user.click(tab.play)
@@ -101,6 +103,17 @@ def test_a_failure_is_replayed_and_bundled_and_outlives_its_pictures(user, windo
     tab.failures_only.click()
     user.wait(lambda: "disk cap" in tab.picture.placeholder)
     assert tab.play.isEnabled()
+
+
+def test_a_failure_opens_at_its_step_and_moment_and_not_where_the_arm_had_backed_away_to(user, window):
+    marks = [(0, Phase.SERVO), (0.15, Phase.INSERT), (0.25, Phase.RETREAT), (0.35, FAILED), (0.35, "Going home")]
+    steps = StepResult("1", "wait", "done"), StepResult("2", "insert", "failed"), StepResult("3", "wait", "not run")
+    ran(window, "Plug", replace(JAMMED, evidence=Evidence(TRACE, marks, PICTURES), steps=steps))
+    tab = opened(user).cycles.tab
+    user.wait(lambda: tab.picture.image is not None)
+    assert tab.details.text().startswith("Failed in step 2 (insert), at 0.25 s: Inserting\n")
+    assert (tab.picture.image.max(), tab.moment.text().split("  ·  ")) == (10, ["0.24 s", "24.0 N", "Inserting"])
+    look_over(window)
 
 
 def test_a_scanned_serial_is_found_in_any_job_even_a_deleted_one(user, window, qtbot):

@@ -105,7 +105,7 @@ def test_an_operator_can_always_stop(user, window, screen, qtbot):
         lambda: while_logging_in(lambda dialog: qtbot.keyClick(dialog, Qt.Key.Key_F12)),
     ):
         user.click(screen.start)
-        user.wait(lambda: station.status().in_run)
+        user.wait(lambda: (run := station.supervisor.run) and run.activity.cycle.current)
         activate(user)
         stop()
         assert station.status().stopped

@@ -144,7 +144,7 @@ class StepsPresenter(QObject):
         form.show_model(OnFailure, values := dict(step.policy))
         for name, offered in (("retries", step.repeatable), ("skip", step.skippable)):
             form.form.setRowVisible(form.fields[name], offered or bool(values[name]))
-        ask(self._card, f"If step {index + 1} fails", form, "Save", save)
+        self._open(f"If step {index + 1} fails", form, "Save", save)
 
     def _move(self, by: int) -> None:
         steps, index = list(self._job.steps), self._card.list.currentRow()

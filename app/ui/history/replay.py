@@ -9,6 +9,7 @@ from time import monotonic
 import numpy as np
 from PySide6.QtCore import QObject
 
+from app.services.history import failing_moment
 from app.services.wording import counted
 from app.ui.workbench import Workbench
 from core.arrays import Image
@@ -74,7 +75,7 @@ class ReplayPresenter(QObject):
             play.setChecked(slider.value() < slider.maximum())
 
     def _use(self, evidence: Evidence | None, images: list[Image], placeholder: str) -> None:
-        """It opens at the end, where a failure shows."""
+        """A failure opens just before it happens, and any other cycle at its end."""
         tab = self._tab
         self._evidence, self._images = evidence if evidence and len(evidence.trace) else None, images
         why_not = "" if self._evidence else "No force or path is kept of this cycle." if self._stored else NONE_CHOSEN
@@ -86,6 +87,12 @@ class ReplayPresenter(QObject):
         tab.plots.show_trace(self._evidence.trace if self._evidence else NO_TRACE)
         tab.slider.setMaximum(round(self._evidence.trace[-1, 0] / SLIDER_STEP_S) if self._evidence else 0)
         tab.slider.setValue(tab.slider.maximum())
+        if self._evidence and (stored := self._stored) and not stored.cycle.succeeded:
+            seconds, doing = failing_moment(self._evidence)
+            where = f"{_failing_step(stored.cycle)}{seconds:.2f} s: {doing}".removesuffix(": ")
+            tab.details.setText(f"{where}\n{_details(stored)}")
+            if seconds < self._evidence.trace[-1, 0]:
+                tab.slider.setValue(round(seconds / SLIDER_STEP_S) - 1)
         self._show_moment()
 
     def _play(self, on: bool) -> None:
@@ -100,7 +107,7 @@ class ReplayPresenter(QObject):
         if not evidence:
             tab.moment.setText("")
             return
-        doing = [what for when, what in evidence.marks if when <= seconds + SLIDER_STEP_S]
+        doing = [what for when, what in evidence.marks if when < seconds + SLIDER_STEP_S / 2]
         force = np.linalg.norm(evidence.trace[np.abs(evidence.trace[:, 0] - seconds).argmin(), 4:])
         newtons = [f"{force:.1f} N"] if np.isfinite(force) else []
         tab.moment.setText("  ·  ".join([f"{seconds:.2f} s", *newtons, *doing[-1:]]))
@@ -123,6 +130,11 @@ class ReplayPresenter(QObject):
 
         if stored := self._stored:
             choose_save(self._tab, "Save a support bundle", f"cycle {stored.id}.zip", lambda path: save(stored, path))
+
+
+def _failing_step(cycle: Cycle) -> str:
+    failed = [f"{number} ({step.kind})" for number, step in enumerate(cycle.steps, 1) if step.outcome == "failed"]
+    return f"Failed in step {', '.join(failed)}, at " if failed else "Failed at "
 
 
 def _details(stored: StoredCycle) -> str:
