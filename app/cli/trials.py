@@ -33,9 +33,10 @@ def insert(
     seed: Seed = 0,
     connector: Pair = "db25",
     method: Annotated[Literal["p2hnet", "orb", "blind"], typer.Option(help="How the socket is found.")] = "p2hnet",
+    mishaps: Annotated[bool, typer.Option("--mishaps", help="Give each trial a fault, such as a weak grip.")] = False,
 ) -> None:
     """Insert a plug from random starts, with the cell disturbed. Prints one JSON line for each trial."""
-    _report(open_api(context).demo.insertion_trials(connector, count, seed, method), count)
+    _report(open_api(context).demo.insertion_trials(connector, count, seed, method, mishaps), count)
 
 
 @trials.command()
@@ -50,11 +51,14 @@ def pick(context: typer.Context, count: Count = 20, seed: Seed = 0) -> None:
 
 
 def _report(results: Iterable[Trial | PickTrial], count: int) -> None:
-    seconds, force = [], 0.0
+    seconds, force, wrong = [], 0.0, 0
     for trial in results:
         emit(asdict(trial))
         force = max(force, trial.peak_force_n)
+        wrong += trial.believed_seated and not trial.seated
         if trial.seated and trial.believed_seated and trial.seconds:
             seconds.append(trial.seconds)
     median_time = f", in a median of {median(seconds):.2f} simulated seconds" if seconds else ""
     say(f"{len(seconds)} of {count} seated{median_time}. The largest force was {force:.1f} N.")
+    if wrong:
+        say(f"{wrong} were wrongly called seated.")

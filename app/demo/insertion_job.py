@@ -9,11 +9,13 @@ import numpy as np
 
 from app.runtime.cell_setup import name_of
 from app.runtime.inline import run_inline
+from app.services.jobs.edits import replaced
 from app.services.jobs.loading import shipped_finder
 from core.calibration import View
 from core.devices import DeviceCause
 from core.errors import BadInput
-from core.jobs.steps import Insert
+from core.jobs import inserts_of
+from core.jobs.steps.insert import DEMONSTRATED, UNTRAINED, Insert
 from core.landmarks import LabelledPhoto, OrbFinder
 from core.motion import PERIOD_S
 from core.motion.insertion import COLUMN_HEIGHTS_M, Demonstration, with_goal_view
@@ -30,10 +32,20 @@ def insertion_job_name(connector: str) -> str:
 
 
 def demo_job(workspace: Workspace, connector: str = "db25") -> Job:
-    """It is taught and added if the workspace lacks it."""
+    """It is taught and added if the workspace lacks it, and taught again if an earlier release stored it."""
     name = insertion_job_name(connector)
     existing = next((job for job in workspace.jobs.all() if job.name == name), None)
-    return existing or workspace.jobs.create(name, [demo_step(connector)], cell=str(name_of(DEFAULT_CELL)))
+    if not existing:
+        return workspace.jobs.create(name, [demo_step(connector)], cell=str(name_of(DEFAULT_CELL)))
+    if not (step := outdated_step(existing)):
+        return existing
+    learnt = {name: getattr(demo_step(connector), name) for name in (*DEMONSTRATED, *UNTRAINED)}
+    return workspace.jobs.revise(existing.id, replaced(existing.steps, step.model_copy(update=learnt)))
+
+
+def outdated_step(job: Job) -> Insert | None:
+    """Of a demo job, unless a technician has since demonstrated it."""
+    return next((step for step in inserts_of(job.steps) if step.outdated and not step.album), None)
 
 
 @cache
@@ -42,16 +54,25 @@ def demo_step(connector: str = "db25") -> Insert:
         return demonstrated(cell, connector)[0]
 
 
-def demonstrated(cell: Cell, connector: str, seed: int = 0) -> tuple[Insert, list[View]]:
+def demonstrated(
+    cell: Cell, connector: str, seed: int = 0, mating_force: float | None = None
+) -> tuple[Insert, list[View]]:
     """With the shipped network in place of labelling and training, and with the demonstration's photos.
 
     The grasp, hand-eye and light are as wrong as in any trial, and in another way. The socket is in its usual place.
     """
     rng, calibrated = np.random.default_rng(seed), cell.calibrated
-    cell.reset(rng, Disturbances.draw(rng), start=calibrated.home, connector=connector, guide_plug=True)
+    cell.reset(
+        rng,
+        Disturbances.draw(rng),
+        start=calibrated.home,
+        connector=connector,
+        mating_force=mating_force,
+        guide_plug=True,
+    )
     while cell.scenario.guide_plug:
         cell.wait(PERIOD_S)
-    run_inline(cell, demonstration := Demonstration(calibrated))
+    run_inline(cell, demonstration := Demonstration(calibrated, cell.scenario.ask_to_free_plug))
     step, views = Insert(**dict(demonstration.learnt), connector=connector), demonstration.views
     return with_goal_view(step, shipped_finder(connector), views, calibrated.camera, calibrated.tool_from_camera), views
 

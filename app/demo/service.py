@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from app.demo.insertion_job import demo_job, insertion_job_name
+from app.demo.insertion_job import demo_job, insertion_job_name, outdated_step
 from app.runtime.cell_setup import name_of
 from app.runtime.inline import photograph_part
 from app.services.parts.service import PartService
@@ -61,10 +61,10 @@ class DemoService(Service):
 
     def job(self, spec: CellSpec, progress: Progress) -> Job:
         """The one that a cell comes with. It is taught if the workspace lacks it."""
-        if existing := self._named(self.job_name(spec)):
-            return existing
         if spec.demo == "insertion" and spec.fixture:
             return self.insertion_job(spec.fixture.connector)
+        if existing := self._named(NUT_JOB):
+            return existing
         nut = self.solid_part("nut", progress.stretch(0, 0.5)).id
         bolt = self.solid_part("bolt", progress.stretch(0.5, 1)).id
         steps = Locate(part=nut), Locate(part=bolt), Pick(part=nut), MeasureInHand(part=nut), Place(part=nut, onto=bolt)
@@ -72,17 +72,19 @@ class DemoService(Service):
             return workspace.jobs.create(NUT_JOB, steps, str(name_of(spec)))
 
     def insertion_job(self, connector: str) -> Job:
-        if existing := self._named(name := insertion_job_name(connector)):
+        if (existing := self._named(name := insertion_job_name(connector))) and not outdated_step(existing):
             return existing
         with self._change(f"Taught the job '{name}'") as workspace:
             return demo_job(workspace, connector)
 
-    def insertion_trials(self, connector: str, count: int, seed: int, method: Method) -> Iterator[Trial]:
+    def insertion_trials(
+        self, connector: str, count: int, seed: int, method: Method, mishaps: bool = False
+    ) -> Iterator[Trial]:
         from app.demo.insertion_trials import insertion_trials
 
         job = self.insertion_job(connector)
         with self._change(f"Ran trials of '{job.name}'") as workspace:
-            yield from insertion_trials(workspace, job, count, seed, method)
+            yield from insertion_trials(workspace, job, count, seed, method, mishaps)
 
     def pick_trials(self, job: Job, count: int, seed: int) -> Iterator[PickTrial]:
         from app.demo.pick_trials import pick_trials

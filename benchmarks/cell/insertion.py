@@ -24,7 +24,7 @@ from app.demo.insertion_trials import Method, insertion_trial
 from app.services.jobs.loading import shipped_finder
 from core.geometry import Pose
 from core.motion import FrameResult
-from core.motion.insertion.sequencer import Phase
+from core.motion.insertion.phases import Phase
 from core.sim import DEFAULT_CELL, Cell, Disturbances
 
 FORCED_M = 0.001, 0.002

@@ -72,6 +72,10 @@ class ArmDriver(ABC):
     def acknowledge(self) -> None:
         """Clear a fault whose cause has gone. Nothing may move."""
 
+    def exert(self, base_from_tool: Pose, stiffness: Array, wrench: Array, now: float) -> None:
+        """As `follow`, with a wrench (6,) in the tool's axes besides the spring's."""
+        raise Refused("This arm cannot exert a set force, so it cannot insert.", DeviceCause.COMMAND_INVALID)
+
     def hand_guide(self) -> None:
         raise Refused("This arm cannot be guided by hand. Jog it instead.", DeviceCause.COMMAND_INVALID)
 

@@ -22,6 +22,7 @@ IDLE_TICKS = 2  # readings with no command between them: the move has ended, and
 SPEED_WINDOW_S = 0.04  # over which the arm's own speed is measured
 OVERSPEED_RATIO = 1.4  # of that speed to the limit of a command's: a spring overshoots, and readings' times jitter
 RETREAT_TOLERANCE_M, RETREAT_TOLERANCE_RAD = 0.001, 0.005  # by which an arm that is past a limit may stray further
+PUSH_MARGIN_N, PUSH_MEMORY_S = 20.0, 0.5  # a force outlasts the command that made it
 SILENT = "The arm does not answer. Check its cable and controller.", DeviceCause.ARM_SILENT
 
 Breach = tuple[str, Cause]
@@ -42,6 +43,7 @@ class Limits:
     guarded_speeds: tuple[float, float] = 0.5, 2.0  # m/s and rad/s, for a planned move through free space
     angular_speed_rad_s: float = 1.5
     force_n: float = 40.0
+    push_n: float = 100.0  # that a command may ask for; the arm may then read `PUSH_MARGIN_N` more
     torque_nm: float = 6.0
     following_error_m: float = 0.03
     following_error_rad: float = 0.12
@@ -87,6 +89,7 @@ class Guard:
         self._ticks_without_command = IDLE_TICKS
         self._readings: deque[RobotState] = deque()  # of the present move, back to the start of the speed's window
         self._read_at = -np.inf
+        self._pushes: deque[tuple[float, float]] = deque(maxlen=100)  # when each was commanded, and its force
         self._joints, self._boxes = _Ratchet(RETREAT_TOLERANCE_RAD), _Ratchet(RETREAT_TOLERANCE_M)
 
     @property
@@ -121,26 +124,33 @@ class Guard:
         elif not np.isfinite(force + torque) or not np.isfinite(state.base_from_tool.matrix).all():
             message = "The arm sent a reading that is not a number. Check its cable and controller."
             self.stop(message, DeviceCause.ARM_SILENT)
-        elif force > limits.force_n:
-            message = f"The tool met {force:.0f} N, over the limit of {limits.force_n:.0f} N. Clear its way."
+        elif force > limits.force_n and force > (limit := max(limits.force_n, self._push + PUSH_MARGIN_N)):
+            message = f"The tool met {force:.0f} N, over the limit of {limit:.0f} N. Clear its way."
             self.stop(message, DeviceCause.FORCE_LIMIT)
         elif torque > limits.torque_nm:
             message = f"The tool met {torque:.1f} Nm, over the limit of {limits.torque_nm:.0f} Nm. Clear its way."
             self.stop(message, DeviceCause.TORQUE_LIMIT)
         return replace(state, fault=self.latch)
 
-    def command(self, base_from_tool: Pose, stiffness: Array | None, expires: float) -> None:
+    def command(
+        self, base_from_tool: Pose, stiffness: Array | None, expires: float, wrench: Array | None = None
+    ) -> None:
         with self._lock:
             if self._latch:
                 return
             now = self._clock.now()
-            if breach := self._breach(base_from_tool, stiffness, expires, now):
+            if breach := self._wrench_breach(wrench, stiffness) or self._breach(
+                base_from_tool, stiffness, expires, now
+            ):
                 self.stop(*breach)
                 return
             self._last, self._ticks_without_command = (now, base_from_tool), 0
-            self._robot.command(
-                base_from_tool @ self.flange_from_tool.inverse(), stiffness, min(expires, now + COMMAND_LIFETIME_S)
-            )
+            if wrench is not None:
+                self._pushes.append((now, float(np.linalg.norm(wrench[:3]))))
+                force, torque = wrench.reshape(2, 3) @ self.flange_from_tool.rotation.T
+                wrench = np.concatenate([force, torque + np.cross(self.flange_from_tool.translation, force)])
+            base_from_flange = base_from_tool @ self.flange_from_tool.inverse()
+            self._robot.command(base_from_flange, stiffness, min(expires, now + COMMAND_LIFETIME_S), wrench)
 
     def hand_guide(self, expires: float) -> None:
         """The hand chooses the way, so every limit is held against the arm's readings alone."""
@@ -181,6 +191,20 @@ class Guard:
             lever = state.base_from_tool.translation - base_from_tool.translation
             wrench = np.concatenate([wrench[:3], wrench[3:] + np.cross(lever, wrench[:3])])
         return replace(state, base_from_tool=base_from_tool, wrench=wrench)
+
+    @property
+    def _push(self) -> float:
+        """The largest force that was commanded lately."""
+        since = self._clock.now() - PUSH_MEMORY_S
+        return max((force for time, force in self._pushes.copy() if time >= since), default=0.0)
+
+    def _wrench_breach(self, wrench: Array | None, stiffness: Array | None) -> Breach | None:
+        if wrench is None:
+            return None
+        within = np.linalg.norm(wrench.reshape(2, 3), axis=1) <= (self.limits.push_n, self.limits.torque_nm)
+        if stiffness is None or not within.all():
+            return "A command asked for a force that the arm may not exert.", DeviceCause.COMMAND_INVALID
+        return None
 
     def _breach(self, target: Pose, stiffness: Array | None, expires: float, now: float) -> Breach | None:
         limits, last = self.limits, self._last

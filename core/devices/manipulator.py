@@ -81,8 +81,10 @@ class Manipulator:
             wrench = (self._sensor.report().reading.reshape(2, 3) @ reading.base_from_tool.rotation.T).ravel()
         return RobotState(report.time, reading.base_from_tool, wrench, fault, reading.joint_margins, drive)
 
-    def command(self, base_from_tool: Pose, stiffness: Array | None, expires: float) -> None:
-        self._move(Target(base_from_tool, stiffness, expires))
+    def command(
+        self, base_from_tool: Pose, stiffness: Array | None, expires: float, wrench: Array | None = None
+    ) -> None:
+        self._move(Target(base_from_tool, stiffness, expires, wrench))
 
     def hand_guide(self, expires: float) -> None:
         self._move(Target(None, None, expires))

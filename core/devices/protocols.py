@@ -101,8 +101,13 @@ class Robot(Protocol):
 
     def state(self) -> RobotState: ...
 
-    def command(self, base_from_tool: Pose, stiffness: Array | None, expires: float) -> None:
-        """Head for a pose until the time `expires`, then hold. `stiffness` is (6,) in the tool's axes, or rigid."""
+    def command(
+        self, base_from_tool: Pose, stiffness: Array | None, expires: float, wrench: Array | None = None
+    ) -> None:
+        """Head for a pose until the time `expires`, then hold. `stiffness` is (6,) in the tool's axes, or rigid.
+
+        With a stiffness, the arm also exerts `wrench`, which is (6,) in those axes.
+        """
 
     def hand_guide(self, expires: float) -> None:
         """Go wherever a hand pushes until the time `expires`, then hold."""

@@ -58,6 +58,7 @@ class Command:
     by_hand: bool = False  # the arm goes where a hand pushes it
     free_space: bool = False  # its path keeps well clear of everything, so a guarded cell allows it more speed
     load: Body | None = None  # the shape of what is held. It counts until the gripper is empty, or another is given.
+    wrench: Array | None = None  # that a yielding arm exerts besides its spring's, in the tool's axes at the TCP
 
 
 @dataclass(frozen=True)

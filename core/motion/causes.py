@@ -40,6 +40,9 @@ class MotionCause(Cause):
     DEMONSTRATION_FAILED = 740, "An insertion could not be learnt from its demonstration"
     MODEL_UNSUITABLE = 741, "A landmark model does not fit the demonstrated socket"
     SOCKET_AMBIGUOUS = 742, "The socket cannot be told from identical ones"
+    PLUG_SLIPPED = 743, "The plug slipped in the fingers, or the socket gave way"
+    OUTSIDE_ENVELOPE = 744, "The force against depth left the demonstrated envelope"
+    NOT_LATCHED = 745, "The plug failed the pull test"
 
     PART_NOT_FOUND = 750, "A part was not found"
     NO_FREE_GRASP = 751, "No grasp is within reach and free"

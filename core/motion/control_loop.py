@@ -67,7 +67,7 @@ class ControlLoop:
         if command.by_hand:
             self._robot.hand_guide(expires)
         elif not command.rest:
-            self._robot.command(command.base_from_tool, command.stiffness, expires)
+            self._robot.command(command.base_from_tool, command.stiffness, expires, command.wrench)
         if command.grip is not None and command.grip != self._grip and not self._robot.latch:
             (self._gripper.grip if command.grip else self._gripper.release)()
         self._grip = command.grip

@@ -39,6 +39,8 @@ class SpeedOverride(Activity):
         touching = self._ends and self._ends[1].stiffness is not None and not self._ends[1].rest
         wanted = 0.0 if self.pausing and not touching else self._scale
         self._rate = float(np.clip(wanted, self._rate - PERIOD_S / RAMP_S, self._rate + PERIOD_S / RAMP_S))
+        if self._ends and self._ends[1].wrench is not None:
+            self._rate = self._share = 1.0  # a loop of force is slow already, and at a lower rate it would be unstable
         now = seen.arm.time
         self._lost_s += (1 - self._rate) * (now - (now if self._ticked is None else self._ticked))
         self._ticked = now

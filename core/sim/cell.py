@@ -24,6 +24,7 @@ from core.sim.scenario import Scenario
 from core.sim.scene.board import Board
 from core.sim.scene.clutter import Clutter
 from core.sim.scene.fixture import Fixture, GuidingHand
+from core.sim.scene.mating import MatingForces
 from core.sim.scene.table import Table
 from core.sim.spec import DEFAULT_CELL, CellSpec
 from core.sim.truth import Truth
@@ -53,9 +54,10 @@ class Cell:
         self.arm = ImpedanceArm(world) if spec.abilities.yields else PositionArm(world)
         self.gripper = Fingers(world, connectors) if spec.abilities.tool.holds_by == "fingers" else Suction(world)
         self.camera, self.signals = OpenGlCamera(world) if opengl else StudioCamera(world), SimSignals()
-        self.truth = Truth(world, self.arm, self.gripper, self.camera, connectors)
+        mating = MatingForces(world, self.arm, self.gripper, connectors) if spec.fixture else None
+        self.truth = Truth(world, self.arm, self.gripper, self.camera, connectors, mating)
         hand = GuidingHand(world, self.arm, self.gripper, connectors) if spec.fixture else None
-        others = self.gripper, self.camera, Clutter(world) if opengl else None, hand, self.signals, self.truth
+        others = self.gripper, self.camera, Clutter(world) if opengl else None, hand, mating, self.signals, self.truth
         self._components: list[Component] = [one for one in (*things, self.arm, *others) if one]
         self._before_the_arm = [one for one in self._components if one is not self.arm]
         world.compile()

@@ -156,6 +156,23 @@ class Extrusion(Primitive):
 Primitives = tuple[Block | Tube | Cylinder | Face | Loft | Wall | Extrusion, ...]
 
 
+class Latch(DataFile):
+    depth: Millimetres  # at which it clicks
+    holds_n: float
+
+
+class MatingSpec(DataFile):
+    """The contacts' friction, in and out alike. The default has none."""
+
+    force_n: tuple[float, float] = 0, 0  # the least and the most that its peak may be, in pairs of this kind
+    depths: MillimetreArray = Field(default_factory=lambda: np.zeros(1))
+    shares: tuple[float, ...] = (0,)  # of that peak, at those depths
+    latch: Latch | None = None
+
+    def share_at(self, depth: float) -> float:
+        return float(np.interp(depth, self.depths, self.shares))
+
+
 class ConnectorPair(DataFile):
     title: str
     landmarks: MillimetreArray  # (n, 3) on the socket's face
@@ -165,6 +182,8 @@ class ConnectorPair(DataFile):
     obstruction: MillimetreArray = Field(default_factory=lambda: np.array([0, 0, -0.0009]))
     socket: Primitives
     plug: Primitives  # the last is its top, which another plug would meet
+    wrong_plug: Primitives = ()  # a narrower one, which could be taken for it
+    mating: MatingSpec = MatingSpec()
 
 
 CONNECTORS = {path.stem: ConnectorPair.load(path) for path in sorted((RESOURCES / "connectors").glob("*.toml"))}

@@ -16,6 +16,9 @@ GRASP_OFFSET_M, GRASP_YAW_RAD, GRASP_TILT_RAD = 0.0005, np.radians(1), np.radian
 HAND_EYE_ERROR_M, HAND_EYE_ERROR_RAD = 0.001, np.radians(0.3)  # always so much, in any direction
 NOMINAL_DELAY_S = 0.05  # from a camera's exposure to its delivery, as its stamps have it
 DELAY_RANGE_S, DELAY_JITTER_S = (0.03, 0.15), 0.005
+MATING_VARIATION = 0.2  # of the mating force, from one plug to the next
+GRIP_RANGE_N = 90.0, 130.0  # the push at which a plug slips in the fingers
+MAX_CABLE_N = 5.0
 REPEATABILITY_M = 0.0001
 ERROR_WAVELENGTHS_M = np.array([0.083, 0.107, 0.131])  # of the arm's position error along its path, on each axis
 
@@ -33,6 +36,10 @@ class Disturbances:
     untidy: bool = False  # clutter, and light that changes
     camera_delay: float = NOMINAL_DELAY_S
     jitter: float = 0.0  # of the frames' stamps
+    has_depth: bool = True
+    mating_scale: float = 1.0
+    grip_n: float = float(np.mean(GRIP_RANGE_N))
+    cable_n: Array = field(default_factory=lambda: np.zeros(3))  # its pull, in the base's axes
 
     @staticmethod
     def draw(rng: Generator, scale: float = 1.0, at_limits: bool = False) -> Disturbances:
@@ -61,13 +68,25 @@ class Disturbances:
             untidy=True,
         )
 
-    def with_late_camera(self, rng: Generator) -> Disturbances:
-        return replace(self, camera_delay=rng.uniform(*DELAY_RANGE_S), jitter=DELAY_JITTER_S)
+    def with_wrist_camera(self, rng: Generator) -> Disturbances:
+        """A late one, which half of the time has no depth."""
+        delay, has_depth = rng.uniform(*DELAY_RANGE_S), bool(rng.random() < 0.5)
+        return replace(self, camera_delay=delay, jitter=DELAY_JITTER_S, has_depth=has_depth)
+
+    def with_plug(self, rng: Generator) -> Disturbances:
+        """Another of its batch, on its cable."""
+        return replace(
+            self,
+            mating_scale=1 + rng.uniform(-MATING_VARIATION, MATING_VARIATION),
+            grip_n=rng.uniform(*GRIP_RANGE_N),
+            cable_n=rng.uniform(0, MAX_CABLE_N) * _direction(rng, 3),
+        )
 
     def described(self) -> dict[str, object]:
         """For a trial's report, in millimetres and degrees."""
         poses = {"fixture": self.fixture, "grasp": self.tool_from_plug, "hand_eye": self.hand_eye}
         figures: dict[str, object] = {"friction": round(self.friction, 3), "delay_ms": round(1000 * self.camera_delay)}
+        figures |= {"depth": self.has_depth, "grip_n": round(self.grip_n), "cable_n": self.cable_n.round(2).tolist()}
         for name, pose in poses.items():
             figures[f"{name}_mm"] = (1000 * pose.translation).round(3).tolist()
             figures[f"{name}_deg"] = np.degrees(pose.rotvec).round(3).tolist()

@@ -30,11 +30,16 @@ class Scenario:
     connector: str = ""  # the socket on the fixture, and the plug in the fingers
     base_from_socket: Pose = field(default_factory=Pose.identity)
     neighbour: tuple[float, float] | None = None  # x and y of an identical socket, in that one's frame
+    mating_force: float | None = None  # the usual peak for this batch; by default the middle of its kind's range
 
     lens_covered: bool = False
     socket_missing: bool = False
     socket_blocked: bool = False  # by a chip that keeps the plug 2 mm from home
     socket_occupied: bool = False  # by another plug
+    wrong_plug: bool = False
+    plug_reversed: bool = False
+    weak_grip: bool = False
+    latch_broken: bool = False
     part_missing: bool = False
     leaking: bool = False  # the suction fails, and whatever it holds falls
 
@@ -44,6 +49,7 @@ class Scenario:
     stand_plug: Pose | None = None  # base_from_plug: open the fingers, and leave the plug standing there
     protective_stop: bool = False
     guide_plug: bool = False  # lead the arm by hand until the plug is seated, and let go
+    free_plug: bool = False  # press its latch, lift the arm by hand, and let go
 
     in_run: bool = field(default=False, init=False)
     _clock_s: float = field(default=0.0, init=False)
@@ -65,6 +71,9 @@ class Scenario:
         while self._pending and self._pending[0][0] <= self._clock_s:
             self._pending[0][1]()  # before it leaves the list, so that `reloading` has no gap
             del self._pending[0]
+
+    def ask_to_free_plug(self) -> None:
+        self.free_plug = True
 
     def centre_parts(self) -> None:
         self.moving, self.moved_s = False, 0.0

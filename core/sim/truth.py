@@ -16,6 +16,7 @@ from core.sim.devices.fingers import Fingers
 from core.sim.devices.suction import Suction
 from core.sim.disturbances import Disturbances
 from core.sim.scenario import Scenario
+from core.sim.scene.mating import MatingForces
 from core.sim.scene.shapes import SOLIDS
 from core.sim.world import Component, World
 
@@ -33,7 +34,9 @@ class Truth(Component):
         gripper: Fingers | Suction,
         camera: SimCamera,
         connectors: Mapping[str, ConnectorPair],
+        mating: MatingForces | None,
     ) -> None:
+        self._mating = mating
         self._world, self._arm, self._gripper, self._camera, self._connectors = world, arm, gripper, camera, connectors
         self._assembly = world.spec.table and world.spec.table.assembly
 
@@ -48,8 +51,13 @@ class Truth(Component):
 
     @property
     def peak_force(self) -> float:
-        """The largest resultant on the tool since the cell was reset, averaged over 10 ms."""
+        """The largest resultant of all contacts on the tool since the cell was reset, averaged over 10 ms."""
         return self._world.peak_force_n
+
+    @property
+    def mating_force(self) -> float:
+        """The most that the present plug needs on its way in."""
+        return self._mating.peak_force(self._scenario) if self._mating else 0.0
 
     @property
     def force_bias(self) -> Array:
@@ -73,7 +81,8 @@ class Truth(Component):
                 and not self._gripper.holding()
             )
         x, y, depth = self.socket_from_plug.translation
-        return bool(max(abs(depth - self._pair.depth), np.hypot(x, y)) <= SEATING_TOLERANCE_M)
+        home = max(abs(depth - self._pair.depth), np.hypot(x, y)) <= SEATING_TOLERANCE_M
+        return bool(home and not self._scenario.wrong_plug)
 
     @property
     def socket_from_plug(self) -> Pose:

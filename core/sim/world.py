@@ -43,6 +43,8 @@ class World:
         self.draft = mujoco.MjSpec.from_string(scene.decode(), include={"robot.xml": robot, "tool.xml": tool})
         self.ticks = 0
         self.force_n = self.peak_force_n = 0.0  # the true resultant on the tool, averaged over a tick
+        self.mating_axis = np.zeros(3)  # along which a plug's contacts act
+        self.cable = np.zeros(6)  # its wrench at the TCP, in the base's axes
         self._history: deque[Snapshot] = deque(maxlen=HISTORY_TICKS)
 
     def compile(self) -> None:
@@ -56,6 +58,7 @@ class World:
         mujoco.mj_resetData(self.model, self.data)
         self.data.mocap_pos[:] = OFF_STAGE.translation
         self.ticks, self.force_n, self.peak_force_n = 0, 0.0, 0.0
+        self.cable = np.zeros(6)
         self._history.clear()
 
     @property

@@ -20,7 +20,7 @@ def push(cell, x=0.0, y=0.0, yaw=0.0):
     start = DEFAULT_CELL.fixture.base_from_socket @ Pose.from_rotvec(
         (0, 0, np.radians(yaw)), (x / 1000, y / 1000, -0.001)
     )
-    cell.reset(np.random.default_rng(0), start=start)
+    cell.reset(np.random.default_rng(0), start=start, mating_force=0)
     for depth in np.linspace(0, 0.013, 130).clip(max=0.01):
         cell.robot.command(start @ Pose.from_translation((0, 0, depth)), COMPLIANT, cell.now() + 1)
         cell.wait(PERIOD_S)

@@ -13,7 +13,8 @@ from core.jobs import Program
 from core.jobs.steps import Insert
 from core.landmarks import NetworkFinder, shipped_network
 from core.motion import Failed
-from core.motion.insertion import Demonstration
+from core.motion.insertion import Demonstration, Insertion, SocketDetector
+from core.motion.insertion.force_curve import PITCH_M
 from core.progress import Progress
 from core.sim import CONNECTORS, DEFAULT_CELL, Disturbances
 
@@ -23,6 +24,7 @@ def test_the_demo_job_has_learnt_the_socket():
     assert step.entry.translation == pytest.approx(DEFAULT_CELL.fixture.base_from_socket.translation, abs=0.0007)
     assert step.depth == pytest.approx(pair.depth, abs=0.00015)
     assert step.play == pytest.approx(0.0002, abs=0.00005)
+    assert step.curve == pytest.approx([40 * pair.mating.share_at(PITCH_M * n) for n in range(len(step.curve))], abs=3)
     assert np.array(step.landmarks) == pytest.approx(pair.landmarks, abs=0.002)
 
 
@@ -37,16 +39,18 @@ def test_a_demonstration_and_a_model_make_a_job_wherever_the_socket_lies(cell, w
         connector=connector,
         neighbour=(0.036, 0),
     )
-    cell.scenario.guide_plug = True
-    learning, commanded = Demonstration(cell.calibrated), []  # pressed too soon: the hand is still on the arm
+    cell.scenario.guide_plug = True  # Learn is pressed too soon: the hand is still on the arm
+    learning, commanded = Demonstration(cell.calibrated, cell.scenario.ask_to_free_plug), []
 
     def watch(frame_result):
         commanded.append((cell.scenario.guide_plug, "hands off" in learning.doing))
 
     run_inline(cell, learning, watch)
     assert all(waiting for guided, waiting in commanded if guided)
-    assert cell.truth.peak_force < 15
-    assert cell.gripper.holding()
+    latches = connector == "rj45"
+    assert cell.truth.peak_force < (35 if latches else 15)
+    assert learning.learnt.latches == cell.truth.seated == latches != cell.gripper.holding()
+    assert learning.learnt.mating_force == pytest.approx(cell.truth.mating_force, abs=1)
 
     album = workspace.connectors.create("socket").id
     kept = demonstration.keep_photos(workspace, learning, album, Progress())
@@ -68,6 +72,20 @@ def test_a_demonstration_and_a_model_make_a_job_wherever_the_socket_lies(cell, w
     trial, _, _ = insertion_trial(cell, ready, NetworkFinder(shipped_network(connector)), np.random.default_rng(1))
     assert trial.seated
     assert trial.believed_seated
+
+    for fault, cause in (("latch_broken", "has not latched"), ("wrong_plug", "not held.*left in the socket")) * latches:
+        cell.reset(
+            np.random.default_rng(0),
+            start=ready.base_from_start,
+            base_from_socket=socket,
+            connector=connector,
+            **{fault: True},
+        )
+        detector = SocketDetector(
+            NetworkFinder(shipped_network(connector)), ready.model_copy(update={"plug": ()}), cell.calibrated
+        )
+        with pytest.raises(Failed, match=cause):
+            run_inline(cell, Insertion(ready, cell.calibrated, detector))
 
 
 @pytest.mark.parametrize(

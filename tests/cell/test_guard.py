@@ -26,7 +26,7 @@ class Arm:
     def state(self):
         return RobotState(self.time, self.pose, self.wrench, self.fault, self.margins)
 
-    def command(self, pose, stiffness, expires):
+    def command(self, pose, stiffness, expires, wrench=None):
         self.pose = pose
         self.expiries.append(expires)
 
@@ -54,6 +54,20 @@ def drive(arm, guard, speed, ticks, period=0.01):
     for _ in range(ticks):
         arm.time += period
         guard.command(Pose.from_translation((speed * 0.01, 0, 0)) @ arm.pose, None, arm.time + 1)
+
+
+def test_a_commanded_force_raises_the_limit_of_force_for_a_moment(arm, guard):
+    guard.command(arm.pose, np.ones(6), 1, np.array([0, 0, 60, 0, 0, 0]))
+    arm.time, arm.wrench = 0.4, np.array([0, 0, -75, 0, 0, 0])
+    assert guard.state().fault is None
+    arm.time = 0.6
+    assert guard.state().fault.cause is DeviceCause.FORCE_LIMIT
+
+
+@pytest.mark.parametrize(("stiffness", "force"), [(np.ones(6), 101), (np.ones(6), np.nan), (None, 5)])
+def test_a_force_is_commanded_only_within_its_limit_and_with_a_stiffness(arm, guard, stiffness, force):
+    guard.command(arm.pose, stiffness, 1, np.array([0, 0, force, 0, 0, 0]))
+    assert (guard.latch.cause, arm.expiries) == (DeviceCause.COMMAND_INVALID, [])
 
 
 def test_a_move_within_the_limits_passes_with_a_short_life(arm, guard):

@@ -9,16 +9,17 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli import cli
-from app.demo.insertion_job import demo_step
+from app.demo.insertion_job import demo_job, demo_step, insertion_job_name
 from app.demo.insertion_trials import insertion_trial
 from app.runtime.inline import run_inline, try_inline
 from app.services.jobs.loading import shipped_finder
 from core.devices import DeviceCause, Stopped
 from core.geometry import Pose
+from core.jobs.steps import Insert
 from core.landmarks import Landmarks
 from core.motion import PERIOD_S, ControlLoop, Failed, FrameResult, MotionCause
 from core.motion.insertion import Insertion, SocketDetector, in_contact, recovery
-from core.motion.insertion.sequencer import Phase
+from core.motion.insertion.phases import Phase
 from core.sim import CONNECTORS, DEFAULT_CELL, Cell, Disturbances
 from database import Workspace
 
@@ -36,6 +37,10 @@ def begin(cell, disturbances=None, **scenario):
 def insertion(cell, **settings):
     step = demo_step().model_copy(update=settings)
     return Insertion(step, cell.calibrated, SocketDetector(shipped_finder("db25"), step, cell.calibrated))
+
+
+def excess_force(cell):
+    return cell.truth.peak_force - cell.truth.mating_force
 
 
 def away_from_start(cell):
@@ -67,16 +72,22 @@ def test_trials_seat_gently_repeat_by_seed_and_are_saved(tmp_path):
     assert len({tuple(row["socket_mm"]) for row in rows}) == 3
     for row in rows:
         assert row["seated"] is row["believed_seated"] is True
-        assert 1 < row["seconds"] < 4
-        assert 5 < row["peak_force_n"] < 15
+        assert 1 < row["seconds"] < 5
+        assert 32 <= row["mating_force_n"] < row["peak_force_n"] < row["mating_force_n"] + 15
         assert np.linalg.norm(row["disturbances"]["hand_eye_mm"]) == pytest.approx(1, abs=0.01)
     assert trials(1) == rows[:1]
     (blind,) = trials(1, "--method", "blind")
     assert blind["socket_mm"] == rows[0]["socket_mm"]
     assert blind["seated"] is blind["believed_seated"] is False
+    (faulty,) = trials(1, "--mishaps")
+    assert (faulty["mishap"], faulty["believed_seated"], faulty["error"]) == (
+        "weak grip",
+        False,
+        MotionCause.PLUG_SLIPPED,
+    )
     with Workspace(tmp_path) as workspace:
         (job,) = workspace.jobs.all()
-        assert workspace.history.tally(job.id) == (4, 5)
+        assert workspace.history.tally(job.id) == (4, 6)
 
 
 def test_the_arm_keeps_to_its_speed_and_acceleration_with_every_disturbance_at_its_limit(cell):
@@ -116,7 +127,7 @@ def test_the_spiral_makes_up_for_an_error_after_servoing(cell, error):
     activity = insertion(cell, attempts=1)
     run_inline(cell, activity, in_phase(activity, Phase.CONTACT, lambda: shove(cell, *error)))
     assert cell.truth.seated
-    assert cell.truth.peak_force < 20
+    assert excess_force(cell) < 15
 
 
 def test_a_socket_that_is_moved_on_the_way_is_followed(cell):
@@ -132,7 +143,7 @@ def test_a_late_camera_is_measured_and_allowed_for_or_else_refused(cell, delay):
     error = try_inline(cell, activity := insertion(cell, attempts=1, release=False))
     if delay < 0.2:
         assert (error, cell.truth.seated, activity.camera_delay) == (None, True, pytest.approx(delay - 0.05, abs=0.01))
-        assert cell.truth.peak_force < 15
+        assert excess_force(cell) < 15
     else:
         assert (error.cause, cell.truth.peak_force) == (DeviceCause.CAMERA_LATE, 0)
 
@@ -220,12 +231,13 @@ def test_the_arm_does_not_descend_without_a_good_sight_of_the_socket(cell, chang
     assert cell.gripper.holding()
 
 
-def test_an_occupied_socket_whose_landmarks_still_show_is_not_approached(cell):
-    begin(cell, socket_occupied=True)
+@pytest.mark.parametrize("has_depth", [True, False])
+def test_an_occupied_socket_whose_landmarks_still_show_is_seen_or_met_gently(cell, has_depth):
+    begin(cell, Disturbances(has_depth=has_depth), socket_occupied=True)
     finder = SimpleNamespace(find=lambda image: [Landmarks(cell.truth.landmarks(cell.now() - 0.05), 1.0)])
-    with pytest.raises(Failed, match="socket is occupied"):
+    with pytest.raises(Failed, match="socket is occupied" if has_depth else "met something above"):
         run_inline(cell, Insertion(demo_step(), cell.calibrated, SocketDetector(finder, demo_step(), cell.calibrated)))
-    assert cell.truth.peak_force == 0
+    assert cell.truth.peak_force <= (0 if has_depth else 20)
 
 
 def test_a_camera_covered_on_the_way_brings_the_arm_back(cell):
@@ -260,9 +272,48 @@ def test_a_blocked_socket_is_tried_again_and_never_called_seated(cell):
     with pytest.raises(Failed, match=r"blocked.* [12]\.\d mm short"):
         run_inline(cell, activity)
     assert (activity.attempt, activity.seated_at) == (2, None)
-    assert cell.truth.peak_force < 20
+    assert excess_force(cell) < 24
     assert away_from_start(cell) < 0.001
     assert cell.gripper.holding()
+
+
+def test_a_cable_that_pulls_aside_does_not_keep_the_plug_out(cell):
+    begin(cell, Disturbances(cable_n=np.array([3.5, -3.5, 0]), mating_scale=1.2))
+    run_inline(cell, insertion(cell, attempts=1))
+    assert cell.truth.seated
+    assert excess_force(cell) < 15
+
+
+@pytest.mark.parametrize("scale", [0.2, 1.8])
+def test_a_plug_that_mates_unlike_the_demonstrated_one_is_refused(cell, scale):
+    begin(cell, Disturbances(mating_scale=scale))
+    error = try_inline(cell, insertion(cell, attempts=1))
+    assert error.cause is (MotionCause.OUTSIDE_ENVELOPE if scale < 1 else MotionCause.JAMMED)
+    assert cell.truth.peak_force < 1.6 * demo_step().mating_force
+
+
+@pytest.mark.parametrize("slip", [0, 0.001])
+def test_the_camera_sees_a_slip_that_force_and_travel_would_hide(cell, slip):
+    """The socket rises by as much as the plug does in the fingers, so to the arm all is as it was shown."""
+
+    def shift():
+        cell.world.data.joint("slip").qpos[:] -= slip
+        shove(cell, 0, 0, -slip)
+
+    activity = insertion(cell, attempts=1)
+    error = try_inline(cell, activity, in_phase(activity, Phase.INSERT, shift, 5))
+    assert "does not see the plug where it was" in str(error) if slip else error is None
+
+
+def test_a_job_from_before_force_curves_keeps_its_step_and_asks_to_be_demonstrated_again(workspace):
+    stored = demo_step().model_dump(include={"id", "entry", "depth", "landmarks", "connector"})
+    old = Insert.model_validate(stored | {"seat_force": 9, "force_limit": 12, "attempts": 2})
+    assert (old.depth, old.side_limit) == (demo_step().depth, 12)
+    assert "Demonstrate it again" in old.missing
+    workspace.jobs.create(insertion_job_name("db25"), [old])
+    job = demo_job(workspace)
+    (step,) = job.steps
+    assert (job.revision, step.id, step.attempts, step.missing) == (2, old.id, 2, "")
 
 
 def test_a_failed_search_is_tried_again(cell):
@@ -281,7 +332,7 @@ def test_a_plug_that_drops_beside_the_socket_is_not_called_seated(cell):
 
 def test_too_much_force_ends_the_attempt(cell):
     with pytest.raises(Failed, match="more than this job allows"):
-        run_inline(cell, insertion(cell, force_limit=5, attempts=1))
+        run_inline(cell, insertion(cell, axial_limit=20, attempts=1))
     assert away_from_start(cell) < 0.001
 
 
@@ -343,7 +394,7 @@ def test_after_a_stop_in_any_phase_the_arm_rests_and_recover_frees_it(cell, phas
     freed = cell.robot.state().base_from_tool
     assert not in_contact(cell.calibrated, [step], freed)
     assert np.linalg.norm((stopped_at.inverse() @ freed).translation[:2]) < 0.002
-    assert cell.truth.peak_force < 20
+    assert excess_force(cell) < 24
     assert cell.gripper.holding() != let_go == cell.truth.seated
 
 
@@ -355,4 +406,4 @@ def test_recover_does_not_tear_out_a_plug_that_is_caught(cell, monkeypatch):
     )
     with pytest.raises(Failed, match="does not come out"):
         run_inline(cell, recovery(cell.calibrated, [demo_step()]))
-    assert cell.now() < 0.35
+    assert 60 * cell.now() == pytest.approx(demo_step().extraction_force, abs=2)

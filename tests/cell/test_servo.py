@@ -86,7 +86,7 @@ def test_the_spiral_leaves_no_gap_and_makes_no_jump():
 
 
 @pytest.mark.parametrize(
-    "wrong", ['"kind": "weld"', '"kind": "insert", "force_limit": 500', '"kind": "insert", "x": 1']
+    "wrong", ['"kind": "weld"', '"kind": "insert", "axial_limit": 500', '"kind": "insert", "x": 1']
 )
 def test_steps_survive_json_and_wrong_ones_are_refused(wrong):
     steps = (Insert(attempts=2),)

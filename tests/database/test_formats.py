@@ -10,8 +10,11 @@ from app.services.archives import ArchiveInfo
 from app.services.connectors.models import finder_of, report_of
 from app.services.parts.locating import locate_photos
 from app.services.restoring import Restorer
+from core.errors import BadInput
 from core.geometry import pose_error
+from core.motion.insertion.force_curve import PITCH_M
 from core.progress import Progress
+from core.sim import CONNECTORS
 from database import Selection, Workspace, schema
 from database.errors import WorkspaceError
 from tests.database.samples import LINE, SAMPLES, api_of, as_format, contents, copy_of_sample
@@ -45,6 +48,11 @@ def test_a_sample_workspace_finds_its_part_and_runs_its_job(tmp_path, revision):
         evidence = workspace.history.evidence(cycle.id)
         assert evidence.trace[-1, 0] == pytest.approx(cycle.cycle.seconds, abs=0.05)
         assert evidence.pictures
+        if (step := insert.steps[0]).outdated:
+            with pytest.raises(BadInput, match="Demonstrate it again"):
+                next(insertion_trials(workspace, insert, 1, seed=1))
+            curve = tuple(40 * CONNECTORS["db25"].mating.share_at(PITCH_M * n) for n in range(22))
+            insert = workspace.jobs.revise(insert.id, [step.model_copy(update={"curve": curve})])
         assert next(insertion_trials(workspace, insert, 1, seed=1)).seated
         assert workspace.history.tallies() == {insert.id: (3, 3), stack.id: (0, 1)}
 

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from core.devices import Stopped
+from core.devices.guard import PUSH_MARGIN_N
 from core.devices.process import HUNG_AFTER_S
 from core.errors import BadInput, Cancelled, DeviceError
 from core.geometry import Pose
@@ -49,7 +50,8 @@ def test_the_panda_is_brought_to_readiness_and_no_secret_is_left_behind(panda, d
     steps = []
     with closing(panda.open(progress=Progress(lambda _, doing: steps.append(doing)))):
         assert (panda.mode, panda.fci, panda.payload, panda.homings) == (Mode.IDLE, True, 0.3, 1)
-        assert panda.reflex_force > panda.cell.robot.limits.force_n
+        limits = panda.cell.robot.limits
+        assert all(panda.reflex_force > (limits.force_n, limits.force_n, limits.push_n + PUSH_MARGIN_N))
         assert panda.password not in " ".join(psutil.Process(panda.clock.arm_pid.value).cmdline())
     assert {"Opening the brakes", "Activating FCI", "Setting the payload"} <= set(steps)
     assert desk.in_control is None

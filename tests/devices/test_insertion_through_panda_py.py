@@ -25,4 +25,4 @@ def test_the_sequencer_seats_the_plug_by_the_torques_of_the_real_library(cell):
         panda.wait(0.2)
         assert not panda.moving
     assert cell.truth.seated
-    assert cell.truth.peak_force < 25
+    assert cell.truth.peak_force < cell.truth.mating_force + 15

@@ -58,7 +58,7 @@ def test_twenty_cycles_with_reloading_each_seat_a_plug_and_end_at_home(workspace
     run_inline(cell, run, technician)
     look()
     assert seated == [True] * 20
-    assert cell.truth.peak_force < 20
+    assert cell.truth.peak_force < cell.truth.mating_force + 15
 
 
 @pytest.mark.parametrize("dry", [False, True])
@@ -76,7 +76,7 @@ def test_a_plug_is_seated_in_spite_of_pauses_and_in_a_dry_run(workspace, cell, s
 
     run_inline(cell, run, technician)
     assert cell.truth.seated
-    assert cell.truth.peak_force < 20
+    assert cell.truth.peak_force < cell.truth.mating_force + 15
     assert len(heights) >= 300
 
 
@@ -92,7 +92,7 @@ def test_a_new_tool_point_needs_no_new_demonstration(workspace, cell, setup):
         cell, run, lambda _: gaps.append(((aside @ tool).inverse() @ cell.robot.state().base_from_tool).distance)
     )
     assert min(gaps) < 0.0005
-    assert cell.truth.seated and cell.truth.peak_force < 20
+    assert cell.truth.seated and cell.truth.peak_force < cell.truth.mating_force + 15
 
 
 def test_any_way_home_from_a_high_socket_begins_by_drawing_the_plug_out(setup):
@@ -133,7 +133,8 @@ def test_start_says_what_is_missing(workspace, setup):
             ([Wait()], {}, {"calibration": Calibration()}, "not calibrated"),
             ([Insert()], {}, {"abilities": no_force}, "senses force"),
             ([Wait(), Insert()], {}, {}, "Step 2: .* not been demonstrated"),
-            ([Insert(entry=pointing_down((0.4, 0.3, 0.03)))], {}, {}, "no landmark model"),
+            ([Insert(entry=pointing_down((0.4, 0.3, 0.03)))], {}, {}, "earlier release"),
+            ([Insert(entry=pointing_down((0.4, 0.3, 0.03)), curve=(0,))], {}, {}, "no landmark model"),
             ([Move(waypoint=pointing_down((2, 0, 0)))], {}, {}, "outside the workspace"),
             ([Signal(output=16)], {}, {}, "line 16: .* only 0 to 15"),
             ([Wait()], {"done_output": 17}, {}, "line 17"),

@@ -50,4 +50,4 @@ def test_a_plug_is_picked_by_the_fingers_carried_round_another_and_inserted(cell
     run_inline(cell, cycle, lambda _: cell.gripper.holding() and tips.append(cycle.here.translation))
     tips = (in_the_way @ OVER).inverse().apply(np.array(tips))
     assert np.linalg.norm(tips - tips.clip(HOOD.low, HOOD.high), axis=1).min() > 0.012
-    assert cell.truth.seated and cell.truth.peak_force < 20
+    assert cell.truth.seated and cell.truth.peak_force < cell.truth.mating_force + 15

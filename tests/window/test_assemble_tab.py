@@ -15,7 +15,7 @@ from core.jobs import Handshake
 from core.jobs.steps import Grip, Insert, Locate, Move, Place, Release, Signal, Wait
 from core.landmarks import Marking
 from core.motion import Activity, Needs, pointing_down
-from core.motion.insertion.sequencer import Phase
+from core.motion.insertion.phases import Phase
 from core.sim import DEFAULT_CELL
 from database import Selection
 from tests.annotate.scenes import learning_at_once
@@ -281,7 +281,7 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
 
         needs, views, learnt = Needs(force_control=True), photos, taught
 
-        def __init__(self, calibrated):
+        def __init__(self, calibrated, ask_for_hand):
             self.calibrated = calibrated
 
         def step(self, seen):

@@ -48,5 +48,7 @@ def job_taught_with(connector_id: int | None, jobs: Iterable[Job]) -> Job | None
 def awaiting_model(job: Job) -> list[tuple[Insert, int]]:
     """The insertions that have been demonstrated and have no landmark model yet, each with its connector's id."""
     return [
-        (step, step.album.connector) for step in inserts_of(job.steps) if step.album and step.entry and step.missing
+        (step, step.album.connector)
+        for step in inserts_of(job.steps)
+        if step.album and step.entry and not step.landmarks
     ]

@@ -93,8 +93,9 @@ class JobService(Service):
     def demonstrate(self, job: Job, step: Insert) -> Learning:
         """The plug must be seated. The arm then moves by itself, for about a minute."""
         station = self._session.station
-        activity = Demonstration(station.require_calibrated())
-        pair = station.scenario.connector if station.scenario else ""
+        calibrated, scenario = station.require_calibrated(), station.scenario
+        activity = Demonstration(calibrated, scenario.ask_to_free_plug) if scenario else Demonstration(calibrated)
+        pair = scenario.connector if scenario else ""
         with self._change(f"Began to learn an insertion of '{job.name}'"):
             return Learning(job, step.model_copy(update={"connector": pair}), activity, station.run(activity))
 

@@ -36,8 +36,8 @@ GUIDING_DAMPING_NM_S_RAD = [20.0, 20.0, 20.0, 15.0, 3.0, 3.0, 1.5]
 PROPORTIONAL_GAINS, INTEGRAL_GAINS_HZ = np.repeat([0.0, 5.0], 3), np.repeat([5.0, 15.0], 3)
 MAX_COMPENSATION = np.repeat([0.0012, 0.02], 3)  # m and rad: 3.6 N and 1.5 Nm
 MAX_INTEGRATING_SPEED = np.repeat([0.01, 0.03], 3)  # m/s and rad/s of the target; any faster, and the error is lag
-REFLEX_TORQUES_NM = [40.0, 40.0, 36.0, 36.0, 11.0, 11.0, 10.0]  # the wrist's joints can exert 12
-REFLEX_WRENCH = [60.0] * 3 + [10.0] * 3  # N and Nm: above the guard's limit, so that the guard stops the arm first
+REFLEX_TORQUES_NM = [40.0, 80.0, 36.0, 60.0, 11.0, 11.0, 10.0]  # joints 2 and 4 press a plug; the wrist's can exert 12
+REFLEX_WRENCH = [60.0, 60.0, 125.0] + [10.0] * 3  # N and Nm: above the guard's limits, so that it stops the arm first
 PAYLOAD_RADIUS_M = 0.03  # of the ball whose inertia the payload is given
 
 MODE_FAULTS = {
@@ -124,6 +124,10 @@ class Panda(ArmDriver):
         return ArmReading(_pose(self._state.O_T_EE), wrench, fault, None, margins, _pose(self._state.F_T_EE))
 
     def follow(self, base_from_tool: Pose, stiffness: Array | None, now: float) -> None:
+        self.exert(base_from_tool, stiffness, np.zeros(6), now)
+
+    def exert(self, base_from_tool: Pose, stiffness: Array | None, wrench: Array, now: float) -> None:
+        """The controller takes no wrench, so its spring's anchor is moved by as much as makes one."""
         impedance = _impedance(base_from_tool, stiffness)
         if not self._controller:
             self._require_no_fault()
@@ -134,6 +138,7 @@ class Panda(ArmDriver):
             self._lead, self._elbow = _Lead(base_from_tool, now), self._state.q[ELBOW_JOINT]
         self._controller.set_impedance(impedance)
         lead = self._lead.update(base_from_tool, _pose(self._state.O_T_EE), now, impedance, rigid=stiffness is None)
+        lead += (wrench.reshape(2, 3) @ base_from_tool.rotation.T).ravel() / impedance.diagonal() * np.repeat([1, 2], 3)
         xyzw = (Rotation.from_rotvec(lead[3:]) * Rotation.from_matrix(base_from_tool.rotation)).as_quat()
         posture = np.array(self._state.q)  # only the elbow has a spring, since the library's leaks into the tool's pose
         posture[ELBOW_JOINT] = self._elbow

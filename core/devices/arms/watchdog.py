@@ -22,10 +22,11 @@ class Target:
     base_from_tool: Pose | None  # None lets a hand guide the arm
     stiffness: Array | None
     expires: float
+    wrench: Array | None = None
 
     @property
     def finite(self) -> bool:
-        numbers = self.base_from_tool.matrix if self.base_from_tool else 0, self.stiffness
+        numbers = self.base_from_tool.matrix if self.base_from_tool else 0, self.stiffness, self.wrench
         return not np.isnan(self.expires) and all(np.isfinite(part).all() for part in numbers if part is not None)
 
 
@@ -114,7 +115,9 @@ class Watchdog:
         if target.expires < now:
             return
         self._expires = min(target.expires, now + MAX_LIFETIME_S)
-        if target.base_from_tool:
+        if target.base_from_tool and target.stiffness is not None and target.wrench is not None:
+            self._driver.exert(target.base_from_tool, target.stiffness, target.wrench, now)
+        elif target.base_from_tool:
             self._driver.follow(target.base_from_tool, target.stiffness, now)
         else:
             self._driver.hand_guide()

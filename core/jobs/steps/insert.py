@@ -19,17 +19,19 @@ if TYPE_CHECKING:
     from core.jobs.cycle import JobCycle
     from core.jobs.program import Plan, Program
 
-UNTRAINED = {"model": None, "landmarks": (), "plug": (), "neighbours": ()}
+UNTRAINED = {"model": None, "landmarks": (), "plug": (), "mouth": (), "neighbours": ()}
+DEMONSTRATED = "entry", "depth", "play", "play_x", "tilt", "curve", "latches", "exposed"
 
 
 @dataclass(frozen=True)
 class InsertResult:
     attempts: int
-    seconds: float | None  # until it was seated; this and the rest are None if it never was
+    seconds: float | None  # until it was seated; this and the next four are None if it never was
     depth: float | None = None
     mating_force: float | None = None
     base_from_socket: JsonPose | None = None  # the seated TCP, raised to the socket's face
     camera_delay: float | None = None  # beyond what its stamps allow for
+    curve: tuple[tuple[float, float], ...] = ()  # depth and force, of the last attempt that entered the socket
 
 
 class Album(BaseModel):
@@ -68,6 +70,8 @@ class Insert(Step, InsertionParameters):
     def describe(self, name_of: Callable[[int], str]) -> str:
         if not self.entry:
             return "Insert: not taught yet"
+        if self.outdated:
+            return "Insert: to be taught again"
         return f"Insert {1000 * self.depth:.1f} mm deep" if self.landmarks else "Insert: not trained yet"
 
     def check(self, plan: Plan) -> None:
@@ -85,16 +89,19 @@ class Insert(Step, InsertionParameters):
         try:
             yield from cycle.perform(insertion)
         finally:  # a failed one has a result too
-            if insertion.seated_at is None:
-                result = InsertResult(insertion.attempt, None)
+            mating = insertion.mating
+            curve = tuple((round(depth, 5), round(force, 1)) for depth, force in mating.points) if mating else ()
+            if insertion.seated_at is None or mating is None:
+                result = InsertResult(insertion.attempt, None, curve=curve)
             else:
                 result = InsertResult(
                     insertion.attempt,
                     insertion.seated_at - began,
-                    insertion.depth,
-                    insertion.mating_force,
-                    insertion.base_from_socket,
+                    mating.depth,
+                    mating.mating_force,
+                    mating.base_from_socket,
                     insertion.camera_delay,
+                    curve,
                 )
             cycle.results[self.id] = result
         return result
@@ -125,9 +132,16 @@ class Insert(Step, InsertionParameters):
         return self.entry is not None
 
     @property
+    def outdated(self) -> bool:
+        """Whether a release that learnt no force curve stored it."""
+        return self.taught and not self.curve
+
+    @property
     def missing(self) -> str:
         if not self.entry:
             return "This insertion has not been demonstrated. Guide the plug into its socket, and let the arm learn."
+        if self.outdated:
+            return "This insertion was taught by an earlier release, which learnt no force curve. Demonstrate it again."
         return (
             "" if self.landmarks else "This insertion has no landmark model. Label the socket's landmarks, and train."
         )
@@ -138,9 +152,7 @@ class Insert(Step, InsertionParameters):
 
     def learnt_from(self, demonstrated: InsertionParameters, album: Album, tcp: Point) -> Self:
         """It keeps its limits, and has no model yet."""
-        learnt = {
-            name: getattr(demonstrated, name) for name in ("entry", "depth", "play", "play_x", "tilt", "seat_force")
-        }
+        learnt = {name: getattr(demonstrated, name) for name in DEMONSTRATED}
         return self.model_copy(update=learnt | UNTRAINED | {"album": album, "tcp": tcp})
 
     def untaught(self) -> Self:
@@ -154,6 +166,7 @@ class Insert(Step, InsertionParameters):
         moved = {
             "entry": self.entry @ Pose.from_translation(offset),
             "landmarks": (np.reshape(self.landmarks, (-1, 3)) - offset).tolist(),
-            "plug": (np.reshape(self.plug, (-1, 4)) - np.append(offset, 0)).tolist(),
         }
+        for name in ("plug", "mouth", "exposed"):
+            moved[name] = (np.reshape(getattr(self, name), (-1, 4)) - np.append(offset, 0)).tolist()
         return self.model_validate(dict(self) | moved | {"tcp": tcp, "album": None})

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from core.arrays import Array
+from core.arrays import Array, Image
 from core.devices import DeviceCause
 from core.geometry import Pose
 from core.motion.activity import Activity, Command, Failed, FrameResult, Observation
 from core.motion.causes import MotionCause
 from core.motion.insertion.height_map import HeightMap
+from core.motion.insertion.mouth import likeness
 from core.motion.insertion.neighbours import identify
 from core.motion.insertion.servo import SocketFilter
 from core.motion.insertion.socket_detector import SocketDetector
-from core.motion.trajectory import Trajectory
+from core.motion.trajectory import MAX_SPEED_M_S, Trajectory
 
 MAX_FRAME_AGE_S = 0.2  # from an exposure, after which the arm does not move on it
 FRAME_TIMEOUT_S = 0.8  # without a usable frame
 MAX_DELAY_S = 0.15  # of the camera, beyond what its stamps allow for
-SERVO_TIMEOUT_S = 10.0
+SERVO_TIMEOUT_S = 12.0
 MAX_OFFSET_M, MAX_YAW_RAD, HEIGHT_TOLERANCE_M = 0.15, np.radians(20), 0.008  # of the socket from where it was taught
 UPDATES_TO_MOVE, UPDATES_TO_COAST = 2, 6  # of the filter: before the arm moves, and before it goes on without more
 MAX_OUTLIERS = 4  # in a row, after which the socket counts as moved
@@ -31,13 +33,17 @@ BORDER_PX = 25  # of the picture, where landmarks may go unfound
 HEIGHT_MARGIN = 0.15  # a height estimated from afar is rough, so the goal is raised by this share of the distance
 PLUG_BASELINE_M, PLUG_FRAMES = 0.002, 4  # travel between the frames that show the plug, and frames in a measurement
 MIN_BRIGHTNESS = 25  # grey levels
+# Until the socket has been seen empty, a plug may stand in it. The arm waits above that, and then only creeps.
+OCCUPANT_HEIGHT_M, CREEP_SPEED_M_S = 0.06, 0.01
+WAITING_RANGE_M, WAITING_FRAMES = 0.003, 8
+MIN_LIKENESS, LIKE_FRAMES = 0.6, 2  # of its mouth to the demonstrated one
 
 OCCUPIED = (
     "The socket is occupied, or something stands in its place. Take that away.",
     MotionCause.SOCKET_OCCUPIED,
 )
 NOT_IN_VIEW = (
-    "The socket is missing or out of view. Put it under the camera, uncovered and facing as the plug does.",
+    "The socket is missing, occupied or out of view. Put it under the camera, uncovered and facing as the plug does.",
     MotionCause.SOCKET_NOT_FOUND,
 )
 AMBIGUOUS = (
@@ -69,6 +75,8 @@ class Alignment(Activity):
         self._plug_sum, self._plug_frames, self._plug_from = np.zeros(()), 0, np.full(3, np.inf)
         self._problem: Failed | None = None
         self._holding_still, self._close = True, False
+        self._seen_empty = self._waited = 0  # frames
+        self._image: Image | None = None
         self.tool_from_plug = None if detector.plug else Pose.identity()  # unless it is seen, it sits as it was shown
         self.base_from_entry = detector.parameters.base_from_entry  # the tool's, as the plug enters
         self.line_of_sight = np.array([0.0, 0, 1])  # to the socket when it was last seen, in that frame, for a z of 1
@@ -111,6 +119,13 @@ class Alignment(Activity):
         """Of the camera, beyond what its stamps allow for."""
         return self._filter.delay if self._filter else 0.0
 
+    def slip_test(self) -> Callable[[Image], bool] | None:
+        """Once it has ended: whether a later picture shows that the plug has slipped. None if no picture could."""
+        exposed, image = self._detector.exposed, self._image
+        if exposed and image is not None and self.tool_from_plug:
+            return partial(exposed.have_moved, self.tool_from_plug, image)
+        return None
+
     def _process(self, frame_result: FrameResult, pose_before: Callable[[float], Pose]) -> None:
         def eye_before(seconds: float) -> Pose:
             return self._detector.calibrated.base_from_camera(pose_before(seconds))
@@ -122,7 +137,7 @@ class Alignment(Activity):
                 DeviceCause.CAMERA_LATE,
             )
         base_from_tool, eye = pose_before(self.delay), eye_before(self.delay)
-        self._problem = None
+        self._problem, self._image = None, frame_result.frame.image
         if frame_result.frame.image[::8, ::8].mean() < MIN_BRIGHTNESS:
             self._problem = Failed(
                 "The wrist camera is covered, or the light is off. It sees only darkness.", MotionCause.CAMERA_COVERED
@@ -133,6 +148,7 @@ class Alignment(Activity):
         if frame_result.result and self._update_filter(frame_result, eye_before, occluded):
             self._measure_plug(frame_result.result.plug, base_from_tool)
             self._seen_from(eye)
+            self._look_into_socket(frame_result.frame.image, eye)
         elif not occluded:
             heights = self._height_map(frame_result, eye, self._detector.parameters.base_from_entry)
             obstructed = heights and heights.has_obstacle(MAX_OFFSET_M)
@@ -145,10 +161,28 @@ class Alignment(Activity):
                 raise Failed(*OCCUPIED) if occupied else NotSeen(*OCCUPIED)
         if self._filter and self._filter.updates >= UPDATES_TO_MOVE:
             self.base_from_entry = self._filter.base_from_socket @ (self.tool_from_plug or Pose.identity()).inverse()
-            above = Pose.from_translation((0, 0, HEIGHT_MARGIN * max(distance - FINAL_RANGE_M, 0)))
-            self._trajectory.aim(above @ self.base_from_entry @ self._hover)
+            self._aim(base_from_tool, distance)
             self._tracked_at, self._holding_still = frame_result.frame.time, False
             self._close = distance < FINAL_RANGE_M and self._filter.updates >= UPDATES_TO_COAST
+
+    def _aim(self, base_from_tool: Pose, distance: float) -> None:
+        goal, empty = self._goal, self._seen_empty >= LIKE_FRAMES
+        if empty or self._waited >= WAITING_FRAMES:
+            goal = Pose.from_translation((0, 0, HEIGHT_MARGIN * max(distance - FINAL_RANGE_M, 0))) @ goal
+            self._trajectory.limit_speed(MAX_SPEED_M_S if empty else CREEP_SPEED_M_S)
+        else:
+            goal = goal @ Pose.from_translation((0, 0, -OCCUPANT_HEIGHT_M))
+            self._waited += (goal.inverse() @ base_from_tool).distance < WAITING_RANGE_M
+        self._trajectory.aim(goal)
+
+    def _look_into_socket(self, image: Image, eye: Pose) -> None:
+        if self._filter and self._seen_empty < LIKE_FRAMES:
+            self._seen_empty = (self._seen_empty + 1) * self._looks_empty(self._filter, image, eye)
+
+    def _looks_empty(self, estimate: SocketFilter, image: Image, eye: Pose) -> bool:
+        detector, shift = self._detector, (estimate.pixels - estimate.predicted(eye)).mean(axis=0)
+        socket = eye.inverse() @ estimate.base_from_socket
+        return likeness(detector.mouth, image, detector.calibrated.camera, socket, shift) > MIN_LIKENESS
 
     def _occluded(self, eye: Pose, distance: float) -> bool:
         """Whether the socket is known well, and there is a good reason not to see it."""
@@ -179,6 +213,10 @@ class Alignment(Activity):
                 estimate.delay = self.delay
                 if self._acceptable(estimate, estimate.update(pixels, eye_before, time)):
                     estimates.append(estimate)
+        if len(estimates) > 1 and len(detector.landmarks) == 1 and not detector.parameters.neighbours:
+            # Without depth, only its mouth tells a round hole from a washer.
+            image = frame_result.frame.image
+            estimates = [estimate for estimate in estimates if self._looks_empty(estimate, image, eye)] or estimates
         if not estimates:
             return False
         moves = [taught.inverse() @ estimate.base_from_socket for estimate in estimates]
@@ -190,6 +228,7 @@ class Alignment(Activity):
             self._problem = NotSeen(*AMBIGUOUS)
             return False
         self._filter, self._outliers, self._close = estimates[index], 0, False
+        self._seen_empty = self._waited = 0
         return True
 
     def _acceptable(self, estimate: SocketFilter, fits: bool = True) -> bool:

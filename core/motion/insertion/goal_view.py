@@ -1,4 +1,4 @@
-"""Completing a demonstration with a landmark model: where landmarks, plug's edges and neighbours lie from the goal."""
+"""Completing a demonstration with a landmark model: where landmarks, mouth, plug's edges and neighbours lie."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from core.errors import BadInput
 from core.geometry import Intrinsics, Pose, unit_vectors
 from core.landmarks import LandmarkFinder
 from core.motion.causes import MotionCause
+from core.motion.insertion.mouth import taught_mouth
 from core.motion.insertion.neighbours import neighbours_in
 from core.motion.insertion.parameters import InsertionParameters
 from core.motion.insertion.plug_edges import plug_edges
@@ -22,6 +23,7 @@ RAY_NOISE_M = 0.0004
 WEIGHT_SCALE_M = 0.015  # photos from nearer than this count alike
 MAX_RESIDUAL_SIGMAS, MIN_INLIERS = 5.0, 8
 IRLS_ITERATIONS = 8
+MOUTH_VIEW_M = np.array([0, 0, -0.07])  # the mouth is taken from the photo whose TCP was nearest to this
 
 Parameters = TypeVar("Parameters", bound=InsertionParameters)
 
@@ -52,7 +54,14 @@ def with_goal_view(
     landmarks = np.array(points)
     plug = plug_edges(photos, camera, tool_from_camera, landmarks)
     offsets = [eye + rays * (landmarks - eye)[:, 2:] / rays[:, 2:] - landmarks for eye, rays in detections]
-    learnt = {"landmarks": landmarks, "plug": plug, "neighbours": neighbours_in(np.mean(offsets, axis=1)[:, :2])}
+    cameras = [view.camera_from_board @ parameters.base_from_entry for view in views]
+    gaps = [np.linalg.norm((tool_from_camera @ pose).translation + MOUTH_VIEW_M) for pose in cameras]
+    learnt = {
+        "landmarks": landmarks,
+        "plug": plug,
+        "mouth": taught_mouth(photos[np.argmin(gaps)], camera, cameras[np.argmin(gaps)], landmarks),
+        "neighbours": neighbours_in(np.mean(offsets, axis=1)[:, :2]),
+    }
     return parameters.model_validate(dict(parameters) | {name: each.round(6).tolist() for name, each in learnt.items()})
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from core.geometry import Pose
 from core.geometry.codec import JsonPose
@@ -10,6 +10,8 @@ from core.geometry.codec import JsonPose
 Point = tuple[float, float, float]
 
 START_HEIGHT_M = 0.1  # above the socket, as in the paper
+MAX_AXIAL_FORCE_N = 100.0
+EXTRACTION_RATIO, EXTRACTION_MARGIN_N = 1.3, 10.0  # over the mating force
 
 
 class InsertionParameters(BaseModel):
@@ -18,20 +20,16 @@ class InsertionParameters(BaseModel):
     entry: JsonPose | None = None  # base_from_tool as the plug entered; None until it is demonstrated
     depth: float = Field(default=0.006, gt=0.002, le=0.03)  # from there to seated
     play: float = Field(default=0.0003, ge=0, le=0.003)  # of the seated plug, in y
-    play_x: float | None = Field(default=None, ge=0, le=0.005)  # None if the demonstration did not keep it
+    play_x: float = Field(default=0.005, ge=0, le=0.005)
     tilt: tuple[float, float] = 0, 0  # of the seated plug, about x and y
     landmarks: tuple[Point, ...] = ()  # in the entering tool's frame; none until a model has found them
     plug: tuple[tuple[float, float, float, float], ...] = ()  # points of its edges likewise, and each normal's angle
     neighbours: tuple[tuple[float, float], ...] = ()  # x and y of the identical sockets round it, likewise
+    curve: tuple[float, ...] = Field(default=(), max_length=125)  # the axial force at each 0.25 mm of depth
+    latches: bool = False  # it did not come out again
+    mouth: tuple[tuple[float, float, float, float], ...] = ()  # points of the empty socket's face, and their greys
+    exposed: tuple[tuple[float, float, float, float], ...] = ()  # as `plug`: edges that would show a seated one slip
 
-    seat_force: float = Field(
-        default=9.0,
-        ge=2,
-        le=15,
-        title="Seating force",
-        description="How hard the plug is pressed home",
-        json_schema_extra={"unit": "N"},
-    )
     search_force: float = Field(
         default=4.0,
         ge=2,
@@ -48,13 +46,29 @@ class InsertionParameters(BaseModel):
         description="How far from where the camera saw the opening the plug may search for it",
         json_schema_extra={"unit": "mm"},
     )
-    force_limit: float = Field(
+    axial_limit: float = Field(
+        default=MAX_AXIAL_FORCE_N,
+        ge=5,
+        le=MAX_AXIAL_FORCE_N,
+        title="Axial limit",
+        description="The attempt is given up at this force along the plug. The learnt curve keeps it far lower.",
+        json_schema_extra={"unit": "N"},
+    )
+    side_limit: float = Field(
         default=18.0,
         ge=5,
         le=30,
-        title="Force limit",
-        description="The attempt is given up at this force",
+        title="Side limit",
+        description="The attempt is given up at this force across the plug",
         json_schema_extra={"unit": "N"},
+    )
+    torque_limit: float = Field(
+        default=1.5,
+        ge=0.2,
+        le=5,
+        title="Torque limit",
+        description="The attempt is given up at this torque on the plug",
+        json_schema_extra={"unit": "Nm"},
     )
     attempts: int = Field(
         default=3, ge=1, le=10, title="Attempts", description="How often it is tried before the cycle fails"
@@ -63,10 +77,29 @@ class InsertionParameters(BaseModel):
         default=True, title="Let go once seated", description="Open the gripper once the plug is seated"
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_before_curves(cls, stored: object) -> object:
+        """Such a step had a seating force, and one limit for the resultant. That limit still holds across the plug."""
+        if not (isinstance(stored, dict) and "seat_force" in stored):
+            return stored
+        renamed = {"side_limit" if name == "force_limit" else name: value for name, value in stored.items()}
+        return {name: value for name, value in renamed.items() if name != "seat_force" and value is not None}
+
     @property
     def base_from_entry(self) -> Pose:
         assert self.entry, "it has been demonstrated"
         return self.entry
+
+    @property
+    def mating_force(self) -> float:
+        """The most that the demonstrated plug met."""
+        return max((0.0, *self.curve))
+
+    @property
+    def extraction_force(self) -> float:
+        """Enough to draw such a plug out, unless it has latched."""
+        return min(EXTRACTION_RATIO * self.mating_force + EXTRACTION_MARGIN_N, MAX_AXIAL_FORCE_N)
 
     @property
     def base_from_start(self) -> Pose:

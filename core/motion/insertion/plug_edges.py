@@ -29,6 +29,8 @@ ROBUST_SCALE_PX = 0.5
 PRIOR_SIGMA = np.array([0.003, 0.003, 0.0008, 0.03])  # of the plug's offset: m in x, y and z, and rad of yaw
 NOISE_PX = 0.6  # of a point; more than it seems, since neighbours err alike
 MIN_RIDGE, MIN_INLIER_RATIO = 0.06, 0.5  # the first is an edge's strength above its sides
+SLIP_M, MIN_SLIP_PX = 0.0005, 0.9  # an edge can tell of such a slip if that moves it so far
+MIN_EXPOSED, MIN_STILL_SHARE = 15, 0.35  # of those edges' points
 
 
 def edge_strength(image: Image) -> Array:
@@ -73,6 +75,14 @@ def plug_edges(photos: Sequence[Image], camera: Intrinsics, tool_from_camera: Po
     return np.column_stack([on_front((pixels + offsets[:, None] * normals)[kept]), angles[kept]])
 
 
+def exposed_edges(photos: Sequence[Image], seated: Image, camera: Intrinsics, tool_from_camera: Pose) -> Array:
+    """Those of `plug_edges` that still show once it is seated, and that a slip along its axis would move."""
+    edges = plug_edges(photos, camera, tool_from_camera, np.zeros((1, 3)))
+    if len(edges):
+        edges = edges[PlugEdges(edges, camera, tool_from_camera).telling_in(seated)]
+    return edges if len(edges) >= MIN_EXPOSED else np.empty((0, 4))
+
+
 class PlugEdges:
     def __init__(self, edges: Array, camera: Intrinsics, tool_from_camera: Pose) -> None:
         self._points, self._normals = edges[:, :3], np.column_stack([np.cos(edges[:, 3]), np.sin(edges[:, 3])])
@@ -103,6 +113,22 @@ class PlugEdges:
             )
         inlier_ratio = np.mean((ridges > MIN_RIDGE) & (np.abs(offsets) < 2 * ROBUST_SCALE_PX))
         return displaced(Pose.identity(), offset) if inlier_ratio >= MIN_INLIER_RATIO else None
+
+    def telling_in(self, image: Image) -> Array:
+        """Which points are where they were taught, on edges that a slip would move."""
+        pixels, jacobian = self._project(np.zeros(4))
+        offsets, ridges = _ridges(self.strength(image), pixels, self._normals)
+        moves = SLIP_M * np.abs(np.sum(self._normals * jacobian[:, :, 2], axis=1))
+        return (ridges > 2 * MIN_RIDGE) & (np.abs(offsets) < ROBUST_SCALE_PX) & (moves > MIN_SLIP_PX)
+
+    def have_moved(self, tool_from_plug: Pose, before: Image, after: Image) -> bool:
+        """Whether the edges that one picture shows are gone from their places in the other."""
+        pixels = self._project(np.append(tool_from_plug.translation, tool_from_plug.rotvec[2]))[0]
+        offsets, ridges = _ridges(self.strength(before), pixels, self._normals)
+        shown = ridges > MIN_RIDGE
+        moves, ridges = _ridges(self.strength(after), pixels + offsets[:, None] * self._normals, self._normals)
+        still = shown & (ridges > MIN_RIDGE) & (np.abs(moves) < MIN_SLIP_PX)
+        return bool(shown.sum() >= MIN_EXPOSED / 2 and still.sum() < MIN_STILL_SHARE * shown.sum())
 
     def _coarse_alignment(self, strength: Array) -> Array:
         """The x, y and yaw that put the points on the most edges, to a pixel or two."""

@@ -60,6 +60,7 @@ class SocketFilter:
             self._covariance[3, 3] = 1e-12  # it shows no yaw, so the taught one stays
         self._last: tuple[float, Pose] | None = None
         self.updates, self.delay = 0, 0.0
+        self.pixels = np.zeros((len(landmarks), 2))  # of the last update
 
     @staticmethod
     def initialised(
@@ -112,7 +113,7 @@ class SocketFilter:
             return False
         self.base_from_socket, self._covariance = displaced(self.base_from_socket, correction), covariance
         self.delay, self.updates = self.delay + float(correction[4]), self.updates + 1
-        self._last = time, eye_before(self.delay)
+        self._last, self.pixels = (time, eye_before(self.delay)), pixels
         return True
 
     @property

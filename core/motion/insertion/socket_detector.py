@@ -34,11 +34,10 @@ class SocketDetection:
 class SocketDetector:
     def __init__(self, finder: LandmarkFinder, parameters: InsertionParameters, calibrated: CalibratedCell) -> None:
         self.finder, self.parameters, self.calibrated = finder, parameters, calibrated
-        self.landmarks = np.array(parameters.landmarks)
-        self.plug = (
-            PlugEdges(np.array(parameters.plug), calibrated.camera, calibrated.tool_from_camera)
-            if parameters.plug
-            else None
+        self.landmarks, self.mouth = np.array(parameters.landmarks), np.reshape(parameters.mouth, (-1, 4))
+        self.plug, self.exposed = (
+            PlugEdges(np.array(edges), calibrated.camera, calibrated.tool_from_camera) if edges else None
+            for edges in (parameters.plug, parameters.exposed)
         )
         self._targets = calibrated.camera.project(calibrated.tool_from_camera.inverse().apply(self.landmarks))
 

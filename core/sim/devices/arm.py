@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from numpy.random import Generator
 
@@ -13,6 +14,13 @@ from core.geometry import Pose
 from core.sim.disturbances import Disturbances, PositionError
 from core.sim.scenario import Scenario
 from core.sim.world import Component, World
+
+
+class Goal(NamedTuple):
+    base_from_tool: Pose
+    stiffness: Array | None
+    expires: float
+    wrench: Array | None = None
 
 
 class SimArm(Component):
@@ -30,7 +38,7 @@ class SimArm(Component):
         self.stand_at(scenario.start, rng.spawn(1)[0], disturbances)
 
     def stand_at(self, base_from_tool: Pose, rng: Generator, disturbances: Disturbances) -> None:
-        self._goal: tuple[Pose, Array | None, float] | None = None  # with its stiffness and its expiry
+        self._goal: Goal | None = None
         self._fault: DeviceError | None = None
         self._error = PositionError(rng, disturbances.repeatability)
         self.hand = None
@@ -38,9 +46,11 @@ class SimArm(Component):
     def state(self) -> RobotState:
         return self._state
 
-    def command(self, base_from_tool: Pose, stiffness: Array | None, expires: float) -> None:
+    def command(
+        self, base_from_tool: Pose, stiffness: Array | None, expires: float, wrench: Array | None = None
+    ) -> None:
         if not self._fault:
-            self._goal = base_from_tool, stiffness, expires
+            self._goal = Goal(base_from_tool, stiffness, expires, wrench)
 
     def hand_guide(self, expires: float) -> None:
         """No hand can reach into the simulator."""

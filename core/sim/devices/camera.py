@@ -68,7 +68,7 @@ class SimCamera(Component):
             self.wait(TICK_S)
         self._last = self._newest()
         clean = self.draw(self._last / FRAME_RATE_HZ)
-        image, depth = clean.image, clean.depth
+        image, depth = clean.image, clean.depth if self._disturbances.has_depth else None
         if self._scenario.lens_covered:
             image, depth = np.full_like(image, 6), None if depth is None else np.zeros_like(depth)
         if (brightness := self._brightness(clean.time)) != 1:

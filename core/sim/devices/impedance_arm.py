@@ -9,7 +9,7 @@ from numpy.random import Generator
 from core.arrays import Array
 from core.devices import RobotState
 from core.geometry import Pose
-from core.sim.devices.arm import SimArm
+from core.sim.devices.arm import Goal, SimArm
 from core.sim.disturbances import Disturbances
 
 # N/m and Nm/rad
@@ -20,6 +20,7 @@ APPARENT_MASS = np.array([6.0] * 3 + [0.25] * 3)  # kg and kg m² at the tool, r
 WRENCH_SIGMA = np.array([0.3] * 3 + [0.02] * 3)  # N and Nm
 MAX_WRENCH_BIAS = np.array([2 / np.sqrt(3)] * 3 + [0.1] * 3)
 IK_ITERATIONS = 25
+SPRINGS = np.s_[:6]  # of the actuators. One more is the contacts of a plug.
 
 
 class ImpedanceArm(SimArm):
@@ -46,47 +47,59 @@ class ImpedanceArm(SimArm):
         self._setpoint, self._stiffness, self._following = world.base_from_tool, RIGID_STIFFNESS, False
         self.publish()
 
-    def command(self, base_from_tool: Pose, stiffness: Array | None, expires: float) -> None:
-        super().command(self._true_from_reported @ base_from_tool, stiffness, expires)
+    def command(
+        self, base_from_tool: Pose, stiffness: Array | None, expires: float, wrench: Array | None = None
+    ) -> None:
+        super().command(self._true_from_reported @ base_from_tool, stiffness, expires, wrench)
 
     def hand_guide(self, expires: float) -> None:
         """With no gravity, an arm that no hand pushes stays where it is."""
-        self._goal = self._world.base_from_tool, LIMP_STIFFNESS, expires
+        self._goal = Goal(self._world.base_from_tool, LIMP_STIFFNESS, expires)
 
     def run_physics(self) -> None:
         world, model, data = self._world, self._world.model, self._world.data
-        goal = (self.hand, HAND_STIFFNESS, world.time) if self.hand else self._goal
-        if goal and world.time <= goal[2]:
-            self._setpoint, self._stiffness = goal[0], RIGID_STIFFNESS if goal[1] is None else goal[1]
-            self._following = True
+        goal = Goal(self.hand, HAND_STIFFNESS, world.time) if self.hand else self._goal
+        data.ctrl[SPRINGS] = 0
+        if goal and world.time <= goal.expires:
+            self._setpoint, self._following = goal.base_from_tool, True
+            self._stiffness = RIGID_STIFFNESS if goal.stiffness is None else goal.stiffness
+            data.ctrl[SPRINGS] = 0 if goal.wrench is None else goal.wrench
         elif self._following:
             self._setpoint, self._following = world.base_from_tool, False
+            self._stiffness = RIGID_STIFFNESS
         world.put("target", self._setpoint)
-        model.actuator_biasprm[:, 1] = -self._stiffness
-        model.actuator_biasprm[:, 2] = -2 * np.sqrt(self._stiffness * APPARENT_MASS)
+        model.actuator_biasprm[SPRINGS, 1] = -self._stiffness
+        model.actuator_biasprm[SPRINGS, 2] = -2 * np.sqrt(self._stiffness * APPARENT_MASS)
         jacobian = self._jacobian()
         posture = -60 * self._elbow * data.qpos[self._joints] - 5 * data.qvel[self._joints]
         data.qfrc_applied[self._joints] = posture - np.linalg.lstsq(jacobian, jacobian @ posture)[0]  # its null space
 
-        contacts = np.empty((world.substeps, 9))
-        for substep in range(world.substeps):
-            mujoco.mj_step(model, data)
-            contacts[substep] = data.sensordata
+        contacts = np.array([self.substep() for _ in range(world.substeps)])
         mujoco.mj_kinematics(model, data)
         self.sense(contacts)
 
+    def substep(self) -> list[float]:
+        """It gives the collisions' force, their torque and the point that they act at, and the mating force."""
+        data = self._world.data
+        mujoco.mj_step(self._world.model, data)
+        return [*data.sensordata.tolist(), sum(data.actuator_force[SPRINGS.stop :].tolist())]
+
     def sense(self, contacts: Array) -> None:
-        """From each substep's force, torque and the point that they act at."""
-        world, forces, self._wrench = self._world, contacts[:, :3], np.zeros(6)
+        """From a tick's substeps."""
+        world, self._wrench = self._world, np.zeros(6)
+        forces = contacts[:, :3] + contacts[:, 9:] * world.mating_axis
         if forces.any():
             sliding = self._forces.sum(axis=0) + np.cumsum(forces - self._forces, axis=0)
             world.peak_force_n = max(world.peak_force_n, float(np.linalg.norm(sliding, axis=1).max()) / world.substeps)
-            levers = contacts[:, 6:] - world.base_from_tool.translation
-            self._wrench = np.hstack([forces, contacts[:, 3:6] + np.cross(levers, forces)]).mean(axis=0)
+            levers = contacts[:, 6:9] - world.base_from_tool.translation
+            self._wrench = np.hstack([forces, contacts[:, 3:6] + np.cross(levers, contacts[:, :3])]).mean(axis=0)
         self._forces, world.force_n = forces, float(np.linalg.norm(self._wrench[:3]))
 
     def publish(self) -> None:
-        reading, true = self._wrench + self._bias + self._rng.normal(0, self._sigma), self._world.base_from_tool
+        reading, true = (
+            self._wrench + self._world.cable + self._bias + self._rng.normal(0, self._sigma),
+            self._world.base_from_tool,
+        )
         self._true_from_reported = Pose.from_translation(self._error.at(true.translation))
         angles, (low, high) = self._world.data.qpos[self._joints], self._world.model.jnt_range[self._joints].T
         reported, margins = self._true_from_reported.inverse() @ true, np.minimum(angles - low, high - angles)

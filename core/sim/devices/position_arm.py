@@ -24,11 +24,11 @@ class PositionArm(SimArm):
 
     def run_physics(self) -> None:
         world, model, data, goal = self._world, self._world.model, self._world.data, self._goal
-        if goal and world.time <= goal[2]:
-            if joint_positions(model, goal[0]) is None:
+        if goal and world.time <= goal.expires:
+            if joint_positions(model, goal.base_from_tool) is None:
                 self.trip("The arm cannot reach that far. Bring the work nearer.", DeviceCause.OUT_OF_REACH)
             else:
-                self._pose = goal[0]
+                self._pose = goal.base_from_tool
         index, force, before = model.body("tool").mocapid[0], np.zeros(3), world.force_n
         start, end = data.mocap_pos[index].copy(), self._pose.translation + self._error.at(self._pose.translation)
         world.put("tool", Pose(self._pose.rotation, end))

@@ -24,6 +24,7 @@ CARRYING_HEIGHT_M = 0.11
 EASING_SPEED_M_S = 0.008
 OVERTRAVEL_M = 0.002  # of the hand past home, which makes a few newtons
 HAND_ERROR = Pose.from_rotvec((0, 0, 0.005), (0.0003, -0.0003, 0))  # it leaves the plug against the socket's walls
+LIFT_M, LIFTING_SPEED_M_S = 0.04, 0.04
 PAUSE_TICKS = 50
 
 
@@ -53,8 +54,12 @@ class Fixture(Component):
                 for primitive in pair.plug:
                     primitive.add_to(draft, body, "contype" if body is held else None)
             stuck.geoms[-1].conaffinity = 1
-            for geom in held.geoms:
-                geom.density *= name == spec.connector  # the arm carries the mass of one plug
+            wrong = draft.body("held plug").add_body(name=f"{name} wrong plug")
+            for primitive in pair.wrong_plug:
+                primitive.add_to(draft, wrong, "contype")
+            for body in (held, wrong):
+                for geom in body.geoms:
+                    geom.density *= body is held and name == spec.connector  # the arm carries the mass of one plug
 
     def reset(self, rng: Generator, scenario: Scenario, disturbances: Disturbances) -> None:
         self._shown: tuple[object, ...] = (None,)
@@ -78,7 +83,7 @@ class Fixture(Component):
 
 
 class GuidingHand(Component):
-    """It seats the plug by leading the arm. Like anyone in the cell, it can see where things are."""
+    """It seats the plug, or frees it, by leading the arm. Like anyone in the cell, it can see where things are."""
 
     def __init__(self, world: World, arm: SimArm, gripper: object, connectors: Mapping[str, ConnectorPair]) -> None:
         assert isinstance(gripper, Fingers), "only fingers hold a plug"
@@ -92,8 +97,18 @@ class GuidingHand(Component):
             self._path = self._path or self._leading(scenario)
             self._arm.hand = None if scenario.socket_missing else next(self._path, None)
             scenario.guide_plug = self._arm.hand is not None
-        if not scenario.guide_plug:
+        elif scenario.free_plug:
+            self._path = self._path or self._lifting()
+            self._arm.hand = next(self._path, None)
+            scenario.free_plug = self._arm.hand is not None
+        if not (scenario.guide_plug or scenario.free_plug):
             self._path = self._arm.hand = None
+
+    def _lifting(self) -> Iterator[Pose]:
+        trajectory = Trajectory(self._world.base_from_tool, LIFTING_SPEED_M_S)
+        trajectory.aim(self._world.base_from_tool @ Pose.from_translation((0, 0, -LIFT_M)))
+        while not trajectory.arrived:
+            yield trajectory.advance()
 
     def _leading(self, scenario: Scenario) -> Iterator[Pose]:
         start, depth = self._world.base_from_tool, self._connectors[scenario.connector].depth

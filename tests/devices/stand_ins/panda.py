@@ -17,6 +17,7 @@ import numpy as np
 
 from core.devices.builtin import FrankaHandSettings, PandaSettings
 from core.geometry import Pose
+from core.sim.devices.impedance_arm import SPRINGS
 from tests.devices.stand_ins import panda_wire as wire
 from tests.devices.stand_ins.controller import TICK, Controller
 from tests.devices.stand_ins.panda_wire import ARM_HEAD, HAND_HEAD, Mode, MoveStatus
@@ -50,9 +51,9 @@ class PandaController(Controller):
         self._arm, self._model, self._data = cell.arm, cell.world.model, cell.world.data
         self._arm.run_physics = self._physics  # in place of the simulated arm's own impedance control
         self._opened.callback(delattr, self._arm, "run_physics")
-        self._opened.callback(self._model.dof_frictionloss.fill, 0)
-        self._model.dof_frictionloss[:], self._model.dof_solimp[:, :2] = FRICTION, STICKING
-        self._jacobian, self._false_wrench = np.zeros((6, 7)), np.zeros(6)
+        self._opened.callback(self._model.dof_frictionloss[:7].fill, 0)
+        self._model.dof_frictionloss[:7], self._model.dof_solimp[:7, :2] = FRICTION, STICKING
+        self._jacobian, self._false_wrench = np.zeros((6, self._model.nv)), np.zeros(6)
         self._lock = RLock()
         self._client = self._peer = self._move = None
         self._answering, self._missed = False, 0
@@ -84,25 +85,25 @@ class PandaController(Controller):
 
     def _physics(self):
         model, data = self._model, self._data
-        model.actuator_biasprm[:] = 0
-        contacts, jacobian = np.empty((10, 9)), self._jacobian
+        model.actuator_biasprm[SPRINGS] = data.ctrl[:] = 0
+        contacts, jacobian = np.empty((10, 10)), self._jacobian
         for step in range(10):
             with self._lock:
                 if self.moving:
-                    data.qfrc_applied[:] = self._state["torques"]
+                    data.qfrc_applied[:7] = self._state["torques"]
                 else:
                     wanted = HOLDING_RATE**2 * (self._held - data.qpos) - 2 * HOLDING_RATE * data.qvel
                     mujoco.mj_forward(model, data)
                     mujoco.mj_mulM(model, data, data.qfrc_applied, wanted)
                 mujoco.mj_jacSite(model, data, jacobian[:3], jacobian[3:], model.site("tool").id)
                 data.qfrc_applied[:] += data.qfrc_bias + self._outside_force @ jacobian[:3]
-                mujoco.mj_step(model, data)
+                data.qfrc_applied[7:] = 0  # no motor drives the plug in the fingers
+                contacts[step] = self._arm.substep()
                 mujoco.mj_kinematics(model, data)
-                contacts[step] = data.sensordata
                 if step == 9:
                     self._arm.sense(contacts)
                     self._arm.publish()
-                    self._false_wrench = FRICTION_SENSED * np.linalg.lstsq(jacobian.T, data.efc_force[:7])[0]
+                    self._false_wrench = FRICTION_SENSED * np.linalg.lstsq(jacobian.T[:7], data.efc_force[:7])[0]
                 self._sense()
                 if self.moving:
                     self._exchange()
@@ -118,8 +119,12 @@ class PandaController(Controller):
         wrench[:3] += self._outside_force
         wrench[3:] += np.cross(tip.translation - hand.translation, wrench[:3])
         state["base_from_tool"] = hand.matrix.ravel(order="F")
-        state["joints"], state["speeds"], state["exerted"] = self._data.qpos, self._data.qvel, -wrench * (not self.numb)
-        if self.moving and np.abs(wrench[:3]).max() > self.reflex_force:
+        state["joints"], state["speeds"], state["exerted"] = (
+            self._data.qpos[:7],
+            self._data.qvel[:7],
+            -wrench * (not self.numb),
+        )
+        if self.moving and np.any(np.abs(wrench[:3]) > self.reflex_force):
             self.trip()
 
     def _exchange(self):
@@ -213,7 +218,7 @@ class PandaController(Controller):
             case wire.SET_LOAD if self.mode == Mode.IDLE:
                 self.payload = np.frombuffer(body)[0]
             case wire.SET_COLLISION if self.mode == Mode.IDLE:
-                self.reflex_force = np.frombuffer(body)[-6]
+                self.reflex_force = np.frombuffer(body)[-6:-3]
             case _:
                 answer = b"\1"  # not possible
         wire.respond(self._client, ARM_HEAD, kind, number, answer)
