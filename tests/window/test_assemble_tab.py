@@ -9,6 +9,7 @@ from app.demo.insertion_job import demo_job, demonstrated, insertion_job_name
 from app.ui.annotate.tab import AnnotatePresenter
 from app.ui.assemble.tab import AssemblePresenter
 from app.ui.desktop import begin
+from app.ui.history.tab import HistoryPresenter
 from app.ui.train.tab import TrainPresenter
 from core.geometry import Pose
 from core.jobs import Handshake
@@ -87,8 +88,16 @@ def test_a_stop_in_contact_needs_recover_which_keeps_the_plug_and_then_a_cycle_s
     user.wait(says(tab, "Done"))
     assert [(cycle.succeeded, cycle.cause) for cycle in cycles(window)] == [(False, "Stop was pressed."), (True, "")]
     assert (station.calibrated.home.inverse() @ station.status().base_from_tool).distance < 0.001
-    assert 5 < tab.plots.force.curves["axial"].getData()[1].max() < 20
+    assert 40 < tab.plots.force.curves["axial"].getData()[1].max() < 55
+    mating = tab.plots.mating
+    depths, forces = mating.curves[""].getData()
+    assert (mating.isVisible(), depths[-1]) == (True, pytest.approx(5.9, abs=0.2))
+    assert mating.low.getData()[1].max() < forces[:-1].max() < mating.high.getData()[1].max()
     assert len(bench.catalog.history.evidence(2).pictures) >= 3
+    user.open_tab(HistoryPresenter)
+    replayed = window.presenter(HistoryPresenter).cycles.tab.plots.mating
+    user.wait(replayed.isVisible)
+    assert replayed.curves[""].getData()[1] == pytest.approx(forces)
 
 
 def test_cycles_wait_for_continue_or_the_input_and_the_job_is_locked_meanwhile(user, window, tab):

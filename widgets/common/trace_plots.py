@@ -1,8 +1,12 @@
-"""The force and the path of one cycle, as it runs or as it is replayed."""
+"""The force, the path and the mating curve of one cycle, as it runs or as it is replayed."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
+import pyqtgraph
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from core.arrays import Array
@@ -11,6 +15,28 @@ from widgets.common import GAP, row, stretched, tipped
 from widgets.common.plots import Plot
 
 NO_TRACE = np.zeros((0, 7))
+BAND_OPACITY = 0.2
+
+
+class MatingPlot(Plot):
+    """Force against depth within its envelope, as a press monitor shows it."""
+
+    def __init__(self) -> None:
+        super().__init__("Mating (N)", {"": BLUE})
+        tipped(self, "The plug's force against its depth. It must stay in the green band, which was learnt.")
+        self.graph.getAxis("bottom").unit = " mm"
+        self.low, self.high = (pyqtgraph.PlotDataItem(pen=GREEN) for _ in range(2))
+        (fill := QColor(GREEN)).setAlphaF(BAND_OPACITY)
+        for item in (self.low, self.high, pyqtgraph.FillBetweenItem(self.low, self.high, fill)):
+            self.graph.addItem(item)
+
+    def show_mating(self, curve: Sequence[Sequence[float]], envelope: Sequence[Sequence[float]]) -> None:
+        """As an `InsertResult` has them. With no curve, the plot is hidden."""
+        (depths, forces), (at, low, high) = np.reshape(curve, (-1, 2)).T, np.reshape(envelope, (-1, 3)).T
+        self.show_curve("", 1000 * depths, forces)
+        self.low.setData(1000 * at, low)
+        self.high.setData(1000 * at, high)
+        self.setVisible(bool(curve))
 
 
 class TracePlots(QWidget):
@@ -25,8 +51,10 @@ class TracePlots(QWidget):
         ):
             tipped(plot, tip).say_while_empty(while_empty)
             plot.graph.getAxis("bottom").unit = " s"
-        self.setLayout(stretched(row(self.force, self.path, gap=GAP), 1, 1))
+        self.mating = MatingPlot()
+        self.setLayout(stretched(row(self.force, self.path, self.mating, gap=GAP), 1, 1, 1))
         self.show_trace(NO_TRACE)
+        self.show_mating()
 
     def show_trace(self, trace: Array) -> None:
         """As `CycleRecording.trace` gives it. An arm with no force reading shows its path alone."""
@@ -38,6 +66,11 @@ class TracePlots(QWidget):
         positions[:, :2] -= positions[:1, :2]
         for name, values in zip(self.path.curves, positions.T, strict=True):
             self.path.show_curve(name, seconds, values)
+
+    def show_mating(self, curve: Sequence[Sequence[float]] = (), envelope: Sequence[Sequence[float]] = ()) -> None:
+        """It takes the path's place, since there is no room for three."""
+        self.mating.show_mating(curve, envelope)
+        self.path.setVisible(not curve)
 
     def show_cursor(self, seconds: float | None) -> None:
         self.force.show_cursor(seconds)

@@ -15,7 +15,8 @@ from app.services.wording import counted
 from app.ui.assemble.unit import UnitPresenter
 from app.ui.workbench import Workbench
 from core.errors import BadInput, PegwrightError
-from core.jobs import JobRun, RunOptions, RunState, parts_of
+from core.jobs import JobCycle, JobRun, RunOptions, RunState, parts_of
+from core.jobs.steps.insert import InsertResult
 from core.motion import MotionCause
 from database import Job
 from widgets.assemble.tab import SEVERAL, RunCard, UnitCard
@@ -96,7 +97,7 @@ class RunPresenter(QObject):
             self._loader.tick()
         if self._last and (self._last.loaded is not self._loader.loaded or status.doing is not None):
             self._last = None
-            self._plots.show_trace(NO_TRACE)
+            self._plot(None)
         for widget in (card.repeat, card.count, card.stepwise, card.dry):
             block(widget, RUN_UNDER_WAY if self._run else "")
         card.count.setVisible(card.repeat.currentText() == SEVERAL)
@@ -121,9 +122,15 @@ class RunPresenter(QObject):
             self._run, self._last = event.run, None
         else:
             self._run, self._last = None, event.run
-            self._plots.show_trace(event.run.activity.cycle.recording.trace)
+            self._plot(event.run.activity.cycle)
             if event.run.error:
                 self._bench.complain(event.run.error)
+
+    def _plot(self, cycle: JobCycle | None) -> None:
+        self._plots.show_trace(cycle.recording.trace if cycle else NO_TRACE)
+        results = list(cycle.results.values()) if cycle else []
+        matings = [(one.curve, one.envelope) for one in results if isinstance(one, InsertResult) and one.curve]
+        self._plots.show_mating(*(matings[-1] if matings else ()))
 
     def _show_idle(self, status: Status) -> None:
         bench, card, job, setup = self._bench, self._card, self._bench.job, self._bench.station.setup
@@ -145,7 +152,7 @@ class RunPresenter(QObject):
         if status.stopped:
             self._say(Level.BAD, "Stopped", why_not)
         elif recovering:
-            self._say(Level.INFO, "Recovering", "The tool withdraws slowly, and keeps what it holds.")
+            self._say(Level.INFO, "Recovering", "The tool withdraws slowly, and lets go only of a latched plug.")
         elif stuck:
             self._say(Level.WARNING, "Recover first", f"{error or ''} {why_not}".strip())
         elif error:
@@ -170,7 +177,7 @@ class RunPresenter(QObject):
         state, options, line = activity.state, activity.options, run.loaded.job.handshake.start_input
         if self._plots.isVisible() and monotonic() - self._plotted_at > PLOT_PERIOD_S:
             self._plotted_at = monotonic()
-            self._plots.show_trace(activity.cycle.recording.trace)
+            self._plot(activity.cycle)
         for button in (card.start, card.recover, card.check, card.to_labels, card.to_history):
             button.hide()
         card.start.block(RUN_UNDER_WAY)

@@ -57,6 +57,8 @@ class ReplayPresenter(QObject):
         tab, self._stored = self._tab, stored
         self._use(None, [], "" if stored else NONE_CHOSEN)
         tab.details.setText(_details(stored) if stored else "")
+        matings = [step.result for step in stored.cycle.steps if step.result.get("curve")] if stored else []
+        tab.plots.show_mating(*((matings[-1]["curve"], matings[-1]["envelope"]) if matings else ()))
         if not stored:
             tab.outcome.set(Level.OFF, "No cycle is chosen")
             return

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -31,7 +31,8 @@ class InsertResult:
     mating_force: float | None = None
     base_from_socket: JsonPose | None = None  # the seated TCP, raised to the socket's face
     camera_delay: float | None = None  # beyond what its stamps allow for
-    curve: tuple[tuple[float, float], ...] = ()  # depth and force, of the last attempt that entered the socket
+    curve: tuple[tuple[float, ...], ...] = ()  # depth and force, of the last attempt that entered the socket
+    envelope: tuple[tuple[float, ...], ...] = ()  # that it was held against: depth, and the least and the most force
 
 
 class Album(BaseModel):
@@ -90,9 +91,10 @@ class Insert(Step, InsertionParameters):
             yield from cycle.perform(insertion)
         finally:  # a failed one has a result too
             mating = insertion.mating
-            curve = tuple((round(depth, 5), round(force, 1)) for depth, force in mating.points) if mating else ()
+            curve = _rounded(mating.points if mating else [])
+            envelope = _rounded(mating.envelope.rows if curve and mating and mating.envelope else [])
             if insertion.seated_at is None or mating is None:
-                result = InsertResult(insertion.attempt, None, curve=curve)
+                result = InsertResult(insertion.attempt, None, curve=curve, envelope=envelope)
             else:
                 result = InsertResult(
                     insertion.attempt,
@@ -102,6 +104,7 @@ class Insert(Step, InsertionParameters):
                     mating.base_from_socket,
                     insertion.camera_delay,
                     curve,
+                    envelope,
                 )
             cycle.results[self.id] = result
         return result
@@ -170,3 +173,8 @@ class Insert(Step, InsertionParameters):
         for name in ("plug", "mouth", "exposed"):
             moved[name] = (np.reshape(getattr(self, name), (-1, 4)) - np.append(offset, 0)).tolist()
         return self.model_validate(dict(self) | moved | {"tcp": tcp, "album": None})
+
+
+def _rounded(rows: Iterable[Sequence[float]]) -> tuple[tuple[float, ...], ...]:
+    """A depth and its forces, with no more digits than every cycle should store."""
+    return tuple((round(depth, 5), *(round(force, 1) for force in forces)) for depth, *forces in rows)

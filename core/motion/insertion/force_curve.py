@@ -47,6 +47,11 @@ class Envelope:
         self.high = (1 + TOLERANCE) * windows.max(axis=1).clip(min=0) + ABOVE_N
         self._rises = (1 + TOLERANCE) * (windows - np.minimum.accumulate(windows, axis=1)).max(axis=1)
 
+    @property
+    def rows(self) -> list[tuple[float, float, float]]:
+        """Each depth, with the least and the most force there."""
+        return [(depth, low, high) for depth, low, high in np.column_stack([self.depths, self.low, self.high]).tolist()]
+
     def allowed(self, depth: float, force: float) -> float:
         """That force, and as much more as the curve may rise about this depth, but not beyond the band."""
         return float(min(force + np.interp(depth, self.depths, self._rises), np.interp(depth, self.depths, self.high)))

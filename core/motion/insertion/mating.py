@@ -68,7 +68,7 @@ class Mating(Script):
     ) -> None:
         super().__init__(layout)
         self._parameters, self._slant, self._has_slipped, self._scale = parameters, slant, has_slipped, speed_scale
-        self._envelope = Envelope(parameters.curve) if parameters.curve else None
+        self.envelope = Envelope(parameters.curve) if parameters.curve else None
         self._face, self._tilt_at_touch = 0.0, np.zeros(2)
         self._entered = 0.0
         self._last_point: tuple[float, float] | None = None  # depth and force, where the pressing ended
@@ -163,7 +163,7 @@ class Mating(Script):
             self._last_point = depth, controller.axial_force
             force = self.curve.peak(min(depth - BREAKAWAY_M, home - BOTTOM_ZONE_M)) + MARGIN_N
             if depth < home - BOTTOM_ZONE_M:
-                force = self._envelope.allowed(depth, force) if self._envelope else force + UNKNOWN_RISE_N
+                force = self.envelope.allowed(depth, force) if self.envelope else force + UNKNOWN_RISE_N
             pressed = controller.axial_force > force - PRESSED_WITHIN_N
             if pressed and self._at_depth:
                 if controller.square():
@@ -200,7 +200,7 @@ class Mating(Script):
                 raise Retryable(NOT_HELD, MotionCause.NOT_SEATED)
 
     def _check_curve(self) -> None:
-        if (envelope := self._envelope) and (at := envelope.breach(forces := self.forces)) is not None:
+        if (envelope := self.envelope) and (at := envelope.breach(forces := self.forces)) is not None:
             raise Failed(
                 f"At {1000 * envelope.depths[at]:.1f} mm the plug met {forces[at]:.0f} N, and should have met "
                 f"{max(envelope.low[at], 0):.0f} to {envelope.high[at]:.0f} N. Check its contacts and the socket's.",
