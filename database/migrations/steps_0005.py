@@ -28,6 +28,9 @@ def step_of(old: Json, number: int) -> Json:
     if "position" in step:
         position, rotvec = step.pop("position"), step.pop("rotvec")
         step["waypoint"] = position and _matrix(Rotation.from_rotvec(rotvec).as_matrix().tolist(), position)
+    if "force_limit" in step:  # it still holds across the plug; along it, the force curve takes over
+        step["side_limit"] = step.pop("force_limit")
+        del step["seat_force"]
     if "yaw" in step:
         c, s = cos(yaw := step.pop("yaw")), sin(yaw)
         step["entry"] = step["entry"] and _matrix([[s, -c, 0], [-c, -s, 0], [0, 0, -1]], step["entry"])

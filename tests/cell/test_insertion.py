@@ -307,8 +307,7 @@ def test_the_camera_sees_a_slip_that_force_and_travel_would_hide(cell, slip):
 
 def test_a_job_from_before_force_curves_keeps_its_step_and_asks_to_be_demonstrated_again(workspace):
     stored = demo_step().model_dump(include={"id", "entry", "depth", "landmarks", "connector"})
-    old = Insert.model_validate(stored | {"seat_force": 9, "force_limit": 12, "attempts": 2})
-    assert (old.depth, old.side_limit) == (demo_step().depth, 12)
+    old = Insert.model_validate(stored | {"attempts": 2})
     assert "Demonstrate it again" in old.missing
     workspace.jobs.create(insertion_job_name("db25"), [old])
     job = demo_job(workspace)

@@ -18,6 +18,7 @@ from app.runtime.cell_setup import name_of
 from app.runtime.inline import photograph_part
 from app.services.connectors.models import labelled_photos
 from app.services.connectors.photos import renew_thumbnail
+from app.services.line import LinkSettings
 from app.services.parts.teaching import teach_new_part
 from core.calibration import BUMP, CalibrationVerdict, survey_board
 from core.calibration.verdict import Figure
@@ -28,11 +29,12 @@ from core.jobs import Handshake
 from core.jobs.steps import Locate, Move, Pick, Place, Signal, Wait
 from core.jobs.steps.insert import Album
 from core.landmarks import Marking, NetworkFinder, score, shipped_network
+from core.motion import MotionCause
 from core.progress import Progress
 from core.sim import DEFAULT_CELL, Cell
-from database import Cycle, Method, NewPhoto, NewView, Workspace, schema
+from database import Cycle, Method, NewPhoto, NewView, Unit, Workspace, schema
 from database.store import writer_of
-from tests.database.samples import LINE, SAMPLES, api_of
+from tests.database.samples import ADMINISTRATOR, LINE, LINK_ADDRESS, SAMPLES, api_of
 
 SILENT = Progress()
 
@@ -59,7 +61,7 @@ def add_part(workspace, cell):
                     camera_from_board=view.camera_from_board,
                 )
             )
-        part = teach_new_part(workspace, "Carton", views, SILENT)[0]
+        part = teach_new_part(workspace, "Carton", views, None, SILENT).part
     frame = workspace.parts.model(part.id).frame
     workspace.parts.set_frame(part.id, replace(frame, points={"middle": frame.box.centre}))
     return part
@@ -104,7 +106,14 @@ def add_line(workspace, cell, part):
         "Stack", [*steps, Move(waypoint=cell.calibrated.home), Wait(input=1), Signal()], str(LINE)
     )
     workspace.jobs.wire(job.id, Handshake(done_output=2))
-    workspace.history.record(workspace.history.start_run(job, version, simulated=True), Cycle(False, "Lost.", 2, 0))
+    lost = Cycle(False, "Lost.", 2, 0, error=MotionCause.PART_NOT_FOUND, unit=Unit("SN 1", "Lot A", "Night shift"))
+    workspace.history.record(workspace.history.start_run(job, version, simulated=True), lost)
+
+
+def add_staff(workspace):
+    api = api_of(workspace)
+    api.line.remember(LinkSettings(LINK_ADDRESS))
+    api.access.add(*ADMINISTRATOR)
 
 
 def main():
@@ -120,6 +129,7 @@ def main():
         part = add_part(workspace, cell)
         assert all(trial.seated for trial in insertion_trials(workspace, add_insertion(workspace, cell), 2, seed=0))
         add_line(workspace, cell, part)
+        add_staff(workspace)
     (folder / "lock").unlink(missing_ok=True)
 
 

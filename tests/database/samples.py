@@ -6,12 +6,15 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from app.api import Pegwright
+from app.services.roles import Role
 from app.services.session import Session
 from database import schema
 from database.cells import CellName
 
 SAMPLES = Path(__file__).with_name("formats")
 LINE = CellName("Franka Panda at 192.0.2.1", "RealSense D435 1 at 640 x 480")  # no test connects to it
+LINK_ADDRESS = "127.0.0.1:5020"
+ADMINISTRATOR = "Administrator", Role.ADMINISTRATOR, "the sample's password"
 
 
 def api_of(workspace):

@@ -17,12 +17,20 @@ from core.progress import Progress
 from core.sim import CONNECTORS
 from database import Selection, Workspace, schema
 from database.errors import WorkspaceError
-from tests.database.samples import LINE, SAMPLES, api_of, as_format, contents, copy_of_sample
+from tests.database.samples import (
+    ADMINISTRATOR,
+    LINE,
+    LINK_ADDRESS,
+    SAMPLES,
+    api_of,
+    as_format,
+    contents,
+    copy_of_sample,
+)
 
 REVISIONS = sorted(path.name for path in SAMPLES.iterdir() if path.is_dir())
 
 
-@pytest.mark.xfail(strict=True, reason="Format 0005 is still growing.")
 def test_the_present_format_has_its_sample():
     assert schema.REVISION in REVISIONS, "Run: python -m tests.database.make_sample"
 
@@ -49,6 +57,7 @@ def test_a_sample_workspace_finds_its_part_and_runs_its_job(tmp_path, revision):
         assert evidence.trace[-1, 0] == pytest.approx(cycle.cycle.seconds, abs=0.05)
         assert evidence.pictures
         if (step := insert.steps[0]).outdated:
+            assert step.side_limit == 18
             with pytest.raises(BadInput, match="Demonstrate it again"):
                 next(insertion_trials(workspace, insert, 1, seed=1))
             curve = tuple(40 * CONNECTORS["db25"].mating.share_at(PITCH_M * n) for n in range(22))
@@ -60,6 +69,17 @@ def test_a_sample_workspace_finds_its_part_and_runs_its_job(tmp_path, revision):
         assert loaded(workspace, CellSetup(LINE)).calibrated
         assert workspace.cells.reports(LINE)[0].verdict.passed
         assert remembered_choice(workspace).camera.serial == "1"
+
+
+@pytest.mark.parametrize("revision", REVISIONS[1:])
+def test_a_sample_workspace_keeps_its_users_units_link_and_audit_trail(tmp_path, revision):
+    with Workspace(copy_of_sample(tmp_path / "sample", revision)) as workspace:
+        api, (name, _, password) = api_of(workspace), ADMINISTRATOR
+        api.access.log_in(name, password)
+        (stored,) = workspace.history.cycles(Selection(workspace.jobs.named("Stack").id))
+        assert (stored.cycle.unit.serial, stored.cycle.error, api.line.settings.modbus) == ("SN 1", 750, LINK_ADDRESS)
+        assert workspace.audit.newest(f"Added the user '{name}'")
+        assert not workspace.audit.check().fault
 
 
 @pytest.mark.parametrize("revision", REVISIONS)

@@ -19,6 +19,7 @@ from core.motion.viewing import Sweep
 from core.progress import Progress
 from database import Catalog
 from tests.database.samples import contents
+from tests.waiting import until
 
 
 @pytest.fixture
@@ -84,6 +85,7 @@ def test_an_operator_runs_and_stops_a_job_and_changes_nothing(api):
     run = api.runs.start(job, RunOptions(wait_first=True))
     assert run.activity.state is RunState.WAITING
     api.cell.grip(False)
+    until(lambda: not station.gripper.holding())
     run.activity.resume()
     api.access.log_out()
     station.stop()

@@ -138,7 +138,7 @@ def test_the_fixed_camera_cell_is_ready_at_once_and_is_remembered(user, window):
     user.click(capture.take)
     user.wait(lambda: capture.strip.count() == 1)
     assert window.bench.catalog.parts.views(window.bench.part.id)[0].camera.size == (1292, 964)
-    assert "camera is fixed" in capture.sweep.why_not
+    user.wait(lambda: "camera is fixed" in capture.sweep.why_not)
     assert window.bench.catalog.cells.choice()["kind"] == "aubo"
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field
 
 from core.geometry import Pose
 from core.geometry.codec import JsonPose
@@ -76,15 +76,6 @@ class InsertionParameters(BaseModel):
     release: bool = Field(
         default=True, title="Let go once seated", description="Open the gripper once the plug is seated"
     )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_before_curves(cls, stored: object) -> object:
-        """Such a step had a seating force, and one limit for the resultant. That limit still holds across the plug."""
-        if not (isinstance(stored, dict) and "seat_force" in stored):
-            return stored
-        renamed = {"side_limit" if name == "force_limit" else name: value for name, value in stored.items()}
-        return {name: value for name, value in renamed.items() if name != "seat_force" and value is not None}
 
     @property
     def base_from_entry(self) -> Pose:
