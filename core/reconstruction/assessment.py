@@ -46,7 +46,12 @@ def assess(
 
     def best(view: View, times: float = 1.0) -> Hypothesis | None:
         picture = Picture(*_as_if_further(elsewhere(view), model.camera, times))
-        return next(iter(winners(locator.find(picture, 1))), None)
+        scanned = next(iter(winners(locator.find(picture, 1))), None)
+        if not model.textureless or (scanned and not scanned.rejection):
+            return scanned
+        # Markers drown the scan that stands in for its detector. That will give the place and size, and no more.
+        there = locator.follow(picture, view.camera_from_board, 0)
+        return next(iter(winners(locator.compete(picture, there))), scanned) if there else scanned
 
     def found_without_it(view: View) -> bool:
         picture = Picture(without_part(view.photo.load(), model, view.camera_from_board), model.camera)
