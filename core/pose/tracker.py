@@ -19,6 +19,7 @@ from core.pose.hypotheses import Hypothesis, winners
 from core.pose.locator import NO_PRIOR, Locator, Picture, ScenePrior
 from core.pose.patches.locator import PatchLocator
 from core.pose.patches.matcher import Matcher
+from core.pose.patches.neighbours import nearest
 from core.pose.pnp import apply_twist
 from core.pose.validation import stated_bounds, within_hull
 
@@ -42,9 +43,10 @@ class Track:
     def expected(self, last: Hypothesis) -> Pose:
         if self.motion is None:
             return last.fit.camera_from_board
-        # Through a rotation vector: carried on as a matrix, rounding errors would double with every frame.
         ahead = self.motion @ last.fit.camera_from_board
-        return Pose.from_rotvec(ahead.rotvec, ahead.translation)
+        # One Newton step towards the nearest rotation, or rounding errors would double with every frame.
+        rotation = ahead.rotation
+        return Pose(1.5 * rotation - 0.5 * rotation @ rotation.T @ rotation, ahead.translation)
 
     def move_to(self, candidate: Hypothesis | None) -> None:
         # A pose that was never sure, or that is ambiguous, must win a search before it is trusted.
@@ -269,3 +271,4 @@ def _warm_up(locator: Locator) -> None:
     locator.from_rough(picture, keyframe.camera_from_board)
     Keyframe.cut(keyframe.image, keyframe.camera, keyframe.camera_from_board, locator.model.frame.box.corners, 0)
     apply_twist(np.eye(4), (0.0, 0.0, 0.0), np.zeros(6))
+    nearest(np.zeros((1, 2)), np.zeros((1, 2)), 1)

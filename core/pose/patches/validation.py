@@ -11,13 +11,13 @@ from collections import Counter
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from core.arrays import Array
 from core.pose.estimate import Rejection
 from core.pose.locator import Picture
 from core.pose.patches.alignment import SIDE
 from core.pose.patches.circles import circle_round
+from core.pose.patches.neighbours import nearest
 from core.pose.patches.outline import outlines_in
 from core.pose.patches.refinement import UNOCCLUDED_RATIO, Fit
 from core.pose.validation import rejection_of_bounds, within_hull
@@ -52,10 +52,9 @@ def _differs(picture: Picture, fit: Fit, pixels: Array, diagonal: float, surface
     """Whether a region of patches fails that nothing hides."""
     inside = picture.holds(pixels, SIDE / 2) | fit.inliers
     points, pixels, inliers = fit.points[inside], pixels[inside], fit.inliers[inside]
-    tree = KDTree(pixels)
-    neighbours = tree.query(pixels, NEIGHBOURS)[1]
-    fails = inliers[neighbours].mean(axis=1) < 0.4  # by regions: single patches fail for many small reasons
-    if fails.mean() < MIN_MISMATCH and fit.inlier_ratio >= UNOCCLUDED_RATIO:
+    neighbours = nearest(pixels, pixels, NEIGHBOURS)
+    fails = inliers[neighbours].sum(axis=1) < 0.4 * NEIGHBOURS  # by regions: single patches fail for many small reasons
+    if np.count_nonzero(fails) < MIN_MISMATCH * len(fails) and fit.inlier_ratio >= UNOCCLUDED_RATIO:
         return False
     # A hand or a tool hides one region, wholly. A look-alike differs here and there, and matches in between.
     hidden = _behind_one_convex_occluder(pixels, neighbours, fails)
@@ -66,7 +65,7 @@ def _differs(picture: Picture, fit: Fit, pixels: Array, diagonal: float, surface
     size = np.array(picture.camera.size)  # far beyond the picture, a lens's model gives nonsense
     all_pixels = np.nan_to_num(picture.camera.project(fit.camera_from_board.apply(surface))).clip(-size, 2 * size)
     return not (
-        _outline_is_broken(picture, all_pixels, tree, hidden)
+        _outline_is_broken(picture, all_pixels, pixels, hidden)
         or _has_own_outline(picture, all_pixels, pixels[hidden], points[hidden] / diagonal)
     )
 
@@ -86,11 +85,11 @@ def _behind_one_convex_occluder(pixels: Array, neighbours: Array, fails: Array) 
     return hidden
 
 
-def _outline_is_broken(picture: Picture, all_pixels: Array, tree: KDTree, hidden: Array) -> bool:
-    """Whether the outline shows where the part matches, and does not beside the `hidden` patches of the `tree`."""
+def _outline_is_broken(picture: Picture, all_pixels: Array, pixels: Array, hidden: Array) -> bool:
+    """Whether the outline shows where the part matches, and does not beside the `hidden` ones of the `pixels`."""
     broken = False
     for outline in outlines_in(picture.image, all_pixels):
-        beside = hidden[tree.query(outline.pixels, 3)[1]].mean(axis=1) > 0.5
+        beside = hidden[nearest(outline.pixels, pixels, 3)].mean(axis=1) > 0.5
         visible = picture.holds(outline.pixels, SIDE / 2) & ~picture.hides(outline.pixels)
         gaps = beside & ~(outline.shown & visible)
         if gaps.sum() < MIN_BROKEN * beside.sum() or gaps.mean() < MIN_GAP:
