@@ -10,6 +10,7 @@ from .kernels import dot as dot
 from .kernels import facing as facing
 from .kernels import packed_intrinsics as packed_intrinsics
 from .kernels import project as project
+from .kernels import project_all as project_all
 from .kernels import rotate as rotate
 from .kernels import row as row
 from .kernels import tangents as tangents

@@ -91,3 +91,12 @@ def project(lens: Array, pose: Array, point: Vector) -> tuple[float, float]:
     u = x * radial + 2 * lens[6] * x * y + lens[7] * (r2 + 2 * x * x)
     v = y * radial + 2 * lens[7] * x * y + lens[6] * (r2 + 2 * y * y)
     return lens[0] * u + lens[2], lens[1] * v + lens[3]
+
+
+@kernel
+def project_all(lens: Array, pose: Array, points: Array) -> Array:
+    """(n, 2). OpenCV's takes several times as long, since it also works out every derivative."""
+    pixels = np.empty((len(points), 2))
+    for index in range(len(points)):
+        pixels[index, 0], pixels[index, 1] = project(lens, pose, row(points, index))
+    return pixels

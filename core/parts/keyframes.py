@@ -70,25 +70,25 @@ class Pyramids(NamedTuple):
     """Keyframes as the compiled loops take them."""
 
     pixels: Array  # every level of every keyframe, end to end
-    layout: Array  # (keyframes, LEVELS, 3): start in `pixels`, width, height
+    layout: Array  # (keyframes, levels, 3): start in `pixels`, width, height
     lenses: Array  # (keyframes, 12)
     poses: Array  # (keyframes, 4, 4) camera_from_board
 
     @staticmethod
-    def of(keyframes: Sequence[Keyframe], exact: bool = True) -> Pyramids:
-        """Upper levels need not be `exact` if they only lead the way to level 0."""
+    def of(keyframes: Sequence[Keyframe], exact: bool = True, levels: int = LEVELS) -> Pyramids:
+        """Upper levels need not be `exact` if they only lead the way to level 0. One to warp from needs them all."""
         halved = _halved_as_light if exact else cv2.pyrDown
         images, layout, start = [], [], 0
         for keyframe in keyframes:
             image = keyframe.image
-            for level in range(LEVELS):
+            for level in range(levels):
                 image = halved(image) if level else image
                 images.append(image.ravel())
                 layout.append((start, image.shape[1], image.shape[0]))
                 start += image.size
         return Pyramids(
             np.concatenate(images),
-            np.array(layout, np.int64).reshape(-1, LEVELS, 3),
+            np.array(layout, np.int64).reshape(-1, levels, 3),
             np.array([packed_intrinsics(keyframe.camera) for keyframe in keyframes]),
             np.array([keyframe.camera_from_board.matrix for keyframe in keyframes]),
         )

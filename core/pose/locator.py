@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from core.arrays import Array, Image
-from core.geometry import Box, Intrinsics, Pose
+from core.geometry import Box, Intrinsics, Pose, packed_intrinsics, project_all
 from core.imaging import grey
 from core.parts import Features, PartModel, ScaleSpace
 from core.pose.depth import with_depth
@@ -135,7 +135,8 @@ class Locator(ABC):
         return sum(each.part == self.part and not each.rejection for each in winners(candidates))
 
     def _judged(self, picture: Picture, start: Pose, fit: Fit) -> Hypothesis:
-        pixels = picture.camera.project(fit.camera_from_board.apply(fit.points))
+        points = np.ascontiguousarray(fit.points, float)
+        pixels = project_all(packed_intrinsics(picture.camera), fit.camera_from_board.matrix, points)
         if picture.prior.occluded is not None:
             counted = fit.inliers | ~picture.hides(pixels)
             fit, pixels = fit.where(counted), pixels[counted]

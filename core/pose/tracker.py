@@ -211,6 +211,8 @@ class Tracker:
 
     def _identified(self, part: str, candidates: list[Hypothesis]) -> list[Hypothesis | None]:
         """For each of the part's tracks, the candidate that is nearest to where it was."""
+        if self._copies == 1:
+            return [next(iter(candidates), None)]
         frame, tracks = self._locators[part].model.frame, self._tracks[part]
         centre = frame.board_from_part.apply(frame.box.centre)
         places = [candidate.fit.camera_from_board.apply(centre) for candidate in candidates]

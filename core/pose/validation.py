@@ -19,10 +19,8 @@ HELD_OUT_MEDIANS = 2.5
 
 def bounds_of(fit: Fit) -> tuple[float, float]:
     """How far the part's centre may be out in metres, and its rotation in radians."""
-    variances = fit.covariance.diagonal()
-    return TRANSLATION_SIGMAS * float(np.sqrt(variances[3:].sum())), ROTATION_SIGMAS * float(
-        np.sqrt(variances[:3].sum())
-    )
+    rotation, translation = np.sqrt(fit.covariance.diagonal().reshape(2, 3).sum(axis=1)).tolist()
+    return TRANSLATION_SIGMAS * translation, ROTATION_SIGMAS * rotation
 
 
 def stated_bounds(fit: Fit, verdict: PartVerdict | None) -> tuple[float, float]:

@@ -19,7 +19,8 @@ from core.pose.patches.validation import rejection_of
 from core.pose.patches.wide_matching import match_wide
 from core.pose.validation import within_hull
 
-QUICK = (Pass(1, 20), Pass(0, 112))
+STEADY = (Pass(0, 112),)  # enough while the motion goes on as predicted
+QUICK = (Pass(1, 20), *STEADY)
 THOROUGH = (Pass(1, 40), Pass(0, 80), Pass(0, 600))
 WIDE = (Pass(2, 24), *THOROUGH)
 LOST_INLIER_RATIO = 0.15  # below this, patches agree by chance
@@ -47,9 +48,10 @@ class PatchLocator(Locator):
         return [2 ** ((first + step) / 2) for step in SCALE_STEPS if first + step >= 0]
 
     def follow(self, picture: Picture, expected: Pose, inlier_ratio: float) -> Hypothesis | None:
-        quick = self._aligned(picture, expected, expected, QUICK)
-        if quick and not quick.rejection and quick.fit.inlier_ratio > 0.85 * inlier_ratio:
-            return quick
+        for passes, kept_share in (STEADY, 0.95), (QUICK, 0.85):
+            quick = self._aligned(picture, expected, expected, passes)
+            if quick and not quick.rejection and quick.fit.inlier_ratio > kept_share * inlier_ratio:
+                return quick
         best = better(quick, self._aligned(picture, expected, expected, WIDE))
         return best if best and not best.rejection else better(best, self._widely_matched(picture, expected))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -93,7 +94,7 @@ class Refiner:
 
     def matched(self, image: Image, camera: Intrinsics, camera_from_board: Pose, count: int) -> tuple[Array, Array]:
         """The points and matches of up to `count` patches near a good pose, for a fit that has more to go on."""
-        if (seen := self.cut(image, camera, camera_from_board, SIDE)) is None:
+        if (seen := self.cut(image, camera, camera_from_board, SIDE, 0)) is None:
             return np.zeros((0, 3)), np.zeros((0, 6))
         points, normals, sources, _ = self.choose(seen.poses[0], count, 0)
         matches = match_all(self.taught, sources, seen, 0, 0, points, normals)
@@ -105,7 +106,7 @@ class Refiner:
         return points[alike], matches[alike]
 
     def _round(self, image: Image, camera: Intrinsics, camera_from_board: Pose, passes: Sequence[Pass]) -> Fit | None:
-        if (seen := self.cut(image, camera, camera_from_board, SIDE << passes[0].level)) is None:
+        if (seen := self.cut(image, camera, camera_from_board, SIDE << passes[0].level, passes[0].level)) is None:
             return None
         for each in passes:
             if (fit := self._pass(seen, each)) is None:
@@ -141,19 +142,21 @@ class Refiner:
             1 - inlier_count / len(residuals),
         )
 
-    def cut(self, image: Image, camera: Intrinsics, camera_from_board: Pose, margin: int) -> Pyramids | None:
-        """The crop of the picture that should show the part, not much finer than it was taught."""
-        distance = float(np.linalg.norm(camera_from_board.apply(self.centre)))
-        if not distance > self._min_distance:
+    def cut(
+        self, image: Image, camera: Intrinsics, camera_from_board: Pose, margin: int, level: int
+    ) -> Pyramids | None:
+        """The crop of the picture that should show the part, not much finer than it was taught, up to `level`."""
+        distance = math.hypot(*transform(camera_from_board.matrix, self.centre))
+        if not self._min_distance < distance < math.inf:
             return None
         magnified = camera.focal / distance / self._pixels_per_metre
-        halvings = max(0, int(np.ceil(np.log2(magnified / MAX_MAGNIFIED))))
+        halvings = max(0, math.ceil(math.log2(magnified / MAX_MAGNIFIED)))
         keyframe = Keyframe.cut(image, camera, camera_from_board, self._outermost, margin << halvings)
         if keyframe is None:
             return None
         for _ in range(halvings):
             keyframe = keyframe.halved()
-        return Pyramids.of([keyframe], exact=False)
+        return Pyramids.of([keyframe], exact=False, levels=level + 1)
 
     def choose(self, pose: Array, count: int, radius: float) -> tuple[Array, Array, Array, Array]:
         """Patches that may be in sight from `pose` (4, 4): points, normals, the keyframes to cut them from, and

@@ -20,7 +20,7 @@ TOLERANCE = 2.0  # pixels of the level that is matched
 
 def match_wide(refiner: Refiner, matcher: Matcher, image: Image, camera: Intrinsics, rough: Pose) -> Pose | None:
     """A better `camera_from_board`, from one that puts the part up to a tenth of its size away."""
-    if (seen := refiner.cut(image, camera, rough, WINDOW)) is None:
+    if (seen := refiner.cut(image, camera, rough, WINDOW, 1)) is None:
         return None
     lens, pose = seen.lenses[0], seen.poses[0]
     level = int(lens[0] * refiner.box.diagonal / np.linalg.norm(rough.apply(refiner.centre)) > COARSE_SPAN)
