@@ -14,11 +14,13 @@ from core.errors import BadInput
 from core.geometry import Pose, add_error
 from core.parts import ROUND, PartModel, Symmetry, rotation_about
 from core.pose import Picture, PoseState, Tracker, bounds_of
+from core.pose.edges.locator import EdgeLocator
 from core.pose.edges.refinement import THOROUGH, EdgeRefiner
 from core.pose.edges.validation import rejection_of, rejection_of_search
 from core.pose.patches.refinement import Fit
 from core.progress import Progress
 from core.reconstruction import middle_of, teach
+from core.reconstruction.assessment import assess
 from core.rendering import CsgShape, RenderSettings, board_sheet, bolt, camera_at, cuboid, dome, plastic, rod
 from core.rendering import block as brick
 from core.rendering.sample_parts import bracket
@@ -81,6 +83,13 @@ def test_a_bare_part_is_taught_by_its_edges_and_a_printed_one_is_not(steel, bloc
     assert (steel.textureless, block.model.textureless) == (True, False)
     assert steel.verdict.good
     assert steel.frame.box.size == pytest.approx(BRACKET.box.size, abs=0.006)
+
+
+@pytest.mark.parametrize(("shown", "found"), [(BRACKET, 3), (KNOB, 0)])
+def test_its_verdict_rests_on_its_edges_and_not_on_the_untrained_scan(bench, steel, monkeypatch, shown, found):
+    monkeypatch.setattr(EdgeLocator, "search", lambda *_: [])
+    verdict = assess(steel, views_of(bench, shown, 3), Progress())
+    assert (verdict.found, verdict.good) == (found, bool(found))
 
 
 def test_no_look_at_it_compiles_loads_or_imports_anything(bench, steel, tmp_path):
