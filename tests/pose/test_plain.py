@@ -112,11 +112,15 @@ def test_it_is_found_at_any_roll_with_no_detector(bench, steel, tracker):
     assert max(errors) < 0.008
 
 
-def test_its_underside_is_found_in_the_same_frame(bench, steel, tracker):
-    camera_from_shape = camera_at(np.pi / 2 + 0.5, -0.7, DISTANCE, BRACKET.box.centre)
-    estimate = tracker.locate(bench.studio.photo(camera_from_shape, [BRACKET], bench.lit_from_below).image)[0]
-    assert estimate.state == PoseState.FOUND
-    assert error(estimate, steel, BRACKET, camera_from_shape) < 0.015
+def test_its_underside_is_found_in_the_same_frame_and_never_taken_for_its_top(bench, steel, tracker):
+    """From below, its plate alone fits as well turned over; or a little too near, with an edge taken for the next."""
+    errors = []
+    for azimuth, elevation in np.random.default_rng(0).uniform(-0.15, 0.15, (7, 2)) + np.array([np.pi / 2 + 0.5, -0.7]):
+        pose = camera_at(azimuth, elevation, DISTANCE, BRACKET.box.centre)
+        estimate = tracker.locate(bench.studio.photo(pose, [BRACKET], bench.lit_from_below).image)[0]
+        errors += [error(estimate, steel, BRACKET, pose)] if estimate.state == PoseState.FOUND else []
+    assert len(errors) >= 5
+    assert max(errors) < 0.015
 
 
 @pytest.mark.parametrize("others", [(), (cuboid((0.1, 0.06, 0.04), seed=3),), (bolt(),), (KNOB,)])

@@ -14,13 +14,13 @@ from core.parts import PartModel, rotation_about
 from core.pose.detector import Detector
 from core.pose.edges.refinement import QUICK, THOROUGH, EdgeRefiner, Sweep
 from core.pose.edges.search import EASY, HARD, NEARBY, UTMOST, Effort, Region, Searcher
-from core.pose.edges.validation import UNOCCLUDED_RATIO, rejection_of, rejection_of_search
+from core.pose.edges.validation import TIGHT_ERROR, UNOCCLUDED_RATIO, rejection_of, rejection_of_search
 from core.pose.edges.verification import symmetry_breaking_inliers, verified
 from core.pose.estimate import Rejection
 from core.pose.hypotheses import Hypothesis, winners
 from core.pose.locator import Locator, Picture, better
 from core.pose.patches.refinement import Fit
-from core.pose.validation import within_hull
+from core.pose.validation import rejection_of_bounds, within_hull
 
 DETECT, DETECT_HARDER = -1.0, -2.0  # the search scales that ask the detector
 SCALE_STEPS = (0, -1, -2, 1, -3, 2)  # steps of size from the taught one: down for parts further off, and up
@@ -31,6 +31,7 @@ GUESSES = 4  # a region
 MIN_SCORE = 0.2
 COMPETING_SCORE_GAP = 0.15  # below the best guess's, for another to be worth checking once the part is found
 FINE_ROTATIONS_RAD = np.radians(np.arange(-8, 8.1, 0.8))
+OTHER_DISTANCES = (-0.03, 0.03)  # as shares of the fitted one
 LOST_INLIER_RATIO = 0.3  # below this, edges agree by chance
 
 
@@ -125,10 +126,24 @@ class EdgeLocator(Locator):
             found += filter(None, (self._aligned(picture, rough, rough, THOROUGH) for rough in rotated))
             if rotated := [pose @ rotation for rotation in self._right_angles]:
                 found += self._tried(picture, region, NEARBY, rotated)
+            if best.fit.inlier_ratio < UNOCCLUDED_RATIO:
+                found += self._tried(picture, region, NEARBY, self._turned_on_its_inliers(best.fit))
+            if rejection_of_bounds(best.fit, self._diagonal, TIGHT_ERROR):
+                found += filter(None, (self._aligned(picture, at, at, THOROUGH) for at in self._along_the_ray(pose)))
             for rotation in self.model.confusable:
                 found += self._tried(picture, region, NEARBY, [pose @ rotation])
         standing = verified(found, self._edges, picture.camera, bool(self._look_alikes), bool(self.model.confusable))
         return [self._best_axial_rotation(picture, each) for each in standing]
+
+    def _turned_on_its_inliers(self, fit: Fit) -> list[Pose]:
+        """What fits may be a symmetric piece, such as a base plate, with the rest not hidden but elsewhere."""
+        axes = self.model.frame.board_from_part.rotation
+        middle = axes @ np.percentile(fit.points[fit.inliers] @ axes, (5, 95), axis=0).mean(axis=0)
+        return [fit.camera_from_board @ rotation_about(axis, middle, np.pi) for axis in axes.T]
+
+    def _along_the_ray(self, pose: Pose) -> list[Pose]:
+        """A loose fit may have taken an edge for its neighbour, and be out in distance for it."""
+        return [Pose.from_translation(share * pose.apply(self._centre)) @ pose for share in OTHER_DISTANCES]
 
     def _best_axial_rotation(self, picture: Picture, candidate: Hypothesis) -> Hypothesis:
         """A nearly round part's few symmetry-breaking edges are outliers until this rotation is almost right."""
