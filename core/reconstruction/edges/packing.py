@@ -9,6 +9,7 @@ import numpy as np
 from core.imaging import grey
 from core.parts import Edgelets, PartModel
 from core.reconstruction.edges.draft import EdgeDraft
+from core.reconstruction.edges.shadows import cast_shadows
 from core.reconstruction.patches.packing import propose_frame
 
 SURFACE_POINTS = 3000  # to draw it by
@@ -40,6 +41,6 @@ def pack_textureless(draft: EdgeDraft, edges: Edgelets, patched: PartModel | Non
         keyframes,
         reach,
         None,
-        edges=edges,
+        edges=edges.where(~cast_shadows(edges, draft.solid)),
         solid=draft.solid,
     )

@@ -1,4 +1,4 @@
-"""The edges of shadows that a part casts on itself, which hold still in the teaching photos as its own do."""
+"""Whether what tells a part's sides apart is only a shadow. Among so few edges, a single line is evidence enough."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from core.arrays import Array
-from core.geometry import fibonacci_sphere, tangents, unit_vectors
+from core.geometry import tangents
 from core.parts import DistanceField, Edgelets
+from core.reconstruction.edges.shadows import possible_lamps
 
-LAMPS_APART = np.radians(5)
-AMONG_CAMERAS = np.cos(np.radians(25))  # lamps stand where cameras can
+LAMPS_APART_RAD = np.radians(5)
 # Shares of the part's diagonal:
 NEAR, JOINED, MIN_THROW = 0.01, 0.025, 0.03
 MOSTLY = 0.5  # of a feature's edgelets
@@ -27,8 +27,7 @@ def in_shadow_edge(edges: Edgelets, others: Edgelets, solid: DistanceField) -> A
     tree, diagonal, normals = KDTree(points), solid.box.diagonal, normals[KDTree(surface).query(points)[1]]
     groups = connected_components(tree.sparse_distance_matrix(tree, JOINED * diagonal), directed=False)[1]
     sizes, most = np.bincount(groups), np.zeros(groups.max() + 1)
-    lamps = fibonacci_sphere(LAMPS_APART)
-    for lamp in lamps[np.max(lamps @ unit_vectors(edges.eyes - solid.box.centre).T, axis=1) > AMONG_CAMERAS]:
+    for lamp in possible_lamps(edges, solid, LAMPS_APART_RAD):
         across = np.array(tangents(tuple(lamp))).T
         apart, near = KDTree(others.on_surface @ across).query(points @ across, 4)
         mine, theirs = ways @ across, others.tangents[near] @ across
