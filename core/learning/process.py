@@ -11,11 +11,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from multiprocessing.connection import Connection
-from threading import Thread
+from threading import RLock, Thread
 from types import TracebackType
 from typing import Any, Generic, Self, TypeVar
 
 import cv2
+from tqdm import tqdm
 
 from core.errors import BadInput, PegwrightError
 from core.learning.causes import TrainingCause
@@ -85,6 +86,7 @@ def _serve(job: Callable[[Taker, Progress, OnPoint], object], pipe: Connection) 
     warnings.simplefilter("ignore", FutureWarning)
     Thread(target=_end_with_parent, daemon=True).start()
     cv2.setNumThreads(1)
+    tqdm.set_lock(RLock())  # PyTorch's bars would make a semaphore, which Python complains of once this is killed
     progress = Progress(lambda share, doing: pipe.send((float(share), doing)))
     try:
         pipe.send([job(lambda: list(iter(pipe.recv, None)), progress, pipe.send)])
