@@ -288,7 +288,7 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
     class Learnt(Activity):
         """In place of a minute in real time."""
 
-        needs, views, learnt = Needs(force_control=True), photos, taught
+        needs, views, learnt, latched = Needs(force_control=True), photos, taught, True
 
         def __init__(self, calibrated, ask_for_hand):
             self.calibrated = calibrated
@@ -301,8 +301,11 @@ def test_a_job_is_taught_by_one_showing_the_clicks_and_one_train(user, window, t
     bench = window.bench
     user.click(window.jobs.new)
     user.answer("Plug")
+    bench.station.gripper.release()  # as a plug that has latched is let go
+    user.wait(lambda: not bench.station.gripper.holding())
     user.click(tab.teaching.learn)
     user.wait(lambda: "once its socket is labelled" in user.message)
+    user.wait(bench.station.gripper.holding)
     assert (window.tabs.tabText(window.tabs.currentIndex()), bench.connector.photos) == ("Annotate", len(photos))
     assert "Label the socket" in bench.job.steps[0].missing
 

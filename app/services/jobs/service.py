@@ -92,12 +92,20 @@ class JobService(Service):
 
     def demonstrate(self, job: Job, step: Insert) -> Learning:
         """The plug must be seated. The arm then moves by itself, for about a minute."""
+
+        def replace_latched_plug(outcome: Future[None]) -> None:
+            """It is left in its socket, and in a simulated cell nobody else would fetch the next."""
+            if scenario and not outcome.exception() and activity.latched:
+                scenario.reload = True
+
         station = self._session.station
         calibrated, scenario = station.require_calibrated(), station.scenario
         activity = Demonstration(calibrated, scenario.ask_to_free_plug) if scenario else Demonstration(calibrated)
         pair = scenario.connector if scenario else ""
         with self._change(f"Began to learn an insertion of '{job.name}'"):
-            return Learning(job, step.model_copy(update={"connector": pair}), activity, station.run(activity))
+            outcome = station.run(activity)
+        outcome.add_done_callback(replace_latched_plug)
+        return Learning(job, step.model_copy(update={"connector": pair}), activity, outcome)
 
     def keep_demonstration(self, learning: Learning, connector_id: int | None, progress: Progress) -> Connector:
         """Its photos go to that connector, or else to a new one, which is given."""

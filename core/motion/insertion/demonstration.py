@@ -69,6 +69,11 @@ class Demonstration(Script):
         self.taken_from: list[Pose] = []  # base_from_tool at each exposure
         self._by_touch, self._seated_photo = InsertionParameters(), np.empty((0, 0, 3), np.uint8)
 
+    @property
+    def latched(self) -> bool:
+        """Once it has ended: whether the plug was left in the socket."""
+        return self._by_touch.latches
+
     @cached_property
     def learnt(self) -> InsertionParameters:
         """Once it has ended. This takes too long for the arm's thread."""
