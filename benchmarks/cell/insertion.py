@@ -28,6 +28,7 @@ from core.motion.insertion.phases import Phase
 from core.sim import DEFAULT_CELL, Cell, Disturbances
 
 FORCED_M = 0.001, 0.002
+IN_SOCKET_M = 0.001
 # The P2HNet paper's equation 12, with the fingertips 30 mm behind the plug's tip. It never sees the plug.
 PAPER_MOUNT = Pose.from_rotvec((0, 0, np.radians(89.3)), (0.0512, -0.0354, -0.0659))
 FINDERS = {"p2hnet": shipped_finder, "orb": orb_finder}
@@ -63,7 +64,9 @@ class Watch:
         self.steps: list[float] = []
 
     def __call__(self, frame_result: FrameResult | None) -> None:
-        if frame_result and frame_result is not self._last:
+        if self._height < -IN_SOCKET_M:  # a look at the seated plug is no step of the servo
+            self._last, self._due = frame_result, False
+        elif frame_result and frame_result is not self._last:
             self.steps.append(frame_result.seconds)
             self._last, self._due = frame_result, self._forced
         elif self._due and frame_result and self._cell.now() - frame_result.frame.time > 0.15 and self._height < 0.005:
