@@ -3,8 +3,8 @@
 import onnxruntime
 
 
-def session_of(network: bytes) -> onnxruntime.InferenceSession:
-    """On one thread: the other core draws the window and runs the arm."""
+def session_of(network: bytes, threads: int = 1) -> onnxruntime.InferenceSession:
+    """On one thread as a rule: the other core draws the window and runs the arm."""
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
     return onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])

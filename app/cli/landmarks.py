@@ -66,13 +66,15 @@ def detect(
     ] = "p2hnet",
 ) -> None:
     """Find the connector in each photo, and print each instance's landmarks."""
+    import cv2
+
     from app.services.connectors.models import failure_of, newest_network
     from core.imaging import upright_photos
     from database import Method
 
     pictures, api = upright_photos(photos), open_api(context, read_only=True)
     connector = api.catalog.connectors.named(name)
-    finder, names = api.connectors.finder(connector, Method(method))
+    finder, names = api.connectors.finder(connector, Method(method), threads=min(cv2.getNumberOfCPUs(), 2))
     if method == Method.P2HNET and (failure := failure_of(newest_network(api.catalog, connector))):
         say(failure)
     for photo in pictures:

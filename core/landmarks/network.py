@@ -73,10 +73,10 @@ class _Guess:
 
 
 class NetworkFinder:
-    def __init__(self, network: Path | bytes) -> None:
+    def __init__(self, network: Path | bytes, threads: int = 1) -> None:
         try:
             content = network.read_bytes() if isinstance(network, Path) else network
-            self._session = session_of(content)
+            self._session = session_of(content, threads)
             self._layout = LandmarkLayout.model_validate_json(self._session.get_modelmeta().description)
         except Exception as error:  # ONNX Runtime's errors have no other base
             raise BadInput(
@@ -86,8 +86,12 @@ class NetworkFinder:
         self.names = self._layout.names
 
     def find(self, image: Image) -> list[Landmarks]:
-        proposals = list(self._proposals(image))
-        kept = _standing(self._examined(image, guess) for guess in proposals)
+        proposals, examined = list(self._proposals(image)), list[_Guess]()
+        for guess in proposals:
+            faint = guess.confidence < MIN_CONFIDENCE and any(one.confidence >= MIN_CONFIDENCE for one in examined)
+            if not faint or self._shows_one(image, guess):
+                examined.append(self._examined(image, guess))
+        kept = _standing(examined)
         refuted = [guess for guess in proposals if guess.confidence > TURNED_ROUND and not _explained(guess, kept)]
         kept = _standing([*kept, *(self._examined(image, other) for guess in refuted for other in _turned(guess))])
         return [Landmarks(as_pixels(guess.points), guess.confidence) for guess in kept]
@@ -114,6 +118,11 @@ class NetworkFinder:
         for points, height in paired([peaks(*maps[:, n]) for n in range(len(self.names))], self._layout.shape):
             points = step * points + (step - 1) / 2 * (1 + 1j)
             yield _Guess(points, self._similarity(points, usual), height)
+
+    def _shows_one(self, image: Image, guess: _Guess) -> bool:
+        """A faint proposal beside a find is mostly its half turn, which the crop of one landmark refutes."""
+        picture = crop(image, guess.points[0], guess.similarity / self._layout.fine_span_px)
+        return bool(_sigmoid((self._maps(picture[None])[0, FINE, 0, 0] + _OUTSKIRTS).max()) >= SECOND_PASS)
 
     def _examined(self, image: Image, guess: _Guess) -> _Guess:
         """Two fine crops, if the first shows anything. Where both were well aimed, their mean is the better."""

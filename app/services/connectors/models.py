@@ -88,9 +88,9 @@ def newest_network(catalog: Catalog, connector: Connector) -> LandmarkModel:
     raise BadInput(f"'{connector.name}' has not been trained. Train it first.", LandmarkCause.NOT_TRAINED)
 
 
-def finder_of(model: LandmarkModel) -> LandmarkFinder:
+def finder_of(model: LandmarkModel, threads: int = 1) -> LandmarkFinder:
     try:
-        return _finder(model.method, model.file)
+        return _finder(model.method, model.file, threads)
     except (BadInput, cv2.error, *DAMAGE) as error:
         raise BadInput(
             f"The file of {title_of(model)} is missing or damaged. Train it again.", LandmarkCause.MODEL_DAMAGED
@@ -123,9 +123,9 @@ def _some_labelled(connector: Connector, photos: Sequence[StoredPhoto]) -> list[
 
 
 @lru_cache(maxsize=4)  # a stored file never changes
-def _finder(method: Method, file: Path) -> LandmarkFinder:
+def _finder(method: Method, file: Path, threads: int) -> LandmarkFinder:
     if method is Method.P2HNET:
-        return NetworkFinder(read_intact(file))
+        return NetworkFinder(read_intact(file), threads)
     arrays = read_arrays(file)
     pairs = [(arrays[f"photo {n}"], arrays[f"labels {n}"]) for n in range(len(arrays) // 2)]
     return OrbFinder([LabelledPhoto(Photo("reference", image.copy), labels) for image, labels in pairs])

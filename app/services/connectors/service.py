@@ -123,13 +123,15 @@ class ConnectorService(Service):
         ) as workspace:
             return freeze_baseline(workspace, connector_id, progress)
 
-    def finder(self, connector: Connector, method: Method = Method.P2HNET) -> tuple[LandmarkFinder, Sequence[str]]:
+    def finder(
+        self, connector: Connector, method: Method = Method.P2HNET, threads: int = 1
+    ) -> tuple[LandmarkFinder, Sequence[str]]:
         """The newest network, or ORB on the labels as they are now; and the names of the landmarks that it gives."""
         from app.services.connectors.models import baseline_of, finder_of, newest_network
 
         if method is Method.ORB:
             return baseline_of(self._catalog, connector.id), connector.landmarks
-        return finder_of(model := newest_network(self._catalog, connector)), model.landmarks
+        return finder_of(model := newest_network(self._catalog, connector), threads), model.landmarks
 
 
 def _pixels_of(marking: Marking | None) -> object:
