@@ -67,7 +67,7 @@ def swept(connector):
 class Shifted:
     """The shipped network, as if it had learnt landmarks that lie a share of the way further along their line."""
 
-    def __init__(self, content):
+    def __init__(self, content, threads=1):
         self.share, self.calls = float(content), 0
 
     def find(self, image):
